@@ -1,0 +1,1 @@
+"""Trials, duels and traces."""

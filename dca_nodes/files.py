@@ -1,0 +1,55 @@
+"""Reading users' files within a limit, and writing files whole or not at all."""
+
+import codecs
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+
+from dca_nodes.errors import BadInput
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder for what can be fetched or computed again. `DCA_CACHE` moves it."""
+    root = os.environ.get("DCA_CACHE") or platformdirs.user_cache_dir("cams-dca")
+    folder = Path(root, *parts).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace `path`, so that a reader or a crash meets the old content or the new, never a mix."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_limited(path: Path, limit: int, what: str) -> bytes:
+    """The bytes of a user's file. `what` names its kind in errors, such as "map"."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read the {what} {path}: {error.strerror}; check the path") from None
+    if len(data) > limit:
+        raise BadInput(f"{path} is over {limit:,} bytes, the limit for a {what}; use a smaller file")
+    return data
+
+
+def read_text(path: Path, limit: int, what: str) -> str:
+    """The text of a user's file, whatever its byte order mark and line endings."""
+    data = read_limited(path, limit, what)
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: byte {error.start} is not valid text; save the {what} as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""Quake II: its protocol, server and maps, and the agents that join a mind to it."""

@@ -1,0 +1,1 @@
+"""The mind: agents that see only the game-neutral messages."""
