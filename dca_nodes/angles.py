@@ -1,0 +1,28 @@
+"""Directions between points, in the units of `dca_nodes.messages`."""
+
+import math
+from collections.abc import Sequence
+
+
+def wrap(degrees: float) -> float:
+    """The same direction, from -180 up to 180."""
+    return (degrees + 180.0) % 360.0 - 180.0
+
+
+def yaw_to(start: Sequence[float], end: Sequence[float]) -> float:
+    return math.degrees(math.atan2(end[1] - start[1], end[0] - start[0]))
+
+
+def pitch_to(start: Sequence[float], end: Sequence[float]) -> float:
+    return math.degrees(math.atan2(end[2] - start[2], flat_distance(start, end)))
+
+
+def flat_distance(start: Sequence[float], end: Sequence[float]) -> float:
+    """The distance as seen from above."""
+    return math.hypot(end[0] - start[0], end[1] - start[1])
+
+
+def direction(yaw: float, pitch: float = 0.0) -> tuple[float, float, float]:
+    """The unit vector along a view."""
+    yaw, pitch = math.radians(yaw), math.radians(pitch)
+    return math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), math.sin(pitch)

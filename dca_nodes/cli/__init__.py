@@ -1,0 +1,26 @@
+"""The `dca` command. Each subcommand has a module, which imports what is slow only when it runs."""
+
+import signal
+import sys
+
+import typer
+
+import cams
+from dca_nodes.errors import BadInput, Failure
+
+app = typer.Typer(
+    help="Minds that play first-person games.\n\nExample: dca play planner --level 40",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        app()
+    except (BadInput, Failure, cams.Fatal) as error:
+        print(f"dca: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadInput) else 1)
