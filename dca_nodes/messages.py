@@ -11,6 +11,7 @@ from typing import Final
 import msgspec
 
 import cams
+from dca_nodes.navigation import Graph, Solids
 
 Vector = tuple[float, float, float]
 
@@ -203,6 +204,16 @@ class Killed(cams.Event):
 
 Happening = Spawned | Died | Hurt | Picked | Heard | Fired | Hit | Killed
 """The events of a frame. They reach a node before the `Percept` or `Situation` of that frame."""
+
+
+class Terrain(cams.Retained):
+    """Where a player can go in a level. It says nothing of where items and enemies are."""
+
+    level: str
+    """As in `Percept.level`: a terrain is of use only while the two agree."""
+    graph: Graph
+    solids: Solids | None = None
+    """The level's shape, where the game gives it."""
 
 
 # What is remembered

@@ -1,0 +1,55 @@
+"""Game-neutral geometry, walkable graphs, search and path following.
+
+The plain data types load at once. Names that need numba load on first use, so a node that only
+passes a graph along never pays for the compiler.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from dca_nodes.navigation.graph import Gate, Graph, Lift, Physique, Spot, Switch, Travel
+from dca_nodes.navigation.solids import (
+    BURNS,
+    LIQUID,
+    STOPS_PLAYERS,
+    STOPS_SHOTS,
+    STOPS_SIGHT,
+    Box,
+    Matter,
+    Point,
+    Pose,
+    Solids,
+)
+
+if TYPE_CHECKING:
+    from dca_nodes.navigation.geometry import Geometry, Hit
+
+__all__ = [
+    "BURNS",
+    "LIQUID",
+    "STOPS_PLAYERS",
+    "STOPS_SHOTS",
+    "STOPS_SIGHT",
+    "Box",
+    "Gate",
+    "Geometry",
+    "Graph",
+    "Hit",
+    "Lift",
+    "Matter",
+    "Physique",
+    "Point",
+    "Pose",
+    "Solids",
+    "Spot",
+    "Switch",
+    "Travel",
+]
+
+_COMPILED = {"Geometry": "geometry", "Hit": "geometry"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _COMPILED:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_COMPILED[name]}"), name)

@@ -1,0 +1,215 @@
+"""The IBSP 38 file: its lumps as arrays, checked so that no index in them can lead astray."""
+
+import struct
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2.maps.entities import Entity, parse_entities
+from dca_nodes.navigation import Box, Matter, Pose, Solids
+from dca_nodes.navigation.arrays import Array, pack
+
+if TYPE_CHECKING:
+    from dca_nodes.navigation import Geometry
+
+MAX_MAP_BYTES = 32 * 2**20
+MAX_ENTITY_BYTES = 2**20
+MAX_COORDINATE = 2.0**17
+
+_HEADER = struct.Struct("<4si38i")
+_LEAF_RANGES = [("first_face", "<u2"), ("faces", "<u2"), ("first_brush", "<u2"), ("brushes", "<u2")]
+_MODEL_BOX = [("low", "<f4", 3), ("high", "<f4", 3), ("origin", "<f4", 3)]
+_FACE_EDGES = [("plane", "<u2"), ("side", "<i2"), ("first_edge", "<i4"), ("edges", "<i2")]
+_NODE_FACES = [("box", "<i2", 6), ("first_face", "<u2"), ("faces", "<u2")]
+
+# For each array of a Bsp: its lump, the most records allowed, and the record.
+_LUMPS: dict[str, tuple[int, int, object]] = {
+    "planes": (1, 65536, [("normal", "<f4", 3), ("distance", "<f4"), ("type", "<i4")]),
+    "vertices": (2, 65536, [("position", "<f4", 3)]),
+    "nodes": (4, 65536, [("plane", "<i4"), ("children", "<i4", 2), *_NODE_FACES]),
+    "texinfo": (5, 32768, [("axes", "<f4", 8), ("flags", "<i4"), ("value", "<i4"), ("name", "S32"), ("next", "<i4")]),
+    "faces": (6, 65536, [*_FACE_EDGES, ("texinfo", "<i2"), ("styles", "u1", 4), ("light", "<i4")]),
+    "leaves": (8, 65536, [("contents", "<i4"), ("cluster", "<i2"), ("area", "<i2"), ("box", "<i2", 6), *_LEAF_RANGES]),
+    "leaf_brushes": (10, 65536, "<u2"),
+    "edges": (11, 128000, [("vertices", "<u2", 2)]),
+    "face_edges": (12, 256000, "<i4"),
+    "models": (13, 1024, [*_MODEL_BOX, ("head", "<i4"), ("first_face", "<i4"), ("faces", "<i4")]),
+    "brushes": (14, 8192, [("first_side", "<i4"), ("sides", "<i4"), ("contents", "<i4")]),
+    "sides": (15, 65536, [("plane", "<u2"), ("texinfo", "<i2")]),
+}  # fmt: skip
+
+_MATTER_OF_CONTENTS = {
+    1: Matter.SOLID,
+    2: Matter.GLASS,
+    8: Matter.LAVA,
+    16: Matter.SLIME,
+    32: Matter.WATER,
+    0x10000: Matter.FENCE,
+    0x20000000: Matter.LADDER,
+}
+_INTANGIBLE = ("trigger_", "func_areaportal", "func_killbox")
+_OTHER_FORMATS = {
+    b"PACK": "it is a pak archive; name a map in it, as in pak0.pak:maps/base1.bsp",
+    b"QBSP": "it has the extended QBSP format; compile it with the standard limits",
+    b"\x1d\0\0\0": "it is a Quake I map; use a Quake II map",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Bsp:
+    """A map. The arrays are read-only, with fields named as in `_LUMPS`."""
+
+    entities: tuple[Entity, ...]
+    planes: Array
+    vertices: Array
+    nodes: Array
+    texinfo: Array
+    faces: Array
+    leaves: Array
+    leaf_brushes: Array
+    edges: Array
+    face_edges: Array
+    models: Array
+    brushes: Array
+    sides: Array
+
+    def find(self, *classnames: str) -> list[Entity]:
+        return [entity for entity in self.entities if entity.classname in classnames]
+
+    def bounds(self, model: int = 0) -> Box:
+        """The box around a model where the map built it. Model 0 is the world."""
+        return Box(tuple(self.models["low"][model].tolist()), tuple(self.models["high"][model].tolist()))
+
+    def geometry(self) -> "Geometry":
+        """Traces against this map, with each moving model where the map built it."""
+        from dca_nodes.navigation import Geometry
+
+        return Geometry(self.solids())
+
+    def solids(self) -> Solids:
+        """The brushes, in game-neutral form."""
+        matter = np.zeros(len(self.brushes), np.int32)
+        for bit, kind in _MATTER_OF_CONTENTS.items():
+            matter[self.brushes["contents"] & bit != 0] |= kind
+        owners = self._brush_owners()
+        used = (matter != 0) & (owners >= 0) & (self.brushes["sides"] > 0)
+        first, count = self.brushes["first_side"][used], self.brushes["sides"][used]
+        planes = np.column_stack([self.planes["normal"], self.planes["distance"]])[self.sides["plane"]]
+        poses: list[Pose | None] = [None] * len(self.models)
+        for entity in self.entities:
+            if entity.model is not None and not entity.classname.startswith(_INTANGIBLE):
+                poses[entity.model] = Pose(entity.origin)
+        poses[0] = Pose()
+        return Solids(
+            planes=pack(planes, "<f4"),
+            brushes=pack(np.column_stack([first, count, matter[used], owners[used]]), "<i4"),
+            bounds=pack(_brush_bounds(planes, first, count), "<f4"),
+            poses=tuple(poses),
+        )
+
+    def _brush_owners(self) -> Array:
+        """The model whose tree holds each brush, or -1."""
+        children = self.nodes["children"].tolist()
+        ranges = self.leaves[["first_brush", "brushes"]].tolist()
+        listed_by = np.full(len(self.leaf_brushes), -1, np.int16)
+        visited: set[int] = set()
+        for model, head in enumerate(self.models["head"].tolist()):
+            pending = [head]
+            while pending:
+                node = pending.pop()
+                if node in visited:
+                    continue
+                visited.add(node)
+                if node >= 0:
+                    pending += children[node]
+                else:
+                    first, count = ranges[-1 - node]
+                    listed_by[first : first + count] = model
+        owners = np.full(len(self.brushes), -1, np.int32)
+        owners[self.leaf_brushes[listed_by >= 0]] = listed_by[listed_by >= 0]
+        return owners
+
+
+def read_bsp(data: bytes, name: str = "the map") -> Bsp:
+    """Read a map, or raise BadInput saying what is wrong with it. `name` is for that message."""
+    if len(data) > MAX_MAP_BYTES:
+        raise BadInput(f"{name} is over {MAX_MAP_BYTES:,} bytes, the limit for a map; use a smaller map")
+    if data[:4] != b"IBSP":
+        why = _OTHER_FORMATS.get(data[:4], "it does not start with IBSP; use a compiled .bsp file")
+        raise BadInput(f"{name} is not a Quake II map: {why}")
+    version = int.from_bytes(data[4:8], "little")
+    if len(data) >= 8 and version != 38:
+        raise BadInput(
+            f"{name} is IBSP version {version}, from another game; use a Quake II map (version 38)"
+        )
+    try:
+        bsp = _read_lumps(data)
+        _check_references(bsp)
+    except ValueError as error:
+        raise BadInput(f"{name} is damaged: {error}; copy or compile it again") from None
+    return bsp
+
+
+def _read_lumps(data: bytes) -> Bsp:
+    if len(data) < _HEADER.size:
+        raise ValueError("it ends inside its header")
+    directory = _HEADER.unpack_from(data)[2:]
+
+    def lump(index: int, what: str, limit: int, record: object) -> Array:
+        offset, length = directory[2 * index : 2 * index + 2]
+        dtype = np.dtype(record)  # type: ignore[call-overload]
+        if length and (offset < 0 or length < 0 or offset + length > len(data)):
+            raise ValueError(f"its {what} lie outside the file's {len(data):,} bytes")
+        if length % dtype.itemsize:
+            raise ValueError(f"its {what} end in the middle of a record")
+        if length // dtype.itemsize > limit:
+            raise ValueError(f"it has {length // dtype.itemsize:,} {what}, over the limit of {limit:,}")
+        return np.frombuffer(data[offset : offset + length], dtype)
+
+    arrays = {
+        field: lump(index, field.replace("_", " "), limit, record)
+        for field, (index, limit, record) in _LUMPS.items()
+    }
+    return Bsp(parse_entities(lump(0, "entity bytes", MAX_ENTITY_BYTES, "u1").tobytes()), **arrays)
+
+
+def _check_references(bsp: Bsp) -> None:
+    def check(what: str, values: Array, low: float, high: float) -> None:
+        if not ((values >= low) & (values <= high)).all():
+            raise ValueError(f"{what} is out of range")
+
+    if not len(bsp.models):
+        raise ValueError("it has no world model")
+    brushes, leaves = bsp.brushes, bsp.leaves
+    check("a plane's normal", bsp.planes["normal"], -1.01, 1.01)
+    check("a plane's distance", bsp.planes["distance"], -MAX_COORDINATE, MAX_COORDINATE)
+    check("a brush side's plane", bsp.sides["plane"], 0, len(bsp.planes) - 1)
+    check("a brush's first side", brushes["first_side"], 0, len(bsp.sides))
+    check("a brush's number of sides", brushes["sides"], 0, 1024)
+    check("a brush's last side", brushes["first_side"] + brushes["sides"], 0, len(bsp.sides))
+    check("a leaf's brush", bsp.leaf_brushes, 0, len(brushes) - 1)
+    check(
+        "a leaf's brush list", leaves["first_brush"].astype(int) + leaves["brushes"], 0, len(bsp.leaf_brushes)
+    )
+    check("a node's plane", bsp.nodes["plane"], 0, len(bsp.planes) - 1)
+    check("a node's child", bsp.nodes["children"], -len(leaves), len(bsp.nodes) - 1)
+    check("a model's head node", bsp.models["head"], -len(leaves), len(bsp.nodes) - 1)
+    for corner in ("low", "high"):
+        check("a model's box", bsp.models[corner], -MAX_COORDINATE, MAX_COORDINATE)
+    check(
+        "an entity's model", np.array([entity.model or 0 for entity in bsp.entities]), 0, len(bsp.models) - 1
+    )
+
+
+def _brush_bounds(planes: Array, first: Array, count: Array) -> Array:
+    """Each brush's box, read from its axial planes. Compilers add all six; a missing one leaves it open."""
+    owner = np.repeat(np.arange(len(first)), count)
+    own = planes[first[owner] + np.arange(len(owner)) - (np.cumsum(count) - count)[owner]]
+    reach = np.full((6, len(first)), MAX_COORDINATE)
+    for side in range(6):
+        axial = own[:, side % 3] == (1 if side >= 3 else -1)
+        np.minimum.at(reach[side], owner[axial], own[axial, 3])
+    reach[:3] *= -1
+    return reach.T

@@ -1,0 +1,193 @@
+"""Sweeping a box through convex brushes.
+
+Each model has a tree of bounding boxes, laid out depth first. A branch names the row that follows
+its last descendant, so a sweep skips what it misses and needs no stack.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from dca_nodes.navigation._compiled import compiled
+from dca_nodes.navigation.arrays import Array
+from dca_nodes.navigation.solids import Point
+
+SKIN = 1 / 32  # a sweep stops this far from a surface, so the next one starts outside it
+
+# Columns of World.branches, World.poses and World.brushes.
+SKIP, BRUSH = 6, 7
+PRESENT, TURNED, OFFSET, AXES, ROOT, END, POSE_COLUMNS = 0, 1, 2, 5, 14, 15, 16
+FIRST_PLANE, PLANE_COUNT, MATTER, MODEL = 0, 1, 2, 3
+
+Contact: TypeAlias = tuple[float, Point, int, int]  # fraction of the way, normal, matter, model
+
+
+class World(NamedTuple):
+    planes: Array
+    brushes: Array
+    branches: Array  # low, high, the row to skip to, and the brush or -1
+    poses: Array
+
+
+@compiled
+def grow_tree(bounds: Array, members: Array, branches: Array, root: int) -> None:
+    """Fill `branches` from row `root` with the 2n - 1 boxes over the n brushes in `members`."""
+    pending = [(root, 0, len(members))]
+    while pending:
+        row, first, end = pending.pop()
+        for axis in range(3):
+            branches[row, axis], branches[row, 3 + axis] = np.inf, -np.inf
+            for i in range(first, end):
+                branches[row, axis] = min(branches[row, axis], bounds[members[i], axis])
+                branches[row, 3 + axis] = max(branches[row, 3 + axis], bounds[members[i], 3 + axis])
+        branches[row, SKIP] = row + 2 * (end - first) - 1
+        branches[row, BRUSH] = members[first] if end - first == 1 else -1
+        if end - first > 1:
+            middle = _split(bounds, members, first, end)
+            pending.append((row + 1, first, middle))
+            pending.append((row + 2 * (middle - first), middle, end))
+
+
+@compiled
+def _split(bounds: Array, members: Array, first: int, end: int) -> int:
+    """Partition brushes across the axis on which their centres spread most; return the divide."""
+    widest, across, pivot = -1.0, 0, 0.0
+    for axis in range(3):
+        low, high = np.inf, -np.inf
+        for i in range(first, end):
+            centre = bounds[members[i], axis] + bounds[members[i], 3 + axis]
+            low, high = min(low, centre), max(high, centre)
+        if high - low > widest:
+            widest, across, pivot = high - low, axis, (low + high) / 2
+    middle = first
+    for i in range(first, end):
+        if bounds[members[i], across] + bounds[members[i], 3 + across] < pivot:
+            members[i], members[middle] = members[middle], members[i]
+            middle += 1
+    return middle if first < middle < end else (first + end) // 2
+
+
+@compiled
+def _clip_to_brush(
+    planes: Array, first: int, count: int, a: Point, b: Point, half: Point
+) -> tuple[float, int]:
+    """Where a box going from a to b meets the brush, and on which plane: 1 for a miss, -1 from inside."""
+    enter, leave, met = -np.inf, 1.0, -1
+    for plane in range(first, first + count):
+        x, y, z = planes[plane, 0], planes[plane, 1], planes[plane, 2]
+        distance = planes[plane, 3] + abs(x) * half[0] + abs(y) * half[1] + abs(z) * half[2]
+        before = a[0] * x + a[1] * y + a[2] * z - distance
+        after = b[0] * x + b[1] * y + b[2] * z - distance
+        if before > 0:
+            if after >= before or after >= SKIN:
+                return 1.0, -1
+            fraction = (before - SKIN) / (before - after)
+            if fraction > enter:
+                enter, met = fraction, plane
+        elif after > 0:
+            leave = min(leave, (before + SKIN) / (before - after))
+    if met < 0:
+        return 0.0, -1
+    return (max(enter, 0.0), met) if enter < leave else (1.0, -1)
+
+
+@compiled
+def _into_model(poses: Array, model: int, point: Point) -> Point:
+    x = point[0] - poses[model, OFFSET]
+    y = point[1] - poses[model, OFFSET + 1]
+    z = point[2] - poses[model, OFFSET + 2]
+    if not poses[model, TURNED]:
+        return (x, y, z)
+    return (
+        x * poses[model, AXES] + y * poses[model, AXES + 1] + z * poses[model, AXES + 2],
+        x * poses[model, AXES + 3] + y * poses[model, AXES + 4] + z * poses[model, AXES + 5],
+        x * poses[model, AXES + 6] + y * poses[model, AXES + 7] + z * poses[model, AXES + 8],
+    )
+
+
+@compiled
+def _out_of_model(poses: Array, model: int, direction: Point) -> Point:
+    x, y, z = direction
+    return (
+        x * poses[model, AXES] + y * poses[model, AXES + 3] + z * poses[model, AXES + 6],
+        x * poses[model, AXES + 1] + y * poses[model, AXES + 4] + z * poses[model, AXES + 7],
+        x * poses[model, AXES + 2] + y * poses[model, AXES + 5] + z * poses[model, AXES + 8],
+    )
+
+
+@compiled
+def _inverse(change: float) -> float:
+    return 1 / change if abs(change) > 1e-9 else 1e9
+
+
+@compiled
+def sweep(world: World, start: Point, end: Point, half: Point, mask: int) -> Contact:
+    """The first contact of a box, given by its centre and half sizes, with any matter in `mask`."""
+    planes, brushes, branches, poses = world
+    nearest, normal, matter, struck = 1.0, (0.0, 0.0, 0.0), 0, -1
+    for model in range(len(poses)):
+        if not poses[model, PRESENT]:
+            continue
+        a, b = _into_model(poses, model, start), _into_model(poses, model, end)
+        inverse = (_inverse(b[0] - a[0]), _inverse(b[1] - a[1]), _inverse(b[2] - a[2]))
+        row, last = int(poses[model, ROOT]), int(poses[model, END])
+        while row < last:
+            enter, leave = 0.0, nearest
+            for axis in range(3):
+                one = (branches[row, axis] - half[axis] - 1 - a[axis]) * inverse[axis]
+                other = (branches[row, 3 + axis] + half[axis] + 1 - a[axis]) * inverse[axis]
+                enter, leave = max(enter, min(one, other)), min(leave, max(one, other))
+            if enter > leave:
+                row = int(branches[row, SKIP])
+                continue
+            brush = int(branches[row, BRUSH])
+            row += 1
+            if brush < 0 or not brushes[brush, MATTER] & mask:
+                continue
+            first, count = brushes[brush, FIRST_PLANE], brushes[brush, PLANE_COUNT]
+            fraction, plane = _clip_to_brush(planes, first, count, a, b, half)
+            if fraction < 1 and plane < 0:
+                return 0.0, (0.0, 0.0, 0.0), int(brushes[brush, MATTER]), model
+            if fraction < nearest:
+                nearest, matter, struck = fraction, int(brushes[brush, MATTER]), model
+                normal = _out_of_model(poses, model, (planes[plane, 0], planes[plane, 1], planes[plane, 2]))
+    return nearest, normal, matter, struck
+
+
+@compiled
+def matter_at(world: World, point: Point) -> int:
+    """The bits of all the matter at a point."""
+    planes, brushes, branches, poses = world
+    matter = 0
+    for model in range(len(poses)):
+        if not poses[model, PRESENT]:
+            continue
+        at = _into_model(poses, model, point)
+        row, last = int(poses[model, ROOT]), int(poses[model, END])
+        while row < last:
+            outside = False
+            for axis in range(3):
+                outside |= not branches[row, axis] <= at[axis] <= branches[row, 3 + axis]
+            if outside:
+                row = int(branches[row, SKIP])
+                continue
+            brush = int(branches[row, BRUSH])
+            row += 1
+            if brush >= 0:
+                first, count = brushes[brush, FIRST_PLANE], brushes[brush, PLANE_COUNT]
+                if _clip_to_brush(planes, first, count, at, at, (0.0, 0.0, 0.0))[0] < 1:
+                    matter |= brushes[brush, MATTER]
+    return matter
+
+
+@compiled
+def cast_rays(
+    world: World, starts: Array, ends: Array, masks: Array, fractions: Array, matter: Array
+) -> None:
+    """Fill `fractions` and `matter`, a row for each end. One start or one mask serves all the rays."""
+    for ray in range(len(ends)):
+        origin = ray if len(starts) > 1 else 0
+        start = (starts[origin, 0], starts[origin, 1], starts[origin, 2])
+        end = (ends[ray, 0], ends[ray, 1], ends[ray, 2])
+        contact = sweep(world, start, end, (0.0, 0.0, 0.0), masks[ray if len(masks) > 1 else 0])
+        fractions[ray], matter[ray] = contact[0], contact[2]

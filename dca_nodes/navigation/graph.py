@@ -1,0 +1,149 @@
+"""Where a player can go in a level, and how. It holds geometry and mechanisms, never items or enemies."""
+
+import itertools
+import math
+import struct
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import msgspec
+
+from dca_nodes.navigation.solids import Box, Point, Pose
+
+NO_MECHANISM = -1
+
+
+class Travel(IntEnum):
+    """How an edge is crossed."""
+
+    WALK = 0  # steps and slopes too
+    CROUCH = 1
+    DROP = 2
+    HOP = 3  # up onto a ledge, from land or water
+    JUMP = 4  # across a gap, with a run-up
+    SWIM = 5
+    CLIMB = 6
+    RIDE = 7
+    TELEPORT = 8
+
+
+class Spot(IntEnum):
+    """What is special about a node. The values are bits."""
+
+    LOW = 1  # no room to stand
+    AFLOAT = 2
+    AIRLESS = 4
+    HARMFUL = 8
+    BRINK = 16  # beside a drop or a hazard
+    ALOFT = 32  # on a raised lift
+
+
+class Physique(NamedTuple):
+    """The body that a graph is for. The defaults are a Quake II player who moves once a frame."""
+
+    radius: float = 16.0
+    feet: float = 24.0  # below the position
+    head: float = 32.0  # above it
+    crouched_head: float = 4.0
+    eyes: float = 22.0
+    step: float = 18.0
+    hop: float = 48.0  # the highest ledge that a jump gains
+    speed: float = 300.0
+    jump_speed: float = 270.0
+    gravity: float = 800.0
+    safe_fall: float = 190.0
+    friction: float = 6.0  # the share of its speed that a body on the ground sheds in a second
+    period: float = 0.1  # seconds between two moves
+
+
+class Switch(msgspec.Struct, frozen=True):
+    """A button or a trigger: it works when the player touches `box`, or shoots it."""
+
+    box: Box
+    shot: bool = False
+    key: str | None = None  # what the player must hold, named as in `Player.keys`
+    nodes: tuple[int, ...] = ()  # from where it can be worked
+
+
+class Gate(msgspec.Struct, frozen=True):
+    """A door, or anything else that bars the way until it moves or breaks."""
+
+    box: Box  # what it fills when shut
+    opened: dict[int, Pose | None]  # each of its models, as it is when open
+    automatic: bool = True  # it opens for whoever comes near
+    switches: tuple[Switch, ...] = ()
+    opening_seconds: float = 1.0
+    open_seconds: float | None = None  # None if it stays open
+
+
+class Lift(msgspec.Struct, frozen=True):
+    """A platform that rests at the bottom and rises when it is stood on."""
+
+    model: int
+    box: Box  # what it fills at the bottom
+    lowered: Pose
+    raised: Pose
+    rising_seconds: float = 1.0
+
+    @property
+    def rise(self) -> float:
+        return self.raised.offset[2] - self.lowered.offset[2]
+
+
+class Graph(msgspec.Struct, frozen=True):
+    """Nodes are positions of the player. Node n's edges are those from first_edge[n] up to first_edge[n + 1]."""
+
+    positions: bytes  # float32 rows: x, y, z
+    spots: bytes  # uint8 for each node: `Spot` bits
+    first_edge: bytes  # int32 for each node, and one more
+    targets: bytes  # int32 for each edge
+    travel: bytes  # uint8 for each edge: a `Travel`
+    seconds: bytes  # float32 for each edge: the time it takes, with a surcharge for risk
+    gate_of: bytes  # int16 for each edge: the gate that bars it, or NO_MECHANISM
+    gates: tuple[Gate, ...] = ()
+    lifts: tuple[Lift, ...] = ()
+    keep_out: tuple[Box, ...] = ()  # teleporters and harmful air, which a short cut must not touch
+    physique: Physique = Physique()
+
+    @property
+    def node_count(self) -> int:
+        return len(self.spots)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.travel)
+
+    @classmethod
+    def from_links(
+        cls,
+        points: Sequence[Point],
+        links: Iterable[tuple[int, int, Travel]],
+        physique: Physique | None = None,
+    ) -> Self:
+        """A graph that a game supplies ready-made. Each link runs one way, between indices of `points`."""
+        physique = physique or Physique()
+        edges = sorted(set(links))
+        degrees = [0] * len(points)
+        for source, target, _ in edges:
+            if not (0 <= source < len(points) and 0 <= target < len(points)):
+                raise ValueError(f"the link from {source} to {target} is outside the {len(points)} points")
+            degrees[source] += 1
+        seconds = [
+            0.5 if travel == Travel.TELEPORT else math.dist(points[source], points[target]) / physique.speed
+            for source, target, travel in edges
+        ]
+        return cls(
+            positions=_packed("f", [value for point in points for value in point]),
+            spots=bytes(len(points)),
+            first_edge=_packed("i", [0, *itertools.accumulate(degrees)]),
+            targets=_packed("i", [target for _, target, _ in edges]),
+            travel=bytes(travel for _, _, travel in edges),
+            seconds=_packed("f", seconds),
+            gate_of=_packed("h", [NO_MECHANISM] * len(edges)),
+            physique=physique,
+        )
+
+
+def _packed(code: str, values: Sequence[float]) -> bytes:
+    return struct.pack(f"<{len(values)}{code}", *values)
