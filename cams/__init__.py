@@ -1,0 +1,61 @@
+"""A runtime for real-time societies of agents. It knows no game.
+
+Names beyond those that an agent needs are imported on first use, so that `import cams` stays light.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from cams._agent import Agent, Config, every, gather, on
+from cams._errors import CamsError, Fatal, SocietyError
+from cams._messages import Answer, Event, Message, Retained, Seen
+
+if TYPE_CHECKING:
+    from cams._live import Live, Tap
+    from cams._runner import Runner
+    from cams._society.file import load_society, shipped_societies
+    from cams._society.model import Host, Node, Society
+    from cams._state import SavedState, read_state, saved_state
+
+__all__ = [
+    "Agent",
+    "Answer",
+    "CamsError",
+    "Config",
+    "Event",
+    "Fatal",
+    "Host",
+    "Live",
+    "Message",
+    "Node",
+    "Retained",
+    "Runner",
+    "SavedState",
+    "Seen",
+    "Society",
+    "SocietyError",
+    "Tap",
+    "every",
+    "gather",
+    "load_society",
+    "on",
+    "read_state",
+    "saved_state",
+    "shipped_societies",
+]
+
+_LAZY = {
+    "_live": ("Live", "Tap"),
+    "_runner": ("Runner",),
+    "_society.file": ("load_society", "shipped_societies"),
+    "_society.model": ("Host", "Node", "Society"),
+    "_state": ("SavedState", "read_state", "saved_state"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(importlib.import_module(f"cams.{module}"), name)
+        raise AttributeError(f"module 'cams' has no attribute {name!r}")

@@ -1,0 +1,173 @@
+"""What the author of an agent sees."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from types import UnionType
+from typing import get_args, TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+
+
+from cams._files import node_folder
+from cams._messages import Frozen, Message, lineage
+
+if TYPE_CHECKING:
+    from cams._node.core import Core
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Config(Frozen, forbid_unknown_fields=True):
+    """An agent's settings. Annotate a field with `msgspec.Meta` to have its range checked."""
+
+
+class Readable(Protocol):
+    def fileno(self) -> int: ...
+
+
+class Agent:
+    """The behaviour of one node. The same class runs as a process and in a `Runner`.
+
+    The order of calls is `prepare`, the constructor, `start`, `restore` if there is state, the
+    handlers, `stop`. All of them run on one thread.
+    """
+
+    Config: ClassVar[type[Any]] = Config
+    outputs: ClassVar[tuple[type[Message], ...]] = ()
+    """Types passed to `emit` or `open_tick`. What handlers return is read from their annotations."""
+    opens_ticks: ClassVar[bool] = False
+    """Whether this agent calls `open_tick`. A society has at most one such node."""
+    patience: ClassVar[float] = 10.0
+    """Seconds that one call may take before the node counts as hung and is restarted."""
+    state_version: ClassVar[int] = 1
+
+    config: Any
+    name: str
+    log: logging.Logger
+    status: str = ""
+    """A few words on what the agent is doing, shown by `cams ps`."""
+
+    _core: "Core"
+    _society_name: str
+
+    @classmethod
+    def prepare(cls) -> None:
+        """Do slow work that holds no resource, such as compiling. Restarts inherit the result."""
+
+    def start(self) -> None:
+        """Open sockets and files. Constructors connect to nothing."""
+
+    def stop(self) -> None:
+        """Release what `start` opened."""
+
+    def save(self) -> object:
+        """What a restart, a swap or a move should keep: plain values, bytes and Structs."""
+        return None
+
+    def restore(self, state: Any, version: int) -> None:
+        """Take up what `save` gave under `state_version == version`. Structs come back as dicts."""
+
+    @classmethod
+    def create(cls, config: Any = None, *, name: str = "agent", society: str = "alone") -> Self:
+        """An instance outside any society, whose handlers a test can call directly."""
+        agent = cls.__new__(cls)
+        agent.config = cls.Config() if config is None else config
+        agent.name = name
+        agent.log = logging.getLogger(f"cams.{name}")
+        agent._society_name = society
+        cls.__init__(agent)
+        return agent
+
+    @property
+    def folder(self) -> Path:
+        """This node's own folder on this host, which outlives the run."""
+        folder = node_folder(self._society_name, self.name)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    @property
+    def tick(self) -> int | None:
+        """The tick being handled, or None outside ticks. Numbers only rise, and jump at a restart."""
+        return self._core.tick
+
+    def remaining(self) -> float:
+        """Seconds until this node's deadline in this tick; infinite outside ticks."""
+        return self._core.remaining()
+
+    def emit(self, message: Message) -> None:
+        """Send a message when the current call returns or yields."""
+        self._core.emit(message)
+
+    def open_tick(self, message: Message) -> None:
+        """Begin the society's next tick with this message."""
+        self._core.open_tick(message)
+
+    def watch(self, source: Readable, callback: Callable[[], object]) -> None:
+        """Call `callback` whenever `source`, such as a socket, has something to read."""
+        self._core.watch(source, callback)
+
+    def unwatch(self, source: Readable) -> None:
+        """Stop watching `source`. Do this before closing it."""
+        self._core.unwatch(source)
+
+    def finish(self) -> None:
+        """End the society normally."""
+        self._core.finished = True
+
+
+class Trigger(NamedTuple):
+    """What makes the runtime call a method."""
+
+    types: tuple[type[Message], ...] = ()
+    gathers: bool = False
+    period: float | None = None
+
+
+def on(*types: type[Message] | UnionType) -> Callable[[F], F]:
+    """Call the method with each message of these types or their subclasses.
+
+    It may return a message or None, or yield several. A generator whose messages go to a gatherer
+    is *anytime*: its last message before the deadline counts, and it is then closed.
+    """
+    return _marker(Trigger(_message_types("on", types)))
+
+
+def gather(*types: type[Message] | UnionType) -> Callable[[F], F]:
+    """Call the method once a tick with a list of `Answer`, highest priority first, then by name.
+
+    The call comes when every live sender has finished the tick, or at the deadline.
+    """
+    return _marker(Trigger(_message_types("gather", types), gathers=True))
+
+
+def every(seconds: float) -> Callable[[F], F]:
+    """Call the method at this period, outside any tick. It may return or yield messages."""
+    if not isinstance(seconds, int | float) or not seconds > 0:
+        raise ValueError(f"cams.every takes a period above zero, as in @cams.every(0.1), not {seconds!r}")
+    return _marker(Trigger(period=seconds))
+
+
+def triggers(agent_class: type[Agent]) -> dict[str, Trigger]:
+    """The marked methods by name. An override keeps the mark of the method that it replaces."""
+    return {
+        name: member._cams_trigger
+        for base in reversed(agent_class.__mro__)
+        for name, member in vars(base).items()
+        if hasattr(member, "_cams_trigger")
+    }
+
+
+def _marker(trigger: Trigger) -> Callable[[F], F]:
+    def mark(method: F) -> F:
+        if "_cams_trigger" in vars(method):
+            raise TypeError(f"{method.__qualname__} has two cams decorators; list all its types in one")
+        vars(method)["_cams_trigger"] = trigger
+        return method
+
+    return mark
+
+
+def _message_types(decorator: str, given: tuple[Any, ...]) -> tuple[type[Message], ...]:
+    types = tuple(member for each in given for member in get_args(each) or [each])
+    if not types or not all(isinstance(each, type) and lineage(each) for each in types):
+        raise TypeError(f"cams.{decorator} takes subclasses of cams.Message, as in @cams.{decorator}(Ping)")
+    return types

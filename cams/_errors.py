@@ -1,0 +1,24 @@
+"""The errors that callers of cams meet."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class CamsError(Exception):
+    """Something failed while running. The text is written for the user."""
+
+
+class SocietyError(CamsError):
+    """A society, an agent or a request is wrong as written. Nothing was changed."""
+
+
+class Fatal(CamsError):
+    """Raised by an agent to stop the whole society with a plain message, and no restart."""
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+    """Say that `name` is no known `what`, with the nearest valid name or else all of them."""
+    names = sorted(valid)
+    if nearest := difflib.get_close_matches(name.lower(), names, n=1):
+        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {what} {name!r}; " + (f"choose from {', '.join(names)}" if names else "there are none")

@@ -1,0 +1,56 @@
+"""Where cams keeps things, and how it reads and writes them."""
+
+import codecs
+import os
+from pathlib import Path
+
+from cams._errors import SocietyError
+
+
+def home() -> Path:
+    """The root of run state, keys and saved learning. `CAMS_HOME` moves it."""
+    if chosen := os.environ.get("CAMS_HOME"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("cams")
+
+
+def node_folder(society: str, node: str) -> Path:
+    return home() / "saved" / society / node
+
+
+def write_atomically(path: Path, data: bytes, *, keep_as: Path | None = None, durable: bool = True) -> None:
+    """Replace `path` with a file that only its owner can read, whole or not at all.
+
+    The file that was there moves to `keep_as`. A `durable` write also survives a power cut.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        if keep_as and path.exists():
+            path.replace(keep_as)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a user's file, whatever its byte order mark and line endings."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise SocietyError(f"cannot read {path}: {error.strerror}; check the path") from None
+    if len(data) > limit:
+        raise SocietyError(f"{path} is over the limit of {limit:,} bytes")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return "\n".join(data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").split("\r"))
+    except UnicodeDecodeError as error:
+        raise SocietyError(f"{path}: byte {error.start} is not valid text; save the file as UTF-8") from None

@@ -1,0 +1,292 @@
+"""One agent with its inbox, its ticks and its deadlines. Both runners drive this, and it does no I/O."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from types import GeneratorType
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+
+from cams._agent import Agent, Readable, triggers
+from cams._messages import Kind, Message, kind_of, lineage
+from cams._node.gathering import Gathering, Progress
+from cams._society.interface import output_types, returned_types
+from cams._society.wiring import Wiring
+
+INBOX_LIMIT = 100_000
+_SHORTEST_EXPIRY = 0.25
+_REMEMBERED_TICKS = 256
+
+
+class Surroundings(Protocol):
+    """What a runner does for a core."""
+
+    def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None: ...
+    def watch(self, source: Readable, callback: Callable[[], None]) -> None: ...
+    def unwatch(self, source: Readable) -> None: ...
+
+
+class Counts(msgspec.Struct):
+    """A node's running totals. They carry over to whatever takes its place."""
+
+    handled: int = 0
+    sent: int = 0
+    late: int = 0
+    """Ticks in which the node was still at work after its deadline."""
+    skipped: int = 0
+    """State that a newer message replaced before it was handled."""
+    stale: int = 0
+    """Messages that came too late to act on."""
+    dropped: int = 0
+    """Events that could not be delivered or kept, and malformed or oversized messages."""
+    ticks: int = 0
+    missed: int = 0
+    closed: int = 0
+    """The last tick that the node gathered."""
+    blamed: dict[str, int] = {}
+    """For each sender, the ticks that this gatherer closed without its end."""
+
+
+class _Route(NamedTuple):
+    handler: Callable[..., Any]
+    kind: Kind
+    gathered: bool
+
+
+class Core:
+    def __init__(
+        self,
+        agent: Agent,
+        wiring: Wiring,
+        surroundings: Surroundings,
+        clock: Callable[[], float],
+        first_tick: int = 1,
+    ) -> None:
+        self.agent = agent
+        self.tick: int | None = None
+        self.finished = False
+        self.progress = Progress()
+        self.durations: deque[float] = deque(maxlen=512)
+        self.timers: list[tuple[float, Callable[[], Any]]] = []
+        self._counts = Counts()
+        self._surroundings = surroundings
+        self._clock = clock
+        self._inbox: dict[object, tuple[_Route, Message, int | None, float]] = {}
+        self._outbox: list[Message] = []
+        self._opened_at = 0.0
+        self._ending = False
+        self._last_ended = 0
+        self._last_late = 0
+        self._next_tick = first_tick
+        self._openings: dict[int, float] = {}
+        self._newest_answered = 0
+        self._routes: dict[type, _Route | None] = {}
+        self._declared: set[type] = set(output_types(type(agent)))
+        self._handlers: dict[str, tuple[Callable[..., Any], bool]] = {}
+        self._returns: dict[Callable[..., Any], set[str]] = {}
+        self._gather: Callable[..., Any] | None = None
+        self._gathering = Gathering(self.progress)
+        self._find_handlers()
+        self.rewire(wiring)
+        agent._core = self
+
+    def rewire(self, wiring: Wiring, absent: frozenset[str] = frozenset()) -> None:
+        """Take new wiring. Senders in `absent` are dead or cut off, and are not waited for."""
+        self.wiring = wiring
+        self.progress.rewire(wiring, absent)
+        self._anytime = {each for each, names in self._returns.items() if not names.isdisjoint(wiring.anytime)}
+
+    @property
+    def counts(self) -> Counts:
+        counts, gathering = self._counts, self._gathering
+        counts.missed, counts.closed, counts.blamed = gathering.missed, gathering.closed, dict(gathering.late)
+        return counts
+
+    def carry_on_from(self, counts: Counts) -> None:
+        self._counts = counts
+        self._gathering.missed, self._gathering.closed = counts.missed, counts.closed
+        self._gathering.late.update(counts.blamed)
+
+    @property
+    def is_between_ticks(self) -> bool:
+        return not self._inbox and self._gathering.is_idle
+
+    def receive(
+        self, sender: str, tick: int | None, remaining: float, ended: bool, messages: Iterable[Message]
+    ) -> None:
+        """Take in one packet. Nothing is handled until `work`."""
+        now = self._clock()
+        elapsed = self.wiring.budget - remaining
+        opened_at = now - elapsed
+        stale = False
+        if tick is not None:
+            if ended:
+                self.progress.end(sender, tick)
+            if self._gather:
+                self._gathering.hear(sender, tick, opened_at, ended)
+            if self.agent.opens_ticks:
+                stale = self._has_expired(tick, now)
+        inbox = self._inbox
+        for message in messages:
+            message_type = type(message)
+            route = self._routes.get(message_type) or self._route(message_type)
+            if route is None:
+                continue
+            if route.gathered:
+                self._counts.stale += not self._gathering.offer(sender, tick, message, elapsed)
+            elif route.kind == "event":
+                if len(inbox) < INBOX_LIMIT:
+                    inbox[object()] = (route, message, tick, opened_at)
+                else:
+                    self._counts.dropped += 1
+            elif stale and route.kind == "state":
+                self._counts.stale += 1
+            else:
+                key = (sender, message_type)
+                if inbox.pop(key, None):
+                    self._counts.skipped += 1
+                inbox[key] = (route, message, tick if route.kind == "state" else None, opened_at)
+
+    def work(self) -> None:
+        """Handle everything that has come in, and close or end the ticks that are over."""
+        if self._inbox:
+            waiting, self._inbox = self._inbox, {}
+            for route, message, tick, opened_at in waiting.values():
+                if tick != self.tick:
+                    self._flush()
+                self.tick, self._opened_at = tick, opened_at
+                self._run(route.handler, message)
+        if self._gather:
+            self._close_ticks(self._gather)
+        elif self.progress.awaited and (reached := self.progress.reached()) > self._last_ended:
+            if reached != self.tick:
+                self._flush()
+                self.tick, self._opened_at = reached, self._clock()
+            self._last_ended, self._ending = reached, True
+        self._flush()
+        self.tick = None
+
+    def due_at(self) -> float:
+        """The instant at which `work` must be called even if nothing arrives."""
+        return self._gathering.due_at(self.wiring.deadline) if self._gather else math.inf
+
+    def call(self, callback: Callable[[], Any]) -> None:
+        """Run a timer or the callback of a watched socket, outside any tick."""
+        self._run(callback)
+        self._flush()
+        self.tick = None
+
+    def emit(self, message: Message) -> None:
+        if type(message) not in self._declared:
+            self._admit(message)
+        self._outbox.append(message)
+
+    def open_tick(self, message: Message) -> None:
+        if not self.agent.opens_ticks:
+            raise TypeError(f"{type(self.agent).__name__} calls open_tick; give the class `opens_ticks = True`")
+        if self.tick is not None:
+            self._flush()
+        self.tick = tick = self._next_tick
+        self._next_tick += 1
+        self._counts.ticks += 1
+        self._opened_at = self._openings[tick] = self._clock()
+        self._openings.pop(tick - _REMEMBERED_TICKS, None)
+        self._ending = True
+        self.emit(message)
+
+    def remaining(self) -> float:
+        if self.tick is None:
+            return math.inf
+        return max(0.0, self._opened_at + self.wiring.deadline - self._clock())
+
+    def watch(self, source: Readable, callback: Callable[[], object]) -> None:
+        self._surroundings.watch(source, lambda: self.call(callback))
+
+    def unwatch(self, source: Readable) -> None:
+        self._surroundings.unwatch(source)
+
+    def _find_handlers(self) -> None:
+        agent_class = type(self.agent)
+        for name, trigger in triggers(agent_class).items():
+            handler = getattr(self.agent, name)
+            self._returns[handler] = {each.__name__ for each in returned_types(agent_class, name)}
+            self._handlers |= {each.__name__: (handler, trigger.gathers) for each in trigger.types}
+            if trigger.gathers:
+                self._gather = handler
+            if trigger.period:
+                self.timers.append((trigger.period, handler))
+
+    def _route(self, message_type: type) -> _Route | None:
+        name = next((name for name in lineage(message_type) if name in self._handlers), None)
+        if name is None:
+            return None
+        handler, gathered = self._handlers[name]
+        route = self._routes[message_type] = _Route(handler, kind_of(message_type), gathered)
+        return route
+
+    def _admit(self, message: object) -> None:
+        if not isinstance(message, tuple(self._declared)):
+            raise TypeError(
+                f"{type(self.agent).__name__} sent a {type(message).__name__}, which it does not declare; "
+                "name that message type in the handler's return annotation or in `outputs`"
+            )
+        self._declared.add(type(message))
+
+    def _has_expired(self, tick: int, now: float) -> bool:
+        """Only the source can tell an answer's true age, since only its clock saw the tick open."""
+        age = now - self._openings.get(tick, -math.inf)
+        if tick < self._newest_answered or age > max(2 * self.wiring.budget, _SHORTEST_EXPIRY):
+            return True
+        self._newest_answered = tick
+        return False
+
+    def _close_ticks(self, gather: Callable[..., Any]) -> None:
+        while self._gathering.due_at(self.wiring.deadline) <= self._clock():
+            self._flush()
+            self.tick, self._opened_at, answers = self._gathering.close()
+            self._last_late = self.tick  # Having waited for the deadline is not the gatherer's lateness.
+            self._run(gather, answers)
+            self._ending = True
+
+    def _run(self, handler: Callable[..., Any], *arguments: object) -> None:
+        began = self._clock()
+        result = handler(*arguments)
+        if isinstance(result, Message):
+            self.emit(result)
+        elif type(result) is GeneratorType:
+            self._iterate(result, handler in self._anytime)
+        elif result is not None and handler in self._returns:
+            for message in result if isinstance(result, Iterable) else [result]:
+                self.emit(message)
+        now = self._clock()
+        self.durations.append(now - began)
+        self._counts.handled += 1
+        tick = self.tick
+        if tick is not None and now > self._opened_at + self.wiring.deadline and tick > self._last_late:
+            self._last_late = tick
+            self._counts.late += 1
+
+    def _iterate(self, answers: "GeneratorType[Message | None, None, None]", anytime: bool) -> None:
+        answered = False
+        for message in answers:
+            if message is not None:
+                self.emit(message)
+            if self.tick is None:
+                self._flush()
+            elif anytime:
+                self._flush()
+                if self.remaining() <= 0:
+                    answers.close()
+                    if answered:  # To use all the time there is, with an answer given, is not to be late.
+                        self._last_late = self.tick
+                    return
+                answered = answered or message is not None
+
+    def _flush(self) -> None:
+        if self._outbox or self._ending:
+            messages, ending = self._outbox, self._ending
+            self._outbox, self._ending = [], False
+            self._counts.sent += len(messages)
+            elapsed = 0.0 if self.tick is None else self._clock() - self._opened_at
+            self._surroundings.send(self.tick, self.wiring.budget - elapsed, ending, messages)

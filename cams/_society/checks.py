@@ -1,0 +1,166 @@
+"""Everything that can be found wrong with a society before it starts."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+
+from cams._errors import SocietyError, unknown
+from cams._society.interface import Interface, Port, describe, make_config, shared
+from cams._society.loading import AgentMissing, load_agent
+from cams._society.model import Host, Node, Society
+
+NODE_LIMIT = 500
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+_ADDRESS = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*(:(\d{1,5}))?")
+_RESERVED = ("attention", "bootstrap")
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+@contextmanager
+def located(prefix: str) -> Iterator[None]:
+    """Put the place of a mistake before its description."""
+    try:
+        yield
+    except SocietyError as error:
+        raise type(error)(f"{prefix}{error}") from None
+
+
+def check(society: Society) -> dict[str, Interface]:
+    """Check it all, and return the interfaces. An agent that only a far host has is checked at launch."""
+    with located(f"{society.source}: " if society.source else ""):
+        check_layout(society)
+        interfaces = {}
+        for name, node in society.nodes.items():
+            try:
+                interfaces[name] = _check_node(name, node)
+            except AgentMissing:
+                if society.host_of(name) == society.home:
+                    raise
+        check_links(society, interfaces)
+    return interfaces
+
+
+def check_layout(society: Society) -> None:
+    """The checks that need no agent's code."""
+    _check_name("name", society.name)
+    if not 0 < len(society.nodes) <= NODE_LIMIT:
+        raise SocietyError(f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {len(society.nodes)}")
+    convert({"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Society)
+    _check_hosts(society.hosts)
+    hosts = {society.home, *society.hosts}
+    for name, node in society.nodes.items():
+        _check_name("nodes", name)
+        with located(f"nodes.{name}."):
+            convert(msgspec.structs.asdict(node), Node)
+            if bool(node.agent) == bool(node.command):
+                raise SocietyError('agent: give either an agent, as in agent = "reflex", or a command')
+            if node.agent and (node.inputs or node.outputs):
+                raise SocietyError("inputs: an agent declares its own types; these keys go with a command")
+            for key, host in [("host", society.host_of(name)), *(("fallback", each) for each in node.fallback)]:
+                if host not in hosts:
+                    raise SocietyError(f"{key}: {unknown('host', host, hosts)}")
+    for link in society.links:
+        for end in link:
+            if end not in society.nodes:
+                raise SocietyError(f"links: {unknown('node', end, society.nodes)}")
+        if link[0] == link[1]:
+            raise SocietyError(f"links: {link[0]} is linked to itself; remove that link")
+
+
+def check_links(society: Society, interfaces: Mapping[str, Interface]) -> None:
+    """Check the links whose two ends have known interfaces."""
+    sources = [name for name in society.nodes if name in interfaces and interfaces[name].opens_ticks]
+    if len(sources) > 1:
+        raise SocietyError(f"nodes: {' and '.join(sources)} each open ticks; give each its own society")
+    for sender, receiver in society.links:
+        if sender in interfaces and receiver in interfaces:
+            with located(f"links: {sender} -> {receiver}: "):
+                _check_link(sender, interfaces[sender], receiver, interfaces[receiver])
+
+
+def convert(table: Any, struct: type[S]) -> S:
+    """Fill a struct from a table. Errors begin with the key."""
+    fields = {field.name: field for field in msgspec.structs.fields(struct)}
+    for key, value in table.items():
+        if key not in fields:
+            raise SocietyError(f"{key}: {unknown('key', key, fields)}")
+        try:
+            msgspec.convert(value, fields[key].type)
+        except msgspec.ValidationError as error:
+            raise SocietyError(f"{key}: {value!r} will not do: {error}") from None
+    for key, field in fields.items():
+        if field.required and key not in table:
+            raise SocietyError(f"{key}: this key is missing")
+    return msgspec.convert(table, struct)
+
+
+def declared_interface(node: Node) -> Interface:
+    """The interface of a program, which its table states."""
+    return Interface(tuple(Port((name,)) for name in node.inputs), tuple(Port((name,)) for name in node.outputs))
+
+
+def parse_ports(text: str) -> range:
+    """The ports of a range such as `7401-7499`; none for the empty text, which means any."""
+    if not text:
+        return range(0)
+    match = re.fullmatch(r"\s*(\d{1,5})\s*-\s*(\d{1,5})\s*", text)
+    if not match or not 0 < int(match[1]) <= int(match[2]) < 65536:
+        raise SocietyError(f'ports: {text!r} is not a range of ports; write it as "7401-7499"')
+    return range(int(match[1]), int(match[2]) + 1)
+
+
+def _check_name(key: str, name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise SocietyError(f"{key}: {name!r} will not do as a name; use up to 64 letters, digits, - . and _")
+    if key == "nodes" and name in _RESERVED:
+        raise SocietyError(f"nodes: the name {name!r} belongs to the runtime; choose another")
+
+
+def _check_hosts(hosts: Mapping[str, Host]) -> None:
+    if hosts and sum(host.local for host in hosts.values()) != 1:
+        raise SocietyError("hosts: mark exactly one host, the one that launches, with local = true")
+    for name, host in hosts.items():
+        _check_name("hosts", name)
+        with located(f"hosts.{name}."):
+            match = _ADDRESS.fullmatch(host.address)
+            if not match or host.advertised == "0.0.0.0" or not 0 < int(match[2] or 1) < 65536:
+                raise SocietyError(
+                    f"address: {host.address!r} will not do; give the name or IPv4 address at which "
+                    'the others reach this host, as in "10.0.0.2" or "10.0.0.2:7400"'
+                )
+            if not host.local and (host.bind or host.ports):
+                raise SocietyError("bind: a far host takes these from `cams host --bind --ports`; remove them")
+            parse_ports(host.ports)
+
+
+def _check_node(name: str, node: Node) -> Interface:
+    if node.command:
+        return declared_interface(node)
+    with located(f"nodes.{name}.agent: "):
+        agent_class = load_agent(node.agent)
+        interface = describe(agent_class)
+    with located(f"nodes.{name}."):
+        make_config(agent_class, node.config)
+    return interface
+
+
+def _check_link(sender: str, giving: Interface, receiver: str, taking: Interface) -> None:
+    pairs = shared(giving, taking)
+    if not pairs:
+        raise SocietyError(
+            f"no type in common: {sender} gives {_names(giving.outputs)}, "
+            f"and {receiver} takes {_names(taking.inputs)}"
+        )
+    for out, into in pairs:
+        if out.fields is not None and (missing := [key for key in into.required if key not in out.fields]):
+            raise SocietyError(
+                f"two unlike types are named {into.name}: that of {sender} lacks {', '.join(missing)}"
+            )
+
+
+def _names(ports: tuple[Port, ...]) -> str:
+    return ", ".join(port.name for port in ports) or "nothing"

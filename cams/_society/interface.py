@@ -1,0 +1,121 @@
+"""What an agent takes and gives, as plain data that can be checked where its code is absent."""
+
+import typing
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from cams._agent import Agent, triggers
+from cams._errors import SocietyError, unknown
+from cams._messages import Kind, Message, kind_of, lineage
+
+
+class Port(msgspec.Struct, frozen=True):
+    """One message type that an agent takes or gives."""
+
+    lineage: tuple[str, ...]
+    kind: Kind = "state"
+    fields: tuple[str, ...] | None = None
+    """None when unknown, as for a program that is not written with cams."""
+    required: tuple[str, ...] = ()
+    gathered: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.lineage[0]
+
+
+class Interface(msgspec.Struct, frozen=True):
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    opens_ticks: bool = False
+    patience: float = Agent.patience
+
+    @property
+    def gathers(self) -> bool:
+        return any(port.gathered for port in self.inputs)
+
+
+def shared(sender: Interface, receiver: Interface) -> list[tuple[Port, Port]]:
+    """The pairs of output and input that a link between these two would join."""
+    return [(out, into) for out in sender.outputs for into in receiver.inputs if into.name in out.lineage]
+
+
+def describe(agent_class: type[Agent]) -> Interface:
+    inputs: dict[str, Port] = {}
+    marked = triggers(agent_class)
+    if sum(trigger.gathers for trigger in marked.values()) > 1:
+        raise SocietyError(f"{agent_class.__name__} has two gather methods; list all the types in one")
+    for trigger in marked.values():
+        for each in trigger.types:
+            if each.__name__ in inputs:
+                raise SocietyError(f"{agent_class.__name__} has two handlers for {each.__name__}; keep one")
+            inputs[each.__name__] = _port(each, trigger.gathers)
+    outputs = tuple(_port(each) for each in output_types(agent_class))
+    return Interface(tuple(inputs.values()), outputs, agent_class.opens_ticks, agent_class.patience)
+
+
+def input_types(agent_class: type[Agent]) -> list[type[Message]]:
+    return [each for trigger in triggers(agent_class).values() for each in trigger.types]
+
+
+def output_types(agent_class: type[Agent]) -> list[type[Message]]:
+    returned = [each for method in triggers(agent_class) for each in returned_types(agent_class, method)]
+    return list(dict.fromkeys([*agent_class.outputs, *returned]))
+
+
+def returned_types(agent_class: type[Agent], method: str) -> list[type[Message]]:
+    try:
+        hints = typing.get_type_hints(getattr(agent_class, method))
+    except NameError as error:
+        raise SocietyError(f"cannot read the annotations of {agent_class.__name__}.{method}: {error}") from None
+    return list(_message_types(hints.get("return")))
+
+
+def make_config(agent_class: type[Agent], values: dict[str, Any]) -> Any:
+    """The agent's checked settings. Errors begin with the key, as in `config.speed: ...`."""
+    fields = {field.encode_name: field for field in msgspec.structs.fields(agent_class.Config)}
+    for key, value in values.items():
+        if key not in fields:
+            raise SocietyError(f"config.{key}: {unknown('setting', key, fields)}")
+        try:
+            msgspec.convert(value, fields[key].type)
+        except msgspec.ValidationError as error:
+            raise SocietyError(f"config.{key}: {value!r} will not do: {error}") from None
+    try:
+        return msgspec.convert(values, agent_class.Config)
+    except msgspec.ValidationError as error:
+        raise SocietyError(f"config: {error}") from None
+
+
+def fitting(agent_class: type[Agent], values: dict[str, Any]) -> dict[str, Any]:
+    """Those of another agent's settings that this one also takes."""
+    kept = {}
+    for field in msgspec.structs.fields(agent_class.Config):
+        try:
+            msgspec.convert(values[field.encode_name], field.type)
+        except (KeyError, msgspec.ValidationError):
+            continue
+        kept[field.encode_name] = values[field.encode_name]
+    return kept
+
+
+def _message_types(annotation: object) -> Iterator[type[Message]]:
+    if isinstance(annotation, type) and issubclass(annotation, Message):
+        if lineage(annotation):
+            yield annotation
+    else:
+        for argument in typing.get_args(annotation):
+            yield from _message_types(argument)
+
+
+def _port(message_type: type[Message], gathered: bool = False) -> Port:
+    fields = msgspec.structs.fields(message_type)
+    return Port(
+        lineage(message_type),
+        kind_of(message_type),
+        tuple(field.encode_name for field in fields),
+        tuple(field.encode_name for field in fields if field.required),
+        gathered,
+    )

@@ -1,0 +1,106 @@
+"""What each node must know of the society around it, worked out from links and interfaces.
+
+A gatherer should close a tick as soon as nothing more can come. So every node on the way from the
+source of ticks to a gatherer tells the next when it has *ended* a tick, even if it sent nothing, and
+ends a tick itself once all the senders that it *awaits* have. Links that lead back towards the source,
+and links of retained messages alone, are not awaited.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import msgspec
+
+from cams._society.interface import Interface, shared
+from cams._society.model import Link, Society
+
+
+class Inlet(msgspec.Struct, frozen=True):
+    """A link, as its receiver sees it."""
+
+    sender: str
+    types: tuple[str, ...]
+    awaited: bool = False
+    answers: bool = False
+    """Whether the link carries a type that the receiver gathers."""
+    priority: int = 0
+    deadline: float = 0.0
+
+
+class Wiring(msgspec.Struct, frozen=True):
+    budget: float
+    deadline: float
+    inlets: tuple[Inlet, ...] = ()
+    anytime: tuple[str, ...] = ()
+    """The node's output types that some gatherer waits for."""
+    readers: dict[str, tuple[str, ...]] = {}
+    """The types that each linked receiver takes."""
+
+
+def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wiring]:
+    nodes = {name: node for name, node in society.nodes.items() if name in interfaces}
+    deadlines = {name: min(node.deadline or society.budget, society.budget) for name, node in nodes.items()}
+    carried = {
+        (sender, receiver): shared(interfaces[sender], interfaces[receiver])
+        for sender, receiver in society.links
+        if sender in nodes and receiver in nodes
+    }
+    source = next((name for name in nodes if interfaces[name].opens_ticks), None)
+    gatherers = [name for name in nodes if interfaces[name].gathers]
+    ticking = [
+        link
+        for link, pairs in carried.items()
+        if any(out.kind != "retained" for out, _ in pairs) and not any(nodes[end].paused for end in link)
+    ]
+    awaited = _awaited(ticking, source, gatherers) if source else set()
+
+    inlets: dict[str, dict[str, Inlet]] = {name: {} for name in nodes}
+    anytime: dict[str, list[str]] = {name: [] for name in nodes}
+    readers: dict[str, dict[str, tuple[str, ...]]] = {name: {} for name in nodes}
+    for (sender, receiver), pairs in carried.items():
+        types = tuple(dict.fromkeys(into.name for _, into in pairs))
+        gathered = [out.name for out, into in pairs if into.gathered]
+        waits = (sender, receiver) in awaited
+        inlets[receiver][sender] = Inlet(
+            sender, types, waits, bool(gathered), nodes[sender].priority, deadlines[sender]
+        )
+        anytime[sender] += gathered
+        readers[sender][receiver] = types
+    for gatherer in gatherers:
+        if source and source != gatherer:
+            # It hears of each tick from the source itself, so it can close one that no decider answers.
+            inlets[gatherer].setdefault(source, Inlet(source, (), awaited=True, deadline=society.budget))
+    return {
+        name: Wiring(
+            society.budget, deadlines[name], tuple(inlets[name].values()), tuple(anytime[name]), readers[name]
+        )
+        for name in nodes
+    }
+
+
+def _awaited(links: list[Link], source: str, gatherers: list[str]) -> set[Link]:
+    links = [link for link in links if link[1] != source]
+    # A gatherer ends every tick, even one that reaches it by no link.
+    depth = _distances(links, [source, *gatherers]) | _distances(links, [source])
+    forward = [
+        (sender, receiver)
+        for sender, receiver in links
+        if sender in depth and (depth[sender] < depth[receiver] or sender not in _distances(links, [receiver]))
+    ]
+    leads_to_gatherer = _distances([(receiver, sender) for sender, receiver in forward], gatherers)
+    return {link for link in forward if link[1] in leads_to_gatherer}
+
+
+def _distances(links: Iterable[Link], starts: Iterable[str]) -> dict[str, int]:
+    """How many links away each node is that can be reached from `starts`."""
+    following = defaultdict(list)
+    for sender, receiver in links:
+        following[sender].append(receiver)
+    distances = dict.fromkeys(starts, 0)
+    queue = list(distances)
+    for node in queue:
+        for each in following[node]:
+            if each not in distances:
+                distances[each] = distances[node] + 1
+                queue.append(each)
+    return distances

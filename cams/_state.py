@@ -1,0 +1,104 @@
+"""An agent's saved state, and the checkpoint file that holds it."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from cams._agent import Agent
+from cams._errors import CamsError, SocietyError
+from cams._files import node_folder, write_atomically
+
+STATE_LIMIT = 32 << 20
+_MAGIC = b"CAMSSTATE"
+_FORMAT = 1
+
+
+class SavedState(msgspec.Struct, frozen=True):
+    """What an agent's `save` returned."""
+
+    agent: str
+    """The name of the class. State fits any class of the same name."""
+    version: int
+    data: bytes
+
+    @property
+    def state(self) -> Any:
+        """The value, as `restore` gets it."""
+        return msgspec.msgpack.decode(self.data)
+
+
+def has_state(agent_class: type[Agent]) -> bool:
+    return agent_class.save is not Agent.save
+
+
+def capture(agent: Agent) -> SavedState | None:
+    if not has_state(type(agent)):
+        return None
+    name = type(agent).__name__
+    state = agent.save()
+    try:
+        data = msgspec.msgpack.encode(state)
+    except (TypeError, OverflowError) as error:
+        raise TypeError(f"{name}.save() must return plain values, bytes or Structs: {error}") from None
+    if len(data) > STATE_LIMIT:
+        raise ValueError(f"{name}.save() gave {len(data):,} bytes; the limit is {STATE_LIMIT:,}")
+    return SavedState(name, agent.state_version, data)
+
+
+def revive(agent: Agent, saved: SavedState | None) -> None:
+    """Restore `saved` if it fits; an agent of another class starts fresh."""
+    if saved is None or saved.agent != type(agent).__name__:
+        return
+    if saved.version > agent.state_version:
+        raise CamsError(
+            f"the state of {agent.name} has version {saved.version}, but this {saved.agent} reads only "
+            f"up to version {agent.state_version}; use the newer code"
+        )
+    agent.restore(saved.state, saved.version)
+
+
+def kept_path(society: str, node: str) -> Path:
+    """Where a node with `keep = true` has its state between runs."""
+    return node_folder(society, node) / "state.cams"
+
+
+def write_state(path: Path, saved: SavedState) -> None:
+    """Store a checkpoint, keeping the last good one beside it."""
+    body = msgspec.msgpack.encode(saved)
+    content = _MAGIC + bytes([_FORMAT]) + zlib.crc32(body).to_bytes(4) + body
+    write_atomically(path, content, keep_as=_previous(path) if _read_whole(path) else None)
+
+
+def read_state(path: Path) -> SavedState | None:
+    """The checkpoint at `path`, or the one before it if that is torn. None if there never was one."""
+    saved = _read_whole(path) or _read_whole(_previous(path))
+    if saved is None and path.exists():
+        raise SocietyError(f"{path} is damaged or is no cams checkpoint; move it away to start fresh")
+    return saved
+
+
+def saved_state(society: str, node: str) -> SavedState | None:
+    """What a node with `keep = true` last stored, or None if it has not run yet."""
+    return read_state(kept_path(society, node))
+
+
+def _previous(path: Path) -> Path:
+    return path.with_name(path.name + ".previous")
+
+
+def _read_whole(path: Path) -> SavedState | None:
+    try:
+        with path.open("rb") as file:
+            magic, version, checksum = file.read(len(_MAGIC)), file.read(1), file.read(4)
+            body = file.read(2 * STATE_LIMIT)
+    except FileNotFoundError:
+        return None
+    if magic != _MAGIC or not body:
+        return None
+    if version[0] > _FORMAT:
+        raise SocietyError(f"{path} has format {version[0]}, from a newer cams; upgrade to read it")
+    if zlib.crc32(body).to_bytes(4) != checksum:
+        return None
+    return msgspec.msgpack.decode(body, type=SavedState)
