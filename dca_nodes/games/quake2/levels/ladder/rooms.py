@@ -1,0 +1,247 @@
+"""The kinds of room, and how things find a place in one.
+
+Obstacles keep two players' widths from each other, from the walls and from the doorways,
+so a room's floor stays connected however they fall.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+from ..description import HEADROOM, Level
+from ..shapes import Box, Heading, Spot
+from .passages import CRAWLWAY, LEDGE, STOREY
+
+_CLEARANCE = 32
+_MAZE_SQUARE = 160
+
+
+@dataclass
+class Room:
+    level: Level
+    box: Box
+    random: Random
+    entrances: list[Spot] = field(default_factory=list)
+    taken: list[Box] = field(default_factory=list)
+    showpieces: list[Spot] = field(default_factory=list)
+    """Places made for the first items, such as the top of a dais."""
+
+    @property
+    def middle(self) -> Spot:
+        return *self.box.centre[:2], self.box.z0
+
+    def slab(self, footprint: Box, bottom: int, top: int) -> Box:
+        return footprint.spanning(2, self.box.z0 + bottom, self.box.z0 + top)
+
+    def reserve(self, footprint: Box) -> Box:
+        self.taken.append(self.slab(footprint, 0, 1))
+        return footprint
+
+    def is_free(self, footprint: Box) -> bool:
+        return not any(map(self.slab(footprint, 0, 1).overlaps, self.taken))
+
+    def free_spots(self, radius: int) -> Iterator[Spot]:
+        inner = self.box.grown(-radius - 16)
+        spots = [
+            (x, y, inner.z0)
+            for x in range(inner.x0, inner.x1 + 1, 32)
+            for y in range(inner.y0, inner.y1 + 1, 32)
+        ]
+        self.random.shuffle(spots)
+        return (spot for spot in spots if self.is_free(Box.around(spot, radius, 1)))
+
+    def claim(self, radius: int, choices: int = 1) -> Spot:
+        """Take the free spot that lies farthest from the entrances, out of some random choices."""
+        spots = [spot for _, spot in zip(range(choices), self.free_spots(radius), strict=False)]
+        spot = max(spots, key=self._remoteness)
+        self.reserve(Box.around(spot, radius, 1))
+        return spot
+
+    def claim_wall(self) -> tuple[Spot, Heading]:
+        places = []
+        for heading in Heading:
+            along = 1 - heading.axis
+            for at in range(self.box[along] + 64, self.box[along + 3] - 63, 32):
+                wall = self.box.side(heading)
+                spot = (wall, at, self.box.z0) if along else (at, wall, self.box.z0)
+                if self.is_free(Box.around(spot, 56, 1)):
+                    places.append((spot, heading))
+        spot, heading = self.random.choice(places)
+        self.reserve(Box.around(spot, 56, 1))
+        return spot, heading
+
+    def _remoteness(self, spot: Spot) -> int:
+        return min(((spot[0] - x) ** 2 + (spot[1] - y) ** 2 for x, y, _ in self.entrances), default=0)
+
+
+def _bare(room: Room) -> None:
+    pass
+
+
+def _ell(room: Room) -> None:
+    """A quarter of the room is rock. The start and the CD go in the two arms."""
+    x, y, z = room.middle
+    east, north = room.random.choice([(1, 1), (1, -1), (-1, 1), (-1, -1)])
+    dx, dy = east * room.box.size(0) // 2, north * room.box.size(1) // 2
+    room.level.wall(room.reserve(room.box.spanning(0, x, x + dx).spanning(1, y, y + dy)))
+    room.showpieces += (x + dx * 5 // 8, y - dy // 2, z), (x - dx // 2, y + dy * 5 // 8, z)
+
+
+def _pillars(room: Room) -> None:
+    inner = room.box.grown(-136)
+    columns, rows = (inner.size(axis) // 176 for axis in (0, 1))
+    for column in range(columns + 1):
+        for row in range(rows + 1):
+            x, y = inner.x0 + inner.size(0) * column // columns, inner.y0 + inner.size(1) * row // rows
+            pillar = Box.around((x, y, inner.z0), 24, inner.size(2))
+            room.level.block(pillar)
+            room.reserve(pillar.grown(8))
+
+
+def _crates(room: Room) -> None:
+    for _ in range(room.box.size(0) * room.box.size(1) // 50_000):
+        radius, height = room.random.choice([(32, 64), (32, 64), (32, 128), (48, 96)])
+        for spot in room.free_spots(radius + _CLEARANCE + 16):
+            room.level.crate(Box.around(spot, radius, height))
+            room.reserve(Box.around(spot, radius + _CLEARANCE, 1))
+            break
+
+
+def _ring(room: Room) -> None:
+    room.level.block(room.reserve(room.box.grown(-160)))
+
+
+def _basin(room: Room, liquid: str, depth: int) -> Box:
+    basin = room.slab(room.box.grown(-160), -depth, 0)
+    room.level.room(basin)
+    room.level.pool(room.slab(basin, -depth, -4), liquid)
+    room.reserve(basin.grown(_CLEARANCE))
+    return basin
+
+
+def _pond(room: Room) -> None:
+    _basin(room, "water", 16)
+
+
+def _lava(room: Room) -> None:
+    _basin(room, "lava", 16)
+
+
+def _island(room: Room) -> None:
+    basin, heading = _basin(room, "lava", 16), room.random.choice(list(Heading))
+    island = room.slab(Box.around(room.middle, 64, 1), -16, 0)
+    room.level.block(island)
+    room.level.block(island.grown(-16).spanning(heading.axis, island.side(heading), basin.side(heading)))
+    room.showpieces.append(room.middle)
+
+
+def _well(room: Room) -> None:
+    basin, heading = _basin(room, "water", 128), room.random.choice(list(Heading))
+    edge = basin.side(heading)
+    room.level.stairs(basin.spanning(heading.axis, edge, edge - heading.sign * 128), heading)
+    x, y, _ = basin.spanning(heading.axis, basin.side(heading.opposite), edge - heading.sign * 128).centre
+    room.showpieces.append((x, y, basin.z0))
+
+
+def _platform(room: Room, tiers: list[tuple[int, int]]) -> None:
+    for radius, height in tiers:
+        room.level.block(room.reserve(Box.around(room.middle, radius, height)))
+    x, y, z = room.middle
+    room.showpieces.append((x, y, z + tiers[-1][1]))
+
+
+def _cubby(room: Room) -> None:
+    """A slab hangs so low over the prize that only a crouching player reaches it."""
+    room.level.block(room.reserve(room.slab(Box.around(room.middle, 80, 1), CRAWLWAY, room.box.size(2))))
+    room.showpieces.append(room.middle)
+
+
+def _loft(room: Room) -> None:
+    """A deck with room to walk beneath it, and stairs up to it."""
+    heading = room.random.choice(list(Heading))
+    axis, sign, middle = heading.axis, heading.sign, room.middle[heading.axis]
+    strip = Box.around(room.middle, 112, STOREY)
+    deck = room.slab(strip.spanning(axis, middle + sign * 32, middle + sign * 192), STOREY - 16, STOREY)
+    room.level.block(deck)
+    flight = strip.grown(-48).spanning(axis, middle - sign * 192, middle + sign * 32)
+    room.level.stairs(room.reserve(flight), heading)
+    room.showpieces.append((*deck.centre[:2], deck.z1))
+
+
+def _maze(room: Room) -> None:
+    """A random spanning tree of squares. Its dead ends, deepest first, are the showpieces."""
+    count = room.box.size(0) // _MAZE_SQUARE + 1
+
+    def floor(square: tuple[int, int]) -> Box:
+        x, y = room.box.x0 + _MAZE_SQUARE * square[0], room.box.y0 + _MAZE_SQUARE * square[1]
+        return room.box.spanning(0, x, x + 128).spanning(1, y, y + 128)
+
+    x, y, _ = room.entrances[0] if room.entrances else room.box[:3]
+    path = [
+        (min((x - room.box.x0) // _MAZE_SQUARE, count - 1), min((y - room.box.y0) // _MAZE_SQUARE, count - 1))
+    ]
+    depths = {path[0]: 0}
+    openings = set()
+    while path:
+        x, y = path[-1]
+        beside = [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
+        if ways := [way for way in beside if way not in depths and min(way) >= 0 and max(way) < count]:
+            way = room.random.choice(ways)
+            openings.add((min(path[-1], way), max(path[-1], way)))
+            depths[way] = len(path)
+            path.append(way)
+        else:
+            path.pop()
+    for x, y in sorted(depths):
+        here = floor((x, y))
+        for axis, way in enumerate([(x + 1, y), (x, y + 1)]):
+            if way in depths and ((x, y), way) not in openings:
+                wall = here.grown(32).spanning(axis, here[axis + 3], here[axis + 3] + 32)
+                inside = Box(*map(max, wall[:3], room.box[:3]), *map(min, wall[3:], room.box[3:]))
+                room.level.wall(room.reserve(inside))
+    dead_ends = [square for square in depths if sum(square in opening for opening in openings) == 1]
+    for square in sorted(dead_ends, key=lambda square: -depths[square]):
+        room.showpieces.append((*floor(square).centre[:2], room.box.z0))
+
+
+class RoomKind(NamedTuple):
+    idea: str
+    smallest: int
+    largest: int
+    """The range of its length and of its breadth."""
+    build: Callable[[Room], None] = _bare
+    scatter: Callable[[Room], None] = _bare
+    """Adds obstacles once everything that matters has its place."""
+    heights: tuple[int, ...] = (160, 192, 224)
+    centred_doorways: bool = False
+
+
+def _maze_kind(squares: int) -> RoomKind:
+    size = squares * _MAZE_SQUARE - 32
+    return RoomKind("mazes", size, size, _maze, heights=(HEADROOM,), centred_doorways=True)
+
+
+ROOMS = {
+    "closet": RoomKind("rooms", 320, 384),
+    "room": RoomKind("rooms", 384, 576),
+    "hall": RoomKind("rooms", 640, 768, heights=(224, 256, 288)),
+    "ell": RoomKind("rooms", 512, 640, _ell),
+    "junction": RoomKind("corridors", 128, 128, heights=(HEADROOM,)),
+    "corner": RoomKind("corridors", 128, 128, heights=(HEADROOM,)),
+    "pillars": RoomKind("rooms", 512, 704, _pillars, heights=(192, 256)),
+    "crates": RoomKind("rooms", 576, 704, scatter=_crates),
+    "ring": RoomKind("rooms", 512, 640, _ring),
+    "maze3": _maze_kind(3),
+    "maze5": _maze_kind(5),
+    "maze7": _maze_kind(7),
+    "pond": RoomKind("water", 512, 640, _pond),
+    "well": RoomKind("water", 640, 704, _well),
+    "lava": RoomKind("lava", 512, 640, _lava),
+    "island": RoomKind("lava", 704, 768, _island),
+    "dais": RoomKind("stairs", 512, 640, partial(_platform, tiers=[(128, 16), (96, 32), (64, 48)])),
+    "plinth": RoomKind("jumps", 448, 576, partial(_platform, tiers=[(80, LEDGE)])),
+    "cubby": RoomKind("crouching", 448, 576, _cubby),
+    "loft": RoomKind("stairs", 640, 768, _loft, heights=(288,)),
+}
