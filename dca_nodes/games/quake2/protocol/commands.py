@@ -37,6 +37,12 @@ class Move(msgspec.Struct, frozen=True):
     attack: bool = False
     msec: int = 100
 
+    def split(self, parts: int) -> list["Move"]:
+        """The same move in shorter commands. The server's physics takes one step for each."""
+        if not 1 <= parts <= max(self.msec, 1):
+            raise ValueError(f"a move of {self.msec} ms cannot be split in {parts}")
+        return [msgspec.structs.replace(self, msec=(self.msec + part) // parts) for part in range(parts)]
+
 
 def encode_usercmd(move: Move, delta_angles: Vector) -> bytes:
     """One command. The server adds `delta_angles` to its angles, so they are taken off here."""

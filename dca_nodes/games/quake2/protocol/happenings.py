@@ -156,7 +156,10 @@ class TempEntity(Value, frozen=True):
 
 
 class Frame(Value, frozen=True):
-    """A tenth of a second of the world. An entity that did not change is the same object as before."""
+    """A tenth of a second of the world. An entity that did not change is the same object as before.
+
+    `repeated` marks a copy of the frame before, which stands in for one too large for the server to send.
+    """
 
     number: int
     player: PlayerState
@@ -164,6 +167,7 @@ class Frame(Value, frozen=True):
     sounds: tuple[Sound, ...] = ()
     flashes: tuple[MuzzleFlash, ...] = ()
     temp_entities: tuple[TempEntity, ...] = ()
+    repeated: bool = False
 
 
 class Print(Value, frozen=True):

@@ -1,0 +1,168 @@
+"""A player on a Quake II server: a socket around the protocol's session."""
+
+import contextlib
+import secrets
+import select
+import socket
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.address import Address, parse_address
+from dca_nodes.games.quake2.mapstore import MapStore
+from dca_nodes.games.quake2.protocol import Frame, Happening, Move
+from dca_nodes.games.quake2.protocol.commands import userinfo
+from dca_nodes.games.quake2.protocol.session import Session
+
+DEFAULT_PORT = 27910
+
+_MAX_DATAGRAM = 4096
+_DATAGRAMS_PER_POLL = 256  # so that a flood cannot hold the caller
+_MAX_CHAT = 150
+
+
+class Client:
+    """Joins a server, and joins it again after a level change or a restart.
+
+    Call `poll` whenever `fileno` is readable and a few times a second besides, and `move` once a frame.
+
+    `timeout` is the seconds to wait to be let in, and `patience` the seconds of silence to bear after that.
+    `ticket` is that of an earlier client which could not say goodbye: its body is removed from the server.
+    `map_paths` are folders, paks and maps to look in before downloading.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        name: str = "dca",
+        *,
+        password: str = "",
+        map_paths: Sequence[str | Path] = (),
+        timeout: float = 10.0,
+        patience: float = 120.0,
+        ticket: int | None = None,
+    ) -> None:
+        if ticket is not None and not 0 < ticket < 65536:
+            raise BadInput(f"a ticket is a number from 1 to 65535, not {ticket}")
+        self.ticket = ticket or 1 + secrets.randbelow(65535)
+        server = parse_address(address, DEFAULT_PORT)
+        self._session = Session(
+            str(server),
+            userinfo(name, password),
+            self.ticket,
+            MapStore(map_paths),
+            now=time.monotonic(),
+            timeout=timeout,
+            patience=patience,
+            evict=ticket is not None,
+        )
+        self._socket = open_socket(server)
+        self._readable = select.poll()
+        self._readable.register(self._socket, select.POLLIN)
+        self._port_closed = False
+        self._session.advance(time.monotonic())
+        self._flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def frame(self) -> Frame | None:
+        """The newest frame, or None outside a level."""
+        return self._session.visit.frame if self._session.visit else None
+
+    @property
+    def configstrings(self) -> Mapping[int, str]:
+        return self._session.visit.decoder.configstrings if self._session.visit else {}
+
+    @property
+    def inventory(self) -> Mapping[str, int]:
+        return self._session.visit.inventory if self._session.visit else {}
+
+    @property
+    def malformed(self) -> int:
+        """How many datagrams of this connection could not be read to their end."""
+        return self._session.visit.malformed if self._session.visit else 0
+
+    @property
+    def status(self) -> str:
+        return self._session.status(time.monotonic())
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def poll(self, timeout: float = 0.0) -> list[Happening]:
+        """What has happened, after waiting up to `timeout` seconds for a datagram.
+
+        Raises Failure when the server is full, silent or refusing, or its map cannot be had.
+        """
+        happenings: list[Happening] = []
+        if timeout > 0:
+            self._readable.poll(timeout * 1000)
+        for _ in range(_DATAGRAMS_PER_POLL):
+            try:
+                datagram = self._socket.recv(_MAX_DATAGRAM)
+            except BlockingIOError:
+                break
+            except OSError as error:
+                self._port_closed |= isinstance(error, ConnectionRefusedError)
+            else:
+                happenings += self._session.receive(datagram, time.monotonic())
+        if self._port_closed:
+            self._port_closed = False
+            happenings += self._session.port_closed(time.monotonic())
+        self._session.advance(time.monotonic())
+        self._flush()
+        return happenings
+
+    def move(self, *moves: Move) -> None:
+        """Send one frame's moves, 100 ms in all. Outside a level this does nothing."""
+        for move in moves:
+            self._session.move(move)
+        self._flush()
+
+    def command(self, text: str) -> None:
+        """Send a game command, such as `use Railgun`, with the next move. Outside a level it is dropped."""
+        if self._session.visit:
+            self._session.visit.command(text)
+
+    def say(self, text: str) -> None:
+        quoted = text.replace('"', "'")[:_MAX_CHAT]
+        self.command(f'say "{quoted}"')
+
+    def close(self) -> None:
+        """Leave the game, freeing our slot."""
+        if self._socket.fileno() >= 0:
+            self._session.leave()
+            self._flush()
+            self._socket.close()
+
+    def _flush(self) -> None:
+        for datagram in self._session.outbox:
+            try:
+                self._socket.send(datagram)
+            except OSError as error:  # as good as lost on the way, which the protocol allows for
+                self._port_closed |= isinstance(error, ConnectionRefusedError)
+        self._session.outbox.clear()
+
+
+def open_socket(server: Address) -> socket.socket:
+    """A non-blocking socket that hears only `server`. IPv4 comes first, as most servers have no other."""
+    try:
+        family, kind, _, _, peer = min(socket.getaddrinfo(*server, type=socket.SOCK_DGRAM))
+    except (socket.gaierror, UnicodeError):
+        raise BadInput(f"the host {server.host!r} is unknown; check its spelling") from None
+    with contextlib.ExitStack() as on_error:
+        try:
+            udp = on_error.enter_context(socket.socket(family, kind))
+            udp.connect(peer)
+        except OSError as error:
+            raise Failure(f"cannot reach {server}: {error.strerror}; check the network") from None
+        on_error.pop_all()
+    udp.setblocking(False)
+    return udp

@@ -1,0 +1,125 @@
+"""The dedicated server's console, on a pseudo-terminal: the only kind of output that it does not buffer."""
+
+import os
+import re
+import secrets
+import select
+import termios
+import threading
+import time
+from collections import deque
+
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.quake2.protocol.reader import plain_text
+
+MAX_LINE = 250  # the server reads 256 bytes at a time
+PATIENCE_SECONDS = 30.0
+
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+_LINES_KEPT = 2000
+_LAST_WORDS = 8
+
+
+class Console:
+    """Give `far_end` to the server, then call `attached`."""
+
+    def __init__(self) -> None:
+        self._terminal, self.far_end = os.openpty()
+        modes = termios.tcgetattr(self.far_end)
+        modes[1] &= ~termios.OPOST
+        modes[3] = termios.ICANON  # each read gives the server one whole line, and nothing is echoed
+        termios.tcsetattr(self.far_end, termios.TCSANOW, modes)
+        os.set_blocking(self._terminal, False)
+        self._readable = select.poll()
+        self._readable.register(self._terminal, select.POLLIN)
+        self._unread: deque[str] = deque(maxlen=_LINES_KEPT)
+        self._history: deque[str] = deque(maxlen=_LINES_KEPT)
+        self._partial = b""
+        self._marker = f"done-{secrets.token_hex(4)}-"
+        self._commands = 0
+        self._lock = threading.Lock()
+        self._drainer: threading.Thread | None = None
+        self._closing = False
+
+    def attached(self, *, drain: bool) -> None:
+        """With `drain`, a thread reads what nobody asks for, which would in time block the server."""
+        os.close(self.far_end)
+        self.far_end = -1
+        if drain:
+            self._drainer = threading.Thread(target=self._drain, name="q2ded console", daemon=True)
+            self._drainer.start()
+
+    def run(self, command: str) -> str:
+        """Run a command and return what was printed meanwhile."""
+        if len(command) > MAX_LINE or not (command.isascii() and command.isprintable()):
+            raise BadInput(f"a console command is one line of at most {MAX_LINE} ASCII characters")
+        with self._lock:
+            self._fill()
+            self._unread.clear()
+            self._commands += 1
+            marker, output = f"{self._marker}{self._commands} ", []
+            self.write(command)
+            give_up_at, retry_after = time.monotonic() + PATIENCE_SECONDS, 0.004
+            # Loading a map puts off whatever is queued behind it, so the marker may have to be sent again.
+            while time.monotonic() < give_up_at:
+                self.write(f"echo {marker}")
+                retry_at, retry_after = time.monotonic() + retry_after, retry_after * 1.5
+                while (line := self.read_line(retry_at)) is not None:
+                    if text := line.partition(self._marker)[0]:
+                        output.append(text)
+                    if line.endswith(marker):
+                        return "\n".join(output)
+            raise self.failure(f"has not answered for {PATIENCE_SECONDS:.0f} s")
+
+    def write(self, line: str) -> None:
+        try:
+            os.write(self._terminal, line.encode("ascii") + b"\n")
+        except OSError:
+            raise self.failure("has stopped") from None
+
+    def read_line(self, until: float) -> str | None:
+        """The next line, or None when the monotonic clock reaches `until`."""
+        while not self._unread:
+            if not self._readable.poll(max(0.0, until - time.monotonic()) * 1000):
+                return None
+            if not self._fill():
+                raise self.failure("has stopped")
+        return self._unread.popleft()
+
+    def failure(self, what: str) -> Failure:
+        """An error that quotes the server's last output, without the rules and our own chatter."""
+        self._fill()
+        noise = re.compile(rf"[-=* ]*$|{self._marker}|Rcon from|rcon |sv highclamp")
+        lines = [line for line in [*self._history, plain_text(self._partial)] if not noise.match(line)]
+        last_words = "".join(f"\n  {line}" for line in lines[-_LAST_WORDS:])
+        return Failure(f"the Quake II server {what}. Its last output was:{last_words}")
+
+    def close(self) -> None:
+        self._closing = True
+        if self.far_end >= 0:
+            os.close(self.far_end)
+        if self._drainer:
+            self._drainer.join()
+        os.close(self._terminal)
+
+    def _fill(self) -> bool:
+        """Take in what has been printed. False once the server is gone."""
+        try:
+            data = os.read(self._terminal, 65536)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        *lines, self._partial = (self._partial[-4096:] + data).split(b"\n")
+        for line in lines:
+            text = plain_text(_COLOUR.sub(b"", line))
+            self._unread.append(text)
+            self._history.append(text)
+        return bool(data)
+
+    def _drain(self) -> None:
+        readable = select.poll()
+        readable.register(self._terminal, select.POLLIN)
+        alive = True
+        while alive and not self._closing:
+            readable.poll(1000)
+            with self._lock:
+                alive = self._fill()

@@ -1,0 +1,185 @@
+"""Staying connected to a server: the handshake, retries, rejoining and giving up.
+
+Silence alone never ends a visit, because a server in lockstep is silent for as long as its players think.
+Instead we knock again beside the open channel. A server that still has us ignores that; one that has
+restarted accepts it, and the new visit replaces the old.
+"""
+
+import re
+
+from dca_nodes.errors import Failure
+from dca_nodes.games.quake2.protocol.channel import Channel, eviction
+from dca_nodes.games.quake2.protocol.commands import Move, encode_command
+from dca_nodes.games.quake2.protocol.decoder import PROTOCOL
+from dca_nodes.games.quake2.protocol.download import MapSource
+from dca_nodes.games.quake2.protocol.happenings import Happening
+from dca_nodes.games.quake2.protocol.reader import plain_text
+from dca_nodes.games.quake2.protocol.visit import Stage, Visit
+
+CONNECTIONLESS = b"\xff\xff\xff\xff"
+
+_CHALLENGE = re.compile(r"challenge (-?\d{1,10})\b")
+_SUSPICIOUS_SILENCE = 1.5
+_SHORTEST_RETRY, _LONGEST_RETRY = 0.2, 30.0
+
+
+class Session:
+    """Feed it datagrams and the time in seconds; send what it leaves in `outbox`.
+
+    `timeout` bounds the wait to be let in, and `patience` any later wait. With `evict`, an earlier
+    connection that used this `qport` is ended first. Raises Failure when trying again would not help.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        userinfo: str,
+        qport: int,
+        maps: MapSource,
+        *,
+        now: float,
+        timeout: float,
+        patience: float,
+        evict: bool = False,
+    ) -> None:
+        self.outbox: list[bytes] = []
+        self.visit: Visit | None = None
+        self._address = address
+        self._userinfo = userinfo
+        self._qport = qport
+        self._maps = maps
+        self._timeout = timeout
+        self._patience = patience
+        self._evict = evict
+        self._was_accepted = False
+        self._challenge: str | None = None
+        self._asked_to_connect = False
+        self._refusal = ""
+        self._answered = True  # whether anything was sent since the server's last datagram
+        self._heard_at = self._progress_at = self._retry_at = now
+
+    def status(self, now: float) -> str:
+        if self.visit is None:
+            return f"connecting to {self._address}"
+        if now - self._heard_at > _SUSPICIOUS_SILENCE:
+            return f"no word from {self._address} for {now - self._heard_at:.0f} s"
+        if self.visit.stage is Stage.DOWNLOADING and self.visit.fetch:
+            return f"downloading {self.visit.fetch.path}: {self.visit.fetch.percent}%"
+        return f"{self.visit.stage.name.lower()} on {self._address}"
+
+    def receive(self, datagram: bytes, now: float) -> list[Happening]:
+        if datagram.startswith(CONNECTIONLESS):
+            return self._receive_text(plain_text(datagram[4:]), now)
+        if self.visit and (payload := self.visit.channel.unwrap(datagram)) is not None:
+            return self._receive_payload(self.visit, payload, now)
+        if self._asked_to_connect and datagram[4:] == bytes(4):
+            return self._begin_visit(now)  # the acceptance was lost, but this is a new channel's keep-alive
+        return []
+
+    def port_closed(self, now: float) -> list[Happening]:
+        """The server's host reports that nothing listens there."""
+        self._refusal = ""
+        self._heard_at = now  # no queue can fill up, so keep knocking often
+        return self._end_visit("the server is gone") if self.visit else []
+
+    def advance(self, now: float) -> None:
+        """Repeat what may have been lost, and give up when it is time."""
+        if now < self._retry_at:
+            return
+        if now - self._progress_at > (self._patience if self._was_accepted else self._timeout):
+            raise Failure(self._why_stuck(now - self._progress_at))
+        # Backing off keeps a long pause in lockstep from filling the server's socket.
+        silence = now - self._heard_at
+        longest = _LONGEST_RETRY if self._was_accepted else 1.0
+        self._retry_at = now + min(max(silence / 3, _SHORTEST_RETRY), longest)
+        if self.visit and self.visit.stage is not Stage.PLAYING:
+            self._send(self.visit.channel.wrap())
+        if self.visit is None or silence > _SUSPICIOUS_SILENCE:
+            self._knock()
+
+    def move(self, move: Move) -> None:
+        if self.visit and (datagram := self.visit.move(move)):
+            self._send(datagram)
+
+    def leave(self) -> None:
+        """Say goodbye three times, since no answer is awaited."""
+        for _ in range(3):
+            if self.visit:
+                self._send(self.visit.channel.wrap(encode_command("disconnect")))
+            elif self._asked_to_connect:
+                self._send(eviction(self._qport))
+        self.visit, self._asked_to_connect = None, False
+
+    def _receive_payload(self, visit: Visit, payload: bytes, now: float) -> list[Happening]:
+        self._heard_at, self._retry_at = now, now + _SHORTEST_RETRY
+        self._challenge, self._asked_to_connect = None, False
+        if payload:
+            self._progress_at = now
+        happenings = visit.receive(payload)
+        if visit.stage is Stage.OVER:
+            self.visit = None
+            self._knock()
+        elif visit.stage is not Stage.PLAYING or not self._answered:
+            self._send(visit.channel.wrap())
+        # In a level the next move is our answer. A player who sends none is kept alive a frame later.
+        self._answered = visit.stage is not Stage.PLAYING
+        return happenings
+
+    def _receive_text(self, text: str, now: float) -> list[Happening]:
+        if challenge := _CHALLENGE.match(text):
+            self._challenge = challenge[1]
+            if self.visit is None:
+                self._knock()
+            else:  # give the open channel a moment to show that it lives
+                self._retry_at = now + _SHORTEST_RETRY
+        elif self._asked_to_connect and text.startswith("client_connect"):
+            return self._begin_visit(now)
+        elif self._asked_to_connect and text.startswith("print\n"):
+            self._asked_to_connect = False
+            self._refusal = " ".join(text.split()[1:])[:200]
+            # Our own last body may hold the slot for a moment, and a restart forgets its challenges.
+            slot_may_free = "full" in self._refusal and (self._evict or self._was_accepted)
+            if not slot_may_free and "challenge" not in self._refusal:
+                raise Failure(self._why_stuck(0))
+        return []
+
+    def _knock(self) -> None:
+        if self._challenge is None:
+            if self._evict and not self._asked_to_connect:
+                self._send(eviction(self._qport))
+            self._send(CONNECTIONLESS + b"getchallenge\n")
+        else:
+            request = f'connect {PROTOCOL} {self._qport} {self._challenge} "{self._userinfo}"\n'
+            self._send(CONNECTIONLESS + request.encode("ascii"))
+            self._challenge, self._asked_to_connect = None, True
+
+    def _begin_visit(self, now: float) -> list[Happening]:
+        happenings = self._end_visit("the server restarted")
+        self.visit = Visit(Channel(self._qport), self._maps)
+        self._was_accepted, self._evict, self._asked_to_connect, self._refusal = True, False, False, ""
+        self._heard_at, self._progress_at, self._retry_at = now, now, now + _SHORTEST_RETRY
+        self._send(self.visit.channel.wrap())
+        return happenings
+
+    def _end_visit(self, reason: str) -> list[Happening]:
+        visit, self.visit = self.visit, None
+        return visit.leave_level(reason, Stage.OVER) if visit else []
+
+    def _send(self, datagram: bytes) -> None:
+        self.outbox.append(datagram)
+        self._answered = True
+
+    def _why_stuck(self, seconds: float) -> str:
+        server = f"the Quake II server at {self._address}"
+        if "full" in self._refusal:
+            return f"{server} is full; wait for a free slot, or raise its maxclients"
+        if "password" in self._refusal.lower():
+            return f"{server} refused us: {self._refusal} Give its password"
+        if self._refusal:
+            return f"{server} refused us: {self._refusal} Ask its operator, or use another server"
+        if self._was_accepted:
+            return f"{server} has sent nothing for {seconds:.0f} s; check that it still runs"
+        return (
+            f"no Quake II server answers at {self._address} after {seconds:.0f} s; check the address, "
+            "that the server has a map loaded, and that UDP gets through"
+        )

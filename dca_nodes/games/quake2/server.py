@@ -1,0 +1,221 @@
+"""The real Quake II dedicated server, run in real time or one frame at a time.
+
+Lockstep needs no change to the server. Its setting `fixedtime` says how many microseconds each turn of its
+loop counts for, and at 0.5, which rounds to none, it does nothing but read its console. A step is:
+
+1. We queue the datagram `rcon fixedtime 0.5`. A held server reads no datagrams, so it waits there.
+2. We type a large `fixedtime` on the console.
+3. The server's next turn reads all datagrams, the players' moves and ours, and runs one frame. Our datagram
+   has by then put the hold back.
+4. Being behind its clock, it prints `sv highclamp`, which tells us that the frame has run.
+
+No part depends on timing, so the same moves give the same game on any machine under any load.
+"""
+
+import contextlib
+import re
+import secrets
+import socket
+import time
+from collections.abc import Mapping
+from typing import Self
+
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.console import PATIENCE_SECONDS, Console
+from dca_nodes.games.quake2.install import find_server
+from dca_nodes.games.quake2.mapstore import cache_map
+from dca_nodes.games.quake2.process import ServerProcess
+from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
+from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
+
+MAX_PLAYERS = 64
+
+_HOLD, _RUN, _RAN = "fixedtime 0.5", "fixedtime 200000", "sv highclamp"
+_ERROR_RULE = "*" * 20  # printed around an error that ends the game
+_SETTINGS = {
+    "public": 0,
+    "logfile": 0,
+    "flushmap": 1,  # or a new map under the last one's name would not be read
+    "sv_entfile": 0,  # or a map named like a retail one would get that one's entities
+    "zombietime": 0,
+}
+_LOCKSTEP_SETTINGS = {
+    "fixedtime": 0.5,
+    "cl_maxfps": 60,  # a turn that counts for nothing is then too short to read datagrams
+    "timedemo": 1,  # every other turn runs a frame
+    "showclamp": 1,
+    "timeout": 1_000_000,
+}
+
+
+class Server:
+    """A context manager around one server. It has no map, and answers nobody, until `load`.
+
+    A game is for one player, with monsters, unless `deathmatch`. `settings` are further console variables.
+    `port` 0 takes a free one. Every method raises Failure, with the server's last output, if it has died.
+    """
+
+    def __init__(
+        self,
+        *,
+        deathmatch: bool = False,
+        lockstep: bool = True,
+        players: int = 1,
+        skill: int = 1,
+        dmflags: int = 0,
+        cheats: bool = False,
+        password: str = "",
+        bind: str = "127.0.0.1",
+        port: int = 0,
+        settings: Mapping[str, str | float] | None = None,
+    ) -> None:
+        if not 1 <= players <= (MAX_PLAYERS if deathmatch else 1):
+            raise BadInput(f"a server takes 1 player, or up to {MAX_PLAYERS} in deathmatch, not {players}")
+        if not 0 <= skill <= 3:
+            raise BadInput(f"skill is 0 (easy) to 3 (nightmare), not {skill}")
+        if not 0 <= port < 65536:
+            raise BadInput(f"a port is 1 to 65535, or 0 for any free one, not {port}")
+        self.lockstep = lockstep
+        self.address = ""
+        self.frames = 0  # stepped since the last load
+        self._bind = bind, port
+        self._secret = secrets.token_hex(16) if lockstep else ""
+        game = {
+            "deathmatch": int(deathmatch),
+            "singleplayer": int(not deathmatch),
+            "maxclients": max(players, 2) if deathmatch else 1,  # the server would turn 1 into 8
+            "skill": skill,
+            "dmflags": dmflags,
+            "cheats": int(cheats),
+            "password": password,
+            "rcon_password": self._secret,
+        }
+        chosen = _SETTINGS | game | dict(settings or {}) | (_LOCKSTEP_SETTINGS if lockstep else {})
+        self._setup = [_set(name, value) for name, value in chosen.items()]
+        self._has_map = False
+        self._cleanup = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        program = find_server()
+        with contextlib.ExitStack() as cleanup:
+            self._reservation = cleanup.enter_context(_reserve(*self._bind))
+            host, port = self._reservation.getsockname()
+            self._endpoint = "127.0.0.1" if host == "0.0.0.0" else host, port
+            self.address = f"{self._endpoint[0]}:{port}"
+            self._control = cleanup.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
+            self._control.bind((self._endpoint[0], 0))
+            self._console = Console()
+            cleanup.callback(self._console.close)
+            arguments = ["+set", "ip", host, "+set", "port", str(port), "+set", "public", "0"]
+            self._process = ServerProcess(program, arguments, self._console.far_end)
+            cleanup.callback(self._process.close)
+            self._console.attached(drain=not self.lockstep)
+            for line in self._setup:  # typed, since other users can read a command line
+                self._console.write(line)
+            self._console.run("")
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def load(self, name: str, bsp: bytes) -> None:
+        """Start a new game on this map. Clients join it by themselves, with new bodies."""
+        name = re.sub(r"[^a-z0-9_-]", "_", name.lower())[:48] or "map"
+        cache_map(bsp)
+        for old in self._process.maps.iterdir():
+            old.unlink()
+        path = self._process.maps / f"{name}.bsp"
+        try:
+            path.write_bytes(bsp)
+        except OSError as error:
+            raise Failure(f"cannot write {path}: {error.strerror}; make room, or set TMPDIR") from None
+        path.chmod(0o644)
+        self._has_map, self.frames = False, 0
+        with self._reservation:
+            if self._reservation.fileno() >= 0:  # let the server bind beside us, so the port is never free
+                self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            try:
+                output = self._console.run(f"map {name}")
+            except Failure:
+                raise self._console.failure(f"stopped while loading the map {name}") from None
+        if _ERROR_RULE in output or "server initialization" not in output:
+            raise self._console.failure(f"rejected the map {name}")
+        self._has_map = True
+
+    def step(self) -> None:
+        """Run exactly one frame, with every move sent before this call. Its datagrams follow at once."""
+        if not (self.lockstep and self._has_map):
+            raise RuntimeError("step() needs a server in lockstep, with a map loaded")
+        self._control.sendto(CONNECTIONLESS + f"rcon {self._secret} {_HOLD}\n".encode(), self._endpoint)
+        self._console.write(_RUN)
+        give_up_at, held = time.monotonic() + PATIENCE_SECONDS, False
+        while True:
+            line = self._console.read_line(give_up_at)
+            if line is None:
+                raise self._console.failure(f"has not run a frame in {PATIENCE_SECONDS:.0f} s")
+            if held and line.endswith(_RAN):
+                break
+            held |= line.startswith(f"rcon {self._secret}")
+            if line == _RAN:
+                self._console.run(_HOLD)
+                raise Failure("the Quake II server lost a step in a flood of datagrams; start the game again")
+            if line == _ERROR_RULE:
+                self._has_map = False
+                self._console.run("")
+                raise self._console.failure("has ended the game")
+        self.frames += 1
+
+    def join(self, *clients: Client, timeout: float = 60.0) -> list[list[Happening]]:
+        """Step and poll until every client has a frame of the loaded map. Returns what each was told."""
+        told: list[list[Happening]] = [[] for _ in clients]
+        give_up_at = time.monotonic() + timeout
+        while True:
+            if self.lockstep:
+                self.command("")  # the last frame's datagrams are all out once this is answered
+            for client, happenings in zip(clients, told, strict=True):
+                happenings += client.poll(0 if self.lockstep else FRAME_SECONDS / len(clients))
+            if all(client.frame for client in clients):
+                return told
+            if time.monotonic() > give_up_at:
+                raise self._console.failure(f"has not let every client in after {timeout:.0f} s")
+            if self.lockstep:
+                self.step()
+
+    def command(self, text: str) -> str:
+        """Run a console command, such as `status`, and return what it printed."""
+        return self._console.run(text)
+
+    def check(self) -> None:
+        if not self._process.is_running:
+            raise self._console.failure("has stopped")
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+def _set(name: str, value: str | float) -> str:
+    line = f'set {name} "{value}"'
+    if not re.fullmatch(r'set \w{1,40} "[ !#%-:<-\[\]-~]{0,200}"', line, re.ASCII):
+        raise BadInput(
+            f'the server setting {name!r} must be at most 200 ASCII characters, with no \\ " ; or $'
+        )
+    return line
+
+
+def _reserve(host: str, port: int) -> socket.socket:
+    """Hold a port exclusively. The server itself would share one with another server and say nothing."""
+    reservation = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    try:
+        reservation.bind((host, port))
+    except (OSError, TypeError) as error:
+        reservation.close()
+        raise Failure(
+            f"cannot serve Quake II on {host}:{port}: {error}; give an IPv4 address of this machine and a free port"
+        ) from None
+    return reservation

@@ -1,0 +1,54 @@
+"""Helpers for tests on the real Quake II server. Import the fixture `serve` by name to use it."""
+
+import contextlib
+import time
+
+import pytest
+
+from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.protocol import Frame, Move
+from dca_nodes.games.quake2.server import Server
+
+
+@pytest.fixture
+def serve():
+    """`serve(bsp, **options)` starts a server on that map for the rest of the test."""
+    with contextlib.ExitStack() as servers:
+
+        def start(bsp, name="test", **options):
+            server = servers.enter_context(Server(**options))
+            server.load(name, bsp)
+            return server
+
+        yield start
+
+
+@contextlib.contextmanager
+def joined(server, name="dca", **options):
+    """A client that is in the level."""
+    with Client(server.address, name, **options) as client:
+        server.join(client)
+        yield client
+
+
+def next_frame(client, timeout=20):
+    """All that happens up to and with the client's next frame."""
+    happenings, give_up_at = [], time.monotonic() + timeout
+    while not any(isinstance(happening, Frame) for happening in happenings):
+        assert time.monotonic() < give_up_at, f"no frame came; the client is {client.status}"
+        happenings += client.poll(0.05)
+    return happenings
+
+
+def play(server, client, move=None, frames=1):
+    """Hold `move` for some frames in lockstep, and return what happened."""
+    happenings = []
+    for _ in range(frames):
+        client.move(move or Move())
+        server.step()
+        happenings += next_frame(client)
+    return happenings
+
+
+def of_type(kind, happenings):
+    return [happening for happening in happenings if isinstance(happening, kind)]
