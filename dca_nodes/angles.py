@@ -26,3 +26,8 @@ def direction(yaw: float, pitch: float = 0.0) -> tuple[float, float, float]:
     """The unit vector along a view."""
     yaw, pitch = math.radians(yaw), math.radians(pitch)
     return math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), math.sin(pitch)
+
+
+def turn_towards(yaw: float, target: float, max_turn: float) -> float:
+    """The yaw after turning the short way towards `target`, by `max_turn` degrees at most."""
+    return wrap(yaw + max(-max_turn, min(max_turn, wrap(target - yaw))))

@@ -6,6 +6,8 @@ import sys
 import typer
 
 import cams
+from dca_nodes.cli.levels import levels
+from dca_nodes.cli.trial import trial
 from dca_nodes.errors import BadInput, Failure
 
 app = typer.Typer(
@@ -15,12 +17,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.callback()(lambda: None)
+app.command()(trial)
+app.command()(levels)
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
         app()
-    except (BadInput, Failure, cams.Fatal) as error:
+    except (BadInput, Failure, cams.CamsError) as error:
         print(f"dca: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, BadInput) else 1)
+        sys.exit(2 if isinstance(error, BadInput | cams.SocietyError) else 1)

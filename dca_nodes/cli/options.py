@@ -1,0 +1,24 @@
+"""Arguments and options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+MAX_SECONDS = 1_000_000
+
+
+def seconds(value: float | None) -> float | None:
+    if value is not None and not 0 < value <= MAX_SECONDS:
+        raise typer.BadParameter(f"give a number of seconds above 0 and up to {MAX_SECONDS:,}")
+    return value
+
+
+SocietyName = Annotated[
+    str, typer.Argument(metavar="SOCIETY", help="A shipped society's name, or a TOML file.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Which ladder: each seed has other layouts.")]
+Limit = Annotated[
+    float | None,
+    typer.Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]

@@ -1,0 +1,119 @@
+"""dca trial"""
+
+import os
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import cams
+from dca_nodes.cli.options import Json, Limit, Seed, SocietyName
+from dca_nodes.errors import BadInput, Failure
+
+if TYPE_CHECKING:
+    from dca_nodes.evaluation.trials import Done, Job, Ledger
+
+
+def trial(
+    society: SocietyName,
+    levels: Annotated[
+        str | None, typer.Option(help="Ladder levels, such as 1-10,42. Default: all, unless --map is given.")
+    ] = None,
+    seed: Seed = 1,
+    maps: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FILE", help="A .bsp, or PAK:maps/NAME.bsp. May repeat."),
+    ] = None,
+    limit: Limit = None,
+    processes: Annotated[bool, typer.Option("--processes", help="Run each node as its own process.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where results go; give it again to resume.")
+    ] = None,
+    memory: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Long-term memory to start from and add to.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Let a society find the CD in level after level, in lockstep, and keep results and traces.
+
+    Example: dca trial planner --levels 1-20 --out results/planner
+    """
+    import msgspec
+
+    from dca_nodes.evaluation.roles import body_of
+    from dca_nodes.evaluation.trials import Job, Ledger, on_cluster, on_this_machine
+    from dca_nodes.games.quake2.campaign import Course, map_course
+    from dca_nodes.games.quake2.install import find_server
+    from dca_nodes.games.quake2.levels import parse_levels
+
+    mind = cams.load_society(society)
+    body_of(mind)
+    courses: list[int | Course] = (
+        [] if maps and levels is None else [*parse_levels("all" if levels is None else levels)]
+    )
+    courses += [map_course(source, limit) for source in maps or ()]
+    kept = str(memory.expanduser().absolute()) if memory else ""
+    work = [Job(mind, course, seed, limit, processes, kept) for course in courses]
+    if len({job.label for job in work}) < len(work):
+        raise BadInput("two of the maps have the same name, which names their results; rename one")
+    if not scheduler:
+        find_server()
+    ledger = Ledger(
+        out or Path("results", f"{mind.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"), work
+    )
+
+    # A lockstep server sleeps through much of each frame, so a core has room for more than one.
+    workers = jobs or len(os.sched_getaffinity(0)) * (1 if processes else 2)
+    to_do = ledger.to_do()
+    with closing(on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)) as ends:
+        _follow(ends, ledger, work, to_do)
+
+    results = ledger.results()
+    if as_json:
+        print(msgspec.json.encode(msgspec.to_builtins(results) | {"out": str(ledger.folder)}).decode())
+    else:
+        _print_table(ledger)
+    if failed := [result for result in results.levels if result.error]:
+        raise Failure(
+            f"{len(failed)} of {len(work)} levels could not be played; repeat the command with --out"
+            f" {ledger.folder} to try them again. Level {failed[0].level}: {failed[0].error}"
+        )
+
+
+def _follow(ends: "Iterable[Done]", ledger: "Ledger", work: "list[Job]", to_do: "list[Job]") -> None:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    try:
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+            task = progress.add_task("starting", total=len(work), completed=len(work) - len(to_do))
+            for done in ends:
+                ledger.enter(done)
+                progress.update(task, advance=1, description=f"{ledger.results().completed} completed")
+                if not console.is_terminal:
+                    print(f"level {done.result.level}: {done.result.verdict}", file=sys.stderr, flush=True)
+    except (KeyboardInterrupt, SystemExit):
+        print(f"Interrupted. To resume, repeat the command with --out {ledger.folder}", file=sys.stderr)
+        raise
+
+
+def _print_table(ledger: "Ledger") -> None:
+    results = ledger.results()
+    print(f"{'level':>12}  {'result':<12}{'game s':>8}{'health':>8}{'wall s':>8}")
+    for it in results.levels:
+        print(f"{it.level:>12}  {it.verdict:<12}{it.frames / 10:>8.1f}{it.health:>8}{it.wall_seconds:>8.1f}")
+    print(
+        f"{results.society} completed {results.completed} of {len(results.levels)}. Traces: {ledger.folder}"
+    )

@@ -1,0 +1,1 @@
+"""What `dca play` shows: a live screen on a terminal, and plain lines anywhere else."""

@@ -1,0 +1,92 @@
+"""Runs a game one frame at a time, as fast as its societies think and never faster."""
+
+import time
+from collections.abc import Sequence
+
+import cams
+from dca_nodes.errors import Failure
+from dca_nodes.evaluation.roles import body_of, senders
+from dca_nodes.games.quake2.messages import Level, View
+from dca_nodes.games.quake2.server import Server
+from dca_nodes.messages import Moved, Terrain
+
+BUDGET = 2.0
+"""Seconds a tick for processes in lockstep. The world waits, so a busy machine should cost no answers."""
+FRAME_PATIENCE = 2 * BUDGET
+JOIN_PATIENCE = 60.0
+HANDSHAKE_PAUSE = 0.002
+FOREVER = 1e9
+
+
+def for_lockstep(society: cams.Society, server: Server, *, processes: bool = False) -> cams.Society:
+    """The society, set to play on a lockstep server."""
+    society = society.configure(body_of(society), server=server.address, patience=FOREVER)
+    return society.with_budget(max(society.budget, BUDGET)) if processes else society
+
+
+class Seat:
+    """One society in a lockstep game. `also` names the message types to collect beside the body's views.
+
+    With `waits_for=View`, a step ends before the move is made, which leaves the move to the caller.
+    """
+
+    def __init__(
+        self, live: cams.Live, *also: type[cams.Message], waits_for: type[cams.Message] = Moved
+    ) -> None:
+        wanted = senders(live.society, *dict.fromkeys((Level, View, Moved, Terrain, *also)))
+        self._tap = live.tap(wanted)
+        self._live = live
+        self._waits_for = waits_for
+        self._surveys = any(Terrain in types for types in wanted.values())
+        self._level = self._surveyed = ""
+        self.view: View | None = None
+        """The newest view of the level that the player is in."""
+        self.tick: int | None = None
+        """The tick of `view`."""
+
+    def collect(self) -> list[cams.Seen]:
+        """What the society sent in answer to the last step. It gets no longer than its patience."""
+        collected: list[cams.Seen] = []
+        # While a client shakes hands it needs steps, not time.
+        until = time.monotonic() + (FRAME_PATIENCE if self._level else HANDSHAKE_PAUSE)
+        answered = False
+        while not (answered and self._has_terrain()) and (left := until - time.monotonic()) > 0:
+            if not self._live.running:
+                raise Failure(f"the society {self._live.society.name} stopped in the middle of the game")
+            batch = self._tap.receive(left)
+            collected += batch
+            for seen in batch:
+                message = seen.message
+                if isinstance(message, View):
+                    self.view, self.tick = message, seen.tick
+                elif isinstance(message, Level):
+                    self._level, self.view = message.id, None
+                    until = time.monotonic() + (JOIN_PATIENCE if self._surveys else FRAME_PATIENCE)
+                elif isinstance(message, Terrain):
+                    self._surveyed = message.level
+                answered = answered or isinstance(message, self._waits_for)
+        if not any(isinstance(seen.message, View) for seen in collected):
+            self._level = ""
+        return collected
+
+    def _has_terrain(self) -> bool:
+        return not self._surveys or self._level in ("", self._surveyed)
+
+
+def step(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
+    """Run one frame and let every society answer it. Returns what each sent."""
+    server.step()
+    return [seat.collect() for seat in seats]
+
+
+def join(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
+    """Step until every society is in the game. Returns what each sent."""
+    collected: list[list[cams.Seen]] = [[] for _ in seats]
+    until = time.monotonic() + JOIN_PATIENCE
+    while not all(seat.view for seat in seats):
+        server.check()
+        if time.monotonic() > until:
+            raise Failure(f"a society did not join the game within {JOIN_PATIENCE:.0f} s; see `cams logs`")
+        for so_far, more in zip(collected, step(server, seats), strict=True):
+            so_far += more
+    return collected

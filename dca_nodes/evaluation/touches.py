@@ -1,0 +1,53 @@
+"""Which interaction feature points a player touched, and when."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from dca_nodes.evaluation.traces import Frame, Touch
+from dca_nodes.games.quake2.levels import Feature
+from dca_nodes.messages import Hit, Kind, Vector
+
+ONE_STRIDE = 64.0
+
+
+def find_touches(
+    features: Sequence[Feature], frames: Sequence[Frame], hits: Iterable[Hit] = ()
+) -> list[Touch]:
+    """In order of time. Touching a feature again counts only after another one has been touched."""
+    fixed = [feature for feature in features if feature.kind != "monster"]
+    monsters = _monsters(features, frames)
+    wounds = [Touch(hit.time, monsters[hit.victim]) for hit in hits if hit.victim in monsters]
+    first_wounds = {touch.feature: touch for touch in reversed(wounds)}
+    touches: list[Touch] = []
+    for touch in sorted([*_arrivals(fixed, frames), *first_wounds.values()], key=lambda touch: touch.time):
+        if not touches or touches[-1].feature != touch.feature:
+            touches.append(touch)
+    return touches
+
+
+def _arrivals(features: Sequence[Feature], frames: Sequence[Frame]) -> Iterator[Touch]:
+    inside: list[Feature] = []
+    before: Vector | None = None
+    for frame in frames:
+        position = frame.player.position
+        if position != before:
+            now = [it for it in features if it.touched_by(position) or _teleported(it, before, position)]
+            yield from (Touch(frame.time, feature.id) for feature in now if feature not in inside)
+            inside, before = now, position
+
+
+def _teleported(feature: Feature, before: Vector | None, after: Vector) -> bool:
+    """No frame shows a player on a teleporter: one is beside it, and the next at the far end."""
+    if feature.leads_to is None or before is None:
+        return False
+    return max(math.dist(before, feature.position) / 2, math.dist(after, feature.leads_to)) < ONE_STRIDE
+
+
+def _monsters(features: Sequence[Feature], frames: Sequence[Frame]) -> dict[int | None, str]:
+    """Monsters move, so each is known by the feature nearest to where it stood in the first frame."""
+    posts = [feature for feature in features if feature.kind == "monster"]
+    return {
+        it.id: min(posts, key=lambda post: math.dist(post.position, it.position)).id
+        for it in (frames[0].objects if frames and posts else ())
+        if it.kind is Kind.MONSTER
+    }

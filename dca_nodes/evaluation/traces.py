@@ -1,0 +1,117 @@
+"""Traces: what happened in one level, ten times a second, as JSON Lines. docs/trials.md has the format."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from dca_nodes.errors import BadInput
+from dca_nodes.files import read_text
+from dca_nodes.games.quake2.levels import Feature
+from dca_nodes.messages import Action, Kind, Mover, Player, Vector
+
+VERSION = 1
+MAX_TRACE_BYTES = 512 << 20
+
+
+class Line(msgspec.Struct, frozen=True, tag_field="type", omit_defaults=True):
+    pass
+
+
+class Author(msgspec.Struct, frozen=True):
+    """Who played."""
+
+    kind: Literal["society", "human"]
+    name: str
+
+
+class Header(Line, frozen=True, tag="header"):
+    version: int
+    player: Author
+    map: str
+    map_id: str
+    """The same for the same map file, whatever it is called."""
+    level: int | None = None
+    """With `seed`, the place on the ladder."""
+    seed: int | None = None
+    features: tuple[Feature, ...] = ()
+    transitions: tuple[tuple[str, str], ...] = ()
+
+
+class Object(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """An item, monster, player, projectile or corpse, in view or not."""
+
+    id: int
+    kind: Kind
+    name: str
+    position: Vector
+    yaw: float = 0.0
+    animation: int = 0
+    """The frame of its model's animation."""
+    seen: bool = False
+
+
+class Frame(Line, frozen=True, tag="frame"):
+    time: float
+    player: Player
+    objects: tuple[Object, ...] = ()
+    movers: tuple[Mover, ...] = ()
+    action: Action | None = None
+    """What the player did on seeing this frame."""
+
+
+class Touch(Line, frozen=True, tag="touch"):
+    time: float
+    feature: str
+
+
+class End(Line, frozen=True, tag="end"):
+    verdict: str
+    """ "found" if the level was completed."""
+    frames: int
+    health: int
+
+
+class Trace(msgspec.Struct):
+    header: Header
+    frames: list[Frame] = []
+    touches: list[Touch] = []
+    end: End | None = None
+    """None if the trace was cut short."""
+
+    def encode(self) -> bytes:
+        timed: list[Frame | Touch] = [*self.frames, *self.touches]
+        lines = [self.header, *sorted(timed, key=lambda line: line.time), *filter(None, [self.end])]
+        return msgspec.json.Encoder().encode_lines(lines)
+
+
+def read_trace(path: Path) -> Trace:
+    lines = read_text(path, MAX_TRACE_BYTES, "trace").split("\n")
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    if not numbered:
+        raise BadInput(f"{path} is empty; a trace begins with a header line")
+
+    def decode(number: int, line: str, decoder: msgspec.json.Decoder[Any]) -> Any:
+        try:
+            return decoder.decode(line)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise BadInput(
+                f"{path}, line {number}, is not part of a trace: {error}; record it again"
+            ) from None
+
+    version = decode(*numbered[0], msgspec.json.Decoder(dict)).get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise BadInput(f"{path} is a trace of version {version}, newer than {VERSION}; upgrade cams-dca")
+    trace = Trace(decode(*numbered[0], msgspec.json.Decoder(Header)))
+    decoder = msgspec.json.Decoder(Frame | Touch | End)
+    for number, line in numbered[1:]:
+        if trace.end:
+            raise BadInput(f"{path}, line {number}, follows the trace's end; keep one trace to a file")
+        match decode(number, line, decoder):
+            case Frame() as frame:
+                trace.frames.append(frame)
+            case Touch() as touch:
+                trace.touches.append(touch)
+            case end:
+                trace.end = end
+    return trace

@@ -1,0 +1,122 @@
+"""A trial's folder: the results so far, as JSON and as a table, and a trace for each level."""
+
+import csv
+import hashlib
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.trials.jobs import Done, Job, Result
+from dca_nodes.files import read_text, write_atomically
+
+VERSION = 1
+MAX_RESULTS_BYTES = 16 << 20
+
+
+class Results(msgspec.Struct):
+    """The content of results.json."""
+
+    version: int
+    society: str
+    seed: int
+    terms: str
+    """A digest of all that a result depends on besides the level, so that unlike trials are never mixed."""
+    completed: int = 0
+    levels: list[Result] = []
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def read_results(path: Path) -> Results:
+    text = read_text(path, MAX_RESULTS_BYTES, "results file")
+    try:
+        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+            raise BadInput(
+                f"{path} holds results of version {version}, newer than {VERSION}; upgrade cams-dca"
+            )
+        return msgspec.json.decode(text, type=Results)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadInput(f"{path} does not hold a trial's results: {error}; choose another folder") from None
+
+
+class Ledger:
+    """Keeps each result as it comes, so that an interrupted trial can go on where it stopped."""
+
+    def __init__(self, folder: Path, jobs: Sequence[Job]) -> None:
+        self.folder = folder
+        self._jobs = jobs
+        first = jobs[0]
+        self._results = Results(VERSION, first.society.name, first.seed, _terms(first))
+        if (path := folder / "results.json").exists():
+            earlier = read_results(path)
+            if earlier.terms != self._results.terms:
+                raise BadInput(
+                    f"{folder} holds a trial of {earlier.society} with seed {earlier.seed}, on other terms than"
+                    " this one; repeat its society and options to resume it, or choose another folder"
+                )
+            self._results = earlier
+        try:
+            (folder / "traces").mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadInput(f"cannot write to {folder}: {error.strerror}; choose another folder") from None
+
+    def to_do(self) -> list[Job]:
+        """The jobs with no result yet, or one that is an error."""
+        settled = {result.level for result in self._results.levels if not result.error}
+        return [job for job in self._jobs if job.label not in settled]
+
+    def results(self) -> Results:
+        """The results of this trial's own jobs. The folder may hold more."""
+        labels = {job.label for job in self._jobs}
+        return self._with([result for result in self._results.levels if result.level in labels])
+
+    def trace_path(self, level: int | str) -> Path:
+        return (
+            self.folder
+            / "traces"
+            / (f"level-{level:03}.jsonl" if isinstance(level, int) else f"map-{level}.jsonl")
+        )
+
+    def enter(self, done: Done) -> None:
+        if done.trace:
+            write_atomically(self.trace_path(done.result.level), done.trace)
+        others = [result for result in self._results.levels if result.level != done.result.level]
+        self._results = self._with([*others, done.result])
+        write_atomically(self.folder / "results.csv", _table(self._results.levels))
+        write_atomically(
+            self.folder / "results.json", msgspec.json.format(msgspec.json.encode(self._results))
+        )
+
+    def _with(self, levels: list[Result]) -> Results:
+        levels = sorted(levels, key=lambda result: (isinstance(result.level, str), result.level))
+        return msgspec.structs.replace(
+            self._results, levels=levels, completed=sum(it.completed for it in levels)
+        )
+
+
+def _terms(job: Job) -> str:
+    society = job.society
+    terms = society.nodes, society.links, society.budget, job.seed, job.time_limit, job.processes, job.memory
+    return hashlib.sha256(msgspec.json.encode(terms, order="deterministic")).hexdigest()[:16]
+
+
+def _table(results: list[Result]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(Result.__struct_fields__)
+    writer.writerows([as_cell(value) for value in msgspec.structs.astuple(result)] for result in results)
+    return text.getvalue().encode()
+
+
+def as_cell(value: object) -> object:
+    """Keep a spreadsheet from taking text for a formula."""
+    return (
+        f"'{value}"
+        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        else value
+    )

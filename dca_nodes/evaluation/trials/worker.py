@@ -1,0 +1,31 @@
+"""A process that runs the jobs it is sent over a socket, and ends with whoever holds the other end."""
+
+import os
+import select
+import sys
+import threading
+from multiprocessing.connection import Connection
+
+from dca_nodes.evaluation.trials.jobs import run_packed
+
+
+def _end_with_the_owner(descriptor: int) -> None:
+    poller = select.poll()
+    poller.register(descriptor, select.POLLHUP)
+    poller.poll()
+    os._exit(0)
+
+
+def serve(descriptor: int) -> None:
+    threading.Thread(target=_end_with_the_owner, args=(descriptor,), daemon=True).start()
+    os.set_inheritable(descriptor, False)
+    with Connection(descriptor) as owner:
+        try:
+            while True:
+                owner.send_bytes(run_packed(owner.recv_bytes()))
+        except (EOFError, ConnectionError):
+            return
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))

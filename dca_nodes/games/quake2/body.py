@@ -1,0 +1,158 @@
+"""The body: holds the one connection that a player has, so that the rest of the mind may come and go."""
+
+import secrets
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.quake2.catalogue import WEAPONS
+from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.messages import Controls, Level, Names, Signs, View
+from dca_nodes.games.quake2.protocol import (
+    ConfigString,
+    Frame,
+    LevelEntered,
+    LevelLeft,
+    Move,
+    Print,
+    Stat,
+)
+from dca_nodes.messages import Moved
+
+if TYPE_CHECKING:
+    from dca_nodes.games.quake2.campaign import Campaign
+
+USUAL_SLOTS = tuple(range(len(WEAPONS)))
+
+
+class Body(cams.Agent):
+    class Config(cams.Config):
+        server: str = ""
+        """HOST:PORT. If empty, the body starts a server of its own and plays the ladder."""
+        name: str = "dca"
+        password: str = ""
+        patience: Annotated[float, msgspec.Meta(gt=0)] = 120.0
+        """Seconds to keep trying a server that has fallen silent."""
+        maps: tuple[str, ...] = ()
+        """Folders and paks in which to look for a map before downloading it."""
+        slots: tuple[int, ...] = USUAL_SLOTS
+        """Which weapon is behind each slot, for experiments that hide it from the mind."""
+        slots_from: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+        """The game time from which `slots` holds; before it, the usual order does."""
+
+        def __post_init__(self) -> None:
+            if sorted(self.slots) != list(USUAL_SLOTS):
+                raise ValueError(f"slots must hold each of 0 to {len(WEAPONS) - 1} once, not {self.slots}")
+
+    config: Config
+    outputs = (Level, Names, Signs, View)
+    opens_ticks = True
+
+    def start(self) -> None:
+        self._owned = ExitStack()
+        self._client: Client | None = None
+        self._campaign: Campaign | None = None
+        self._ticket: int | None = None
+        self._episode = 0
+        self._first_frame: int | None = None
+        self._unanswered: tuple[int | None, View] | None = None
+
+    def stop(self) -> None:
+        self._owned.close()
+
+    def save(self) -> int | None:
+        return self._client.ticket if self._client else self._ticket
+
+    def restore(self, state: object, version: int) -> None:
+        self._ticket = msgspec.convert(state, int | None)
+
+    @cams.on(Controls)
+    def act(self, controls: Controls) -> Moved | None:
+        tick = self.tick
+        self._listen()  # If a newer frame is waiting, these controls are already stale.
+        if self._client is None or self._unanswered is None or self._unanswered[0] != tick:
+            return None
+        if controls.slot is not None:
+            self._client.command(f"use {WEAPONS[self._unanswered[1].slots[controls.slot]].name}")
+        self._client.move(controls.move)
+        self._unanswered = None
+        return Moved()
+
+    @cams.every(0.05)
+    def _listen(self) -> None:
+        try:
+            self._take_in(self._client or self._connect())
+        except (BadInput, Failure) as error:
+            raise cams.Fatal(str(error)) from None
+
+    def _connect(self) -> Client:
+        """Waits for the first timer, since only after `restore` is an earlier life's ticket known."""
+        config = self.config
+        if not config.server:
+            from dca_nodes.games.quake2 import campaign  # The level generator is a big import for a body.
+
+            self._campaign = self._owned.enter_context(campaign.Campaign(campaign.ladder_courses()))
+        self._client = self._owned.enter_context(
+            Client(
+                self._campaign.server.address if self._campaign else config.server,
+                name=config.name,
+                password=config.password,
+                map_paths=[Path(path).expanduser() for path in config.maps],
+                patience=config.patience,
+                ticket=self._ticket,
+            )
+        )
+        self.watch(self._client, self._listen)
+        return self._client
+
+    def _take_in(self, client: Client) -> None:
+        newest, renamed = None, False
+        for happening in client.poll():
+            match happening:
+                case Frame(sounds=sounds, flashes=flashes, temp_entities=effects):
+                    newest = happening
+                    if sounds or flashes or effects:
+                        self.emit(Signs(self._episode, sounds, flashes, effects))
+                case LevelEntered():
+                    self._episode, self._first_frame, renamed = secrets.randbits(31), None, True
+                    self.log.info("entered %r", happening.map_name)
+                    self.emit(Level(self._episode, happening))
+                case LevelLeft():
+                    newest = self._unanswered = None
+                    self.log.info("left the level: %s", happening.reason)
+                case ConfigString():
+                    renamed = True
+                case Print():
+                    self.log.debug("the server says %r", happening.text)
+        self.status = client.status
+        if renamed:
+            self.emit(Names(dict(client.configstrings)))
+        if newest:
+            self._show(client, newest)
+
+    def _show(self, client: Client, frame: Frame) -> None:
+        if self._unanswered:  # The dead-man stop: no keys held, but gravity and friction still need a move.
+            pitch, yaw, _ = frame.player.view_angles
+            client.move(Move(yaw=yaw, pitch=pitch))
+        if self._first_frame is None:
+            self._first_frame = frame.number
+        time = (frame.number - self._first_frame) / 10
+        pickup = frame.player.stats[Stat.PICKUP]
+        view = View(
+            self._episode,
+            time,
+            Frame(frame.number, frame.player, frame.entities),
+            dict(client.inventory),
+            client.configstrings.get(pickup, "") if pickup else "",
+            self.config.slots if time >= self.config.slots_from else USUAL_SLOTS,
+        )
+        self.open_tick(view)
+        self._unanswered = self.tick, view
+        if self._campaign and (outcome := self._campaign.follow(view)):
+            self.log.info("%s", outcome)
+            if self._campaign.over:
+                self.finish()

@@ -1,0 +1,63 @@
+"""The effector: turns a neutral action into keys and mouse."""
+
+import math
+
+import cams
+from dca_nodes.games.quake2.messages import Controls
+from dca_nodes.games.quake2.protocol import Move
+from dca_nodes.messages import WEAPON_SLOTS, Action, Look, Percept
+
+RUN_SPEED = 300
+MAX_PITCH = 89.0
+DRAW_AGAIN_SECONDS = 0.5
+
+
+class Effector(cams.Agent):
+    def start(self) -> None:
+        self._now: Percept | None = None
+        self._jumped = self._pressed = False
+        self._drawing: tuple[int, float] | None = None
+
+    @cams.on(Percept)
+    def feel(self, now: Percept) -> None:
+        self._now = now
+
+    @cams.on(Action)
+    def perform(self, action: Action) -> Controls | None:
+        if self._now is None:
+            return None
+        me, move = self._now.me, action.move
+        look = action.look or Look(me.yaw, me.pitch)
+        if not all(map(math.isfinite, (look.yaw, look.pitch, move.yaw, move.speed))):
+            self.log.warning("stood still instead of an action with no finite value: %r", action)
+            return Controls(Move(yaw=me.yaw, pitch=-me.pitch))
+        speed = RUN_SPEED * min(max(move.speed, 0.0), 1.0)
+        bearing = math.radians(move.yaw - look.yaw)
+
+        # A jump and a respawn each need a fresh press, so a held key is let go for one frame.
+        rise = 0 if move.rise > 0 and self._jumped else (move.rise > 0) - (move.rise < 0)
+        self._jumped = rise > 0 and me.on_ground
+        self._pressed = action.trigger and (me.alive or not self._pressed)
+
+        keys = Move(
+            yaw=look.yaw,
+            pitch=-min(max(look.pitch, -MAX_PITCH), MAX_PITCH),
+            forward=round(speed * math.cos(bearing)),
+            side=round(-speed * math.sin(bearing)),
+            up=rise * RUN_SPEED,
+            attack=self._pressed,
+        )
+        return Controls(keys, self._draw(action.weapon, self._now))
+
+    def _draw(self, slot: int | None, now: Percept) -> int | None:
+        """The slot to ask for, if any. A change of weapon takes a while, and asking again is no help."""
+        if slot is None or slot == now.me.weapon or not 0 <= slot < WEAPON_SLOTS or now.me.shots[slot] <= 0:
+            return None
+        if (
+            self._drawing
+            and self._drawing[0] == slot
+            and 0 <= now.time - self._drawing[1] < DRAW_AGAIN_SECONDS
+        ):
+            return None
+        self._drawing = slot, now.time
+        return slot

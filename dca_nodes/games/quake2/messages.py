@@ -1,0 +1,51 @@
+"""What passes between the Quake II body and the agents that translate for it."""
+
+import cams
+from dca_nodes.games.quake2.protocol import Frame, LevelEntered, Move, MuzzleFlash, Sound, TempEntity
+
+
+class Level(cams.Retained):
+    """The level that the player is in, with its map."""
+
+    episode: int
+    entered: LevelEntered
+
+    @property
+    def id(self) -> str:
+        """The neutral `Percept.level`."""
+        return f"quake2-{self.entered.checksum & 0xFFFFFFFF:08x}"
+
+
+class Names(cams.Retained):
+    """The configstrings as they stand, which name the models and sounds of frames."""
+
+    configstrings: dict[int, str]
+
+
+class View(cams.Message):
+    """One frame's state. What passes in a moment is taken out, and sent ahead as `Signs`."""
+
+    episode: int
+    time: float
+    frame: Frame
+    inventory: dict[str, int]
+    pickup: str
+    """The name of the item picked up in the last few seconds, if any."""
+    slots: tuple[int, ...]
+    """For each weapon slot, the index in `WEAPONS` of the weapon behind it."""
+
+
+class Signs(cams.Event):
+    """The sounds and effects of one frame."""
+
+    episode: int
+    sounds: tuple[Sound, ...]
+    flashes: tuple[MuzzleFlash, ...]
+    temp_entities: tuple[TempEntity, ...]
+
+
+class Controls(cams.Message):
+    """One frame's keys and mouse, and the slot of a weapon to draw."""
+
+    move: Move
+    slot: int | None = None

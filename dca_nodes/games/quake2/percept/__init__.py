@@ -1,0 +1,169 @@
+"""The percept node for Quake II: from all that the server sends to what a player could see and hear."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
+from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.quake2.messages import Level, Names, Signs, View
+from dca_nodes.games.quake2.percept.hearing import hear
+from dca_nodes.games.quake2.percept.life import Life
+from dca_nodes.games.quake2.percept.scene import Entity, SceneReader
+from dca_nodes.games.quake2.percept.sensors import read_sensors
+from dca_nodes.games.quake2.percept.sight import in_view
+from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
+from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
+from dca_nodes.navigation.geometry import Geometry
+from dca_nodes.navigation.solids import ZERO, Box, Matter, Pose, Solids
+
+ENDLESS = 999
+MAX_SPEED = 2000.0
+"""Anything faster was teleported."""
+
+
+class _State(msgspec.Struct):
+    life: Life | None = None
+    signs: list[Signs] = []
+    """Those that came since the last view."""
+    seen: dict[int, Vector] = {}
+    seen_at: float = 0.0
+
+
+class Perception(cams.Agent):
+    class Config(cams.Config):
+        field_of_view: Annotated[float, msgspec.Meta(ge=10, le=170)] = 106.0
+        """Across a 16:9 screen, in degrees. The default is the game's own."""
+
+    config: Config
+
+    @classmethod
+    def prepare(cls) -> None:
+        """Load the compiled tracing code, which takes longer than a frame."""
+        nowhere = Geometry(Solids.of_boxes([(Box(ZERO, (1.0, 1.0, 1.0)), Matter.SOLID)]))
+        read_sensors(nowhere, ZERO, 0.0)
+        nowhere.clear(ZERO, ZERO)
+
+    def start(self) -> None:
+        self._state = _State()
+        self._level: Level | None = None
+        self._names: dict[int, str] = {}
+
+    def save(self) -> _State:
+        return self._state
+
+    def restore(self, state: object, version: int) -> None:
+        self._state = msgspec.convert(state, _State)
+
+    @cams.on(Level)
+    def enter(self, level: Level) -> None:
+        try:
+            self._geometry = read_bsp(level.entered.bsp).geometry()
+        except BadInput as error:
+            raise cams.Fatal(f"the server's map {level.entered.map_name!r} is unusable: {error}") from None
+        self._level = level
+        self.rename(Names(self._names or level.entered.configstrings))
+
+    @cams.on(Names)
+    def rename(self, names: Names) -> None:
+        self._names = names.configstrings
+        if self._level:
+            self._reader = SceneReader(self._names, self._level.entered.entity)
+
+    @cams.on(Signs)
+    def collect(self, signs: Signs) -> None:
+        self._state.signs.append(signs)
+
+    @cams.on(View)
+    def perceive(self, view: View) -> Iterator[Happening | Percept]:
+        level, state = self._level, self._state
+        if level is None or level.episode != view.episode:
+            return
+        if state.life is None or state.life.episode != view.episode:
+            state.life, state.seen = Life(view.episode), {}
+        signs, state.signs = _joined(state.signs, view.episode), []
+
+        entities, movers = self._reader.read(view.frame)
+        self._geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in movers})
+        player = view.frame.player
+        readings = read_sensors(self._geometry, player.origin, player.view_angles[1])
+        me = self._own_state(view, readings.medium)
+
+        yield from state.life.live(view, signs, me, entities, self._names, level.entered.entity)
+        yield from hear(view, signs, self._names, level.entered.entity)
+
+        not_mine = (entity for number, entity in entities.items() if number not in state.life.shots.flying)
+        visible = in_view(not_mine, me, self.config.field_of_view, self._geometry)
+        things = tuple([self._thing(entity, view, state.life) for entity in visible])
+        state.seen, state.seen_at = {it.state.number: it.state.origin for it in visible}, view.time
+        yield Percept(
+            level.id,
+            view.episode,
+            view.time,
+            me,
+            things=things,
+            movers=tuple(movers),
+            ranges=readings.ranges,
+            range_above=readings.range_above,
+            drops=readings.drops,
+            hazards=readings.hazards,
+        )
+
+    def _own_state(self, view: View, medium: Medium) -> Player:
+        player, held = view.frame.player, view.inventory
+        pitch, yaw, _ = player.view_angles
+        in_hand = weapon_in_hand(self._names.get(ConfigIndex.MODELS + player.gun_model, ""))
+        shots = [
+            NOT_HELD if name not in held else held.get(ammo, 0) // per_shot if per_shot else ENDLESS
+            for name, _, ammo, per_shot, _, _ in WEAPONS
+        ]
+        return Player(
+            position=player.origin,
+            yaw=yaw,
+            pitch=0.0 - pitch,
+            velocity=player.velocity,
+            eye_height=-2.0 if player.ducked else 22.0,
+            health=min(player.health, 0) if player.dead else player.health,
+            armour=player.stats[Stat.ARMOR],
+            on_ground=player.on_ground,
+            crouched=player.ducked,
+            medium=medium,
+            weapon=None if in_hand is None else view.slots.index(in_hand),
+            shots=tuple([shots[weapon] for weapon in view.slots]),
+            keys=tuple([name.lower() for name in held if name in KEYS]),
+            score=player.stats[Stat.FRAGS],
+        )
+
+    def _thing(self, entity: Entity, view: View, life: Life) -> Thing:
+        look, number = entity.look, entity.state.number
+        velocity = (0.0, 0.0, 0.0)
+        elapsed = view.time - self._state.seen_at
+        if (before := self._state.seen.get(number)) and before != entity.state.origin and elapsed > 0:
+            x, y, z = ((a - b) / elapsed for a, b in zip(entity.state.origin, before, strict=True))
+            if x * x + y * y + z * z < MAX_SPEED**2:
+                velocity = x, y, z
+        return Thing(
+            number,
+            Kind.CORPSE if number in life.dying else look.kind,
+            look.name,
+            entity.centre,
+            velocity,
+            entity.state.angles[1],
+            None if look.weapon is None else view.slots.index(look.weapon),
+        )
+
+
+def _joined(batches: list[Signs], episode: int) -> Signs:
+    """One batch, even if frames were skipped."""
+    batches = [signs for signs in batches if signs.episode == episode]
+    if len(batches) == 1:
+        return batches[0]
+    return Signs(
+        episode,
+        tuple([sound for signs in batches for sound in signs.sounds]),
+        tuple([flash for signs in batches for flash in signs.flashes]),
+        tuple([effect for signs in batches for effect in signs.temp_entities]),
+    )

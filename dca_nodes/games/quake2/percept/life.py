@@ -1,0 +1,88 @@
+"""Turns the differences between one frame and the next into events."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from dca_nodes.games.quake2.catalogue import kind_of_pickup, sort_of_sound
+from dca_nodes.games.quake2.messages import Signs, View
+from dca_nodes.games.quake2.percept.scene import Entity
+from dca_nodes.games.quake2.percept.shots import Shots
+from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
+from dca_nodes.messages import Died, Happening, Hit, Hurt, Killed, Kind, Picked, Player, Spawned
+
+FATAL_HIT_SECONDS = 0.35
+
+
+class Life(msgspec.Struct):
+    """What must be kept from frame to frame of one episode."""
+
+    episode: int
+    me: Player | None = None
+    pickup: str = ""
+    shots: Shots = msgspec.field(default_factory=Shots)
+    last_hit: Hit | None = None
+    dying: set[int] = set()
+    """Monsters that have cried their last, but stay solid while they fall."""
+    corpses: set[int] = set()
+
+    def live(
+        self,
+        view: View,
+        signs: Signs,
+        me: Player,
+        entities: dict[int, Entity],
+        configstrings: dict[int, str],
+        own_entity: int,
+    ) -> Iterator[Happening]:
+        before, self.me = self.me, me
+        time = view.time
+        sounds = [
+            (sound.entity, sort_of_sound(configstrings.get(ConfigIndex.SOUNDS + sound.index, "")))
+            for sound in signs.sounds
+        ]
+        if me.alive and not (before and before.alive):
+            yield Spawned(time)
+
+        lost = _lost(before, me, view) if before and before.alive else 0
+        if lost:
+            yield Hurt(time, lost, me.position)
+
+        # The name stays up for a while, so only the sound tells of a second item of the same kind.
+        if before and view.pickup and (view.pickup != self.pickup or (own_entity, "pickup") in sounds):
+            yield Picked(time, kind_of_pickup(view.pickup), view.pickup.lower(), me.position)
+        self.pickup = view.pickup
+
+        for event in self.shots.follow(view, signs, me, entities, own_entity, hurt=lost > 0):
+            if isinstance(event, Hit):
+                if event.victim in self.corpses:
+                    continue
+                self.last_hit = event
+            yield event
+
+        slain = {number for number, sort in sounds if sort == "death" and number not in self.corpses}
+        yield from self._kills(time, me.score - before.score if before else 0, slain, entities)
+        self.dying = {
+            n for n in self.dying | slain if n in entities and entities[n].look.kind is Kind.MONSTER
+        }
+        self.corpses = self.dying | {n for n, entity in entities.items() if entity.look.kind is Kind.CORPSE}
+
+        if before and before.alive and not me.alive:
+            yield Died(time, me.position)
+
+    def _kills(self, time: float, frags: int, slain: set[int], entities: dict[int, Entity]) -> list[Killed]:
+        """Players count as frags. Monsters do not, so one that dies just after a hit is the player's kill."""
+        hit = self.last_hit
+        if hit is None or time - hit.time > FATAL_HIT_SECONDS:
+            return [Killed(time)] * frags
+        kill = Killed(time, hit.slot, hit.fired_at, hit.victim)
+        if frags > 0:
+            return [kill] * frags
+        victim = entities.get(hit.victim) if hit.victim in slain and hit.victim is not None else None
+        return [kill] if victim and victim.look.kind is Kind.MONSTER else []
+
+
+def _lost(before: Player, me: Player, view: View) -> int:
+    lost = max(before.health - max(me.health, 0), 0) + max(before.armour - me.armour, 0) * me.alive
+    # Health above the maximum ebbs by one a second, with no flash of the screen.
+    return lost if lost > 1 or view.frame.player.stats[Stat.FLASHES] else 0

@@ -1,0 +1,55 @@
+"""A frame's entities, sorted into what they are. All of them: walls come later."""
+
+from typing import NamedTuple
+
+from dca_nodes.games.quake2.catalogue import Look, look_of
+from dca_nodes.games.quake2.protocol import PLAYER_MODEL, ConfigIndex, EntityState, Frame
+from dca_nodes.messages import ENEMIES, Kind, Mover, Vector
+
+_PLAYER = Look(Kind.PLAYER, "player")
+
+
+class Entity(NamedTuple):
+    look: Look
+    centre: Vector
+    state: EntityState
+
+
+class Scene(NamedTuple):
+    entities: dict[int, Entity]
+    movers: list[Mover]
+
+
+class SceneReader:
+    """Reads the frames of one level, given its configstrings and the player's own entity number."""
+
+    def __init__(self, configstrings: dict[int, str], own_entity: int) -> None:
+        self._own_entity = own_entity
+        self._looks: dict[int, Look] = {PLAYER_MODEL: _PLAYER}
+        self._brush_models: dict[int, int] = {}
+        for index in range(1, PLAYER_MODEL):
+            path = configstrings.get(ConfigIndex.MODELS + index, "")
+            if path.startswith("*") and path[1:].isdecimal():
+                self._brush_models[index] = int(path[1:])
+            elif look := look_of(path):
+                self._looks[index] = look
+
+    def read(self, frame: Frame) -> Scene:
+        scene = Scene({}, [])
+        for state in frame.entities:
+            if look := self._looks.get(state.model):
+                if state.number != self._own_entity:
+                    scene.entities[state.number] = _entity(look, state)
+            elif model := self._brush_models.get(state.model):
+                pitch, yaw, roll = state.angles
+                scene.movers.append(Mover(model, state.origin, (0.0 - pitch, yaw, roll)))
+        return scene
+
+
+def _entity(look: Look, state: EntityState) -> Entity:
+    if look.kind not in ENEMIES:
+        return Entity(look, state.origin, state)
+    if (box := state.box) is None:  # The dead can be walked through.
+        return Entity(Look(Kind.CORPSE, look.name), state.origin, state)
+    x, y, z = state.origin
+    return Entity(look, (x, y, z + (box[0][2] + box[1][2]) / 2), state)

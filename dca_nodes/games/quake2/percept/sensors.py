@@ -1,0 +1,63 @@
+"""Range and floor sensors: a fixed bundle of rays that turns with the player, cast in one call."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dca_nodes.angles import direction
+from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Medium, Vector
+from dca_nodes.navigation.geometry import Geometry
+from dca_nodes.navigation.solids import BURNS, LIQUID, STOPS_PLAYERS
+
+# Heights above the player's centre.
+FEET, ABOVE_A_STEP, ABOVE_A_JUMP = -24.0, -4.0, 22.0
+PROBE_DEPTH = 256.0
+
+
+class Readings(NamedTuple):
+    ranges: tuple[float, ...]
+    range_above: float
+    drops: tuple[float, ...]
+    hazards: tuple[bool, ...]
+    medium: Medium
+
+
+def _at(bearing: float, distance: float, height: float) -> Vector:
+    x, y, _ = direction(bearing)
+    return x * distance, y * distance, height
+
+
+def _level_ray(bearing: float, distance: float, height: float) -> tuple[Vector, Vector, int]:
+    return _at(0, 0, height), _at(bearing, distance, height), STOPS_PLAYERS
+
+
+_RAYS = [
+    *(_level_ray(bearing, SENSOR_REACH, ABOVE_A_STEP) for bearing in RANGE_BEARINGS),
+    _level_ray(0, SENSOR_REACH, ABOVE_A_JUMP),
+    *(_level_ray(*probe, 0) for probe in FLOOR_PROBES),
+    *((_at(*probe, 0), _at(*probe, FEET - PROBE_DEPTH), STOPS_PLAYERS | BURNS) for probe in FLOOR_PROBES),
+    (_at(0, 0, FEET + 2), _at(0, 0, FEET + 1), BURNS),
+    (_at(0, 0, 0), _at(0, 0, -1), LIQUID),
+]
+_ENDS = np.array([[start for start, _, _ in _RAYS], [end for _, end, _ in _RAYS]])
+_MASKS = np.array([mask for _, _, mask in _RAYS], np.int64)
+_ABOVE = len(RANGE_BEARINGS)
+_OUT = slice(_ABOVE + 1, _ABOVE + 1 + len(FLOOR_PROBES))
+_DOWN = slice(_OUT.stop, _OUT.stop + len(FLOOR_PROBES))
+
+
+def read_sensors(geometry: Geometry, position: Vector, yaw: float) -> Readings:
+    cos, sin = math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
+    starts, ends = _ENDS @ np.array(((cos, sin, 0), (-sin, cos, 0), (0, 0, 1))) + position
+    fraction_array, matter_array = geometry.cast(starts, ends, _MASKS)
+    fractions, matter = fraction_array.tolist(), matter_array.tolist()
+    probes = list(zip(fractions[_OUT], fractions[_DOWN], matter[_DOWN], strict=True))
+    burning, wet = matter[-2:]
+    return Readings(
+        ranges=tuple([fraction * SENSOR_REACH for fraction in fractions[:_ABOVE]]),
+        range_above=fractions[_ABOVE] * SENSOR_REACH,
+        drops=tuple([down * (PROBE_DEPTH - FEET) + FEET if out == 1 else 0.0 for out, down, _ in probes]),
+        hazards=tuple([out == 1 and floor & BURNS != 0 for out, _, floor in probes]),
+        medium=Medium.HARMFUL if burning else Medium.WATER if wet else Medium.AIR,
+    )

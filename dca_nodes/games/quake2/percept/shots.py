@@ -1,0 +1,121 @@
+"""Follows the player's own shots to where they draw blood, since the protocol reports no damage dealt."""
+
+import math
+from collections.abc import Iterator
+
+import msgspec
+
+from dca_nodes.angles import direction
+from dca_nodes.games.quake2.catalogue import WEAPON_OF_FLASH, WEAPONS
+from dca_nodes.games.quake2.messages import Signs, View
+from dca_nodes.games.quake2.percept.hearing import SILENCED
+from dca_nodes.games.quake2.percept.scene import Entity
+from dca_nodes.messages import Fired, Hit, Kind, Player, Vector
+
+BLOOD = frozenset({1, 26})
+SPREAD = math.tan(math.radians(13))
+"""The widest that any weapon scatters."""
+MUZZLE_SLACK = 24.0
+LAUNCH_DISTANCE = 190.0
+"""How far a projectile gets from a running player before the first frame shows it."""
+LAUNCH_SECONDS = {"energy ball": 1.0}
+"""How long after its flash a projectile may appear; most come at once."""
+STRIKE_DISTANCE = {"bolt": 120.0, "rocket": 90.0, "grenade": 110.0, "energy ball": 300.0}
+"""How far from where it was last seen a projectile can draw blood."""
+BLAST_RADIUS = 200.0
+OWN_BODY = 44.0
+
+
+class Shot(msgspec.Struct):
+    slot: int
+    time: float
+    projectile: str
+    position: Vector
+
+
+class Shots(msgspec.Struct):
+    launching: list[Shot] = []
+    flying: dict[int, Shot] = {}
+    """By the projectile's entity number."""
+    others: set[int] = set()
+    """Projectiles that are not the player's."""
+
+    def follow(
+        self, view: View, signs: Signs, me: Player, entities: dict[int, Entity], own_entity: int, hurt: bool
+    ) -> Iterator[Fired | Hit]:
+        fired = [
+            Shot(view.slots.index(weapon), view.time, WEAPONS[weapon].projectile, me.eye)
+            for flash in signs.flashes
+            if flash.entity == own_entity
+            and (weapon := WEAPON_OF_FLASH.get(flash.kind & ~SILENCED)) is not None
+        ]
+        yield from (Fired(shot.time, shot.slot) for shot in fired)
+        self.launching += [shot for shot in fired if shot.projectile]
+        spent = self._track(view.time, me, entities)
+        blood = [effect.origin for effect in signs.temp_entities if effect.kind in BLOOD]
+        if not blood:
+            return
+        if hurt:
+            _drop_own(blood, me)
+        balls = [shot for shot in self.flying.values() if shot.projectile == "energy ball"]
+        struck = [(shot, _near(blood, shot)) for shot in spent + balls]
+        struck += [(shot, _down_the_sights(blood, me, math.inf)) for shot in fired if not shot.projectile]
+        # A projectile fired at close quarters lands before any frame shows it.
+        unseen = [shot for shot in fired if shot.projectile and shot not in self.flying.values()]
+        struck += [(shot, _down_the_sights(blood, me, LAUNCH_DISTANCE)) for shot in unseen]
+        for shot, wound in struck:
+            if wound:
+                yield Hit(view.time, shot.slot, shot.time, _victim(wound, entities))
+
+    def _track(self, time: float, me: Player, entities: dict[int, Entity]) -> list[Shot]:
+        """Tie new projectiles to the shots that launched them. Returns the shots whose projectile is gone."""
+        projectiles = {number: it for number, it in entities.items() if it.look.kind is Kind.PROJECTILE}
+        spent = [self.flying.pop(number) for number in list(self.flying) if number not in projectiles]
+        for number, entity in projectiles.items():
+            if number not in self.flying and number not in self.others:
+                shot = next((shot for shot in self.launching if shot.projectile == entity.look.name), None)
+                if shot and _down_the_sights([entity.centre], me, LAUNCH_DISTANCE):
+                    self.launching.remove(shot)
+                    self.flying[number] = shot
+            if number in self.flying:
+                self.flying[number].position = entity.centre
+        self.others = projectiles.keys() - self.flying.keys()
+        self.launching = [
+            it for it in self.launching if time - it.time < LAUNCH_SECONDS.get(it.projectile, 0)
+        ]
+        return spent
+
+
+def _drop_own(blood: list[Vector], me: Player) -> None:
+    """Take out the player's own blood: on the body, or else once at the centre of a blast that reached it."""
+    on_me = [spot for spot in blood if math.dist(spot, me.position) < OWN_BODY]
+    blasts = [spot for spot in blood if math.dist(spot, me.position) < BLAST_RADIUS]
+    for spot in on_me or blasts[:1]:
+        blood.remove(spot)
+
+
+def _near(blood: list[Vector], shot: Shot) -> Vector | None:
+    return next(
+        (it for it in blood if math.dist(it, shot.position) <= STRIKE_DISTANCE[shot.projectile]), None
+    )
+
+
+def _down_the_sights(spots: list[Vector], me: Player, reach: float) -> Vector | None:
+    eye, aim = me.eye, direction(me.yaw, me.pitch)
+    for spot in spots:
+        distance = math.dist(eye, spot)
+        ahead = sum((a - b) * c for a, b, c in zip(spot, eye, aim, strict=True))
+        aside = math.sqrt(max(distance**2 - ahead**2, 0.0))
+        if -MUZZLE_SLACK < ahead <= reach and aside <= abs(ahead) * SPREAD + MUZZLE_SLACK:
+            return spot
+    return None
+
+
+def _victim(wound: Vector, entities: dict[int, Entity]) -> int | None:
+    distances = {
+        number: math.dist(entity.centre, wound)
+        for number, entity in entities.items()
+        if entity.look.kind in (Kind.MONSTER, Kind.PLAYER, Kind.CORPSE)
+    }
+    nearest = min(distances, key=distances.__getitem__, default=None)
+    return nearest if nearest is not None and distances[nearest] <= BLAST_RADIUS else None

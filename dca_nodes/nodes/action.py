@@ -1,0 +1,57 @@
+"""The action node: one action a tick, from the deciders' proposals."""
+
+from typing import Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.messages import Action, Proposal
+from dca_nodes.nodes.dice import dice
+
+BODY_PARTS = ("move", "look", "trigger", "weapon")
+
+
+def arbitrate(answers: list[cams.Answer[Proposal]]) -> Action:
+    """Give each part of the body to the first answer that wants it."""
+    won: dict[str, cams.Answer[Proposal]] = {}
+    for part in BODY_PARTS:
+        for answer in answers:
+            if getattr(answer.message, part) is not None:
+                won[part] = answer
+                break
+    if not won:
+        return Action()
+    lead = next(iter(won.values())).message
+    return Action(
+        **{part: getattr(answer.message, part) for part, answer in won.items()},
+        winners={part: answer.node for part, answer in won.items()},
+        layer=lead.layer,
+        why=lead.why,
+        route=lead.route,
+    )
+
+
+class Arbiter(cams.Agent):
+    class Config(cams.Config):
+        intermix: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+        """The share of ticks on which the lowest priority chooses first."""
+        seed: int = 0
+
+    config: Config
+
+    def start(self) -> None:
+        self._rolls = 0
+
+    @cams.gather(Proposal)
+    def choose(self, answers: list[cams.Answer[Proposal]]) -> Action:
+        if self.config.intermix:
+            self._rolls += 1
+            if dice(self.config.seed, self._rolls).random() < self.config.intermix:
+                answers = answers[::-1]
+        return arbitrate(answers)
+
+    def save(self) -> int:
+        return self._rolls
+
+    def restore(self, state: object, version: int) -> None:
+        self._rolls = msgspec.convert(state, int)

@@ -1,0 +1,53 @@
+"""Picks out of a level's percepts and events what is worth keeping for good."""
+
+from dca_nodes.messages import (
+    ITEMS,
+    Died,
+    Happening,
+    Hurt,
+    Injury,
+    Kind,
+    Percept,
+    Recollection,
+    Thing,
+    Vector,
+)
+from dca_nodes.nodes.memory.long_term import cell_of
+
+
+class Journal:
+    """The news of one episode that long-term memory has not been told yet."""
+
+    def __init__(self, level: str, episode: int) -> None:
+        self.level, self.episode = level, episode
+        self._cells: set[int] = set()
+        self._met: set[tuple[int, str]] = set()
+        self._explored: list[Vector] = []
+        self._things: list[Thing] = []
+        self._injuries: list[Injury] = []
+
+    def see(self, now: Percept) -> None:
+        me = now.me
+        if me.alive and (cell := cell_of(me.position)) not in self._cells:
+            self._cells.add(cell)
+            self._explored.append(me.position)
+        for thing in now.things:
+            if (thing.kind in ITEMS or thing.kind is Kind.MONSTER) and (
+                thing.id,
+                thing.name,
+            ) not in self._met:
+                self._met.add((thing.id, thing.name))
+                self._things.append(thing)
+
+    def note(self, event: Happening) -> None:
+        if isinstance(event, Hurt):
+            self._injuries.append(Injury(event.position, event.amount))
+        elif isinstance(event, Died):
+            self._injuries.append(Injury(event.position, 0, deaths=1))
+
+    def take_news(self) -> Recollection | None:
+        if not (self._explored or self._things or self._injuries):
+            return None
+        news = Recollection(self.level, tuple(self._explored), tuple(self._things), tuple(self._injuries))
+        self._explored, self._things, self._injuries = [], [], []
+        return news

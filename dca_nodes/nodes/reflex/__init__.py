@@ -1,0 +1,47 @@
+"""The reflex agent of Youngblood and Holder: a subsumption stack, in which a higher layer silences the rest."""
+
+from typing import Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.messages import Proposal, Situation
+from dca_nodes.nodes.dice import dice
+from dca_nodes.nodes.reflex import layers
+
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Reflex(cams.Agent):
+    class Config(cams.Config):
+        seed: int = 0
+        goal_range: Positive = 512.0
+        """A goal in view is approached from this distance."""
+        fire_range: Positive = 384.0
+        turn_rate: Positive = 360.0
+        """Degrees a second."""
+
+    config: Config
+
+    def start(self) -> None:
+        self._escape: layers.Escape | None = None
+
+    @cams.on(Situation)
+    def decide(self, seen: Situation) -> Proposal:
+        now, config = seen.now, self.config
+        chance = dice(config.seed, now.time, *now.me.position)
+        max_turn = config.turn_rate * now.period
+        self._escape = layers.escape_if_stuck(seen, self._escape, chance)
+        return (
+            layers.dead(now)
+            or layers.unstuck(now, self._escape, max_turn)
+            or layers.fire(now, config.fire_range, max_turn)
+            or layers.approach(now, config.goal_range, max_turn)
+            or layers.wander(now, chance)
+        )
+
+    def save(self) -> layers.Escape | None:
+        return self._escape
+
+    def restore(self, state: object, version: int) -> None:
+        self._escape = msgspec.convert(state, layers.Escape | None)
