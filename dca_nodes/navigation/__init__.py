@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from dca_nodes.navigation.graph import Gate, Graph, Lift, Physique, Spot, Switch, Travel
+from dca_nodes.navigation.site import Site, Teleporter
 from dca_nodes.navigation.solids import (
     BURNS,
     LIQUID,
@@ -22,31 +23,26 @@ from dca_nodes.navigation.solids import (
 )
 
 if TYPE_CHECKING:
+    from dca_nodes.navigation.derivation import survey
     from dca_nodes.navigation.geometry import Geometry, Hit
+    from dca_nodes.navigation.navigator import Navigator
+    from dca_nodes.navigation.router import Router
+    from dca_nodes.navigation.steering import Step
 
 __all__ = [
-    "BURNS",
-    "LIQUID",
-    "STOPS_PLAYERS",
-    "STOPS_SHOTS",
-    "STOPS_SIGHT",
-    "Box",
-    "Gate",
-    "Geometry",
-    "Graph",
-    "Hit",
-    "Lift",
-    "Matter",
-    "Physique",
-    "Point",
-    "Pose",
-    "Solids",
-    "Spot",
-    "Switch",
-    "Travel",
+    "BURNS", "LIQUID", "STOPS_PLAYERS", "STOPS_SHOTS", "STOPS_SIGHT", "Box", "Gate", "Geometry", "Graph", "Hit",
+    "Lift", "Matter", "Navigator", "Physique", "Point", "Pose", "Router", "Site", "Solids", "Spot", "Step", "Switch",
+    "Teleporter", "Travel", "survey",
 ]
 
-_COMPILED = {"Geometry": "geometry", "Hit": "geometry"}
+_COMPILED = {
+    "Geometry": "geometry",
+    "Hit": "geometry",
+    "Navigator": "navigator",
+    "Router": "router",
+    "Step": "steering",
+    "survey": "derivation",
+}
 
 
 def __getattr__(name: str) -> object:

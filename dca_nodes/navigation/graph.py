@@ -53,7 +53,7 @@ class Physique(NamedTuple):
     jump_speed: float = 270.0
     gravity: float = 800.0
     safe_fall: float = 190.0
-    friction: float = 6.0  # the share of its speed that a body on the ground sheds in a second
+    coasting: float = 0.4  # the share of its speed that a body on the ground keeps from one move to the next
     period: float = 0.1  # seconds between two moves
 
 
@@ -122,7 +122,7 @@ class Graph(msgspec.Struct, frozen=True):
         physique: Physique | None = None,
     ) -> Self:
         """A graph that a game supplies ready-made. Each link runs one way, between indices of `points`."""
-        physique = physique or Physique()
+        physique = (physique or Physique())._replace(coasting=0.0)  # such a game does its own braking
         edges = sorted(set(links))
         degrees = [0] * len(points)
         for source, target, _ in edges:

@@ -1,0 +1,150 @@
+"""What a map's entities mean for getting around: entrances, doors, lifts, teleporters and hazards."""
+
+import math
+from collections import defaultdict
+
+from dca_nodes.angles import direction
+from dca_nodes.games.quake2.maps.bsp import Bsp
+from dca_nodes.games.quake2.maps.entities import Entity
+from dca_nodes.navigation import Box, Gate, Lift, Point, Pose, Site, Switch, Teleporter
+
+_ENTRANCES = ("info_player_start", "info_player_deathmatch", "info_player_coop")
+_RELAYS = ("trigger_relay", "trigger_counter", "trigger_key", "func_door", "func_door_rotating")
+_KEY_NAMES = {
+    "key_data_cd": "data cd",
+    "key_blue_key": "blue key",
+    "key_red_key": "red key",
+    "key_power_cube": "power cube",
+    "key_pyramid": "pyramid key",
+    "key_data_spinner": "data spinner",
+    "key_pass": "security pass",
+    "key_airstrike_target": "airstrike marker",
+    "key_commander_head": "commander's head",
+}
+
+# Bits of spawnflags.
+_STARTS_OPEN, _REVERSED, _TOGGLES, _ABOUT_X, _ABOUT_Y = 1, 2, 32, 64, 128
+_STARTS_OFF = 1
+_NOT_FOR_PLAYERS = 2
+
+_TELEPORTER_FIELD = Box((-8.0, -8.0, 8.0), (8.0, 8.0, 24.0))
+
+
+def site_of(bsp: Bsp) -> Site:
+    wiring = _Wiring(bsp)
+    teams: dict[object, list[Entity]] = defaultdict(list)
+    for door in _with_models(bsp, "func_door", "func_door_rotating"):
+        teams[door.get("team") or door.model].append(door)
+    destinations = {entity.get("targetname"): entity.origin for entity in reversed(bsp.entities)}
+    return Site(
+        entrances=[entity.origin for entity in bsp.find(*_ENTRANCES)],
+        gates=[
+            *(_door(bsp, team, wiring) for team in teams.values()),
+            *(_breakable(bsp, wall, wiring) for wall in _with_models(bsp, "func_explosive")),
+        ],
+        lifts=[_lift(bsp, plat) for plat in _with_models(bsp, "func_plat")],
+        teleporters=[
+            Teleporter(_TELEPORTER_FIELD.moved(pad.origin), destinations[pad["target"]])
+            for pad in bsp.find("misc_teleporter")
+            if pad.get("target", "") in destinations
+        ],
+        hazards=[_box(bsp, hurt) for hurt in _with_models(bsp, "trigger_hurt") if not hurt.flags & _STARTS_OFF],
+    )
+
+
+class _Wiring:
+    """Follows `target` fields backwards, from a mechanism to the things that a player can work."""
+
+    def __init__(self, bsp: Bsp) -> None:
+        self._bsp = bsp
+        self._callers: dict[str, list[Entity]] = defaultdict(list)
+        for entity in bsp.entities:
+            self._callers[entity.get("target", "").lower()].append(entity)
+        self._callers.pop("", None)
+
+    def switches(self, mechanism: Entity) -> list[Switch]:
+        found: list[Switch] = []
+        pending: list[tuple[str, str | None]] = [(mechanism.get("targetname", ""), None)]
+        followed = set()
+        while pending:
+            name, key = pending.pop()
+            if name in followed:
+                continue
+            followed.add(name)
+            for caller in self._callers.get(name.lower(), ()):
+                kind = caller.classname
+                if kind in _RELAYS:
+                    item = caller.get("item", "") if kind == "trigger_key" else ""
+                    pending.append((caller.get("targetname", ""), _KEY_NAMES.get(item, item) or key))
+                elif caller.model and kind == "func_button":
+                    found.append(Switch(_box(self._bsp, caller), caller.number("health") > 0, key))
+                elif caller.model and kind in ("trigger_multiple", "trigger_once"):
+                    if not caller.flags & _NOT_FOR_PLAYERS:
+                        found.append(Switch(_box(self._bsp, caller), key=key))
+        return found
+
+
+def _with_models(bsp: Bsp, *classnames: str) -> list[Entity]:
+    return [entity for entity in bsp.find(*classnames) if entity.model]
+
+
+def _box(bsp: Bsp, entity: Entity) -> Box:
+    return bsp.bounds(entity.model or 0).moved(entity.origin)
+
+
+def _door(bsp: Bsp, team: list[Entity], wiring: _Wiring) -> Gate:
+    """Doors of one team move together, as the first of them is told."""
+    leader = team[0]
+    boxes = [_box(bsp, door) for door in team]
+    x0, y0, z0 = (min(box.low[axis] for box in boxes) for axis in range(3))
+    x1, y1, z1 = (max(box.high[axis] for box in boxes) for axis in range(3))
+    switches = [switch for door in team for switch in wiring.switches(door)]
+    if leader.number("health"):
+        switches.append(Switch(boxes[0], shot=True))
+    motions = [_swing(door) if door.classname == "func_door_rotating" else _slide(bsp, door) for door in team]
+    wait = leader.number("wait", 3)
+    return Gate(
+        box=Box((x0, y0, z0), (x1, y1, z1)),
+        opened={door.model or 0: pose for door, (pose, _) in zip(team, motions, strict=True)},
+        automatic=not (leader.get("targetname") or leader.number("health")),
+        switches=tuple(switches),
+        opening_seconds=max(seconds for _, seconds in motions),
+        open_seconds=None if wait < 0 or leader.flags & (_TOGGLES | _STARTS_OPEN) else wait,
+    )
+
+
+def _slide(bsp: Bsp, door: Entity) -> tuple[Pose, float]:
+    """Where a sliding door is when open, and the seconds that it takes to get there."""
+    pitch, yaw, _ = door.vector("angles") if "angles" in door else (0, door.number("angle"), 0)
+    heading: Point = {-1.0: (0.0, 0.0, 1.0), -2.0: (0.0, 0.0, -1.0)}.get(yaw) or direction(yaw, -pitch)
+    box = _box(bsp, door).grown(1, 1, 1)  # the server pads every model by a unit
+    size = sum(abs(part) * (high - low) for part, low, high in zip(heading, box.low, box.high, strict=True))
+    distance = size - door.number("lip", 8)
+    x, y, z = (start + distance * part for start, part in zip(door.origin, heading, strict=True))
+    return Pose((x, y, z)), abs(distance / door.number("speed", 100))
+
+
+def _swing(door: Entity) -> tuple[Pose, float]:
+    turn = door.number("distance", 90) * (-1 if door.flags & _REVERSED else 1)
+    angles = (0.0, turn, 0.0)
+    if door.flags & _ABOUT_X:
+        angles = (0.0, 0.0, turn)
+    elif door.flags & _ABOUT_Y:
+        angles = (-turn, 0.0, 0.0)
+    return Pose(door.origin, angles), abs(turn / door.number("speed", 100))
+
+
+def _breakable(bsp: Bsp, wall: Entity, wiring: _Wiring) -> Gate:
+    box = _box(bsp, wall)
+    switches = wiring.switches(wall) if wall.get("targetname") else [Switch(box, shot=True)]
+    return Gate(box, {wall.model or 0: None}, automatic=False, switches=tuple(switches), opening_seconds=0.0)
+
+
+def _lift(bsp: Bsp, plat: Entity) -> Lift:
+    """A map builds a lift at the top of its travel."""
+    box = _box(bsp, plat)
+    height = math.trunc(plat.number("height")) or box.high[2] - box.low[2] + 2 - plat.number("lip", 8)
+    x, y, z = plat.origin
+    lowered = Pose((x, y, z - height))
+    seconds = abs(height / plat.number("speed", 200))
+    return Lift(plat.model or 0, box.moved((0, 0, -height)), lowered, Pose(plat.origin), seconds)

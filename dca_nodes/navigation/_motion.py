@@ -1,0 +1,205 @@
+"""Predicting where a body ends up when it walks, falls, jumps or climbs.
+
+`top` is the height of the body's top above its position: lower when it crouches.
+"""
+
+import math
+
+from dca_nodes.navigation._compiled import compiled
+from dca_nodes.navigation._tracing import SKIN, World, matter_at, sweep
+from dca_nodes.navigation.arrays import Array
+from dca_nodes.navigation.graph import Physique
+from dca_nodes.navigation.solids import BURNS, LIQUID, STOPS_PLAYERS, ZERO, Matter, Point
+
+FLOOR_NORMAL = 0.7  # a surface whose normal points up less than this is too steep to stand on
+STRIDE = 23.0
+LONGEST_FALL = 1024.0
+FLOATING_DEPTH = 4.0  # of a floating body's position below the surface
+FOOTING = 10.0  # how far past a ledge the body's centre may be, with a margin left for error
+LADDER = int(Matter.LADDER)
+NOWHERE = (math.nan, math.nan, math.nan)
+
+
+@compiled
+def shifted(point: Point, x: float, y: float, z: float) -> Point:
+    return (point[0] + x, point[1] + y, point[2] + z)
+
+
+@compiled
+def apart(a: Point, b: Point) -> float:
+    """The distance as seen from above; infinite from NOWHERE."""
+    distance = math.hypot(a[0] - b[0], a[1] - b[1])
+    return math.inf if math.isnan(distance) else distance
+
+
+@compiled
+def push(world: World, body: Physique, top: float, at: Point, by: Point) -> tuple[Point, float, Point]:
+    """Move straight until something is in the way: the end, the fraction travelled, and the normal."""
+    centre = shifted(at, 0.0, 0.0, (top - body.feet) / 2)
+    half = (body.radius, body.radius, (top + body.feet) / 2)
+    part, normal, _, _ = sweep(world, centre, shifted(centre, by[0], by[1], by[2]), half, int(STOPS_PLAYERS))
+    return shifted(at, by[0] * part, by[1] * part, by[2] * part), part, normal
+
+
+@compiled
+def slide(world: World, body: Physique, top: float, at: Point, by: Point) -> Point:
+    """Move, and carry on along whatever is in the way."""
+    for _ in range(3):
+        at, part, normal = push(world, body, top, at, by)
+        into = (by[0] * normal[0] + by[1] * normal[1] + by[2] * normal[2]) * 1.001
+        left = 1 - part
+        by = ((by[0] - into * normal[0]) * left, (by[1] - into * normal[1]) * left, (by[2] - into * normal[2]) * left)
+        if abs(by[0]) + abs(by[1]) + abs(by[2]) < 0.5:
+            break
+    return at
+
+
+@compiled
+def stride(world: World, body: Physique, top: float, at: Point, x: float, y: float, lift: float) -> Point:
+    """Move level, getting over whatever is no higher than `lift`."""
+    end, part, _ = push(world, body, top, at, (x, y, 0.0))
+    if part == 1:
+        return end
+    along = slide(world, body, top, at, (x, y, 0.0))
+    raised = push(world, body, top, at, (0.0, 0.0, lift + SKIN))[0]
+    over = slide(world, body, top, raised, (x, y, 0.0))
+    over, part, normal = push(world, body, top, over, (0.0, 0.0, at[2] - raised[2]))
+    if (part == 1 or normal[2] >= FLOOR_NORMAL) and apart(at, over) > apart(at, along):
+        return over
+    return along
+
+
+@compiled
+def afloat(world: World, at: Point) -> bool:
+    return matter_at(world, shifted(at, 0.0, 0.0, -1.0)) & LIQUID != 0
+
+
+@compiled
+def burning(world: World, body: Physique, at: Point) -> bool:
+    return matter_at(world, shifted(at, 0.0, 0.0, 1 - body.feet)) & BURNS != 0
+
+
+@compiled
+def ground_under(world: World, body: Physique, at: Point) -> int:
+    """The model that the body stands firmly on, or -1."""
+    soles = shifted(at, 0.0, 0.0, 1 - body.feet)
+    half = (body.radius - FOOTING, body.radius - FOOTING, 0.5)
+    return sweep(world, soles, shifted(soles, 0.0, 0.0, -body.step - 2), half, int(STOPS_PLAYERS))[3]
+
+
+@compiled
+def settle(world: World, body: Physique, top: float, at: Point) -> Point:
+    """Where the body comes to rest: on a floor, afloat, or NOWHERE."""
+    end, part, normal = push(world, body, top, at, (0.0, 0.0, -2.0))
+    if part < 1 and normal[2] >= FLOOR_NORMAL:
+        return end
+    if afloat(world, at):
+        return at
+    for _ in range(12):
+        end, part, normal = push(world, body, top, at, (0.0, 0.0, -LONGEST_FALL))
+        dry = sweep(world, at, end, ZERO, int(LIQUID))[0]
+        if dry < 1:
+            return (at[0], at[1], max(end[2], at[2] + dry * (end[2] - at[2]) - FLOATING_DEPTH))
+        if normal[2] >= FLOOR_NORMAL:
+            return end
+        if part == 1 or normal[2] == 0:
+            break
+        at = slide(world, body, top, end, (0.0, 0.0, -48.0))
+    return NOWHERE
+
+
+@compiled
+def walk(world: World, body: Physique, top: float, at: Point, to: Point, lift: float) -> tuple[Point, float]:
+    """Head for a point as far as possible: where the body ends up, and its longest fall on the way."""
+    fall = 0.0
+    for _ in range(5 + int(apart(at, to) / STRIDE)):
+        distance = apart(at, to)
+        if distance < 0.5:
+            break
+        share = min(1.0, STRIDE / distance)
+        moved = stride(world, body, top, at, (to[0] - at[0]) * share, (to[1] - at[1]) * share, lift)
+        rested = settle(world, body, top, moved)
+        if math.isnan(rested[0]):
+            return NOWHERE, LONGEST_FALL
+        if apart(at, rested) < 0.5:
+            break
+        if rested[2] > at[2] + body.step:
+            lift = body.step  # one hop is all that an edge allows
+        at, fall = rested, max(fall, moved[2] - rested[2])
+    return at, fall
+
+
+@compiled
+def leap(world: World, body: Physique, at: Point, speed_x: float, speed_y: float) -> Point:
+    """Where a running jump lands; NOWHERE if it strikes a wall or a ceiling first."""
+    x, y, rising = speed_x * body.period, speed_y * body.period, body.jump_speed
+    for _ in range(int(1.5 / body.period)):
+        rising -= body.gravity * body.period
+        end, part, normal = push(world, body, body.head, at, (x, y, rising * body.period))
+        if part < 1 and normal[2] < FLOOR_NORMAL:
+            # A body in the air steps up too, which saves a jump that falls a little short.
+            raised = push(world, body, body.head, at, (0.0, 0.0, body.step - 4))[0]
+            end, part, _ = push(world, body, body.head, raised, (x, y, min(0.0, rising * body.period)))
+            landed = settle(world, body, body.head, end)
+            return landed if part == 1 and end[2] - landed[2] <= body.step else NOWHERE
+        if part < 1 or afloat(world, end):
+            return end
+        at = end
+    return NOWHERE
+
+
+@compiled
+def ladder_ahead(world: World, body: Physique, at: Point, x: float, y: float, width: float) -> Point:
+    """The normal of a ladder that a strip as high as the body meets; zero if there is none."""
+    centre = shifted(at, 0.0, 0.0, (body.head - body.feet) / 2)
+    half = (width / 2, width / 2, (body.head + body.feet) / 2)
+    return sweep(world, centre, shifted(centre, x, y, 0.0), half, int(LADDER))[1]
+
+
+@compiled
+def climb(world: World, body: Physique, at: Point, x: float, y: float) -> Point:
+    """Where a ladder that faces the unit direction (x, y) lets the body off; NOWHERE if it does not."""
+    bottom = at[2]
+    for _ in range(256):
+        at, part, _normal = push(world, body, body.head, at, (0.0, 0.0, 8.0))
+        off = stride(world, body, body.head, at, x * STRIDE, y * STRIDE, body.step)
+        if apart(at, off) > STRIDE - 1 and at[2] > bottom + body.step:
+            end, fall = walk(world, body, body.head, off, shifted(off, x * 12, y * 12, 0.0), body.step)
+            if end[2] > at[2] - 2 * body.step and fall <= body.step:
+                return end
+        if part < 1 or ladder_ahead(world, body, at, x * 12, y * 12, 2 * body.radius - 2) == ZERO:
+            break
+    return NOWHERE
+
+
+@compiled
+def touches(boxes: Array, a: Point, b: Point) -> bool:
+    """Whether the line from a to b passes through any of the boxes, which are rows of low and high."""
+    for box in range(len(boxes)):
+        enter, leave = 0.0, 1.0
+        for axis in range(3):
+            change = b[axis] - a[axis] if b[axis] != a[axis] else 1e-9
+            one, other = (boxes[box, axis] - a[axis]) / change, (boxes[box, 3 + axis] - a[axis]) / change
+            enter, leave = max(enter, min(one, other)), min(leave, max(one, other))
+        if enter <= leave:
+            return True
+    return False
+
+
+@compiled
+def run_straight(world: World, body: Physique, keep_out: Array, at: Point, to: Point) -> Point:
+    """Where a straight run ends; NOWHERE if it meets a wall, a drop, deep water or a hazard."""
+    strides = int(apart(at, to) / STRIDE) + 1
+    x, y = (to[0] - at[0]) / strides, (to[1] - at[1]) / strides
+    for _ in range(strides):
+        moved = stride(world, body, body.head, at, x, y, body.step)
+        if apart(moved, shifted(at, x, y, 0.0)) > 3:
+            return NOWHERE
+        # Probing under the centre alone keeps the run half a body away from any brink.
+        soles = shifted(moved, 0.0, 0.0, 1 - body.feet)
+        below = shifted(soles, 0.0, 0.0, -2 * body.step - 2)
+        part, _, matter, _ = sweep(world, soles, below, ZERO, int(STOPS_PLAYERS | BURNS))
+        if part == 1 or matter & BURNS or touches(keep_out, at, moved):
+            return NOWHERE
+        at = push(world, body, body.head, moved, (0.0, 0.0, -2 * body.step))[0]
+    return at

@@ -1,0 +1,241 @@
+"""Carrying out one route, leg by leg, and noticing when that is not working."""
+
+import math
+from collections.abc import Callable
+from enum import Enum, auto
+
+from dca_nodes.angles import flat_distance, pitch_to, yaw_to
+from dca_nodes.navigation._ground import Ground
+from dca_nodes.navigation.graph import NO_MECHANISM, Graph, Spot, Travel
+from dca_nodes.navigation.router import Leg
+from dca_nodes.navigation.solids import Point
+from dca_nodes.navigation.steering import Motion, Step, accelerate, seconds_aloft, velocity_to
+
+LOOK_AHEAD = 224.0
+PATIENCE_SECONDS = 1.0
+STRAY_DISTANCE = 96.0
+SAME_HEIGHT = 28.0
+LEDGE_SPEED = 150.0
+LADDER_PITCH = 40.0
+LIFT_CLEARANCE = 24.0
+
+_RISKY = (Travel.HOP, Travel.JUMP, Travel.CLIMB)
+
+
+class Outcome(Enum):
+    FINISHED = auto()
+    STRAYED = auto()  # the body is no longer on the route, through no fault of the route's
+    FAILED = auto()  # the present leg does not work
+
+
+class Follower:
+    def __init__(self, graph: Graph, ground: Ground, legs: list[Leg], me: Motion, cut_from: float = 0.0) -> None:
+        """It cuts no corners before the time `cut_from`, so that it keeps to a way round an obstacle."""
+        self._gates, self._has_lifts = graph.gates, bool(graph.lifts)
+        self._ground, self._body = ground, graph.physique
+        self._legs, self._cut_from = legs, cut_from
+        self._begin(0, me)
+        self._ways: dict[Travel, Callable[[Leg, Motion], Step]] = {
+            Travel.WALK: self._walk,
+            Travel.CROUCH: self._crouch,
+            Travel.DROP: self._drop,
+            Travel.HOP: self._hop,
+            Travel.JUMP: self._jump if self._body.coasting else self._hop,
+            Travel.SWIM: self._walk,
+            Travel.CLIMB: self._climb,
+            Travel.RIDE: self._ride,
+            Travel.TELEPORT: self._teleport,
+        }
+
+    @property
+    def leg(self) -> Leg:
+        return self._legs[min(self._index, len(self._legs) - 1)]
+
+    def ahead(self, count: int) -> list[Leg]:
+        return self._legs[self._index : self._index + count]
+
+    def step(self, me: Motion) -> Step | Outcome:
+        self._skip_ahead(me)
+        while self._index < len(self._legs) and self._done(self.leg, me):
+            self._begin(self._index + 1, me)
+        if self._index == len(self._legs):
+            return Outcome.FINISHED
+        self._cut_corner(me)
+        leg = self.leg
+        if self._strayed(leg, me):
+            return Outcome.FAILED if leg.travel in _RISKY else Outcome.STRAYED
+        distance = math.dist(me.position, leg.end)
+        if distance < self._closest - 4:
+            self._closest, self._gained_at = distance, me.time
+        elif me.time - self._gained_at > self._patience(leg, me):
+            return Outcome.FAILED
+        return self._wait_for_lift(me) or self._ways[leg.travel](leg, me)
+
+    def _begin(self, index: int, me: Motion) -> None:
+        self._index, self._origin = index, me.position
+        self._closest, self._gained_at = math.inf, me.time
+        self._launched = False
+
+    def _skip_ahead(self, me: Motion) -> None:
+        """A lift or a teleporter takes the body as soon as it is near, before it gets to the node."""
+        for offset, leg in enumerate(self.ahead(5)):
+            if leg.travel is Travel.TELEPORT and math.dist(me.position, leg.end) < 64:
+                self._begin(self._index + offset + 1, me)
+                return
+            if offset and leg.travel is Travel.RIDE and me.on_ground:
+                lift = self._ground.lift_at(leg.start)
+                if lift and self._ground.carries(lift, me.position):
+                    self._begin(self._index + offset, me)
+                    return
+
+    def _done(self, leg: Leg, me: Motion) -> bool:
+        distance, height = flat_distance(me.position, leg.end), abs(me.position[2] - leg.end[2])
+        match leg.travel:
+            case Travel.RIDE:
+                return height < self._body.step
+            case Travel.DROP | Travel.JUMP | Travel.CLIMB:
+                landed = me.supported and (leg.travel is not Travel.JUMP or self._launched)
+                return landed and distance < 56 and height < (2 if me.afloat else 1) * SAME_HEIGHT
+            case Travel.HOP:
+                return me.on_ground and distance < 20 and height < self._body.step
+        if me.afloat:
+            return distance < 20 and height < 14 + 14 * (not leg.spot & Spot.AIRLESS)
+        if not self._ground.geometry:
+            return distance < max(32, self._body.speed * me.period / 2) and height < 3 * SAME_HEIGHT
+        following = self.ahead(2)[-1]
+        exact = leg.spot & Spot.BRINK or following.travel in _RISKY or following.travel is Travel.CROUCH
+        airborne = not me.on_ground and not exact and leg.travel is Travel.WALK  # running down a stair
+        return distance < (8 if exact else 18) and height < SAME_HEIGHT * (1 + airborne)
+
+    def _cut_corner(self, me: Motion) -> None:
+        """Aim at a later node if a straight run gets there, so that the grid leaves no zigzag."""
+        if not me.on_ground or me.time < self._cut_from or not self._ground.geometry:
+            return
+        plain = []
+        for leg in self.ahead(8):
+            if leg.travel is not Travel.WALK or flat_distance(me.position, leg.end) > LOOK_AHEAD:
+                break
+            plain.append(leg)
+        offset = len(plain) - 1
+        while offset > 0:
+            end = plain[offset].end
+            height = self._ground.run(me.position, end)
+            if height is not None and abs(height - end[2]) < self._body.step:
+                self._begin(self._index + offset, me)
+                return
+            offset //= 2
+
+    def _strayed(self, leg: Leg, me: Motion) -> bool:
+        if leg.travel is Travel.TELEPORT:
+            return flat_distance(me.position, leg.start) > STRAY_DISTANCE
+        if flat_distance(me.position, leg.end) > flat_distance(self._origin, leg.end) + STRAY_DISTANCE:
+            return True
+        heights = (self._origin[2], leg.start[2], leg.end[2])
+        margin = 40 if self._ground.geometry else 160
+        return me.supported and not min(heights) - margin < me.position[2] < max(heights) + 2 * margin
+
+    def _patience(self, leg: Leg, me: Motion) -> float:
+        seconds = PATIENCE_SECONDS + me.period + (leg.travel is not Travel.WALK)
+        soon = self.ahead(4)
+        seconds += max((self._gates[it.gate].opening_seconds + 1 for it in soon if it.gate != NO_MECHANISM), default=0)
+        lift = self._ground.lift_at(leg.end, 2 * LIFT_CLEARANCE)
+        if lift or any(it.travel is Travel.RIDE for it in soon[:2]):
+            seconds += 4 + 2 * (lift.rising_seconds if lift else 2)
+        return seconds
+
+    def _wait_for_lift(self, me: Motion) -> Step | None:
+        """Keep clear of a shaft while its lift is up: standing under it keeps it there."""
+        if not self._has_lifts or self.leg.travel is not Travel.WALK:
+            return None
+        lift = self._ground.lift_at(me.position, 2 * LIFT_CLEARANCE)
+        if not lift or self._ground.height_of(lift) < self._body.step or self._ground.carries(lift, me.position):
+            return None
+        bottom = lift.box.high[2] + self._body.feet + SAME_HEIGHT
+        if me.position[2] > bottom or not any(self._ground.lift_at(leg.end) for leg in self.ahead(3)):
+            return None
+        if self._ground.lift_at(me.position, LIFT_CLEARANCE / 2):
+            return Step(yaw_to(lift.box.centre, me.position), 0.5)
+        return accelerate(self._body, me, (0.0, 0.0))
+
+    def _head_for(self, point: Point, me: Motion, limit: float = math.inf) -> Step:
+        limit = min(limit, self._body.speed)
+        return accelerate(self._body, me, velocity_to(me.position, point, me.period, limit))
+
+    def _land_on(self, point: Point, me: Motion) -> Step:
+        seconds = seconds_aloft(self._body, me.velocity[2], point[2] - me.position[2])
+        wanted = velocity_to(me.position, point, seconds, self._body.speed)
+        return accelerate(self._body, me, wanted)._replace(committed=True)
+
+    def _walk(self, leg: Leg, me: Motion) -> Step:
+        if me.afloat:
+            return self._swim(leg, me)
+        if not me.on_ground and not leg.spot & Spot.BRINK:
+            return self._head_for(self.ahead(2)[-1].end if self._overflying(leg, me) else leg.end, me)
+        return self._head_for(leg.end, me)
+
+    def _overflying(self, leg: Leg, me: Motion) -> bool:
+        return self.ahead(2)[-1].travel is Travel.WALK and flat_distance(me.position, leg.end) < 32
+
+    def _swim(self, leg: Leg, me: Motion) -> Step:
+        yaw, height = yaw_to(me.position, leg.end), leg.end[2] - me.position[2]
+        rise = (height > 0) - (height < 0) if me.speed < 40 and abs(height) > 4 else 0
+        return Step(yaw, 1.0, rise, look=(yaw, pitch_to(me.position, leg.end)))
+
+    def _crouch(self, leg: Leg, me: Motion) -> Step:
+        return Step(yaw_to(me.position, leg.end), 1.0, rise=-1)
+
+    def _drop(self, leg: Leg, me: Motion) -> Step:
+        if me.afloat:
+            return self._swim(leg, me)
+        if not me.on_ground:
+            return self._land_on(leg.end, me)
+        if me.position[2] < leg.end[2] + SAME_HEIGHT or not self._ground.geometry:
+            return self._head_for(leg.end, me)
+        (x0, y0, _), (x, y, z) = leg.start, leg.end
+        past_the_ledge = (x + (x - x0) / 4, y + (y - y0) / 4, z)
+        return self._head_for(past_the_ledge, me, self._body.speed if self._ground.lift_at(leg.end) else LEDGE_SPEED)
+
+    def _hop(self, leg: Leg, me: Motion) -> Step:
+        yaw = yaw_to(me.position, leg.end)
+        if me.afloat:
+            return Step(yaw, 1.0, rise=1, look=(yaw, 0.0), committed=True)
+        step = self._head_for(leg.end, me)
+        if me.on_ground and (not self._launched or me.speed < 20):
+            self._launched = True
+            return Step(yaw, 1.0, rise=1, committed=True)
+        return step._replace(committed=not me.on_ground)
+
+    def _jump(self, leg: Leg, me: Motion) -> Step:
+        """Step back, run one frame at the speed that the distance needs, and take off."""
+        if not me.on_ground and self._launched:
+            return self._land_on(leg.end, me)
+        self._launched = False
+        body = self._body
+        flight = seconds_aloft(body, body.jump_speed, leg.end[2] - leg.start[2])
+        x, y = velocity_to(leg.start, leg.end, flight, body.speed)
+        run_up = (leg.start[0] - x * me.period, leg.start[1] - y * me.period, leg.start[2])
+        if flat_distance(me.position, leg.start) < 9 and math.dist(me.velocity[:2], (x, y)) < 50:
+            self._launched = me.on_ground
+            return Step(yaw_to(me.position, leg.end), 0.0, rise=1, committed=True)
+        if flat_distance(me.position, run_up) > 5:
+            step = self._head_for(run_up, me)
+        elif math.dist((me.velocity[0] * body.coasting, me.velocity[1] * body.coasting), (x, y)) > body.speed + 15:
+            step = accelerate(body, me, (0.0, 0.0))
+        else:
+            step = accelerate(body, me, (x, y))
+        return step._replace(committed=True)
+
+    def _climb(self, leg: Leg, me: Motion) -> Step:
+        if leg.end[2] > leg.start[2]:
+            yaw = yaw_to(leg.start, leg.end)
+            return Step(yaw, 1.0, look=(yaw, LADDER_PITCH), committed=True)
+        yaw = yaw_to(leg.end, leg.start)
+        if me.on_ground and me.position[2] > leg.end[2] + SAME_HEIGHT:  # back over the edge, slowly
+            return Step(yaw + 180, 0.3, look=(yaw, -LADDER_PITCH), committed=True)
+        return Step(yaw, 1.0, look=(yaw, -LADDER_PITCH), committed=True)
+
+    def _ride(self, leg: Leg, me: Motion) -> Step:
+        return self._head_for(leg.start, me)._replace(committed=True)
+
+    def _teleport(self, leg: Leg, me: Motion) -> Step:
+        return self._head_for(leg.start, me)

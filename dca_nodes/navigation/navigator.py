@@ -1,0 +1,304 @@
+"""Getting a player to any point: planning, opening the way, and going round what fails."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from random import Random
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from dca_nodes.angles import direction, flat_distance, pitch_to, yaw_to
+from dca_nodes.navigation._gates import Gates
+from dca_nodes.navigation._ground import Ground
+from dca_nodes.navigation.arrays import Array
+from dca_nodes.navigation.follower import Follower, Outcome
+from dca_nodes.navigation.graph import NO_MECHANISM, Graph, Spot, Switch, Travel
+from dca_nodes.navigation.router import Leg, Reach, Router
+from dca_nodes.navigation.solids import STOPS_PLAYERS, ZERO, Point, Pose, Solids
+from dca_nodes.navigation.steering import Motion, Step, accelerate, velocity_to
+
+ARRIVAL_DISTANCE = 16.0
+FAILURE_SECONDS = 1.5
+FORGIVING_SECONDS = 60.0
+SEARCH_KEEPS_SECONDS = 0.5
+SWITCH_SECONDS = 1.0
+_REMEMBERED_POINTS = 4096
+
+
+class Walker(Protocol):
+    @property
+    def position(self) -> Point: ...
+    @property
+    def velocity(self) -> Point: ...
+    @property
+    def on_ground(self) -> bool: ...
+    @property
+    def keys(self) -> Collection[str]: ...
+
+
+class Mover(Protocol):
+    @property
+    def model(self) -> int: ...
+    @property
+    def offset(self) -> Point: ...
+    @property
+    def angles(self) -> Point: ...
+
+
+class Observation(Protocol):
+    """The parts of a percept that navigation uses."""
+
+    @property
+    def time(self) -> float: ...
+    @property
+    def period(self) -> float: ...
+    @property
+    def me(self) -> Walker: ...
+    @property
+    def movers(self) -> Sequence[Mover]: ...
+
+
+class _Plan(NamedTuple):
+    destination: Point
+    follower: Follower
+    errand: Switch | None  # the route ends at this switch, to open a gate on the way
+
+
+class Navigator:
+    """Call `observe` once a frame, and then `toward` for the step to take."""
+
+    def __init__(self, graph: Graph, solids: Solids | None = None) -> None:
+        self.graph = graph
+        self.router = Router(graph)
+        self._ground = Ground(graph, solids)
+        self.geometry = self._ground.geometry
+        self._gates = Gates(graph.gates, self.geometry)
+        self._gate_edges = [np.flatnonzero(self.router.gate_of == gate) for gate in range(len(graph.gates))]
+        self._dangers = np.zeros(graph.edge_count)
+        self._setbacks = np.zeros(graph.edge_count)
+        self._nodes_of_points: dict[Point, int] = {}
+        self._me = Motion(0.0, graph.physique.period, ZERO, ZERO, on_ground=True, afloat=False)
+        self._plan: _Plan | None = None
+        self._last_step = Step()
+        self._stepped_at = self._failed_at = self._searched_at = -math.inf
+        self._working_since: float | None = None
+        self.failures = 0
+        self._reprice()
+
+    @property
+    def errand(self) -> Switch | None:
+        """The switch that must be worked before the route can go on."""
+        return self._plan.errand if self._plan else None
+
+    @property
+    def committed(self) -> bool:
+        """Whether the last step began something that the next must carry on."""
+        return self._last_step.committed and self._me.time - self._stepped_at < 2.5 * self._me.period
+
+    def observe(self, now: Observation) -> None:
+        poses = {mover.model: Pose(mover.offset, mover.angles) for mover in now.movers}
+        if self.geometry:
+            self.geometry.place(poses)
+        me = now.me
+        if math.dist(me.position, self._me.position) > 200:
+            self._searched_at = -math.inf
+        self._me = Motion(now.time, now.period, me.position, me.velocity, me.on_ground, self._ground.afloat(me.position))
+        self._gates.observe(now.time, me.keys, poses)
+        if now.time > self._failed_at + FORGIVING_SECONDS > -math.inf:
+            self._setbacks[:], self._failed_at = 0, -math.inf
+            self._reprice()
+        if self._gates.tolls != self._tolls:
+            self._reprice()
+
+    def toward(self, point: Point) -> Step | None:
+        """The next step to a point, which may move between calls. None if there is no way."""
+        me, plan = self._me, self._plan
+        if plan and not self.committed:
+            interrupted = not 0 <= me.time - self._stepped_at < 2.5 * me.period
+            moved = math.dist(point, plan.destination) > max(24, math.dist(point, me.position) / 5)
+            if interrupted or moved or (self._repriced and me.supported):
+                self._plan = None
+        step = self._advance(point)
+        self._last_step, self._stepped_at = step or Step(), me.time
+        return step
+
+    def ahead(self, count: int = 8) -> tuple[Point, ...]:
+        """Every third point of the route that lies ahead."""
+        legs = self._plan.follower.ahead(3 * count) if self._plan else []
+        return tuple(leg.end for leg in legs[:: 3 if self.geometry else 1][:count])
+
+    def seconds_to_nodes(self) -> Array:
+        """The cost of getting to each node. One search serves all the calls of half a second."""
+        if not self.graph.node_count:
+            return np.zeros(0)
+        if not 0 <= self._me.time - self._searched_at < SEARCH_KEEPS_SECONDS:
+            self._reach, self._searched_at = self.router.reach(self._here(), self._costs), self._me.time
+        return self._reach.seconds
+
+    def seconds_to(self, point: Point) -> float:
+        """The cost of getting to a point; infinite if there is no way."""
+        return float(self.seconds_to_nodes()[self.node_of(point)]) if self.graph.node_count else math.inf
+
+    def random_place(self, rng: Random) -> Point:
+        """A safe place that can be reached; where the player is, if there is none."""
+        seconds = self.seconds_to_nodes()
+        nodes = np.flatnonzero(np.isfinite(seconds) & (self.router.spots == 0))
+        return self.router.position(int(nodes[rng.randrange(len(nodes))])) if len(nodes) else self._me.position
+
+    def can_run(self, yaw: float, distance: float) -> bool:
+        """Whether a straight run meets no wall, drop or hazard. Without solids: whether a node lies that way."""
+        (x, y, z), (dx, dy, _) = self._me.position, direction(yaw)
+        end = (x + dx * distance, y + dy * distance, z)
+        if self.geometry:
+            return self._ground.run(self._me.position, end) is not None
+        return any(math.dist(end, self.router.position(node)) < 256 for node in self.router.nearest(end))
+
+    def avoid(self, dangers: Iterable[tuple[Point, float]], radius: float = 80.0) -> None:
+        """Make routes shun places: each adds its seconds to every edge that ends near it."""
+        at_nodes = np.zeros(self.graph.node_count)
+        for point, seconds in dangers:
+            at_nodes[np.linalg.norm(self.router.positions - point, axis=1) < radius] += seconds
+        self._dangers = at_nodes[self.router.targets]
+        self._reprice()
+
+    def node_of(self, point: Point) -> int:
+        """The nearest node with no wall between it and the point, or else simply the nearest."""
+        if point not in self._nodes_of_points:
+            if len(self._nodes_of_points) > _REMEMBERED_POINTS:
+                self._nodes_of_points.clear()
+            nodes, geometry = self.router.nearest(point, 8), self.geometry
+            visible = (n for n in nodes if not geometry or geometry.clear(self.router.position(n), point, STOPS_PLAYERS))
+            self._nodes_of_points[point] = next(visible, nodes[0])
+        return self._nodes_of_points[point]
+
+    def _reprice(self) -> None:
+        self._tolls = self._gates.tolls
+        self._costs = self.router.seconds + self._dangers + self._setbacks
+        for gate, toll in self._tolls.items():
+            self._costs[self._gate_edges[gate]] += toll / 2  # a way through takes about two barred edges
+        self._searched_at, self._repriced = -math.inf, True
+
+    def _here(self) -> int:
+        """The node at which to join the graph."""
+        position = self._me.position
+        nodes = self.router.nearest(position, 12)
+        usable = (n for n in nodes if self.router.first_edge[n] < self.router.first_edge[n + 1])
+        return next((n for n in usable if self._ground.leads(position, self.router.position(n))), nodes[0])
+
+    def _advance(self, point: Point) -> Step | None:
+        for _ in range(3):
+            self._plan = plan = self._plan or self._make_plan(point)
+            if plan is None:
+                return None
+            step = plan.follower.step(self._me)
+            if isinstance(step, Step):
+                return step
+            if step is Outcome.FINISHED:
+                last = self._work(plan.errand) if plan.errand else self._close_in(point)
+                if last:
+                    return last
+            elif step is Outcome.FAILED:
+                self._blame(plan.follower.leg)
+            self._plan = None
+        return Step()
+
+    def _make_plan(self, point: Point) -> _Plan | None:
+        if not self.graph.node_count:
+            return None
+        here, goal = self._here(), self.node_of(point)
+        self._working_since = None
+        for _ in range(len(self._tolls) + 1):
+            legs = self.router.legs(self.router.reach(here, self._costs, goal), goal)
+            if legs is None:
+                return None
+            if route := self._open_the_way(here, legs):
+                legs, errand = route
+                self._repriced = False
+                cut_from = self._failed_at + 2 * FAILURE_SECONDS
+                follower = Follower(self.graph, self._ground, self._joined(here, legs), self._me, cut_from)
+                return _Plan(point, follower, errand)
+        return None
+
+    def _open_the_way(self, here: int, legs: list[Leg]) -> tuple[list[Leg], Switch | None] | None:
+        """The route itself if no shut gate bars it, or else a route to the switch to work first."""
+        errand, costs = None, self._costs
+        while (gate := next((leg.gate for leg in legs if leg.gate in self._tolls), None)) is not None:
+            costs = costs.copy()
+            costs[self._gate_edges[gate]] = math.inf
+            reach = self.router.reach(here, costs)
+            found = self._best_switch(gate, reach)
+            if found is None:
+                self._gates.shun(gate)
+                self._reprice()
+                return None
+            errand, legs = found
+        return legs, errand
+
+    def _best_switch(self, gate: int, reach: Reach) -> tuple[Switch, list[Leg]] | None:
+        options = [
+            (reach.seconds[node] + toll, node, switch)
+            for switch, toll in self._gates.switches(gate)
+            for node in switch.nodes
+        ]
+        if not options:
+            return None
+        _, node, switch = min(options, key=lambda option: option[0])
+        legs = self.router.legs(reach, node)
+        return None if legs is None else (switch, legs)
+
+    def _joined(self, here: int, legs: list[Leg]) -> list[Leg]:
+        """Put a leg from where the player is in front, unless it is already past the first node."""
+        position, first = self._me.position, self.router.position(here)
+        if legs and legs[0].travel in (Travel.WALK, Travel.SWIM, Travel.CROUCH):
+            passed = math.dist(position, legs[0].end) < math.dist(first, legs[0].end)
+            if passed and self._ground.leads(position, legs[0].end):
+                return legs
+        spot = int(self.router.spots[here])
+        travel = Travel.CROUCH if spot & Spot.LOW else Travel.WALK
+        return [Leg(-1, position, first, travel, spot, NO_MECHANISM), *legs]
+
+    def _close_in(self, point: Point) -> Step | None:
+        """The last few units, from the nearest node to the point itself."""
+        me = self._me
+        distance = flat_distance(me.position, point)
+        node = self.router.position(self.node_of(point))
+        if distance > flat_distance(node, point) + 64:
+            return None
+        blocked = distance > 48 and self.geometry and self._ground.run(me.position, point) is None
+        if blocked:
+            return Step(arrived=True)
+        body = self.graph.physique
+        step = accelerate(body, me, velocity_to(me.position, point, me.period, body.speed))
+        low = self.router.spots[self.node_of(point)] & Spot.LOW
+        return step._replace(rise=-1 if low else 0, arrived=distance < ARRIVAL_DISTANCE)
+
+    def _work(self, switch: Switch) -> Step | None:
+        """Press or shoot a switch, until it has been touched or a while has passed."""
+        me, body, box = self._me, self.graph.physique, switch.box
+        if self._working_since is None:
+            self._working_since = me.time
+        x, y, z = me.position
+        nearest = (min(max(x, box.low[0]), box.high[0]), min(max(y, box.low[1]), box.high[1]), z)
+        touching = max(abs(nearest[0] - x), abs(nearest[1] - y)) < body.radius + 0.5 and not switch.shot
+        waited = me.time - self._working_since
+        if waited > SWITCH_SECONDS or (touching and waited > 0):
+            self._gates.worked(switch)
+            self._reprice()
+            return None
+        if switch.shot:
+            eye = (x, y, z + body.eyes)
+            return Step(look=(yaw_to(eye, box.centre), pitch_to(eye, box.centre)), fire=True)
+        return Step(yaw_to(me.position, nearest if nearest != me.position else box.centre), 1.0)
+
+    def _blame(self, leg: Leg) -> None:
+        """Make a leg that failed dearer each time, and with it the ground where the body was stopped."""
+        me, router = self._me, self.router
+        if leg.edge >= 0:
+            self._setbacks[leg.edge] = 2 * self._setbacks[leg.edge] + FAILURE_SECONDS
+        if leg.travel in (Travel.WALK, Travel.CROUCH, Travel.SWIM):
+            (x, y, z), (dx, dy, _) = me.position, direction(yaw_to(me.position, leg.end))
+            barred = np.linalg.norm(router.positions - (x + 40 * dx, y + 40 * dy, z), axis=1) < 40
+            self._setbacks[barred[router.targets]] += FAILURE_SECONDS
+        self._failed_at = me.time
+        self.failures += 1
+        self._reprice()

@@ -1,0 +1,93 @@
+"""Cheapest routes through a graph."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dca_nodes.navigation import _search
+from dca_nodes.navigation.arrays import Array, unpack
+from dca_nodes.navigation.graph import Graph, Travel
+from dca_nodes.navigation.solids import Point
+
+_TRAVEL = tuple(Travel)
+
+
+class Leg(NamedTuple):
+    """One edge of a route."""
+
+    edge: int
+    start: Point
+    end: Point
+    travel: Travel
+    spot: int  # the `Spot` bits of its end
+    gate: int
+
+
+class Reach(NamedTuple):
+    """The outcome of a search."""
+
+    seconds: Array  # to each node; infinite where there is no way
+    via: Array  # the edge that leads to each node
+
+
+class Router:
+    """A graph unpacked for searching."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.positions = unpack(graph.positions, "<f4", 3).astype(np.float64)
+        self.spots = unpack(graph.spots, "u1")
+        self.first_edge = unpack(graph.first_edge, "<i4")
+        self.targets = unpack(graph.targets, "<i4")
+        self.travel = unpack(graph.travel, "u1")
+        self.seconds = unpack(graph.seconds, "<f4").astype(np.float64)
+        self.gate_of = unpack(graph.gate_of, "<i2")
+        if not self._consistent(len(graph.gates)):
+            raise ValueError("the graph's arrays do not agree with each other")
+        self.sources = np.repeat(np.arange(len(self.spots)), np.diff(self.first_edge))
+
+    def position(self, node: int) -> Point:
+        x, y, z = self.positions[node].tolist()
+        return (x, y, z)
+
+    def nearest(self, point: Point, count: int = 1) -> list[int]:
+        """The nodes nearest to a point, nearest first, walls or not."""
+        x, y, z = point
+        nodes: list[int] = _search.closest(self.positions, float(x), float(y), float(z), count).tolist()
+        return nodes
+
+    def reach(self, start: int, costs: Array | None = None, goal: int = -1) -> Reach:
+        """Search everywhere, or until `goal` is found. `costs` replaces the seconds of each edge."""
+        costs = self.seconds if costs is None else costs
+        if not 0 <= start < len(self.spots) or len(costs) != len(self.targets):
+            raise ValueError(f"node {start} or the {len(costs)} costs do not belong to this graph")
+        return Reach(*_search.spread(self.first_edge, self.targets, costs, start, goal))
+
+    def legs(self, reach: Reach, goal: int) -> list[Leg] | None:
+        """The route that a search found to a node, or None."""
+        if reach.seconds[goal] == math.inf:
+            return None
+        edges = []
+        while (edge := reach.via.item(goal)) >= 0:
+            edges.append(edge)
+            goal = self.sources.item(edge)
+        path = np.array(edges[::-1], np.int64)
+        ends = self.targets[path]
+        points = [(x, y, z) for x, y, z in self.positions[[goal, *ends.tolist()]].tolist()]
+        ways = [_TRAVEL[way] for way in self.travel[path].tolist()]
+        spots, gates = self.spots[ends].tolist(), self.gate_of[path].tolist()
+        return list(map(Leg, path.tolist(), points, points[1:], ways, spots, gates))
+
+    def _consistent(self, gates: int) -> bool:
+        """Compiled searches check no bounds, so a graph from a file or a peer is checked here."""
+        nodes, edges = len(self.spots), len(self.targets)
+        return bool(
+            len(self.positions) == nodes == len(self.first_edge) - 1
+            and len(self.travel) == len(self.seconds) == len(self.gate_of) == edges == self.first_edge[-1]
+            and self.first_edge[0] == 0
+            and (np.diff(self.first_edge) >= 0).all()
+            and ((self.targets >= 0) & (self.targets < nodes)).all()
+            and (self.travel < len(Travel)).all()
+            and (self.gate_of < gates).all()
+            and (self.seconds >= 0).all()
+        )

@@ -1,0 +1,70 @@
+"""Turning a wanted velocity into the move that produces it."""
+
+import math
+from typing import NamedTuple
+
+from dca_nodes.navigation.graph import Physique
+from dca_nodes.navigation.solids import Point
+
+Flat = tuple[float, float]
+
+_AIR_TOLERANCE = 15.0
+
+
+class Step(NamedTuple):
+    """What to do for one frame."""
+
+    yaw: float = 0.0  # of the move, in the world
+    speed: float = 0.0  # from 0 to 1
+    rise: int = 0  # 1 jumps or swims up; -1 crouches or dives
+    look: tuple[float, float] | None = None  # a yaw and a pitch that the move needs: ladders, water, switches
+    fire: bool = False
+    committed: bool = False  # in a jump, on a ladder or on a lift: any other move would spoil it
+    arrived: bool = False
+
+
+class Motion(NamedTuple):
+    """The body's state in one frame."""
+
+    time: float
+    period: float
+    position: Point
+    velocity: Point
+    on_ground: bool
+    afloat: bool
+
+    @property
+    def supported(self) -> bool:
+        return self.on_ground or self.afloat
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(self.velocity[0], self.velocity[1])
+
+
+def velocity_to(start: Point, end: Point, seconds: float, limit: float) -> Flat:
+    """The level velocity that covers the distance in the time, or else in as little as `limit` allows."""
+    x, y = end[0] - start[0], end[1] - start[1]
+    seconds = max(seconds, math.hypot(x, y) / limit)
+    return (x / seconds, y / seconds)
+
+
+def seconds_aloft(body: Physique, rising: float, climb: float) -> float:
+    """How long until a body that is rising at a speed comes down at `climb` above where it is."""
+    rising -= body.gravity * body.period / 2  # gravity acts before each move, not during it
+    flight = (rising + math.sqrt(max(0.0, rising**2 - 2 * body.gravity * climb))) / body.gravity
+    return max(flight, body.period)
+
+
+def accelerate(body: Physique, me: Motion, wanted: Flat) -> Step:
+    """The move that brings the level velocity nearest to `wanted`, allowing for momentum."""
+    kept = body.coasting if me.on_ground or not body.coasting else 1.0
+    x, y = me.velocity[0] * kept, me.velocity[1] * kept
+    push_x, push_y = wanted[0] - x, wanted[1] - y
+    push = math.hypot(push_x, push_y)
+    yaw = math.degrees(math.atan2(push_y, push_x))
+    if kept == 1:
+        return Step(yaw, float(push > _AIR_TOLERANCE))
+    if push < 1:
+        return Step(yaw)
+    return Step(yaw, min(1.0, (push + max(0.0, (x * push_x + y * push_y) / push)) / body.speed))
