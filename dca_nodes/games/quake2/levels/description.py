@@ -75,7 +75,7 @@ class Level:
 
     def stairs(self, box: Box, rises: Heading) -> None:
         """Steps from the bottom of the box to its top."""
-        box = _checked(box)
+        box, rises = _checked(box), _heading(rises)
         steps, run = -(-box.size(2) // STEP), box.size(rises.axis)
         if run < 8 * steps:
             raise BadInput(f"the stairs in {box} are too steep; make them at least {8 * steps} long")
@@ -87,7 +87,7 @@ class Level:
 
     def ramp(self, box: Box, rises: Heading) -> None:
         """A slope from the bottom of the box to its top. A player slides off one steeper than 45°."""
-        self._fill(box, Contents.SOLID, f"{self._style_at(box)}_block", rises=rises)
+        self._fill(box, Contents.SOLID, f"{self._style_at(box)}_block", rises=_heading(rises))
 
     def pool(self, box: Box, liquid: str = "water") -> None:
         """Fill a box with water, slime or lava."""
@@ -95,7 +95,7 @@ class Level:
 
     def ladder(self, box: Box, facing: Heading) -> Feature:
         """A thin slab to climb while `facing` it. Carves the space in front of it and above it."""
-        box = _checked(box)
+        box, facing = _checked(box), _heading(facing)
         front = box.side(facing.opposite) - facing.sign * 32
         shaft = box.spanning(facing.axis, front, box.side(facing)).spanning(2, box.z0, box.z1 + HEADROOM)
         ladder = self._gate("ladder", shaft)
@@ -133,6 +133,8 @@ class Level:
 
     def button(self, at: Spot, facing: Heading) -> Feature:
         """A button on the wall that a player meets at `at` while `facing` it. Pass it to `door`."""
+        _check_coordinates(at, 3)
+        facing = _heading(facing)
         wall = at[facing.axis]
         box = Box.around(at, 24, 64).spanning(facing.axis, wall, wall - facing.sign * 12)
         box = _checked(box.spanning(2, at[2] + 20, at[2] + 68))
@@ -277,6 +279,13 @@ def _checked(box: Box) -> Box:
     if box.x0 >= box.x1 or box.y0 >= box.y1 or box.z0 >= box.z1:
         raise BadInput(f"{box} is empty; give its low corner first and then its high corner")
     return box
+
+
+def _heading(value: Heading) -> Heading:
+    try:
+        return Heading(value)
+    except ValueError:
+        raise BadInput(f"{value!r} is not a heading; use Heading.EAST, NORTH, WEST or SOUTH") from None
 
 
 def _check_coordinates(values: tuple[int, ...], count: int) -> None:

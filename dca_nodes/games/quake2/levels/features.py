@@ -78,7 +78,7 @@ def _regions(partition: Partition) -> dict[Cell, int]:
 
 
 def reachable(features: list[Feature], transitions: list[tuple[str, str]]) -> set[str]:
-    """The ids of the features that can be reached from a start, passing a locked door only after its opener."""
+    """The ids that can be reached from a start, passing a locked door only after its opener."""
     needs = {feature.id: feature.needs for feature in features}
     reached = {feature.id for feature in features if feature.kind == "start"}
     while found := {

@@ -9,7 +9,7 @@ from ..features import Feature
 from ..shapes import Box, Heading
 
 STOREY = 128
-GAP = 96  # A running jump steered at 10 Hz clears about 200.
+GAP = 128  # A running jump steered at 10 Hz clears about 200, and running alone about 110.
 LEDGE = 32  # Such a jump rises 33, and can end with a step of 18.
 CRAWLWAY = 40
 

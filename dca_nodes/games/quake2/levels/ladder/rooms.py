@@ -73,7 +73,7 @@ class Room:
         return spot, heading
 
     def _remoteness(self, spot: Spot) -> int:
-        return min(((spot[0] - x) ** 2 + (spot[1] - y) ** 2 for x, y, _ in self.entrances), default=0)
+        return min((spot[0] - x) ** 2 + (spot[1] - y) ** 2 for x, y, _ in self.entrances or [self.middle])
 
 
 def _bare(room: Room) -> None:
