@@ -1,11 +1,13 @@
 """Helpers for tests on the real Quake II server. Import the fixture `serve` by name to use it."""
 
 import contextlib
+import functools
 import time
 
 import pytest
 
 from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.levels import Box, Level
 from dca_nodes.games.quake2.protocol import Frame, Move
 from dca_nodes.games.quake2.server import Server
 
@@ -52,3 +54,31 @@ def play(server, client, move=None, frames=1):
 
 def of_type(kind, happenings):
     return [happening for happening in happenings if isinstance(happening, kind)]
+
+
+def drive_until(server, client, condition, move=None, timeout=60):
+    """Keep the game going, whatever is lost on the way, until `condition(happenings)`. Returns those."""
+    happenings, give_up_at = [], time.monotonic() + timeout
+    while not condition(happenings):
+        assert time.monotonic() < give_up_at, f"still waiting; the client is {client.status}"
+        if server and server.lockstep:
+            server.step()
+        news = client.poll(0.01)
+        if of_type(Frame, news):
+            client.move(move or Move())
+        happenings += news
+    return happenings
+
+
+@functools.cache
+def hall(*items, monster=None, length=1024):
+    """The map of a hall along +x. The player starts at its origin, and items lie ahead, 128 apart."""
+    level = Level("hall")
+    level.room(Box(-128, -256, 0, length, 256, 256))
+    level.start((0, 0, 0))
+    level.start((length - 64, 128, 0), facing=180)
+    for place, item in enumerate(items, 1):
+        level.item(item, (128 * place, 0, 0))
+    if monster:
+        level.monster(monster, (512, 64, 0), facing=180)
+    return level.bsp()

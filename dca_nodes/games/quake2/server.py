@@ -33,14 +33,14 @@ MAX_PLAYERS = 64
 
 _HOLD, _RUN, _RAN = "fixedtime 0.5", "fixedtime 200000", "sv highclamp"
 _ERROR_RULE = "*" * 20  # printed around an error that ends the game
-_SETTINGS = {
+_SETTINGS: dict[str, str | float] = {
     "public": 0,
     "logfile": 0,
     "flushmap": 1,  # or a new map under the last one's name would not be read
     "sv_entfile": 0,  # or a map named like a retail one would get that one's entities
     "zombietime": 0,
 }
-_LOCKSTEP_SETTINGS = {
+_LOCKSTEP_SETTINGS: dict[str, str | float] = {
     "fixedtime": 0.5,
     "cl_maxfps": 60,  # a turn that counts for nothing is then too short to read datagrams
     "timedemo": 1,  # every other turn runs a frame
@@ -81,7 +81,7 @@ class Server:
         self.frames = 0  # stepped since the last load
         self._bind = bind, port
         self._secret = secrets.token_hex(16) if lockstep else ""
-        game = {
+        game: dict[str, str | float] = {
             "deathmatch": int(deathmatch),
             "singleplayer": int(not deathmatch),
             "maxclients": max(players, 2) if deathmatch else 1,  # the server would turn 1 into 8
@@ -216,6 +216,7 @@ def _reserve(host: str, port: int) -> socket.socket:
     except (OSError, TypeError) as error:
         reservation.close()
         raise Failure(
-            f"cannot serve Quake II on {host}:{port}: {error}; give an IPv4 address of this machine and a free port"
+            f"cannot serve Quake II on {host}:{port}: {error}; "
+            "give an IPv4 address of this machine, and a free port"
         ) from None
     return reservation

@@ -119,7 +119,10 @@ class Session:
         if visit.stage is Stage.OVER:
             self.visit = None
             self._knock()
-        elif visit.stage is not Stage.PLAYING or not self._answered:
+        elif visit.stage is not Stage.PLAYING:
+            # A loading server takes a second to notice a loss, and ignores a copy, so send two.
+            self.outbox += [visit.channel.wrap()] * 2
+        elif not self._answered:
             self._send(visit.channel.wrap())
         # In a level the next move is our answer. A player who sends none is kept alive a frame later.
         self._answered = visit.stage is not Stage.PLAYING

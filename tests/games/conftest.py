@@ -1,0 +1,3 @@
+from tests.quake2_support import serve
+
+__all__ = ["serve"]

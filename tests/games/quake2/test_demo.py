@@ -1,0 +1,126 @@
+import gzip
+import itertools
+import struct
+
+import pytest
+
+from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2 import demo as demo_module
+from dca_nodes.games.quake2.demo import Demo
+from dca_nodes.games.quake2.protocol import Frame, LevelEntered, Print, map_checksum
+from tests.quake2_support import of_type
+
+END = struct.pack("<i", -1)
+DEMOS = [
+    "AQtion-doors-guide",
+    "AQtion-double-jumping-guide",
+    "AQtion-jumping-guide",
+    "test",
+    "testduel",
+]
+
+
+def measured(public_data, file_name):
+    """The file's row in the last table of SOURCES.md that has it."""
+    lines = (public_data / "quake2/SOURCES.md").read_text().splitlines()
+    row = [line for line in lines if line.startswith(f"| {file_name} |")][-1]
+    return [cell.strip() for cell in row.split("|")[2:-1]]
+
+
+def recording(map_name="one", frames=3):
+    """The smallest demo: a level, and frames in which the player walks along x."""
+    level = (
+        b"\x0c" + struct.pack("<iiB", 34, 1, 1) + b"\0\0\0Title\0" + f"\r!\0maps/{map_name}.bsp\0".encode()
+    )
+    blocks = [level]
+    for number in range(1, frames + 1):
+        blocks.append(
+            struct.pack("<BiiBBBH3hiBH", 20, number, number - 1, 0, 0, 17, 2, number * 8, 0, 0, 0, 18, 0)
+        )
+    return b"".join(struct.pack("<i", len(block)) + block for block in blocks)
+
+
+def read(tmp_path, data):
+    (tmp_path / "demo.dm2").write_bytes(data)
+    demo = Demo(tmp_path / "demo.dm2")
+    return demo, list(demo)
+
+
+@pytest.mark.parametrize("name", DEMOS)
+def test_public_demos_give_the_independently_measured_values(public_data, name):
+    demo = Demo(public_data / f"quake2/demos/{name}.dm2")
+    happenings = list(demo)
+    (level,) = of_type(LevelEntered, happenings)
+    origins = [frame.player.origin for frame in of_type(Frame, happenings)]
+    found = [
+        level.map_name,
+        level.game or "(empty)",
+        level.entity - 1,
+        demo.blocks,
+        len(origins),
+        len(demo.decoder.baselines),
+        len(demo.decoder.configstrings),
+        sum(line.level <= 3 for line in of_type(Print, happenings)),
+        sum(before != after for before, after in itertools.pairwise(origins)),
+        *(" ".join(f"{axis:.10g}" for axis in origin) for origin in (origins[0], origins[-1])),
+    ]
+    assert [str(value) for value in found] == measured(public_data, f"{name}.dm2")
+    assert not demo.cut_short
+    if (bsp := public_data / f"quake2/maps/{level.map_name}.bsp").exists():
+        assert level.checksum == map_checksum(bsp.read_bytes())
+
+
+def test_public_maps_have_the_independently_measured_checksums(public_data):
+    maps = list((public_data / "quake2/maps").glob("*.bsp"))
+    assert len(maps) == 7
+    for path in maps:
+        assert map_checksum(path.read_bytes()) == int(measured(public_data, path.name)[-1])
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("ending", [END, b""])
+def test_a_demo_may_span_levels_be_gzipped_or_lack_its_end(tmp_path, pack, ending):
+    demo, happenings = read(tmp_path, pack(recording("one") + recording("two", frames=2) + ending))
+    assert [level.map_name for level in of_type(LevelEntered, happenings)] == ["one", "two"]
+    assert [frame.player.origin[0] for frame in of_type(Frame, happenings)] == [1, 2, 3, 1, 2]
+    assert not demo.cut_short
+
+
+@pytest.mark.parametrize(
+    "data",
+    [recording()[:-5], recording(frames=2) + b"\x20\0", gzip.compress(recording(frames=2))[:-6]],
+    ids=["block", "length", "gzip"],
+)
+def test_a_recording_that_stops_early_gives_its_whole_blocks(tmp_path, data):
+    demo, happenings = read(tmp_path, data)
+    assert demo.cut_short
+    assert len(of_type(Frame, happenings)) == 2
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        (b"", "holds no frames"),
+        (recording(frames=0), "holds no frames"),
+        (b"IBSP&\0\0\0", "is not a Quake II demo"),
+        (recording().replace(b"\x0c\x22", b"\x0c\x24"), "protocol 36"),
+        (recording() + b"\1\0\0\0\x63", "damaged at block 5: unknown message 99"),
+        (recording() + struct.pack("<i", 2**30), "a block claims 1,073,741,824 bytes"),
+        (gzip.compress(recording() + END)[:-8] + bytes(8), "CRC check failed"),
+    ],
+    ids=range(7),
+)
+def test_damage_is_named(tmp_path, data, complaint):
+    with pytest.raises(BadInput, match=complaint):
+        read(tmp_path, data)
+
+
+def test_the_size_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
+    monkeypatch.setattr(demo_module, "MAX_DEMO_BYTES", 2000)
+    with pytest.raises(BadInput, match="over 2,000 bytes unpacked"):
+        read(tmp_path, gzip.compress(recording(frames=100)))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(BadInput, match="cannot read the demo"):
+        list(Demo(tmp_path / "none.dm2"))
