@@ -48,7 +48,9 @@ class Trip(NamedTuple):
     path: list[Point]
 
 
-def walk(server: Server, map_bytes: bytes, terrain: Terrain, end: Point, limit: float = LIMIT_SECONDS) -> Trip:
+def walk(
+    server: Server, map_bytes: bytes, terrain: Terrain, end: Point, limit: float = LIMIT_SECONDS
+) -> Trip:
     """Walk from the map's start to within NEAR of a point."""
     agents = {"body": "quake2-body", "percept": "quake2-percept", "effector": "quake2-effector"}
     links = ["body -> percept -> courier -> effector -> body", "percept -> effector"]
@@ -76,7 +78,9 @@ def starting_at(map_bytes: bytes, spawn: Point) -> bytes:
     """The map with its single-player start moved, and nothing else changed."""
     entities = [entity for entity in read_bsp(map_bytes).entities if entity.classname != "info_player_start"]
     start = {"classname": "info_player_start", "origin": " ".join(map(str, spawn))}
-    blocks = ("".join(f'"{key}" "{value}"\n' for key, value in entity.items()) for entity in [*entities, start])
+    blocks = (
+        "".join(f'"{key}" "{value}"\n' for key, value in entity.items()) for entity in [*entities, start]
+    )
     lump = "".join(f"{{\n{block}}}\n" for block in blocks).encode("latin-1") + b"\0"
     return map_bytes[:8] + struct.pack("<2i", len(map_bytes), len(lump)) + map_bytes[16:] + lump
 
@@ -104,7 +108,11 @@ def main() -> None:
                 continue
             terrain = terrain_of(name, map_bytes)
             trips = [walk(server, starting_at(map_bytes, start), terrain, end) for start, end in pairs]
-            walked = [(trip.seconds, math.dist(*pair) / 300) for trip, pair in zip(trips, pairs, strict=True) if trip.arrived]
+            walked = [
+                (trip.seconds, math.dist(*pair) / 300)
+                for trip, pair in zip(trips, pairs, strict=True)
+                if trip.arrived
+            ]
             ratio = sum(taken for taken, _ in walked) / (sum(straight for _, straight in walked) or math.nan)
             failures = sum(trip.failed_edges for trip in trips)
             print(f"{name:12}{len(trips):8}{len(walked):8}{failures:14}{ratio:22.2f}", flush=True)

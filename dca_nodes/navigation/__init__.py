@@ -28,11 +28,35 @@ if TYPE_CHECKING:
     from dca_nodes.navigation.navigator import Navigator
     from dca_nodes.navigation.router import Router
     from dca_nodes.navigation.steering import Step
+    from dca_nodes.navigation.warming import warm_up
 
 __all__ = [
-    "BURNS", "LIQUID", "STOPS_PLAYERS", "STOPS_SHOTS", "STOPS_SIGHT", "Box", "Gate", "Geometry", "Graph", "Hit",
-    "Lift", "Matter", "Navigator", "Physique", "Point", "Pose", "Router", "Site", "Solids", "Spot", "Step", "Switch",
-    "Teleporter", "Travel", "survey",
+    "BURNS",
+    "LIQUID",
+    "STOPS_PLAYERS",
+    "STOPS_SHOTS",
+    "STOPS_SIGHT",
+    "Box",
+    "Gate",
+    "Geometry",
+    "Graph",
+    "Hit",
+    "Lift",
+    "Matter",
+    "Navigator",
+    "Physique",
+    "Point",
+    "Pose",
+    "Router",
+    "Site",
+    "Solids",
+    "Spot",
+    "Step",
+    "Switch",
+    "Teleporter",
+    "Travel",
+    "survey",
+    "warm_up",
 ]
 
 _COMPILED = {
@@ -42,6 +66,7 @@ _COMPILED = {
     "Router": "router",
     "Step": "steering",
     "survey": "derivation",
+    "warm_up": "warming",
 }
 
 

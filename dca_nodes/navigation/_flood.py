@@ -41,7 +41,16 @@ LOW, AFLOAT, AIRLESS, HARMFUL, BRINK, ALOFT = (int(spot) for spot in Spot)
 NODES, EDGES = 0, 1
 NEXT_IN_CELL, CARRIER, EXPANDED, SPOT = 0, 1, 2, 3
 
-DIRECTIONS = ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0), (1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0))
+DIRECTIONS = (
+    (1.0, 0.0),
+    (0.0, 1.0),
+    (-1.0, 0.0),
+    (0.0, -1.0),
+    (1.0, 1.0),
+    (-1.0, 1.0),
+    (-1.0, -1.0),
+    (1.0, -1.0),
+)
 SIDESTEPS = (0.0, 8.0, -8.0, 15.0, -15.0)
 JUMP_PACES = (1.0, 0.8, 0.6)
 
@@ -171,7 +180,9 @@ def _try_walking(
 
 
 @compiled
-def _try_direction(draft: Draft, world: World, body: Physique, node: int, x: float, y: float) -> tuple[bool, float]:
+def _try_direction(
+    draft: Draft, world: World, body: Physique, node: int, x: float, y: float
+) -> tuple[bool, float]:
     """Try the easiest way into a neighbouring cell first. Returns whether one worked, and the fall."""
     at, spot = _position(draft, node), draft.nodes[node, SPOT]
     centre = ((round(at[0] / CELL) + x) * CELL, (round(at[1] / CELL) + y) * CELL, at[2])
@@ -238,7 +249,9 @@ def _try_climbing(draft: Draft, world: World, body: Physique, node: int, x: floa
         beside = walk(world, body, body.head, at, shifted(at, -y * sidestep, x * sidestep, 0.0), body.step)[0]
         foot = NOWHERE
         if apart(beside, at) < CELL:
-            foot = walk(world, body, body.head, beside, shifted(beside, x * CELL, y * CELL, 0.0), body.step)[0]
+            foot = walk(world, body, body.head, beside, shifted(beside, x * CELL, y * CELL, 0.0), body.step)[
+                0
+            ]
         if math.isnan(foot[0]) or ladder_ahead(world, body, foot, x * CELL, y * CELL, 1.0) == ZERO:
             continue
         head = climb(world, body, foot, x, y)

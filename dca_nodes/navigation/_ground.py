@@ -23,7 +23,9 @@ class Ground:
         """The height at which a straight run ends, if it is known to be free and safe."""
         if not self.geometry:
             return None
-        z = _motion.run_straight(self.geometry.world, self.body, self._keep_out, _raised(start), floats(end))[2]
+        z = _motion.run_straight(self.geometry.world, self.body, self._keep_out, _raised(start), floats(end))[
+            2
+        ]
         return None if math.isnan(z) else z
 
     def leads(self, start: Point, end: Point) -> bool:

@@ -35,7 +35,9 @@ def closest(positions: Array, x: float, y: float, z: float, count: int) -> Array
     count = min(count, len(positions))
     nodes, distances = np.zeros(count, np.int64), np.full(count, np.inf)
     for node in range(len(positions)):
-        distance = (positions[node, 0] - x) ** 2 + (positions[node, 1] - y) ** 2 + 4 * (positions[node, 2] - z) ** 2
+        distance = (
+            (positions[node, 0] - x) ** 2 + (positions[node, 1] - y) ** 2 + 4 * (positions[node, 2] - z) ** 2
+        )
         if distance < distances[-1]:
             rank = count - 1
             while rank > 0 and distances[rank - 1] > distance:

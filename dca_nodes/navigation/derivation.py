@@ -44,7 +44,8 @@ def reach_of(box: Box, body: Physique) -> Box:
     """The positions at which a standing body touches `box`."""
     (x0, y0, z0), (x1, y1, z1) = box.low, box.high
     return Box(
-        (x0 - body.radius, y0 - body.radius, z0 - body.head), (x1 + body.radius, y1 + body.radius, z1 + body.feet)
+        (x0 - body.radius, y0 - body.radius, z0 - body.head),
+        (x1 + body.radius, y1 + body.radius, z1 + body.feet),
     )
 
 
@@ -66,7 +67,9 @@ class _Survey:
         waiting = list(site.lifts)
         while ridden := [lift for lift in waiting if self._ride(lift)]:
             waiting = [lift for lift in waiting if lift not in ridden]
-        pads = [self._add_pad(teleporter, exit) for teleporter, exit in zip(site.teleporters, exits, strict=True)]
+        pads = [
+            self._add_pad(teleporter, exit) for teleporter, exit in zip(site.teleporters, exits, strict=True)
+        ]
         nodes, edges = self._draft.counts
         if nodes == _flood.MAX_NODES or edges == _flood.MAX_EDGES:
             raise BadInput(f"the map needs over {_flood.MAX_NODES:,} navigation nodes; use a smaller map")
@@ -96,7 +99,9 @@ class _Survey:
             travel=pack(travel, "u1"),
             seconds=pack(self._seconds(sources, targets, travel, spots), "<f4"),
             gate_of=pack(gate_of, "<i2"),
-            gates=tuple(replace(gate, switches=tuple(map(self._locate, gate.switches))) for gate in site.gates),
+            gates=tuple(
+                replace(gate, switches=tuple(map(self._locate, gate.switches))) for gate in site.gates
+            ),
             lifts=tuple(site.lifts),
             keep_out=tuple(keep_out),
             physique=body,
@@ -170,7 +175,9 @@ class _Survey:
             seconds += risk * (spots[targets] & spot != 0)
         ways_on = np.bincount(sources, minlength=len(spots))
         seconds += _BY_A_WALL_SECONDS * (ways_on[targets] < len(_flood.DIRECTIONS))
-        falls = np.isin(travel, (Travel.DROP, Travel.HOP, Travel.JUMP, Travel.CROUCH)) & (spots[targets] & Spot.AFLOAT == 0)
+        falls = np.isin(travel, (Travel.DROP, Travel.HOP, Travel.JUMP, Travel.CROUCH)) & (
+            spots[targets] & Spot.AFLOAT == 0
+        )
         seconds += falls * _SECONDS_PER_UNIT_OF_HARD_FALL * np.maximum(0, -moves[:, 2] - self._body.safe_fall)
         for lift in self._site.lifts:
             aboard = _within(self._positions, reach_of(lift.box, self._body).grown(0, 0, 1))
@@ -189,7 +196,9 @@ class _Survey:
             return replace(switch, nodes=tuple(near[usable].tolist()))
         touching = reach_of(switch.box, body).grown(1, 1, 0)
         nodes = []
-        for node in np.flatnonzero(_within(positions, touching.grown(SWITCH_REACH, SWITCH_REACH, 0))).tolist():
+        for node in np.flatnonzero(
+            _within(positions, touching.grown(SWITCH_REACH, SWITCH_REACH, 0))
+        ).tolist():
             at = floats(positions[node])
             aim = floats(np.clip(at, switch.box.low, switch.box.high))  # type: ignore[arg-type]
             end, fall = _motion.walk(self._geometry.world, body, body.head, at, aim, body.step)

@@ -29,7 +29,9 @@ class Outcome(Enum):
 
 
 class Follower:
-    def __init__(self, graph: Graph, ground: Ground, legs: list[Leg], me: Motion, cut_from: float = 0.0) -> None:
+    def __init__(
+        self, graph: Graph, ground: Ground, legs: list[Leg], me: Motion, cut_from: float = 0.0
+    ) -> None:
         """It cuts no corners before the time `cut_from`, so that it keeps to a way round an obstacle."""
         self._gates, self._has_lifts = graph.gates, bool(graph.lifts)
         self._ground, self._body = ground, graph.physique
@@ -132,12 +134,14 @@ class Follower:
             return True
         heights = (self._origin[2], leg.start[2], leg.end[2])
         margin = 40 if self._ground.geometry else 160
-        return me.supported and not min(heights) - margin < me.position[2] < max(heights) + 2 * margin
+        return me.supported and not min(heights) - margin < me.position[2] < max(heights) + 3 * margin
 
     def _patience(self, leg: Leg, me: Motion) -> float:
         seconds = PATIENCE_SECONDS + me.period + (leg.travel is not Travel.WALK)
         soon = self.ahead(4)
-        seconds += max((self._gates[it.gate].opening_seconds + 1 for it in soon if it.gate != NO_MECHANISM), default=0)
+        seconds += max(
+            (self._gates[it.gate].opening_seconds + 1 for it in soon if it.gate != NO_MECHANISM), default=0
+        )
         lift = self._ground.lift_at(leg.end, 2 * LIFT_CLEARANCE)
         if lift or any(it.travel is Travel.RIDE for it in soon[:2]):
             seconds += 4 + 2 * (lift.rising_seconds if lift else 2)
@@ -148,7 +152,11 @@ class Follower:
         if not self._has_lifts or self.leg.travel is not Travel.WALK:
             return None
         lift = self._ground.lift_at(me.position, 2 * LIFT_CLEARANCE)
-        if not lift or self._ground.height_of(lift) < self._body.step or self._ground.carries(lift, me.position):
+        if (
+            not lift
+            or self._ground.height_of(lift) < self._body.step
+            or self._ground.carries(lift, me.position)
+        ):
             return None
         bottom = lift.box.high[2] + self._body.feet + SAME_HEIGHT
         if me.position[2] > bottom or not any(self._ground.lift_at(leg.end) for leg in self.ahead(3)):
@@ -193,12 +201,16 @@ class Follower:
             return self._head_for(leg.end, me)
         (x0, y0, _), (x, y, z) = leg.start, leg.end
         past_the_ledge = (x + (x - x0) / 4, y + (y - y0) / 4, z)
-        return self._head_for(past_the_ledge, me, self._body.speed if self._ground.lift_at(leg.end) else LEDGE_SPEED)
+        return self._head_for(
+            past_the_ledge, me, self._body.speed if self._ground.lift_at(leg.end) else LEDGE_SPEED
+        )
 
     def _hop(self, leg: Leg, me: Motion) -> Step:
         yaw = yaw_to(me.position, leg.end)
         if me.afloat:
             return Step(yaw, 1.0, rise=1, look=(yaw, 0.0), committed=True)
+        if me.position[2] > max(leg.start[2] + self._body.step, leg.end[2] + SAME_HEIGHT) and me.on_ground:
+            return self._drop(leg, me)  # on top of a railing
         step = self._head_for(leg.end, me)
         if me.on_ground and (not self._launched or me.speed < 20):
             self._launched = True
@@ -219,7 +231,10 @@ class Follower:
             return Step(yaw_to(me.position, leg.end), 0.0, rise=1, committed=True)
         if flat_distance(me.position, run_up) > 5:
             step = self._head_for(run_up, me)
-        elif math.dist((me.velocity[0] * body.coasting, me.velocity[1] * body.coasting), (x, y)) > body.speed + 15:
+        elif (
+            math.dist((me.velocity[0] * body.coasting, me.velocity[1] * body.coasting), (x, y))
+            > body.speed + 15
+        ):
             step = accelerate(body, me, (0.0, 0.0))
         else:
             step = accelerate(body, me, (x, y))

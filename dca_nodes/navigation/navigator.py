@@ -15,7 +15,7 @@ from dca_nodes.navigation.follower import Follower, Outcome
 from dca_nodes.navigation.graph import NO_MECHANISM, Graph, Spot, Switch, Travel
 from dca_nodes.navigation.router import Leg, Reach, Router
 from dca_nodes.navigation.solids import STOPS_PLAYERS, ZERO, Point, Pose, Solids
-from dca_nodes.navigation.steering import Motion, Step, accelerate, velocity_to
+from dca_nodes.navigation.steering import Motion, Step, accelerate, velocity_after, velocity_to
 
 ARRIVAL_DISTANCE = 16.0
 FAILURE_SECONDS = 1.5
@@ -102,7 +102,9 @@ class Navigator:
         me = now.me
         if math.dist(me.position, self._me.position) > 200:
             self._searched_at = -math.inf
-        self._me = Motion(now.time, now.period, me.position, me.velocity, me.on_ground, self._ground.afloat(me.position))
+        self._me = Motion(
+            now.time, now.period, me.position, me.velocity, me.on_ground, self._ground.afloat(me.position)
+        )
         self._gates.observe(now.time, me.keys, poses)
         if now.time > self._failed_at + FORGIVING_SECONDS > -math.inf:
             self._setbacks[:], self._failed_at = 0, -math.inf
@@ -143,7 +145,9 @@ class Navigator:
         """A safe place that can be reached; where the player is, if there is none."""
         seconds = self.seconds_to_nodes()
         nodes = np.flatnonzero(np.isfinite(seconds) & (self.router.spots == 0))
-        return self.router.position(int(nodes[rng.randrange(len(nodes))])) if len(nodes) else self._me.position
+        return (
+            self.router.position(int(nodes[rng.randrange(len(nodes))])) if len(nodes) else self._me.position
+        )
 
     def can_run(self, yaw: float, distance: float) -> bool:
         """Whether a straight run meets no wall, drop or hazard. Without solids: whether a node lies that way."""
@@ -152,6 +156,16 @@ class Navigator:
         if self.geometry:
             return self._ground.run(self._me.position, end) is not None
         return any(math.dist(end, self.router.position(node)) < 256 for node in self.router.nearest(end))
+
+    def run(self, yaw: float, speed: float = 1.0) -> Step:
+        """The step that sends the body in a direction at once, allowing for its momentum."""
+        body, (x, y, _) = self.graph.physique, direction(yaw)
+        return accelerate(body, self._me, (x * speed * body.speed, y * speed * body.speed))
+
+    def after(self, step: Step, point: Point) -> Point:
+        """Where a point of the body will be once a step has been taken, if nothing is in the way."""
+        x, y = velocity_after(self.graph.physique, self._me, step)
+        return (point[0] + x * self._me.period, point[1] + y * self._me.period, point[2])
 
     def avoid(self, dangers: Iterable[tuple[Point, float]], radius: float = 80.0) -> None:
         """Make routes shun places: each adds its seconds to every edge that ends near it."""
@@ -167,7 +181,11 @@ class Navigator:
             if len(self._nodes_of_points) > _REMEMBERED_POINTS:
                 self._nodes_of_points.clear()
             nodes, geometry = self.router.nearest(point, 8), self.geometry
-            visible = (n for n in nodes if not geometry or geometry.clear(self.router.position(n), point, STOPS_PLAYERS))
+            visible = (
+                n
+                for n in nodes
+                if not geometry or geometry.clear(self.router.position(n), point, STOPS_PLAYERS)
+            )
             self._nodes_of_points[point] = next(visible, nodes[0])
         return self._nodes_of_points[point]
 

@@ -68,3 +68,13 @@ def accelerate(body: Physique, me: Motion, wanted: Flat) -> Step:
     if push < 1:
         return Step(yaw)
     return Step(yaw, min(1.0, (push + max(0.0, (x * push_x + y * push_y) / push)) / body.speed))
+
+
+def velocity_after(body: Physique, me: Motion, step: Step) -> Flat:
+    """The level velocity that a step leads to: the inverse of `accelerate`."""
+    if not me.on_ground:
+        return (me.velocity[0], me.velocity[1])
+    x, y = me.velocity[0] * body.coasting, me.velocity[1] * body.coasting
+    dx, dy = math.cos(math.radians(step.yaw)), math.sin(math.radians(step.yaw))
+    push = max(0.0, step.speed * body.speed - max(0.0, x * dx + y * dy))
+    return (x + push * dx, y + push * dy)

@@ -1,0 +1,20 @@
+"""Loading the compiled code before a frame is waiting for it."""
+
+from dca_nodes.navigation._ground import Ground
+from dca_nodes.navigation.graph import Graph, Travel
+from dca_nodes.navigation.router import Router
+from dca_nodes.navigation.solids import ZERO, Box, Matter, Solids
+
+
+def warm_up() -> None:
+    """Compile all that a `Navigator` uses, or load it from disk: seconds at first, then a fraction of one."""
+    graph = Graph.from_links([ZERO, (32.0, 0.0, 0.0)], [(0, 1, Travel.WALK)])
+    router = Router(graph)
+    router.reach(router.nearest(ZERO)[0])
+    ground = Ground(graph, Solids.of_boxes([(Box((-64.0, -64.0, -32.0), (64.0, 64.0, -25.0)), Matter.SOLID)]))
+    ground.run(ZERO, router.position(1))
+    ground.leads(ZERO, router.position(1))
+    ground.afloat(ZERO)
+    assert ground.geometry
+    ground.geometry.clear(ZERO, ZERO)
+    ground.geometry.cast(ZERO, [ZERO])
