@@ -1,4 +1,7 @@
-"""Reading users' files within a limit, and writing files whole or not at all."""
+"""Reading users' files within a limit, and writing files whole or not at all.
+
+cams has its own such helpers; the learning and navigation libraries use these because they import no runtime.
+"""
 
 import codecs
 import os

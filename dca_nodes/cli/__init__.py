@@ -6,7 +6,11 @@ import sys
 import typer
 
 import cams
+from dca_nodes.cli.duel import duel
 from dca_nodes.cli.levels import levels
+from dca_nodes.cli.play import play
+from dca_nodes.cli.server import server
+from dca_nodes.cli.setup import setup
 from dca_nodes.cli.trial import trial
 from dca_nodes.errors import BadInput, Failure
 
@@ -17,9 +21,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
+app.command()(play)
 app.command()(trial)
+app.command()(duel)
 app.command()(levels)
+app.command()(server)
+app.command()(setup)
 
 
 def main() -> None:

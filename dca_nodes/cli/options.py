@@ -22,3 +22,4 @@ Limit = Annotated[
     typer.Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Password = Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The game server's password.")]

@@ -7,8 +7,6 @@ from dca_nodes.evaluation.traces import Frame, Touch
 from dca_nodes.games.quake2.levels import Feature
 from dca_nodes.messages import Hit, Kind, Vector
 
-ONE_STRIDE = 64.0
-
 
 def find_touches(
     features: Sequence[Feature], frames: Sequence[Frame], hits: Iterable[Hit] = ()
@@ -31,16 +29,9 @@ def _arrivals(features: Sequence[Feature], frames: Sequence[Frame]) -> Iterator[
     for frame in frames:
         position = frame.player.position
         if position != before:
-            now = [it for it in features if it.touched_by(position) or _teleported(it, before, position)]
+            now = [it for it in features if it.touched_by(position)]
             yield from (Touch(frame.time, feature.id) for feature in now if feature not in inside)
             inside, before = now, position
-
-
-def _teleported(feature: Feature, before: Vector | None, after: Vector) -> bool:
-    """No frame shows a player on a teleporter: one is beside it, and the next at the far end."""
-    if feature.leads_to is None or before is None:
-        return False
-    return max(math.dist(before, feature.position) / 2, math.dist(after, feature.leads_to)) < ONE_STRIDE
 
 
 def _monsters(features: Sequence[Feature], frames: Sequence[Frame]) -> dict[int | None, str]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from dca_nodes.games.quake2.catalogue import CD
-from dca_nodes.games.quake2.levels import DEFAULT_SEED, LEVEL_COUNT, Feature, ladder_level
+from dca_nodes.games.quake2.levels import ARENAS, DEFAULT_SEED, LEVEL_COUNT, Feature, arena, ladder_level
 from dca_nodes.games.quake2.maps import load_map, read_bsp
 from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.server import Server
@@ -26,7 +26,7 @@ class Course(msgspec.Struct, frozen=True):
     time_limit: float
     """In game seconds."""
     deathmatch: bool = False
-    """Whether the map has only deathmatch spawn points, which a single-player game cannot use."""
+    """Whether the map is made for deathmatch alone, with no start for a single player."""
     features: tuple[Feature, ...] = ()
     transitions: tuple[tuple[str, str], ...] = ()
 
@@ -63,10 +63,10 @@ def ladder_courses(
 
 
 def map_course(source: str, time_limit: float | None = None) -> Course:
-    """A course on a user's map: `FILE.bsp` or `FILE.pak:maps/NAME.bsp`."""
-    name, data = load_map(source)
+    """A course on a user's map: `FILE.bsp` or `FILE.pak:maps/NAME.bsp`. An arena's name will do too."""
+    name, data = (source, arena(source).bsp()) if source in ARENAS else load_map(source)
     bsp = read_bsp(data, source)
-    deathmatch = not bsp.find("info_player_start")
+    deathmatch = source in ARENAS or not bsp.find("info_player_start")
     return Course(name, name, data, time_limit or MAP_TIME_LIMIT, deathmatch)
 
 

@@ -116,6 +116,8 @@ class Perception(cams.Agent):
         player, held = view.frame.player, view.inventory
         pitch, yaw, _ = player.view_angles
         in_hand = weapon_in_hand(self._names.get(ConfigIndex.MODELS + player.gun_model, ""))
+        if in_hand is not None:  # The screen's count of ammunition is fresher than the inventory's.
+            held = held | {WEAPONS[in_hand].ammo: player.stats[Stat.AMMO]}
         shots = [
             NOT_HELD if name not in held else held.get(ammo, 0) // per_shot if per_shot else ENDLESS
             for name, _, ammo, per_shot, _, _ in WEAPONS

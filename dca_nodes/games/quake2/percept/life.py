@@ -85,4 +85,4 @@ class Life(msgspec.Struct):
 def _lost(before: Player, me: Player, view: View) -> int:
     lost = max(before.health - max(me.health, 0), 0) + max(before.armour - me.armour, 0) * me.alive
     # Health above the maximum ebbs by one a second, with no flash of the screen.
-    return lost if lost > 1 or view.frame.player.stats[Stat.FLASHES] else 0
+    return lost if lost > 1 or not me.alive or view.frame.player.stats[Stat.FLASHES] else 0

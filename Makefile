@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+BENCHMARKS := lockstep ring recovery footprint priority falcon
+
+.PHONY: install run test lint bench two-hosts
+
+install: .venv/.installed
+
+run: install
+	$(BIN)/dca play planner --levels 1,5,10,21,23,29,33,35,38,44,60,80 --for 60
+
+test: .venv/.development
+	$(BIN)/pytest --numprocesses 3
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.development
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
+
+two-hosts: install
+	deploy/two-hosts.sh
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed; name one with: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python has no venv module; run: sudo apt install python3-venv"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable .
+	$(BIN)/dca setup
+	touch $@
+
+.venv/.development: .venv/.installed
+	$(PIP) --editable '.[dev]'
+	touch $@

@@ -1,0 +1,16 @@
+"""dca setup"""
+
+
+def setup() -> None:
+    """Get the Quake II server and compile the numeric code now. Otherwise the first game does both.
+
+    Example: dca setup
+    """
+    from dca_nodes.games.quake2.install import find_server
+    from dca_nodes.games.quake2.percept import Perception
+    from dca_nodes.games.quake2.surveyor import Surveyor
+
+    print(f"The Quake II server is {find_server()}", flush=True)
+    print("Compiling the tracing and navigation code, which takes up to a minute the first time", flush=True)
+    Perception.prepare()
+    Surveyor.prepare()

@@ -1,0 +1,63 @@
+"""What an onlooker knows of the game so far."""
+
+from collections import deque
+
+import cams
+from dca_nodes.games.quake2.campaign import Outcome
+from dca_nodes.games.quake2.messages import Level, View
+from dca_nodes.messages import Action, Died, Killed, Kind, Picked, Situation
+
+WATCHED = (Level, View, Situation, Action, Picked, Killed, Died)
+
+
+class Game:
+    def __init__(self, society: str) -> None:
+        self.society = society
+        self.title = ""
+        self.level: Level | None = None
+        self.situation: Situation | None = None
+        self.action = Action()
+        self.status: cams.Status | None = None
+        self.outcomes: list[Outcome] = []
+        self.kills = self.deaths = 0
+        self.news: deque[str] = deque(maxlen=100)
+
+    def take(self, message: cams.Message) -> None:
+        match message:
+            case Situation():
+                self.situation = message
+            case Action():
+                self.action = message
+            case Level():
+                self.level = message
+            case Picked(kind=kind, name=name) if kind is not Kind.GOAL:
+                self.news.append(f"picked up {printable(name)}")
+            case Killed():
+                self.kills += 1
+                self.news.append("killed an enemy")
+            case Died():
+                self.deaths += 1
+                self.news.append("died")
+
+    def doing(self) -> str:
+        """The active layer, whose it is, and why."""
+        action = self.action
+        if not action.winners:
+            return "no decider has answered"
+        because = f": {action.why}" if action.why else ""
+        return printable(f"{next(iter(action.winners.values()))} / {action.layer}{because}")
+
+    def summary(self) -> str:
+        parts = [f"kills {self.kills}, deaths {self.deaths}"]
+        if self.outcomes:
+            found = sum(outcome.verdict == "found" for outcome in self.outcomes)
+            parts.insert(0, f"found the CD in {found} of {len(self.outcomes)} levels played to the end")
+        if status := self.status:
+            parts.append(f"{status.ticks.total} ticks, {status.ticks.missed} missed")
+            parts.append(f"{len(status.nodes)} nodes, {sum(node.restarts for node in status.nodes)} restarts")
+        return f"{self.society}: {'; '.join(parts)}"
+
+
+def printable(text: str) -> str:
+    """A server's or an agent's text, with nothing in it that a terminal would obey."""
+    return "".join(character if character.isprintable() else "?" for character in text)

@@ -1,0 +1,33 @@
+"""Finds a society's nodes by what they send, so that users may name them as they like."""
+
+from collections import defaultdict
+
+import cams
+from dca_nodes.errors import BadInput
+from dca_nodes.messages import Moved
+
+
+def senders(society: cams.Society, *types: type[cams.Message]) -> dict[str, list[type[cams.Message]]]:
+    """What to tap for these types: the first node that sends each. Types that none sends are left out."""
+    wanted = defaultdict(list)
+    for each in types:
+        if nodes := society.senders(each):
+            wanted[nodes[0]].append(each)
+    return dict(wanted)
+
+
+def body_of(society: cams.Society) -> str:
+    if bodies := society.senders(Moved):
+        return bodies[0]
+    raise BadInput(f"the society {society.name} has no body; add a node with the agent quake2-body")
+
+
+def for_ut2004(society: cams.Society, address: str, password: str = "") -> cams.Society:
+    """The same mind with UT2004's agents in place of Quake II's."""
+    body = body_of(society)
+    agents = {
+        name: node.agent.replace("quake2-", "ut2004-", 1)
+        for name, node in society.nodes.items()
+        if node.agent.startswith("quake2-")
+    }
+    return society.with_agents(agents).configure(body, server=address, password=password)

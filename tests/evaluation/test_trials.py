@@ -1,0 +1,142 @@
+import csv
+import json
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+
+import cams
+from dca_nodes import societies
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.traces import read_trace
+from dca_nodes.evaluation.trials import Done, Job, Ledger, Result, on_cluster, on_this_machine, run_job
+from dca_nodes.evaluation.trials.ledger import read_results
+from dca_nodes.messages import Kind
+from tests.dca_support import alive, read_until, run, run_json, started, wait_for
+from tests.puppet import room
+
+HERE = Path(__file__).parent
+REFLEX = cams.load_society("reflex")
+
+
+def save_map(path, *items):
+    level = room()
+    for place, item in enumerate(items, 1):
+        level.item(item, (200 * place, 0, 0))
+    path.write_bytes(level.bsp())
+    return path
+
+
+def test_the_reflex_society_finds_the_cd_and_leaves_a_table_and_traces(tmp_path):
+    report = run_json("dca", "trial", "reflex", "--levels", "1-3", "--jobs", 2, "--out", tmp_path)
+    assert report["completed"] == 3
+    assert [(it["level"], it["completed"], it["health"]) for it in report["levels"]] == [
+        (level, True, 100) for level in (1, 2, 3)
+    ]
+    with (tmp_path / "results.csv").open() as file:
+        assert [int(row["frames"]) for row in csv.DictReader(file)] == [
+            it["frames"] for it in report["levels"]
+        ]
+
+    trace = read_trace(tmp_path / "traces" / "level-002.jsonl")
+    assert (trace.header.level, trace.header.seed, trace.header.player.kind) == (2, 1, "society")
+    assert [frame.time for frame in trace.frames] == [
+        n / 10 for n in range(report["levels"][1]["frames"] + 1)
+    ]
+    assert all(Kind.GOAL in {it.kind for it in frame.objects} for frame in trace.frames[:-1])
+    assert trace.frames[-2].action.layer == "approach"
+    assert [touch.feature for touch in trace.touches] == ["start-1", "cd-1"]
+    assert trace.touches[-1].time == trace.frames[-1].time
+
+
+def test_both_runners_take_the_same_actions_on_the_same_percepts(tmp_path):
+    """Level 10 has a door and a fight, and the society has two deciders."""
+    society, frames = cams.load_society("reflex-random"), []
+    for processes in False, True:
+        done = run_job(Job(society, 10, time_limit=30, processes=processes))
+        assert not done.result.error
+        (tmp_path / "trace").write_bytes(done.trace)
+        frames.append(read_trace(tmp_path / "trace").frames[:-1])
+    assert frames[0] == frames[1]
+    assert {frame.action.winners["move"] for frame in frames[0]} == {"reflex", "random"}
+
+
+@pytest.mark.parametrize(("agent", "complaint"), [("Raises", "a mistake in the agent"), ("Dies", "died")])
+def test_a_level_that_crashes_loses_no_other(tmp_path, agent, complaint):
+    text = (Path(societies.__file__).parent / "reflex.toml").read_text()
+    society = tmp_path / "troubled.toml"
+    society.write_text(text.replace('"reflex"', f'"{HERE}/troubled_agents.py:{agent}"'))
+    maps = [save_map(tmp_path / "bad.bsp", "health", "cd"), save_map(tmp_path / "good.bsp", "cd")]
+    options = "--map", maps[0], "--map", maps[1], "--jobs", 1, "--out", tmp_path, "--json"
+    done = run("dca", "trial", society, *options, status=1)
+    bad, good = json.loads(done.stdout)["levels"]
+    assert complaint in bad["error"] and complaint in done.stderr
+    assert (bad["completed"], good["completed"]) == (False, True)
+
+
+def test_a_killed_trial_leaves_no_process_and_resumes_where_it_stopped(tmp_path):
+    command = "dca", "trial", "reflex", "--levels", "1-6", "--limit", 5, "--jobs", 1, "--out", tmp_path
+    with started(*command) as trial:
+        read_until(trial, "level 1:")
+        family = psutil.Process(trial.pid).children(recursive=True)
+        trial.send_signal(signal.SIGKILL)
+    wait_for(lambda: not alive(family), "the workers and servers to end")
+    before = read_results(tmp_path / "results.json").levels
+    assert family and len(before) < 6
+
+    assert "level 1:" not in run(*command).stderr
+    after = read_results(tmp_path / "results.json").levels
+    assert [it.level for it in after] == [1, 2, 3, 4, 5, 6]
+    assert after[: len(before)] == before
+
+
+def test_a_folder_of_another_trial_is_refused(tmp_path):
+    Ledger(tmp_path, [Job(REFLEX, 1)]).enter(Done(Result(1, True, "found")))
+    assert Ledger(tmp_path, [Job(REFLEX, 1), Job(REFLEX, 2)]).to_do() == [Job(REFLEX, 2)]
+    for other in Job(REFLEX, 1, seed=2), Job(REFLEX.configure("reflex", seed=5), 1):
+        with pytest.raises(BadInput, match="other terms"):
+            Ledger(tmp_path, [other])
+
+
+def test_text_in_the_table_is_no_formula(tmp_path):
+    Ledger(tmp_path, [Job(REFLEX, 1)]).enter(Done(Result("=1+1", error="@oops")))
+    assert (tmp_path / "results.csv").read_text().splitlines()[1] == "'=1+1,False,error,0,0,0.0,'@oops"
+
+
+def test_the_sample_results_of_version_1_open(tmp_path):
+    sample = HERE.parent / "samples" / "results-v1.json"
+    assert [(it.level, it.completed) for it in read_results(sample).levels] == [(1, True), (2, True)]
+    (tmp_path / "newer").write_text(sample.read_text().replace('"version": 1', '"version": 2'))
+    with pytest.raises(BadInput, match="version 2"):
+        read_results(tmp_path / "newer")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["reflx"], "'reflex'"),
+        (["reflex", "--levels", "0-3"], "1 to 100"),
+        (["reflex", "--limit", "nan"], "above 0"),
+        (["reflex", "--map", "missing.bsp"], "missing.bsp"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(tmp_path, arguments, complaint):
+    assert complaint in run("dca", "trial", *arguments, status=2, cwd=tmp_path).stderr
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_dask_cluster_gives_the_same_results():
+    from distributed import LocalCluster
+
+    jobs = [Job(REFLEX, level) for level in (1, 2, 3)]
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        far = {done.result.level: done.trace for done in on_cluster(jobs, cluster.scheduler_address)}
+    assert far == {done.result.level: done.trace for done in on_this_machine(jobs, 1)}
+    assert all(far.values())

@@ -1,0 +1,131 @@
+import shutil
+import sqlite3
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+import pytest
+
+import cams
+from dca_nodes.messages import Died, Heard, Hurt, Injury, Kind, Recall, Recollection, Spawned
+from dca_nodes.nodes.memory import Memory, long_term
+from tests.situations import percept, thing
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+CD = thing(Kind.GOAL, 500, name="data cd")
+HERE = (0.0, 0.0, 24.0)
+
+
+@contextmanager
+def memory(file=""):
+    agent = Memory.create(Memory.Config(file=str(file)))
+    agent.start()
+    try:
+        yield agent
+    finally:
+        agent.stop()
+
+
+def explore(agent, episode=1):
+    agent.perceive(percept(0.0, things=[CD, thing(Kind.PROJECTILE, 90, id=8)], episode=episode))
+    agent.perceive(percept(0.1, (30.0, 0.0, 24.0), episode=episode))
+    agent.pass_on(Hurt(0.2, 15, (70.0, 0.0, 24.0)))
+    agent.pass_on(Died(0.2, (71.0, 0.0, 24.0)))
+    agent.perceive(percept(0.2, (70.0, 0.0, 24.0), episode=episode))
+
+
+EXPLORED = Recollection(
+    "here",
+    explored=(HERE, (70.0, 0.0, 24.0)),
+    things=(msgspec.structs.replace(CD, id=-1),),
+    injuries=(Injury((70.0, 0.0, 24.0), 15, 1),),
+)
+
+
+def test_what_leaves_the_view_is_remembered_for_a_while():
+    with memory() as agent:
+        assert agent.perceive(percept(0.0, things=[CD])).remembered == ()
+        (sighting,) = agent.perceive(percept(9.0)).remembered
+        assert (sighting.thing, sighting.time) == (CD, 0.0)
+        assert agent.perceive(percept(10.1)).remembered == ()
+
+
+def test_an_item_is_forgotten_once_the_player_has_stood_on_it():
+    with memory() as agent:
+        agent.perceive(percept(0.0, things=[CD]))
+        agent.perceive(percept(0.1, CD.position))
+        assert agent.perceive(percept(0.2)).remembered == ()
+
+
+def test_the_trail_and_sounds_span_two_seconds_of_this_life():
+    with memory() as agent:
+        agent.pass_on(Heard(0.0, "shot", HERE))
+        situations = [agent.perceive(percept(tick / 10)) for tick in range(50)]
+        assert situations[5].heard and not situations[-1].heard
+        assert situations[-1].trail[0].time == pytest.approx(2.9, abs=0.11)
+        assert agent.pass_on(Spawned(5.0)) == Spawned(5.0)
+        assert len(agent.perceive(percept(5.0)).trail) == 1
+
+
+def test_a_new_episode_starts_with_an_empty_short_term_memory():
+    with memory() as agent:
+        agent.pass_on(Hurt(3.0, 5, HERE))
+        assert agent.perceive(percept(3.0, things=[CD])).last_hurt
+        fresh = agent.perceive(percept(0.0, episode=2))
+        assert (fresh.remembered, fresh.last_hurt, len(fresh.trail)) == ((), None, 1)
+
+
+def test_long_term_memory_outlives_the_node_and_keeps_levels_apart():
+    with memory() as agent:
+        explore(agent)
+    with memory() as agent:
+        assert agent.recall(Recall("here")) == EXPLORED
+        assert agent.recall(Recall("there")) == Recollection("there")
+        explore(agent, episode=2)
+        again = agent.recall(Recall("here"))
+        assert (again.explored, again.things) == (EXPLORED.explored, EXPLORED.things)
+        assert again.injuries == (Injury((70.0, 0.0, 24.0), 30, 2),)
+
+
+def test_both_memories_travel_in_the_saved_state(tmp_path):
+    with memory(tmp_path / "one-host") as old, memory(tmp_path / "another-host") as new:
+        explore(old)
+        state = msgspec.msgpack.decode(msgspec.msgpack.encode(old.save()))
+        new.restore(state, 1)
+        new.restore(state, 1)
+        assert new.recall(Recall("here")) == EXPLORED
+        assert new.perceive(percept(0.3)) == old.perceive(percept(0.3))
+
+
+def test_the_level_entered_longest_ago_is_forgotten_at_the_limit(monkeypatch):
+    monkeypatch.setattr(long_term, "MAX_LEVELS", 2)
+    with memory() as agent:
+        for episode, level in enumerate("abac"):
+            agent.perceive(percept(level=level, episode=episode))
+        assert [bool(agent.recall(Recall(level)).explored) for level in "abc"] == [True, False, True]
+
+
+def test_the_sample_of_version_1_opens(tmp_path):
+    with memory(shutil.copy(SAMPLES / "memory-v1.sqlite", tmp_path)) as agent:
+        assert agent.recall(Recall("here")) == EXPLORED
+
+
+@pytest.mark.parametrize(
+    ("sql", "complaint"),
+    [
+        ("PRAGMA user_version = 2", "version 2"),
+        ("CREATE TABLE mine (x)", "other program"),
+        (None, "not a database"),
+    ],
+)
+def test_a_file_that_is_not_ours_is_refused_and_left_alone(tmp_path, sql, complaint):
+    path = tmp_path / "file"
+    if sql:
+        with closing(sqlite3.connect(path)) as db:
+            db.execute(sql)
+    else:
+        path.write_text("a shopping list " * 100)
+    before = path.read_bytes()
+    with pytest.raises(cams.Fatal, match=complaint), memory(path):
+        pass
+    assert path.read_bytes() == before
