@@ -1,0 +1,157 @@
+"""dca duel"""
+
+import os
+import re
+import sys
+import time
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import cams
+from dca_nodes.cli.options import Json
+from dca_nodes.errors import BadInput
+
+if TYPE_CHECKING:
+    from dca_nodes.evaluation.duel import Scores
+
+MAX_MINUTES = 10_000
+DEFAULT_ARENA = "courtyard"
+
+
+def duel(
+    societies: Annotated[
+        list[str],
+        typer.Argument(metavar="SOCIETY SOCIETY...", help="Two to eight shipped names or TOML files."),
+    ],
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--map",
+            metavar="FILE",
+            help="A .bsp, PAK:maps/NAME.bsp, or an arena: courtyard (the default), foundry or crossroads."
+            " With --ut2004, a map of that server's.",
+        ),
+    ] = None,
+    minutes: Annotated[float, typer.Option(metavar="GAME_MINUTES", help="How long to play.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the bots and the shuffle.")] = 1,
+    real_time: Annotated[
+        bool, typer.Option("--real-time", help="Play at the game's pace, as processes.")
+    ] = False,
+    shuffle: Annotated[
+        float | None, typer.Option(metavar="GAME_MINUTE", help="Secretly shuffle the weapons at this time.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="PLAYER.NODE.KEY=VALUE", help="Such as 2.behaviour.skill=0.4. May repeat."
+        ),
+    ] = None,
+    keep: Annotated[
+        bool,
+        typer.Option(
+            "--keep", help="Go on from what the societies learned before, and keep what they learn."
+        ),
+    ] = False,
+    ut2004: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Play on a GameBots2004 server, in real time.")
+    ] = None,
+    control: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Its control port. Default: the next port up.")
+    ] = None,
+    opponents: Annotated[int, typer.Option(min=0, max=16, help="UT2004's own bots to add.")] = 0,
+    password: Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The UT2004 server's.")] = "",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For scores, curves and networks. Default: under results/."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Let societies fight a deathmatch on one server. The score is kills minus deaths.
+
+    Example: dca duel falcon falcon-random --minutes 20 --map foundry
+    """
+    import msgspec
+
+    from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
+    from dca_nodes.evaluation.duel.results import make_folder, write_results
+
+    if not 0 < minutes <= MAX_MINUTES:
+        raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
+    if not ut2004 and (control or opponents):
+        raise BadInput("--control and --opponents are for a UT2004 server; add --ut2004 HOST:PORT")
+    players = [cams.load_society(name) for name in societies]
+    if ut2004:
+        from dca_nodes.evaluation.roles import for_ut2004
+
+        players = [for_ut2004(player, ut2004, password) for player in players]
+    for setting in settings or ():
+        _apply(setting, players)
+    course = None if ut2004 else arena_or_map(source or DEFAULT_ARENA)
+    plan = Duel(players, course, minutes, seed, real_time, shuffle, keep)
+    with ExitStack() as stack:
+        if ut2004:
+            from dca_nodes.evaluation.duel.ut2004 import prepared_server
+
+            stack.enter_context(prepared_server(ut2004, control, password, source, opponents))
+        folder = make_folder(out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"))
+        ending = run_duel(plan, stack.enter_context(_progress(minutes)))
+    ending.scores.map = ending.scores.map or source or ""
+    write_results(ending, folder)
+
+    if as_json:
+        print(msgspec.json.encode(msgspec.to_builtins(ending.scores) | {"out": str(folder)}).decode())
+    else:
+        _print_table(ending.scores, folder)
+    if ending.interrupted:
+        raise typer.Exit(130)
+
+
+def _apply(setting: str, players: list[cams.Society]) -> None:
+    parts = re.fullmatch(r"(\d)\.([^.=]+)\.([^.=]+)=(.*)", setting.strip(), re.DOTALL)
+    if parts is None or not 1 <= int(parts[1]) <= len(players):
+        raise BadInput(
+            f"cannot use --set {setting!r}; write PLAYER.NODE.KEY=VALUE, with a player from 1 to "
+            f"{len(players)}, as in 1.behaviour.skill=0.4"
+        )
+    seat, node, key, text = parts.groups()
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        value = text  # a word or a path, typed without quotes
+    players[int(seat) - 1] = players[int(seat) - 1].configure(node, **{key: value})
+
+
+@contextmanager
+def _progress(minutes: float) -> "Iterator[Callable[[Scores], None]]":
+    """A bar on a terminal, and elsewhere a line each game minute."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console, shown = Console(stderr=True), 0
+
+    def show(scores: "Scores") -> None:
+        nonlocal shown
+        due = int(scores.minutes * (60 if console.is_terminal else 1))
+        if due > shown:
+            shown, standing = due, ", ".join(f"{it.name} {it.score:+}" for it in scores.players)
+            bar.update(task, completed=scores.minutes, description=escape(standing))
+            if not console.is_terminal:
+                print(f"minute {due}: {standing}", file=sys.stderr, flush=True)
+
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("joining", total=minutes)
+        yield show
+
+
+def _print_table(scores: "Scores", folder: Path) -> None:
+    width = max(len(player.name) for player in scores.players) + 2
+    print(f"{'player':<{width}}{'kills':>7}{'deaths':>8}{'score':>7}")
+    for player in sorted(scores.players, key=lambda player: -player.score):
+        print(f"{player.name:<{width}}{player.kills:>7}{player.deaths:>8}{player.score:>7}")
+    print(f"{scores.minutes:.3g} game minutes. Scores, learning curves and networks: {folder}")

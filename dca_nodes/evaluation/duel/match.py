@@ -1,0 +1,174 @@
+"""Seats societies on one server, and keeps the score until time is up."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import cams
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.evaluation import lockstep
+from dca_nodes.evaluation.duel.scores import Record, Scores
+from dca_nodes.evaluation.roles import body_of, senders
+from dca_nodes.games.quake2.campaign import Course, map_course
+from dca_nodes.games.quake2.levels import arena
+from dca_nodes.games.quake2.server import Server
+from dca_nodes.messages import WEAPON_SLOTS, Died, Killed, Percept, Recollection
+
+MAX_PLAYERS = 8
+FORCE_RESPAWN = 1024
+"""A bit of Quake II's `dmflags`. Without it, a society that does nothing when dead would stay dead."""
+SILENT_STEPS = 5
+SILENT_SECONDS = 90.0
+POLL_SECONDS = 0.05
+
+Frame = tuple[float, Sequence[Sequence[cams.Seen]]]
+"""The game seconds played so far, and what each society has sent since the last frame."""
+
+
+@dataclass(frozen=True)
+class Duel:
+    societies: Sequence[cams.Society]
+    course: Course | None
+    """None if the societies are already set to join a server of someone else's, which runs in real time."""
+    minutes: float = 10.0
+    seed: int = 1
+    real_time: bool = False
+    shuffle_at: float | None = None
+    """The game minute at which every weapon moves to another slot, with no sign to the players."""
+    keep: bool = False
+    """Whether nodes with `keep = true` go on from earlier runs and leave their learning to later ones."""
+
+    def __post_init__(self) -> None:
+        fewest = 2 if self.course else 1
+        if not fewest <= len(self.societies) <= MAX_PLAYERS:
+            raise BadInput(f"a duel takes {fewest} to {MAX_PLAYERS} societies, not {len(self.societies)}")
+        if self.shuffle_at is not None and not 0 <= self.shuffle_at < self.minutes:
+            raise BadInput(f"the shuffle must come between minute 0 and the end, at {self.minutes:g}")
+        if self.shuffle_at is not None and self.course is None:
+            raise BadInput("weapons can be shuffled only in Quake II; on another server, use its own means")
+        if self.keep and len({society.name for society in self.societies}) < len(self.societies):
+            raise BadInput("two societies of one name cannot both keep their learning; copy and rename one")
+        for society in self.societies:
+            if not (society.senders(Killed) and society.senders(Percept)):
+                raise BadInput(f"{society.name} cannot be scored, since it has no percept node; add one")
+
+
+class Ending(NamedTuple):
+    scores: Scores
+    states: list[dict[str, cams.SavedState]]
+    """What each society's nodes would save, by node."""
+    interrupted: bool
+
+
+def arena_or_map(source: str) -> Course:
+    """A shipped arena by name, or else a user's map file."""
+    if Path(source).is_file() or any(mark in source for mark in "./:"):
+        return map_course(source)
+    level = arena(source)
+    return Course(level.name, level.title, level.bsp(), level.time_limit, deathmatch=True)
+
+
+def secret_slots(seed: int) -> tuple[int, ...]:
+    """A shuffle that leaves no weapon in its place."""
+    chance, slots = Random(f"shuffle {seed}"), list(range(WEAPON_SLOTS))
+    while any(slot == weapon for slot, weapon in enumerate(slots)):
+        chance.shuffle(slots)
+    return tuple(slots)
+
+
+def run_duel(duel: Duel, watch: Callable[[Scores], None] = lambda _: None) -> Ending:
+    """Play the duel, showing `watch` the scores as they grow. Ctrl-C ends it early, with nothing lost."""
+    records = [Record(it.name, f"{seat}-{it.name}") for seat, it in enumerate(duel.societies, 1)]
+    slots = None if duel.shuffle_at is None else secret_slots(duel.seed)
+    scores = Scores(duel.course.name if duel.course else "", 0.0, duel.seed, records, duel.shuffle_at, slots)
+    in_lockstep, interrupted = duel.course is not None and not duel.real_time, False
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dca-duel-")))
+        server = None
+        if duel.course:
+            server = Server(
+                deathmatch=True, lockstep=in_lockstep, players=len(records), dmflags=FORCE_RESPAWN
+            )
+            stack.enter_context(server).load(duel.course.name, duel.course.bsp)
+        societies = [_seated(duel, seat, scores, server, scratch) for seat in range(len(records))]
+        start = cams.Runner if in_lockstep else cams.launch
+        lives = [stack.enter_context(start(society)) for society in societies]
+        try:
+            for seconds, sent in _steps(server, lives) if server and in_lockstep else _polls(server, lives):
+                scores.minutes = min(seconds / 60, duel.minutes)
+                for record, batch in zip(records, sent, strict=True):
+                    record.count((seen.message for seen in batch), 60 * scores.minutes)
+                watch(scores)
+                if seconds >= 60 * duel.minutes - 1e-6:
+                    scores.minutes = duel.minutes
+                    break
+        except KeyboardInterrupt:
+            interrupted = True
+        return Ending(scores, [_states(live) for live in lives], interrupted)
+
+
+def _seated(duel: Duel, seat: int, scores: Scores, server: Server | None, scratch: Path) -> cams.Society:
+    """A society with its name, its seeds and its server, and with no past unless the duel keeps one."""
+    society, name = duel.societies[seat], scores.players[seat].name
+    body = body_of(society)
+    society = society.configure(body, name=name[:15])
+    for node in society.nodes:
+        if "seed" in society.settings(node):
+            own = society.node(node).config.get("seed", 0)
+            society = society.configure(node, seed=own + duel.seed * MAX_PLAYERS + seat)
+    if not duel.keep:
+        for node in society.nodes:
+            society = society.edited(node, keep=False)
+        for node in society.senders(Recollection):
+            society = society.configure(node, file=str(scratch / f"{seat}-{node}.sqlite"))
+    if scores.slots and duel.shuffle_at is not None:
+        society = society.configure(body, slots=scores.slots, slots_from=60 * duel.shuffle_at)
+    if server and server.lockstep:
+        return lockstep.for_lockstep(society, server)
+    return society.configure(body, server=server.address) if server else society
+
+
+def _steps(server: Server, lives: Sequence[cams.Live]) -> Iterator[Frame]:
+    seats = [lockstep.Seat(live, Killed, Died) for live in lives]
+    lockstep.join(server, seats)
+    began, silent = server.frames, 0
+    while True:
+        ticks = [seat.tick for seat in seats]
+        sent = lockstep.step(server, seats)
+        yield (server.frames - began) / 10, sent
+        silent = silent + 1 if any(seat.tick == tick for seat, tick in zip(seats, ticks, strict=True)) else 0
+        if silent >= SILENT_STEPS:
+            server.check()
+            raise Failure("a player has left the game; choose a map that has no way out")
+
+
+def _polls(server: Server | None, lives: Sequence[cams.Live]) -> Iterator[Frame]:
+    """The clock is the first society's game time, from when all have joined, and spans changes of map."""
+    taps = [live.tap(senders(live.society, Killed, Died, Percept)) for live in lives]
+    absent, last, played = set(range(len(taps))), None, 0.0
+    heard_at = time.monotonic()
+    while True:
+        sent = [tap.receive(POLL_SECONDS / len(taps)) for tap in taps]
+        if server:
+            server.check()
+        if stopped := [live.society.name for live in lives if not live.running]:
+            raise Failure(f"the society {stopped[0]} stopped in the middle of the duel")
+        percepts = [[seen.message for seen in batch if isinstance(seen.message, Percept)] for batch in sent]
+        absent -= {seat for seat, seen in enumerate(percepts) if seen}
+        for now in percepts[0] if not absent else ():
+            played += now.time - last.time if last and last.episode == now.episode else 0
+            last, heard_at = now, time.monotonic()
+        if time.monotonic() > heard_at + SILENT_SECONDS:
+            raise Failure(f"a society has seen no game for {SILENT_SECONDS:.0f} s; see `cams logs`")
+        if not absent:
+            yield played, sent
+
+
+def _states(live: cams.Live) -> dict[str, cams.SavedState]:
+    source = live if isinstance(live, cams.Runner) else live.client
+    return {node: saved for node in live.society.nodes if (saved := source.state(node))}

@@ -1,0 +1,55 @@
+"""What a duel leaves in its folder."""
+
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.duel.match import Ending
+from dca_nodes.evaluation.duel.plot import learning_curves
+from dca_nodes.evaluation.duel.scores import VERSION, Scores
+from dca_nodes.files import read_text, write_atomically
+from dca_nodes.learning.falcon import save
+from dca_nodes.nodes.falcon import network_in
+
+SCORES = "scores.json"
+MAX_BYTES = 64 * 2**20
+
+
+class _Version(msgspec.Struct):
+    version: int
+
+
+def make_folder(folder: Path) -> Path:
+    """Make sure, before any play, that the results can be written and will replace no others."""
+    folder = folder.expanduser()
+    if (folder / SCORES).exists():
+        raise BadInput(f"{folder} holds the results of another duel; give --out a new folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise BadInput(f"cannot write to {folder}: {error.strerror}; give --out another folder") from None
+    return folder
+
+
+def write_results(ending: Ending, folder: Path) -> None:
+    """PLAYER-NODE.safetensors for each network, curves.png, and last of all scores.json."""
+    for player, states in zip(ending.scores.players, ending.states, strict=True):
+        for node, saved in states.items():
+            if network := network_in(saved):  # a control's network is empty, and so false
+                save(network, folder / f"{player.name}-{node}.safetensors")
+    write_atomically(folder / "curves.png", learning_curves(ending.scores))
+    write_atomically(folder / SCORES, msgspec.json.encode(ending.scores))
+
+
+def read_scores(folder: Path) -> Scores:
+    path = folder / SCORES
+    text = read_text(path, MAX_BYTES, "scores file")
+    try:
+        if (version := msgspec.json.decode(text, type=_Version).version) > VERSION:
+            raise BadInput(f"{path} has format {version}, and this release reads {VERSION}; upgrade cams-dca")
+        return msgspec.json.decode(text, type=Scores)
+    except msgspec.DecodeError as error:
+        raise BadInput(f"{path} holds no duel's scores ({error}); remove it and play again") from None

@@ -1,0 +1,100 @@
+"""Networks as safetensors files: three plain arrays, and a JSON header with the names and settings."""
+
+import os
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from dca_nodes.errors import BadInput
+from dca_nodes.files import read_limited, write_atomically
+from dca_nodes.learning.falcon.kernels import in_unit_range
+from dca_nodes.learning.falcon.reactive import ReactiveFalcon, ReactiveSettings
+from dca_nodes.learning.falcon.rules import Vocabulary
+from dca_nodes.learning.falcon.td import TDFalcon, TDSettings
+
+VERSION = 1
+MAX_BYTES = 256 * 2**20
+
+Network = TDFalcon | ReactiveFalcon
+
+
+class _Version(msgspec.Struct):
+    version: int
+
+
+class _Header(_Version):
+    vocabulary: Vocabulary
+    settings: TDSettings | ReactiveSettings
+    trials: int
+
+
+class _Table(msgspec.Struct):
+    """The part of safetensors' own header that its reader of bytes does not hand over."""
+
+    metadata: dict[str, str] = msgspec.field(name="__metadata__", default_factory=dict)
+
+
+def to_bytes(network: Network) -> bytes:
+    header = _Header(VERSION, network.vocabulary, network.settings, network.trials)
+    arrays = {
+        "weights": np.ascontiguousarray(network.art.weights),
+        "confidence": network.confidence,
+        "updates": network.updates,
+    }
+    return safetensors.numpy.save(arrays, {"falcon": msgspec.json.encode(header).decode()})
+
+
+def from_bytes(data: bytes, seed: int | None = None) -> Network:
+    """The network that `to_bytes` wrote. `seed` is for its random choices from here on."""
+    try:
+        arrays = safetensors.numpy.load(data)
+        header = _read_header(data)
+        weights, confidence, updates = arrays["weights"], arrays["confidence"], arrays["updates"]
+    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError) as error:
+        raise _damaged(str(error)) from None
+    if (weights.dtype, confidence.dtype, updates.dtype) != (np.float32, np.float32, np.int64):
+        raise _damaged("its arrays have the wrong types")
+    if weights.ndim != 2 or not weights.shape[:1] == confidence.shape == updates.shape:
+        raise _damaged("its arrays differ in length")
+    if not in_unit_range(confidence) or updates.min(initial=0) < 0 or not 0 <= header.trials < 2**63:
+        raise _damaged("a confidence or a count is out of range")
+    network: Network
+    if isinstance(header.settings, TDSettings):
+        network = TDFalcon(header.vocabulary, header.settings, seed)
+    else:
+        network = ReactiveFalcon(header.vocabulary, header.settings, seed)
+    network.extend(weights)
+    network.confidence, network.updates, network.trials = confidence.copy(), updates.copy(), header.trials
+    return network
+
+
+def save(network: Network, path: str | os.PathLike[str]) -> None:
+    """Write a network, whole or not at all."""
+    write_atomically(Path(path), to_bytes(network))
+
+
+def load(path: str | os.PathLike[str], seed: int | None = None) -> Network:
+    """Read a network. Nothing in the file is ever executed."""
+    data = read_limited(Path(path), MAX_BYTES, "network")
+    try:
+        return from_bytes(data, seed)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+
+
+def _read_header(data: bytes) -> _Header:
+    length = int.from_bytes(data[:8], "little")
+    text = msgspec.json.decode(data[8 : 8 + length], type=_Table).metadata["falcon"]
+    version = msgspec.json.decode(text, type=_Version).version
+    if version > VERSION:
+        raise BadInput(
+            f"the network has format {version}, and this release reads {VERSION}; upgrade cams-dca"
+        )
+    return msgspec.json.decode(text, type=_Header)
+
+
+def _damaged(cause: str) -> BadInput:
+    return BadInput(f"not a FALCON network, or a damaged one ({cause}); use a file that FALCON saved")

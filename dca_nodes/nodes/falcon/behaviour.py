@@ -1,0 +1,182 @@
+"""The behaviour node: TD-FALCON chooses what to do, and `Conduct` does it."""
+
+import math
+from typing import NamedTuple
+
+import cams
+from dca_nodes import navigation
+from dca_nodes.learning.falcon import TDFalcon, TDSettings, Vocabulary
+from dca_nodes.messages import (
+    STAND,
+    Died,
+    Hit,
+    Hurt,
+    Killed,
+    Kind,
+    Percept,
+    Picked,
+    Proposal,
+    Situation,
+    Terrain,
+)
+from dca_nodes.nodes.falcon.conduct import Behaviour, Conduct
+from dca_nodes.nodes.falcon.learner import Fraction, Learner, LearnerConfig, tuned
+from dca_nodes.nodes.falcon.opponents import well_armed
+
+_FLAGS = [
+    "being damaged",
+    "opponent in sight",
+    "adequate ammo",
+    *(f"now {doing}" for doing in ("running around", "collecting items", "escaping", "engaging")),
+]
+VOCABULARY = Vocabulary(inputs=["health", *_FLAGS], actions=[b.label for b in Behaviour], flags=_FLAGS)
+SETTINGS = TDSettings(
+    rho=(1.0, 1.0, 1.0),
+    rate=0.25,
+    discount=0.7,
+    epsilon=0.4,
+    epsilon_decay=0.0002,
+    epsilon_floor=0.03,
+)
+
+DAMAGE_SECONDS = 1.0
+"""How long after a wound the bot counts as being damaged."""
+SHORTEST_STEP, LONGEST_STEP = 0.25, 1.0
+"""The bot chooses again when its inputs change, within these seconds of the last choice."""
+
+
+class Inputs(NamedTuple):
+    """The paper's inputs, less the four that say what the bot is doing."""
+
+    health: float
+    being_damaged: bool
+    opponent_in_sight: bool
+    adequate_ammo: bool
+
+
+class Step(NamedTuple):
+    state: list[float]
+    action: Behaviour
+    began_at: float
+
+
+def scripted(inputs: Inputs) -> Behaviour:
+    """The fixed policy that the network is measured against."""
+    if inputs.opponent_in_sight:
+        return Behaviour.ESCAPE if inputs.health <= 0.4 and not inputs.adequate_ammo else Behaviour.ENGAGE
+    return Behaviour.ENGAGE if inputs.adequate_ammo and inputs.health > 0.6 else Behaviour.COLLECT
+
+
+class BehaviourSelector(Learner[TDFalcon]):
+    class Config(LearnerConfig):
+        skill: Fraction = 0.7
+        """From 0, slow and shaky, to 1, quick and steady. It sets reaction time, turn rate and aim error."""
+        kill_reward: Fraction = 1.0
+        hit_reward: Fraction = 0.3
+        """For a step in which any shot landed."""
+        pickup_reward: Fraction = 0.2
+        """For a weapon, armour or health; ammunition earns a quarter of it."""
+
+        def __post_init__(self) -> None:
+            TDFalcon(VOCABULARY, tuned(SETTINGS, self.tuning)).insert("\n".join(self.rules))
+
+    config: Config
+
+    @classmethod
+    def prepare(cls) -> None:
+        super().prepare()
+        navigation.warm_up()
+
+    def empty_network(self) -> TDFalcon:
+        return TDFalcon(VOCABULARY, tuned(SETTINGS, self.config.tuning), self.config.seed)
+
+    def start(self) -> None:
+        super().start()
+        self._terrain: Terrain | None = None
+        self._begin(None)
+
+    def _begin(self, episode: int | None) -> None:
+        self._episode = episode
+        self._conduct = Conduct(self.config.skill, self.chance)
+        self._hurt_at = -math.inf
+        self._forget_steps()
+
+    def _forget_steps(self) -> None:
+        self._step: Step | None = None
+        self._previous: tuple[Step, float] | None = None
+        self._reward, self._why = 0.0, ""
+
+    @cams.on(Terrain)
+    def survey(self, terrain: Terrain) -> None:
+        self._terrain = terrain
+        self._conduct.legs.navigator = None
+
+    @cams.on(Hurt)
+    def hurt(self, wound: Hurt) -> None:
+        self._hurt_at = wound.time
+        self._conduct.opponents.hurt_at = wound.time
+
+    @cams.on(Hit, Killed, Picked)
+    def rewarded(self, event: Hit | Killed | Picked) -> None:
+        config = self.config
+        if isinstance(event, Picked):
+            reward = config.pickup_reward / (4 if event.kind is Kind.AMMO else 1)
+        else:
+            reward = config.hit_reward if isinstance(event, Hit) else config.kill_reward
+            self._conduct.opponents.struck(event)
+        self._reward = max(self._reward, reward)
+
+    @cams.on(Died)
+    def died(self, _: Died) -> None:
+        self._learn(None, None)
+        self._forget_steps()
+        self._conduct.forget_life()
+
+    @cams.on(Situation)
+    def decide(self, seen: Situation) -> Proposal:
+        now = seen.now
+        if now.episode != self._episode:
+            self._begin(now.episode)
+        if not now.me.alive:
+            self._forget_steps()
+            return Proposal("respawn", move=STAND, trigger=True)
+        terrain, conduct = self._terrain, self._conduct
+        if conduct.legs.navigator is None and terrain and terrain.level == now.level:
+            conduct.legs.navigator = navigation.Navigator(terrain.graph, terrain.solids)
+        conduct.observe(seen)
+        step = self._step_for(self._inputs(now), now.time)
+        return conduct.carry_out(step.action, seen, self._why)
+
+    def _inputs(self, now: Percept) -> Inputs:
+        return Inputs(
+            health=min(math.ceil(now.me.health / 20), 5) / 5,
+            being_damaged=now.time - self._hurt_at < DAMAGE_SECONDS,
+            opponent_in_sight=self._conduct.opponents.in_sight(now.time),
+            adequate_ammo=well_armed(now.me),
+        )
+
+    def _step_for(self, inputs: Inputs, time: float) -> Step:
+        """The step under way, or a new one if it is time to choose."""
+        last = self._step
+        if last:
+            changed = list(inputs) != last.state[: len(inputs)]
+            if time - last.began_at < (SHORTEST_STEP if changed else LONGEST_STEP - 1e-6):
+                return last
+        doing = last.action if last else Behaviour.RUN_AROUND
+        state = [*inputs, *(behaviour is doing for behaviour in Behaviour)]
+        action, self._why = self.choose(state, range(len(Behaviour)), scripted(inputs))
+        self._learn(state, action)
+        self._step, self._reward = Step(state, Behaviour(action), time), 0.0
+        return self._step
+
+    def _learn(self, next_state: list[float] | None, next_action: int | None) -> None:
+        """Learn from the step that has just ended. After a reward or a death, so does the one before it."""
+        step, network = self._step, self.network
+        if step is None or not self.learning:
+            return
+        network.learn(step.state, step.action, self._reward, next_state, next_action=next_action)
+        if self._previous and (self._reward > 0 or next_state is None):
+            earlier, its_reward = self._previous
+            network.learn(earlier.state, earlier.action, its_reward, step.state, next_action=step.action)
+        self._previous = step, self._reward
+        network.end_trial()

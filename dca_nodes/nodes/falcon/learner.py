@@ -1,0 +1,110 @@
+"""What the two FALCON nodes share: a network that starts as configured and outlives the process."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+import msgspec
+
+import cams
+from dca_nodes.errors import BadInput
+from dca_nodes.learning.falcon import ReactiveFalcon, Settings, TDFalcon, from_bytes, load, to_bytes
+
+NetworkT = TypeVar("NetworkT", TDFalcon, ReactiveFalcon)
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class LearnerConfig(cams.Config):
+    choice: Literal["network", "random", "script"] = "network"
+    """What chooses. The last two are controls: all else stays the same, and nothing is learned."""
+    frozen: bool = False
+    """Follow the network without exploring or learning."""
+    network: str = ""
+    """A saved network to start from."""
+    rules: tuple[str, ...] = ()
+    """Rules to insert before learning, as `dca rules` prints them."""
+    tuning: dict[str, Any] = msgspec.field(default_factory=dict)
+    """Settings of the network that differ from this node's own."""
+    seed: int = 0
+
+
+class _State(msgspec.Struct):
+    falcon: bytes
+    origin: int
+    """A checksum of the configured network that this one grew from."""
+    rules: tuple[str, ...]
+
+
+def network_in(saved: cams.SavedState | None) -> TDFalcon | ReactiveFalcon | None:
+    """The network in a node's saved state, if it is a FALCON node's."""
+    state = saved.state if saved else None
+    return from_bytes(state["falcon"]) if isinstance(state, dict) and "falcon" in state else None
+
+
+def tuned(settings: SettingsT, tuning: dict[str, Any]) -> SettingsT:
+    try:
+        return msgspec.convert(msgspec.to_builtins(settings) | tuning, type(settings))
+    except msgspec.ValidationError as error:
+        raise BadInput(f"tuning: {error}; the settings are {', '.join(settings.__struct_fields__)}") from None
+
+
+class Learner(cams.Agent, Generic[NetworkT]):
+    config: LearnerConfig
+    network: NetworkT
+    patience = 30.0
+
+    def empty_network(self) -> NetworkT:
+        raise NotImplementedError
+
+    @classmethod
+    def prepare(cls) -> None:
+        """Load the compiled search, which takes longer than a frame."""
+        network = cls.create().empty_network()
+        state = [0.0] * len(network.vocabulary.inputs)
+        network.learn(state, 0, 1.0)
+        network.values(state)
+
+    @property
+    def learning(self) -> bool:
+        return self.config.choice == "network" and not self.config.frozen
+
+    def start(self) -> None:
+        self.chance = Random(f"{type(self).__name__} {self.config.seed}")
+        self.network = self.empty_network()
+        self._origin = 0
+        try:
+            if self.config.network:
+                given = load(Path(self.config.network).expanduser())
+                self.network.adopt(given)
+                self._origin = zlib.crc32(to_bytes(given))
+            self.network.insert("\n".join(self.config.rules))
+        except BadInput as error:
+            raise cams.Fatal(f"{self.name}: {error}") from None
+
+    def save(self) -> _State:
+        return _State(to_bytes(self.network), self._origin, self.config.rules)
+
+    def restore(self, state: object, version: int) -> None:
+        saved = msgspec.convert(state, _State)
+        if self.config.network and saved.origin != self._origin:
+            self.log.info("starting from %s instead of the state that was kept", self.config.network)
+            return
+        network = self.empty_network()
+        network.adopt(from_bytes(saved.falcon))
+        network.insert("\n".join(rule for rule in self.config.rules if rule not in saved.rules))
+        self.network, self._origin = network, saved.origin
+
+    def choose(self, state: Sequence[float], allowed: Sequence[int], scripted: int) -> tuple[int, str]:
+        """One of the allowed actions, and the reason for it."""
+        if self.config.choice == "script":
+            return scripted, "by script"
+        if self.config.choice == "random":
+            return self.chance.choice(allowed), "at random"
+        network = self.network
+        action = network.select(state, allowed, explore=self.learning)
+        self.status = f"{len(network)} rules"
+        return action, "exploring" if network.winner is None else network.rule(network.winner).text

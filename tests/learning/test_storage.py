@@ -1,0 +1,69 @@
+import contextlib
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from dca_nodes.errors import BadInput
+from dca_nodes.learning.falcon import ReactiveFalcon, TDFalcon, Vocabulary, from_bytes, load, save, to_bytes
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "falcon-v1.safetensors"
+WORDS = Vocabulary(inputs=["health", "seen"], actions=["engage", "escape"], flags=["seen"])
+
+
+def train(network, seed, lessons=60):
+    rng = random.Random(seed)
+    for _ in range(lessons):
+        network.learn([rng.random(), rng.random() < 0.5], rng.randrange(2), rng.random())
+        network.end_trial()
+    return network
+
+
+@pytest.mark.parametrize("kind", [TDFalcon, ReactiveFalcon])
+@pytest.mark.parametrize("lessons", [0, 60])
+def test_a_loaded_network_learns_on_as_if_never_saved(kind, lessons, tmp_path):
+    original = train(kind(WORDS), 0, lessons)
+    save(original, tmp_path / "network.safetensors")
+    loaded = load(tmp_path / "network.safetensors")
+    assert (type(loaded), loaded.epsilon, loaded.rules()) == (kind, original.epsilon, original.rules())
+    assert to_bytes(train(loaded, 1)) == to_bytes(train(original, 1))
+
+
+def test_the_stored_sample_opens():
+    assert str(load(SAMPLE).rule(0)) == "IF health is 0.4 and seen THEN engage WITH reward 0.718"
+
+
+def test_a_newer_version_is_refused():
+    newer = SAMPLE.read_bytes().replace(rb"version\":1", rb"version\":2")
+    with pytest.raises(BadInput, match=r"format 2.*upgrade"):
+        from_bytes(newer)
+
+
+def test_other_files_are_refused_by_name(tmp_path):
+    path = tmp_path / "other.safetensors"
+    with pytest.raises(BadInput, match="cannot read the network"):
+        load(path)
+    for data in (b"", b"text" * 10, SAMPLE.read_bytes()[:-3], safetensors.numpy.save({"x": np.ones(2)})):
+        path.write_bytes(data)
+        with pytest.raises(BadInput, match=r"other\.safetensors: not a FALCON network"):
+            load(path)
+
+
+def test_weights_that_are_not_numbers_are_refused():
+    data = SAMPLE.read_bytes().replace(np.float32(0.4).tobytes(), np.float32("nan").tobytes())
+    with pytest.raises(BadInput, match="nan"):
+        from_bytes(data)
+
+
+def test_any_damaged_byte_gives_a_clear_error_or_a_working_network():
+    rng, refused = random.Random(0), 800
+    for _ in range(800):
+        data = bytearray(SAMPLE.read_bytes())
+        data[rng.randrange(len(data))] = rng.randrange(256)
+        with contextlib.suppress(BadInput):
+            network = from_bytes(bytes(data))
+            refused -= 1
+            assert network.select([0.4, 1]) in (0, 1)
+    assert 400 < refused < 800
