@@ -16,7 +16,7 @@ IDEAS = (
     "rooms corridors mazes doors buttons keys stairs ramps jumps gaps crouching lifts ladders "
     "water lava teleporters health weapons monsters"
 )
-DIGEST = "951d6fe4b1f289f142ff693abf9df5783af501929d851805ebc49d5387890fcf"
+DIGEST = "04cf64e1984858c4071f090d8854f21a192bda3bb594cb5df75729c77e6ccd2d"
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 """Navigation derives its graph from the written file alone, so it checks the generator independently."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.sparse import coo_array
@@ -54,3 +56,12 @@ def test_the_check_finds_a_shelf_out_of_reach_and_a_pit_with_no_way_out():
     level.item("cd", (448, 448, 128))
     missed, trap = faults(level)
     assert missed == "cd-1" and trap.startswith("trap")
+
+
+def test_the_level_in_the_manual_can_be_finished(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[4] / "docs" / "levels.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    example = {}
+    exec(manual.split("```python")[1].split("```")[0], example)
+    assert (tmp_path / "levels/maps/vault.bsp").read_bytes() == example["level"].bsp()
+    assert faults(example["level"]) == []

@@ -215,8 +215,7 @@ RECIPES: tuple[tuple[str, ...], ...] = (
     ),
     (
         "The reactor",
-        "closet+chaingun+bullets*3+combat_armour lift- ring@a+soldier*2 barred closet"
-        " barred island+cd+gunner",
+        "room+chaingun+bullets*3+combat_armour lift- ring@a+soldier*2 barred closet barred island+cd+gunner",
         "a ladder room+button+guard+medkit",
         "a crawl corner corridor lava+button+health",
     ),
