@@ -11,7 +11,13 @@ from cams._errors import CamsError, Fatal, SocietyError
 from cams._messages import Answer, Event, Message, Retained, Seen
 
 if TYPE_CHECKING:
+    from cams._attention.requests import NodeStatus, Status
+    from cams._client import Client, connect, running_societies
+    from cams._conformance import check_agent
+    from cams._launch import Launched, launch
     from cams._live import Live, Tap
+    from cams._recording import Recorder, Recording
+    from cams._replay import Difference, replay
     from cams._runner import Runner
     from cams._society.file import load_society, shipped_societies
     from cams._society.model import Host, Node, Society
@@ -21,30 +27,48 @@ __all__ = [
     "Agent",
     "Answer",
     "CamsError",
+    "Client",
     "Config",
+    "Difference",
     "Event",
     "Fatal",
     "Host",
+    "Launched",
     "Live",
     "Message",
     "Node",
+    "NodeStatus",
+    "Recorder",
+    "Recording",
     "Retained",
     "Runner",
     "SavedState",
     "Seen",
     "Society",
     "SocietyError",
+    "Status",
     "Tap",
+    "check_agent",
+    "connect",
     "every",
     "gather",
+    "launch",
     "load_society",
     "on",
     "read_state",
+    "replay",
+    "running_societies",
     "saved_state",
     "shipped_societies",
 ]
 
 _LAZY = {
+    "_attention.requests": ("NodeStatus", "Status"),
+    "_client": ("Client", "connect", "running_societies"),
+    "_conformance": ("check_agent",),
+    "_recording": ("Recorder", "Recording"),
+    "_replay": ("Difference", "replay"),
+    "_launch": ("Launched", "launch"),
     "_live": ("Live", "Tap"),
     "_runner": ("Runner",),
     "_society.file": ("load_society", "shipped_societies"),

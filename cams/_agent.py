@@ -4,8 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from types import UnionType
-from typing import get_args, TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
-
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
 
 from cams._files import node_folder
 from cams._messages import Frozen, Message, lineage
@@ -31,7 +30,7 @@ class Agent:
     handlers, `stop`. All of them run on one thread.
     """
 
-    Config: ClassVar[type[Any]] = Config
+    Config: ClassVar[type] = Config
     outputs: ClassVar[tuple[type[Message], ...]] = ()
     """Types passed to `emit` or `open_tick`. What handlers return is read from their annotations."""
     opens_ticks: ClassVar[bool] = False
@@ -47,7 +46,7 @@ class Agent:
     """A few words on what the agent is doing, shown by `cams ps`."""
 
     _core: "Core"
-    _society_name: str
+    _folder: Path
 
     @classmethod
     def prepare(cls) -> None:
@@ -67,22 +66,21 @@ class Agent:
         """Take up what `save` gave under `state_version == version`. Structs come back as dicts."""
 
     @classmethod
-    def create(cls, config: Any = None, *, name: str = "agent", society: str = "alone") -> Self:
+    def create(cls, config: Any = None, *, name: str = "agent", folder: Path | None = None) -> Self:
         """An instance outside any society, whose handlers a test can call directly."""
         agent = cls.__new__(cls)
         agent.config = cls.Config() if config is None else config
         agent.name = name
         agent.log = logging.getLogger(f"cams.{name}")
-        agent._society_name = society
+        agent._folder = folder or node_folder("alone", name)
         cls.__init__(agent)
         return agent
 
     @property
     def folder(self) -> Path:
         """This node's own folder on this host, which outlives the run."""
-        folder = node_folder(self._society_name, self.name)
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return self._folder
 
     @property
     def tick(self) -> int | None:

@@ -20,15 +20,20 @@ def node_folder(society: str, node: str) -> Path:
     return home() / "saved" / society / node
 
 
-def write_atomically(path: Path, data: bytes, *, keep_as: Path | None = None, durable: bool = True) -> None:
-    """Replace `path` with a file that only its owner can read, whole or not at all.
+def write_atomically(
+    path: Path, data: bytes, *, private: bool = False, keep_as: Path | None = None, durable: bool = True
+) -> None:
+    """Replace `path`, so that a reader or a crash meets the old content or the new, never a mix.
 
-    The file that was there moves to `keep_as`. A `durable` write also survives a power cut.
+    Only its owner can read a `private` file. The file that was there moves to `keep_as`.
+    A `durable` write also survives a power cut.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with os.fdopen(
+            os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb"
+        ) as file:
             file.write(data)
             file.flush()
             if durable:
@@ -40,17 +45,19 @@ def write_atomically(path: Path, data: bytes, *, keep_as: Path | None = None, du
         draft.unlink(missing_ok=True)
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path, limit: int, what: str) -> str:
     """The text of a user's file, whatever its byte order mark and line endings."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise SocietyError(f"cannot read {path}: {error.strerror}; check the path") from None
+        raise SocietyError(f"cannot read the {what} {path}: {error.strerror}; check the path") from None
     if len(data) > limit:
-        raise SocietyError(f"{path} is over the limit of {limit:,} bytes")
+        raise SocietyError(f"{path} is over {limit:,} bytes, the limit for a {what}; use a smaller file")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return "\n".join(data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").split("\r"))
+        return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        raise SocietyError(f"{path}: byte {error.start} is not valid text; save the file as UTF-8") from None
+        raise SocietyError(
+            f"{path}: byte {error.start} is not valid text; save the {what} as UTF-8"
+        ) from None

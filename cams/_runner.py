@@ -10,8 +10,10 @@ from typing import Any, Self
 
 from cams._agent import Agent, Readable
 from cams._errors import SocietyError
+from cams._files import node_folder
 from cams._live import Wanted
 from cams._messages import Event, Message, Retained, Seen, lineage
+from cams._node.clock import SteppingClock
 from cams._node.core import Core, Counts
 from cams._node.timers import Timers
 from cams._society.checks import check
@@ -20,8 +22,6 @@ from cams._society.loading import load_agent
 from cams._society.model import Society
 from cams._society.wiring import Wiring, wire
 from cams._state import SavedState, capture, kept_path, read_state, revive, write_state
-
-_STEPS_IN_A_BUDGET = 10_000
 
 
 class Runner:
@@ -48,9 +48,9 @@ class Runner:
         for name, node in society.nodes.items():
             if node.command:
                 raise SocietyError(f"{name} is a separate program, which only cams.launch can run")
-        interfaces = check(society)
+        interfaces = check(society, everything_here=True)
         wirings = wire(society, interfaces)
-        self._places = {name: _Place(self, name, wirings.get(name)) for name in society.nodes}
+        self._places = {name: _Place(self, name, wirings[name]) for name in society.nodes}
         active = {name: place for name, place in self._places.items() if not society.nodes[name].paused}
         for name, place in active.items():
             for inlet in place.core.wiring.inlets:
@@ -61,7 +61,9 @@ class Runner:
             for place in active.values():
                 place.start(cleanup)
             self._cleanup = cleanup.pop_all()
-        self._timers = [Timers(place.core, time.monotonic()) for place in active.values() if place.core.timers]
+        self._timers = [
+            Timers(place.core, time.monotonic()) for place in active.values() if place.core.timers
+        ]
         for place in active.values():
             self._wake(place)  # To send what was emitted in `start`.
         return self
@@ -142,7 +144,7 @@ class Runner:
         """Nothing more can come, so a tick that is still open need not wait."""
         for place in self._gatherers:
             if (due_at := place.core.due_at()) < math.inf:
-                place.now = max(place.now, due_at)
+                place.clock.reach(due_at)
                 self._wake(place)
                 return
 
@@ -150,21 +152,21 @@ class Runner:
 class _Place:
     """One node's surroundings in a Runner."""
 
-    def __init__(self, runner: Runner, name: str, wiring: Wiring | None) -> None:
+    def __init__(self, runner: Runner, name: str, wiring: Wiring) -> None:
         self.name = name
-        self.now = 0.0
+        self.clock = SteppingClock(runner.society.budget)
         self.is_ready = False
         self.readers: list[tuple[_Place, bool]] = []
         self.taps: list[tuple[_Tap, frozenset[str]]] = []
         self.retained: dict[type, Message] = {}
         self._runner = runner
-        self._step = runner.society.budget / _STEPS_IN_A_BUDGET
         node = runner.society.nodes[name]
         agent_class = load_agent(node.agent)
-        assert wiring is not None
         agent_class.prepare()
-        agent = agent_class.create(make_config(agent_class, node.config), name=name, society=runner.society.name)
-        self.core = Core(agent, wiring, self, self._read_clock)
+        agent = agent_class.create(
+            make_config(agent_class, node.config), name=name, folder=node_folder(runner.society.name, name)
+        )
+        self.core = Core(agent, wiring, self, self.clock.read)
 
     def start(self, cleanup: ExitStack) -> None:
         agent: Agent = self.core.agent
@@ -194,10 +196,6 @@ class _Place:
             if watched is source:
                 del self._runner._watched[descriptor]
                 self._runner._poller.unregister(descriptor)
-
-    def _read_clock(self) -> float:
-        self.now += self._step
-        return self.now
 
 
 class _Tap:

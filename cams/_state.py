@@ -68,7 +68,11 @@ def write_state(path: Path, saved: SavedState) -> None:
     """Store a checkpoint, keeping the last good one beside it."""
     body = msgspec.msgpack.encode(saved)
     content = _MAGIC + bytes([_FORMAT]) + zlib.crc32(body).to_bytes(4) + body
-    write_atomically(path, content, keep_as=_previous(path) if _read_whole(path) else None)
+    keep_as = None
+    if last := _read_whole(path):
+        # What another agent learned in this node is set aside, where no later checkpoint replaces it.
+        keep_as = _previous(path) if last.agent == saved.agent else path.with_suffix(f".{last.agent}.cams")
+    write_atomically(path, content, keep_as=keep_as)
 
 
 def read_state(path: Path) -> SavedState | None:

@@ -22,7 +22,10 @@ _REMEMBERED_TICKS = 256
 class Surroundings(Protocol):
     """What a runner does for a core."""
 
-    def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None: ...
+    @property
+    def send(self) -> Callable[[int | None, float, bool, Sequence[Message]], None]:
+        """Takes the tick, the budget that remains, whether this ends the tick, and the messages."""
+
     def watch(self, source: Readable, callback: Callable[[], None]) -> None: ...
     def unwatch(self, source: Readable) -> None: ...
 
@@ -40,8 +43,10 @@ class Counts(msgspec.Struct):
     """Messages that came too late to act on."""
     dropped: int = 0
     """Events that could not be delivered or kept, and malformed or oversized messages."""
+    restarts: int = 0
     ticks: int = 0
     missed: int = 0
+    last_tick: int = 0
     closed: int = 0
     """The last tick that the node gathered."""
     blamed: dict[str, int] = {}
@@ -95,7 +100,9 @@ class Core:
         """Take new wiring. Senders in `absent` are dead or cut off, and are not waited for."""
         self.wiring = wiring
         self.progress.rewire(wiring, absent)
-        self._anytime = {each for each, names in self._returns.items() if not names.isdisjoint(wiring.anytime)}
+        self._anytime = {
+            each for each, names in self._returns.items() if not names.isdisjoint(wiring.anytime)
+        }
 
     @property
     def counts(self) -> Counts:
@@ -113,12 +120,18 @@ class Core:
         return not self._inbox and self._gathering.is_idle
 
     def receive(
-        self, sender: str, tick: int | None, remaining: float, ended: bool, messages: Iterable[Message]
+        self,
+        sender: str,
+        tick: int | None,
+        remaining: float,
+        ended: bool,
+        messages: Iterable[Message],
+        arrived_at: float | None = None,
     ) -> None:
         """Take in one packet. Nothing is handled until `work`."""
         now = self._clock()
         elapsed = self.wiring.budget - remaining
-        opened_at = now - elapsed
+        opened_at = (arrived_at or now) - elapsed
         stale = False
         if tick is not None:
             if ended:
@@ -148,8 +161,9 @@ class Core:
                     self._counts.skipped += 1
                 inbox[key] = (route, message, tick if route.kind == "state" else None, opened_at)
 
-    def work(self) -> None:
-        """Handle everything that has come in, and close or end the ticks that are over."""
+    def work(self) -> bool:
+        """Handle what has come in, and close or end the ticks that are over. True if a handler ran."""
+        handled = self._counts.handled
         if self._inbox:
             waiting, self._inbox = self._inbox, {}
             for route, message, tick, opened_at in waiting.values():
@@ -166,6 +180,7 @@ class Core:
             self._last_ended, self._ending = reached, True
         self._flush()
         self.tick = None
+        return self._counts.handled > handled
 
     def due_at(self) -> float:
         """The instant at which `work` must be called even if nothing arrives."""
@@ -184,7 +199,9 @@ class Core:
 
     def open_tick(self, message: Message) -> None:
         if not self.agent.opens_ticks:
-            raise TypeError(f"{type(self.agent).__name__} calls open_tick; give the class `opens_ticks = True`")
+            raise TypeError(
+                f"{type(self.agent).__name__} calls open_tick; give the class `opens_ticks = True`"
+            )
         if self.tick is not None:
             self._flush()
         self.tick = tick = self._next_tick
@@ -262,8 +279,10 @@ class Core:
         now = self._clock()
         self.durations.append(now - began)
         self._counts.handled += 1
-        tick = self.tick
-        if tick is not None and now > self._opened_at + self.wiring.deadline and tick > self._last_late:
+        if (tick := self.tick) is None:
+            return
+        self._counts.last_tick = tick
+        if now > self._opened_at + self.wiring.deadline and tick > self._last_late:
             self._last_late = tick
             self._counts.late += 1
 

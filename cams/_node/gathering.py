@@ -100,6 +100,8 @@ class Gathering:
         self.closed = tick
         self._untimed = {}
         inlets = self._progress.inlets
-        answers = [Answer(name, inlets[name].priority, each) for name, each in messages.items() if name in inlets]
+        answers = [
+            Answer(name, inlets[name].priority, each) for name, each in messages.items() if name in inlets
+        ]
         answers.sort(key=lambda answer: (-answer.priority, answer.node))
         return tick, current.opened_at, answers

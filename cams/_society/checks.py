@@ -29,7 +29,7 @@ def located(prefix: str) -> Iterator[None]:
         raise type(error)(f"{prefix}{error}") from None
 
 
-def check(society: Society) -> dict[str, Interface]:
+def check(society: Society, *, everything_here: bool = False) -> dict[str, Interface]:
     """Check it all, and return the interfaces. An agent that only a far host has is checked at launch."""
     with located(f"{society.source}: " if society.source else ""):
         check_layout(society)
@@ -38,7 +38,7 @@ def check(society: Society) -> dict[str, Interface]:
             try:
                 interfaces[name] = _check_node(name, node)
             except AgentMissing:
-                if society.host_of(name) == society.home:
+                if everything_here or society.host_of(name) == society.home:
                     raise
         check_links(society, interfaces)
     return interfaces
@@ -48,8 +48,12 @@ def check_layout(society: Society) -> None:
     """The checks that need no agent's code."""
     _check_name("name", society.name)
     if not 0 < len(society.nodes) <= NODE_LIMIT:
-        raise SocietyError(f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {len(society.nodes)}")
-    convert({"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Society)
+        raise SocietyError(
+            f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {len(society.nodes)}"
+        )
+    convert(
+        {"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Society
+    )
     _check_hosts(society.hosts)
     hosts = {society.home, *society.hosts}
     for name, node in society.nodes.items():
@@ -60,7 +64,10 @@ def check_layout(society: Society) -> None:
                 raise SocietyError('agent: give either an agent, as in agent = "reflex", or a command')
             if node.agent and (node.inputs or node.outputs):
                 raise SocietyError("inputs: an agent declares its own types; these keys go with a command")
-            for key, host in [("host", society.host_of(name)), *(("fallback", each) for each in node.fallback)]:
+            for key, host in [
+                ("host", society.host_of(name)),
+                *(("fallback", each) for each in node.fallback),
+            ]:
                 if host not in hosts:
                     raise SocietyError(f"{key}: {unknown('host', host, hosts)}")
     for link in society.links:
@@ -100,7 +107,9 @@ def convert(table: Any, struct: type[S]) -> S:
 
 def declared_interface(node: Node) -> Interface:
     """The interface of a program, which its table states."""
-    return Interface(tuple(Port((name,)) for name in node.inputs), tuple(Port((name,)) for name in node.outputs))
+    return Interface(
+        tuple(Port((name,)) for name in node.inputs), tuple(Port((name,)) for name in node.outputs)
+    )
 
 
 def parse_ports(text: str) -> range:
@@ -133,7 +142,9 @@ def _check_hosts(hosts: Mapping[str, Host]) -> None:
                     'the others reach this host, as in "10.0.0.2" or "10.0.0.2:7400"'
                 )
             if not host.local and (host.bind or host.ports):
-                raise SocietyError("bind: a far host takes these from `cams host --bind --ports`; remove them")
+                raise SocietyError(
+                    "bind: a far host takes these from `cams host --bind --ports`; remove them"
+                )
             parse_ports(host.ports)
 
 

@@ -44,7 +44,7 @@ def load_society(name_or_path: str | os.PathLike[str]) -> Society:
 def read_society(name_or_path: str | os.PathLike[str]) -> Society:
     """`load_society` without importing any agent."""
     path = _find(os.fspath(name_or_path))
-    text = read_text(path, SIZE_LIMIT)
+    text = read_text(path, SIZE_LIMIT, "society file")
     with located(f"{path}: "):
         try:
             table = tomllib.loads(text)
@@ -65,7 +65,7 @@ def to_toml(society: Society) -> str:
         "hosts": msgspec.to_builtins(society.hosts),
         "nodes": msgspec.to_builtins(society.nodes),
     }
-    for node in table["nodes"].values():  # type: ignore[attr-defined]
+    for node in table["nodes"].values():
         if "config" in node:
             node["config"] = {key: value for key, value in node["config"].items() if value is not None}
     return tomli_w.dumps({key: value for key, value in table.items() if value})

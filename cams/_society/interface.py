@@ -2,6 +2,7 @@
 
 import typing
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -67,15 +68,21 @@ def output_types(agent_class: type[Agent]) -> list[type[Message]]:
 
 def returned_types(agent_class: type[Agent], method: str) -> list[type[Message]]:
     try:
-        hints = typing.get_type_hints(getattr(agent_class, method))
+        hints = _annotations(getattr(agent_class, method))
     except NameError as error:
-        raise SocietyError(f"cannot read the annotations of {agent_class.__name__}.{method}: {error}") from None
+        raise SocietyError(
+            f"cannot read the annotations of {agent_class.__name__}.{method}: {error}"
+        ) from None
     return list(_message_types(hints.get("return")))
+
+
+def setting_names(agent_class: type[Agent]) -> tuple[str, ...]:
+    return tuple(field.encode_name for field in _fields(agent_class.Config))
 
 
 def make_config(agent_class: type[Agent], values: dict[str, Any]) -> Any:
     """The agent's checked settings. Errors begin with the key, as in `config.speed: ...`."""
-    fields = {field.encode_name: field for field in msgspec.structs.fields(agent_class.Config)}
+    fields = {field.encode_name: field for field in _fields(agent_class.Config)}
     for key, value in values.items():
         if key not in fields:
             raise SocietyError(f"config.{key}: {unknown('setting', key, fields)}")
@@ -92,13 +99,21 @@ def make_config(agent_class: type[Agent], values: dict[str, Any]) -> Any:
 def fitting(agent_class: type[Agent], values: dict[str, Any]) -> dict[str, Any]:
     """Those of another agent's settings that this one also takes."""
     kept = {}
-    for field in msgspec.structs.fields(agent_class.Config):
+    for field in _fields(agent_class.Config):
         try:
             msgspec.convert(values[field.encode_name], field.type)
         except (KeyError, msgspec.ValidationError):
             continue
         kept[field.encode_name] = values[field.encode_name]
     return kept
+
+
+_annotations = cache(typing.get_type_hints)
+
+
+@cache
+def _fields(struct: type) -> tuple[msgspec.structs.FieldInfo, ...]:
+    return msgspec.structs.fields(struct)
 
 
 def _message_types(annotation: object) -> Iterator[type[Message]]:
@@ -110,7 +125,8 @@ def _message_types(annotation: object) -> Iterator[type[Message]]:
             yield from _message_types(argument)
 
 
-def _port(message_type: type[Message], gathered: bool = False) -> Port:
+@cache
+def _port(message_type: type, gathered: bool = False) -> Port:
     fields = msgspec.structs.fields(message_type)
     return Port(
         lineage(message_type),

@@ -1,9 +1,11 @@
 """From the name of an agent to its class: a registered name, `module:Class` or `file.py:Class`."""
 
-import importlib
+import importlib.util
 import sys
 import traceback
 import types
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from cams._agent import Agent
@@ -19,7 +21,9 @@ class AgentMissing(SocietyError):
 def reference_to(agent: str | type[Agent], folder: Path) -> str:
     """A name for `agent` that means the same in any working directory."""
     if not isinstance(agent, str):
-        reference = f"{agent.__module__}:{agent.__qualname__}"
+        # Another process knows the running script only by its file.
+        script = agent.__module__ == "__main__" and getattr(sys.modules["__main__"], "__file__", None)
+        reference = f"{Path(script).resolve() if script else agent.__module__}:{agent.__qualname__}"
         _given[reference] = agent  # A Runner can then use a class that cannot be imported.
         return reference
     where, colon, name = agent.strip().rpartition(":")
@@ -33,6 +37,7 @@ def file_of(reference: str) -> Path | None:
     return Path(where) if where.lower().endswith(".py") else None
 
 
+@cache
 def registered(group: str) -> dict[str, str]:
     from importlib.metadata import entry_points
 
@@ -42,13 +47,7 @@ def registered(group: str) -> dict[str, str]:
 def load_agent(reference: str) -> type[Agent]:
     if reference in _given:
         return _given[reference]
-    if reference.lower().endswith(".py"):
-        raise SocietyError(f"name the class as well as the file, as in {reference}:MyAgent")
-    if ":" not in reference:
-        agents = registered("cams.agents")
-        if reference.lower() not in agents:
-            raise AgentMissing(unknown("agent", reference, agents))
-        reference = agents[reference.lower()]
+    reference = _spelled_out(reference)
     where, _, name = reference.rpartition(":")
     module = _import(where, file_of(reference))
     found = getattr(module, name, None)
@@ -57,6 +56,30 @@ def load_agent(reference: str) -> type[Agent]:
         raise SocietyError(f"{where}: {unknown('agent class', name, agents_there)}")
     agent_class: type[Agent] = getattr(module, name)
     return agent_class
+
+
+def source_of(reference: str) -> Path:
+    """The file that defines an agent, found without running it."""
+    reference = _spelled_out(reference)
+    if file := file_of(reference):
+        if not file.is_file():
+            raise AgentMissing(f"there is no file {file}")
+        return file
+    with suppress(ImportError, ValueError):
+        if (spec := importlib.util.find_spec(reference.rpartition(":")[0])) and spec.origin:
+            return Path(spec.origin)
+    raise AgentMissing(f"cannot find the file of {reference}")
+
+
+def _spelled_out(reference: str) -> str:
+    if reference.lower().endswith(".py"):
+        raise SocietyError(f"name the class as well as the file, as in {reference}:MyAgent")
+    if ":" in reference:
+        return reference
+    agents = registered("cams.agents")
+    if reference.lower() not in agents:
+        raise AgentMissing(unknown("agent", reference, agents))
+    return agents[reference.lower()]
 
 
 def _is_agent(value: object) -> bool:
@@ -72,7 +95,9 @@ def _import(where: str, file: Path | None) -> types.ModuleType:
         if isinstance(error, ModuleNotFoundError) and f"{where}.".startswith(f"{error.name}."):
             raise AgentMissing(f"there is no module {where}; install it, or name a file.py") from None
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if frame.filename != __file__ and "importlib" not in frame.filename]
+        theirs = [
+            frame for frame in frames if frame.filename != __file__ and "importlib" not in frame.filename
+        ]
         trace = "".join(traceback.format_list(theirs) + traceback.format_exception_only(error))
         raise SocietyError(f"importing {where} failed:\n{trace.rstrip()}") from None
 

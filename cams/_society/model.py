@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from cams._agent import Agent
 from cams._errors import SocietyError, unknown
-from cams._society.loading import reference_to
+from cams._messages import Message
+from cams._society.interface import fitting, setting_names
+from cams._society.loading import load_agent, reference_to
 
 HOME = "local"
 """The name of the host on which the society was launched, unless the file gives it another."""
@@ -101,6 +103,21 @@ class Society(msgspec.Struct, frozen=True):
             raise SocietyError(unknown("node", name, self.nodes))
         return self.nodes[name]
 
+    def senders(self, message_type: type[Message]) -> list[str]:
+        """The nodes that give this type, or a subclass of it."""
+        from cams._society.checks import check
+
+        return [
+            name
+            for name, interface in check(self).items()
+            if any(message_type.__name__ in port.lineage for port in interface.outputs)
+        ]
+
+    def settings(self, node: str) -> tuple[str, ...]:
+        """The names of the settings that a node's agent takes."""
+        agent = self.node(node).agent
+        return setting_names(load_agent(agent)) if agent else ()
+
     def checked(self) -> Self:
         from cams._society.checks import check
 
@@ -117,9 +134,6 @@ class Society(msgspec.Struct, frozen=True):
 
     def with_agents(self, agents: Mapping[str, str | type[Agent]]) -> Self:
         """Change several agents at once, as when neighbours must change together."""
-        from cams._society.interface import fitting
-        from cams._society.loading import load_agent
-
         society = self
         for node, agent in agents.items():
             reference = reference_to(agent, Path.cwd())
@@ -141,6 +155,12 @@ class Society(msgspec.Struct, frozen=True):
     def edited(self, node: str, /, **keys: Any) -> Self:
         """`with_node` without the check, for a change made in several steps."""
         return replace(self, nodes=self.nodes | {node: replace(self.node(node), **keys)})
+
+    def paused(self, nodes: Iterable[str], paused: bool) -> Self:
+        """An unchecked copy in which these nodes are paused, or are not."""
+        return replace(
+            self, nodes=self.nodes | {name: replace(self.node(name), paused=paused) for name in nodes}
+        )
 
     def without(self, node: str) -> Self:
         """An unchecked copy that lacks a node and its links."""

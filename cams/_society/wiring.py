@@ -85,7 +85,8 @@ def _awaited(links: list[Link], source: str, gatherers: list[str]) -> set[Link]:
     forward = [
         (sender, receiver)
         for sender, receiver in links
-        if sender in depth and (depth[sender] < depth[receiver] or sender not in _distances(links, [receiver]))
+        if sender in depth
+        and (depth[sender] < depth[receiver] or sender not in _distances(links, [receiver]))
     ]
     leads_to_gatherer = _distances([(receiver, sender) for sender, receiver in forward], gatherers)
     return {link for link in forward if link[1] in leads_to_gatherer}

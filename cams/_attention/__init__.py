@@ -1,0 +1,1 @@
+"""Attention: holds the society that is wanted, and brings the real one into line with it."""

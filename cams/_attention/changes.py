@@ -1,0 +1,205 @@
+"""How a live society becomes another. Pure functions from what is wanted and seen to what is wanted next.
+
+Launching, adding, swapping, reconfiguring and moving are all the same change:
+
+    starting   each candidate process imports and starts its agent, and says what types it has
+    linking    candidates read from their senders, and receivers read from them, beside the old nodes
+    handing    each old node freezes between two ticks; its successor restores the estate and runs
+    settling   the change is committed; the old processes stop, and every node takes its new plan
+
+A failure before the commit drops the candidates, and the old nodes run on.
+"""
+
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from cams._attention.desired import Change, Desired, Observed, Placement
+from cams._errors import SocietyError
+from cams._society.checks import check_layout, check_links
+from cams._society.model import Node, Society
+from cams._wire.control import Report, Trouble
+
+HOST_ANSWERS_WITHIN = 3.0
+PHASE_LIMIT = 120.0
+_REMEMBERED_RESULTS = 32
+_ALIVE = ("ready", "running", "frozen")
+
+Revisions = Mapping[str, int]
+"""The revision of each placement's current plan, by id."""
+
+
+def begin(
+    desired: Desired,
+    change_id: str,
+    target: Society,
+    swaps: Collection[str] = (),
+    restarts: Collection[str] = (),
+) -> Desired:
+    """Start the smallest change that leads to `target`.
+
+    Nodes in `swaps` get a new process even if their tables are unchanged, and keep the settings that fit.
+    """
+    try:
+        check_layout(target)
+        if target.hosts != desired.society.hosts:
+            raise SocietyError("hosts: these cannot change while the society runs; stop it and run it again")
+    except SocietyError as error:
+        return conclude(desired, change_id, Trouble(str(error), "input"))
+    target = replace(target, name=desired.society.name)
+    candidates = {}
+    for name, node in target.nodes.items():
+        current = desired.placements.get(name)
+        if current and name not in swaps and _same_process(desired.society, target, name):
+            continue
+        inherited = desired.society.nodes[name].config if current and name in swaps else {}
+        desired, candidate = place(desired, name, node, target.host_of(name))
+        candidates[name] = replace(candidate, inherited=inherited, follows=current.id if current else "")
+    restarts = tuple(name for name in restarts if name in target.nodes and name not in candidates)
+    return replace(desired, change=Change(change_id, target, candidates, restarts))
+
+
+def place(desired: Desired, name: str, node: Node, host: str) -> tuple[Desired, Placement]:
+    generation = desired.generations.get(name, -1) + 1
+    placement = Placement(f"{desired.run}/{name}/{generation}", name, generation, host, node)
+    return replace(desired, generations=desired.generations | {name: generation}), placement
+
+
+def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desired:
+    """Take the current change one phase on, if it can go on."""
+    change = desired.change
+    if change is None:
+        return desired
+    if trouble := _trouble(desired, change, observed):
+        return conclude(desired, change.id, trouble)
+    reports = {name: observed.report(each) for name, each in change.candidates.items()}
+    successors = [name for name in change.candidates if name in desired.placements]
+    match change.phase:
+        case "starting" if all(report.state == "ready" for report in reports.values()):
+            return _check_and_link(desired, change, reports)
+        case "linking" if all_linked(desired, observed, revisions, _concerned(desired, change)):
+            welcomes = {name: reports[name].welcomes for name in successors}
+            return replace(desired, change=replace(change, phase="handing", welcomes=welcomes))
+        case "handing" if all(reports[name].state == "running" for name in successors):
+            return _commit(desired, change)
+        case "settling" if _has_settled(desired, observed, revisions):
+            return conclude(desired, change.id, None)
+    return desired
+
+
+def conclude(desired: Desired, change_id: str, trouble: Trouble | None) -> Desired:
+    results = dict(list(desired.results.items())[-_REMEMBERED_RESULTS:]) | {change_id: trouble}
+    return replace(desired, change=None, results=results)
+
+
+def all_linked(
+    desired: Desired, observed: Observed, revisions: Revisions, placements: Collection[Placement]
+) -> bool:
+    """Whether those of these that are alive have their plans, and read from every peer that is alive."""
+    alive = {each.id for each in desired.everything_placed() if is_alive(desired, observed, each)}
+    reports = [(each.id, observed.report(each)) for each in placements if each.id in alive]
+    return all(
+        report.plan == revisions.get(name) and alive.isdisjoint(report.unlinked) for name, report in reports
+    )
+
+
+def is_alive(desired: Desired, observed: Observed, placement: Placement) -> bool:
+    return placement.host not in desired.lost and observed.report(placement).state in _ALIVE
+
+
+def _same_process(old: Society, new: Society, name: str) -> bool:
+    def essence(society: Society) -> object:
+        node = replace(
+            society.nodes[name], priority=0, deadline=None, patience=None, paused=False, keep=False
+        )
+        return replace(node, fallback=(), host=society.host_of(name))
+
+    return essence(old) == essence(new)
+
+
+def _concerned(desired: Desired, change: Change) -> list[Placement]:
+    """The candidates, and the nodes that will read from them."""
+    readers = {receiver for sender, receiver in desired.society.links if sender in change.candidates}
+    source_changes = any(each.interface and each.interface.opens_ticks for each in change.candidates.values())
+    current = [each for name, each in desired.placements.items() if source_changes or name in readers]
+    return [*change.candidates.values(), *current]
+
+
+def _trouble(desired: Desired, change: Change, observed: Observed) -> Trouble | None:
+    for name, candidate in change.candidates.items():
+        host, report = observed.hosts[candidate.host], observed.report(candidate)
+        silent = not host.session and not host.connected and observed.change_age > HOST_ANSWERS_WITHIN
+        if host.problem or silent or candidate.host in desired.lost:
+            where = desired.society.hosts[candidate.host].endpoint.removeprefix("tcp://")
+            advice = "does not answer; check the address, the firewall, and that `cams host` runs there"
+            return Trouble(f"host {candidate.host} at {where} {host.problem or advice}")
+        if report.trouble and report.trouble.kind == "fatal":
+            return report.trouble
+        is_new = name in change.restarts or not candidate.follows
+        if report.trouble and (report.state == "failed" or is_new):
+            where = "" if candidate.host == desired.society.home else f" on host {candidate.host}"
+            return replace(report.trouble, text=f"{name} did not start{where}: {report.trouble.text}")
+        if (
+            change.phase == "handing"
+            and name in desired.placements
+            and desired.placements[name].id != candidate.follows
+        ):
+            return Trouble(f"{name} was moved off a lost host during the change; try again")
+    if observed.change_age > PHASE_LIMIT:
+        return Trouble(
+            f"the change was still {change.phase} after {PHASE_LIMIT:g} s; see `cams ps` and `cams logs`"
+        )
+    return None
+
+
+def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Report]) -> Desired:
+    target, candidates = change.target, {}
+    for name, report in reports.items():
+        if report.config is not None:
+            target = target.edited(name, config=report.config)
+        candidates[name] = replace(
+            change.candidates[name],
+            node=target.nodes[name],
+            interface=report.interface,
+            address=report.address,
+        )
+    placements = desired.placements | candidates
+    try:
+        check_links(target, {name: each.interface for name, each in placements.items() if each.interface})
+    except SocietyError as error:
+        return conclude(desired, change.id, Trouble(str(error), "input"))
+    return replace(desired, change=replace(change, phase="linking", target=target, candidates=candidates))
+
+
+def _commit(desired: Desired, change: Change) -> Desired:
+    target, candidates = change.target, dict(change.candidates)
+    for name in change.restarts:
+        old = desired.placements[name]
+        desired, fresh = place(desired, name, target.nodes[name], old.host)
+        candidates[name] = replace(fresh, follows=old.id, interface=old.interface)
+    placements = {name: candidates.get(name) or desired.placements[name] for name in target.nodes}
+    for name, placement in placements.items():  # A node may have left a lost host since the change began.
+        if placement.host != target.host_of(name):
+            moved = desired.society.nodes[name]
+            target = target.edited(name, host=moved.host, fallback=moved.fallback)
+    return replace(
+        desired,
+        society=target,
+        revision=desired.revision + 1,
+        placements=placements,
+        change=replace(change, phase="settling", candidates=candidates),
+    )
+
+
+def _has_settled(desired: Desired, observed: Observed, revisions: Revisions) -> bool:
+    assert desired.change is not None
+    wanted = {each.id for each in desired.placements.values()}
+    reachable = [view for host, view in observed.hosts.items() if host not in desired.lost]
+    return (
+        all(
+            observed.report(each).state in ("running", "finished")
+            for each in desired.change.candidates.values()
+        )
+        and all_linked(desired, observed, revisions, desired.placements.values())
+        and all(wanted.issuperset(view.processes) for view in reachable)
+    )

@@ -1,0 +1,89 @@
+"""What attention wants and what it sees. The first is saved at each change; the second never is."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from cams._society.interface import Interface
+from cams._society.model import Node, Society
+from cams._wire.control import Address, Process, Report, Trouble
+from cams._wire.packets import Position
+
+
+class Placement(msgspec.Struct, frozen=True):
+    """One generation of a node, on one host. A number is never used twice, which fences off stale copies."""
+
+    id: str
+    name: str
+    generation: int
+    host: str
+    node: Node
+    inherited: dict[str, Any] = {}
+    follows: str = ""
+    """The id of the placement that this one replaced in good order, whose last checkpoint still counts."""
+    interface: Interface | None = None
+    address: Address | None = None
+
+
+class Change(msgspec.Struct, frozen=True):
+    """A move to another society. Until it is committed the old one plays on, and can be kept."""
+
+    id: str
+    target: Society
+    candidates: dict[str, Placement]
+    """New processes, by node: for nodes that are added, swapped, reconfigured or moved."""
+    restarts: tuple[str, ...] = ()
+    phase: Literal["starting", "linking", "handing", "settling"] = "starting"
+    welcomes: dict[str, dict[str, Position]] = {}
+    """For each candidate, the point from which it has every packet of each of its peers."""
+
+
+class Ending(msgspec.Struct, frozen=True):
+    trouble: Trouble | None = None
+
+
+class Desired(msgspec.Struct, frozen=True):
+    run: str
+    society: Society
+    revision: int = 0
+    placements: dict[str, Placement] = {}
+    generations: dict[str, int] = {}
+    """The last generation given to each name."""
+    sessions: dict[str, str] = {}
+    lost: tuple[str, ...] = ()
+    change: Change | None = None
+    results: dict[str, Trouble | None] = {}
+    """How the latest changes ended, by id."""
+    ending: Ending | None = None
+
+    def everything_placed(self) -> Iterator[Placement]:
+        yield from self.placements.values()
+        if self.change and self.change.phase != "settling":
+            yield from self.change.candidates.values()
+
+
+class HostView(msgspec.Struct):
+    """What is known of a host."""
+
+    session: str = ""
+    """Empty until the first census."""
+    processes: dict[str, Process] = {}
+    silence: float = 0.0
+    connected: bool = False
+    problem: str = ""
+    """Why it cannot be used, if that is known."""
+    closing: bool = False
+
+
+class Observed(msgspec.Struct):
+    hosts: dict[str, HostView]
+    change_age: float = 0.0
+    """Seconds since the current change entered its phase."""
+
+    def process(self, placement: Placement) -> Process | None:
+        return self.hosts[placement.host].processes.get(placement.id)
+
+    def report(self, placement: Placement) -> Report:
+        process = self.process(placement)
+        return process.report if process else Report("starting")

@@ -1,0 +1,132 @@
+"""Attention's decisions: pure functions of what is wanted and what is seen, tested without sockets."""
+
+from msgspec.structs import replace
+
+from cams._attention import changes
+from cams._attention.changes import Revisions, all_linked, is_alive
+from cams._attention.desired import Desired, Ending, HostView, Observed, Placement
+from cams._wire.control import Trouble
+
+BUSY_FACTOR = 5
+"""A silent host whose kernel still answers is only busy, and gets this many times the timeout."""
+
+
+def reconcile(desired: Desired, observed: Observed, revisions: Revisions) -> Desired:
+    """One step. The caller works out the plans again, and repeats until nothing changes."""
+    if desired.ending:
+        return desired
+    for rule in (_end_if_over, _follow_sessions, _follow_losses, _learn_addresses):
+        if (following := rule(desired, observed)) != desired:
+            return following
+    return changes.advance(desired, observed, revisions)
+
+
+def to_set_running(desired: Desired, observed: Observed, revisions: Revisions) -> list[Placement]:
+    """The ready nodes that should now get an estate made from their last checkpoint."""
+    placements = desired.placements.values()
+    waiting = [each for each in placements if observed.report(each).state == "ready"]
+    change = desired.change
+    if change and change.phase == "handing":  # These have no living predecessor to hand over.
+        orphans = [name for name, each in desired.placements.items() if _is_down(desired, observed, each)]
+        waiting += [change.candidates[name] for name in orphans if name in change.candidates]
+    waiting = [each for each in waiting if observed.report(each).state == "ready"]
+    if desired.ending or not waiting or not all_linked(desired, observed, revisions, waiting):
+        return []
+    others = [each for each in waiting if not (each.interface and each.interface.opens_ticks)]
+    if change and change.phase == "settling" and others:
+        return others  # The first tick waits until all can answer it.
+    return waiting
+
+
+def has_ended(desired: Desired, observed: Observed) -> bool:
+    timeout = desired.society.host_timeout
+    views = observed.hosts.items()
+    home = observed.hosts[desired.society.home]
+    busy = [host for host, view in views if view.processes and not _is_lost(view, timeout)]
+    return desired.ending is not None and bool(home.session) and not busy
+
+
+def _is_down(desired: Desired, observed: Observed, placement: Placement) -> bool:
+    return placement.host in desired.lost or observed.report(placement).state == "failed"
+
+
+def _end_if_over(desired: Desired, observed: Observed) -> Desired:
+    if observed.hosts[desired.society.home].closing:
+        return replace(desired, ending=Ending())
+    for name, placement in desired.placements.items():
+        report = observed.report(placement)
+        if report.state == "finished":
+            return replace(desired, ending=Ending())
+        if report.state == "failed" and report.trouble:
+            if report.trouble.kind == "fatal":
+                return replace(desired, ending=Ending(report.trouble))
+            if placement.interface and placement.interface.opens_ticks:
+                text = f"{name}, which opens the ticks, has failed for good: {report.trouble.text}"
+                return replace(desired, ending=Ending(Trouble(text)))
+    return desired
+
+
+def _follow_sessions(desired: Desired, observed: Observed) -> Desired:
+    """A bootstrap with a new session has lost its processes, so each needs a new generation."""
+    for host, view in observed.hosts.items():
+        known = desired.sessions.get(host)
+        if not view.session or view.session == known:
+            continue
+        desired = replace(desired, sessions=desired.sessions | {host: view.session})
+        if known is not None:
+            if desired.change and desired.change.phase != "settling":
+                desired = changes.conclude(
+                    desired, desired.change.id, Trouble(f"host {host} restarted; try again")
+                )
+            for name in [name for name, each in desired.placements.items() if each.host == host]:
+                desired = _place_again(desired, name, host)
+    return desired
+
+
+def _is_lost(view: HostView, timeout: float) -> bool:
+    return view.silence > timeout * (BUSY_FACTOR if view.connected else 1)
+
+
+def _follow_losses(desired: Desired, observed: Observed) -> Desired:
+    society = desired.society
+    lost = tuple(
+        host
+        for host, view in observed.hosts.items()
+        if host != society.home
+        and (_is_lost(view, society.host_timeout) or (host in desired.lost and not view.session))
+    )
+    desired = replace(desired, lost=lost)
+    for name, placement in desired.placements.items():
+        if placement.host not in lost:
+            continue
+        fallback = society.nodes[name].fallback
+        if refuge := next(
+            (host for host in fallback if host not in lost and observed.hosts[host].session), None
+        ):
+            others = (placement.host, *(host for host in fallback if host not in (refuge, placement.host)))
+            moved = desired.society.edited(name, host=refuge, fallback=others)
+            desired = _place_again(
+                replace(desired, society=moved, revision=desired.revision + 1), name, refuge
+            )
+    return desired
+
+
+def _place_again(desired: Desired, name: str, host: str) -> Desired:
+    old = desired.placements[name]
+    desired, placement = changes.place(desired, name, desired.society.nodes[name], host)
+    placement = replace(placement, interface=old.interface)
+    change = desired.change
+    if change and change.phase == "settling" and name in change.candidates:
+        change = replace(change, candidates=change.candidates | {name: placement})
+    return replace(desired, placements=desired.placements | {name: placement}, change=change)
+
+
+def _learn_addresses(desired: Desired, observed: Observed) -> Desired:
+    placements = dict(desired.placements)
+    for name, placement in placements.items():
+        report = observed.report(placement)
+        if is_alive(desired, observed, placement) and report.address and report.address != placement.address:
+            placements[name] = replace(
+                placement, address=report.address, interface=report.interface or placement.interface
+            )
+    return replace(desired, placements=placements)

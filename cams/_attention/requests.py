@@ -1,0 +1,133 @@
+"""What clients ask of attention, and its replies. A request may be repeated without harm."""
+
+import msgspec
+
+from cams._attention.desired import Ending
+from cams._society.interface import Interface
+from cams._society.model import Society
+from cams._state import SavedState
+from cams._wire.control import Control, Peer, Trouble
+
+
+class Latency(msgspec.Struct, frozen=True):
+    """Seconds that the latest handler calls took."""
+
+    p50: float
+    p95: float
+    p99: float
+
+
+class NodeStatus(msgspec.Struct, frozen=True):
+    name: str
+    agent: str
+    host: str
+    pid: int | None
+    state: str
+    restarts: int
+    priority: int
+    deadline: float
+    handled: int
+    sent: int
+    late: int
+    skipped: int
+    stale: int
+    dropped: int
+    rate: float
+    """Handler calls a second."""
+    latency: Latency
+    memory: int
+    """Resident bytes."""
+    cpu: float
+    """The share of one processor."""
+    status: str
+    error: str
+
+
+class LinkStatus(msgspec.Struct, frozen=True):
+    sender: str
+    receiver: str
+    types: tuple[str, ...]
+    up: bool
+
+
+class HostStatus(msgspec.Struct, frozen=True):
+    name: str
+    address: str
+    state: str
+
+
+class AttentionStatus(msgspec.Struct, frozen=True):
+    pid: int
+    restarts: int
+
+
+class Ticks(msgspec.Struct, frozen=True):
+    total: int
+    missed: int
+    """Closed with no decider's answer, or never closed."""
+
+
+class Status(msgspec.Struct, frozen=True):
+    """What `cams ps` shows. Counts are at most half a second old."""
+
+    society: str
+    budget: float
+    attention: AttentionStatus
+    hosts: list[HostStatus]
+    nodes: list[NodeStatus]
+    links: list[LinkStatus]
+    ticks: Ticks
+
+    def node(self, name: str) -> NodeStatus:
+        return {node.name: node for node in self.nodes}[name]
+
+
+class AskStatus(Control):
+    pass
+
+
+class AskSociety(Control):
+    pass
+
+
+class AskState(Control):
+    node: str
+
+
+class Apply(Control):
+    id: str
+    society: Society
+    revision: int | None = None
+    """The revision that was edited; None to replace whatever there is."""
+    swaps: tuple[str, ...] = ()
+    restarts: tuple[str, ...] = ()
+
+
+class Follow(Control):
+    """Ask for a `Directory` now and at each change."""
+
+    nodes: tuple[str, ...]
+
+
+class Stop(Control):
+    pass
+
+
+class Directory(Control):
+    peers: tuple[Peer, ...]
+    ending: Ending | None = None
+
+
+class Reply(Control):
+    trouble: Trouble | None = None
+    outdated: bool = False
+    """The society changed after it was read for editing."""
+    status: Status | None = None
+    society: Society | None = None
+    revision: int = 0
+    interfaces: dict[str, Interface] = msgspec.field(default_factory=dict)
+    state: SavedState | None = None
+    tick: int = 0
+
+
+ClientRequest = AskStatus | AskSociety | AskState | Apply | Follow | Stop

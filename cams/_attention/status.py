@@ -1,0 +1,77 @@
+"""The live society as `cams ps` shows it."""
+
+from collections import Counter
+
+from cams._attention.changes import is_alive
+from cams._attention.desired import Desired, Observed
+from cams._attention.requests import (
+    AttentionStatus,
+    HostStatus,
+    Latency,
+    LinkStatus,
+    NodeStatus,
+    Status,
+    Ticks,
+)
+from cams._society.interface import Interface, shared
+from cams._wire.control import Process, Report
+
+
+def status_of(name: str, desired: Desired, observed: Observed, attention: AttentionStatus) -> Status:
+    society, placements = desired.society, desired.placements
+    reports = {node: observed.report(each) for node, each in placements.items()}
+    blamed: Counter[str] = Counter()
+    for report in reports.values():
+        blamed |= Counter(report.counts.blamed)
+    links = []
+    for sender, receiver in society.links:
+        giving, taking = placements[sender], placements[receiver]
+        pairs = shared(giving.interface or Interface(), taking.interface or Interface())
+        alive = is_alive(desired, observed, giving) and is_alive(desired, observed, taking)
+        up = alive and giving.id not in reports[receiver].unlinked
+        links.append(LinkStatus(sender, receiver, tuple(dict.fromkeys(out.name for out, _ in pairs)), up))
+    hosts = [
+        HostStatus(
+            host,
+            society.hosts[host].address if host in society.hosts else "",
+            "lost" if host in desired.lost else "up" if view.session else "connecting",
+        )
+        for host, view in observed.hosts.items()
+    ]
+    counts = [report.counts for report in reports.values()]
+    ticks = Ticks(sum(each.ticks for each in counts), max((each.missed for each in counts), default=0))
+    nodes = [_node_status(node, desired, observed, blamed[node]) for node in placements]
+    return Status(name, society.budget, attention, hosts, nodes, links, ticks)
+
+
+def _node_status(name: str, desired: Desired, observed: Observed, blamed: int) -> NodeStatus:
+    placement, node = desired.placements[name], desired.society.nodes[name]
+    process = observed.process(placement) or Process(name, Report("starting"))
+    report, counts = process.report, process.report.counts
+    state: str = {"ready": "starting", "frozen": "swapping"}.get(report.state, report.state)
+    if placement.host in desired.lost:
+        state = "lost"
+    elif state == "running" and node.paused:
+        state = "paused"
+    return NodeStatus(
+        name=name,
+        agent=node.agent or " ".join(node.command),
+        host=placement.host,
+        pid=process.pid,
+        state=state,
+        restarts=counts.restarts,
+        priority=node.priority,
+        deadline=min(node.deadline or desired.society.budget, desired.society.budget),
+        handled=counts.handled,
+        sent=counts.sent,
+        late=max(counts.late, blamed),
+        skipped=counts.skipped,
+        stale=counts.stale,
+        dropped=counts.dropped,
+        rate=report.rate,
+        latency=Latency(*report.latency),
+        memory=process.memory,
+        cpu=process.cpu,
+        status=report.status,
+        error=report.trouble.text if report.trouble else "",
+    )

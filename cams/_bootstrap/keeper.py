@@ -1,0 +1,132 @@
+"""The bootstrap's handles on the zygote and on each keeper."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+import msgspec
+
+from cams._bootstrap.zygote import Born, Died, Keeping
+from cams._wire.control import Birth
+from cams._wire.loop import Loop
+from cams._wire.packets import encode
+
+_decode = msgspec.msgpack.Decoder(Keeping | Born | Died).decode
+
+
+class Zygote:
+    def __init__(self) -> None:
+        self._start()
+
+    def fork(self, channel: int, output: int) -> None:
+        try:
+            socket.send_fds(self._requests, [b"k"], [channel, output])
+        except ConnectionError:
+            self.close()
+            self._start()
+            socket.send_fds(self._requests, [b"k"], [channel, output])
+
+    def close(self) -> None:
+        """End it, and with it every process below."""
+        self._requests.close()
+        try:
+            self._process.wait(2)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+    def _start(self) -> None:
+        self._requests, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-u", "-c", "from cams._bootstrap.zygote import main; main()"],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+
+class Keeper:
+    """Forks the lives of one node, and passes on its deaths and what it prints."""
+
+    def __init__(
+        self, zygote: Zygote, loop: Loop, on_death: Callable[[Died], None], on_output: Callable[[str], None]
+    ) -> None:
+        self.node_pid: int | None = None
+        self.is_open = True
+        self._pid: int | None = None
+        self._loop = loop
+        self._on_death = on_death
+        self._on_output = on_output
+        self._unfinished_line = b""
+        ours, theirs = socket.socketpair()
+        self._output, their_output = os.pipe()
+        os.set_blocking(self._output, False)
+        with theirs:
+            zygote.fork(theirs.fileno(), their_output)
+        os.close(their_output)
+        self._channel = Connection(ours.detach())
+        loop.watch(self._channel.fileno(), self._hear)
+        loop.watch(self._output, self._read_output)
+
+    def beget(self, birth: Birth) -> None:
+        with suppress(ConnectionError):  # `_hear` reports a dead keeper.
+            self._channel.send_bytes(encode(birth))
+
+    def signal_node(self, number: signal.Signals, *, and_children: bool = False) -> None:
+        if self.node_pid:
+            with suppress(ProcessLookupError, PermissionError):
+                (os.killpg if and_children else os.kill)(self.node_pid, number)
+
+    def close(self) -> None:
+        """End the keeper and whatever it keeps, at once."""
+        if not self.is_open:
+            return
+        self.is_open = False
+        self.signal_node(signal.SIGKILL, and_children=True)
+        self.node_pid = None
+        if self._pid:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGTERM)
+        self._read_output()
+        self._loop.unwatch(self._channel.fileno())
+        self._loop.unwatch(self._output)
+        self._channel.close()
+        os.close(self._output)
+
+    def _hear(self) -> None:
+        if not self._channel.poll():
+            return
+        try:
+            news = _decode(self._channel.recv_bytes())
+        except (EOFError, OSError):
+            self._pid = None
+            self.close()
+            news = Died(-signal.SIGKILL)
+        match news:
+            case Keeping(pid):
+                self._pid = pid
+            case Born(pid):
+                self.node_pid = pid
+            case Died():
+                self.node_pid = None
+                self._on_death(news)
+
+    def _read_output(self) -> None:
+        try:
+            chunk = os.read(self._output, 1 << 16)
+        except BlockingIOError:
+            return
+        if not chunk:
+            self._loop.unwatch(self._output)
+        lines, _, rest = (self._unfinished_line + chunk).rpartition(b"\n")
+        if len(rest) > 1 << 16 or not chunk:
+            lines, rest = b"\n".join(filter(None, [lines, rest])), b""
+        self._unfinished_line = rest
+        if lines:
+            self._on_output(lines.decode(errors="replace"))

@@ -1,0 +1,240 @@
+"""The bootstrap's process: private to one society on the host that launches, a daemon on the others."""
+
+import logging
+import os
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import msgspec
+import zmq
+
+from cams._bootstrap.governor import Governor
+from cams._bootstrap.keeper import Zygote
+from cams._bootstrap.slot import STOP_GRACE, Services, Slot
+from cams._bootstrap.tenant import Tenant
+from cams._bootstrap.zygote import ATTENTION
+from cams._runs import Run
+from cams._society.model import Node
+from cams._wire.control import (
+    HEARTBEAT,
+    PROTOCOL,
+    Address,
+    Assignment,
+    Birth,
+    Census,
+    Checkpoint,
+    Control,
+    Dismissal,
+    Estate,
+    Orders,
+    Parcel,
+    Report,
+    Trouble,
+)
+from cams._wire.loop import Stopwatch
+from cams._wire.network import Network
+from cams._wire.packets import MALFORMED
+
+LEASE = 60.0
+"""Seconds without orders after which a far host stops a society's nodes."""
+_ATTENTION_PATIENCE = 3.0
+_decode = msgspec.msgpack.Decoder(Orders | Parcel | Dismissal | Report | Checkpoint | Estate).decode
+_log = logging.getLogger("cams")
+
+
+class _Versioned(msgspec.Struct):
+    protocol: int
+
+
+class Bootstrap:
+    """Keeps the processes that attention assigns, and tells it how they are."""
+
+    def __init__(self, sockets: str, bind: str = "", ports: str = "") -> None:
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 16), most))
+        self._sockets, self._bind, self._ports = sockets, bind, ports
+        self._network = Network()
+        self._loop = self._network.loop
+        self._closing_since: float | None = None
+        self._clock = Stopwatch(2 * HEARTBEAT)
+        self._loop.on_signals([signal.SIGTERM, signal.SIGINT, signal.SIGHUP], self._begin_closing)
+        self._router = self._network.socket(zmq.ROUTER, router_mandatory=1, linger=200)
+        self._router.bind(f"ipc://{sockets}/bootstrap")
+        self._services = Services(self._loop, Zygote(), self._clock, self._send)
+        self._tenants: dict[str, Tenant] = {}
+        self._governor = Governor(self._loop, self._slots)
+        self._loop.read(self._router, self._receive)
+        self._loop.every(HEARTBEAT, self._beat)
+
+    def run(self) -> None:
+        try:
+            while not self._is_done():
+                self._loop.turn()
+                for tenant in self._tenants.values():
+                    if tenant.has_news:
+                        tenant.tidy()
+                        closing = self._closing_since is not None
+                        self._send(tenant.attention, tenant.census(self._governor.usage, closing))
+        finally:
+            self._services.zygote.close()
+            self._network.close()
+            shutil.rmtree(self._sockets, ignore_errors=True)
+
+    def _is_done(self) -> bool:
+        raise NotImplementedError
+
+    def _tenant_for(self, orders: Orders) -> Tenant | None:
+        return self._tenants.get(orders.run)
+
+    def _dismiss(self, dismissal: Dismissal) -> None:
+        """Only the bootstrap that started attention ends with the society."""
+
+    def _slots(self) -> Iterator[Slot]:
+        return (slot for tenant in self._tenants.values() for slot in tenant.slots.values())
+
+    def _send(self, to: bytes, message: Control) -> bool:
+        return bool(to) and self._network.send(self._router, message, to)
+
+    def _receive(self) -> None:
+        sender, *_, frame = self._router.recv_multipart()
+        try:
+            message = _decode(frame)
+        except MALFORMED:
+            message = None
+            with suppress(*MALFORMED):
+                message = msgspec.msgpack.decode(frame, type=_Versioned)
+        match message:
+            case Orders(protocol=version) | _Versioned(protocol=version) if version != PROTOCOL:
+                self._send(sender, Census(PROTOCOL, session=""))
+            case Orders():
+                self._obey(sender, message)
+            case Parcel(run, name, content) if run in self._tenants and name in self._tenants[run].slots:
+                slot = self._tenants[run].slots[name]
+                slot.bequeath(content) if isinstance(content, Estate) else slot.tell(content)
+            case Dismissal():
+                self._dismiss(message)
+            case Report() | Checkpoint() | Estate():
+                self._hear_node(sender, message)
+
+    def _obey(self, sender: bytes, orders: Orders) -> None:
+        if tenant := self._tenant_for(orders):
+            if sender != tenant.attention:
+                tenant.attention, tenant.has_news = sender, True
+                for name, slot in tenant.slots.items():  # Attention may have missed these while away.
+                    if slot.estate and slot.estate.state:
+                        self._send(sender, Parcel(orders.run, name, Checkpoint(slot.estate.state)))
+            tenant.obey(orders)
+
+    def _hear_node(self, sender: bytes, message: Report | Checkpoint | Estate) -> None:
+        name = sender.decode(errors="replace").rpartition("#")[0]
+        run = name.partition("/")[0]
+        tenant = self._tenants.get(run)
+        slot = tenant.slots.get(name) if tenant else None
+        if tenant is None or slot is None or slot.routing_id != sender:
+            return
+        if isinstance(message, Report):
+            slot.hear_report(message)
+            return
+        slot.keep(message.state)
+        self._send(tenant.attention, Parcel(run, name, message))
+
+    def _beat(self) -> None:
+        self._governor.measure()
+        for slot in self._slots():
+            slot.check()
+        for tenant in self._tenants.values():
+            tenant.has_news = True
+
+    def _begin_closing(self) -> None:
+        if self._closing_since is None:
+            self._closing_since = self._clock()
+            self._loop.after(0.0, self._beat)
+
+
+class FarBootstrap(Bootstrap):
+    """`cams host`: serves any society whose launcher this machine trusts."""
+
+    def __init__(self, bind: str, port: int, ports: str) -> None:
+        super().__init__(tempfile.mkdtemp(prefix="cams-"), bind, ports)
+        self._port = port
+
+    def serve(self, on_listening: Callable[[int], None]) -> None:
+        try:
+            on_listening(
+                self._network.listen(
+                    self._router, self._bind, range(self._port, self._port + bool(self._port))
+                )
+            )
+        except BaseException:
+            self._begin_closing()
+            raise
+        finally:
+            self.run()
+
+    def _is_done(self) -> bool:
+        return self._closing_since is not None and not any(self._slots())
+
+    def _tenant_for(self, orders: Orders) -> Tenant | None:
+        if self._closing_since is not None:
+            return None
+        if orders.run not in self._tenants:
+            _log.info("serving the society %s", orders.society)
+            self._tenants[orders.run] = Tenant(self._services, self._sockets, self._bind, self._ports, None)
+        return self._tenants[orders.run]
+
+    def _beat(self) -> None:
+        super()._beat()
+        for run, tenant in list(self._tenants.items()):
+            if self._closing_since is not None or self._clock() - tenant.heard_at > LEASE:
+                tenant.evict()
+                if not tenant.slots:
+                    del self._tenants[run]
+
+
+class HomeBootstrap(Bootstrap):
+    """Also keeps attention alive, and ends the society when the launcher has gone."""
+
+    def __init__(self, run: Run, launcher: int) -> None:
+        super().__init__(run.sockets)
+        self.dismissal: Dismissal | None = None
+        self._launcher = launcher
+        self._tenants[run.id] = Tenant(self._services, run.sockets, "", "", run.write_log)
+        node = Node(config=msgspec.to_builtins(run), patience=_ATTENTION_PATIENCE)
+        birth = Birth(ATTENTION, run.name, ATTENTION, node, {}, 0, run.bootstrap, Address(run.attention))
+        self._attention = Slot(
+            Assignment(ATTENTION, ATTENTION, 0, node), birth, self._services, run.write_log, lambda: None
+        )
+        self._attention.begin_life()
+
+    def _is_done(self) -> bool:
+        if trouble := self._attention.report.state == "failed" and self._attention.report.trouble:
+            self.dismissal = Dismissal(Trouble(f"attention keeps failing ({trouble.text}); see `cams logs`"))
+        overdue = self._closing_since is not None and self._clock() - self._closing_since > 2 * STOP_GRACE + 2
+        return self.dismissal is not None or overdue
+
+    def _obey(self, sender: bytes, orders: Orders) -> None:
+        self._attention.hear_report(Report("running"))
+        super()._obey(sender, orders)
+
+    def _dismiss(self, dismissal: Dismissal) -> None:
+        self.dismissal = dismissal
+
+    def _beat(self) -> None:
+        if os.getppid() != self._launcher:
+            self._begin_closing()
+        self._attention.check()
+        super()._beat()
+
+
+def main() -> None:
+    """Be the bootstrap of the run in the arguments, and print how the society ended."""
+    bootstrap = HomeBootstrap(msgspec.json.decode(sys.argv[1], type=Run), int(sys.argv[2]))
+    bootstrap.run()
+    with suppress(BrokenPipeError):
+        os.write(1, msgspec.json.encode(bootstrap.dismissal or Dismissal()))
+    os._exit(0)

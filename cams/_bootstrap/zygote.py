@@ -1,0 +1,159 @@
+"""The processes between a bootstrap and its nodes. None of them ever has a ZeroMQ context.
+
+    bootstrap -> zygote -> keeper -> node -> the node's own children
+
+The zygote has imported cams and nothing of any agent, so what it forks loads code as it is on disk now.
+A keeper has imported one agent, so a restart costs one fork however heavy that agent's imports are.
+Each of them dies with its parent, and the keeper takes the node's whole process group with it.
+"""
+
+import ctypes
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+import msgspec
+
+from cams._node.process import run_node, trouble_from
+from cams._society.loading import load_agent
+from cams._wire.control import Birth, Control, Trouble
+from cams._wire.packets import encode
+
+ATTENTION = "attention"
+_SET_PARENT_DEATH_SIGNAL = 1
+_SET_NAME = 15
+_prctl = ctypes.CDLL(None).prctl
+
+
+class Keeping(Control):
+    pid: int
+
+
+class Born(Control):
+    pid: int
+
+
+class Died(Control):
+    code: int
+    """The exit code, or the negated number of the signal."""
+    trouble: Trouble | None = None
+
+
+def main() -> None:
+    """Fork a keeper for each pair of descriptors that arrives on standard input, until that closes."""
+    import importlib.metadata  # noqa: F401  Every keeper of a registered agent needs it.
+
+    requests = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    gc.freeze()  # The collector would otherwise write to, and so copy, every shared page.
+    with suppress(ConnectionError):
+        while descriptors := socket.recv_fds(requests, 1, 2)[1]:
+            _fork(partial(_keep, requests, *descriptors), signal.SIGTERM)
+            for descriptor in descriptors:
+                os.close(descriptor)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.killpg(0, signal.SIGTERM)
+    with suppress(ChildProcessError):
+        os.wait()
+    os._exit(0)
+
+
+def _keep(requests: socket.socket, channel_descriptor: int, output: int) -> int:
+    requests.close()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    os.close(output)
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    channel = Connection(channel_descriptor)
+    live = None
+    with suppress(EOFError, ConnectionError):
+        channel.send_bytes(encode(Keeping(os.getpid())))
+        while True:
+            birth = msgspec.msgpack.decode(channel.recv_bytes(), type=Birth)
+            _prctl(_SET_NAME, f"keep:{birth.name}".encode())
+            try:
+                live = live or _load(birth)
+            except Exception as error:
+                channel.send_bytes(encode(Died(1, trouble_from(error))))
+                continue
+            gc.freeze()
+            channel.send_bytes(encode(Died(_see_through(live, birth, channel))))
+    return 0
+
+
+def _load(birth: Birth) -> Callable[[Birth], int]:
+    if birth.name == ATTENTION:
+        from cams._attention.process import run_attention
+
+        return run_attention
+    if birth.node.command:
+        return _run_program
+    sys.path_importer_cache.clear()  # The module may be newer than the zygote.
+    agent_class = load_agent(birth.node.agent)
+    agent_class.prepare()
+    return partial(run_node, agent_class=agent_class)
+
+
+def _see_through(live: Callable[[Birth], int], birth: Birth, channel: Connection) -> int:
+    """Fork one life of the node, and wait for its end."""
+
+    def be_born() -> int:
+        channel.close()
+        os.setpgid(0, 0)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        _prctl(_SET_NAME, f"cams:{birth.name}".encode())
+        return live(birth)
+
+    def kill_group() -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+    def die_together(*_: object) -> None:
+        kill_group()
+        os.waitpid(pid, 0)
+        os._exit(0)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    pid = _fork(be_born, signal.SIGKILL)
+    with suppress(PermissionError, ProcessLookupError):  # The child may have been quicker.
+        os.setpgid(pid, pid)
+    signal.signal(signal.SIGTERM, die_together)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    try:
+        channel.send_bytes(encode(Born(pid)))
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # Unreaped, its number cannot be reused.
+    finally:
+        kill_group()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def _run_program(birth: Birth) -> NoReturn:
+    environment = os.environ | {"CAMS_BIRTH": msgspec.json.encode(birth).decode()}
+    os.execvpe(birth.node.command[0], list(birth.node.command), environment)
+
+
+def _fork(child: Callable[[], int], on_parent_death: signal.Signals) -> int:
+    parent = os.getpid()
+    if pid := os.fork():
+        return pid
+    code = 1
+    try:
+        _prctl(_SET_PARENT_DEATH_SIGNAL, int(on_parent_death))
+        if os.getppid() == parent:
+            code = child()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(code)

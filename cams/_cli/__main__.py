@@ -1,0 +1,3 @@
+from cams._cli import main
+
+main()

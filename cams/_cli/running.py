@@ -1,0 +1,137 @@
+"""Commands that check, start and end a society."""
+
+import math
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cams
+from cams._cli.options import (
+    AGENT_HELP,
+    AsJson,
+    Duration,
+    Settings,
+    SocietyFile,
+    Which,
+    parse_settings,
+    print_json,
+    printable,
+    until_interrupted,
+)
+
+
+def run(
+    society: SocietyFile,
+    name: Annotated[
+        str | None, typer.Option(help="Run it under this name, with its own saved learning.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting; may be repeated."),
+    ] = None,
+    seconds: Duration = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record it from its first tick.")
+    ] = None,
+) -> None:
+    """Start a society as processes, and show its log until Ctrl-C.
+
+    Example: cams run reflex --set reflex.seed=7
+    """
+    from cams._runs import LogReader
+
+    with until_interrupted(), ExitStack() as stack:
+        live = stack.enter_context(cams.launch(_prepared(society, name, settings), paused=bool(record)))
+        recorder = stack.enter_context(cams.Recorder(live.client, record)) if record else None
+        if recorder:
+            live.resume()
+        print(
+            f"{live.name} is running; see it with `cams top`, end it with Ctrl-C or `cams stop`", flush=True
+        )
+        log = LogReader(live.client.run)
+        until = time.monotonic() + (math.inf if seconds is None else seconds)
+        while (left := until - time.monotonic()) > 0:
+            is_recording = recorder and recorder.record(min(left, 0.1))
+            has_ended = live.wait(0 if is_recording else min(left, 0.1))
+            for line in log.new_lines():
+                print(printable(line), file=sys.stderr)
+            if has_ended:
+                break
+
+
+def check(society: SocietyFile, as_json: AsJson = False) -> None:
+    """Check a society in full without starting it, and show what each link carries.
+
+    Example: cams check my-society.toml
+    """
+    from cams._society.checks import check as interfaces_of
+    from cams._society.interface import shared
+
+    loaded = cams.load_society(society)
+    interfaces = interfaces_of(loaded)
+    carried = {
+        (sender, receiver): sorted({out.name for out, _ in shared(interfaces[sender], interfaces[receiver])})
+        if sender in interfaces and receiver in interfaces
+        else []
+        for sender, receiver in loaded.links
+    }
+    if as_json:
+        nodes = [
+            {"name": name, "agent": node.agent, "host": loaded.host_of(name)}
+            for name, node in loaded.nodes.items()
+        ]
+        links = [{"sender": link[0], "receiver": link[1], "types": types} for link, types in carried.items()]
+        print_json({"society": loaded.name, "nodes": nodes, "links": links})
+        return
+    print(f"{loaded.name} is sound: {len(loaded.nodes)} nodes, {1000 * loaded.budget:g} ms a tick")
+    for (sender, receiver), types in carried.items():
+        print(f"  {sender} -> {receiver}: {', '.join(types) or '(checked at launch, on the far host)'}")
+
+
+def conform(
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    settings: Settings = None,
+    recording: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also give it the messages in this recording.")
+    ] = None,
+) -> None:
+    """Check that an agent's types can travel and that it restores what it saves.
+
+    Example: cams conform dodge.py:Dodge --recording play.mcap
+    """
+    from cams._society.interface import input_types
+    from cams._society.loading import load_agent, reference_to
+
+    agent_class = load_agent(reference_to(agent, Path.cwd()))
+    messages = cams.Recording(recording).messages(input_types(agent_class)) if recording else ()
+    cams.check_agent(agent_class, messages, config=parse_settings(settings))
+    print(f"{agent_class.__name__} conforms")
+
+
+def stop(society: Which = None) -> None:
+    """End the running society, and wait until its processes have gone.
+
+    Example: cams stop --society reflex
+    """
+    client = cams.connect(society)
+    client.stop()
+    print(f"{client.run.name} has stopped")
+
+
+def _prepared(source: str, name: str | None, settings: list[str] | None) -> "cams.Society":
+    from cams._society.file import read_society
+
+    society = read_society(source)
+    for path, value in parse_settings(settings).items():
+        node, dot, key = path.rpartition(".")
+        if not dot:
+            raise cams.SocietyError(f"--set {path}: name the node too, as in --set NODE.{path}=VALUE")
+        society = society.edited(node, config=society.node(node).config | {key: value})
+    return society.with_name(name or society.name)
+
+
+COMMANDS = (run, check, conform, stop)

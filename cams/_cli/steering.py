@@ -1,0 +1,254 @@
+"""Commands that change a running society. Each returns once its change holds."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cams
+from cams._cli.options import (
+    AGENT_HELP,
+    NodeName,
+    Settings,
+    SocietyFile,
+    Which,
+    parse_settings,
+    until_interrupted,
+)
+
+Sender = Annotated[str, typer.Argument(help="The node that sends.")]
+Receiver = Annotated[str, typer.Argument(help="The node that receives.")]
+Nodes = Annotated[list[str], typer.Argument(metavar="NODE...", help="One or more nodes.")]
+
+
+def swap(
+    node: NodeName,
+    agent: Annotated[
+        str | None, typer.Argument(help=f"{AGENT_HELP} Default: its own, as it is on disk now.")
+    ] = None,
+    settings: Settings = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Swap again whenever the file is saved.")] = False,
+    society: Which = None,
+) -> None:
+    """Replace a node between two ticks. If the new agent fails, the old one plays on.
+
+    Example: cams swap reflex dodge.py:Dodge --watch
+    """
+    from cams._society.loading import reference_to, source_of
+
+    client, values = cams.connect(society), parse_settings(settings)
+    reference = reference_to(agent, Path.cwd()) if agent else client.society().node(node).agent
+
+    def once() -> None:
+        client.swap(node, agent, **values)
+        print(f"{node} now runs {agent or reference}", flush=True)
+
+    if not watch:
+        once()
+        return
+    file, swapped = source_of(reference), None
+    with until_interrupted():
+        while client.running:
+            content = _settled_content(file)
+            if content and content != swapped:
+                swapped = content
+                try:
+                    once()
+                except cams.CamsError as error:
+                    print(f"cams: {error}\n{node} plays on as it was", file=sys.stderr, flush=True)
+
+
+def move(
+    node: NodeName,
+    host: Annotated[str, typer.Argument(help="A host in the society file.")],
+    society: Which = None,
+) -> None:
+    """Move a node to another host between two ticks, with its state.
+
+    Example: cams move planner ai
+    """
+    cams.connect(society).move(node, host)
+    print(f"{node} is on {host}")
+
+
+def add(
+    node: NodeName,
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    links: Annotated[
+        list[str] | None,
+        typer.Option("--link", metavar="'A -> B'", help="A chain of links; may be repeated."),
+    ] = None,
+    priority: Annotated[int, typer.Option(help="Higher wins.")] = 0,
+    host: Annotated[str, typer.Option(help="Where it runs; the launching host by default.")] = "",
+    settings: Settings = None,
+    society: Which = None,
+) -> None:
+    """Add a node.
+
+    Example: cams add dodge dodge.py:Dodge --link 'memory -> dodge -> action' --priority 20
+    """
+    cams.connect(society).add(
+        node, agent, links=tuple(links or ()), priority=priority, host=host, config=parse_settings(settings)
+    )
+    print(f"{node} is running")
+
+
+def remove(node: NodeName, society: Which = None) -> None:
+    """Stop a node, and remove it with its links.
+
+    Example: cams remove dodge
+    """
+    cams.connect(society).remove(node)
+    print(f"{node} is removed")
+
+
+def link(sender: Sender, receiver: Receiver, society: Which = None) -> None:
+    """Carry the types that two nodes share from one to the other.
+
+    Example: cams link dodge action
+    """
+    cams.connect(society).link(sender, receiver)
+    print(f"{sender} -> {receiver} is linked")
+
+
+def unlink(sender: Sender, receiver: Receiver, society: Which = None) -> None:
+    """Remove a link.
+
+    Example: cams unlink dodge action
+    """
+    cams.connect(society).unlink(sender, receiver)
+    print(f"{sender} -> {receiver} is unlinked")
+
+
+def configure(
+    node: NodeName,
+    settings: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...", help="The settings to change.")],
+    society: Which = None,
+) -> None:
+    """Change a node's settings, keeping its saved state.
+
+    Example: cams configure reflex seed=7
+    """
+    cams.connect(society).configure(node, **parse_settings(settings))
+    print(f"{node} is reconfigured")
+
+
+def priority(
+    node: NodeName,
+    value: Annotated[int, typer.Argument(help="-1000 to 1000; higher wins.")],
+    society: Which = None,
+) -> None:
+    """Set whose answer wins, and who gets the processor when the host is short.
+
+    Example: cams priority planner 20
+    """
+    cams.connect(society).priority(node, value)
+    print(f"{node} has priority {value}")
+
+
+def deadline(
+    node: Annotated[str | None, typer.Argument(help="The node; leave out with --tick.")] = None,
+    seconds: Annotated[
+        float | None, typer.Argument(help="Leave out to give it the whole tick again.")
+    ] = None,
+    tick: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Set the budget of every tick.")
+    ] = None,
+    society: Which = None,
+) -> None:
+    """Set how many seconds into each tick a node, or the whole society, must have answered.
+
+    Example: cams deadline planner 0.02
+    """
+    if node is None and tick is None:
+        raise cams.SocietyError("name a node and its seconds, or give --tick SECONDS")
+    client = cams.connect(society)
+    if tick is not None:
+        client.budget(tick)
+        print(f"each tick has {1000 * tick:g} ms")
+    if node is not None:
+        client.deadline(node, seconds)
+        print(f"{node} has {'the whole' if seconds is None else f'{1000 * seconds:g} ms'} of each tick")
+
+
+def pause(nodes: Nodes, society: Which = None) -> None:
+    """Stop nodes acting. No one waits for them, and they keep their events.
+
+    Example: cams pause planner
+    """
+    cams.connect(society).pause(*nodes)
+    print(f"paused {', '.join(nodes)}")
+
+
+def resume(nodes: Nodes, society: Which = None) -> None:
+    """Let paused nodes act again.
+
+    Example: cams resume planner
+    """
+    cams.connect(society).resume(*nodes)
+    print(f"resumed {', '.join(nodes)}")
+
+
+def restart(node: NodeName, society: Which = None) -> None:
+    """Stop a node and start it from its checkpoint, also after it has failed for good.
+
+    Example: cams restart body
+    """
+    cams.connect(society).restart(node)
+    print(f"{node} is running")
+
+
+def apply(file: SocietyFile, society: Which = None) -> None:
+    """Move the running society to an edited one, touching only what differs.
+
+    Example: cams apply edited.toml
+    """
+    from cams._society.file import read_society
+
+    client, target = cams.connect(society), read_society(file)
+    before = client.society()
+    client.apply(target)
+    print("\n".join(_differences(before, client.society())) or "nothing differs")
+
+
+def _differences(old: "cams.Society", new: "cams.Society") -> list[str]:
+    lines = [f"added {name}" for name in new.nodes if name not in old.nodes]
+    lines += [f"removed {name}" for name in old.nodes if name not in new.nodes]
+    for name, node in new.nodes.items():
+        was = old.nodes.get(name, node)
+        if keys := [key for key in node.__struct_fields__ if getattr(node, key) != getattr(was, key)]:
+            lines.append(f"changed {name}: {', '.join(keys)}")
+    lines += [f"linked {' -> '.join(each)}" for each in new.links if each not in old.links]
+    lines += [f"unlinked {' -> '.join(each)}" for each in old.links if each not in new.links]
+    return lines + [
+        f"changed {key}" for key in ("budget", "host_timeout") if getattr(old, key) != getattr(new, key)
+    ]
+
+
+def _settled_content(file: Path) -> bytes | None:
+    """The file's content, unless an editor is in the middle of saving it."""
+    try:
+        before = file.read_bytes()
+    except OSError:
+        before = None
+    time.sleep(0.1)
+    return before if file.is_file() and file.read_bytes() == before else None
+
+
+COMMANDS = (
+    swap,
+    move,
+    add,
+    remove,
+    link,
+    unlink,
+    configure,
+    priority,
+    deadline,
+    pause,
+    resume,
+    restart,
+    apply,
+)

@@ -1,0 +1,75 @@
+"""The table of `cams ps` and `cams top`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from cams._attention.requests import NodeStatus, Status
+from cams._cli.options import printable
+
+_STYLES = {"running": "green", "failed": "bold red", "lost": "bold red"}
+
+
+class _Column(NamedTuple):
+    title: str
+    cell: Callable[[NodeStatus], object]
+    from_width: int = 0
+    """Narrower terminals leave it out."""
+    is_text: bool = False
+
+
+_COLUMNS = (
+    _Column("node", lambda node: node.name, is_text=True),
+    _Column("agent", lambda node: Path(node.agent).name, 110, is_text=True),
+    _Column("host", lambda node: node.host, is_text=True),
+    _Column("pid", lambda node: node.pid or "", 120),
+    _Column("state", lambda node: node.state, is_text=True),
+    _Column("prio", lambda node: node.priority),
+    _Column("rate/s", lambda node: f"{node.rate:.0f}"),
+    _Column("p50 ms", lambda node: f"{1000 * node.latency.p50:.2f}"),
+    _Column("p99 ms", lambda node: f"{1000 * node.latency.p99:.2f}"),
+    _Column("late", lambda node: node.late),
+    _Column("skipped", lambda node: node.skipped + node.stale, 130),
+    _Column("dropped", lambda node: node.dropped),
+    _Column("restarts", lambda node: node.restarts),
+    _Column("cpu", lambda node: f"{node.cpu:.0%}", 90),
+    _Column("MB", lambda node: f"{node.memory / 1e6:.0f}"),
+)
+
+
+def console() -> Console:
+    screen = Console()
+    return screen if screen.is_terminal else Console(width=200)
+
+
+def picture(status: Status, width: int) -> Group:
+    ticks = status.ticks
+    heading = (
+        f"{status.society}: {ticks.total:,} ticks of {1000 * status.budget:g} ms, {ticks.missed:,} missed"
+    )
+    columns = [
+        each
+        for each in _COLUMNS
+        if width >= each.from_width and (each.title != "host" or len(status.hosts) > 1)
+    ]
+    table = Table(box=None, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim")
+    for column in columns:
+        table.add_column(column.title, justify="left" if column.is_text else "right", no_wrap=True)
+    for node in status.nodes:
+        style = {"state": _STYLES.get(node.state, "yellow")}
+        table.add_row(*(Text(printable(str(each.cell(node))), style.get(each.title, "")) for each in columns))
+    return Group(Text(heading, "bold"), table, *_remarks(status))
+
+
+def _remarks(status: Status) -> list[Text]:
+    remarks = [Text(printable(f"{node.name}: {node.status}"), "dim") for node in status.nodes if node.status]
+    problems = [
+        *(f"{node.name}: {node.error.splitlines()[-1]}" for node in status.nodes if node.error),
+        *(f"host {host.name} is {host.state}" for host in status.hosts if host.state != "up"),
+        *(f"link {link.sender} -> {link.receiver} is down" for link in status.links if not link.up),
+    ]
+    return remarks + [Text(printable(problem), "red") for problem in problems]

@@ -1,0 +1,225 @@
+"""Looking at a launched society, and changing it while it plays."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import zmq
+from msgspec.structs import replace
+
+from cams._agent import Agent
+from cams._attention.requests import (
+    Apply,
+    AskSociety,
+    AskState,
+    AskStatus,
+    ClientRequest,
+    Reply,
+    Status,
+    Stop,
+)
+from cams._errors import CamsError, SocietyError, unknown
+from cams._live import Wanted
+from cams._runs import LogReader, Run, all_runs, find_run
+from cams._society.checks import check_layout
+from cams._society.interface import Interface
+from cams._society.loading import reference_to
+from cams._society.model import Node, Society, parse_links
+from cams._state import SavedState
+from cams._tap import ProcessTap
+from cams._wire.packets import encode
+
+_REPEAT_AFTER = 0.25
+_QUESTION_TIMEOUT = 30.0
+_CHANGE_TIMEOUT = 600.0
+
+
+def connect(society: str | None = None) -> "Client":
+    """The client of the running society of that name, or of the only one."""
+    return Client(find_run(society))
+
+
+def running_societies() -> list[str]:
+    return [run.name for run in all_runs() if run.is_running]
+
+
+class Client:
+    """Each change returns once it holds, or raises and leaves the society as it was.
+
+    A call outlasts a restart of attention. A client holds no socket, and threads may share it.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @property
+    def running(self) -> bool:
+        return self.run.is_running
+
+    def ps(self) -> Status:
+        status = self._ask(AskStatus()).status
+        assert status is not None
+        return status
+
+    def society(self) -> Society:
+        """The society as it is now, with every change so far."""
+        society = self._ask(AskSociety()).society
+        assert society is not None
+        return society
+
+    def interfaces(self) -> dict[str, Interface]:
+        """The types that each node takes and gives."""
+        return self._ask(AskSociety()).interfaces
+
+    def state(self, node: str) -> SavedState | None:
+        """What the node's `save` returns now; the last checkpoint if the node is down."""
+        return self.state_and_tick(node)[0]
+
+    def state_and_tick(self, node: str) -> tuple[SavedState | None, int]:
+        """`state`, and the last tick that went into it."""
+        reply = self._ask(AskState(node))
+        return reply.state, reply.tick
+
+    def tap(self, wanted: Wanted, *, lossless: bool = True) -> ProcessTap:
+        society = self.society()
+        for node in wanted:
+            society.node(node)
+        return ProcessTap(self.run, wanted, lossless=lossless)
+
+    def logs(self, node: str | None = None) -> list[str]:
+        return LogReader(self.run, node).new_lines()
+
+    def apply(self, society: Society) -> None:
+        """Move to `society`, touching only the nodes and links that differ."""
+        self._ask(Apply(os.urandom(8).hex(), society), _CHANGE_TIMEOUT)
+
+    def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
+        """Add a node with its links, such as `("memory -> dodge -> action",)`, and any keys of its table."""
+
+        def edit(society: Society) -> Society:
+            if node in society.nodes:
+                raise SocietyError(f"there is a node {node} already; swap it, or choose another name")
+            nodes = society.nodes | {node: Node(reference_to(agent, Path.cwd()), **keys)}
+            return _linked(replace(society, nodes=nodes), links)
+
+        self._edit(edit)
+
+    def remove(self, node: str) -> None:
+        self._edit(lambda society: society.without(node))
+
+    def link(self, sender: str, receiver: str) -> None:
+        self._edit(lambda society: _linked(society, (f"{sender} -> {receiver}",)))
+
+    def unlink(self, sender: str, receiver: str) -> None:
+        def edit(society: Society) -> Society:
+            if (sender, receiver) not in society.links:
+                links = [" -> ".join(link) for link in society.links]
+                raise SocietyError(unknown("link", f"{sender} -> {receiver}", links))
+            return replace(society, links=tuple(link for link in society.links if link != (sender, receiver)))
+
+        self._edit(edit)
+
+    def swap(self, node: str, agent: str | type[Agent] | None = None, /, **settings: Any) -> None:
+        """Replace a node's process between two ticks, with `agent` or with its own code as it is now.
+
+        State carries over if the class has the same name, and settings carry over where they fit.
+        """
+
+        def edit(society: Society) -> Society:
+            if agent is not None:
+                reference = reference_to(agent, Path.cwd())
+                society = society.edited(node, agent=reference, command=(), inputs=(), outputs=())
+            return society.edited(node, config=msgspec.to_builtins(settings))
+
+        self._edit(edit, swaps=(node,))
+
+    def configure(self, node: str, /, **settings: Any) -> None:
+        """Change settings. The node is swapped for itself, so `start` sees them too."""
+        self._edit(
+            lambda society: society.edited(
+                node, config=society.node(node).config | msgspec.to_builtins(settings)
+            )
+        )
+
+    def move(self, node: str, host: str) -> None:
+        def edit(society: Society) -> Society:
+            old, fallback = society.node(node).host or society.home, society.node(node).fallback
+            return society.edited(
+                node, host=host, fallback=tuple(old if each == host else each for each in fallback)
+            )
+
+        self._edit(edit)
+
+    def priority(self, node: str, priority: int) -> None:
+        self._edit(lambda society: society.edited(node, priority=priority))
+
+    def deadline(self, node: str, seconds: float | None) -> None:
+        """Set how far into each tick a node may work; None gives it the whole budget."""
+        self._edit(lambda society: society.edited(node, deadline=seconds))
+
+    def budget(self, seconds: float) -> None:
+        """Set the deadline of every tick."""
+        self._edit(lambda society: replace(society, budget=seconds))
+
+    def pause(self, *nodes: str) -> None:
+        """A paused node is not waited for. It skips state, and keeps its events for later."""
+        self._edit(lambda society: society.paused(nodes, True))
+
+    def resume(self, *nodes: str) -> None:
+        self._edit(lambda society: society.paused(nodes, False))
+
+    def restart(self, node: str) -> None:
+        """Stop a node, then start it from its checkpoint with its code as it is now."""
+        self._edit(lambda society: society.edited(node), restarts=(node,))
+
+    def stop(self) -> None:
+        """End the society, and wait until its processes have gone."""
+        try:
+            self._ask(Stop())
+        except CamsError:
+            if self.running:
+                raise
+        give_up_at = time.monotonic() + _QUESTION_TIMEOUT
+        while self.running:
+            if time.monotonic() > give_up_at:
+                raise CamsError(f"{self.run.name} is still stopping; see `cams logs`")
+            time.sleep(0.01)
+
+    def _edit(
+        self, edit: Callable[[Society], Society], swaps: tuple[str, ...] = (), restarts: tuple[str, ...] = ()
+    ) -> None:
+        while True:
+            current = self._ask(AskSociety())
+            assert current.society is not None
+            target = edit(current.society)
+            check_layout(target)
+            request = Apply(os.urandom(8).hex(), target, current.revision, swaps, restarts)
+            if not self._ask(request, _CHANGE_TIMEOUT).outdated:
+                return
+
+    def _ask(self, request: ClientRequest, timeout: float = _QUESTION_TIMEOUT) -> Reply:
+        frame, give_up_at = encode(request), time.monotonic() + timeout
+        context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
+        with context.socket(zmq.DEALER) as socket:
+            socket.linger, socket.reconnect_ivl, socket.immediate = 0, 10, 1
+            socket.connect(self.run.attention)
+            while time.monotonic() < give_up_at:
+                if not self.running:
+                    raise CamsError(f"the society {self.run.name} has ended")
+                if socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
+                    with suppress(zmq.Again):
+                        socket.send(frame, zmq.DONTWAIT)
+                if socket.poll(int(1000 * _REPEAT_AFTER) if socket.get(zmq.EVENTS) else 0):
+                    reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
+                    if reply.trouble:
+                        raise reply.trouble.as_error()
+                    return reply
+        raise CamsError(f"attention gave no answer in {timeout:g} s; see `cams logs`")
+
+
+def _linked(society: Society, chains: tuple[str, ...]) -> Society:
+    return replace(society, links=tuple(dict.fromkeys(society.links + parse_links(chains))))

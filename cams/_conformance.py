@@ -1,0 +1,102 @@
+"""Finds the mistakes that would otherwise show only in a process, a swap or a restart."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from cams._agent import Agent
+from cams._errors import SocietyError
+from cams._messages import Message
+from cams._node.solo import Solo, solo
+from cams._society.interface import describe, input_types, make_config, output_types
+from cams._society.loading import load_agent, reference_to
+from cams._society.wiring import Inlet, Wiring
+from cams._state import capture, has_state
+from cams._wire.packets import encode
+
+_BUDGET = 1.0
+
+
+def check_agent(
+    agent: str | type[Agent],
+    messages: Iterable[Message] = (),
+    *,
+    config: Mapping[str, Any] | None = None,
+    start: bool = True,
+) -> None:
+    """Raise `SocietyError`, with the likely cause, unless the agent keeps the contract.
+
+    Its types must be able to travel. With `start`, it is also started and given `messages`, one to a tick;
+    what it sends must survive the wire, and a second instance must restore its state and save the same.
+    """
+    agent_class = load_agent(reference_to(agent, Path.cwd()))
+    name = agent_class.__name__
+    _check_declarations(agent_class)
+    settings = make_config(agent_class, dict(config or {}))
+    if not start:
+        return
+    anytime = tuple(each.__name__ for each in output_types(agent_class))
+    wiring = Wiring(_BUDGET, _BUDGET, (Inlet("sample", (), True, True, 0, _BUDGET),), anytime)
+    samples = list(messages)
+    with _stage(f"{name} failed"), solo(agent_class, name, settings, wiring) as first:
+        _play(first, samples)
+        saved = capture(first.core.agent)
+    if saved is None:
+        return
+    with (
+        _stage(f"{name} failed after it was given its own saved state"),
+        solo(agent_class, name, settings, wiring, saved) as second,
+    ):
+        again = capture(second.core.agent)
+        if again is None or (again.data != saved.data and again.state != saved.state):
+            where = _first_unlike(saved.state, again and again.state)
+            raise SocietyError(
+                f"{name} saves something else after restoring{where}; restore all that is saved"
+            )
+        _play(second, samples)
+
+
+def _check_declarations(agent_class: type[Agent]) -> None:
+    name, interface = agent_class.__name__, describe(agent_class)
+    if not interface.inputs and not interface.outputs:
+        raise SocietyError(f"{name} takes and gives nothing; mark a method with @cams.on, or set `outputs`")
+    if has_state(agent_class) != (agent_class.restore is not Agent.restore):
+        raise SocietyError(f"{name} has only one of save and restore; state needs both")
+    for message_type in (*input_types(agent_class), *output_types(agent_class)):
+        try:
+            msgspec.msgpack.Decoder(message_type)
+            msgspec.json.schema(message_type)  # This is what refuses a field of a foreign class.
+        except (TypeError, NameError) as error:
+            raise SocietyError(f"{message_type.__name__} cannot travel between processes: {error}") from None
+
+
+def _play(alone: Solo, samples: list[Message]) -> None:
+    for tick, sample in enumerate(samples, 1):
+        alone.feed("sample", tick, _BUDGET, [sample])
+        for message in alone.end_tick():
+            try:
+                msgspec.msgpack.decode(encode(message), type=type(message))
+            except (TypeError, OverflowError, msgspec.ValidationError) as error:
+                raise SocietyError(
+                    f"a {type(message).__name__} does not survive the wire: {error}; give each field a "
+                    "value of its declared type, and turn numpy numbers into float or int"
+                ) from None
+
+
+def _first_unlike(before: Any, after: Any) -> str:
+    if isinstance(before, dict) and isinstance(after, dict):
+        return next((f", under {key!r}" for key in before | after if before.get(key) != after.get(key)), "")
+    return ""
+
+
+@contextmanager
+def _stage(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except SocietyError:
+        raise
+    except Exception as error:
+        raise SocietyError(f"{failure}: {type(error).__name__}: {error}") from error

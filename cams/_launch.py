@@ -1,0 +1,135 @@
+"""Starting a society as processes, and making sure that they all end."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+from msgspec.structs import replace
+
+from cams._attention.desired import Desired
+from cams._attention.process import host_keys, save_desired
+from cams._client import Client
+from cams._errors import CamsError
+from cams._live import Wanted
+from cams._runs import claim
+from cams._society.model import Society
+from cams._tap import ProcessTap
+from cams._wire.control import Dismissal, Trouble
+
+_STOP_WITHIN = 20.0
+
+
+@contextmanager
+def launch(society: Society, *, paused: bool = False) -> Iterator["Launched"]:
+    """Run a society, each node in its own process, for the length of a `with` block.
+
+    The block begins when every node runs and every link is up. With `paused`, no node acts until
+    `resume`, so a tap made before that misses nothing. No process outlives the caller, however it ends.
+    """
+    host_keys(society)
+    live = Launched(society)
+    try:
+        try:
+            live.client.apply(society.paused(society.nodes, True) if paused else society)
+        except CamsError:
+            live.stop()
+            live.wait()  # The cause of an early end says more than that there was one.
+            raise
+        yield live
+    finally:
+        live.stop()
+
+
+class Launched:
+    """A society that `launch` started."""
+
+    def __init__(self, society: Society) -> None:
+        self.society = society
+        sockets = tempfile.mkdtemp(prefix="cams-")
+        try:
+            self._run, self._lock = claim(society.name, sockets)
+            save_desired(self._run, Desired(self._run.id, replace(society, nodes={}, links=())))
+        except OSError as error:
+            shutil.rmtree(sockets)
+            raise CamsError(
+                f"cannot write {error.filename}: {error.strerror}; set CAMS_HOME to a folder of yours"
+            ) from None
+        self.client = Client(self._run)
+        self._taps: list[ProcessTap] = []
+        self._trouble: Trouble | None = None
+        self._stopping = False
+        self._ended = threading.Event()
+        self._bootstrap = self._start_bootstrap()
+        threading.Thread(target=self._keep_bootstrap, name="cams-launcher", daemon=True).start()
+
+    @property
+    def name(self) -> str:
+        """What `cams --society` takes."""
+        return self._run.name
+
+    @property
+    def running(self) -> bool:
+        return not (self._ended.is_set() or any(tap.has_ended and not tap.is_closed for tap in self._taps))
+
+    def tap(self, wanted: Wanted, *, lossless: bool = True) -> ProcessTap:
+        self._taps = [tap for tap in self._taps if not tap.is_closed]
+        self._taps.append(self.client.tap(wanted, lossless=lossless))
+        return self._taps[-1]
+
+    def resume(self) -> None:
+        """Set a society going that was launched paused."""
+        self.client.resume(*(name for name, node in self.society.nodes.items() if not node.paused))
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Wait for the society to end, and say whether it has. Raises if it ended by failing."""
+        if not self._ended.wait(timeout):
+            return False
+        if self._trouble:
+            raise self._trouble.as_error()
+        return True
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._bootstrap.terminate()
+        if not self._ended.wait(_STOP_WITHIN):
+            self._bootstrap.kill()
+            self._ended.wait()
+        for tap in self._taps:
+            tap.close()
+
+    def _start_bootstrap(self) -> subprocess.Popen[bytes]:
+        code = "from cams._bootstrap.process import main; main()"
+        return subprocess.Popen(
+            [sys.executable, "-c", code, msgspec.json.encode(self._run).decode(), str(os.getpid())],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            pass_fds=[self._lock],
+            start_new_session=True,  # Ctrl-C is for the launcher, which then stops the rest in order.
+        )
+
+    def _keep_bootstrap(self) -> None:
+        """Replace a bootstrap that was killed. Attention then brings the nodes back."""
+        try:
+            while not (last_words := self._bootstrap.communicate()[0]) and not self._stopping:
+                if self._bootstrap.returncode >= 0:
+                    self._trouble = Trouble(
+                        f"the bootstrap failed with exit code {self._bootstrap.returncode}"
+                    )
+                    break
+                self._run.write_log("bootstrap", "was killed; starting another")
+                self._bootstrap = self._start_bootstrap()
+                if self._stopping:
+                    self._bootstrap.terminate()
+            if last_words:
+                self._trouble = msgspec.json.decode(last_words, type=Dismissal).trouble
+        finally:
+            shutil.rmtree(self._run.sockets, ignore_errors=True)
+            os.close(self._lock)
+            self._ended.set()

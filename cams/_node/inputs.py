@@ -1,0 +1,161 @@
+"""All that a node process reads: its feeds, and what they bring while it may not act."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from cams._messages import Event, Message, Retained
+from cams._node.core import INBOX_LIMIT, Core
+from cams._society.interface import input_types
+from cams._wire.control import Estate, Plan
+from cams._wire.feed import Feed
+from cams._wire.network import Network
+from cams._wire.packets import ENDED, MALFORMED, Decoder, Item, Packet, Position, Request, to_item
+
+_log = logging.getLogger("cams")
+
+
+class _Held(NamedTuple):
+    sender: str
+    messages: Sequence[Message]
+    peer: str = ""
+    packet: Packet | None = None
+    """None for messages that have outlived their tick, as during a pause."""
+    arrived_at: float = 0.0
+
+
+class Inputs:
+    def __init__(self, network: Network, core: Core, reader: str, on_change: Callable[[], None]) -> None:
+        self.feeds: dict[str, Feed] = {}
+        self._network = network
+        self._core = core
+        self._reader = reader
+        self._on_change = on_change
+        self._types = input_types(type(core.agent))
+        self._decoder = Decoder(self._types)
+        self._plan: Plan | None = None
+        self._flowing = False
+        self._paused = False
+        self._held: deque[_Held] = deque()
+        self._read_before: dict[str, Position] = {}
+        self._dropped = 0
+        self._warned: set[str] = set()
+
+    def follow(self, plan: Plan) -> None:
+        """Open and close feeds to match `plan`."""
+        for feed in [feed for feed in self.feeds.values() if feed.peer not in plan.peers]:
+            feed.drain()
+            self._dropped += feed.dropped
+            self.feeds.pop(feed.peer.id).close()
+        self._plan = plan
+        inlets = {inlet.sender: inlet for inlet in plan.wiring.inlets}
+        names = tuple(each.__name__ for each in self._types)
+        for peer in plan.peers:
+            inlet = inlets[peer.node]
+            request = Request(self._reader, peer.id, names if inlet.types else (), inlet.awaited)
+            if peer.id in self.feeds:
+                self.feeds[peer.id].ask(request)
+            else:
+                self.feeds[peer.id] = Feed(self._network, peer, request, self._on_packet, self._rewire)
+        self._rewire()
+
+    def hold(self, *, paused: bool = False) -> None:
+        """Keep what arrives for later; during a pause, only events and retained messages."""
+        self._flowing, self._paused = False, paused
+
+    def flow(self) -> None:
+        self._flowing = True
+        while self._held:
+            held = self._held.popleft()
+            if held.packet is None:
+                self._core.receive(held.sender, None, 0.0, False, held.messages)
+            else:
+                self._deliver(held.sender, held.peer, held.packet, held.messages, held.arrived_at)
+
+    def has_read(self, positions: dict[str, Position]) -> bool:
+        return all(
+            feed.position >= positions[name]
+            for name, feed in self.feeds.items()
+            if name in positions and feed.is_live
+        )
+
+    def bequeath(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
+        """How far each peer has been read, and the events read but not handled."""
+        events = [
+            (held.sender, to_item(each))
+            for held in self._held
+            for each in held.messages
+            if isinstance(each, Event)
+        ]
+        return {name: feed.position for name, feed in self.feeds.items()}, events
+
+    def inherit(self, estate: Estate) -> None:
+        self._read_before = estate.read or {}
+        self._core.progress.ended.update(estate.ended)
+        waiting, self._held = self._held, deque()
+        for held in waiting:
+            if held.packet and self._was_read(held.peer, held.packet):
+                self._held.append(
+                    _Held(held.sender, [each for each in held.messages if isinstance(each, Retained)])
+                )
+        self._held += [_Held(sender, self._decode(sender, [item])) for sender, item in estate.unhandled]
+        self._held += [
+            held for held in waiting if not (held.packet and self._was_read(held.peer, held.packet))
+        ]
+
+    def take_dropped(self) -> int:
+        dropped, self._dropped = self._dropped, 0
+        for feed in self.feeds.values():
+            dropped, feed.dropped = dropped + feed.dropped, 0
+        return dropped
+
+    def _rewire(self) -> None:
+        if self._plan:
+            live = {feed.peer.node for feed in self.feeds.values() if feed.is_live}
+            wiring = self._plan.wiring
+            self._core.rewire(wiring, frozenset(inlet.sender for inlet in wiring.inlets) - live)
+            self._on_change()
+
+    def _on_packet(self, feed: Feed, packet: Packet) -> None:
+        peer = feed.peer
+        messages = self._decode(peer.node, packet.items)
+        if packet.events != feed.events:
+            feed.count_events(packet, sum(isinstance(each, Event) for each in messages))
+        if self._flowing:
+            self._deliver(peer.node, peer.id, packet, messages, None)
+        elif len(self._held) >= INBOX_LIMIT:
+            self._dropped += len(messages)
+        elif not self._paused or self._was_read(peer.id, packet):
+            self._held.append(_Held(peer.node, messages, peer.id, packet, time.monotonic()))
+        elif lasting := [each for each in messages if isinstance(each, Event | Retained)]:
+            self._held.append(_Held(peer.node, lasting))
+
+    def _deliver(
+        self, sender: str, peer: str, packet: Packet, messages: Sequence[Message], at: float | None
+    ) -> None:
+        if self._read_before and self._was_read(peer, packet):
+            self._core.receive(
+                sender, None, 0.0, False, [each for each in messages if isinstance(each, Retained)]
+            )
+        else:
+            self._core.receive(
+                sender, packet.tick, packet.remaining, bool(packet.flags & ENDED), messages, at
+            )
+
+    def _was_read(self, peer: str, packet: Packet) -> bool:
+        """Whether the predecessor dealt with this packet. Its retained messages are still news here."""
+        return (packet.incarnation, packet.serial) <= self._read_before.get(peer, (-1, 0))
+
+    def _decode(self, sender: str, items: list[Item]) -> list[Message]:
+        messages = []
+        for item in items:
+            try:
+                messages.append(self._decoder.decode(item))
+            except MALFORMED as error:
+                self._dropped += 1
+                if sender not in self._warned:
+                    self._warned.add(sender)
+                    _log.warning("dropped a malformed %.80s from %s: %s", item[0], sender, error)
+        return messages

@@ -1,0 +1,302 @@
+"""A node as a process: the core between its feeds and its outlet, under the orders of a bootstrap.
+
+    starting -> ready -> running <-> frozen
+
+A ready node has started its agent and holds what it reads. An `Estate` sets it running. It freezes
+to hand its own estate to a successor, and runs on if that successor fails.
+"""
+
+import logging
+import math
+import signal
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import msgspec
+import zmq
+
+from cams._agent import Agent, Readable
+from cams._errors import CamsError, Fatal, SocietyError
+from cams._files import node_folder
+from cams._messages import Message
+from cams._node.core import Core
+from cams._node.gathering import TICKS_PER_LIFE
+from cams._node.inputs import Inputs
+from cams._node.timers import Timers
+from cams._society.checks import located, parse_ports
+from cams._society.interface import describe, fitting, make_config
+from cams._society.wiring import Wiring
+from cams._state import capture, has_state, revive
+from cams._wire.control import (
+    HEARTBEAT,
+    Address,
+    Birth,
+    Checkpoint,
+    Estate,
+    Farewell,
+    Plan,
+    Report,
+    Save,
+    State,
+    Trouble,
+)
+from cams._wire.network import Network
+from cams._wire.outlet import Outlet
+
+_WAIT_FOR_READERS = 0.25
+_WAIT_FOR_A_TICK = 0.25
+_CHECKPOINT_SHARE = 0.02
+_decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
+
+
+def trouble_from(error: BaseException) -> Trouble:
+    if isinstance(error, CamsError):
+        kind = (
+            "fatal" if isinstance(error, Fatal) else "input" if isinstance(error, SocietyError) else "failure"
+        )
+        return Trouble(str(error), kind)  # type: ignore[arg-type]
+    return Trouble("".join(traceback.format_exception(error)).rstrip())
+
+
+def run_node(birth: Birth, agent_class: type[Agent]) -> int:
+    """Live one life, and return the exit code."""
+    network = Network()
+    bootstrap = network.socket(zmq.DEALER, routing_id=f"{birth.id}#{birth.incarnation}".encode())
+    network.connect(bootstrap, birth.bootstrap)
+    try:
+        last = _Node(birth, agent_class, network, bootstrap).run()
+    except (Exception, SystemExit) as error:
+        last = Report("failed", trouble=trouble_from(error))
+        logging.getLogger("cams").error("%s", last.trouble and last.trouble.text)
+    network.send(bootstrap, last)
+    while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), Farewell):
+        pass
+    network.close()
+    return int(last.state == "failed")
+
+
+class _Node:
+    def __init__(
+        self, birth: Birth, agent_class: type[Agent], network: Network, bootstrap: zmq.Socket[bytes]
+    ) -> None:
+        self._birth = birth
+        self._network = network
+        self._loop = network.loop
+        self._bootstrap = bootstrap
+        self._state: State = "starting"
+        self._plan = Plan(Wiring(budget=1.0, deadline=1.0), peers=())
+        self._acting = False
+        self._stopping = False
+        self._changed = True
+        self._watched: dict[Readable, tuple[int, Callable[[], None]]] = {}
+        self._estate: Estate | None = None
+        """While ready, the one to take over; while frozen, the one on offer."""
+        self._waiting_since = 0.0
+        self._reported = (time.monotonic(), 0)
+        self._rate = 0.0
+        self._checkpointed = -1
+        self._checkpoint_at = math.inf
+
+        self._settings = fitting(agent_class, birth.inherited) | birth.node.config
+        with located(f"nodes.{birth.name}."):
+            config = make_config(agent_class, self._settings)
+        self._interface = describe(agent_class)
+        self._outlet = Outlet(network, birth.id, birth.incarnation)
+        self._address = self._bind()
+        self.send: Callable[[int | None, float, bool, Sequence[Message]], None] = self._outlet.send
+        self._agent = agent_class.create(
+            config, name=birth.name, folder=node_folder(birth.society, birth.name)
+        )
+        self._core = Core(
+            self._agent, self._plan.wiring, self, time.monotonic, birth.incarnation * TICKS_PER_LIFE + 1
+        )
+        self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
+        self._timers = Timers(self._core, time.monotonic())
+
+    def run(self) -> Report:
+        self._agent.start()
+        try:
+            self._state = "ready"
+            self._loop.on_signals([signal.SIGTERM], self._stop)
+            self._loop.read(self._bootstrap, self._obey)
+            self._loop.every(HEARTBEAT, self._beat)
+            while not (self._stopping or self._core.finished):
+                self._turn()
+            self._checkpoint()
+        except BaseException:
+            with suppress(Exception):  # The first error is the one to show.
+                self._agent.stop()
+            raise
+        self._agent.stop()
+        self._state = "finished" if self._core.finished else "stopping"
+        return self._report()
+
+    def watch(self, source: Readable, callback: Callable[[], None]) -> None:
+        self._watched[source] = (source.fileno(), callback)
+        if self._acting:
+            self._loop.watch(source.fileno(), callback)
+
+    def unwatch(self, source: Readable) -> None:
+        if watched := self._watched.pop(source, None):
+            self._loop.unwatch(watched[0])
+
+    def _bind(self) -> Address:
+        birth, socket = self._birth, self._outlet.socket
+        socket.bind(birth.address.ipc)
+        if not birth.bind:
+            return birth.address
+        port = self._network.listen(socket, birth.bind, parse_ports(birth.ports), birth.address.port)
+        return Address(birth.address.ipc, port)
+
+    def _turn(self) -> None:
+        core, timers = self._core, self._timers
+        if self._changed:
+            self._changed = False
+            self._network.send(self._bootstrap, self._report())
+        self._loop.turn(min(core.due_at(), timers.due_at) if self._acting else math.inf)
+        if self._estate is not None and self._state == "ready":
+            self._take_over(self._estate)
+        worked = False
+        if self._acting:
+            worked = core.work()
+            now = time.monotonic()
+            if timers.due_at <= now:
+                timers.fire(now)
+        if self._checkpoint_at <= time.monotonic() and self._is_good_moment(worked, self._checkpoint_at):
+            self._checkpoint()
+        if self._plan.heir and self._state == "running":
+            self._freeze_if_ready(worked)
+
+    def _is_good_moment(self, worked: bool, wanted_since: float) -> bool:
+        """The longest gap between two ticks begins just after the work on one."""
+        overdue = time.monotonic() - wanted_since >= _WAIT_FOR_A_TICK
+        return not self._acting or (self._core.is_between_ticks and (worked or overdue))
+
+    def _obey(self) -> None:
+        match _decode(self._bootstrap.recv()):
+            case Plan() as plan:
+                self._follow(plan)
+            case Estate() as estate if self._state == "ready" and self._estate is None:
+                self._estate = estate
+                self._wait(_WAIT_FOR_READERS)
+            case Save(token):
+                self._checkpoint(token)
+
+    def _follow(self, plan: Plan) -> None:
+        if plan.heir != self._plan.heir and self._state != "ready":
+            self._state, self._estate = "running", None
+            self._wait(_WAIT_FOR_A_TICK)
+        self._plan = plan
+        self._network.guests = plan.keys
+        self._outlet.link(plan.wiring.readers)
+        self._inputs.follow(plan)
+        self._act_as_state_allows()
+
+    def _take_over(self, estate: Estate) -> None:
+        waited = time.monotonic() - self._waiting_since
+        # After a restart the receivers need a moment to reconnect, or they would miss the first events.
+        if estate.read is None and not self._outlet.serves_all and waited < _WAIT_FOR_READERS:
+            return
+        revive(self._agent, estate.state)
+        self._core.carry_on_from(estate.counts)
+        self._inputs.inherit(estate)
+        gives = {port.name for port in self._interface.outputs}
+        self._outlet.retained.update(
+            {item[0]: item for item in estate.retained if gives & {*item[0].split("/")}}
+        )
+        self._outlet.expect(estate.taps)
+        self._reported = (time.monotonic(), estate.counts.handled)
+        if has_state(type(self._agent)):
+            self._checkpoint_at = time.monotonic() + self._birth.node.checkpoint
+        self._state, self._estate = "running", None
+        self._act_as_state_allows()
+
+    def _freeze_if_ready(self, worked: bool) -> None:
+        if not (
+            self._inputs.has_read(self._plan.welcomes) and self._is_good_moment(worked, self._waiting_since)
+        ):
+            return
+        read, unhandled = self._inputs.bequeath()
+        self._estate = Estate(
+            state=capture(self._agent),
+            counts=self._core.counts,
+            read=read,
+            ended=self._core.progress.ended,
+            unhandled=unhandled,
+            retained=list(self._outlet.retained.values()),
+            taps=self._outlet.taps,
+            heir=self._plan.heir,
+        )
+        self._state = "frozen"
+        self._network.send(self._bootstrap, self._estate)
+        self._act_as_state_allows()
+
+    def _act_as_state_allows(self) -> None:
+        self._acting = self._state == "running" and not self._plan.paused
+        for descriptor, callback in self._watched.values():
+            if self._acting:
+                self._loop.watch(descriptor, callback)
+            else:
+                self._loop.unwatch(descriptor)
+        if self._acting:
+            self._inputs.flow()
+        else:
+            self._inputs.hold(paused=self._state == "running")
+        self._changed = True
+
+    def _checkpoint(self, token: str = "") -> None:
+        if self._state != "running":
+            return
+        began = time.monotonic()
+        handled = self._core.counts.handled
+        if token or (handled != self._checkpointed and has_state(type(self._agent))):
+            self._checkpointed = handled
+            self._network.send(
+                self._bootstrap, Checkpoint(capture(self._agent), token, self._core.counts.last_tick)
+            )
+        if self._checkpoint_at < math.inf:
+            now = time.monotonic()
+            self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / _CHECKPOINT_SHARE)
+
+    def _beat(self) -> None:
+        now, handled = time.monotonic(), self._core.counts.handled
+        then, handled_then = self._reported
+        if now - then >= 1.5 * HEARTBEAT:
+            self._rate, self._reported = (handled - handled_then) / (now - then), (now, handled)
+        if self._state == "frozen":
+            self._network.send(self._bootstrap, self._estate)
+        self._changed = True
+
+    def _report(self) -> Report:
+        counts = self._core.counts
+        counts.dropped += self._inputs.take_dropped() + self._outlet.dropped
+        self._outlet.dropped = 0
+        feeds = self._inputs.feeds
+        report = Report(
+            self._state,
+            plan=self._plan.revision,
+            unlinked=tuple(name for name, feed in feeds.items() if not feed.is_live),
+            address=self._address,
+            counts=counts,
+            rate=self._rate,
+            status=str(self._agent.status)[:200],
+        )
+        if durations := sorted(self._core.durations):
+            median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))
+            report.latency = (median, high, highest)
+        if self._state == "ready":
+            report.interface, report.config = self._interface, self._settings
+            report.welcomes = {name: feed.welcome for name, feed in feeds.items() if feed.welcome}
+        return report
+
+    def _wait(self, seconds: float) -> None:
+        self._waiting_since = time.monotonic()
+        self._loop.after(seconds, lambda: None)
+
+    def _note_change(self) -> None:
+        self._changed = True
+
+    def _stop(self) -> None:
+        self._stopping = True

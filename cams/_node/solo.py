@@ -1,0 +1,60 @@
+"""One agent on its own, fed by hand. Replays and the conformance check use it."""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cams._agent import Agent, Readable
+from cams._messages import Message
+from cams._node.clock import SteppingClock
+from cams._node.core import Core
+from cams._society.wiring import Wiring
+from cams._state import SavedState, revive
+
+
+class Solo:
+    def __init__(self, agent: Agent, wiring: Wiring) -> None:
+        self._clock = SteppingClock(wiring.budget)
+        self._sent: list[Message] = []
+        self.core = Core(agent, wiring, self, self._clock.read)
+
+    def feed(self, sender: str, tick: int | None, remaining: float, messages: Sequence[Message]) -> None:
+        self.core.receive(sender, tick, remaining, False, messages)
+        self.core.work()
+
+    def end_tick(self) -> list[Message]:
+        """Close whatever is being gathered, and return all that was sent since the last call."""
+        while (due_at := self.core.due_at()) < math.inf:
+            self._clock.reach(due_at)
+            self.core.work()
+        sent, self._sent = self._sent, []
+        return sent
+
+    def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None:
+        self._sent += messages
+
+    def watch(self, source: Readable, callback: Callable[[], None]) -> None:
+        """Only messages reach an agent here."""
+
+    def unwatch(self, source: Readable) -> None:
+        pass
+
+
+@contextmanager
+def solo(
+    agent_class: type[Agent], name: str, config: Any, wiring: Wiring, state: SavedState | None = None
+) -> Iterator[Solo]:
+    """A started agent with a folder that is thrown away, so that no real learning is touched."""
+    agent_class.prepare()
+    with tempfile.TemporaryDirectory(prefix="cams-") as folder:
+        agent = agent_class.create(config, name=name, folder=Path(folder))
+        alone = Solo(agent, wiring)
+        agent.start()
+        try:
+            revive(agent, state)
+            yield alone
+        finally:
+            agent.stop()

@@ -1,0 +1,221 @@
+"""Recordings: every message of a society in an MCAP file that is readable however the writer ends."""
+
+import os
+import struct
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import msgspec
+from mcap import records
+from mcap.exceptions import McapError
+from mcap.stream_reader import StreamReader
+from mcap.writer import IndexType, Writer
+
+from cams._client import Client
+from cams._errors import CamsError, SocietyError
+from cams._messages import Message
+from cams._society.interface import Interface
+from cams._society.model import Society
+from cams._state import SavedState
+from cams._tap import Wiretap
+from cams._wire.packets import FRAME_LIMIT, MALFORMED, Decoder, Packet, encode
+
+FORMAT = 1
+
+
+class _Header(msgspec.Struct):
+    society: Society
+    interfaces: dict[str, Interface]
+
+
+class _Entry(msgspec.Struct):
+    """The content of an MCAP message. Its channel's topic is `node/Type`."""
+
+    tick: int | None
+    remaining: float
+    message: msgspec.Raw
+
+
+class Recorded(msgspec.Struct, frozen=True):
+    """One message in a recording."""
+
+    node: str
+    type: str
+    """The type's name, then those of its bases, joined by slashes."""
+    tick: int | None
+    remaining: float
+    data: msgspec.Raw
+    time: float
+    """When the recorder got it, in seconds since 1970."""
+    packet: int
+    """Shared by messages that were sent together."""
+
+    @property
+    def message(self) -> Any:
+        """The fields, as plain values."""
+        return msgspec.msgpack.decode(self.data)
+
+
+class Recorder:
+    """Writes what the nodes of a launched society send, for as long as `record` is called."""
+
+    def __init__(self, client: Client, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        self.count = 0
+        self._channels: dict[tuple[str, str], int] = {}
+        self._packets = 0
+        header = _Header(client.society(), client.interfaces())
+        try:
+            self._file = Path(path).open("wb" if overwrite else "xb")  # noqa: SIM115
+        except FileExistsError:
+            raise SocietyError(f"{path} exists; choose another name, or add --overwrite") from None
+        except OSError as error:
+            raise SocietyError(f"cannot write {path}: {error.strerror}") from None
+        # Without chunks, each message is whole on disk as soon as it is flushed.
+        self._writer = Writer(self._file, use_chunking=False, index_types=IndexType.NONE)
+        self._writer.start(library="cams")
+        self._writer.add_metadata(
+            "cams", {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
+        )
+        self._wiretap = Wiretap(client.run, {"*": ["*"]}, self._write, lossless=True)
+        for name, node in header.society.nodes.items():
+            state, tick = client.state_and_tick(name) if node.agent else (None, 0)
+            if state:
+                self._writer.add_attachment(
+                    0, time.time_ns(), name, "application/msgpack", encode((state, tick))
+                )
+        self._file.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def record(self, seconds: float) -> bool:
+        """Record for this long. False once the society has ended."""
+        until = time.monotonic() + seconds
+        try:
+            while not self._wiretap.has_ended:
+                self._wiretap.turn(until)
+                self._file.flush()
+                if time.monotonic() >= until:
+                    break
+        except OSError as error:
+            raise CamsError(
+                f"cannot write {self._file.name}: {error.strerror}; what it holds is readable"
+            ) from None
+        return not self._wiretap.has_ended
+
+    def close(self) -> None:
+        self._wiretap.close()
+        with suppress(OSError), self._file:  # On a full disk it lacks only the summary.
+            self._writer.finish()  # type: ignore[no-untyped-call]
+
+    def _write(self, node: str, packet: Packet) -> None:
+        now = time.time_ns()
+        self._packets += 1
+        for name, data in packet.items:
+            if (node, name) not in self._channels:
+                topic = f"{node}/{name.partition('/')[0]}"
+                self._channels[node, name] = self._writer.register_channel(
+                    topic, "msgpack", 0, {"node": node, "type": name}
+                )
+            entry = encode(_Entry(packet.tick, packet.remaining, data))
+            self._writer.add_message(self._channels[node, name], now, entry, now, self._packets % 2**32)
+            self.count += 1
+
+
+class Recording:
+    """A file that `Recorder` wrote. Iterating reads its messages in order, up to where it was cut off."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        metadata = next(
+            (
+                each.metadata
+                for each in self._records()
+                if isinstance(each, records.Metadata) and each.name == "cams"
+            ),
+            {},
+        )
+        try:
+            version = int(metadata["version"])
+            if version > FORMAT:
+                raise SocietyError(f"{path} has format {version}, from a newer cams; upgrade to read it")
+            header = msgspec.json.decode(metadata["header"], type=_Header)
+        except (KeyError, *MALFORMED):
+            raise SocietyError(f"{path} is not a recording; `cams record` makes one") from None
+        self.society, self.interfaces = header.society, header.interfaces
+
+    def __iter__(self) -> Iterator[Recorded]:
+        channels: dict[int, dict[str, str]] = {}
+        for record in self._records():
+            if isinstance(record, records.Channel):
+                channels[record.id] = record.metadata
+            elif isinstance(record, records.Message):
+                try:
+                    entry, channel = (
+                        msgspec.msgpack.decode(record.data, type=_Entry),
+                        channels[record.channel_id],
+                    )
+                    origin = channel["node"], channel["type"]
+                except (KeyError, *MALFORMED):
+                    raise SocietyError(f"{self.path} is damaged at packet {record.sequence}") from None
+                yield Recorded(
+                    *origin,
+                    entry.tick,
+                    entry.remaining,
+                    entry.message,
+                    record.log_time / 1e9,
+                    record.sequence,
+                )
+
+    def messages(self, types: Iterable[type[Message]]) -> Iterator[Message]:
+        """Every message of these types, whoever sent it."""
+        types = list(types)
+        names, decoder = {each.__name__ for each in types}, Decoder(types)
+        for entry in self:
+            if names.intersection(entry.type.split("/")):
+                try:
+                    yield decoder.decode((entry.type, entry.data))
+                except MALFORMED as error:
+                    raise SocietyError(
+                        f"a {entry.type} in {self.path} does not fit its type: {error}"
+                    ) from None
+
+    def first_state(self, node: str) -> tuple[SavedState | None, int]:
+        """The node's state when the recording began, and the last tick that went into it."""
+        for record in self._records():
+            if isinstance(record, records.Attachment) and record.name == node:
+                try:
+                    return msgspec.msgpack.decode(record.data, type=tuple[SavedState, int])
+                except MALFORMED:
+                    raise SocietyError(f"{self.path} is damaged in the state of {node}") from None
+        return None, 0
+
+    def _records(self) -> Iterator[records.McapRecord]:
+        try:
+            file = self.path.open("rb")
+        except OSError as error:
+            raise SocietyError(f"cannot read the recording {self.path}: {error.strerror}") from None
+        with (
+            file,
+            suppress(McapError, struct.error, ValueError, EOFError),
+        ):  # The end of a killed writer's file.
+            yield from StreamReader(_Exact(file), emit_chunks=True, record_size_limit=FRAME_LIMIT).records  # type: ignore[arg-type]
+
+
+class _Exact:
+    """Makes a short read an error, so that half a message is never taken for a whole one."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size) if 0 <= size <= FRAME_LIMIT else b""
+        if len(data) != size:
+            raise EOFError
+        return data

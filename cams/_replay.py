@@ -1,0 +1,131 @@
+"""Feeding a recorded node's inputs to an agent, and finding where its outputs differ."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from cams._agent import Agent
+from cams._errors import SocietyError
+from cams._messages import Retained
+from cams._node.solo import Solo, solo
+from cams._recording import Recorded, Recording
+from cams._society.interface import describe, fitting, input_types, make_config
+from cams._society.loading import load_agent, reference_to
+from cams._society.wiring import wire
+from cams._wire.packets import MALFORMED, Decoder, Item, to_item
+
+_REORDERING = 64
+"""How many ticks apart the messages of one tick may lie in a recording."""
+
+
+class Difference(msgspec.Struct, frozen=True):
+    tick: int
+    where: str
+    """The type and the field, as in `Proposal.move.yaw`."""
+    recorded: Any
+    replayed: Any
+
+
+class Replay(msgspec.Struct, frozen=True):
+    ticks: int
+    """How many were compared."""
+    differences: list[Difference]
+    """The first difference in each tick that has one."""
+
+
+def replay(
+    recording: Recording, node: str, agent: str | type[Agent] | None = None, /, **settings: Any
+) -> Replay:
+    """Run `agent`, or the node's own as it is now, on what `node` was sent, from its recorded state.
+
+    Every event is compared, and the last state message of each type in each tick.
+    """
+    society = recording.society
+    table = society.node(node)
+    agent_class = load_agent(reference_to(agent or table.agent, Path.cwd()))
+    interface = describe(agent_class)
+    if interface.opens_ticks:
+        raise SocietyError(f"{node} opens the ticks, and its world is not recorded; replay a node after it")
+    config = make_config(agent_class, fitting(agent_class, table.config) | settings)
+    wiring = wire(society.paused(society.nodes, False), recording.interfaces | {node: interface})[node]
+    senders = {inlet.sender: frozenset(inlet.types) for inlet in wiring.inlets}
+    ports = (*interface.outputs, *recording.interfaces[node].outputs)
+    events = {port.name for port in ports if port.kind == "event"}
+    decoder = Decoder(input_types(agent_class))
+    state, state_tick = recording.first_state(node)
+    ticks, differences = 0, []
+    with solo(agent_class, node, config, wiring, state) as alone:
+        for tick, entries in _whole_ticks(recording):
+            _feed(alone, entries, senders, decoder, only_retained=state_tick > 0 and tick <= state_tick)
+            replayed = _outputs(map(to_item, alone.end_tick()), events)
+            recorded = _outputs([(each.type, each.data) for each in entries if each.node == node], events)
+            if tick > state_tick:
+                ticks += 1
+                if found := next(_differences("", recorded, replayed), None):
+                    differences.append(Difference(tick, *found))
+    return Replay(ticks, differences)
+
+
+def _whole_ticks(recording: Recording) -> Iterator[tuple[int, list[Recorded]]]:
+    """Messages by tick, without the last tick, which the recording's end may have cut short.
+
+    A message outside any tick goes with the tick during which it was seen.
+    """
+    pending: dict[int, list[Recorded]] = {}
+    newest = 0
+    for entry in recording:
+        newest = max(newest, entry.tick or 0)
+        if len(pending) < _REORDERING or (entry.tick or newest) >= min(pending):
+            pending.setdefault(entry.tick or newest, []).append(entry)
+        if len(pending) > _REORDERING:
+            oldest = min(pending)
+            yield oldest, pending.pop(oldest)
+    yield from sorted(pending.items())[:-1]
+
+
+def _feed(
+    alone: Solo,
+    entries: list[Recorded],
+    senders: dict[str, frozenset[str]],
+    decoder: Decoder,
+    *,
+    only_retained: bool,
+) -> None:
+    for _, together in itertools.groupby(entries, lambda each: each.packet):
+        first, *_ = packet = list(together)
+        if first.node not in senders:
+            continue
+        wanted = [each for each in packet if senders[first.node].intersection(each.type.split("/"))]
+        try:
+            messages = [decoder.decode((each.type, each.data)) for each in wanted]
+        except MALFORMED as error:
+            raise SocietyError(f"what {first.node} sent does not fit the agent's types: {error}") from None
+        if only_retained:
+            alone.feed(first.node, None, 0.0, [each for each in messages if isinstance(each, Retained)])
+        else:
+            alone.feed(first.node, first.tick, first.remaining, messages)
+
+
+def _outputs(items: Iterable[Item], events: set[str]) -> dict[str, Any]:
+    outputs: dict[str, Any] = {}
+    for name, data in items:
+        names, value = name.split("/"), msgspec.msgpack.decode(data)
+        if events.intersection(names):
+            outputs.setdefault(names[0], []).append(value)
+        else:
+            outputs[names[0]] = value
+    return outputs
+
+
+def _differences(where: str, recorded: Any, replayed: Any) -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(recorded, dict) and isinstance(replayed, dict):
+        for key in recorded | replayed:
+            yield from _differences(f"{where}.{key}".lstrip("."), recorded.get(key), replayed.get(key))
+    elif isinstance(recorded, list) and isinstance(replayed, list) and len(recorded) == len(replayed):
+        for index, pair in enumerate(zip(recorded, replayed, strict=True)):
+            yield from _differences(f"{where}[{index}]", *pair)
+    elif recorded != replayed and repr(recorded) != repr(replayed):  # NaN is equal to itself here.
+        yield where, recorded, replayed

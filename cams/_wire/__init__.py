@@ -1,0 +1,1 @@
+"""The wire: its messages, sockets and keys. docs/wire-protocol.md specifies it."""

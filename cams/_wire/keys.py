@@ -1,0 +1,72 @@
+"""This machine's CURVE key, and the public keys of the machines that it trusts."""
+
+import os
+import re
+from pathlib import Path
+
+import zmq
+from zmq.utils import z85
+
+from cams._errors import SocietyError, unknown
+from cams._files import home, read_text, write_atomically
+
+_PREFIX = "cams1-"
+
+
+def secret_key() -> bytes:
+    """Made on first use, in a file that only its owner can read."""
+    path = home() / "keys" / "secret"
+    if not path.exists():
+        draft = path.with_name(f"secret.{os.getpid()}")
+        write_atomically(draft, _spell(z85.decode(zmq.curve_keypair()[1])).encode(), private=True)
+        try:
+            path.hardlink_to(draft)  # Unlike a rename, this never replaces a key made meanwhile.
+        except FileExistsError:
+            pass
+        finally:
+            draft.unlink()
+    return parse_key(read_text(path, 1000, "key"), str(path))
+
+
+def public_key() -> str:
+    return _spell(z85.decode(zmq.curve_public(z85.encode(secret_key()))))
+
+
+def trusted() -> dict[str, str]:
+    files = sorted(_trusted_folder().glob("*.pub"))
+    return {file.stem: _spell(parse_key(read_text(file, 1000, "key"), str(file))) for file in files}
+
+
+def trust(name: str, key: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise SocietyError(f"{name!r} will not do as a host's name; use letters, digits, - . and _")
+    write_atomically(_trusted_folder() / f"{name}.pub", _spell(parse_key(key, repr(key[:80]))).encode())
+
+
+def forget(name: str) -> None:
+    names = [file.stem for file in _trusted_folder().glob("*.pub")]
+    if name not in names:
+        raise SocietyError(unknown("trusted host", name, names))
+    (_trusted_folder() / f"{name}.pub").unlink()
+
+
+def key_of(host: str) -> str:
+    if key := trusted().get(host):
+        return key
+    raise SocietyError(
+        f"no key for host {host}: run `cams keys` there, then `cams keys trust {host} KEY` here"
+    )
+
+
+def parse_key(text: str, origin: str = "the key") -> bytes:
+    if match := re.fullmatch(_PREFIX + "([0-9a-f]{64})", text.strip().lower()):
+        return bytes.fromhex(match[1])
+    raise SocietyError(f"{origin} is not a key: `cams keys` prints one, as {_PREFIX} and 64 hex digits")
+
+
+def _spell(key: bytes) -> str:
+    return _PREFIX + key.hex()
+
+
+def _trusted_folder() -> Path:
+    return home() / "keys" / "trusted"

@@ -1,0 +1,121 @@
+"""A small event loop over ZeroMQ sockets, file descriptors, timers and signals."""
+
+import heapq
+import itertools
+import math
+import os
+import select
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import zmq
+
+Callback = Callable[[], object]
+
+_BURST = 1000
+_EVENTS, _POLLIN = zmq.EVENTS, int(zmq.POLLIN)
+
+
+class Loop:
+    """Waits on the descriptors behind the sockets, which costs far less than `zmq.Poller`.
+
+    Such a descriptor signals a change, not a state, and a send can swallow the signal. So whoever sends
+    on a watched socket must `touch` it.
+    """
+
+    def __init__(self) -> None:
+        self._epoll = select.epoll()
+        self._callbacks: dict[int, Callback] = {}
+        self._readers: dict[zmq.Socket[bytes], Callback] = {}
+        self._touched: set[zmq.Socket[bytes]] = set()
+        self._timers: list[tuple[float, int, Callback]] = []
+        self._order = itertools.count()
+
+    def watch(self, descriptor: int, callback: Callback) -> None:
+        self.unwatch(descriptor)
+        self._callbacks[descriptor] = callback
+        self._epoll.register(descriptor, select.EPOLLIN)
+
+    def unwatch(self, descriptor: int) -> None:
+        if self._callbacks.pop(descriptor, None):
+            with suppress(OSError):  # It may have been closed already.
+                self._epoll.unregister(descriptor)
+
+    def read(self, socket: zmq.Socket[bytes], read_one: Callback) -> None:
+        """Call `read_one` once for each message that waits on `socket`."""
+        self._readers[socket] = read_one
+        self.watch(socket.fileno(), lambda: self.drain(socket))
+        self._touched.add(socket)
+
+    def discard(self, socket: zmq.Socket[bytes]) -> None:
+        """Stop reading a socket, and close it."""
+        self.unwatch(socket.fileno())
+        self._readers.pop(socket, None)
+        self._touched.discard(socket)
+        socket.close()
+
+    def touch(self, socket: zmq.Socket[bytes]) -> None:
+        self._touched.add(socket)
+
+    def drain(self, socket: zmq.Socket[bytes]) -> bool:
+        """Read what waits on `socket`, up to a limit so that a flood starves no one. True if any did."""
+        count = 0
+        while (read_one := self._readers.get(socket)) and socket.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
+            read_one()
+            count += 1
+            if count == _BURST:
+                self._touched.add(socket)
+                break
+        return count > 0
+
+    def after(self, seconds: float, callback: Callback) -> None:
+        heapq.heappush(self._timers, (time.monotonic() + seconds, next(self._order), callback))
+
+    def every(self, seconds: float, callback: Callback) -> None:
+        def repeat() -> None:
+            self.after(seconds, repeat)
+            callback()
+
+        self.after(seconds, repeat)
+
+    def on_signals(self, signals: list[signal.Signals], callback: Callback) -> None:
+        reading, writing = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(writing)
+        self.watch(reading, lambda: os.read(reading, 64))
+        for each in signals:
+            signal.signal(each, lambda *_: callback())
+
+    def turn(self, until: float = math.inf) -> None:
+        """Wait for something to happen, at most to the instant `until`, and deal with it."""
+        timers, touched = self._timers, self._touched
+        for _ in range(len(touched)):
+            if touched and self.drain(touched.pop()):
+                until = 0.0
+        if timers and timers[0][0] < until:
+            until = timers[0][0]
+        timeout = 0.0 if touched else min(max(until - time.monotonic(), 0.0), 60.0)
+        for descriptor, _ in self._epoll.poll(timeout, 64):
+            if callback := self._callbacks.get(descriptor):
+                callback()
+        while timers and timers[0][0] <= time.monotonic():
+            heapq.heappop(timers)[2]()
+
+    def close(self) -> None:
+        self._epoll.close()
+
+
+class Stopwatch:
+    """Time as this process has lived it. Others are not to blame for silence while it was stalled."""
+
+    def __init__(self, longest_step: float) -> None:
+        self._longest_step = longest_step
+        self._read_at = time.monotonic()
+        self._total = 0.0
+
+    def __call__(self) -> float:
+        now = time.monotonic()
+        self._total += min(now - self._read_at, self._longest_step)
+        self._read_at = now
+        return self._total

@@ -1,0 +1,116 @@
+"""The one place where sockets are made, so that none listens on TCP without CURVE and a list of keys."""
+
+import logging
+import random
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import zmq
+
+from cams._errors import CamsError
+from cams._wire import keys
+from cams._wire.loop import Loop
+from cams._wire.packets import FRAME_LIMIT, encode
+
+Socket = zmq.Socket[bytes]
+
+_log = logging.getLogger("cams")
+_OPTIONS = {
+    zmq.LINGER: 0,
+    zmq.MAXMSGSIZE: FRAME_LIMIT,
+    zmq.RECONNECT_IVL: 10,
+    zmq.RECONNECT_IVL_MAX: 100,
+    # ZeroMQ's own heartbeats can abort a slow reader, so the kernel finds dead TCP peers instead.
+    zmq.CONNECT_TIMEOUT: 1000,
+    zmq.TCP_MAXRT: 2500,
+    zmq.TCP_KEEPALIVE: 1,
+    zmq.TCP_KEEPALIVE_IDLE: 1,
+    zmq.TCP_KEEPALIVE_INTVL: 1,
+}
+
+
+class Network:
+    """A ZeroMQ context with its loop. Closing it closes every socket."""
+
+    def __init__(self) -> None:
+        self.loop = Loop()
+        self.guests: tuple[str, ...] = ()
+        """Keys admitted besides this machine's own and those that it trusts."""
+        self._context: zmq.Context[Socket] = zmq.Context()
+        self._context.set(zmq.MAX_SOCKETS, 8192)
+        self._doorman: Socket | None = None
+
+    def socket(self, kind: int, **options: int | bytes) -> Socket:
+        socket = self._context.socket(kind)
+        for option, value in _OPTIONS.items():
+            socket.set(option, value)
+        for name, setting in options.items():
+            setattr(socket, name, setting)
+        return socket
+
+    def connect(self, socket: Socket, endpoint: str, key: str = "") -> None:
+        if endpoint.startswith("tcp:"):
+            socket.curve_serverkey = keys.parse_key(key)
+            socket.curve_publickey = keys.parse_key(keys.public_key())
+            socket.curve_secretkey = keys.secret_key()
+        socket.connect(endpoint)
+
+    def listen(self, socket: Socket, interface: str, ports: range, preferred: int = 0) -> int:
+        """Bind a TCP port, any if `ports` is empty, and return it. Bind `ipc` endpoints before this."""
+        import socket as system
+
+        if self._doorman is None:
+            self._doorman = self.socket(zmq.REP)
+            self._doorman.bind("inproc://zeromq.zap.01")
+            self.loop.read(self._doorman, self._answer_door)
+        socket.curve_server = True
+        socket.curve_secretkey = keys.secret_key()
+        socket.zap_domain = b"cams"
+        choices = random.sample(ports, len(ports)) or [0]
+        reason = ""
+        for port in [preferred] * bool(preferred) + choices:
+            try:
+                socket.bind(f"tcp://{system.gethostbyname(interface)}:{port or '*'}")
+            except (zmq.ZMQError, OSError) as error:
+                reason = str(error.strerror).partition(" (addr")[0]
+            else:
+                return int(socket.get_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
+        where = f"ports {ports[0]}-{ports[-1]}" if ports else "any port"
+        raise CamsError(f"cannot listen on {interface}, {where}: {reason}; check the bind address and ports")
+
+    def monitor(self, socket: Socket, events: int, callback: Callable[[int], None]) -> Socket:
+        """Report connection events to `callback`. The caller discards the socket that is returned."""
+        monitor = socket.get_monitor_socket(events, f"inproc://monitor-{random.getrandbits(64)}")
+        self.loop.read(
+            monitor, lambda: callback(int.from_bytes(monitor.recv_multipart()[0][:2], sys.byteorder))
+        )
+        return monitor
+
+    def send(self, socket: Socket, message: Any, to: bytes | None = None) -> bool:
+        """Send a control message if that can be done at once."""
+        self.loop.touch(socket)
+        try:
+            socket.send_multipart([encode(message)] if to is None else [to, encode(message)], zmq.DONTWAIT)
+        except zmq.ZMQError as error:
+            if error.errno not in (zmq.EAGAIN, zmq.EHOSTUNREACH):
+                raise
+            return False
+        return True
+
+    def close(self) -> None:
+        self._context.destroy()
+        self.loop.close()
+
+    def _answer_door(self) -> None:
+        assert self._doorman is not None
+        version, number, _, address, _, mechanism, *credentials = self._doorman.recv_multipart()
+        try:
+            allowed = {keys.public_key(), *self.guests, *keys.trusted().values()}
+        except CamsError as error:
+            _log.error("%s", error)
+            allowed = set()
+        admitted = mechanism == b"CURVE" and credentials[0] in map(keys.parse_key, allowed)
+        if not admitted:
+            _log.warning("refused %s, whose key is not trusted here", address.decode(errors="replace"))
+        self._doorman.send_multipart([version, number, b"200" if admitted else b"400", b"", b"", b""])

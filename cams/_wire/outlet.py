@@ -1,0 +1,226 @@
+"""The sending end of all of a node's links and taps."""
+
+import logging
+from collections import deque
+from collections.abc import Mapping, Sequence
+
+import msgspec
+import zmq
+
+from cams._messages import Event, Message, Retained
+from cams._wire.network import Network
+from cams._wire.packets import (
+    ENDED,
+    MALFORMED,
+    MESSAGE_LIMIT,
+    REQUEST_MARK,
+    WELCOME,
+    Item,
+    Request,
+    encode,
+    to_item,
+    topic_of,
+)
+
+BACKLOG_LIMIT = 4 * MESSAGE_LIMIT
+_RETRY = 0.01
+_TAP_FOLLOWS_WITHIN = 10.0
+_DONTWAIT = int(zmq.DONTWAIT)
+_log = logging.getLogger("cams")
+
+
+class _Wants(dict[str, bool]):
+    """Whether a reader takes a type, by its name on the wire."""
+
+    def __init__(self, types: Sequence[str]) -> None:
+        self._types = frozenset(types)
+
+    def __missing__(self, name: str) -> bool:
+        self[name] = not self._types.isdisjoint(["*", *name.split("/")])
+        return self[name]
+
+
+class _Reader:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.node = request.reader.partition("/")[0]
+        self.topic = topic_of(request.reader)
+        self.wants = _Wants(())
+        self.connected = False
+        self.events = 0
+        self.backlog: deque[tuple[bytes, list[str] | None]] = deque()
+        """Frames that the socket could not take, each with its types if a newer one may replace it."""
+        self.backlog_size = 0
+
+
+class Outlet:
+    """Sends each reader its own packets, and never blocks.
+
+    What a slow reader cannot take waits in a backlog, where new state replaces old.
+    """
+
+    def __init__(self, network: Network, identity: str, incarnation: int) -> None:
+        self.socket = network.socket(zmq.XPUB, xpub_verbose=1, xpub_nodrop=1, linger=200, maxmsgsize=1 << 16)
+        self.retained: dict[str, Item] = {}
+        self.dropped = 0
+        self._loop = network.loop
+        self._identity = identity
+        self._incarnation = incarnation
+        self._serial = 0
+        self._readers: dict[str, _Reader] = {}
+        self._away: dict[str, _Reader] = {}
+        self._linked: Mapping[str, Sequence[str]] = {}
+        self._unserved: list[_Wants] = []
+        self._retrying = False
+        self._loop.read(self.socket, self._read_subscription)
+
+    @property
+    def serves_all(self) -> bool:
+        """Whether every linked receiver is connected."""
+        return not self._unserved
+
+    @property
+    def taps(self) -> list[Request]:
+        return [reader.request for name, reader in self._readers.items() if name.startswith("~")]
+
+    def link(self, receivers: Mapping[str, Sequence[str]]) -> None:
+        """Name the receivers that should be there, so that events they miss are counted."""
+        self._linked = receivers
+        present = {reader.node for reader in self._readers.values()}
+        self._unserved = [_Wants(types) for node, types in receivers.items() if node not in present]
+
+    def expect(self, taps: Sequence[Request]) -> None:
+        """Hold packets for the taps of a predecessor until they have followed."""
+        for request in taps:
+            if request.reader not in self._readers:
+                reader = self._readers[request.reader] = _Reader(request)
+                reader.wants = _Wants(request.types)
+        self._loop.after(_TAP_FOLLOWS_WITHIN, self._forget_expected)
+
+    def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None:
+        parts: list[tuple[Item, Message]] = []
+        size = 0
+        for message in messages:
+            item = to_item(message)
+            length = len(item[1])
+            if length > MESSAGE_LIMIT:
+                _log.error("dropped a %s of %d bytes; the limit is %d", item[0], length, MESSAGE_LIMIT)
+                self.dropped += 1
+                continue
+            if size + length > MESSAGE_LIMIT:
+                self._publish(tick, remaining, 0, parts)
+                parts, size = [], 0
+            size += length
+            parts.append((item, message))
+            if isinstance(message, Retained):
+                self.retained[item[0]] = item
+            elif self._unserved and isinstance(message, Event):
+                self.dropped += sum(wants[item[0]] for wants in self._unserved)
+        self._publish(tick, remaining, ENDED if ended else 0, parts)
+
+    def _publish(
+        self, tick: int | None, remaining: float, flags: int, parts: list[tuple[Item, Message]]
+    ) -> None:
+        self._serial += 1
+        for reader in self._readers.values():
+            items, replaceable = [], not reader.request.lossless
+            for item, message in parts:
+                if reader.wants[item[0]]:
+                    items.append(item)
+                    if isinstance(message, Event):
+                        reader.events += 1
+                        replaceable = False
+            if items or (flags and reader.request.ends):
+                self._post(reader, tick, remaining, flags, items, replaceable)
+
+    def _post(
+        self,
+        reader: _Reader,
+        tick: int | None,
+        remaining: float,
+        flags: int,
+        items: list[Item],
+        replaceable: bool,
+    ) -> None:
+        frame = reader.topic + encode(
+            (self._incarnation, self._serial, reader.events, tick, remaining, flags, items)
+        )
+        backlog = reader.backlog
+        if not backlog and self._try_send(reader, frame):
+            return
+        types = [name for name, _ in items] if replaceable else None
+        if backlog and types is not None and backlog[-1][1] == types:
+            reader.backlog_size -= len(backlog.pop()[0])
+        if reader.backlog_size > BACKLOG_LIMIT:
+            return  # The reader counts the events that it has lost, from the next packet that it gets.
+        backlog.append((frame, types))
+        reader.backlog_size += len(frame)
+        self._retry_soon()
+
+    def _try_send(self, reader: _Reader, frame: bytes) -> bool:
+        if not reader.connected:
+            return False
+        self._loop.touch(self.socket)
+        try:
+            self.socket.send(frame, _DONTWAIT)
+        except zmq.Again:
+            return False
+        return True
+
+    def _retry_soon(self) -> None:
+        if not self._retrying:
+            self._retrying = True
+            self._loop.after(_RETRY, self._retry)
+
+    def _retry(self) -> None:
+        self._retrying = False
+        for reader in self._readers.values():
+            while reader.backlog and self._try_send(reader, reader.backlog[0][0]):
+                reader.backlog_size -= len(reader.backlog.popleft()[0])
+            if reader.backlog:
+                self._retry_soon()
+
+    def _read_subscription(self) -> None:
+        frame = self.socket.recv()
+        if frame.startswith(b"\1" + REQUEST_MARK):
+            try:
+                request = msgspec.msgpack.decode(frame[2:], type=Request)
+            except MALFORMED:
+                self.dropped += 1
+                return
+            if request.sender == self._identity:
+                self._welcome(request)
+        elif frame.startswith(b"\0"):
+            self._part(frame[1:-1].decode(errors="replace"))
+        elif not frame.startswith(b"\1"):
+            self.dropped += 1
+        elif (reader := self._readers.get(frame[1:-1].decode(errors="replace"))) and reader.connected:
+            self._part(reader.request.reader)  # It has reconnected before its old connection was missed.
+
+    def _welcome(self, request: Request) -> None:
+        reader = self._readers.get(request.reader) or _Reader(request)
+        if (earlier := self._away.pop(reader.node, None)) and earlier.topic == reader.topic:
+            reader.events = earlier.events
+        self._readers[request.reader] = reader
+        had, reader.wants = reader.wants, _Wants(request.types)
+        reader.request, reader.connected = request, True
+        self.link(self._linked)
+        self._serial += 1
+        for name, item in self.retained.items():
+            if reader.wants[name] and not had[name]:
+                self._post(reader, None, 0.0, 0, [item], False)
+        # A node that is being replaced gets this mark too, and so knows where its successor begins.
+        for each in self._readers.values():
+            if each.node == reader.node:
+                self._post(each, None, 0.0, WELCOME if each is reader else 0, [], False)
+
+    def _part(self, name: str) -> None:
+        if reader := self._readers.pop(name, None):
+            reader.backlog.clear()
+            if reader.node in self._linked:
+                self._away[reader.node] = reader
+            self.link(self._linked)
+
+    def _forget_expected(self) -> None:
+        for name in [name for name, reader in self._readers.items() if not reader.connected]:
+            self._part(name)

@@ -1,0 +1,91 @@
+"""What flows along a link."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import msgspec
+
+from cams._messages import Message, lineage
+
+MESSAGE_LIMIT = 32 << 20
+FRAME_LIMIT = 2 * MESSAGE_LIMIT + (1 << 20)
+REQUEST_MARK = b"\xff"
+"""Sorts after every reader's name, so that ZeroMQ resends a request after the name it refers to."""
+
+ENDED = 1
+WELCOME = 2
+
+MALFORMED = (msgspec.DecodeError, ValueError, RecursionError)
+"""What decoding raises on bad bytes."""
+
+Item = tuple[str, msgspec.Raw]
+"""A type's lineage joined by slashes, and the encoded message."""
+Position = tuple[int, int]
+"""A sender's incarnation and the serial number of one of its packets."""
+
+
+class Packet(msgspec.Struct, array_like=True):
+    incarnation: int
+    serial: int
+    events: int
+    """How many events this incarnation has sent to this reader, so that a loss can be counted."""
+    tick: int | None
+    remaining: float
+    flags: int
+    items: list[Item]
+
+
+class Request(msgspec.Struct, frozen=True):
+    """What a reader asks of a sender."""
+
+    reader: str
+    """`node/incarnation`, or `~anything` for a tap."""
+    sender: str
+    """The id of the outlet that is meant, since another may have taken over its port."""
+    types: tuple[str, ...] = ()
+    """`*` stands for all."""
+    ends: bool = False
+    """Whether to be told of a tick's end even when it brings no message."""
+    lossless: bool = False
+
+
+encode = msgspec.msgpack.Encoder().encode
+decode_packet = msgspec.msgpack.Decoder(Packet).decode
+
+
+def topic_of(reader: str) -> bytes:
+    return reader.encode() + b"\0"
+
+
+@cache
+def wire_name(message_type: type) -> str:
+    return "/".join(lineage(message_type))
+
+
+def to_item(message: Message) -> Item:
+    return wire_name(type(message)), msgspec.Raw(encode(message))
+
+
+class Decoder:
+    """Turns items into the message types that one reader takes."""
+
+    def __init__(self, types: Iterable[type[Message]]) -> None:
+        self._types = {each.__name__: each for each in types}
+        self._decoders: dict[str, msgspec.msgpack.Decoder[Message]] = {}
+
+    def decode(self, item: Item) -> Message:
+        return (self._decoders.get(item[0]) or self._find(item[0])).decode(item[1])
+
+    def _find(self, name: str) -> msgspec.msgpack.Decoder[Message]:
+        """A subclass that this process has never imported arrives as its nearest known base."""
+        names = name.split("/")
+        taken = next((each for each in names if each in self._types), None)
+        if taken is None:
+            raise ValueError(f"{name[:80]!r} is no type that was asked for")
+        found = self._types[taken]
+        for narrower in reversed(names[: names.index(taken)]):
+            found = next((each for each in found.__subclasses__() if each.__name__ == narrower), found)
+        decoder = msgspec.msgpack.Decoder(found)
+        if len(self._decoders) < 1000:
+            self._decoders[name] = decoder
+        return decoder

@@ -1,0 +1,173 @@
+"""Small agents for the runtime's tests, some of which misbehave on request."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+import cams
+
+
+class Frame(cams.Message):
+    number: int
+
+
+class Knock(cams.Event):
+    number: int
+
+
+class Terrain(cams.Retained):
+    name: str
+
+
+class Proposal(cams.Message):
+    number: int
+    text: str = ""
+
+
+class Action(cams.Message):
+    number: int
+    by: tuple[str, ...] = ()
+    text: str = ""
+
+
+class Acted(cams.Event):
+    action: Action
+
+
+class World(cams.Agent):
+    """Opens a tick on each beat, or in lockstep on each action, with one event in each."""
+
+    class Config(cams.Config):
+        period: Annotated[float, msgspec.Meta(gt=0)] = 0.02
+        lockstep: bool = False
+        frames: int = 0
+        child: bool = False
+
+    outputs = (Frame, Knock, Terrain, Acted)
+    opens_ticks = True
+
+    def start(self):
+        self.number = 0
+        self.opened_at = 0.0
+        self.emit(Terrain("meadow"))
+        if self.config.child:
+            subprocess.Popen([sys.executable, "-c", "import signal; signal.pause()"])
+
+    @cams.every(0.005)
+    def beat(self) -> None:
+        is_due = time.monotonic() - self.opened_at >= self.config.period
+        if self.number == 0 or (is_due and not self.config.lockstep):
+            self.advance()
+
+    @cams.on(Action)
+    def act(self, action: Action) -> None:
+        self.emit(Acted(action))
+        if self.config.frames and action.number >= self.config.frames:
+            self.finish()
+        elif self.config.lockstep:
+            self.advance()
+
+    def advance(self):
+        self.number += 1
+        self.opened_at = time.monotonic()
+        self.open_tick(Frame(self.number))
+        self.emit(Knock(self.number))
+
+
+class Relay(cams.Agent):
+    @cams.on(Frame, Knock, Terrain)
+    def relay(self, message) -> Frame | Knock | Terrain:
+        return message
+
+
+class Counter(cams.Agent):
+    """Proposes on each frame, and remembers every knock."""
+
+    class Config(cams.Config):
+        text: str = "count"
+        ballast: int = 0
+
+    def __init__(self):
+        self.knocks = []
+        self.terrain = ""
+
+    @cams.on(Knock)
+    def hear(self, knock: Knock) -> None:
+        self.knocks.append(knock.number)
+
+    @cams.on(Terrain)
+    def survey(self, terrain: Terrain) -> None:
+        self.terrain = self.status = terrain.name
+
+    @cams.on(Frame)
+    def decide(self, frame: Frame) -> Proposal:
+        return Proposal(frame.number, self.config.text)
+
+    def save(self):
+        return {"knocks": self.knocks, "ballast": bytes(self.config.ballast)}
+
+    def restore(self, state, version):
+        self.knocks = state["knocks"]
+
+
+class Abstainer(cams.Agent):
+    @cams.on(Frame)
+    def decide(self, frame: Frame) -> Proposal | None:
+        return None
+
+
+class Endless(cams.Agent):
+    @cams.on(Frame)
+    def decide(self, frame: Frame) -> Iterator[Proposal]:
+        depth = 0
+        while True:
+            depth += 1
+            sum(range(5000))
+            yield Proposal(frame.number, str(depth))
+
+
+class Chooser(cams.Agent):
+    @cams.gather(Proposal)
+    def choose(self, answers: list[cams.Answer[Proposal]]) -> Action:
+        best = answers[0].message if answers else Proposal(0)
+        return Action(best.number, tuple(answer.node for answer in answers), best.text)
+
+
+class Faulty(cams.Agent):
+    """Commits `fault` at the stage `when`, but only while the file `trigger` exists, if one is named."""
+
+    class Config(cams.Config):
+        when: str = "decide"
+        fault: str = "raise"
+        trigger: str = ""
+
+    def start(self):
+        self.misbehave("start")
+
+    def stop(self):
+        self.misbehave("stop")
+
+    @cams.on(Frame)
+    def decide(self, frame: Frame) -> Proposal:
+        self.misbehave("decide")
+        return Proposal(frame.number, "faulty")
+
+    def misbehave(self, stage):
+        config = self.config
+        if stage != config.when or (config.trigger and not Path(config.trigger).exists()):
+            return
+        if config.fault == "hang":
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            signal.pause()
+        if config.fault == "fatal":
+            raise cams.Fatal("the server is full")
+        if config.fault == "exit":
+            os._exit(3)
+        raise ZeroDivisionError(f"fault in {stage}")
