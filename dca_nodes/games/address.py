@@ -1,7 +1,8 @@
 """HOST:PORT, as users type it."""
 
 import re
-from typing import NamedTuple
+import socket
+from typing import Any, NamedTuple
 
 from dca_nodes.errors import BadInput
 
@@ -23,3 +24,12 @@ def parse_address(text: str, default_port: int) -> Address:
             f"{text[:80]!r} is not a server's address; write HOST:PORT, as in localhost:{default_port}"
         )
     return Address(match["v6"] or match["host"], port)
+
+
+def resolve(address: Address) -> tuple[socket.AddressFamily, tuple[Any, ...]]:
+    """The family and the peer to connect to. IPv4 comes first, as most game servers have no other."""
+    try:
+        family, _, _, _, peer = min(socket.getaddrinfo(*address), key=lambda found: found[0])
+    except (socket.gaierror, UnicodeError):
+        raise BadInput(f"the host {address.host!r} is unknown; check its spelling") from None
+    return family, peer

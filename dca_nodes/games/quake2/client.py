@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Self
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.address import Address, parse_address
+from dca_nodes.games.address import Address, parse_address, resolve
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.protocol import Frame, Happening, Move
 from dca_nodes.games.quake2.protocol.commands import userinfo
 from dca_nodes.games.quake2.protocol.session import Session
+from dca_nodes.games.transcript import Transcript
 
 DEFAULT_PORT = 27910
 
@@ -43,6 +44,7 @@ class Client:
         timeout: float = 10.0,
         patience: float = 120.0,
         ticket: int | None = None,
+        transcript: Transcript | None = None,
     ) -> None:
         if ticket is not None and not 0 < ticket < 65536:
             raise BadInput(f"a ticket is a number from 1 to 65535, not {ticket}")
@@ -62,6 +64,7 @@ class Client:
         self._readable = select.poll()
         self._readable.register(self._socket, select.POLLIN)
         self._port_closed = False
+        self._transcript = transcript
         self._session.advance(time.monotonic())
         self._flush()
 
@@ -112,6 +115,8 @@ class Client:
             except OSError as error:
                 self._port_closed |= isinstance(error, ConnectionRefusedError)
             else:
+                if self._transcript:
+                    self._transcript.add("received", datagram)
                 happenings += self._session.receive(datagram, time.monotonic())
         if self._port_closed:
             self._port_closed = False
@@ -144,6 +149,8 @@ class Client:
 
     def _flush(self) -> None:
         for datagram in self._session.outbox:
+            if self._transcript:
+                self._transcript.add("sent", datagram)
             try:
                 self._socket.send(datagram)
             except OSError as error:  # as good as lost on the way, which the protocol allows for
@@ -152,14 +159,11 @@ class Client:
 
 
 def open_socket(server: Address) -> socket.socket:
-    """A non-blocking socket that hears only `server`. IPv4 comes first, as most servers have no other."""
-    try:
-        family, kind, _, _, peer = min(socket.getaddrinfo(*server, type=socket.SOCK_DGRAM))
-    except (socket.gaierror, UnicodeError):
-        raise BadInput(f"the host {server.host!r} is unknown; check its spelling") from None
+    """A non-blocking socket that hears only `server`."""
+    family, peer = resolve(server)
     with contextlib.ExitStack() as on_error:
         try:
-            udp = on_error.enter_context(socket.socket(family, kind))
+            udp = on_error.enter_context(socket.socket(family, socket.SOCK_DGRAM))
             udp.connect(peer)
         except OSError as error:
             raise Failure(f"cannot reach {server}: {error.strerror}; check the network") from None

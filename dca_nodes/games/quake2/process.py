@@ -67,6 +67,11 @@ class ServerProcess:
     def is_running(self) -> bool:
         return self._server.poll() is None
 
+    def run_as_batch_job(self) -> None:
+        """Keep the server's thousand wake-ups a second from interrupting the minds that it waits for."""
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(self.pid, os.SCHED_BATCH, os.sched_param(0))
+
     def close(self) -> None:
         """The server has nothing to save, so it is simply killed."""
         self._server.kill()

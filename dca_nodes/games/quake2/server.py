@@ -110,6 +110,8 @@ class Server:
             arguments = ["+set", "ip", host, "+set", "port", str(port), "+set", "public", "0"]
             self._process = ServerProcess(program, arguments, self._console.far_end)
             cleanup.callback(self._process.close)
+            if self.lockstep:
+                self._process.run_as_batch_job()
             self._console.attached(drain=not self.lockstep)
             for line in self._setup:  # typed, since other users can read a command line
                 self._console.write(line)

@@ -163,18 +163,18 @@ def test_a_lost_acceptance_does_not_lock_us_out(serve):
 @pytest.mark.parametrize("ending", ["quit", "kill", "kill, unreported"])
 def test_it_rejoins_a_restarted_server(serve, ending):
     first = serve(hall())
-    with Proxy(first.address) as proxy:  # hides the host's report that the port is closed
-        with Client(proxy.address if "unreported" in ending else first.address) as client:
-            drive_until(first, client, entered)
-            if ending == "quit":
-                with pytest.raises(Failure, match="has stopped"):
-                    first.command("quit")
-            else:
-                os.kill(first.pid, signal.SIGKILL)
-            first.close()
-            client.move(Move())
-            second = serve(hall("cd"), port=int(first.address.split(":")[1]))
-            happenings = drive_until(second, client, entered)
+    proxy = Proxy(first.address)  # hides the host's report that the port is closed
+    with proxy, Client(proxy.address if "unreported" in ending else first.address) as client:
+        drive_until(first, client, entered)
+        if ending == "quit":
+            with pytest.raises(Failure, match="has stopped"):
+                first.command("quit")
+        else:
+            os.kill(first.pid, signal.SIGKILL)
+        first.close()
+        client.move(Move())
+        second = serve(hall("cd"), port=int(first.address.split(":")[1]))
+        happenings = drive_until(second, client, entered)
     assert len(of_type(LevelLeft, happenings)) == 1
     assert entered(happenings)[0].bsp == hall("cd")
 
@@ -225,7 +225,7 @@ def test_a_ban_and_a_kick_are_final(serve):
         with pytest.raises(Failure, match="You were kicked"):
             play(server, client, frames=3)
     server.load("test", hall())
-    server.command("sv addip 127.0.0.1")
+    server.command("filterban 0")  # only listed addresses may join, and none is listed
     with pytest.raises(Failure, match="refused us: Banned"), joined(server):
         pass
 
@@ -237,9 +237,11 @@ def test_a_silent_server_is_named(listening):
         address = f"127.0.0.1:{silent.getsockname()[1]}"
         if not listening:
             silent.connect(silent.getsockname())  # keeps the port ours, but others are told it is closed
-        with Client(address, timeout=0.3) as client:
-            with pytest.raises(Failure, match=f"no Quake II server answers at {address}"):
-                drive_until(None, client, entered)
+        with (
+            Client(address, timeout=0.3) as client,
+            pytest.raises(Failure, match=f"no Quake II server answers at {address}"),
+        ):
+            drive_until(None, client, entered)
 
 
 def test_a_missing_map_is_downloaded_once(serve, empty_cache):
@@ -272,9 +274,9 @@ def test_a_refused_map_is_found_in_folders_and_paks(serve, empty_cache, tmp_path
 def test_a_download_that_is_not_the_announced_map_is_refused(serve, empty_cache):
     server = serve(hall())
     cache = empty_cache()
-    with Proxy(server.address, down=lambda datagram: [datagram.replace(b"IBSP", b"JBSP")]) as proxy:
-        with Client(proxy.address) as client, pytest.raises(Failure, match="is not the map it is playing"):
-            drive_until(server, client, entered)
+    proxy = Proxy(server.address, down=lambda datagram: [datagram.replace(b"IBSP", b"JBSP")])
+    with proxy, Client(proxy.address) as client, pytest.raises(Failure, match="is not the map it is playing"):
+        drive_until(server, client, entered)
     assert not list(cache.rglob("*.bsp"))
 
 
@@ -282,9 +284,9 @@ def test_a_download_that_is_not_the_announced_map_is_refused(serve, empty_cache)
 def test_a_servers_file_name_never_reaches_the_disk(serve, empty_cache, name):
     server = serve(hall())
     cache = empty_cache()
-    with Proxy(server.address, down=lambda datagram: [datagram.replace(b"maps/test.bsp", name)]) as proxy:
-        with Client(proxy.address) as client, pytest.raises(Failure, match="not a safe name"):
-            drive_until(server, client, entered)
+    proxy = Proxy(server.address, down=lambda datagram: [datagram.replace(b"maps/test.bsp", name)])
+    with proxy, Client(proxy.address) as client, pytest.raises(Failure, match="not a safe name"):
+        drive_until(server, client, entered)
     assert not any(b"download" in datagram for datagram in proxy.sent)
     assert not cache.exists()
 

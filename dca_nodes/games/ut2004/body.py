@@ -1,0 +1,123 @@
+"""The body for UT2004: holds the bot's connection, and halts it when its orders are not renewed."""
+
+import secrets
+import time
+from typing import Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.ut2004.client import LONGEST_PERIOD, SHORTEST_PERIOD, Client
+from dca_nodes.games.ut2004.messages import Glimpse, Match, News, Orders, Sign
+from dca_nodes.games.ut2004.protocol import records
+from dca_nodes.games.ut2004.protocol.happenings import Batch, Over, Welcome
+from dca_nodes.games.ut2004.sensors import RAYS
+from dca_nodes.messages import Moved
+
+ORDERS_LAST_PERIODS = 5
+"""How long orders stand if no batch comes to replace them, as when the link is lost in one direction."""
+
+
+class Body(cams.Agent):
+    class Config(cams.Config):
+        server: str = "127.0.0.1:3000"
+        """HOST:PORT of GameBots' bot port."""
+        name: str = "dca"
+        password: str = ""
+        period: Annotated[float, msgspec.Meta(ge=SHORTEST_PERIOD, le=LONGEST_PERIOD)] = 0.1
+        """The game seconds between batches to ask for. The server's own default is 0.25."""
+
+    config: Config
+    outputs = (Match, News, Glimpse)
+    opens_ticks = True
+
+    def start(self) -> None:
+        config = self.config
+        try:
+            self._client = Client(
+                config.server, config.name, password=config.password, period=config.period, rays=RAYS
+            )
+        except BadInput as error:
+            raise cams.Fatal(str(error)) from None
+        self.watch(self._client, self._listen)
+        self._welcome = Welcome(records.Game())
+        self._episode = self._score = 0
+        self._began: float | None = None
+        self._batch: Batch | None = None
+        self._unanswered: int | None = None
+        self._ordered_at: float | None = None
+
+    def stop(self) -> None:
+        self.unwatch(self._client)
+        self._client.close()
+
+    @cams.on(Orders)
+    def act(self, orders: Orders) -> Moved | None:
+        tick = self.tick
+        self._listen()  # If a newer batch is waiting, these orders are already stale.
+        if tick is None or tick != self._unanswered:
+            return None
+        if orders.slot is not None:
+            self._client.draw(orders.slot)
+        self._client.send(*orders.commands)
+        self._unanswered, self._ordered_at = None, time.monotonic()
+        return Moved()
+
+    @cams.every(0.05)
+    def _listen(self) -> None:
+        try:
+            self._take_in()
+        except Failure as error:
+            raise cams.Fatal(str(error)) from None
+        self.status = self._client.status
+        if (
+            self._ordered_at
+            and time.monotonic() - self._ordered_at > ORDERS_LAST_PERIODS * self._client.period
+        ):
+            self._halt()
+
+    def _take_in(self) -> None:
+        signs: list[Sign] = []
+        changed = False
+        for happening in self._client.poll():
+            match happening:
+                case Batch(me=records.Myself()):
+                    self._batch, changed = happening, True
+                    own = (it.score for it in happening.scores if it.id == self._client.bot_id)
+                    self._score = next(own, self._score)
+                case Welcome():
+                    self._welcome = happening
+                case records.Admitted():
+                    self._episode, self._score, self._began = secrets.randbits(31), 0, None
+                    self.log.info("entered %r", self._welcome.game.level)
+                    self.emit(Match(self._episode, happening.bot_id, self._welcome))
+                case Over():
+                    self._batch = self._unanswered = self._ordered_at = None
+                    self.log.info("left the match: %s", happening.reason)
+                case _ if isinstance(happening, Sign):
+                    signs.append(happening)
+                    changed |= isinstance(happening, records.OwnDeath)
+        if signs:
+            self.emit(News(self._episode, tuple(signs)))
+        if changed and self._batch:
+            self._show(self._batch)
+
+    def _show(self, batch: Batch) -> None:
+        if self._unanswered is not None:
+            self._halt()
+        if self._began is None:
+            self._began = batch.time
+        client, alive = self._client, self._client.batch is not None
+        game_time = round(batch.time - self._began + (0 if alive else client.period / 2), 3)
+        weapon, shots = client.inventory.in_hand, client.inventory.shots
+        self.open_tick(
+            Glimpse(self._episode, game_time, client.period, batch, alive, weapon, shots, self._score)
+        )
+        self._unanswered = self.tick
+
+    def _halt(self) -> None:
+        """The dead-man stop. Orders persist in UT2004, so a bot left alone would run and fire on."""
+        if self._ordered_at is not None:
+            self._client.halt()
+            self._ordered_at = None

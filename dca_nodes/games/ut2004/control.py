@@ -1,0 +1,132 @@
+"""Running a match through the control port. The server acknowledges nothing, so each call looks for itself."""
+
+import difflib
+import time
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.ut2004.connection import Connection
+from dca_nodes.games.ut2004.protocol.commands import Command, command
+from dca_nodes.games.ut2004.protocol.happenings import Batch, Maps, Players, Welcome
+from dca_nodes.games.ut2004.protocol.records import Pong
+from dca_nodes.games.ut2004.protocol.session import CONTROL_PORT
+
+LOADING_SECONDS = 120.0
+
+T = TypeVar("T")
+_POLL_SECONDS = 0.05
+
+
+class Control:
+    """A context manager. Each call blocks until it holds, or raises Failure after `timeout` seconds."""
+
+    def __init__(self, address: str, password: str = "", *, timeout: float = 10.0) -> None:
+        self._timeout = timeout
+        self._connection = Connection(address, CONTROL_PORT, password, timeout, LOADING_SECONDS)
+
+    def __enter__(self) -> Self:
+        try:
+            self._catch_up()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def level(self) -> str:
+        return self._catch_up().game.level
+
+    def maps(self) -> tuple[str, ...]:
+        return self._ask(command("GETMAPS"), Maps).names
+
+    def players(self) -> dict[str, str]:
+        """Each player's name, by id."""
+        return self._ask(command("GETPLRS"), Players).names
+
+    def scores(self) -> dict[str, tuple[int, int]]:
+        """Frags and deaths by name. Players who share a name have their id added."""
+        names = self.players()
+        scores = self._ask(command("STARTPLRS"), Batch).scores
+        self._connection.send(command("ENDPLRS"))
+        table = {}
+        for score in scores:
+            name = names.get(score.id, score.id)
+            is_shared = list(names.values()).count(name) > 1
+            table[f"{name} ({score.id})" if is_shared else name] = score.score, score.deaths
+        return table
+
+    def add_bot(self, name: str, skill: int = 4) -> None:
+        """Add one of the game's own opponents."""
+        if not 1 <= skill <= 7:
+            raise BadInput(f"a built-in opponent's skill is 1 to 7, not {skill}")
+        before = self.players().keys()
+        self._connection.send(command("ADDBOT", Name=name, Skill=skill))
+        self._until(lambda: bool(self.players().keys() - before), f"add the opponent {name!r}")
+
+    def kick(self, name: str) -> None:
+        """Remove every player of this name."""
+        unwanted = {player for player, called in self.players().items() if called == name}
+        self._connection.send(*(command("KICK", Id=player) for player in unwanted))
+        self._until(lambda: not unwanted & self.players().keys(), f"remove {name!r}")
+
+    def change_map(self, name: str) -> None:
+        """Start a new match. Every bot is dropped and must join again."""
+        spellings = {known.lower(): known for known in self.maps()}
+        wanted = name.lower().removesuffix(".ut2")
+        if wanted not in spellings:
+            nearest = [spellings[near] for near in difflib.get_close_matches(wanted, spellings, 3, 0)]
+            raise BadInput(f"the UT2004 server has no map {name!r}; the nearest are {', '.join(nearest)}")
+        self._ask(command("CHANGEMAP", MapName=spellings[wanted]), Welcome, LOADING_SECONDS)
+
+    def set_speed(self, speed: float) -> None:
+        """The server writes this to its ini, so set it back to 1 afterwards."""
+        if not 0.01 <= speed <= 50:
+            raise BadInput(f"the game's speed is 0.01 to 50, not {speed}")
+        self._catch_up()
+        self._connection.send(command("SETGAMESPEED", Speed=float(speed)))
+        self._catch_up()  # commands run in order, so this one has run by the time that PING is answered
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _catch_up(self) -> Welcome:
+        """Be let in, with all that came while we were not listening read and forgotten."""
+        while True:
+            self._connection.poll(0 if self._connection.session.welcome else _POLL_SECONDS)
+            if welcome := self._connection.session.welcome:
+                # Batches would pile up between our calls.
+                self._connection.send(command("ENDPLRS"), command("PING"))
+                if self._wait(Pong, self._timeout, welcome):
+                    return welcome
+                if self._connection.session.welcome is welcome:
+                    raise Failure(self._complaint("answer PING"))
+
+    def _ask(self, question: Command, answer: type[T], seconds: float = 0) -> T:
+        self._catch_up()
+        self._connection.send(question)
+        if reply := self._wait(answer, seconds or self._timeout):
+            return reply
+        raise Failure(self._complaint(f"answer {question.name}"))
+
+    def _wait(self, kind: type[T], seconds: float, within: Welcome | None = None) -> T | None:
+        """The next happening of a kind. With `within`, gives up when that match ends."""
+        give_up_at = time.monotonic() + seconds
+        while time.monotonic() < give_up_at and (not within or self._connection.session.welcome is within):
+            for happening in self._connection.poll(_POLL_SECONDS):
+                if isinstance(happening, kind):
+                    return happening
+        return None
+
+    def _until(self, holds: Callable[[], bool], what: str) -> None:
+        give_up_at = time.monotonic() + self._timeout
+        while not holds():
+            if time.monotonic() > give_up_at:
+                raise Failure(self._complaint(what))
+            self._connection.poll(_POLL_SECONDS)
+
+    def _complaint(self, what: str) -> str:
+        return f"the UT2004 server at {self._connection.address} did not {what}; see its log"

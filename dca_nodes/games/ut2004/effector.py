@@ -1,0 +1,93 @@
+"""The effector for UT2004: turns a neutral action into orders.
+
+Each tick restates every order, since a death or the body's dead-man stop may have cancelled the last ones.
+Shots go to a point along the mind's own look, never to a player's id, which would make the server aim.
+"""
+
+import math
+
+import cams
+from dca_nodes.angles import direction, flat_distance, wrap, yaw_to
+from dca_nodes.games.manners import MAX_PITCH, Holster
+from dca_nodes.games.ut2004.messages import Orders
+from dca_nodes.games.ut2004.protocol.commands import Command, command
+from dca_nodes.games.ut2004.protocol.records import Triple
+from dca_nodes.games.ut2004.units import RUN_SPEED, SCALE, to_location, to_rotation
+from dca_nodes.messages import ENEMIES, Action, Look, Medium, Percept, Vector
+
+RUN_AHEAD_PERIODS = 4
+"""The bot halts where a MOVE ends, so a run aims beyond where the next order will find it."""
+SHORTEST_STRIDE = 20.0
+"""The server counts any nearer point as reached."""
+FAR, AIM_CONE = 1024.0, 15.0
+SINGLE_JUMP_HEIGHT, SINGLE_JUMP_LENGTH = 56.0, 200.0
+DRAW_AGAIN_SECONDS = 1.0
+
+
+class Effector(cams.Agent):
+    def start(self) -> None:
+        self._now: Percept | None = None
+        self._holster = Holster(DRAW_AGAIN_SECONDS)
+
+    @cams.on(Percept)
+    def feel(self, now: Percept) -> None:
+        self._now = now
+
+    @cams.on(Action)
+    def perform(self, action: Action) -> Orders | None:
+        now = self._now
+        if now is None:
+            return None
+        look = action.look or Look(now.me.yaw, now.me.pitch)
+        if not all(map(math.isfinite, (look.yaw, look.pitch, action.move.yaw, action.move.speed))):
+            self.log.warning("stood still instead of an action with no finite value: %r", action)
+            return Orders((command("STOP"), command("STOPSHOOT")))
+        if not now.me.alive:
+            return Orders(())  # The server respawns the bot, and RESPAWN would kill it if it already has.
+        look = Look(look.yaw, min(max(look.pitch, -MAX_PITCH), MAX_PITCH))
+        aim = _aim(now, look)
+        trigger = command("SHOOT", Location=aim) if action.trigger else command("STOPSHOOT")
+        commands = (*_legs(now, action, look, aim), *_posture(now, action), trigger)
+        return Orders(commands, self._holster.draw(action.weapon, now))
+
+
+def _aim(now: Percept, look: Look) -> Triple:
+    """The point looked at. The server lobs some shots to it, so it is as far as an enemy in the sights."""
+    eye = now.me.eye
+    distances = (
+        math.dist(eye, thing.position)
+        for thing in now.things
+        if thing.kind in ENEMIES and abs(wrap(yaw_to(eye, thing.position) - look.yaw)) < AIM_CONE
+    )
+    return _along(eye, direction(look.yaw, look.pitch), max(next(distances, FAR), 4 * SHORTEST_STRIDE))
+
+
+def _legs(now: Percept, action: Action, look: Look, aim: Triple) -> list[Command]:
+    """MOVE knows only full speed, so a slower move is a shorter one."""
+    move, me = action.move, now.me
+    stride = RUN_SPEED * SCALE * now.period
+    climb = move.rise if me.medium is Medium.WATER else 0
+    distance = stride * (RUN_AHEAD_PERIODS if move.speed > 0.9 else move.speed)
+    if distance < SHORTEST_STRIDE / 4 and not climb:
+        return [command("STOP"), command("TURNTO", Rotation=to_rotation(look.yaw, look.pitch))]
+    pitch = climb * (45 if move.speed > 0 else 90)
+    target = _along(me.position, direction(move.yaw, pitch), max(distance, SHORTEST_STRIDE))
+    return [command("MOVE", FirstLocation=target, FocusLocation=aim)]
+
+
+def _posture(now: Percept, action: Action) -> list[Command]:
+    me, rise = now.me, action.move.rise
+    commands = []
+    if (crouch := rise < 0 and me.medium is not Medium.WATER) != me.crouched:
+        commands.append(command("SETCROUCH", Crouch=crouch))
+    if rise > 0 and me.on_ground:
+        landing = action.route[0] if action.route else me.position
+        is_high = landing[2] - me.position[2] > SINGLE_JUMP_HEIGHT
+        is_long = flat_distance(landing, me.position) > SINGLE_JUMP_LENGTH
+        commands.append(command("JUMP", DoubleJump=is_high or is_long, Delay=0.35))
+    return commands
+
+
+def _along(start: Vector, heading: Vector, distance: float) -> Triple:
+    x, y, z = (at + step * distance for at, step in zip(start, heading, strict=True))
+    return to_location((x, y, z))

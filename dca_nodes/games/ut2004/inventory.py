@@ -1,0 +1,80 @@
+"""The weapons that a bot carries. No command lists them, so they are pieced together from events."""
+
+from dca_nodes.games.manners import ENDLESS
+from dca_nodes.games.ut2004.catalogue import WEAPONS, look_of, slot_of
+from dca_nodes.games.ut2004.protocol import records
+from dca_nodes.games.ut2004.protocol.happenings import Batch, Happening, Welcome
+from dca_nodes.messages import NOT_HELD, Kind
+
+
+class Inventory:
+    def __init__(self) -> None:
+        self.in_hand: int | None = None
+        self.ids: dict[int, str] = {}
+        """By slot, each weapon's inventory id: the only name that CHANGEWEAPON takes."""
+        self._ammo: dict[int, int] = {}  # also for weapons that are yet to be found
+        self._classes: dict[int, records.ItemClass] = {}
+
+    @property
+    def shots(self) -> tuple[int, ...]:
+        """As in `Player.shots`."""
+        return tuple([self._shots(slot) if slot in self.ids else NOT_HELD for slot in range(len(WEAPONS))])
+
+    def follow(self, happening: Happening) -> None:
+        match happening:
+            case Welcome():
+                self._classes = weapon_classes(happening)
+                self._empty()
+            case records.Spawn():
+                self._empty()
+            case records.NewInventory():
+                self._name(slot_of(happening.type), happening.id)
+            case records.Pickup():
+                self._pick_up(happening)
+            case records.WeaponDrawn():
+                self._name(slot_of(happening.type), happening.id)
+                self.in_hand = self._count(happening.id, happening.primary_ammo)
+            case records.WeaponPutAway():
+                self._count(happening.id, happening.primary_ammo)
+            case Batch(me=records.Myself() as me):
+                self.in_hand = self._count(me.weapon, me.primary_ammo)
+
+    def _empty(self) -> None:
+        self.in_hand, self.ids, self._ammo = None, {}, {}
+
+    def _name(self, slot: int | None, inventory_id: str) -> None:
+        if slot is not None and inventory_id:
+            self.ids[slot] = inventory_id
+
+    def _pick_up(self, pickup: records.Pickup) -> None:
+        look = look_of(pickup.type)
+        if look is None or look.slot is None:
+            return
+        if look.kind is Kind.WEAPON:
+            self._name(look.slot, pickup.inventory_id)
+        most = self._class(look.slot).pri_max_amount or ENDLESS
+        self._ammo[look.slot] = min(self._ammo.get(look.slot, 0) + pickup.amount, most)
+
+    def _count(self, inventory_id: str, ammo: int | None) -> int | None:
+        """Take the server's word for a weapon's ammunition. Returns its slot."""
+        slot = next((slot for slot, known in self.ids.items() if known == inventory_id), None)
+        if slot is not None and ammo is not None:
+            self._ammo[slot] = ammo
+        return slot
+
+    def _shots(self, slot: int) -> int:
+        if not WEAPONS[slot].ammo_pickup:
+            return ENDLESS
+        return max(self._ammo.get(slot, 0), 0) // max(self._class(slot).pri_ammo_per_fire, 1)
+
+    def _class(self, slot: int) -> records.ItemClass:
+        return self._classes.get(slot) or records.ItemClass()
+
+
+def weapon_classes(welcome: Welcome) -> dict[int, records.ItemClass]:
+    """By slot, what the handshake says of each weapon."""
+    return {
+        look.slot: item_class
+        for item_class in welcome.item_classes
+        if (look := look_of(item_class.pickup_type)) and look.kind is Kind.WEAPON and look.slot is not None
+    }

@@ -1,0 +1,139 @@
+"""Turns the server's events, and what changes from batch to batch, into neutral events."""
+
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from dca_nodes.angles import direction
+from dca_nodes.games.manners import blurred
+from dca_nodes.games.ut2004.catalogue import WEAPONS, bare, look_of, slot_of, slot_of_damage
+from dca_nodes.games.ut2004.inventory import weapon_classes
+from dca_nodes.games.ut2004.messages import Glimpse, Match, Sign
+from dca_nodes.games.ut2004.protocol import records
+from dca_nodes.games.ut2004.units import SCALE, to_angles, to_position
+from dca_nodes.messages import (
+    Died,
+    Fired,
+    Happening,
+    Heard,
+    Hit,
+    Hurt,
+    Killed,
+    Medium,
+    Picked,
+    Player,
+    Spawned,
+    Vector,
+)
+
+SHOTS_LAST_SECONDS = 5.0
+FATAL_HIT_SECONDS = 0.35
+
+_SOUNDS = {"proj": "explosion", "grenade": "explosion", "flak": "shot", "gun": "shot", "rifle": "shot"}
+_SOUNDS |= {"launcher": "shot", "pawn": "step"}
+
+
+def number_of(unreal_id: str) -> int:
+    """The neutral id: the same for a thing in every process and after every restart."""
+    return zlib.crc32(unreal_id.encode()) >> 1
+
+
+class Life(msgspec.Struct):
+    """What must be kept from batch to batch of one episode."""
+
+    episode: int
+    me: Player | None = None
+    medium: Medium = Medium.AIR
+    shots: list[Fired] = []
+    last_hit: Hit | None = None
+
+    def feel(self, signs: Sequence[Sign]) -> Medium:
+        for sign in signs:
+            if isinstance(sign, records.Spawn):
+                self.medium = Medium.AIR
+            elif isinstance(sign, records.Volume):
+                wet = Medium.WATER if sign.water_volume else Medium.AIR
+                self.medium = Medium.HARMFUL if sign.pain_causing else wet
+        return self.medium
+
+    def live(self, match: Match, seen: Glimpse, signs: Sequence[Sign], me: Player) -> Iterator[Happening]:
+        before, self.me, time = self.me, me, seen.time
+        self.shots = [shot for shot in self.shots if time - shot.time < SHOTS_LAST_SECONDS]
+        just_spawned = False
+        if before and not any(isinstance(sign, records.Spawn) for sign in signs):
+            yield from (self._fire(time, slot) for slot in _slots_fired(before, me, seen))
+        armour_lost = max(before.armour - me.armour, 0) if before and before.alive else 0
+        for sign in signs:
+            match sign:
+                case records.Spawn():
+                    just_spawned = True
+                    yield Spawned(time)
+                case records.Pickup() if not just_spawned and (look := look_of(sign.type)):
+                    yield Picked(time, look.kind, look.name, me.position)
+                case records.DamageTaken() if sign.damage + armour_lost > 0:
+                    yield Hurt(time, sign.damage + armour_lost, me.position)
+                    armour_lost = 0
+                case records.DamageDealt() if sign.id != match.bot_id:
+                    yield from self._hit(sign, match, seen, me)
+                case records.OtherDeath() if sign.killer == match.bot_id != sign.id:
+                    yield self._kill(time, number_of(sign.id))
+                case records.OwnDeath():
+                    yield Died(time, (before if before and me.alive else me).position)
+                case records.Noise() if sign.source != match.bot_id:
+                    yield Heard(time, _sort_of(sign), _source_of(sign, me))
+
+    def _fire(self, time: float, slot: int) -> Fired:
+        self.shots.append(Fired(time, slot))
+        return self.shots[-1]
+
+    def _hit(
+        self, hit: records.DamageDealt, match: Match, seen: Glimpse, me: Player
+    ) -> Iterator[Fired | Hit]:
+        last_fired = self.shots[-1].slot if self.shots else me.weapon
+        guesses = (slot_of_damage(hit.damage_type), slot_of(hit.weapon_name), last_fired)
+        slot = next((guess for guess in guesses if guess is not None), None)
+        if slot is None:
+            return
+        if not any(shot.slot == slot for shot in self.shots):  # a pickup or a death hid the spent round
+            yield self._fire(seen.time, slot)
+        left_at = seen.time - _flight_seconds(hit.id, slot, match, seen, me)
+        fired_at = min((it.time for it in self.shots if it.slot == slot), key=lambda at: abs(at - left_at))
+        self.last_hit = Hit(seen.time, slot, fired_at, number_of(hit.id), hit.damage)
+        yield self.last_hit
+
+    def _kill(self, time: float, victim: int) -> Killed:
+        hit = self.last_hit
+        if hit and hit.victim == victim and time - hit.time <= FATAL_HIT_SECONDS:
+            return Killed(time, hit.slot, hit.fired_at, victim)
+        return Killed(time, victim=victim)
+
+
+def _slots_fired(before: Player, me: Player, seen: Glimpse) -> list[int]:
+    """The server reports no shot, but ammunition goes down. The shield gun uses none."""
+    slots = [
+        slot for slot, (had, has) in enumerate(zip(before.shots, me.shots, strict=True)) if 0 <= has < had
+    ]
+    is_shooting = me.alive and seen.batch.me and seen.batch.me.shooting
+    if is_shooting and me.weapon is not None and not WEAPONS[me.weapon].ammo_pickup:
+        slots.append(me.weapon)
+    return slots
+
+
+def _flight_seconds(victim: str, slot: int, match: Match, seen: Glimpse, me: Player) -> float:
+    speed = weapon_classes(match.welcome).get(slot, records.ItemClass()).pri_speed * SCALE
+    where = next((player.location for player in seen.batch.players if player.id == victim), None)
+    return math.dist(me.position, to_position(where)) / speed if where and speed > 0 else 0.0
+
+
+def _sort_of(noise: records.Noise) -> str:
+    if isinstance(noise, records.PickupNoise):
+        return "pickup"
+    return next((sort for word, sort in _SOUNDS.items() if word in bare(noise.type)), "other")
+
+
+def _source_of(noise: records.Noise, me: Player) -> Vector:
+    heading = direction(*to_angles(noise.rotation))
+    x, y, z = (at + step * noise.distance * SCALE for at, step in zip(me.position, heading, strict=True))
+    return blurred((x, y, z))

@@ -1,0 +1,137 @@
+"""The percept node for UT2004: from the server's batches to what a player could see and hear."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.angles import wrap, yaw_to
+from dca_nodes.games.ut2004.catalogue import bare, look_of
+from dca_nodes.games.ut2004.life import Life, number_of
+from dca_nodes.games.ut2004.messages import Glimpse, Match, News
+from dca_nodes.games.ut2004.protocol import records
+from dca_nodes.games.ut2004.protocol.happenings import Batch
+from dca_nodes.games.ut2004.sensors import read_sensors
+from dca_nodes.games.ut2004.units import (
+    CROUCHED_HALF_HEIGHT,
+    HALF_HEIGHT,
+    RADIUS,
+    SCALE,
+    to_angles,
+    to_position,
+    to_vector,
+)
+from dca_nodes.messages import Happening, Kind, Medium, Percept, Player, Thing
+
+GROUND_SLACK = 16.0
+"""On a slope or a stair, the floor under the body's centre lies a little below its feet."""
+
+
+class _State(msgspec.Struct):
+    life: Life | None = None
+    news: list[News] = []
+    """What came since the last glimpse."""
+
+
+class Perception(cams.Agent):
+    class Config(cams.Config):
+        field_of_view: Annotated[float, msgspec.Meta(ge=10, le=170)] = 106.0
+        """Across the screen, in degrees. The server itself reports players beside and behind the bot."""
+
+    config: Config
+
+    def start(self) -> None:
+        self._state = _State()
+        self._match: Match | None = None
+
+    def save(self) -> _State:
+        return self._state
+
+    def restore(self, state: object, version: int) -> None:
+        self._state = msgspec.convert(state, _State)
+
+    @cams.on(Match)
+    def enter(self, match: Match) -> None:
+        self._match = match
+
+    @cams.on(News)
+    def collect(self, news: News) -> None:
+        self._state.news.append(news)
+
+    @cams.on(Glimpse)
+    def perceive(self, seen: Glimpse) -> Iterator[Happening | Percept]:
+        match, state, myself = self._match, self._state, seen.batch.me
+        if match is None or match.episode != seen.episode or myself is None:
+            return
+        if state.life is None or state.life.episode != seen.episode:
+            state.life = Life(seen.episode)
+        signs = [sign for news in state.news if news.episode == seen.episode for sign in news.signs]
+        state.news = []
+
+        feet = myself.location[2] - (CROUCHED_HALF_HEIGHT if myself.crouched else HALF_HEIGHT)
+        me = _own_state(seen, myself, feet, state.life.feel(signs))
+        yield from state.life.live(match, seen, signs, me)
+
+        things = [
+            thing for thing in _things(seen.batch, myself) if me.alive and self._is_on_screen(thing, me)
+        ]
+        readings = read_sensors(seen.batch.rays, feet)
+        yield Percept(
+            match.id,
+            seen.episode,
+            seen.time,
+            me,
+            period=seen.period,
+            things=tuple(sorted(things, key=lambda thing: math.dist(me.eye, thing.position))),
+            ranges=readings.ranges,
+            range_above=readings.range_above,
+            drops=readings.drops,
+        )
+
+    def _is_on_screen(self, thing: Thing, me: Player) -> bool:
+        width = math.degrees(math.atan2(RADIUS * SCALE, math.dist(me.position, thing.position)))
+        return (
+            abs(wrap(yaw_to(me.position, thing.position) - me.yaw)) <= self.config.field_of_view / 2 + width
+        )
+
+
+def _own_state(seen: Glimpse, myself: records.Myself, feet: float, medium: Medium) -> Player:
+    x, y, _ = myself.location
+    yaw, pitch = to_angles(myself.rotation)
+    floor = myself.floor_location
+    return Player(
+        position=to_position((x, y, feet + HALF_HEIGHT)),
+        yaw=yaw,
+        pitch=pitch,
+        velocity=to_vector(myself.velocity),
+        eye_height=8.0 if myself.crouched else 28.0,
+        health=myself.health if seen.alive else 0,
+        armour=myself.armor,
+        on_ground=feet - floor[2] < GROUND_SLACK if floor else myself.velocity[2] == 0,
+        crouched=myself.crouched,
+        medium=medium,
+        weapon=seen.weapon,
+        shots=seen.shots,
+        score=seen.score,
+    )
+
+
+def _things(batch: Batch, myself: records.Myself) -> Iterator[Thing]:
+    for player in batch.players:
+        is_friend = player.team == myself.team != records.NO_TEAM
+        if player.location and not (player.spectator or is_friend):
+            position, velocity = to_position(player.location), to_vector(player.velocity)
+            yield Thing(
+                number_of(player.id), Kind.PLAYER, "player", position, velocity, to_angles(player.rotation)[0]
+            )
+    for item in batch.items:
+        if look := look_of(item.type):
+            slot = look.slot if look.kind is Kind.WEAPON else None
+            yield Thing(number_of(item.id), look.kind, look.name, to_position(item.location), slot=slot)
+    for shot in batch.projectiles:
+        is_own = shot.origin and math.dist(shot.origin, myself.location) < RADIUS
+        if not is_own:
+            position, velocity = to_position(shot.location), to_vector(shot.velocity)
+            yield Thing(number_of(shot.id), Kind.PROJECTILE, bare(shot.type), position, velocity)

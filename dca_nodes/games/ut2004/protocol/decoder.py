@@ -1,0 +1,93 @@
+"""Lines become happenings: events at once, and the handshake, batches and lists when they are whole."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from dca_nodes.games.ut2004.protocol import records
+from dca_nodes.games.ut2004.protocol.happenings import Happening, Maps, Path, Players, batch, only, welcome
+from dca_nodes.games.ut2004.protocol.lines import Framer, Line
+from dca_nodes.games.ut2004.protocol.records import Record, read_record
+
+MAX_BLOCK_LINES = 100_000
+
+# By the type that opens a block: the type that closes it, and what belongs in it. Other lines pass by.
+_BLOCKS = {
+    "SHS": ("EHS", {"NFO", "ITC", "NAV", "INGP", "MOV", "INV"}),
+    "BEG": ("END", {"SLF", "PLR", "INV", "MOV", "PRJ", "NAV", "ATR", "PLS"}),
+    "SPLR": ("EPLR", {"PLR"}),
+    "SPTH": ("EPTH", {"IPTH"}),
+    "SMAP": ("EMAP", {"IMAP"}),
+}
+_OPENERS = {closer: opener for opener, (closer, _) in _BLOCKS.items()}
+_UNKNOWN_TYPES_KEPT = 64
+_OF_NO_USE = frozenset(
+    ["SMUT", "MUT", "EMUT", "SITC", "EITC", "SNAV", "ENAV", "SNGP", "ENGP", "SMOV", "EMOV", "SINV", "EINV", "UPD", "ALIVE", "TES", "FLG", "BOM", "BMP", "WAL", "FAL", "LAND", "ZCB", "TCH", "TRG", "THROWN", "LIN", "TEAMCHANGE", "CTRLMSG", "SOAKED", "PAUSED", "RESUMED", "GAMERESTART", "PASSWDOK"]
+)
+_ABOUT_THE_CONNECTION = frozenset(
+    ["HELLO_BOT", "HELLO_CONTROL_SERVER", "HELLO_OBSERVER", "PASSWORD", "PASSWDWRONG", "MAPCHANGE", "FIN"]
+)
+
+
+class Decoder:
+    """Counts the lines that are `malformed`, and the types that are `unknown`, and skips both."""
+
+    def __init__(self) -> None:
+        self.malformed = 0
+        self.unknown: Counter[str] = Counter()
+        self._framer = Framer()
+        self._open: dict[str, tuple[Line, list[Record]]] = {}
+
+    def read(self, data: bytes) -> Iterator[Happening | Line]:
+        """Lines about the connection itself are passed on as they are."""
+        for line in self._framer.feed(data):
+            try:
+                if line is None:
+                    raise ValueError("not a line of the protocol")
+                happening = self._take(line)
+            except ValueError:
+                self.malformed += 1
+                if line and line.type == "NAV":  # or its links would be taken for the last point's
+                    self._gather("NAV", records.NavPoint(""))
+            else:
+                if happening is not None:
+                    yield happening
+
+    def _take(self, line: Line) -> Happening | Line | None:
+        if line.type in _BLOCKS:
+            self._open[line.type] = line, []
+        elif line.type in _OPENERS:
+            if block := self._open.pop(_OPENERS[line.type], None):
+                return _whole(*block)
+        elif line.type in _ABOUT_THE_CONNECTION:
+            return line
+        elif (record := read_record(line)) is not None:
+            return None if self._gather(line.type, record) else record
+        elif line.type not in _OF_NO_USE:
+            room = line.type in self.unknown or len(self.unknown) < _UNKNOWN_TYPES_KEPT
+            self.unknown[line.type if room else "others"] += 1
+        return None
+
+    def _gather(self, line_type: str, record: Record) -> bool:
+        for opener, (_, gathered) in reversed(self._open.items()):
+            if line_type in _BLOCKS[opener][1]:
+                if len(gathered) < MAX_BLOCK_LINES:
+                    gathered.append(record)
+                else:
+                    self.malformed += 1
+                return True
+        return False
+
+
+def _whole(opener: Line, gathered: list[Record]) -> Happening:
+    match opener.type:
+        case "SHS":
+            return welcome(gathered)
+        case "BEG":
+            return batch(records.read_number(opener.attributes.get("time", "")), gathered)
+        case "SPLR":
+            return Players({player.id: player.name for player in only(records.Player, gathered)})
+        case "SPTH":
+            points = tuple(point.location for point in only(records.PathPoint, gathered))
+            return Path(opener.attributes.get("messageid", ""), points)
+        case _:
+            return Maps(tuple(entry.name for entry in only(records.MapName, gathered)))

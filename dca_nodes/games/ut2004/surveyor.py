@@ -1,0 +1,84 @@
+"""The surveyor for UT2004: the server's own navigation graph, less what a bot on foot cannot use."""
+
+from enum import IntFlag
+
+import cams
+from dca_nodes.games.ut2004 import units
+from dca_nodes.games.ut2004.messages import Match
+from dca_nodes.games.ut2004.protocol.happenings import Welcome
+from dca_nodes.games.ut2004.protocol.records import ZERO, Link, NavPoint, Triple
+from dca_nodes.messages import Terrain
+from dca_nodes.navigation import Graph, Physique, Travel
+
+STOREY = 64.0
+"""In Unreal's units, a difference in height that is more than a step or the wobble of nav points."""
+
+PHYSIQUE = Physique(
+    eyes=28.0,
+    step=35 * units.SCALE,
+    speed=units.RUN_SPEED * units.SCALE,
+    jump_speed=units.JUMP_SPEED * units.SCALE,
+    gravity=units.GRAVITY * units.SCALE,
+)
+
+
+class Needs(IntFlag):
+    FLY = 2
+    SWIM = 4
+    JUMP = 8
+    SPECIAL = 32
+    LADDER = 64
+    PROSCRIBED = 128
+
+
+class Surveyor(cams.Agent):
+    @cams.on(Match)
+    def survey(self, match: Match) -> Terrain:
+        graph = graph_of(match.welcome)
+        self.status = f"{graph.node_count} nodes, {graph.edge_count} edges"
+        if not graph.edge_count:
+            self.log.warning("the server sent no navigation graph; switch it on in GameBots2004.ini")
+        return Terrain(match.id, graph)
+
+
+def graph_of(welcome: Welcome) -> Graph:
+    points = [place.point for place in welcome.places]
+    locations = [point.location or ZERO for point in points]
+    numbers = {point.id: number for number, point in enumerate(points)}
+    links = []
+    for source, place in enumerate(welcome.places):
+        for link in place.links:
+            target = numbers.get(link.id)
+            if target is None or target == source or not _is_usable(link):
+                continue
+            start, end = locations[source], locations[target]
+            if place.point.lift_center and abs(end[2] - start[2]) > STOREY:
+                # A lift's point lies where it rests. Its other stop becomes a node of its own.
+                locations.append((start[0], start[1], end[2]))
+                links += [
+                    (source, len(locations) - 1, Travel.RIDE),
+                    (len(locations) - 1, target, Travel.WALK),
+                ]
+            else:
+                links.append((source, target, _travel(link, place.point, points[target], start, end)))
+    return Graph.from_links([units.to_position(location) for location in locations], links, PHYSIQUE)
+
+
+def _is_usable(link: Link) -> bool:
+    fits = link.collision_r >= units.RADIUS and link.collision_h >= units.CROUCHED_HALF_HEIGHT
+    return fits and not (link.only_translocator or link.flags & (Needs.FLY | Needs.PROSCRIBED))
+
+
+def _travel(link: Link, source: NavPoint, target: NavPoint, start: Triple, end: Triple) -> Travel:
+    climb = end[2] - start[2]
+    if source.teleporter and target.teleporter and link.flags & Needs.SPECIAL:
+        return Travel.TELEPORT
+    if source.jump_pad or (target.lift_center and climb < -STOREY):
+        return Travel.DROP  # either way the bot is airborne without jumping, and steers to the end
+    if link.flags & Needs.LADDER:
+        return Travel.CLIMB
+    if link.flags & Needs.SWIM:
+        return Travel.SWIM
+    if link.needed_jump != ZERO or link.flags & Needs.JUMP:
+        return Travel.DROP if climb < -STOREY and link.needed_jump == ZERO else Travel.JUMP
+    return Travel.CROUCH if link.collision_h < units.HALF_HEIGHT else Travel.WALK

@@ -1,0 +1,70 @@
+"""Helpers for tests against the GameBots double."""
+
+import contextlib
+import time
+
+import cams
+from dca_nodes.evaluation.roles import for_ut2004, senders
+from dca_nodes.games.ut2004.messages import Glimpse
+from dca_nodes.messages import Moved
+
+PATIENCE = 60
+
+
+def poll_until(client, condition, double=None):
+    """Poll, advancing a `double` that is not in real time, until `condition(happenings)`. Returns those."""
+    happenings, give_up_at = [], time.monotonic() + PATIENCE
+    while not condition(happenings):
+        assert time.monotonic() < give_up_at, f"still waiting; the client is {client.status}"
+        if double and not double.real_time:
+            double.advance()
+        happenings += client.poll(0.01)
+    return happenings
+
+
+class Referee:
+    """Advances a double that is not in real time, a batch at a time, as fast as a society answers."""
+
+    def __init__(self, double, live, *types):
+        self.double, self.live = double, live
+        self._tap = live.tap(senders(live.society, *dict.fromkeys((Glimpse, Moved, *types))))
+        self.heard = []
+
+    def join(self):
+        """Until the bot is in the match and has been set up."""
+        self.receive_until(lambda: self.double.bots and any(o.startswith("CONF") for o in self.double.orders))
+
+    def play(self, seconds):
+        """Returns the messages of those seconds."""
+        begin = len(self.heard)
+        for _ in range(round(seconds * 10)):
+            self._step()
+        return self.heard[begin:]
+
+    def receive_until(self, condition):
+        give_up_at = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < give_up_at, "the society did not answer"
+            self.heard += [seen.message for seen in self._tap.receive(0.02)]
+
+    def _step(self):
+        (peer,) = (peer for peer in self.double.peers if getattr(peer, "pawn", None))
+        before, begin = (peer.batches, peer.pawn.deaths), len(self.heard)
+        self.double.advance()
+        if (peer.batches, peer.pawn.deaths) != before:
+            self.receive_until(lambda: _is_answered(self.heard[begin:], peer.pawn.alive))
+
+
+def _is_answered(messages, alive):
+    ticks = [message for message in messages if isinstance(message, Glimpse | Moved)]
+    return len(ticks) > 1 and isinstance(ticks[-1], Moved) and getattr(ticks[-2], "alive", None) == alive
+
+
+@contextlib.contextmanager
+def refereed(double, society, *types, start=cams.Runner):
+    """A society in a match on the double. `types` are the messages to listen for."""
+    society = cams.load_society(society) if isinstance(society, str) else society
+    with start(for_ut2004(society, double.address).with_budget(PATIENCE / 2)) as live:
+        referee = Referee(double, live, *types)
+        referee.join()
+        yield referee
