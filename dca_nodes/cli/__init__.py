@@ -6,11 +6,13 @@ import sys
 import typer
 
 import cams
+from dca_nodes.cli.doctor import doctor
 from dca_nodes.cli.duel import duel
 from dca_nodes.cli.levels import levels
 from dca_nodes.cli.play import play
 from dca_nodes.cli.server import server
 from dca_nodes.cli.setup import setup
+from dca_nodes.cli.rules import rules
 from dca_nodes.cli.trial import trial
 from dca_nodes.errors import BadInput, Failure
 
@@ -24,7 +26,9 @@ app = typer.Typer(
 app.command()(play)
 app.command()(trial)
 app.command()(duel)
+app.command()(rules)
 app.command()(levels)
+app.command()(doctor)
 app.command()(server)
 app.command()(setup)
 

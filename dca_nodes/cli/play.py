@@ -59,6 +59,7 @@ def play(
     elif server is not None:
         mind = mind.configure(body, server=str(parse_address(server, 27910)))
     mind = mind.configure(body, **{key: value for key, value in settings.items() if value})
+    print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
         campaign = None
         if server is None and ut2004 is None and (given or not mind.nodes[body].config.get("server")):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cams
 from dca_nodes.errors import Failure
 from dca_nodes.evaluation.roles import body_of, senders
-from dca_nodes.games.quake2.messages import Level, View
+from dca_nodes.games.quake2.messages import Joining, Level, View
 from dca_nodes.games.quake2.server import Server
 from dca_nodes.messages import Moved, Terrain
 
@@ -14,7 +14,7 @@ BUDGET = 2.0
 """Seconds a tick for processes in lockstep. The world waits, so a busy machine should cost no answers."""
 FRAME_PATIENCE = 2 * BUDGET
 JOIN_PATIENCE = 60.0
-HANDSHAKE_PAUSE = 0.002
+HANDSHAKE_PATIENCE = 1.0
 FOREVER = 1e9
 
 
@@ -27,13 +27,13 @@ def for_lockstep(society: cams.Society, server: Server, *, processes: bool = Fal
 class Seat:
     """One society in a lockstep game. `also` names the message types to collect beside the body's views.
 
-    With `waits_for=View`, a step ends before the move is made, which leaves the move to the caller.
+    With `waits_for=Percept`, a step ends before the move is made, which leaves the move to the caller.
     """
 
     def __init__(
         self, live: cams.Live, *also: type[cams.Message], waits_for: type[cams.Message] = Moved
     ) -> None:
-        wanted = senders(live.society, *dict.fromkeys((Level, View, Moved, Terrain, *also)))
+        wanted = senders(live.society, *dict.fromkeys((Joining, Level, View, Moved, Terrain, *also)))
         self._tap = live.tap(wanted)
         self._live = live
         self._waits_for = waits_for
@@ -47,8 +47,7 @@ class Seat:
     def collect(self) -> list[cams.Seen]:
         """What the society sent in answer to the last step. It gets no longer than its patience."""
         collected: list[cams.Seen] = []
-        # While a client shakes hands it needs steps, not time.
-        until = time.monotonic() + (FRAME_PATIENCE if self._level else HANDSHAKE_PAUSE)
+        until = time.monotonic() + (FRAME_PATIENCE if self.view else HANDSHAKE_PATIENCE)
         answered = False
         while not (answered and self._has_terrain()) and (left := until - time.monotonic()) > 0:
             if not self._live.running:
@@ -59,14 +58,15 @@ class Seat:
                 message = seen.message
                 if isinstance(message, View):
                     self.view, self.tick = message, seen.tick
+                elif isinstance(message, Joining):
+                    self._level, self.view, answered = "", None, True
                 elif isinstance(message, Level):
-                    self._level, self.view = message.id, None
-                    until = time.monotonic() + (JOIN_PATIENCE if self._surveys else FRAME_PATIENCE)
+                    self._level, self.view, answered = message.id, None, False
+                    until = time.monotonic() + JOIN_PATIENCE
                 elif isinstance(message, Terrain):
                     self._surveyed = message.level
-                answered = answered or isinstance(message, self._waits_for)
-        if not any(isinstance(seen.message, View) for seen in collected):
-            self._level = ""
+                elif isinstance(message, self._waits_for):
+                    answered = True
         return collected
 
     def _has_terrain(self) -> bool:
@@ -80,8 +80,11 @@ def step(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
 
 
 def join(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
-    """Step until every society is in the game. Returns what each sent."""
-    collected: list[list[cams.Seen]] = [[] for _ in seats]
+    """Step until every society is in the game. Returns what each sent.
+
+    Each step waits for the next word of each handshake, so the game begins at the same frame every time.
+    """
+    collected = [seat.collect() for seat in seats]
     until = time.monotonic() + JOIN_PATIENCE
     while not all(seat.view for seat in seats):
         server.check()

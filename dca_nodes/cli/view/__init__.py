@@ -11,7 +11,6 @@ from rich.live import Live
 
 import cams
 from dca_nodes.cli.view.game import WATCHED, Game, printable
-from dca_nodes.cli.view.screen import Screen
 from dca_nodes.evaluation.roles import senders
 from dca_nodes.games.quake2.campaign import Campaign
 from dca_nodes.games.quake2.messages import Level, View
@@ -29,6 +28,10 @@ def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None
         with ExitStack() as stack:
             stack.enter_context(_polling_status(live, game))
             if console.is_terminal and not console.is_dumb_terminal:
+                from dca_nodes.cli.view.screen import (
+                    Screen,
+                )  # Drawing the map needs numba, which is slow to load.
+
                 screen = stack.enter_context(
                     Live(Screen(game), console=console, screen=True, auto_refresh=False)
                 )

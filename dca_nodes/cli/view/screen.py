@@ -42,7 +42,7 @@ class Screen:
         return Group(
             _lines([f"time {now.time:.0f} s   health {now.me.health}   armour {now.me.armour}"]),
             _lines([f"CDs {found}   kills {game.kills}   deaths {game.deaths}"]),
-            _lines([game.doing()], "bold cyan"),
+            Panel(Text(game.doing(), "bold cyan"), height=5, border_style="dim"),
         )
 
     def _nodes(self) -> Table:

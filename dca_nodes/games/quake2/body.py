@@ -11,7 +11,7 @@ import cams
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2.catalogue import WEAPONS
 from dca_nodes.games.quake2.client import Client
-from dca_nodes.games.quake2.messages import Controls, Level, Names, Signs, View
+from dca_nodes.games.quake2.messages import Controls, Joining, Level, Names, Signs, View
 from dca_nodes.games.quake2.protocol import (
     ConfigString,
     Frame,
@@ -49,7 +49,7 @@ class Body(cams.Agent):
                 raise ValueError(f"slots must hold each of 0 to {len(WEAPONS) - 1} once, not {self.slots}")
 
     config: Config
-    outputs = (Level, Names, Signs, View)
+    outputs = (Joining, Level, Names, Signs, View)
     opens_ticks = True
 
     def start(self) -> None:
@@ -89,6 +89,11 @@ class Body(cams.Agent):
         except (BadInput, Failure) as error:
             raise cams.Fatal(str(error)) from None
 
+    def _on_datagram(self) -> None:
+        self._listen()
+        if self._client and self._client.frame is None:
+            self.emit(Joining(self._client.status))
+
     def _connect(self) -> Client:
         """Waits for the first timer, since only after `restore` is an earlier life's ticket known."""
         config = self.config
@@ -106,7 +111,8 @@ class Body(cams.Agent):
                 ticket=self._ticket,
             )
         )
-        self.watch(self._client, self._listen)
+        self.watch(self._client, self._on_datagram)
+        self.emit(Joining(self._client.status))
         return self._client
 
     def _take_in(self, client: Client) -> None:

@@ -3,20 +3,19 @@
 import math
 
 import cams
+from dca_nodes.games.manners import MAX_PITCH, Holster
 from dca_nodes.games.quake2.messages import Controls
 from dca_nodes.games.quake2.protocol import Move
-from dca_nodes.messages import WEAPON_SLOTS, Action, Look, Percept
+from dca_nodes.messages import Action, Look, Percept
 
 RUN_SPEED = 300
-MAX_PITCH = 89.0
-DRAW_AGAIN_SECONDS = 0.5
 
 
 class Effector(cams.Agent):
     def start(self) -> None:
         self._now: Percept | None = None
         self._jumped = self._pressed = False
-        self._drawing: tuple[int, float] | None = None
+        self._holster = Holster(patience=0.5)
 
     @cams.on(Percept)
     def feel(self, now: Percept) -> None:
@@ -47,17 +46,4 @@ class Effector(cams.Agent):
             up=rise * RUN_SPEED,
             attack=self._pressed,
         )
-        return Controls(keys, self._draw(action.weapon, self._now))
-
-    def _draw(self, slot: int | None, now: Percept) -> int | None:
-        """The slot to ask for, if any. A change of weapon takes a while, and asking again is no help."""
-        if slot is None or slot == now.me.weapon or not 0 <= slot < WEAPON_SLOTS or now.me.shots[slot] <= 0:
-            return None
-        if (
-            self._drawing
-            and self._drawing[0] == slot
-            and 0 <= now.time - self._drawing[1] < DRAW_AGAIN_SECONDS
-        ):
-            return None
-        self._drawing = slot, now.time
-        return slot
+        return Controls(keys, self._holster.draw(action.weapon, self._now))

@@ -7,6 +7,7 @@ import msgspec
 
 import cams
 from dca_nodes.errors import BadInput
+from dca_nodes.games.manners import ENDLESS
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.messages import Level, Names, Signs, View
@@ -20,7 +21,6 @@ from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Playe
 from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.solids import ZERO, Box, Matter, Pose, Solids
 
-ENDLESS = 999
 MAX_SPEED = 2000.0
 """Anything faster was teleported."""
 

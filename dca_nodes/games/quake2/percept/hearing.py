@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from dca_nodes.games.manners import blurred
 from dca_nodes.games.quake2.catalogue import WEAPON_OF_FLASH, sort_of_sound
 from dca_nodes.games.quake2.messages import Signs, View
 from dca_nodes.games.quake2.protocol import ConfigIndex
@@ -11,7 +12,6 @@ from dca_nodes.messages import Heard, Vector
 EARSHOT = 2000.0
 """The game's mixer fades a sound of attenuation 1 to nothing over this distance."""
 STEP_ATTENUATION = 3.0
-BLUR = 128
 EXPLOSIONS = frozenset({5, 6, 7, 8, 17, 18, 20, 21})
 FOOTSTEP = 2
 SILENCED = 128
@@ -20,7 +20,7 @@ SILENCED = 128
 def hear(view: View, signs: Signs, configstrings: dict[int, str], own_entity: int) -> list[Heard]:
     ear = view.frame.player.origin
     heard = {
-        (sort, _blurred(source)): None
+        (sort, blurred(source)): None
         for sort, source, attenuation in _sources(view, signs, configstrings, own_entity)
         if math.dist(ear, source) * attenuation < EARSHOT
     }
@@ -48,8 +48,3 @@ def _sources(
         if source and sound.entity != own_entity and sound.attenuation:
             sort = sort_of_sound(configstrings.get(ConfigIndex.SOUNDS + sound.index, ""))
             yield "voice" if sort == "death" else sort, source, sound.attenuation
-
-
-def _blurred(position: Vector) -> Vector:
-    x, y, z = position
-    return (x // BLUR + 0.5) * BLUR, (y // BLUR + 0.5) * BLUR, (z // BLUR + 0.5) * BLUR

@@ -1,0 +1,71 @@
+"""How fast a society steps the real server, beside a bare client that only sends a move for each frame."""
+
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import cams
+from dca_nodes.evaluation import lockstep
+from dca_nodes.games.quake2.campaign import ladder_course
+from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.protocol import Frame, Move
+from dca_nodes.games.quake2.server import Server
+
+ROUNDS, FRAMES = 7, 400
+COURSE = ladder_course(21, seed=1)  # Rooms, a button and a door, and nothing that ends the walk.
+
+
+def bare_client(stack: ExitStack, server: Server) -> Callable[[], object]:
+    client = stack.enter_context(Client(server.address))
+    server.join(client)
+
+    def step() -> None:
+        client.move(Move(yaw=server.frames * 5 % 360, forward=300))
+        server.step()
+        while not any(isinstance(happening, Frame) for happening in client.poll(1)):
+            pass
+
+    return step
+
+
+def society(processes: bool) -> Callable[[ExitStack, Server], Callable[[], object]]:
+    def start(stack: ExitStack, server: Server) -> Callable[[], object]:
+        reflex = lockstep.for_lockstep(cams.load_society("reflex"), server, processes=processes)
+        seat = lockstep.Seat(stack.enter_context(cams.launch(reflex) if processes else cams.Runner(reflex)))
+        lockstep.join(server, [seat])
+        return lambda: lockstep.step(server, [seat])
+
+    return start
+
+
+def main() -> None:
+    players = {
+        "bare client": bare_client,
+        "reflex, six processes": society(processes=True),
+        "reflex, one process": society(processes=False),
+    }
+    rates: dict[str, list[float]] = {name: [] for name in players}
+    with ExitStack() as stack:
+        os.environ["CAMS_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+        steps = {}
+        for name, start in players.items():
+            server = stack.enter_context(Server(lockstep=True))
+            server.load(COURSE.name, COURSE.bsp)
+            steps[name] = start(stack, server)
+        for _ in range(ROUNDS):
+            for name, step in steps.items():
+                began = time.perf_counter()
+                for _ in range(FRAMES):
+                    step()
+                rates[name].append(FRAMES / (time.perf_counter() - began))
+    print(f"Lockstep on the real server: median of {ROUNDS} interleaved rounds of {FRAMES} frames")
+    for name, measured in rates.items():
+        ratio = statistics.median(a / b for a, b in zip(measured, rates["bare client"], strict=True))
+        print(f"  {name:<24}{statistics.median(measured):6.0f} frames/s {ratio:6.2f} x bare")
+
+
+if __name__ == "__main__":
+    main()

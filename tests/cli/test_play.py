@@ -1,0 +1,124 @@
+import os
+import pty
+import re
+import signal
+import socket
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import cams
+from dca_nodes.messages import Percept
+from tests.dca_support import alive, read_until, run, run_json, started, wait_for
+
+ROLES = ["body", "percept", "memory", "reflex", "action", "effector"]
+
+
+def test_six_processes_find_the_cd_in_level_after_level_beside_another_society():
+    with started("dca", "play", "reflex", "--level", 99) as other:
+        read_until(other, "entered level 99")
+        status = run_json("cams", "ps")
+        assert [node["name"] for node in status["nodes"]] == ROLES
+        assert len({other.pid, status["attention"]["pid"], *(node["pid"] for node in status["nodes"])}) == 8
+
+        output = run("dca", "play", "reflex", "--levels", "1-2").stdout
+        assert re.search(r"level 1 .*found the CD.*level 2 .*found the CD", output, re.DOTALL)
+        assert "found the CD in 2 of 2" in output.splitlines()[-1]
+        assert "\x1b" not in output
+
+        run("cams", "stop")
+        assert other.wait() == 0
+
+
+def test_a_terminal_shows_the_map_the_layer_and_the_nodes():
+    terminal, far_end = pty.openpty()
+    size = {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "30"}
+    with started(
+        "dca", "play", "reflex", "--level", 99, "--for", 2, stdout=far_end, env=os.environ | size
+    ) as play:
+        os.close(far_end)
+        shown = b""
+        with suppress(OSError):  # How a terminal says that the other end has closed.
+            while chunk := os.read(terminal, 65536):
+                shown += chunk
+        os.close(terminal)
+        assert play.wait() == 0
+    for part in "plays level 99", "░", "reflex / ", "p99", *ROLES, "ticks":
+        assert part in shown.decode()
+
+
+def of_this_test(home):
+    """Processes are told by their environment, which also finds one that was born as its parent died."""
+    return [
+        it
+        for it in psutil.process_iter(["environ"])
+        if (it.info["environ"] or {}).get("CAMS_HOME") == str(home)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sent", "children"),
+    [(signal.SIGKILL, 1), (signal.SIGINT, 2), (signal.SIGKILL, 6), (signal.SIGTERM, 9)]
+    + [(sent, None) for sent in (signal.SIGINT, signal.SIGKILL)],
+)
+def test_no_signal_at_any_moment_leaves_a_process_behind(cams_home, sent, children):
+    # A shell starts background jobs with Ctrl-C ignored, and that is inherited.
+    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with started("dca", "play", "reflex", "--level", 99, **heeding) as play:
+        launcher = psutil.Process(play.pid)
+        if children:
+            wait_for(lambda: len(launcher.children(recursive=True)) >= children, "start-up to get that far")
+        else:
+            read_until(play, "reflex / ")
+        family = launcher.children(recursive=True)
+        assert children or "q2ded" in [it.name() for it in family]
+        play.send_signal(sent)
+        assert play.wait() == (-sent if sent == signal.SIGKILL else 128 + sent)
+        wait_for(lambda: not alive(family + of_this_test(cams_home)), "every process to end", timeout=30)
+        assert "Traceback" not in play.stdout.read()
+
+
+def test_on_another_server_a_killed_body_rejoins_and_a_second_player_is_told_it_is_full():
+    with started("dca", "server", "--level", 4, "--port", 0) as server:
+        address = re.search(r"127\.0\.0\.1:\d+", read_until(server, "Serving")).group()
+        with started("dca", "play", "reflex", "--server", address) as play:
+            read_until(play, "reflex / ")
+            assert "full" in run("dca", "play", "reflex", "--server", address, status=1).stderr
+
+            client = cams.connect()
+            tap = client.tap({"percept": [Percept]})
+            episode = wait_for(lambda: tap.receive(1), "a percept")[-1].message.episode
+            os.kill(client.ps().node("body").pid, signal.SIGKILL)
+            wait_for(lambda: any(it.message.episode != episode for it in tap.receive(1)), "a new life")
+            tap.close()
+            wait_for(lambda: client.ps().node("body").restarts == 1, "the restart to be counted")
+
+
+def test_a_server_that_is_not_there_is_named():
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        complaint = run("dca", "play", "reflex", "--server", address, status=1).stderr
+    assert address in complaint and "Traceback" not in complaint
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--level", 2, "--map", "x.bsp"], "give one of them"),
+        (["--level", 101], "1 to 100"),
+        (["--server", "127.0.0.1:http"], "HOST:PORT"),
+        (["--for", 0], "above 0"),
+    ],
+)
+def test_bad_options_are_refused(arguments, complaint):
+    assert complaint in run("dca", "play", "reflex", *arguments, status=2).stderr
+
+
+def test_with_no_server_named_the_body_hosts_the_ladder():
+    with cams.Runner(cams.load_society("reflex")) as runner:
+        tap, levels = runner.tap({"percept": [Percept]}), set()
+        wait_for(
+            lambda: levels.update(it.message.level for it in tap.receive(1)) or len(levels) == 2, "level 2"
+        )
