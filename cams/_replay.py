@@ -1,6 +1,7 @@
 """Feeding a recorded node's inputs to an agent, and finding where its outputs differ."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,7 @@ def replay(
     ticks, differences = 0, []
     with solo(agent_class, node, config, wiring, state) as alone:
         for tick, entries in _whole_ticks(recording):
+            entries = _in_causal_order(entries)
             _feed(alone, entries, senders, decoder, only_retained=state_tick > 0 and tick <= state_tick)
             replayed = _outputs(map(to_item, alone.end_tick()), events)
             recorded = _outputs([(each.type, each.data) for each in entries if each.node == node], events)
@@ -84,6 +86,16 @@ def _whole_ticks(recording: Recording) -> Iterator[tuple[int, list[Recorded]]]:
             oldest = min(pending)
             yield oldest, pending.pop(oldest)
     yield from sorted(pending.items())[:-1]
+
+
+def _in_causal_order(entries: list[Recorded]) -> list[Recorded]:
+    """The recorder may get an effect before its cause, but the cause has more of the budget left."""
+    keys, least = [], math.inf
+    for entry in entries:
+        if entry.tick is not None:
+            least = min(least, entry.remaining)
+        keys.append(least if entry.tick is None else entry.remaining)
+    return [entry for _, entry in sorted(zip(keys, entries, strict=True), key=lambda pair: -pair[0])]
 
 
 def _feed(

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from cams._attention.changes import is_alive
-from cams._attention.desired import Desired, Observed
+from cams._attention.desired import Desired, Observed, Placement
 from cams._attention.requests import (
     AttentionStatus,
     HostStatus,
@@ -40,12 +40,16 @@ def status_of(name: str, desired: Desired, observed: Observed, attention: Attent
     ]
     counts = [report.counts for report in reports.values()]
     ticks = Ticks(sum(each.ticks for each in counts), max((each.missed for each in counts), default=0))
-    nodes = [_node_status(node, desired, observed, blamed[node]) for node in placements]
+    shown = dict(placements)
+    for each in desired.everything_placed():
+        shown.setdefault(each.name, each)
+    nodes = [_node_status(each, desired, observed, blamed[node]) for node, each in shown.items()]
     return Status(name, society.budget, attention, hosts, nodes, links, ticks)
 
 
-def _node_status(name: str, desired: Desired, observed: Observed, blamed: int) -> NodeStatus:
-    placement, node = desired.placements[name], desired.society.nodes[name]
+def _node_status(placement: Placement, desired: Desired, observed: Observed, blamed: int) -> NodeStatus:
+    name = placement.name
+    node = desired.society.nodes.get(name, placement.node)
     process = observed.process(placement) or Process(name, Report("starting"))
     report, counts = process.report, process.report.counts
     state: str = {"ready": "starting", "frozen": "swapping"}.get(report.state, report.state)

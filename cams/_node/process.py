@@ -47,6 +47,7 @@ from cams._wire.outlet import Outlet
 
 _WAIT_FOR_READERS = 0.25
 _WAIT_FOR_A_TICK = 0.25
+_FIRST_CHECKPOINT = 0.2
 _CHECKPOINT_SHARE = 0.02
 _decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
 
@@ -209,7 +210,7 @@ class _Node:
         self._outlet.expect(estate.taps)
         self._reported = (time.monotonic(), estate.counts.handled)
         if has_state(type(self._agent)):
-            self._checkpoint_at = time.monotonic() + self._birth.node.checkpoint
+            self._checkpoint_at = time.monotonic() + min(self._birth.node.checkpoint, _FIRST_CHECKPOINT)
         self._state, self._estate = "running", None
         self._act_as_state_allows()
 

@@ -1,0 +1,83 @@
+#!/bin/bash
+# Makes a game host and an AI host out of two network namespaces, and plays Quake II across them.
+#
+#   deploy/two-hosts.sh              play, move the body to the AI host, and play on
+#   deploy/two-hosts.sh COMMAND...   run COMMAND on the game host instead
+#
+# The namespaces are joined only to each other. Making them takes root and iproute2.
+set -euo pipefail
+
+here=$(dirname "$(readlink -f "$0")")
+export PATH="$here/../.venv/bin:$PATH:/usr/sbin:/sbin"
+export GAME_NAMESPACE="cams-game-$$" AI_NAMESPACE="cams-ai-$$"
+
+if ! ip netns add "$GAME_NAMESPACE"; then
+    echo "two-hosts: cannot make a network namespace; install iproute2 and run this as root" >&2
+    exit 1
+fi
+homes=$(mktemp -d)
+
+clean_up() {
+    set +e
+    exec 2>/dev/null # The shell would announce each job that it ends.
+    rm -f "$homes/serving"
+    for namespace in "$GAME_NAMESPACE" "$AI_NAMESPACE"; do
+        ip netns pids "$namespace" | xargs --no-run-if-empty kill
+    done
+    wait
+    ip netns delete "$GAME_NAMESPACE"
+    ip netns delete "$AI_NAMESPACE"
+    rm -rf "$homes"
+}
+trap clean_up EXIT
+trap 'exit 1' INT TERM
+
+game() { CAMS_HOME="$homes/game" ip netns exec "$GAME_NAMESPACE" "$@"; }
+ai() { CAMS_HOME="$homes/ai" ip netns exec "$AI_NAMESPACE" "$@"; }
+
+# wait_for DESCRIPTION COMMAND...
+wait_for() {
+    local deadline=$((SECONDS + 90))
+    until "${@:2}" >/dev/null 2>&1; do
+        ((SECONDS < deadline)) || { echo "two-hosts: gave up waiting for $1" >&2; exit 1; }
+        sleep 0.2
+    done
+}
+
+ip netns add "$AI_NAMESPACE"
+ip link add name wire netns "$GAME_NAMESPACE" type veth peer name wire netns "$AI_NAMESPACE"
+game ip address add 10.74.0.1/24 dev wire
+ai ip address add 10.74.0.2/24 dev wire
+for device in lo wire; do
+    game ip link set "$device" up
+    ai ip link set "$device" up
+done
+
+game cams keys trust ai "$(ai cams keys)"
+ai cams keys trust game "$(game cams keys)"
+
+# Brought back whenever it dies, as cams-host.service does.
+touch "$homes/serving"
+while [[ -e "$homes/serving" ]]; do
+    ai cams host 10.74.0.2 --ports 7401-7499 || sleep 0.5
+done >"$homes/host.log" 2>&1 &
+game env PYTHONUNBUFFERED=1 dca server --map courtyard --players 8 --bind 10.74.0.1 >"$homes/server.log" &
+wait_for "the AI host" grep -q listening "$homes/host.log"
+wait_for "the game server" grep -q 10.74.0.1 "$homes/server.log"
+
+if (($#)); then
+    game "$@"
+    exit
+fi
+
+play() {
+    game timeout 60 cams echo body Moved --count 20 | grep --count Moved | sed 's/$/ moves made/'
+    game cams ps
+}
+
+game cams run "$here/two-hosts.toml" &
+wait_for "the society" game timeout 10 cams echo body Moved --count 1
+play
+game cams move body ai
+play
+game cams stop
