@@ -8,6 +8,7 @@ import typer
 import cams
 from dca_nodes.cli.doctor import doctor
 from dca_nodes.cli.duel import duel
+from dca_nodes.cli.import_demo import import_demo
 from dca_nodes.cli.levels import levels
 from dca_nodes.cli.play import play
 from dca_nodes.cli.server import server
@@ -26,6 +27,7 @@ app = typer.Typer(
 app.command()(play)
 app.command()(trial)
 app.command()(duel)
+app.command("import")(import_demo)
 app.command()(rules)
 app.command()(levels)
 app.command()(doctor)

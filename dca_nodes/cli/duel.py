@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Json
+from dca_nodes.cli.options import Demos, Json
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def duel(
         Path | None,
         typer.Option(metavar="DIR", help="For scores, curves and networks. Default: under results/."),
     ] = None,
+    demos: Demos = None,
     as_json: Json = False,
 ) -> None:
     """Let societies fight a deathmatch on one server. The score is kills minus deaths.
@@ -79,6 +80,7 @@ def duel(
 
     from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
     from dca_nodes.evaluation.duel.results import make_folder, write_results
+    from dca_nodes.evaluation.roles import recording
 
     if not 0 < minutes <= MAX_MINUTES:
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
@@ -89,6 +91,7 @@ def duel(
         from dca_nodes.evaluation.roles import for_ut2004
 
         players = [for_ut2004(player, ut2004, password) for player in players]
+    players = [recording(player, demos) for player in players]
     for setting in settings or ():
         _apply(setting, players)
     course = None if ut2004 else arena_or_map(source or DEFAULT_ARENA)

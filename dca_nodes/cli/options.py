@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,6 +21,9 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Which ladder: eac
 Limit = Annotated[
     float | None,
     typer.Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
+]
+Demos = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Record a .dm2 of each level there, to watch in the game.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Password = Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The game server's password.")]

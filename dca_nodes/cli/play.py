@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Limit, Password, Seed, SocietyName, seconds
+from dca_nodes.cli.options import Demos, Limit, Password, Seed, SocietyName, seconds
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def play(
         list[Path] | None,
         typer.Option(metavar="PATH", exists=True, help="A folder or pak that holds the server's maps."),
     ] = None,
+    demos: Demos = None,
 ) -> None:
     """Play in real time, with each node a process, and watch. `cams` steers it from another terminal.
 
@@ -48,7 +49,7 @@ def play(
         raise BadInput(f"{' and '.join(given)} each say where to play; give one of them")
 
     from dca_nodes.cli.view import watch
-    from dca_nodes.evaluation.roles import body_of, for_ut2004
+    from dca_nodes.evaluation.roles import body_of, for_ut2004, recording
     from dca_nodes.games.address import parse_address
 
     mind = cams.load_society(society)
@@ -59,6 +60,7 @@ def play(
     elif server is not None:
         mind = mind.configure(body, server=str(parse_address(server, 27910)))
     mind = mind.configure(body, **{key: value for key, value in settings.items() if value})
+    mind = recording(mind, demos)
     print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
         campaign = None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Json, Limit, Seed, SocietyName
+from dca_nodes.cli.options import Demos, Json, Limit, Seed, SocietyName
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def trial(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
     ] = None,
+    demos: Demos = None,
     as_json: Json = False,
 ) -> None:
     """Let a society find the CD in level after level, in lockstep, and keep results and traces.
@@ -50,13 +51,13 @@ def trial(
     """
     import msgspec
 
-    from dca_nodes.evaluation.roles import body_of
+    from dca_nodes.evaluation.roles import body_of, recording
     from dca_nodes.evaluation.trials import Job, Ledger, on_cluster, on_this_machine
     from dca_nodes.games.quake2.campaign import Course, map_course
     from dca_nodes.games.quake2.install import find_server
     from dca_nodes.games.quake2.levels import parse_levels
 
-    mind = cams.load_society(society)
+    mind = recording(cams.load_society(society), demos)
     body_of(mind)
     courses: list[int | Course] = (
         [] if maps and levels is None else [*parse_levels("all" if levels is None else levels)]

@@ -1,6 +1,7 @@
 """Finds a society's nodes by what they send, so that users may name them as they like."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import cams
 from dca_nodes.errors import BadInput
@@ -20,6 +21,15 @@ def body_of(society: cams.Society) -> str:
     if bodies := society.senders(Moved):
         return bodies[0]
     raise BadInput(f"the society {society.name} has no body; add a node with the agent quake2-body")
+
+
+def recording(society: cams.Society, folder: Path | None) -> cams.Society:
+    """The society, set to record demos in `folder` if there is one."""
+    if folder is None:
+        return society
+    if "demos" not in society.settings(body := body_of(society)):
+        raise BadInput("only a Quake II body records demos; leave out --demos")
+    return society.configure(body, demos=str(folder.expanduser().absolute()), author=society.name)
 
 
 def for_ut2004(society: cams.Society, address: str, password: str = "") -> cams.Society:

@@ -36,6 +36,8 @@ class Header(Line, frozen=True, tag="header"):
     seed: int | None = None
     features: tuple[Feature, ...] = ()
     transitions: tuple[tuple[str, str], ...] = ()
+    inferred: bool = False
+    """Whether the actions were inferred from a demo, and not recorded as they were chosen."""
 
 
 class Object(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -7,7 +7,7 @@ from dca_nodes.evaluation import traces
 from dca_nodes.evaluation.touches import find_touches
 from dca_nodes.games.quake2.campaign import Course, Outcome
 from dca_nodes.games.quake2.messages import Level, Names, View
-from dca_nodes.games.quake2.percept.scene import SceneReader
+from dca_nodes.games.quake2.percept.scene import Entity, SceneReader
 from dca_nodes.messages import Action, Hit, Percept
 
 TRACED = (Level, Names, View, Percept, Action, Hit)
@@ -60,8 +60,12 @@ class Tracer:
     def _frame(self, tick: int | None, view: View, reader: SceneReader) -> traces.Frame:
         percept = self._percepts[tick]
         seen = {thing.id for thing in percept.things}
-        objects = [
-            traces.Object(number, look.kind, look.name, centre, state.angles[1], state.frame, number in seen)
-            for number, (look, centre, state) in reader.read(view.frame).entities.items()
-        ]
-        return traces.Frame(view.time, percept.me, tuple(objects), percept.movers, self._actions.get(tick))
+        objects = objects_of(reader.read(view.frame).entities, seen)
+        return traces.Frame(view.time, percept.me, objects, percept.movers, self._actions.get(tick))
+
+
+def objects_of(entities: dict[int, Entity], seen: set[int]) -> tuple[traces.Object, ...]:
+    return tuple(
+        traces.Object(number, look.kind, look.name, centre, state.angles[1], state.frame, number in seen)
+        for number, (look, centre, state) in entities.items()
+    )

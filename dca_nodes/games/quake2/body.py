@@ -21,6 +21,7 @@ from dca_nodes.games.quake2.protocol import (
     Print,
     Stat,
 )
+from dca_nodes.games.quake2.recording import Recorder
 from dca_nodes.messages import Moved
 
 if TYPE_CHECKING:
@@ -39,6 +40,10 @@ class Body(cams.Agent):
         """Seconds to keep trying a server that has fallen silent."""
         maps: tuple[str, ...] = ()
         """Folders and paks in which to look for a map before downloading it."""
+        demos: str = ""
+        """A folder in which to record a demo of each level."""
+        author: str = ""
+        """The society's name, with which demos are signed. Default: `name`."""
         slots: tuple[int, ...] = USUAL_SLOTS
         """Which weapon is behind each slot, for experiments that hide it from the mind."""
         slots_from: Annotated[float, msgspec.Meta(ge=0)] = 0.0
@@ -101,6 +106,8 @@ class Body(cams.Agent):
             from dca_nodes.games.quake2 import campaign  # The level generator is a big import for a body.
 
             self._campaign = self._owned.enter_context(campaign.Campaign(campaign.ladder_courses()))
+        recorder = Recorder(Path(config.demos).expanduser(), config.author or config.name)
+        self._owned.callback(recorder.close)
         self._client = self._owned.enter_context(
             Client(
                 self._campaign.server.address if self._campaign else config.server,
@@ -109,6 +116,7 @@ class Body(cams.Agent):
                 map_paths=[Path(path).expanduser() for path in config.maps],
                 patience=config.patience,
                 ticket=self._ticket,
+                listener=recorder.take if config.demos else None,
             )
         )
         self.watch(self._client, self._on_datagram)

@@ -14,7 +14,7 @@ from dca_nodes.games.address import Address, parse_address, resolve
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.protocol import Frame, Happening, Move
 from dca_nodes.games.quake2.protocol.commands import userinfo
-from dca_nodes.games.quake2.protocol.session import Session
+from dca_nodes.games.quake2.protocol.session import Listener, Session
 from dca_nodes.games.transcript import Transcript
 
 DEFAULT_PORT = 27910
@@ -45,6 +45,7 @@ class Client:
         patience: float = 120.0,
         ticket: int | None = None,
         transcript: Transcript | None = None,
+        listener: Listener | None = None,
     ) -> None:
         if ticket is not None and not 0 < ticket < 65536:
             raise BadInput(f"a ticket is a number from 1 to 65535, not {ticket}")
@@ -59,6 +60,7 @@ class Client:
             timeout=timeout,
             patience=patience,
             evict=ticket is not None,
+            listener=listener,
         )
         self._socket = open_socket(server)
         self._readable = select.poll()

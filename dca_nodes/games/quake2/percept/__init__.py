@@ -90,7 +90,7 @@ class Perception(cams.Agent):
         self._geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in movers})
         player = view.frame.player
         readings = read_sensors(self._geometry, player.origin, player.view_angles[1])
-        me = self._own_state(view, readings.medium)
+        me = own_state(view, self._names, readings.medium)
 
         yield from state.life.live(view, signs, me, entities, self._names, level.entered.entity)
         yield from hear(view, signs, self._names, level.entered.entity)
@@ -112,33 +112,6 @@ class Perception(cams.Agent):
             hazards=readings.hazards,
         )
 
-    def _own_state(self, view: View, medium: Medium) -> Player:
-        player, held = view.frame.player, view.inventory
-        pitch, yaw, _ = player.view_angles
-        in_hand = weapon_in_hand(self._names.get(ConfigIndex.MODELS + player.gun_model, ""))
-        if in_hand is not None:  # The screen's count of ammunition is fresher than the inventory's.
-            held = held | {WEAPONS[in_hand].ammo: player.stats[Stat.AMMO]}
-        shots = [
-            NOT_HELD if name not in held else held.get(ammo, 0) // per_shot if per_shot else ENDLESS
-            for name, _, ammo, per_shot, _, _ in WEAPONS
-        ]
-        return Player(
-            position=player.origin,
-            yaw=yaw,
-            pitch=0.0 - pitch,
-            velocity=player.velocity,
-            eye_height=-2.0 if player.ducked else 22.0,
-            health=min(player.health, 0) if player.dead else player.health,
-            armour=player.stats[Stat.ARMOR],
-            on_ground=player.on_ground,
-            crouched=player.ducked,
-            medium=medium,
-            weapon=None if in_hand is None else view.slots.index(in_hand),
-            shots=tuple([shots[weapon] for weapon in view.slots]),
-            keys=tuple([name.lower() for name in held if name in KEYS]),
-            score=player.stats[Stat.FRAGS],
-        )
-
     def _thing(self, entity: Entity, view: View, life: Life) -> Thing:
         look, number = entity.look, entity.state.number
         velocity = (0.0, 0.0, 0.0)
@@ -156,6 +129,34 @@ class Perception(cams.Agent):
             entity.state.angles[1],
             None if look.weapon is None else view.slots.index(look.weapon),
         )
+
+
+def own_state(view: View, configstrings: dict[int, str], medium: Medium) -> Player:
+    player, held = view.frame.player, view.inventory
+    pitch, yaw, _ = player.view_angles
+    in_hand = weapon_in_hand(configstrings.get(ConfigIndex.MODELS + player.gun_model, ""))
+    if in_hand is not None:  # The screen's count of ammunition is fresher than the inventory's.
+        held = held | {WEAPONS[in_hand].ammo: player.stats[Stat.AMMO]}
+    shots = [
+        NOT_HELD if name not in held else held.get(ammo, 0) // per_shot if per_shot else ENDLESS
+        for name, _, ammo, per_shot, _, _ in WEAPONS
+    ]
+    return Player(
+        position=player.origin,
+        yaw=yaw,
+        pitch=0.0 - pitch,
+        velocity=player.velocity,
+        eye_height=-2.0 if player.ducked else 22.0,
+        health=min(player.health, 0) if player.dead else player.health,
+        armour=player.stats[Stat.ARMOR],
+        on_ground=player.on_ground,
+        crouched=player.ducked,
+        medium=medium,
+        weapon=None if in_hand is None else view.slots.index(in_hand),
+        shots=tuple([shots[weapon] for weapon in view.slots]),
+        keys=tuple([name.lower() for name in held if name in KEYS]),
+        score=player.stats[Stat.FRAGS],
+    )
 
 
 def _joined(batches: list[Signs], episode: int) -> Signs:

@@ -6,17 +6,21 @@ restarted accepts it, and the new visit replaces the old.
 """
 
 import re
+from collections.abc import Callable, Mapping, Sequence
 
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol.channel import Channel, eviction
 from dca_nodes.games.quake2.protocol.commands import Move, encode_command
 from dca_nodes.games.quake2.protocol.decoder import PROTOCOL
 from dca_nodes.games.quake2.protocol.download import MapSource
-from dca_nodes.games.quake2.protocol.happenings import Happening
+from dca_nodes.games.quake2.protocol.happenings import EntityState, Happening
 from dca_nodes.games.quake2.protocol.reader import plain_text
 from dca_nodes.games.quake2.protocol.visit import Stage, Visit
 
 CONNECTIONLESS = b"\xff\xff\xff\xff"
+
+Listener = Callable[[bytes, Sequence[Happening], Mapping[int, EntityState]], None]
+"""Takes each well-formed payload, what it meant, and the level's baselines."""
 
 _CHALLENGE = re.compile(r"challenge (-?\d{1,10})\b")
 _SUSPICIOUS_SILENCE = 1.5
@@ -41,6 +45,7 @@ class Session:
         timeout: float,
         patience: float,
         evict: bool = False,
+        listener: Listener | None = None,
     ) -> None:
         self.outbox: list[bytes] = []
         self.visit: Visit | None = None
@@ -51,6 +56,7 @@ class Session:
         self._timeout = timeout
         self._patience = patience
         self._evict = evict
+        self._listener = listener
         self._was_accepted = False
         self._challenge: str | None = None
         self._asked_to_connect = False
@@ -115,7 +121,12 @@ class Session:
         self._challenge, self._asked_to_connect = None, False
         if payload:
             self._progress_at = now
+        malformed = visit.malformed
         happenings = visit.receive(payload)
+        if self._listener:
+            self._listener(
+                payload if visit.malformed == malformed else b"", happenings, visit.decoder.baselines
+            )
         if visit.stage is Stage.OVER:
             self.visit = None
             self._knock()

@@ -1,0 +1,84 @@
+"""dca import"""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dca_nodes.cli.options import Json
+from dca_nodes.errors import BadInput
+
+if TYPE_CHECKING:
+    from dca_nodes.evaluation.traces import Trace
+
+
+def import_demo(
+    demo: Annotated[Path, typer.Argument(metavar="DEMO", help="A .dm2, gzipped or not.")],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="TRACE", help="The trace to write. Later levels get -2, -3 in their names."),
+    ],
+    maps: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FILE", help="A map that was played, for feature points. May repeat."),
+    ] = None,
+    human: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The person who played. Default: the name in the demo.")
+    ] = None,
+    society: Annotated[str | None, typer.Option(metavar="NAME", help="Say that this bot played.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Turn a Quake II demo into a trace, with the player's actions inferred.
+
+    Example: dca import duel.dm2 --out people/duel.jsonl
+    """
+    from dca_nodes.evaluation import demos
+    from dca_nodes.evaluation.traces import Author
+
+    if human is not None and society is not None:
+        raise BadInput("--human and --society each say who played; give one of them")
+    if not (human if society is None else society) and (human, society) != (None, None):
+        raise BadInput("the player's name is empty; give a name")
+    if out.is_dir() or out.suffix.lower() in (".dm2", ".gz") or out.resolve() == demo.resolve():
+        raise BadInput(f"--out {out} is a folder or a demo; name a trace, such as {demo.stem}.jsonl")
+    player = Author("society", society) if society else Author("human", human) if human else None
+
+    # Nothing is written until the whole demo has been read, so that damage leaves no part behind.
+    traces = list(demos.import_demo(demo, maps=maps or (), player=player))
+    if human and (bot := next((it for it in traces if it.header.player.kind == "society"), None)):
+        raise BadInput(f"{demo} was recorded by the society {bot.header.player.name}; leave out --human")
+    if maps and not any(trace.header.features for trace in traces):
+        raise BadInput(
+            f"no --map has the checksum of the map in {demo}; give the very {traces[0].header.map} played"
+        )
+    paths = [out, *(out.with_stem(f"{out.stem}-{number}") for number in range(2, len(traces) + 1))]
+    levels = [_write(trace, path) for trace, path in zip(traces, paths, strict=True)]
+
+    if traces[-1].end is None:
+        print(f"dca: {demo} is cut short; its trace holds all the frames that are whole", file=sys.stderr)
+    if as_json:
+        print(json.dumps(levels[0] | {"levels": levels}))
+        return
+    for trace, path in zip(traces, paths, strict=True):
+        who = trace.header.player
+        print(f"{path}: {len(trace.frames):,} frames on {trace.header.map}, by the {who.kind} {who.name}")
+
+
+def _write(trace: "Trace", path: Path) -> dict[str, object]:
+    from dca_nodes.files import write_atomically
+
+    try:
+        write_atomically(path, trace.encode())
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}; choose another --out") from None
+    return {
+        "map": trace.header.map,
+        "frames": len(trace.frames),
+        "first_origin": trace.frames[0].player.position,
+        "last_origin": trace.frames[-1].player.position,
+        "player": {"kind": trace.header.player.kind, "name": trace.header.player.name},
+        "cut_short": trace.end is None,
+        "out": str(path),
+    }

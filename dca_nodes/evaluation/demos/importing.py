@@ -1,0 +1,201 @@
+"""Turns a demo into a trace for each level in it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation import traces
+from dca_nodes.evaluation.demos.inference import infer_actions
+from dca_nodes.evaluation.touches import find_touches
+from dca_nodes.evaluation.tracing import objects_of
+from dca_nodes.games.quake2 import protocol
+from dca_nodes.games.quake2.body import USUAL_SLOTS
+from dca_nodes.games.quake2.campaign import Course, Outcome, judge, ladder_course, map_course
+from dca_nodes.games.quake2.catalogue import WEAPONS, weapon_in_hand
+from dca_nodes.games.quake2.demo import Demo
+from dca_nodes.games.quake2.levels import ARENAS
+from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.quake2.messages import Level, Signs, View
+from dca_nodes.games.quake2.percept import Perception, own_state
+from dca_nodes.games.quake2.percept.life import Life
+from dca_nodes.games.quake2.percept.scene import SceneReader
+from dca_nodes.games.quake2.percept.sensors import read_sensors
+from dca_nodes.games.quake2.percept.sight import in_view
+from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered, Motion, Stat, map_checksum
+from dca_nodes.games.quake2.recording import society_that_recorded
+from dca_nodes.messages import Fired, Hit, Medium
+from dca_nodes.navigation import Pose
+
+MAX_LEVELS = 1000
+MAX_FRAMES = 72_000
+"""Two hours, in one level."""
+MAX_OBJECTS = 3_000_000
+"""Summed over the frames of a level. With `MAX_FRAMES`, it keeps a trace small enough to be read again."""
+STOCK_MOVES_PER_FRAME = 8
+"""The game's own client moves 60 to 125 times a second, and ours once a frame."""
+
+_FIELD_OF_VIEW = Perception.Config().field_of_view
+_LADDER_NAME = re.compile(r"ladder(\d{3})_s(\d{1,10})")
+
+
+def import_demo(
+    path: str | Path, *, maps: Sequence[str] = (), player: traces.Author | None = None
+) -> Iterator[traces.Trace]:
+    """Yield a trace for each level of a demo. The last has no `end` if the demo was cut short.
+
+    `maps` are those that were played, which give feature points; ladder levels need none.
+    `player` says who played. It defaults to a human, under the name in the demo, and is never believed
+    about a demo that one of our societies signed.
+    """
+    demo, courses = Demo(path), [map_course(source) for source in maps]
+    reel: _Reel | None = None
+    levels = 0
+    for happening in demo:
+        if isinstance(happening, LevelEntered):
+            if reel:
+                yield reel.trace(whole=True)
+            if (levels := levels + 1) > MAX_LEVELS:
+                raise BadInput(f"{path} holds over {MAX_LEVELS:,} levels; split it")
+            reel = _Reel(happening, courses, player)
+        elif reel:
+            try:
+                reel.take(happening)
+            except ValueError as error:
+                raise BadInput(f"{path}, block {demo.blocks + 1}: {error}") from None
+    if reel:
+        yield reel.trace(whole=not demo.cut_short)
+
+
+class _Reel:
+    """One level of a demo, sensed as the percept node would have."""
+
+    def __init__(
+        self, entered: LevelEntered, courses: Sequence[Course], player: traces.Author | None
+    ) -> None:
+        self._entity = entered.entity
+        self._names = dict(entered.configstrings)
+        self._scene = SceneReader(self._names, self._entity)
+        self._course, level, seed = _find_course(entered, courses)
+        self._geometry = read_bsp(self._course.bsp).geometry() if self._course else None
+        signer = society_that_recorded(self._names)
+        self._moves_per_frame = STOCK_MOVES_PER_FRAME if signer is None else 1
+        self._header = traces.Header(
+            traces.VERSION,
+            _author(entered, signer, player),
+            entered.map_name,
+            Level(0, entered).id,
+            level,
+            seed,
+            self._course.features if self._course else (),
+            self._course.transitions if self._course else (),
+            inferred=True,
+        )
+        self._life = Life(0)
+        self._inventory: dict[str, int] = {}
+        self._numbers: list[int] = []
+        self._frames: list[traces.Frame] = []
+        self._objects = 0
+        self._idle: set[int] = set()
+        self._shots: dict[int, int] = {}
+        self._hits: list[Hit] = []
+        self._outcome: Outcome | None = None
+
+    def take(self, happening: protocol.Happening) -> None:
+        match happening:
+            case protocol.Frame():
+                self._check(happening)
+                self._sense(happening)
+            case protocol.Inventory(items):
+                self._inventory = dict(items)
+            case protocol.ConfigString(index, text):
+                self._names[index] = text
+                if ConfigIndex.MODELS <= index < ConfigIndex.SOUNDS:
+                    self._scene = SceneReader(self._names, self._entity)
+
+    def trace(self, whole: bool) -> traces.Trace:
+        actions = infer_actions(self._frames, self._shots, self._moves_per_frame)
+        frames = [
+            frame if index in self._idle else replace(frame, action=action)
+            for index, (frame, action) in enumerate(zip(self._frames, actions, strict=True))
+        ]
+        last, end = frames[-1], None
+        if outcome := self._outcome:
+            end = traces.End(outcome.verdict, outcome.frames, outcome.health)
+        elif whole:
+            end = traces.End("ended", round(last.time * 10), max(last.player.health, 0))
+        touches = find_touches(self._header.features, frames, self._hits)
+        touches = [touch for touch in touches if not end or round(touch.time * 10) <= end.frames]
+        return traces.Trace(self._header, frames, touches, end)
+
+    def _check(self, frame: protocol.Frame) -> None:
+        if self._numbers and frame.number < self._numbers[-1]:
+            raise ValueError(
+                f"frame {frame.number} follows frame {self._numbers[-1]}, so the demo is damaged; copy it again"
+            )
+        if len(self._frames) >= MAX_FRAMES or self._objects > MAX_OBJECTS:
+            raise ValueError(
+                f"a level has over {MAX_FRAMES:,} frames, or {MAX_OBJECTS:,} objects in them; split the demo"
+            )
+
+    def _sense(self, frame: protocol.Frame) -> None:
+        if self._numbers and frame.number == self._numbers[-1]:  # a paused game repeats its frame
+            return
+        self._numbers.append(frame.number)
+        view, state = self._view(frame), frame.player
+        entities, movers = self._scene.read(frame)
+        seen: set[int] = set()
+        if geometry := self._geometry:
+            geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in movers})
+            me = own_state(view, self._names, read_sensors(geometry, state.origin, 0.0).medium)
+            seen = {it.state.number for it in in_view(entities.values(), me, _FIELD_OF_VIEW, geometry)}
+        else:
+            me = own_state(view, self._names, Medium.WATER if state.render_flags & 1 else Medium.AIR)
+
+        signs = Signs(0, frame.sounds, frame.flashes, frame.temp_entities)
+        for event in self._life.live(view, signs, me, entities, self._names, self._entity):
+            if isinstance(event, Fired):
+                self._shots[len(self._frames)] = event.slot
+            elif isinstance(event, Hit):
+                self._hits.append(event)
+        if state.motion != Motion.NORMAL:
+            self._idle.add(len(self._frames))
+        if self._course and not self._course.deathmatch and not self._outcome:
+            self._outcome = judge(view, self._course)
+        self._objects += len(entities) + len(movers)
+        self._frames.append(traces.Frame(view.time, me, objects_of(entities, seen), tuple(movers)))
+
+    def _view(self, frame: protocol.Frame) -> View:
+        # People seldom open their inventory, so most weapons show only once they are in the hand.
+        state = frame.player
+        if state.dead:
+            self._inventory = {}
+        elif (held := weapon_in_hand(self._names.get(ConfigIndex.MODELS + state.gun_model, ""))) is not None:
+            weapon = WEAPONS[held]
+            self._inventory |= {weapon.name: 1, weapon.ammo: state.stats[Stat.AMMO]}
+        pickup = self._names.get(state.stats[Stat.PICKUP], "") if state.stats[Stat.PICKUP] else ""
+        return View(0, (frame.number - self._numbers[0]) / 10, frame, self._inventory, pickup, USUAL_SLOTS)
+
+
+def _author(entered: LevelEntered, signer: str | None, claimed: traces.Author | None) -> traces.Author:
+    if signer is not None:
+        return claimed if claimed and claimed.kind == "society" else traces.Author("society", signer)
+    nickname = entered.configstrings.get(ConfigIndex.PLAYERS + entered.entity - 1, "").partition("\\")[0]
+    return claimed or traces.Author("human", nickname.strip() or "unnamed")
+
+
+def _find_course(
+    entered: LevelEntered, given: Sequence[Course]
+) -> tuple[Course | None, int | None, int | None]:
+    """The course whose map was played, and its number and seed if it is on the ladder."""
+    if place := _LADDER_NAME.fullmatch(entered.map_name):
+        level, seed = map(int, place.groups())
+        with suppress(BadInput):
+            if map_checksum((course := ladder_course(level, seed)).bsp) == entered.checksum:
+                return course, level, seed
+    if entered.map_name in ARENAS:
+        given = [*given, map_course(entered.map_name)]
+    return next((it for it in given if map_checksum(it.bsp) == entered.checksum), None), None, None
