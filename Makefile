@@ -25,10 +25,14 @@ bench: .venv/.development
 two-hosts: install
 	deploy/two-hosts.sh
 
+# Debian's Python comes without ensurepip; pip can then be unpacked from its package, with no root.
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed; name one with: make PYTHON=python3.11")'
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python has no venv module; run: sudo apt install python3-venv"; exit 1; }
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or newer is needed; name one with: make PYTHON=python3.11")'
+	@if $(PYTHON) -c 'import ensurepip' 2>/dev/null; then $(PYTHON) -m venv .venv; else \
+		$(PYTHON) -m venv --without-pip .venv && cd .venv && apt-get -qq download python3-pip-whl \
+		&& dpkg -x python3-pip-whl_*.deb seed && wheel=$$(echo seed/usr/share/python-wheels/pip-*.whl) \
+		&& bin/python $$wheel/pip install --quiet --no-index $$wheel && rm -r seed python3-pip-whl_*.deb \
+		|| { echo "This Python cannot make a venv; run: sudo apt update && sudo apt install python3-venv"; exit 1; }; fi
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable .

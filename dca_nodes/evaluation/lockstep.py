@@ -50,9 +50,9 @@ class Seat:
         until = time.monotonic() + (FRAME_PATIENCE if self.view else HANDSHAKE_PATIENCE)
         answered = False
         while not (answered and self._has_terrain()) and (left := until - time.monotonic()) > 0:
-            if not self._live.running:
-                raise Failure(f"the society {self._live.society.name} stopped in the middle of the game")
             batch = self._tap.receive(left)
+            if not batch and not self._live.running:
+                raise Failure(f"the society {self._live.society.name} stopped in the middle of the game")
             collected += batch
             for seen in batch:
                 message = seen.message

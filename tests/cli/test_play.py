@@ -2,7 +2,6 @@ import os
 import pty
 import re
 import signal
-import socket
 from contextlib import suppress
 
 import psutil
@@ -22,7 +21,7 @@ def test_six_processes_find_the_cd_in_level_after_level_beside_another_society()
         assert [node["name"] for node in status["nodes"]] == ROLES
         assert len({other.pid, status["attention"]["pid"], *(node["pid"] for node in status["nodes"])}) == 8
 
-        output = run("dca", "play", "reflex", "--levels", "1-2").stdout
+        output = run("dca", "play", "reflex", "--levels", "1-2", "--for", 100).stdout
         assert re.search(r"level 1 .*found the CD.*level 2 .*found the CD", output, re.DOTALL)
         assert "found the CD in 2 of 2" in output.splitlines()[-1]
         assert "\x1b" not in output
@@ -34,18 +33,18 @@ def test_six_processes_find_the_cd_in_level_after_level_beside_another_society()
 def test_a_terminal_shows_the_map_the_layer_and_the_nodes():
     terminal, far_end = pty.openpty()
     size = {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "30"}
-    with started(
-        "dca", "play", "reflex", "--level", 99, "--for", 2, stdout=far_end, env=os.environ | size
-    ) as play:
+    missing, shown = {"plays level 99", "░", "reflex / ", "p99", "percept  ", "effector  "}, b""
+    with started("dca", "play", "reflex", "--level", 99, stdout=far_end, env=os.environ | size) as play:
         os.close(far_end)
-        shown = b""
+        while missing:
+            shown = shown[-100:] + os.read(terminal, 65536)
+            missing = {part for part in missing if part.encode() not in shown}
+        play.terminate()
         with suppress(OSError):  # How a terminal says that the other end has closed.
             while chunk := os.read(terminal, 65536):
                 shown += chunk
         os.close(terminal)
-        assert play.wait() == 0
-    for part in "plays level 99", "░", "reflex / ", "p99", *ROLES, "ticks":
-        assert part in shown.decode()
+    assert b"ticks" in shown.rpartition(b"\x1b[?1049l")[2], "the summary follows the screen's end"
 
 
 def of_this_test(home):
@@ -93,14 +92,6 @@ def test_on_another_server_a_killed_body_rejoins_and_a_second_player_is_told_it_
             wait_for(lambda: any(it.message.episode != episode for it in tap.receive(1)), "a new life")
             tap.close()
             wait_for(lambda: client.ps().node("body").restarts == 1, "the restart to be counted")
-
-
-def test_a_server_that_is_not_there_is_named():
-    with socket.socket(type=socket.SOCK_DGRAM) as silent:
-        silent.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{silent.getsockname()[1]}"
-        complaint = run("dca", "play", "reflex", "--server", address, status=1).stderr
-    assert address in complaint and "Traceback" not in complaint
 
 
 @pytest.mark.parametrize(

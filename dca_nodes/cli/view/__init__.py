@@ -70,6 +70,8 @@ def _follow(live: cams.Launched, campaign: Campaign | None, game: Game, duration
         if campaign:
             campaign.server.check()
         yield
+    if not live.running:
+        live.wait()  # Raises if the society failed.
 
 
 def _print_lines(game: Game, *, with_state: bool) -> None:
