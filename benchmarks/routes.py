@@ -9,6 +9,7 @@ import math
 import os
 import struct
 import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,15 +75,18 @@ def walk(
                     return Trip(near and me.alive, now.time, me.health, navigator.failures, path)
 
 
-def starting_at(map_bytes: bytes, spawn: Point) -> bytes:
-    """The map with its single-player start moved, and nothing else changed."""
-    entities = [entity for entity in read_bsp(map_bytes).entities if entity.classname != "info_player_start"]
-    start = {"classname": "info_player_start", "origin": " ".join(map(str, spawn))}
-    blocks = (
-        "".join(f'"{key}" "{value}"\n' for key, value in entity.items()) for entity in [*entities, start]
-    )
+def with_entities(map_bytes: bytes, entities: Iterable[Mapping[str, str]]) -> bytes:
+    """The map with a new entity lump."""
+    blocks = ("".join(f'"{key}" "{value}"\n' for key, value in entity.items()) for entity in entities)
     lump = "".join(f"{{\n{block}}}\n" for block in blocks).encode("latin-1") + b"\0"
     return map_bytes[:8] + struct.pack("<2i", len(map_bytes), len(lump)) + map_bytes[16:] + lump
+
+
+def starting_at(map_bytes: bytes, spawn: Point) -> bytes:
+    """The map with its single-player start moved, and nothing else changed."""
+    others = [entity for entity in read_bsp(map_bytes).entities if entity.classname != "info_player_start"]
+    start = {"classname": "info_player_start", "origin": " ".join(map(str, spawn))}
+    return with_entities(map_bytes, [*others, start])
 
 
 def spawns_of(map_bytes: bytes) -> list[Point]:

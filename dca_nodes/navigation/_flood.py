@@ -2,6 +2,8 @@
 
 The level is divided, as seen from above, into square cells. A cell gets a node on each floor, at its
 centre if the body fits there and otherwise as near to it as the body comes.
+
+Constants pass through `int()` on their way into calls: numba compiles a function anew for each literal.
 """
 
 import math
@@ -38,6 +40,7 @@ CELLS_ACROSS = 512
 
 WALK, CROUCH, DROP, HOP, JUMP, SWIM, CLIMB = (int(travel) for travel in list(Travel)[:7])
 LOW, AFLOAT, AIRLESS, HARMFUL, BRINK, ALOFT = (int(spot) for spot in Spot)
+NO_LIFT = 0
 NODES, EDGES = 0, 1
 NEXT_IN_CELL, CARRIER, EXPANDED, SPOT = 0, 1, 2, 3
 
@@ -266,10 +269,10 @@ def _try_climbing(draft: Draft, world: World, body: Physique, node: int, x: floa
 
 @compiled
 def _exact_node(draft: Draft, world: World, body: Physique, at: Point) -> int:
-    found = _find(draft, at, np.int64(0))  # type: ignore[arg-type]
+    found = _find(draft, at, int(NO_LIFT))
     if found >= 0 and apart(at, _position(draft, found)) < 2:
         return found
-    return add_node(draft, world, body, at, np.int64(0))  # type: ignore[arg-type]
+    return add_node(draft, world, body, at, int(NO_LIFT))
 
 
 @compiled

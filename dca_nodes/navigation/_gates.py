@@ -5,11 +5,12 @@ from collections.abc import Collection, Mapping
 
 from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.graph import Gate, Switch
-from dca_nodes.navigation.solids import Pose
+from dca_nodes.navigation.solids import Point, Pose
 
 ERRAND_SECONDS = 4.0
 REACTION_SECONDS = 1.5
 GIVE_UP_SECONDS = 10.0
+PLAIN_SIGHT = 200.0
 
 
 class Gates:
@@ -25,13 +26,17 @@ class Gates:
         self.tolls = self._tolls()
         """For each shut gate, a guess at the seconds needed to open it; infinite if it cannot be."""
 
-    def observe(self, time: float, keys: Collection[str], poses: Mapping[int, Pose]) -> None:
+    def observe(self, time: float, position: Point, keys: Collection[str], poses: Mapping[int, Pose]) -> None:
         self._time, self._keys = time, keys
         for index, gate in self._gates.items():
             model = next(iter(gate.opened))
-            if model not in poses or not self._geometry:
+            if not self._geometry:
                 continue
-            if poses[model] != self._geometry.solids.poses[model]:
+            if model not in poses:
+                if _in_plain_sight(gate, position, self._geometry):  # broken, or not there in this game mode
+                    self._open_until[index] = math.inf
+                    self._geometry.place(dict.fromkeys(gate.opened))
+            elif poses[model] != self._geometry.solids.poses[model]:
                 self._open_until[index] = time + (gate.open_seconds or math.inf)
             elif time > self._worked_at[index] + REACTION_SECONDS:
                 self._open_until[index] = -math.inf
@@ -76,3 +81,8 @@ class Gates:
             for index in self._gates
             if self._time > self._open_until[index]
         }
+
+
+def _in_plain_sight(gate: Gate, position: Point, geometry: Geometry) -> bool:
+    centre = gate.box.centre
+    return math.dist(position, centre) < PLAIN_SIGHT and geometry.trace(position, centre).model in gate.opened

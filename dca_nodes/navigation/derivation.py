@@ -67,6 +67,7 @@ class _Survey:
         waiting = list(site.lifts)
         while ridden := [lift for lift in waiting if self._ride(lift)]:
             waiting = [lift for lift in waiting if lift not in ridden]
+        self._join_ladder_tops()
         pads = [
             self._add_pad(teleporter, exit) for teleporter, exit in zip(site.teleporters, exits, strict=True)
         ]
@@ -75,7 +76,7 @@ class _Survey:
             raise BadInput(f"the map needs over {_flood.MAX_NODES:,} navigation nodes; use a smaller map")
 
         keep_out = [reach_of(teleporter.box, body).grown(8, 8, 0) for teleporter in site.teleporters]
-        links = np.unique(self._draft.edges[:edges].astype(np.int64) @ [1 << 32, 1 << 8, 1])
+        links: Array = np.unique(self._draft.edges[:edges].astype(np.int64) @ [1 << 32, 1 << 8, 1])
         sources, targets, travel = links >> 32, links >> 8 & 0xFFFFFF, links & 0xFF
         kept = np.ones(len(links), bool)
         for box, pad in zip(keep_out, pads, strict=True):
@@ -132,9 +133,19 @@ class _Survey:
     def _add_reached_node(self, above: Point, distance: float) -> int | None:
         node = self._add_node(above)
         if node is not None:
-            for source in self._approaches(floats(self._positions[node]), distance):
-                _flood.add_edge(self._draft, source, node, int(Travel.WALK))
+            self._join(node, distance)
         return node
+
+    def _join(self, node: int, distance: float) -> None:
+        """The flood heads for the centres of cells, so it passes by a node that was put elsewhere."""
+        for source in self._approaches(floats(self._positions[node]), distance):
+            _flood.add_edge(self._draft, source, node, int(Travel.WALK))
+
+    def _join_ladder_tops(self) -> None:
+        edges = self._draft.edges[: self._draft.counts[_flood.EDGES]]
+        for source, target, _ in edges[edges[:, 2] == Travel.CLIMB].tolist():
+            if self._positions[target, 2] > self._positions[source, 2]:
+                self._join(target, 1.5 * _flood.CELL)
 
     def _ride(self, lift: Lift) -> bool:
         """Survey onwards from the top of a lift, if the survey has got to its bottom."""
@@ -161,11 +172,12 @@ class _Survey:
     def _crossing(self, sources: Array, targets: Array, box: Box) -> Array:
         """Which edges pass through a box."""
         starts, ends = self._positions[sources], self._positions[targets]
-        near = ((np.maximum(starts, ends) > box.low) & (np.minimum(starts, ends) < box.high)).all(axis=1)
+        overlap = (np.maximum(starts, ends) > box.low) & (np.minimum(starts, ends) < box.high)
+        near = np.asarray(overlap.all(axis=1))
         rows = np.array([box.low + box.high], float)
         for edge in np.flatnonzero(near):
             near[edge] = _motion.touches(rows, floats(starts[edge]), floats(ends[edge]))
-        return np.asarray(near)
+        return near
 
     def _seconds(self, sources: Array, targets: Array, travel: Array, spots: Array) -> Array:
         moves = self._positions[targets] - self._positions[sources]
@@ -200,7 +212,7 @@ class _Survey:
             _within(positions, touching.grown(SWITCH_REACH, SWITCH_REACH, 0))
         ).tolist():
             at = floats(positions[node])
-            aim = floats(np.clip(at, switch.box.low, switch.box.high))  # type: ignore[arg-type]
+            aim = switch.box.nearest(at)
             end, fall = _motion.walk(self._geometry.world, body, body.head, at, aim, body.step)
             if fall <= body.step and _within(np.array([end]), touching)[0]:
                 nodes.append(node)

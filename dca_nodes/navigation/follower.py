@@ -29,6 +29,8 @@ class Outcome(Enum):
 
 
 class Follower:
+    _closest: float
+
     def __init__(
         self, graph: Graph, ground: Ground, legs: list[Leg], me: Motion, cut_from: float = 0.0
     ) -> None:
@@ -75,7 +77,8 @@ class Follower:
 
     def _begin(self, index: int, me: Motion) -> None:
         self._index, self._origin = index, me.position
-        self._closest, self._gained_at = math.inf, me.time
+        self._closest = math.inf
+        self._gained_at = me.time
         self._launched = False
 
     def _skip_ahead(self, me: Motion) -> None:

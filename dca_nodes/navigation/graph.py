@@ -92,7 +92,7 @@ class Lift(msgspec.Struct, frozen=True):
 
 
 class Graph(msgspec.Struct, frozen=True):
-    """Nodes are positions of the player. Node n's edges are those from first_edge[n] up to first_edge[n + 1]."""
+    """Nodes are positions of the player. Node n's edges run from first_edge[n] up to first_edge[n + 1]."""
 
     positions: bytes  # float32 rows: x, y, z
     spots: bytes  # uint8 for each node: `Spot` bits

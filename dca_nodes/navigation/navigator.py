@@ -105,7 +105,7 @@ class Navigator:
         self._me = Motion(
             now.time, now.period, me.position, me.velocity, me.on_ground, self._ground.afloat(me.position)
         )
-        self._gates.observe(now.time, me.keys, poses)
+        self._gates.observe(now.time, me.position, me.keys, poses)
         if now.time > self._failed_at + FORGIVING_SECONDS > -math.inf:
             self._setbacks[:], self._failed_at = 0, -math.inf
             self._reprice()
@@ -123,6 +123,10 @@ class Navigator:
         step = self._advance(point)
         self._last_step, self._stepped_at = step or Step(), me.time
         return step
+
+    def interrupt(self) -> None:
+        """Say that the last step was not taken: the route is made afresh, and no edge is blamed."""
+        self._plan, self._last_step = None, Step()
 
     def ahead(self, count: int = 8) -> tuple[Point, ...]:
         """Every third point of the route that lies ahead."""
@@ -150,7 +154,7 @@ class Navigator:
         )
 
     def can_run(self, yaw: float, distance: float) -> bool:
-        """Whether a straight run meets no wall, drop or hazard. Without solids: whether a node lies that way."""
+        """Whether a straight run meets no wall, drop or hazard; without solids, whether a node is there."""
         (x, y, z), (dx, dy, _) = self._me.position, direction(yaw)
         end = (x + dx * distance, y + dy * distance, z)
         if self.geometry:
@@ -296,7 +300,7 @@ class Navigator:
         if self._working_since is None:
             self._working_since = me.time
         x, y, z = me.position
-        nearest = (min(max(x, box.low[0]), box.high[0]), min(max(y, box.low[1]), box.high[1]), z)
+        nearest = box.nearest(me.position)
         touching = max(abs(nearest[0] - x), abs(nearest[1] - y)) < body.radius + 0.5 and not switch.shot
         waited = me.time - self._working_since
         if waited > SWITCH_SECONDS or (touching and waited > 0):
@@ -306,7 +310,7 @@ class Navigator:
         if switch.shot:
             eye = (x, y, z + body.eyes)
             return Step(look=(yaw_to(eye, box.centre), pitch_to(eye, box.centre)), fire=True)
-        return Step(yaw_to(me.position, nearest if nearest != me.position else box.centre), 1.0)
+        return Step(yaw_to(me.position, nearest if nearest[:2] != (x, y) else box.centre), 1.0)
 
     def _blame(self, leg: Leg) -> None:
         """Make a leg that failed dearer each time, and with it the ground where the body was stopped."""

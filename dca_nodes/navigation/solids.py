@@ -42,6 +42,11 @@ class Box(msgspec.Struct, frozen=True, array_like=True):
         (x0, y0, z0), (x1, y1, z1) = self.low, self.high
         return ((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2)
 
+    def nearest(self, point: Point) -> Point:
+        """The point of the box that is nearest to another."""
+        x, y, z = (float(min(max(point[axis], self.low[axis]), self.high[axis])) for axis in range(3))
+        return (x, y, z)
+
     def moved(self, offset: Point) -> "Box":
         (x0, y0, z0), (x1, y1, z1), (x, y, z) = self.low, self.high, offset
         return Box((x0 + x, y0 + y, z0 + z), (x1 + x, y1 + y, z1 + z))

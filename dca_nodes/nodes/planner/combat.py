@@ -10,13 +10,14 @@ from dca_nodes.nodes.planner.armoury import Pattern
 from dca_nodes.nodes.planner.knowledge import Knowledge
 
 ENGAGING_RANGE = 1200.0
-TOO_CLOSE = 200.0
+TOO_CLOSE = 260.0
 MUZZLE_DROP = 8.0
 HEAD_HEIGHT = 20.0
 LONGEST_LEAD_SECONDS = 0.8
 NEAR_MISS = 56.0
 FOOTWORK_REACH = 72.0
 ALERT_SECONDS = 1.0
+SEARCH_PITCHES = (0, 25, 0, -25)
 TURNS_PER_SECOND = 0.7
 
 
@@ -63,11 +64,15 @@ def unseen_threat(seen: Situation) -> Vector | None:
     now = seen.now
     since = now.time - ALERT_SECONDS
     if seen.last_hurt and seen.last_hurt.time >= since:
+        # Ears place a sound only roughly, which is no help close by. If they fail, turn round and round.
+        eye = now.me.eye
         sounds = [it for it in seen.heard if it.time >= since and it.sound in ("shot", "voice")]
-        if sounds:
+        hurt_again = len({moment.health for moment in seen.trail}) > 2
+        if sounds and not hurt_again and flat_distance(eye, sounds[-1].position) > TOO_CLOSE:
             return sounds[-1].position
-        (x, y, z), (dx, dy, _) = now.me.eye, direction(now.me.yaw + 90)
-        return (x + dx * TOO_CLOSE, y + dy * TOO_CLOSE, z)
+        pitch = SEARCH_PITCHES[int(2 * now.time) % len(SEARCH_PITCHES)]
+        (x, y, z), (dx, dy, dz) = eye, direction(now.me.yaw + 90, pitch)
+        return (x + dx * TOO_CLOSE, y + dy * TOO_CLOSE, z + dz * TOO_CLOSE)
     lost = (it for it in reversed(seen.remembered) if it.thing.kind in ENEMIES and it.time >= since)
     return next((sighting.thing.position for sighting in lost), None)
 

@@ -31,6 +31,11 @@ class Exploration:
         router = navigator.router
         self._points = router.positions + np.array([0, 0, ITEM_HEIGHT])
         self._unseen = router.spots & (Spot.HARMFUL | Spot.ALOFT) == 0
+        sinking = router.positions[router.targets] - router.positions[router.sources]
+        over_deeper_water = router.sources[(sinking[:, 2] < -20) & ~sinking[:, :2].any(axis=1)]
+        self._unseen[over_deeper_water[router.spots[over_deeper_water] & Spot.AFLOAT != 0]] = (
+            False  # items sink
+        )
         self._checked = np.zeros(len(self._points), bool)
         candidates = np.flatnonzero(self._unseen)
         first_in_cell = np.unique(_cells(self._points[candidates], LANDMARK_SPACING), return_index=True)[1]

@@ -165,4 +165,4 @@ def choose(outlook: Outlook) -> Intent:
 
 
 def _fetch(goal: str, why: str, item: Thing | None) -> Intent | None:
-    return item and Intent(goal, f"going for the {item.name}: {why}", item.position, item)
+    return Intent(goal, f"going for the {item.name}: {why}", item.position, item) if item else None

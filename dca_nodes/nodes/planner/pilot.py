@@ -47,7 +47,7 @@ class Pilot:
         self._intent: Intent | None = None
         self._failures_before = 0
         self._arrived_at = self._dived_at = math.inf
-        self._fought_in_vain = 0.0
+        self._fought_in_vain = self._wanted_yaw = 0.0
         self.avoid_injuries()
 
     def avoid_injuries(self) -> None:
@@ -89,6 +89,8 @@ class Pilot:
     def _observe(self, now: Percept) -> None:
         geometry = self.navigator.geometry
         self.navigator.observe(now)
+        if geometry and abs(wrap(now.me.yaw - self._wanted_yaw)) > 1:
+            self.navigator.interrupt()  # Another node has the body, so a lack of progress is no failure.
         self._knowledge.see(now, geometry)
         self.enemy = combat.pick_enemy(now, self._knowledge, geometry, self.enemy.id if self.enemy else None)
         if self.enemy:
@@ -126,7 +128,10 @@ class Pilot:
         if step is None:
             self._give_up(intent, now)
             return None
+        if step.look and not step.committed and now.me.medium is Medium.WATER and self._wants_to_look(now):
+            step = Step()  # A swimmer goes where it looks, so it stops to look about.
         look, trigger = self._aim(seen, step)
+        self._wanted_yaw = look.yaw
         distance = math.dist(now.me.position, self.enemy.position) if self.enemy else 400.0
         goal, why = intent.goal, intent.why
         if goal != "fight" and (switch := self.navigator.errand):
@@ -141,6 +146,10 @@ class Pilot:
             why=why,
             route=() if goal == "fight" else self.navigator.ahead(),
         )
+
+    def _wants_to_look(self, now: Percept) -> bool:
+        exploring = self._intent is not None and self._intent.goal == "explore"
+        return exploring and self.exploration.worth_a_glance(now.me) is not None
 
     def _travel(self, intent: Intent, now: Percept) -> Step | None:
         step = self.navigator.toward(intent.destination)

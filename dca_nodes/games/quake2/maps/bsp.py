@@ -19,6 +19,8 @@ MAX_ENTITY_BYTES = 2**20
 MAX_COORDINATE = 2.0**17
 
 _HEADER = struct.Struct("<4si38i")
+_SURFACE = [("axes", "<f4", 8), ("flags", "<i4"), ("value", "<i4")]
+_LEAF_PLACE = [("cluster", "<i2"), ("area", "<i2"), ("box", "<i2", 6)]
 _LEAF_RANGES = [("first_face", "<u2"), ("faces", "<u2"), ("first_brush", "<u2"), ("brushes", "<u2")]
 _MODEL_BOX = [("low", "<f4", 3), ("high", "<f4", 3), ("origin", "<f4", 3)]
 _FACE_EDGES = [("plane", "<u2"), ("side", "<i2"), ("first_edge", "<i4"), ("edges", "<i2")]
@@ -29,16 +31,16 @@ _LUMPS: dict[str, tuple[int, int, object]] = {
     "planes": (1, 65536, [("normal", "<f4", 3), ("distance", "<f4"), ("type", "<i4")]),
     "vertices": (2, 65536, [("position", "<f4", 3)]),
     "nodes": (4, 65536, [("plane", "<i4"), ("children", "<i4", 2), *_NODE_FACES]),
-    "texinfo": (5, 32768, [("axes", "<f4", 8), ("flags", "<i4"), ("value", "<i4"), ("name", "S32"), ("next", "<i4")]),
+    "texinfo": (5, 32768, [*_SURFACE, ("name", "S32"), ("next", "<i4")]),
     "faces": (6, 65536, [*_FACE_EDGES, ("texinfo", "<i2"), ("styles", "u1", 4), ("light", "<i4")]),
-    "leaves": (8, 65536, [("contents", "<i4"), ("cluster", "<i2"), ("area", "<i2"), ("box", "<i2", 6), *_LEAF_RANGES]),
+    "leaves": (8, 65536, [("contents", "<i4"), *_LEAF_PLACE, *_LEAF_RANGES]),
     "leaf_brushes": (10, 65536, "<u2"),
     "edges": (11, 128000, [("vertices", "<u2", 2)]),
     "face_edges": (12, 256000, "<i4"),
     "models": (13, 1024, [*_MODEL_BOX, ("head", "<i4"), ("first_face", "<i4"), ("faces", "<i4")]),
     "brushes": (14, 8192, [("first_side", "<i4"), ("sides", "<i4"), ("contents", "<i4")]),
     "sides": (15, 65536, [("plane", "<u2"), ("texinfo", "<i2")]),
-}  # fmt: skip
+}
 
 _MATTER_OF_CONTENTS = {
     1: Matter.SOLID,

@@ -9,6 +9,7 @@ from dca_nodes.games.quake2.maps.entities import Entity
 from dca_nodes.navigation import Box, Gate, Lift, Point, Pose, Site, Switch, Teleporter
 
 _ENTRANCES = ("info_player_start", "info_player_deathmatch", "info_player_coop")
+_TRIGGERS = ("trigger_multiple", "trigger_once")
 _RELAYS = ("trigger_relay", "trigger_counter", "trigger_key", "func_door", "func_door_rotating")
 _KEY_NAMES = {
     "key_data_cd": "data cd",
@@ -48,7 +49,7 @@ def site_of(bsp: Bsp) -> Site:
             for pad in bsp.find("misc_teleporter")
             if pad.get("target", "") in destinations
         ],
-        hazards=[_box(bsp, hurt) for hurt in _with_models(bsp, "trigger_hurt") if not hurt.flags & _STARTS_OFF],
+        hazards=[_box(bsp, it) for it in _with_models(bsp, "trigger_hurt") if not it.flags & _STARTS_OFF],
     )
 
 
@@ -78,9 +79,8 @@ class _Wiring:
                     pending.append((caller.get("targetname", ""), _KEY_NAMES.get(item, item) or key))
                 elif caller.model and kind == "func_button":
                     found.append(Switch(_box(self._bsp, caller), caller.number("health") > 0, key))
-                elif caller.model and kind in ("trigger_multiple", "trigger_once"):
-                    if not caller.flags & _NOT_FOR_PLAYERS:
-                        found.append(Switch(_box(self._bsp, caller), key=key))
+                elif caller.model and kind in _TRIGGERS and not caller.flags & _NOT_FOR_PLAYERS:
+                    found.append(Switch(_box(self._bsp, caller), key=key))
         return found
 
 

@@ -1,0 +1,90 @@
+import contextlib
+import struct
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2.maps import MAX_MAP_BYTES, read_bsp
+from dca_nodes.games.quake2.maps.entities import parse_entities
+from dca_nodes.games.quake2.protocol import map_checksum
+from dca_nodes.navigation import Matter
+from tests.quake2_support import hall
+
+# planes, vertices, nodes, leaves, texinfo, faces, brushes, models, entities, deathmatch spawns, checksum
+PUBLIC_MAPS = {
+    "backup": (402, 1054, 357, 360, 63, 722, 248, 2, 65, 5, 1636505766),
+    "city": (1282, 5066, 1565, 1573, 498, 3641, 567, 7, 126, 6, -472080678),
+    "sample": (34, 44, 13, 15, 3, 40, 16, 1, 5, 0, -1285394547),
+    "terminal": (1862, 6759, 1895, 1897, 1789, 5177, 864, 1, 26, 8, -1249356079),
+    "testbox": (52, 168, 33, 35, 17, 130, 7, 1, 17, 0, 312353513),
+    "testbox2": (66, 149, 22, 26, 22, 126, 16, 3, 75, 1, 1143989831),
+    "wfall": (2246, 3958, 1533, 1535, 194, 2910, 542, 1, 23, 5, 917713192),
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC_MAPS)
+def test_public_maps_give_the_values_of_an_independent_parser(public_data, name):
+    data = (public_data / "quake2" / "maps" / f"{name}.bsp").read_bytes()
+    bsp = read_bsp(data)
+    lumps = bsp.planes, bsp.vertices, bsp.nodes, bsp.leaves, bsp.texinfo, bsp.faces, bsp.brushes, bsp.models
+    counts = map(len, (*lumps, bsp.entities, bsp.find("info_player_deathmatch")))
+    assert (*counts, map_checksum(data)) == PUBLIC_MAPS[name]
+
+
+def test_the_geometry_is_that_of_the_level():
+    geometry = read_bsp(hall()).geometry()
+    wall = geometry.trace((0, 0, 24), (2000, 0, 24))
+    assert wall.end == pytest.approx((1024, 0, 24), abs=0.1)
+    assert (wall.normal, wall.matter, wall.model) == ((-1, 0, 0), Matter.SOLID, 0)
+
+
+def patched(lump, offset, value):
+    data = bytearray(hall())
+    (start,) = struct.unpack_from("<i", data, 8 + 8 * lump)
+    data[start + offset : start + offset + len(value)] = value
+    return bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda: b"", "does not start with IBSP"),
+        (lambda: b"PACK" + bytes(200), "pak0.pak:maps/base1.bsp"),
+        (lambda: b"IBSP\x2e\0\0\0" + bytes(200), "version 46"),
+        (lambda: hall()[:100], "ends inside its header"),
+        (lambda: hall()[:-200], "outside the file"),
+        (lambda: b"IBSP" + bytes(MAX_MAP_BYTES), "the limit for a map"),
+        (lambda: patched(1, 0, struct.pack("<f", float("nan"))), "a plane's normal is out of range"),
+        (lambda: patched(4, 4, struct.pack("<i", 10**6)), "a node's child is out of range"),
+        (lambda: patched(14, 0, struct.pack("<i", -5)), "a brush's first side is out of range"),
+        (lambda: patched(0, 0, b"}"), "entity 1 has a misplaced '}'"),
+    ],
+)
+def test_a_damaged_map_is_refused_with_the_cause(damage, message):
+    with pytest.raises(BadInput, match=message) as error:
+        read_bsp(damage(), "my.bsp")
+    assert str(error.value).startswith("my.bsp")
+
+
+def test_a_tree_with_a_cycle_is_still_read():
+    assert read_bsp(patched(4, 4, struct.pack("<i", 0))).solids().poses
+
+
+@given(st.lists(st.tuples(st.floats(0, 1, exclude_max=True), st.integers(0, 255)), min_size=1, max_size=30))
+def test_changed_bytes_give_a_usable_map_or_a_clear_error(changes):
+    data = bytearray(hall())
+    for place, value in changes:
+        data[int(place * len(data))] = value
+    with contextlib.suppress(BadInput):
+        assert 0 <= read_bsp(bytes(data)).geometry().trace((0, 0, 24), (2000, 9, 24)).fraction <= 1
+
+
+def test_entities_are_read_as_the_game_reads_them():
+    text = (
+        b'// made by hand\r\n{\r\n"ClassName" "func_door" "lip" "4units" "origin" "1 2" "x" "{//}"\r\n}\0junk'
+    )
+    (door,) = parse_entities(text)
+    assert (door.classname, door.origin, door["x"]) == ("func_door", (1, 2, 0), "{//}")
+    assert (door.number("lip"), door.number("speed", 100)) == (4, 100)

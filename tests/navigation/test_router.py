@@ -1,0 +1,37 @@
+import math
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from dca_nodes.navigation import Graph, Router, Travel
+
+
+@given(st.integers(0, 10**6))
+def test_costs_agree_with_scipy_and_routes_add_up_to_them(seed):
+    rng = Random(seed)
+    points = [(rng.uniform(0, 999), rng.uniform(0, 999), 0.0) for _ in range(30)]
+    links = {tuple(rng.sample(range(30), 2)) for _ in range(60)}
+    router = Router(Graph.from_links(points, [(a, b, Travel.WALK) for a, b in links]))
+    lengths = np.zeros((30, 30))
+    for a, b in links:
+        lengths[a, b] = math.dist(points[a], points[b]) / 300
+
+    reach = router.reach(0)
+    assert reach.seconds == pytest.approx(dijkstra(csr_array(lengths), indices=0), rel=1e-5)
+    legs = router.legs(router.reach(0, goal=29), 29)
+    length = math.inf if legs is None else sum(math.dist(leg.start, leg.end) for leg in legs)
+    assert length / 300 == pytest.approx(reach.seconds[29], rel=1e-4)
+
+
+def test_a_graph_that_would_lead_a_search_out_of_bounds_is_refused():
+    points = [(0.0, 0.0, 0.0), (9.0, 0.0, 0.0)]
+    with pytest.raises(ValueError, match="from 0 to 2 is outside the 2 points"):
+        Graph.from_links(points, [(0, 2, Travel.WALK)])
+    with pytest.raises(ValueError, match="do not agree"):
+        Router(replace(Graph.from_links(points, [(0, 1, Travel.WALK)]), targets=b"\7\0\0\0"))

@@ -1,0 +1,172 @@
+"""What the planner decides on made-up percepts of a real map."""
+
+import math
+
+import msgspec
+import pytest
+
+from dca_nodes.angles import wrap, yaw_to
+from dca_nodes.games.quake2.surveyor import terrain_of
+from dca_nodes.messages import (
+    NOT_HELD,
+    Fired,
+    Heard,
+    Hit,
+    Hurt,
+    Injury,
+    Kind,
+    Player,
+    Proposal,
+    Recall,
+    Recollection,
+    Situation,
+    Terrain,
+)
+from dca_nodes.navigation import Graph, Travel
+from dca_nodes.nodes.planner import Planner
+from dca_nodes.nodes.planner.armoury import Armoury
+from dca_nodes.nodes.planner.combat import lead, sidestep, unseen_threat
+from tests.quake2_support import hall
+from tests.situations import percept, thing
+
+BLASTER_ONLY = (999, *[NOT_HELD] * 9)
+CD = thing(Kind.GOAL, 960, 200, id=1, name="data cd")
+MONSTER = thing(Kind.MONSTER, 400, id=2, name="soldier")
+HEALTH = thing(Kind.HEALTH, 200, 100, id=3, name="health")
+SHOTGUN = thing(Kind.WEAPON, 200, -100, id=4, name="shotgun", slot=1)
+KEY = thing(Kind.KEY, 300, -100, id=5, name="blue key")
+
+
+def planner(terrain=None):
+    agent = Planner.create()
+    agent.start()
+    agent.learn_terrain(terrain or terrain_of("here", hall(length=2048)))
+    return agent
+
+
+def answers(agent, *things, last_hurt=None, **state):
+    now = percept(things=things, shots=BLASTER_ONLY, weapon=0, **state)
+    return list(agent.decide(Situation(now, last_hurt=last_hurt)))
+
+
+def decision(agent, *things, **state):
+    return answers(agent, *things, **state)[-1]
+
+
+@pytest.mark.parametrize(
+    ("things", "health", "goal"),
+    [
+        ([CD, MONSTER], 0, "respawn"),
+        ([MONSTER, HEALTH, SHOTGUN, KEY], 60, "fight"),
+        ([MONSTER, HEALTH], 20, "heal"),
+        ([HEALTH, SHOTGUN, KEY], 60, "heal"),
+        ([HEALTH, SHOTGUN, KEY], 100, "equip"),
+        ([HEALTH, KEY], 100, "open the way"),
+        ([HEALTH], 100, "explore"),
+        ([KEY, CD], 100, "take the CD"),
+        ([MONSTER, thing(Kind.GOAL, 100, id=1)], 100, "take the CD"),
+    ],
+)
+def test_the_goal_of_highest_priority_is_pursued_and_explained(things, health, goal):
+    agent = planner()
+    proposal = decision(agent, *things, health=health)
+    assert proposal.layer == goal
+    assert proposal.why
+    assert agent.status == f"{goal}: {proposal.why}"
+
+
+def test_a_quick_answer_comes_before_a_better_one():
+    agent = planner()
+    decision(agent)
+    assert [it.layer for it in answers(agent, CD, time=0.1)] == ["explore", "take the CD"]
+
+
+def test_it_abstains_until_the_terrain_is_that_of_the_level():
+    assert answers(planner(), CD, level="elsewhere") == []
+
+
+def test_an_item_is_remembered_out_of_view_and_forgotten_once_seen_to_be_gone():
+    agent = planner()
+    decision(agent, KEY)
+    assert decision(agent, time=0.1, yaw=180).layer == "open the way"
+    assert decision(agent, time=0.2, yaw=0).layer == "explore"
+
+
+def test_a_successor_carries_on_from_saved_state_but_a_new_attempt_starts_afresh():
+    first, successor = planner(), planner()
+    decision(first, CD)
+    successor.restore(msgspec.msgpack.decode(msgspec.msgpack.encode(first.save())), Planner.state_version)
+    assert decision(successor, time=0.1, yaw=180).layer == "take the CD"
+    assert successor.save().knowledge.explored
+    assert decision(successor, episode=2).layer == "explore"
+
+
+def test_it_asks_long_term_memory_and_goes_round_what_hurt():
+    def way_to_the_cd(*injuries):
+        agent = planner()
+        assert answers(agent, yaw=180)[0] == Recall("here")
+        cd = thing(Kind.GOAL, 640, id=-1)
+        agent.remember(Recollection("here", things=(cd,), injuries=injuries))
+        return decision(agent, time=0.1, yaw=180).route
+
+    place = (320.0, 0.0, 24.0)
+    assert min(math.dist(point, place) for point in way_to_the_cd()) < 64
+    assert min(math.dist(point, place) for point in way_to_the_cd(Injury(place, 60))) >= 80
+
+
+def test_it_turns_to_look_for_whoever_hurt_it():
+    proposal = decision(planner(), CD, last_hurt=Hurt(0.0, 5, (0.0, 0.0, 24.0)))
+    assert abs(proposal.look.yaw) > 60
+    assert proposal.look.pitch == 0
+
+
+def test_it_blames_no_route_while_another_node_has_the_body():
+    agent = planner()
+    for frame in range(300):
+        proposal = decision(agent, CD, time=frame / 10, yaw=170)
+    assert proposal.layer == "take the CD"
+    assert abs(wrap(proposal.move.yaw - yaw_to((0, 0), CD.position))) < 35
+
+
+def test_it_explores_and_collects_on_a_bare_graph():
+    points = [(0.0, 0.0, 24.0), (0.0, 600.0, 24.0), (600.0, 600.0, 24.0)]
+    agent = planner(Terrain("here", Graph.from_links(points, [(0, 1, Travel.WALK), (1, 2, Travel.WALK)])))
+    exploring = decision(agent)
+    fetching = decision(agent, thing(Kind.WEAPON, 600, 600, slot=3), time=0.1)
+    assert isinstance(exploring, Proposal)
+    assert (exploring.layer, exploring.move.yaw) == ("explore", 90)
+    assert (fetching.layer, fetching.move.yaw, fetching.route[-1]) == ("equip", 90, points[2])
+
+
+def test_a_slow_shot_is_aimed_ahead_of_a_runner():
+    runner = thing(Kind.PLAYER, 400, velocity=(0.0, 300.0, 0.0))
+    x, y, _ = lead((0.0, 0.0, 24.0), runner, 1000, None)
+    assert y / 300 == pytest.approx(math.hypot(x, y) / 1000, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("y", "speed", "yaw"), [(10, -650, -90), (-10, -650, 90), (200, -650, None), (10, 650, None)]
+)
+def test_only_a_projectile_that_would_hit_is_sidestepped(y, speed, yaw):
+    escape = sidestep(percept(things=[thing(Kind.PROJECTILE, 300, y, velocity=(speed, 0.0, 0.0))]))
+    assert (escape and wrap(escape)) == yaw
+
+
+def test_weapons_are_chosen_by_range_and_then_by_results():
+    armoury, me = Armoury(), Player((0.0, 0.0, 0.0), shots=(999, 5, 5, 0, *[NOT_HELD] * 6))
+    for slot, name in {1: "rocket launcher", 2: "shotgun", 3: "chaingun"}.items():
+        armoury.saw(slot, name)
+    assert (armoury.best(me, 100), armoury.best(me, 350)) == (2, 1)
+    for time in range(20):
+        armoury.fired(Fired(time, 1), 350)
+    assert armoury.best(me, 350) == 2
+
+    armoury.fired(Fired(30.0, 2), 400)
+    armoury.hit(Hit(30.8, 2, fired_at=30.0))
+    assert armoury.shot_speed(2) == pytest.approx(500)
+
+
+def test_a_sound_too_close_to_place_does_not_hold_its_gaze():
+    shot = Heard(0.0, "shot", (32.0, 0.0, 24.0))
+    situation = Situation(percept(), heard=(shot,), last_hurt=Hurt(0.0, 5, (0.0, 0.0, 24.0)))
+    assert yaw_to((0, 0), unseen_threat(situation)) == pytest.approx(90)
