@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dca_nodes.errors import BadInput
 from dca_nodes.learning.falcon import ReactiveFalcon, TDFalcon, TDSettings, Vocabulary
 
-__all__ = ["DIRECT_ACCESS", "ENUMERATION", "VOCABULARY", "Minefield", "run_trials"]
+__all__ = ["VOCABULARY", "Minefield", "by_direct_access", "by_enumeration", "run_trials"]
 
 Observation = NDArray[np.float32]
 Cell = tuple[int, int]
@@ -30,16 +30,25 @@ VOCABULARY = Vocabulary(
     actions=[f"go {side}" for side in _SIDES],
     one_hot=_BEARINGS,
 )
-ENUMERATION = TDSettings(access="enumerate")
-DIRECT_ACCESS = TDSettings(
-    access="direct",
-    alpha=(0.001, 0.001, 0.001),
-    rho=(0.25, 0.1, 0.5),
-    recall_rho=0.25,  # nodes grow up to the vigilance, so this rejects one that has never seen a mine there
-    rate=1.0,
-    discount=0.1,
-    bounded=False,
-)
+
+
+def by_enumeration(seed: int | None = None) -> TDFalcon:
+    """A learner for delayed reward, by bounded Q-learning."""
+    return TDFalcon(VOCABULARY, TDSettings(rho=(0.2, 0.2, 0.85), unknown_value=0.3), seed)
+
+
+def by_direct_access(seed: int | None = None) -> TDFalcon:
+    """A learner for delayed reward that needs only a few dozen nodes."""
+    settings = TDSettings(
+        access="direct",
+        alpha=(0.001, 0.001, 0.001),
+        rho=(0.25, 0.1, 0.5),
+        recall_rho=0.25,  # nodes widen up to the vigilance, so a mine where one knew none makes it fail
+        rate=1.0,
+        discount=0.1,
+        bounded=False,
+    )
+    return TDFalcon(VOCABULARY, settings, seed)
 
 
 class Minefield(gymnasium.Env[Observation, int]):

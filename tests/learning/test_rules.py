@@ -31,6 +31,15 @@ def test_one_hot_inputs_have_no_complements_and_read_as_flags():
         network.insert("IF not north THEN go")
 
 
+def test_of_exclusive_flags_only_the_one_that_holds_is_said():
+    modes = ["walking", "running", "hiding"]
+    network = TDFalcon(Vocabulary(inputs=modes, flags=modes, exclusive=modes, actions=["go"]))
+    network.teach([0, 1, 0], 0, 1)
+    network.insert("IF running THEN go")
+    assert {str(rule) for rule in network.rules()} == {"IF running THEN go WITH reward 1.000"}
+    assert network.art.weights[0].tolist() == network.art.weights[1].tolist()
+
+
 def test_printed_rules_rebuild_the_same_network():
     random = np.random.default_rng(0)
     learned, rebuilt = TDFalcon(WORDS, TDSettings(rho=(0.6, 0.2, 0.9))), TDFalcon(WORDS)

@@ -4,11 +4,13 @@ import io
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.ndimage import gaussian_filter1d
 
 from dca_nodes.evaluation.duel.scores import Scores
 
-WINDOWS = 8
-"""A point is the mean over this fraction of the duel, around it."""
+POINTS = 240
+LEAST_SMOOTHING = 0.3
+"""The standard deviation of the smoothing, in minutes. In a long duel it is a thirtieth of the length."""
 
 
 def learning_curves(scores: Scores) -> bytes:
@@ -16,13 +18,13 @@ def learning_curves(scores: Scores) -> bytes:
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     figure.suptitle(f"{scores.map or 'duel'}, seed {scores.seed}", parse_math=False)
     length = max(scores.minutes, 1 / 600)
-    minutes = np.linspace(0, length, 120)
-    starts, ends = (np.clip(minutes + side * length / WINDOWS / 2, 0, length) for side in (-1, 1))
+    edges, width = np.linspace(0, length, POINTS + 1, retstep=True)
+    smoothing = max(LEAST_SMOOTHING, length / 30) / width
     for axes, what in zip(figure.subplots(1, 2, sharey=True), ("kill", "death"), strict=True):
         for player in scores.players:
             times = np.array(getattr(player, f"{what}_times")) / 60
-            counts = np.searchsorted(times, ends, "right") - np.searchsorted(times, starts)
-            axes.plot(minutes, counts / (ends - starts), label=player.name)
+            rates = np.histogram(times, edges)[0] / width
+            axes.plot(edges[1:] - width / 2, gaussian_filter1d(rates, smoothing), label=player.name)
         if scores.shuffle_at is not None:
             axes.axvline(scores.shuffle_at, color="grey", linestyle="--", label="weapons shuffled")
         axes.set(xlabel="game minutes", title=f"{what}s a minute", xlim=(0, length))

@@ -98,7 +98,9 @@ class FusionART:
 
     def learn(self, pattern: ArrayLike) -> int:
         """Present a pattern, and return the node that learned it."""
-        x = self._checked(pattern)
+        return self._learn(self._checked(pattern))
+
+    def _learn(self, x: Floats) -> int:
         node = kernels.learn(
             self._weights, self._scale, self._scratch, self._edges, self._count, x,
             self._lens.tuning, self._competes, self._tracking, self._overwrite,
@@ -136,11 +138,10 @@ class FusionART:
             table[:, :count] = table[:, : self._count][:, kept]
         self._count = count
 
-    def _predict_each_action(self, x: Floats, lens: Lens) -> list[int]:
-        winners: list[int] = kernels.search_each_action(
-            self._weights, self._scale, self._scratch, self._edges, self._count, x, lens.tuning
-        ).tolist()
-        return winners
+    def _predict_each_action(self, x: Floats, lens: Lens, winners: kernels.Ints) -> None:
+        kernels.search_each_action(
+            self._weights, self._scale, self._scratch, self._edges, self._count, x, lens.tuning, winners
+        )
 
     def _checked(self, pattern: ArrayLike) -> Floats:
         try:

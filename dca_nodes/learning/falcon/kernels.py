@@ -31,7 +31,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _compiled(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
+    # No kernel allocates, and counting references to slices would cost more than scanning a small network.
+    return cast(_Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
 
 
 @_compiled
@@ -159,8 +160,15 @@ def search(
 
 @_compiled
 def search_each_action(
-    weights: Floats, scale: Floats, scratch: Floats, edges: Ints, count: int, x: Floats, tuning: Floats
-) -> Ints:
+    weights: Floats,
+    scale: Floats,
+    scratch: Floats,
+    edges: Ints,
+    count: int,
+    x: Floats,
+    tuning: Floats,
+    winners: Ints,
+) -> None:
     """For each unit of the second channel, the node that has it and best fits the first channel of `x`.
 
     This is `search` with each one-hot action in turn, but the state is scanned only once.
@@ -172,13 +180,11 @@ def search_each_action(
     _reset_below(scratch[0], tuning[RHO, 0] * _norm(x, edges, 0), by_state)
     uncommitted = _norm(x, edges, 0) / (tuning[ALPHA, 0] + edges[1])
     needed = np.float32(tuning[RHO, 1] * _ROUNDING)
-    winners = np.empty(edges[2] - edges[1], np.int64)
     for action in range(len(winners)):
         row = weights[edges[1] + action]
         for j in range(count):
             choice[j] = by_state[j] if row[j] >= needed else _RESET
         winners[action] = _compete(choice, uncommitted)
-    return winners
 
 
 @_compiled

@@ -67,6 +67,7 @@ class Falcon(Generic[SettingsT]):
         self._state_shape = (self._coded + len(vocabulary.one_hot),)
         self._actions = range(len(vocabulary.actions))
         self._pattern = np.empty(vocabulary.state_units + len(self._actions) + 2, np.float32)
+        self._winners = np.empty(len(self._actions), np.int64)
         self._action_field = self._pattern[vocabulary.state_units : -2]
 
         # Enumeration asks nodes for their reward, so there the reward must not sway which of them learns.
@@ -189,8 +190,8 @@ class Falcon(Generic[SettingsT]):
         return action, node, self._value_of(node)
 
     def _enumerate(self) -> list[int | None]:
-        winners = self.art._predict_each_action(self._pattern, self._pair_lens)
-        return [None if node == kernels.UNCOMMITTED else node for node in winners]
+        self.art._predict_each_action(self._pattern, self._pair_lens, self._winners)
+        return [None if node < 0 else node for node in self._winners.tolist()]
 
     def _any_highest(self, options: Sequence[int], scores: list[float]) -> int:
         highest = max(scores)
@@ -209,7 +210,7 @@ class Falcon(Generic[SettingsT]):
         return read_reward(weight(-2, node), weight(-1, node))
 
     def _learn_pattern(self) -> int:
-        node = self.art.learn(self._pattern)
+        node = self.art._learn(self._pattern)
         if node == len(self.updates):
             self._track_new_nodes()
             if node == self.settings.max_nodes:

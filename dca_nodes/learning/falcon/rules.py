@@ -43,22 +43,24 @@ class Rule(msgspec.Struct, frozen=True):
 class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The names of a network's inputs and actions.
 
-    `flags` are the inputs that read as yes or no. `one_hot` names further inputs, which end the state: one
-    of each group of them is 1 at a time, so they need no complements.
+    `flags` are the inputs that read as yes or no. Of the `exclusive` flags one holds at a time, so a rule
+    that names it leaves the rest unsaid. `one_hot` names further inputs, which end the state and get no
+    complements.
     """
 
     inputs: Sequence[str]
     actions: Sequence[str]
     flags: Sequence[str] = ()
+    exclusive: Sequence[str] = ()
     one_hot: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for kind in ("inputs", "actions"):
             _check_names(kind, getattr(self, kind))
         _check_names("inputs", [*self.inputs, *self.one_hot])
-        for flag in self.flags:
-            if flag not in self.inputs:
-                raise BadInput(f"the flag {flag!r} is not among the inputs; add it there")
+        for some, kind in ((self.flags, "inputs"), (self.exclusive, "flags")):
+            if strays := [name for name in some if name not in getattr(self, kind)]:
+                raise BadInput(f"{strays[0]!r} is not among the {kind}; add it there")
         for kind in self.__struct_fields__:
             msgspec.structs.force_setattr(self, kind, tuple(getattr(self, kind)))
 
@@ -76,6 +78,8 @@ class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             for name, low, complement in zip(names, values, complements, strict=False)
         }
         conditions = {name: box for name, box in boxes.items() if box != (0, 1)}
+        if (1, 1) in (boxes[flag] for flag in self.exclusive):
+            conditions = {n: box for n, box in conditions.items() if n not in self.exclusive or box != (0, 0)}
         strengths = values[self.state_units : -2]
         actions = tuple(a for a, w in zip(self.actions, strengths, strict=True) if 0 < w == max(strengths))
         reward = read_reward(*values[-2:])
@@ -104,6 +108,9 @@ class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise BadInput(f"no value of {names[index]!r} fits this rule; check its range")
             if highest < 1 and names[index] in self.one_hot:
                 raise BadInput(f"{names[index]!r} is one-hot, so a rule can only ask for it; name another")
+        group = [names.index(flag) for flag in self.exclusive]
+        if 1 in low[group]:
+            high[group] = low[group]
         named = parts["actions"].removeprefix("anything but ")
         actions = np.zeros(len(self.actions))
         actions[[_find("action", name, self.actions) for name in named.split(" or ")]] = 1

@@ -1,7 +1,9 @@
 """The behaviour node: TD-FALCON chooses what to do, and `Conduct` does it."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import msgspec
 
 import cams
 from dca_nodes import navigation
@@ -20,29 +22,29 @@ from dca_nodes.messages import (
     Terrain,
 )
 from dca_nodes.nodes.falcon.conduct import Behaviour, Conduct
+from dca_nodes.nodes.falcon.head import Head
 from dca_nodes.nodes.falcon.learner import Fraction, Learner, LearnerConfig, tuned
+from dca_nodes.nodes.falcon.legs import Legs
 from dca_nodes.nodes.falcon.opponents import well_armed
 
-_FLAGS = [
-    "being damaged",
-    "opponent in sight",
-    "adequate ammo",
-    *(f"now {doing}" for doing in ("running around", "collecting items", "escaping", "engaging")),
-]
-VOCABULARY = Vocabulary(inputs=["health", *_FLAGS], actions=[b.label for b in Behaviour], flags=_FLAGS)
+_DOING = ["now running around", "now collecting items", "now escaping", "now engaging"]
+_FLAGS = ["being damaged", "opponent in sight", "adequate ammo", *_DOING]
+VOCABULARY = Vocabulary(
+    inputs=["health", *_FLAGS], actions=[it.label for it in Behaviour], flags=_FLAGS, exclusive=_DOING
+)
 SETTINGS = TDSettings(
     rho=(1.0, 1.0, 1.0),
-    rate=0.25,
+    rate=0.2,
     discount=0.7,
-    epsilon=0.4,
+    epsilon=0.3,
     epsilon_decay=0.0002,
-    epsilon_floor=0.03,
+    epsilon_floor=0.02,
 )
 
 DAMAGE_SECONDS = 1.0
 """How long after a wound the bot counts as being damaged."""
-SHORTEST_STEP, LONGEST_STEP = 0.25, 1.0
-"""The bot chooses again when its inputs change, within these seconds of the last choice."""
+SHORTEST_STEP, FIGHTING_STEP, QUIET_STEP = 0.25, 1.0, 2.5
+"""Seconds from one choice to the next: when the inputs change, with an opponent in sight, and with none."""
 
 
 class Inputs(NamedTuple):
@@ -71,6 +73,12 @@ class BehaviourSelector(Learner[TDFalcon]):
     class Config(LearnerConfig):
         skill: Fraction = 0.7
         """From 0, slow and shaky, to 1, quick and steady. It sets reaction time, turn rate and aim error."""
+        hops: Annotated[float, msgspec.Meta(ge=0, le=600)] = 42.0
+        """Jumps for each minute of running with room ahead."""
+        pauses: Annotated[float, msgspec.Meta(ge=0, le=0.9)] = 0.3
+        """The share of quiet time spent standing to listen."""
+        gaze_lag: Annotated[float, msgspec.Meta(ge=0, le=10)] = 0.35
+        """Seconds that the head takes to follow the legs."""
         kill_reward: Fraction = 1.0
         hit_reward: Fraction = 0.3
         """For a step in which any shot landed."""
@@ -97,7 +105,9 @@ class BehaviourSelector(Learner[TDFalcon]):
 
     def _begin(self, episode: int | None) -> None:
         self._episode = episode
-        self._conduct = Conduct(self.config.skill, self.chance)
+        config = self.config
+        head = Head(config.skill, config.gaze_lag, self.chance)
+        self._conduct = Conduct(head, Legs(config.hops, config.pauses, self.chance))
         self._hurt_at = -math.inf
         self._forget_steps()
 
@@ -160,7 +170,8 @@ class BehaviourSelector(Learner[TDFalcon]):
         last = self._step
         if last:
             changed = list(inputs) != last.state[: len(inputs)]
-            if time - last.began_at < (SHORTEST_STEP if changed else LONGEST_STEP - 1e-6):
+            length = SHORTEST_STEP if changed else FIGHTING_STEP if inputs.opponent_in_sight else QUIET_STEP
+            if time - last.began_at < length - 1e-6:
                 return last
         doing = last.action if last else Behaviour.RUN_AROUND
         state = [*inputs, *(behaviour is doing for behaviour in Behaviour)]

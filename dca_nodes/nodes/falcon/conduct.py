@@ -2,10 +2,9 @@
 
 import math
 from enum import IntEnum
-from random import Random
 
 from dca_nodes.angles import flat_distance, wrap, yaw_to
-from dca_nodes.messages import STAND, Medium, Percept, Proposal, Situation, Thing, Vector
+from dca_nodes.messages import STAND, Look, Medium, Move, Percept, Proposal, Situation, Thing, Vector
 from dca_nodes.nodes.falcon.head import Head
 from dca_nodes.nodes.falcon.legs import Legs, Stride
 from dca_nodes.nodes.falcon.opponents import Opponents
@@ -31,8 +30,8 @@ class Behaviour(IntEnum):
 
 
 class Conduct:
-    def __init__(self, skill: float, chance: Random) -> None:
-        self.head, self.legs, self._supplies = Head(skill, chance), Legs(chance), Supplies()
+    def __init__(self, head: Head, legs: Legs) -> None:
+        self.head, self.legs, self._supplies = head, legs, Supplies()
         self.forget_life()
 
     def forget_life(self) -> None:
@@ -62,6 +61,8 @@ class Conduct:
         now = seen.now
         if not self.legs.committed and (look := self.head.startled(now)):
             return Proposal(behaviour.label, STAND, look, False, why="hit from out of sight")
+        if not self.legs.committed and self.opponents.all_quiet(now.time) and self.legs.pausing(now):
+            return Proposal(behaviour.label, STAND, Look(now.me.yaw), False, why="listening")
         if behaviour is Behaviour.ENGAGE and self.opponents.staying_out:
             behaviour, why = Behaviour.ESCAPE, "staying out of others' fight"
         enemy = self._enemy_to_shoot(now) if behaviour is Behaviour.ENGAGE else None
@@ -82,23 +83,26 @@ class Conduct:
         elif enemy:
             look, trigger = self.head.aim(now, self.legs.eye_after(now, stride.move), enemy)
         else:
-            look, trigger = self.head.turn(now, self._gaze(behaviour, now, stride)), False
+            look, trigger = self._gaze(behaviour, now, stride.move), False
+        move = self.legs.with_hops(now, stride.move)
         route = tuple(self.legs.navigator.ahead()) if self.legs.navigator and not enemy else ()
-        return Proposal(behaviour.label, stride.move, look, trigger, why=why, route=route)
+        return Proposal(behaviour.label, move, look, trigger, why=why, route=route)
 
     def _enemy_to_shoot(self, now: Percept) -> Thing | None:
         """The target, if it is in view and has been for as long as it takes to react."""
         target = self.opponents.target
-        reacted = now.time - self.opponents.noticed_at >= self.head.reaction_seconds
-        return target.thing if target and target.time == now.time and reacted else None
+        return target.thing if target and target.time == now.time and self._has_reacted(now) else None
 
-    def _gaze(self, behaviour: Behaviour, now: Percept, stride: Stride) -> float:
+    def _gaze(self, behaviour: Behaviour, now: Percept, move: Move) -> Look:
         """Along the way, unless an opponent may step out again at any moment."""
         target = self.opponents.target
         if behaviour is Behaviour.ENGAGE and target and self.opponents.in_sight(now.time):
-            reacted = now.time - self.opponents.noticed_at >= self.head.reaction_seconds
-            return yaw_to(now.me.position, target.thing.position) if reacted else now.me.yaw
-        return stride.move.yaw if stride.move.speed else now.me.yaw
+            yaw = yaw_to(now.me.position, target.thing.position)
+            return self.head.turn(now, yaw if self._has_reacted(now) else now.me.yaw)
+        return self.head.follow(now, move.yaw if move.speed else now.me.yaw)
+
+    def _has_reacted(self, now: Percept) -> bool:
+        return now.time - self.opponents.noticed_at >= self.head.reaction_seconds
 
     def _run_around(self, now: Percept) -> Stride | None:
         """Go from one random place to the next."""

@@ -16,12 +16,12 @@ STARTLE_TURN = (90.0, 180.0)
 
 
 class Head:
-    def __init__(self, skill: float, chance: Random) -> None:
+    def __init__(self, skill: float, gaze_lag: float, chance: Random) -> None:
         self.reaction_seconds = 0.6 - 0.5 * skill
         self.turn_rate = 180 + 540 * skill
         self.aim_error = 0.5 + 6 * (1 - skill)
         """The standard deviation in yaw, in degrees. In pitch it is half as much."""
-        self._chance = chance
+        self._gaze_lag, self._chance = gaze_lag, chance
         self._drift = (0.0, 0.0)
         self._startle: tuple[float, float] | None = None  # when the pause ends, and the yaw to turn to
 
@@ -29,6 +29,11 @@ class Head:
         """As far towards a direction as one frame allows."""
         most = self.turn_rate * now.period
         return Look(turn_towards(now.me.yaw, yaw, most), turn_towards(now.me.pitch, pitch, most))
+
+    def follow(self, now: Percept, yaw: float) -> Look:
+        """Ease round towards a direction, so that the head ignores each small swerve of the legs."""
+        share = now.period / (now.period + self._gaze_lag)
+        return self.turn(now, now.me.yaw + share * wrap(yaw - now.me.yaw))
 
     def aim(self, now: Percept, eye: Vector, enemy: Thing) -> tuple[Look, bool]:
         """Where to look, and whether to fire. It follows the enemy, and allows for no projectile's flight."""

@@ -1,18 +1,20 @@
 """Getting about: by the navigation graph where it has a way, and by the range sensors where it has none."""
 
 import math
+import statistics
 from random import Random
 from typing import NamedTuple
 
 from dca_nodes.angles import flat_distance, wrap, yaw_to
-from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, Kind, Look, Move, Percept, Vector
+from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, Kind, Look, Medium, Move, Percept, Vector
 from dca_nodes.navigation import Navigator, Step
 
 OBSTACLE_NEAR = 56.0
 DEEPEST_DROP = 160.0
 DODGE_ROOM = 72.0
 DODGE_SECONDS = (0.4, 1.2)
-JUMPS_A_SECOND = 0.15
+HOP_ROOM = 200.0
+PAUSE_SECONDS = (0.4, 1.6)
 TOO_CLOSE, TOO_FAR = 160.0, 420.0
 
 
@@ -25,9 +27,11 @@ class Stride(NamedTuple):
 
 
 class Legs:
-    def __init__(self, chance: Random) -> None:
+    def __init__(self, hops: float, pauses: float, chance: Random) -> None:
         self.navigator: Navigator | None = None
-        self._chance = chance
+        self._hops, self._chance = hops, chance
+        self._pauses_a_second = pauses / (1 - pauses) / statistics.mean(PAUSE_SECONDS)
+        self._paused_until = -math.inf
         self._goal: Vector | None = None
         self._side, self._change_side_at = 1, 0.0
 
@@ -54,7 +58,22 @@ class Legs:
 
     def eye_after(self, now: Percept, move: Move) -> Vector:
         """Where a shot will leave from: the gun goes off after the frame's move."""
-        return self.navigator.after(Step(move.yaw, move.speed), now.me.eye) if self.navigator else now.me.eye
+        me = now.me
+        x, y, z = self.navigator.after(Step(move.yaw, move.speed), me.eye) if self.navigator else me.eye
+        return x, y, z + me.velocity[2] * now.period
+
+    def pausing(self, now: Percept) -> bool:
+        """Whether to stand and listen, as a player does now and then when all is quiet."""
+        free = now.time >= self._paused_until and now.me.on_ground and now.me.medium is Medium.AIR
+        if free and self._chance.random() < self._pauses_a_second * now.period:
+            self._paused_until = now.time + self._chance.uniform(*PAUSE_SECONDS)
+        return now.time < self._paused_until
+
+    def with_hops(self, now: Percept, move: Move) -> Move:
+        """The move, made a jump now and then if there is room to land."""
+        running = now.me.on_ground and move.speed > 0.9 and move.rise == 0 and not self.committed
+        due = running and self._chance.random() < self._hops / 60 * now.period
+        return Move(move.yaw, move.speed, 1) if due and self._has_room(now, move.yaw, HOP_ROOM) else move
 
     def feel_ahead(self, now: Percept) -> Stride:
         """Run on, jumping what is low and turning from walls, drops and lava."""
@@ -81,24 +100,23 @@ class Legs:
             self._side = -self._side
             self._change_side_at = now.time + self._chance.uniform(*DODGE_SECONDS)
         slant = 45 if distance > TOO_FAR else 125 if distance < TOO_CLOSE else 85
-        jump = me.on_ground and self._chance.random() < JUMPS_A_SECOND * now.period
         for side, angle in ((self._side, slant), (-self._side, slant), (self._side, 0), (self._side, 180)):
             yaw = wrap(facing + side * angle)
             if self._has_room(now, yaw, DODGE_ROOM):
                 self._side = side
-                return Stride(Move(yaw, rise=int(jump and self._has_room(now, yaw, 3 * DODGE_ROOM))))
+                return Stride(Move(yaw))
         return None
 
     def _has_room(self, now: Percept, yaw: float, distance: float) -> bool:
         if self.navigator and self.navigator.geometry:
             return self.navigator.can_run(yaw, distance)
-        return _senses_room(now, wrap(yaw - now.me.yaw))
+        return _senses_room(now, wrap(yaw - now.me.yaw), distance)
 
 
-def _senses_room(now: Percept, bearing: float) -> bool:
+def _senses_room(now: Percept, bearing: float, distance: float = DODGE_ROOM) -> bool:
     ray = min(range(len(RANGE_BEARINGS)), key=lambda i: abs(wrap(RANGE_BEARINGS[i] - bearing)))
     probe = min(range(len(FLOOR_PROBES)), key=lambda i: abs(wrap(FLOOR_PROBES[i][0] - bearing)))
-    return now.ranges[ray] > DODGE_ROOM and now.drops[probe] < DEEPEST_DROP and not now.hazards[probe]
+    return now.ranges[ray] > distance and now.drops[probe] < DEEPEST_DROP and not now.hazards[probe]
 
 
 def _side_to_evade(now: Percept, facing: float) -> int:

@@ -37,6 +37,9 @@ class Opponents:
     def in_sight(self, time: float) -> bool:
         return self.target is not None and time - self.target.time <= GLIMPSE_SECONDS
 
+    def all_quiet(self, time: float) -> bool:
+        return not self.in_sight(time) and time - self.hurt_at >= PROVOKED_SECONDS
+
     def struck(self, blow: Hit | Killed) -> None:
         if isinstance(blow, Hit):
             self._wounds[blow.victim] += 1

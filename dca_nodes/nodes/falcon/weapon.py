@@ -21,8 +21,9 @@ SETTINGS = ReactiveSettings(
     rho=(1.0, 1.0, 1.0),
     unknown_value=0.7,  # hopeful, so that each weapon gets its turn
     rate=0.15,
-    decay=0.01,
-    epsilon=0.3,
+    decay=0.02,
+    prune_below=0.05,  # a rule unused for some 150 bouts is forgotten, and its weapon tried again
+    epsilon=0.2,
     epsilon_decay=0.002,
     epsilon_floor=0.05,
 )

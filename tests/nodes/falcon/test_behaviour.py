@@ -39,7 +39,7 @@ class Stage:
         if doing:
             settings |= {"frozen": True, "rules": (f"IF health is 0 to 1 and not now escaping THEN {doing}",)}
             settings["rules"] += (f"IF now escaping THEN {doing}",)
-        self.agent = BehaviourSelector.create(BehaviourSelector.Config(**settings))
+        self.agent = BehaviourSelector.create(BehaviourSelector.Config(**{"hops": 0, "pauses": 0} | settings))
         self.agent.start()
         self.me, self.period, self.frame = Player((0, 0, 0), shots=ARMED), period, 0
 
@@ -149,6 +149,14 @@ def test_it_weaves_while_fighting_and_steps_out_of_a_projectiles_way():
     for offset in (30, -30):
         rocket = Thing(9, Kind.PROJECTILE, "rocket", (200, offset, 0), (-650, 0, 0))
         assert all(direction(it.move.yaw)[1] * offset < 0 for it in stage.play(15, enemy(), rocket))
+
+
+def test_it_hops_and_pauses_as_often_as_it_is_set_to_but_never_pauses_in_a_fight():
+    moves = [it.move for it in Stage("run around", hops=30, pauses=0.25).play(3000)]
+    running_minutes = sum(move.speed > 0 for move in moves) / 600
+    assert running_minutes / 5 == pytest.approx(0.75, abs=0.07)
+    assert sum(move.rise for move in moves) / running_minutes == pytest.approx(30, rel=0.25)
+    assert all(it.move.speed for it in Stage("engage", pauses=0.9).play(50, enemy()))
 
 
 def test_it_never_dodges_into_lava():

@@ -1,0 +1,182 @@
+"""The experiments behind docs/falcon.md: does FALCON's learning matter on the real server?
+
+    python -m benchmarks.falcon_study [--out DIR] [--seeds 10] [--jobs 2]
+
+Each seed has one arena and one hour of learning from an empty network. The shorter duels all start from the
+networks of that hour. Every duel is a `dca duel` command with a folder of its own, so running the study
+again goes on from the duels that have finished.
+"""
+
+import argparse
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+
+from dca_nodes.evaluation.duel import Record
+from dca_nodes.evaluation.duel.results import SCORES, read_scores
+from dca_nodes.games.quake2.levels import ARENAS
+
+NODES = ("behaviour", "weapon")
+
+
+class Condition(NamedTuple):
+    minutes: int
+    opponent: str = "falcon-random"
+    settings: tuple[str, ...] = ()
+    shuffle: bool = False
+
+
+FROZEN = ("behaviour.frozen=true", "weapon.frozen=true")
+CONDITIONS = {
+    "learning": Condition(60),
+    "shuffled": Condition(15, shuffle=True),
+    "frozen-shuffled": Condition(15, settings=FROZEN, shuffle=True),
+    "reflex": Condition(4, "reflex"),
+    "script": Condition(10, "falcon-script"),
+    "behaviour-only": Condition(8, settings=("weapon.choice=random",)),
+    "weapon-only": Condition(8, settings=("behaviour.choice=random",)),
+    "frozen": Condition(5, settings=FROZEN),
+}
+
+
+def seat_of(seed: int) -> int:
+    """Falcon's seat, from 0. It alternates, since the server takes the first player's move first."""
+    return seed % 2
+
+
+def finished(folder: Path, condition: Condition) -> bool:
+    return (folder / SCORES).exists() and read_scores(folder).minutes == condition.minutes
+
+
+def play(out: Path, name: str, seed: int) -> None:
+    condition, folder, player = CONDITIONS[name], out / f"{name}-{seed}", seat_of(seed) + 1
+    if finished(folder, condition):
+        return
+    shutil.rmtree(folder, ignore_errors=True)
+    societies = [condition.opponent]
+    societies.insert(seat_of(seed), "falcon")
+    settings = list(condition.settings)
+    if name != "learning":
+        settings += [
+            f"{node}.network={out}/learning-{seed}/{player}-falcon-{node}.safetensors" for node in NODES
+        ]
+    command = [
+        *(Path(sys.executable).with_name("dca"), "duel", *societies),
+        *("--map", ARENAS[seed % len(ARENAS)], "--minutes", condition.minutes, "--seed", seed),
+        *(f"--set={player}.{setting}" for setting in settings),
+        *(["--shuffle=0"] if condition.shuffle else []),
+        f"--out={folder}",
+    ]
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{folder.name} did not finish; run the study again to go on\n{done.stderr[-2000:]}")
+    print(f"{folder.name} finished", file=sys.stderr, flush=True)
+
+
+class Results:
+    def __init__(self, out: Path, seeds: range) -> None:
+        self._players: dict[str, list[tuple[Record, Record]]] = {name: [] for name in CONDITIONS}
+        for name, pairs in self._players.items():
+            for seed in seeds:
+                players = read_scores(out / f"{name}-{seed}").players
+                pairs.append((players[seat_of(seed)], players[1 - seat_of(seed)]))
+
+    def rate(self, name: str, start: float = 0, end: float = 0, *, opponent: bool = False) -> np.ndarray:
+        """Kills a minute, for each seed."""
+        end = end or CONDITIONS[name].minutes
+        return np.array([pair[opponent].kills_between(start, end) for pair in self._players[name]]) / (
+            end - start
+        )
+
+
+def mean(rates: np.ndarray) -> str:
+    """With Student's 95% interval over seeds."""
+    margin = stats.t.ppf(0.975, len(rates) - 1) * stats.sem(rates)
+    return f"{rates.mean():.2f} ({max(rates.mean() - margin, 0):.2f} to {rates.mean() + margin:.2f})"
+
+
+def ratio(above: np.ndarray, below: np.ndarray) -> str:
+    """The ratio of the means, with a 95% percentile bootstrap interval over seeds."""
+    draws = np.random.default_rng(0).integers(len(above), size=(10_000, len(above)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low, high = np.quantile(above[draws].sum(1) / below[draws].sum(1), (0.025, 0.975), method="nearest")
+        return f"{above.sum() / below.sum():.2f} ({low:.2f} to {high:.2f})"
+
+
+def report(results: Results) -> None:
+    rate, former = results.rate, results.rate("learning", 40)
+    print("| falcon | against | its kills a minute | the opponent's | ratio |\n|---|---|---|---|---|")
+    for label, name, start, end in (
+        ("minutes 0-5 of learning", "learning", 0, 5),
+        ("minutes 40-60 of learning", "learning", 40, 60),
+        ("frozen after the hour", "frozen", 0, 0),
+        ("behaviour network only", "behaviour-only", 0, 0),
+        ("weapon network only", "weapon-only", 0, 0),
+        ("after the hour", "script", 0, 0),
+        ("after the hour", "reflex", 0, 0),
+    ):
+        own, other = rate(name, start, end), rate(name, start, end, opponent=True)
+        print(
+            f"| {label} | `{CONDITIONS[name].opponent}` | {mean(own)} | {mean(other)} | {ratio(own, other)} |"
+        )
+    print(f"\nThe behaviour network multiplies kills by {ratio(former, rate('weapon-only'))},")
+    print(f"and the weapon network by {ratio(former, rate('behaviour-only'))}.\n")
+    print("| minutes after the shuffle | learning | frozen | learning / frozen |\n|---|---|---|---|")
+    for start in (0, 5, 10):
+        live, frozen = rate("shuffled", start, start + 5), rate("frozen-shuffled", start, start + 5)
+        cells = f"{start}-{start + 5}", ratio(live, former), ratio(frozen, former), ratio(live, frozen)
+        print(f"| {' | '.join(cells)} |")
+
+
+def plot(results: Results, path: Path) -> None:
+    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for label, name, offset, opponent, colour in (
+        ("falcon", "learning", 0, False, "C0"),
+        (None, "shuffled", 60, False, "C0"),
+        ("its frozen copy", "frozen-shuffled", 60, False, "C1"),
+        ("falcon-random", "learning", 0, True, "C7"),
+    ):
+        starts = np.arange(0, CONDITIONS[name].minutes, 2.5)
+        rates = np.array([results.rate(name, start, start + 2.5, opponent=opponent) for start in starts])
+        middle, margin = rates.mean(1), stats.t.ppf(0.975, rates.shape[1] - 1) * stats.sem(rates, 1)
+        axes.plot(offset + starts + 1.25, middle, color=colour, label=label)
+        axes.fill_between(
+            offset + starts + 1.25, middle - margin, middle + margin, color=colour, alpha=0.2, lw=0
+        )
+    axes.axvline(60, color="black", linestyle=":", label="weapons shuffled")
+    axes.set(xlabel="game minutes", ylabel="kills a minute", xlim=(0, 75), ylim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="center", frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--out", type=Path, default=Path("results/falcon-study"))
+    parser.add_argument(
+        "--seeds", type=int, default=10, choices=range(2, 100), metavar="N", help="seeds 1 to N"
+    )
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), choices=range(1, 1025), metavar="N")
+    options = parser.parse_args()
+    out, seeds = options.out.absolute(), range(1, options.seeds + 1)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        first, *later = CONDITIONS
+        for names in ([first], later):
+            list(pool.map(lambda job: play(out, *job), itertools.product(names, seeds)))
+    results = Results(out, seeds)
+    report(results)
+    plot(results, out / "study.png")
+
+
+if __name__ == "__main__":
+    main()

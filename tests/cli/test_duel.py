@@ -1,0 +1,103 @@
+"""`dca duel` and `dca rules`, on the real server."""
+
+import json
+import signal
+
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+import cams
+from dca_nodes.cli import app
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.duel.results import read_scores
+from dca_nodes.learning.falcon import load
+from tests.dca_support import read_until, run_json, started, wait_for
+
+
+def dca(*arguments):
+    """The command's standard output, run in this process."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def lessons(*source):
+    networks = json.loads(dca("rules", *source, "--node", "behaviour", "--json"))["networks"]
+    return sum(rule["updates"] for rule in networks[0]["rules"])
+
+
+def test_a_duel_leaves_scores_curves_and_networks_whose_rules_can_be_read(tmp_path):
+    out = tmp_path / "out"
+    report = run_json("dca", "duel", "falcon", "falcon-script", "reflex", "--minutes", 0.5, "--out", out)
+    assert [player["society"] for player in report["players"]] == ["falcon", "falcon-script", "reflex"]
+    assert all(player["score"] == player["kills"] - player["deaths"] for player in report["players"])
+    assert 0 < sum(it["kills"] for it in report["players"]) <= sum(it["deaths"] for it in report["players"])
+    assert read_scores(out).minutes == 0.5
+    with Image.open(out / "curves.png") as curves:
+        assert curves.width > 800
+
+    network = load(out / "1-falcon-behaviour.safetensors")
+    printed = dca("rules", out / "1-falcon-behaviour.safetensors")
+    assert printed.count("\nIF health is ") == len(network) > 5
+    network.insert(printed)
+    assert dca("rules", out, "--node", "behaviour", "--top", 2).splitlines() == printed.splitlines()[:3]
+    with pytest.raises(BadInput, match="another duel"):
+        dca("duel", "falcon", "reflex", "--out", out)
+
+
+def test_duels_start_empty_and_keep_nothing_unless_asked(tmp_path):
+    def duel(name, *options):
+        dca("duel", "falcon", "reflex", "--minutes", 0.1, "--out", tmp_path / name, *options)
+        return lessons(tmp_path / name)
+
+    fresh = duel("first")
+    with pytest.raises(BadInput, match="has kept no network"):
+        dca("rules", "falcon")
+    assert duel("second", "--keep") == fresh == lessons("falcon")
+    assert duel("third", "--keep") == lessons() > fresh
+    assert duel("fourth") == fresh
+
+    dca("rules", "falcon", "--save", tmp_path / "saved")
+    start = f"1.behaviour.network={tmp_path}/saved/behaviour.safetensors"
+    assert duel("fifth", "--set", start, "--set", "1.behaviour.frozen=true") == lessons("falcon")
+
+
+def test_in_real_time_rules_are_read_live_and_ctrl_c_keeps_the_results(tmp_path):
+    with started("dca", "duel", "falcon", "reflex", "--real-time", "--out", tmp_path / "out") as process:
+        wait_for(lambda: {"falcon", "reflex"} <= set(cams.running_societies()), "both societies")
+        wait_for(lambda: lessons("--society", "falcon") >= 3, "some learning")
+        client = cams.connect("falcon")
+        for change in (client.restart, client.swap):
+            before = lessons("falcon")
+            change("behaviour")
+            assert lessons("falcon") >= before
+        process.send_signal(signal.SIGINT)
+        read_until(process, "game minutes")
+        assert process.wait() == 130
+    assert 0 < read_scores(tmp_path / "out").minutes < 10
+    assert lessons(tmp_path / "out") >= before
+    assert not cams.running_societies()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("falcon", "2 to 8 societies"),
+        ("reflex " * 9, "2 to 8 societies"),
+        ("falcon falkon", "falcon"),
+        ("falcon reflex --minutes nan", "--minutes"),
+        ("falcon reflex --minutes 2 --shuffle 3", "between minute 0 and the end"),
+        ("falcon reflex --map foundri", "foundry"),
+        ("falcon reflex --map missing.bsp", "missing.bsp"),
+        ("falcon reflex --set 3.behaviour.skill=1", "player from 1 to 2"),
+        ("falcon reflex --set 1.behaviour.skil=1", "skill"),
+        ("falcon reflex --set 1.behaviour.skill=2", "skill"),
+        ("falcon falcon --keep", "rename one"),
+        ("falcon reflex --opponents 2", "--ut2004"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(arguments, message, tmp_path):
+    with pytest.raises((BadInput, cams.SocietyError), match=message):
+        dca("duel", *arguments.split(), "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,69 @@
+"""Duels on the real server. Lockstep makes a seed's game the same every time."""
+
+from pathlib import Path
+
+import pytest
+
+import cams
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
+from dca_nodes.evaluation.duel.match import secret_slots
+from dca_nodes.evaluation.duel.results import read_scores
+from dca_nodes.nodes.falcon import network_in
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "duel-v1"
+
+
+def duel(*names, course="courtyard", **terms):
+    return run_duel(Duel([cams.load_society(name) for name in names], arena_or_map(str(course)), **terms))
+
+
+def test_from_an_empty_network_falcon_learns_to_outfight_its_random_control():
+    ending = duel("falcon", "falcon-random", minutes=8)
+    learner, control = (player.kills_between(3, 8) for player in ending.scores.players)
+    assert learner >= 1.5 * control + 6
+
+    behaviour, weapon = (network_in(ending.states[0][node]) for node in ("behaviour", "weapon"))
+    facing_an_opponent = [
+        rule for rule in behaviour.rules() if rule.conditions["opponent in sight"] == (1, 1)
+    ]
+    assert max(facing_an_opponent, key=lambda rule: rule.updates).actions == ("engage",)
+    assert len({rule.actions for rule in weapon.rules()}) >= 4
+    assert not network_in(ending.states[1]["behaviour"])
+
+
+def test_a_seed_gives_the_same_duel_and_another_seed_another():
+    first, again, other = (duel("falcon", "falcon-script", minutes=0.3, seed=seed) for seed in (5, 5, 6))
+    assert first.scores == again.scores
+    assert first.states[0]["behaviour"] == again.states[0]["behaviour"] != other.states[0]["behaviour"]
+
+
+def test_a_shuffle_moves_every_weapon_and_reaches_the_bots():
+    assert all(slot != weapon for seed in range(50) for slot, weapon in enumerate(secret_slots(seed)))
+    fighter = cams.load_society("falcon").configure(
+        "behaviour", frozen=True, rules=["IF not now escaping THEN engage"]
+    )
+    ending = run_duel(Duel([fighter, fighter], arena_or_map("courtyard"), minutes=0.5, shuffle_at=0))
+    used = {rule.actions[0] for states in ending.states for rule in network_in(states["weapon"]).rules()}
+    assert f"use weapon {ending.scores.slots.index(0)}" in used
+
+
+def test_eight_players_share_a_server():
+    players = duel(*["falcon-script"] * 8, course="foundry", minutes=0.2).scores.players
+    assert len({player.name for player in players}) == 8
+    assert 2 <= sum(player.kills for player in players) <= sum(player.deaths for player in players)
+
+
+def test_it_fights_on_a_public_map(public_data):
+    course = next((public_data / "quake2").rglob("backup.bsp"))
+    players = duel("falcon", "falcon-script", "falcon-script", course=course, minutes=1).scores.players
+    assert sum(player.kills for player in players) >= 2
+
+
+def test_the_stored_scores_open_and_newer_ones_are_refused(tmp_path):
+    assert read_scores(SAMPLE).players[0].society == "falcon"
+    (tmp_path / "scores.json").write_text(
+        (SAMPLE / "scores.json").read_text().replace('"version":1', '"version":2')
+    )
+    with pytest.raises(BadInput, match="format 2"):
+        read_scores(tmp_path)
