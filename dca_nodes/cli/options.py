@@ -25,5 +25,7 @@ Limit = Annotated[
 Demos = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Record a .dm2 of each level there, to watch in the game.")
 ]
+Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Password = Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The game server's password.")]

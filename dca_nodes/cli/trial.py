@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Demos, Json, Limit, Seed, SocietyName
+from dca_nodes.cli.options import Demos, Jobs, Json, Limit, Scheduler, Seed, SocietyName
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.trials import Done, Job, Ledger
+    from dca_nodes.evaluation.trials import Done, Ledger
 
 
 def trial(
@@ -36,12 +36,8 @@ def trial(
     memory: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Long-term memory to start from and add to.")
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
-    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     demos: Demos = None,
     as_json: Json = False,
 ) -> None:
@@ -52,9 +48,8 @@ def trial(
     import msgspec
 
     from dca_nodes.evaluation.roles import body_of, recording
-    from dca_nodes.evaluation.trials import Job, Ledger, on_cluster, on_this_machine
+    from dca_nodes.evaluation.trials import Job, Ledger
     from dca_nodes.games.quake2.campaign import Course, map_course
-    from dca_nodes.games.quake2.install import find_server
     from dca_nodes.games.quake2.levels import parse_levels
 
     mind = recording(cams.load_society(society), demos)
@@ -67,47 +62,59 @@ def trial(
     work = [Job(mind, course, seed, limit, processes, kept) for course in courses]
     if len({job.label for job in work}) < len(work):
         raise BadInput("two of the maps have the same name, which names their results; rename one")
-    if not scheduler:
-        find_server()
     ledger = Ledger(
         out or Path("results", f"{mind.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"), work
     )
-
-    # A lockstep server sleeps through much of each frame, so a core has room for more than one.
-    workers = jobs or len(os.sched_getaffinity(0)) * (1 if processes else 2)
-    to_do = ledger.to_do()
-    with closing(on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)) as ends:
-        _follow(ends, ledger, work, to_do)
+    play_jobs(ledger, jobs, scheduler, ledger.folder)
 
     results = ledger.results()
     if as_json:
         print(msgspec.json.encode(msgspec.to_builtins(results) | {"out": str(ledger.folder)}).decode())
     else:
         _print_table(ledger)
-    if failed := [result for result in results.levels if result.error]:
+    check_played(ledger, ledger.folder)
+
+
+def play_jobs(ledger: "Ledger", workers: int | None, scheduler: str | None, out: Path) -> None:
+    """Play what the ledger lacks. `out` is the folder with which the user would resume."""
+    from dca_nodes.evaluation.trials import on_cluster, on_this_machine
+    from dca_nodes.games.quake2.install import find_server
+
+    if not (to_do := ledger.to_do()):
+        return
+    if not scheduler:
+        find_server()
+    # A lockstep server sleeps through much of each frame, so a core has room for more than one.
+    workers = workers or len(os.sched_getaffinity(0)) * (1 if to_do[0].processes else 2)
+    try:
+        with closing(on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)) as ends:
+            _follow(ends, ledger, len(to_do))
+    except (KeyboardInterrupt, SystemExit):
+        print(f"Interrupted. To resume, repeat the command with --out {out}", file=sys.stderr)
+        raise
+
+
+def check_played(ledger: "Ledger", out: Path) -> None:
+    if failed := [result for result in ledger.results().levels if result.error]:
         raise Failure(
-            f"{len(failed)} of {len(work)} levels could not be played; repeat the command with --out"
-            f" {ledger.folder} to try them again. Level {failed[0].level}: {failed[0].error}"
+            f"{len(failed)} of {len(ledger.jobs)} levels could not be played; repeat the command with --out"
+            f" {out} to try them again. Level {failed[0].level}: {failed[0].error}"
         )
 
 
-def _follow(ends: "Iterable[Done]", ledger: "Ledger", work: "list[Job]", to_do: "list[Job]") -> None:
+def _follow(ends: "Iterable[Done]", ledger: "Ledger", left: int) -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    try:
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-            task = progress.add_task("starting", total=len(work), completed=len(work) - len(to_do))
-            for done in ends:
-                ledger.enter(done)
-                progress.update(task, advance=1, description=f"{ledger.results().completed} completed")
-                if not console.is_terminal:
-                    print(f"level {done.result.level}: {done.result.verdict}", file=sys.stderr, flush=True)
-    except (KeyboardInterrupt, SystemExit):
-        print(f"Interrupted. To resume, repeat the command with --out {ledger.folder}", file=sys.stderr)
-        raise
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("starting", total=len(ledger.jobs), completed=len(ledger.jobs) - left)
+        for done in ends:
+            ledger.enter(done)
+            progress.update(task, advance=1, description=f"{ledger.results().completed} completed")
+            if not console.is_terminal:
+                print(f"level {done.result.level}: {done.result.verdict}", file=sys.stderr, flush=True)
 
 
 def _print_table(ledger: "Ledger") -> None:

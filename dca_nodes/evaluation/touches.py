@@ -13,7 +13,8 @@ def find_touches(
 ) -> list[Touch]:
     """In order of time. Touching a feature again counts only after another one has been touched."""
     fixed = [feature for feature in features if feature.kind != "monster"]
-    monsters = _monsters(features, frames)
+    hits = list(hits)
+    monsters = _monsters(features, frames) if hits else {}
     wounds = [Touch(hit.time, monsters[hit.victim]) for hit in hits if hit.victim in monsters]
     first_wounds = {touch.feature: touch for touch in reversed(wounds)}
     touches: list[Touch] = []
@@ -35,10 +36,11 @@ def _arrivals(features: Sequence[Feature], frames: Sequence[Frame]) -> Iterator[
 
 
 def _monsters(features: Sequence[Feature], frames: Sequence[Frame]) -> dict[int | None, str]:
-    """Monsters move, so each is known by the feature nearest to where it stood in the first frame."""
+    """Monsters move, so each is known by the feature nearest to where it first showed."""
     posts = [feature for feature in features if feature.kind == "monster"]
+    first = {it.id: it.position for frame in frames[::-1] for it in frame.objects if it.kind is Kind.MONSTER}
     return {
-        it.id: min(posts, key=lambda post: math.dist(post.position, it.position)).id
-        for it in (frames[0].objects if frames and posts else ())
-        if it.kind is Kind.MONSTER
+        number: min(posts, key=lambda post: math.dist(post.position, position)).id
+        for number, position in first.items()
+        if posts
     }

@@ -1,5 +1,6 @@
 """Traces: what happened in one level, ten times a second, as JSON Lines. docs/trials.md has the format."""
 
+import itertools
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +13,9 @@ from dca_nodes.messages import Action, Kind, Mover, Player, Vector
 
 VERSION = 1
 MAX_TRACE_BYTES = 512 << 20
+LARGEST = 1e7
+LOST_FRAMES = 50
+"""How many of its last frames a trace may lack, as when a percept node was restarting."""
 
 
 class Line(msgspec.Struct, frozen=True, tag_field="type", omit_defaults=True):
@@ -116,4 +120,28 @@ def read_trace(path: Path) -> Trace:
                 trace.touches.append(touch)
             case end:
                 trace.end = end
+    if flaw := _flaw(trace):
+        raise BadInput(f"{path} is damaged: {flaw}; record it again")
     return trace
+
+
+def _flaw(trace: Trace) -> str | None:
+    """What makes no sense in a trace whose every line does."""
+    header, end = trace.header, trace.end or End("", 0, 0)
+    for what, lines in ("frames", trace.frames), ("touches", trace.touches):
+        times = [0.0, *(line.time for line in lines), LARGEST]
+        if any(earlier > later for earlier, later in itertools.pairwise(times)):
+            return f"the times of its {what} are out of order"
+    if unknown := {touch.feature for touch in trace.touches} - {it.id for it in header.features}:
+        return f"it touches {min(unknown)[:40]!r}, which its header does not list"
+    if trace.frames and end.frames > round(trace.frames[-1].time * 10) + LOST_FRAMES:
+        return f"its frames stop at {trace.frames[-1].time:g} s, well before its end"
+    players = (frame.player for frame in trace.frames)
+    numbers = itertools.chain(
+        (end.frames, end.health),
+        *(feature.position for feature in header.features),
+        *((*it.position, *it.velocity, it.yaw, it.health, it.armour) for it in players),
+    )
+    if header.version < 1 or min(end.frames, end.health) < 0 or max(map(abs, numbers)) > LARGEST:
+        return "a number is out of range"
+    return None

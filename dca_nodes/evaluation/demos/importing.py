@@ -1,31 +1,29 @@
 """Turns a demo into a trace for each level in it."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation import traces
+from dca_nodes.evaluation.courses import find_course, ladder_place
 from dca_nodes.evaluation.demos.inference import infer_actions
 from dca_nodes.evaluation.touches import find_touches
 from dca_nodes.evaluation.tracing import objects_of
 from dca_nodes.games.quake2 import protocol
 from dca_nodes.games.quake2.body import USUAL_SLOTS
-from dca_nodes.games.quake2.campaign import Course, Outcome, judge, ladder_course, map_course
+from dca_nodes.games.quake2.campaign import Course, Outcome, judge, map_course
 from dca_nodes.games.quake2.catalogue import WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.demo import Demo
-from dca_nodes.games.quake2.levels import ARENAS
 from dca_nodes.games.quake2.maps import read_bsp
-from dca_nodes.games.quake2.messages import Level, Signs, View
+from dca_nodes.games.quake2.messages import Signs, View, level_id
 from dca_nodes.games.quake2.percept import Perception, own_state
 from dca_nodes.games.quake2.percept.life import Life
 from dca_nodes.games.quake2.percept.scene import SceneReader
 from dca_nodes.games.quake2.percept.sensors import read_sensors
 from dca_nodes.games.quake2.percept.sight import in_view
-from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered, Motion, Stat, map_checksum
+from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered, Motion, Stat
 from dca_nodes.games.quake2.recording import society_that_recorded
 from dca_nodes.messages import Fired, Hit, Medium
 from dca_nodes.navigation import Pose
@@ -39,7 +37,6 @@ STOCK_MOVES_PER_FRAME = 8
 """The game's own client moves 60 to 125 times a second, and ours once a frame."""
 
 _FIELD_OF_VIEW = Perception.Config().field_of_view
-_LADDER_NAME = re.compile(r"ladder(\d{3})_s(\d{1,10})")
 
 
 def import_demo(
@@ -79,7 +76,9 @@ class _Reel:
         self._entity = entered.entity
         self._names = dict(entered.configstrings)
         self._scene = SceneReader(self._names, self._entity)
-        self._course, level, seed = _find_course(entered, courses)
+        map_id = level_id(entered.checksum)
+        self._course = find_course(entered.map_name, map_id, courses)
+        level, seed = (ladder_place(entered.map_name) if self._course else None) or (None, None)
         self._geometry = read_bsp(self._course.bsp).geometry() if self._course else None
         signer = society_that_recorded(self._names)
         self._moves_per_frame = STOCK_MOVES_PER_FRAME if signer is None else 1
@@ -87,7 +86,7 @@ class _Reel:
             traces.VERSION,
             _author(entered, signer, player),
             entered.map_name,
-            Level(0, entered).id,
+            map_id,
             level,
             seed,
             self._course.features if self._course else (),
@@ -134,7 +133,7 @@ class _Reel:
     def _check(self, frame: protocol.Frame) -> None:
         if self._numbers and frame.number < self._numbers[-1]:
             raise ValueError(
-                f"frame {frame.number} follows frame {self._numbers[-1]}, so the demo is damaged; copy it again"
+                f"frame {frame.number} follows {self._numbers[-1]}, which is damage; copy the demo again"
             )
         if len(self._frames) >= MAX_FRAMES or self._objects > MAX_OBJECTS:
             raise ValueError(
@@ -185,17 +184,3 @@ def _author(entered: LevelEntered, signer: str | None, claimed: traces.Author | 
         return claimed if claimed and claimed.kind == "society" else traces.Author("society", signer)
     nickname = entered.configstrings.get(ConfigIndex.PLAYERS + entered.entity - 1, "").partition("\\")[0]
     return claimed or traces.Author("human", nickname.strip() or "unnamed")
-
-
-def _find_course(
-    entered: LevelEntered, given: Sequence[Course]
-) -> tuple[Course | None, int | None, int | None]:
-    """The course whose map was played, and its number and seed if it is on the ladder."""
-    if place := _LADDER_NAME.fullmatch(entered.map_name):
-        level, seed = map(int, place.groups())
-        with suppress(BadInput):
-            if map_checksum((course := ladder_course(level, seed)).bsp) == entered.checksum:
-                return course, level, seed
-    if entered.map_name in ARENAS:
-        given = [*given, map_course(entered.map_name)]
-    return next((it for it in given if map_checksum(it.bsp) == entered.checksum), None), None, None

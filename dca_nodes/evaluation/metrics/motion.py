@@ -17,7 +17,8 @@ _FALL_PER_FRAME = 80.0
 _JUMP_SPEEDS = (150.0, 600.0)
 """A jump rises at 270, less what the frame's gravity took. Two in a row add up; a jump pad throws harder."""
 _JUMP_KICK = 70.0
-_LONGEST_STRIDE = 150.0
+LONGEST_STRIDE = 150.0
+"""A player who is farther on after one frame was teleported."""
 
 
 class Motion(msgspec.Struct, frozen=True):
@@ -33,6 +34,19 @@ class Motion(msgspec.Struct, frozen=True):
     """The share of the moving time in which the path lies within `STRAFE_BEARINGS` of the view."""
     seconds: float
     """How much play the figures rest on."""
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Motion"]) -> "Motion | None":
+        """The manner over all the play that `parts` rest on."""
+        if not parts:
+            return None
+        seconds = sum(part.seconds for part in parts)
+        moving = [part.seconds * (1 - part.pauses) for part in parts]
+        speed, turn_rate, pauses, jumps = (
+            sum(part.figures[index] * part.seconds for part in parts) / seconds for index in range(4)
+        )
+        strafing = sum(part.strafing * time for part, time in zip(parts, moving, strict=True))
+        return cls(speed, turn_rate, pauses, jumps, strafing / (sum(moving) or 1), seconds)
 
     @property
     def figures(self) -> tuple[float, ...]:
@@ -76,7 +90,7 @@ def is_one_step(before: Frame, after: Frame) -> bool:
         before.player.alive
         and after.player.alive
         and math.isclose(after.time - before.time, PERIOD, abs_tol=0.01)
-        and math.dist(before.player.position, after.player.position) < _LONGEST_STRIDE
+        and math.dist(before.player.position, after.player.position) < LONGEST_STRIDE
     )
 
 

@@ -49,7 +49,7 @@ class Ledger:
 
     def __init__(self, folder: Path, jobs: Sequence[Job]) -> None:
         self.folder = folder
-        self._jobs = jobs
+        self.jobs = jobs
         first = jobs[0]
         self._results = Results(VERSION, first.society.name, first.seed, _terms(first))
         if (path := folder / "results.json").exists():
@@ -68,11 +68,11 @@ class Ledger:
     def to_do(self) -> list[Job]:
         """The jobs with no result yet, or one that is an error."""
         settled = {result.level for result in self._results.levels if not result.error}
-        return [job for job in self._jobs if job.label not in settled]
+        return [job for job in self.jobs if job.label not in settled]
 
     def results(self) -> Results:
         """The results of this trial's own jobs. The folder may hold more."""
-        labels = {job.label for job in self._jobs}
+        labels = {job.label for job in self.jobs}
         return self._with([result for result in self._results.levels if result.level in labels])
 
     def trace_path(self, level: int | str) -> Path:

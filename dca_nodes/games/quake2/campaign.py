@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from dca_nodes.games.quake2.catalogue import CD
+from dca_nodes.games.quake2.landmarks import find_features
 from dca_nodes.games.quake2.levels import ARENAS, DEFAULT_SEED, LEVEL_COUNT, Feature, arena, ladder_level
 from dca_nodes.games.quake2.maps import load_map, read_bsp
 from dca_nodes.games.quake2.messages import View
@@ -67,7 +68,7 @@ def map_course(source: str, time_limit: float | None = None) -> Course:
     name, data = (source, arena(source).bsp()) if source in ARENAS else load_map(source)
     bsp = read_bsp(data, source)
     deathmatch = source in ARENAS or not bsp.find("info_player_start")
-    return Course(name, name, data, time_limit or MAP_TIME_LIMIT, deathmatch)
+    return Course(name, name, data, time_limit or MAP_TIME_LIMIT, deathmatch, find_features(bsp, deathmatch))
 
 
 def judge(view: View, course: Course) -> Outcome | None:

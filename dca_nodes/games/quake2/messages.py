@@ -19,7 +19,11 @@ class Level(cams.Retained):
     @property
     def id(self) -> str:
         """The neutral `Percept.level`."""
-        return f"quake2-{self.entered.checksum & 0xFFFFFFFF:08x}"
+        return level_id(self.entered.checksum)
+
+
+def level_id(checksum: int) -> str:
+    return f"quake2-{checksum & 0xFFFFFFFF:08x}"
 
 
 class Names(cams.Retained):

@@ -1,0 +1,73 @@
+"""dca experiment"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cams
+from dca_nodes.cli.options import Jobs, Json, Limit, Scheduler, Seed
+from dca_nodes.cli.report import report
+from dca_nodes.cli.trial import check_played, play_jobs
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.experiment import SEED, SOCIETIES, stand_ins
+
+
+def experiment(
+    societies: Annotated[
+        list[str] | None, typer.Argument(metavar="[SOCIETY]...", help=f"Default: {', '.join(SOCIETIES)}.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where all goes; give it again to resume.")] = Path(
+        "results", "experiment"
+    ),
+    people: Annotated[
+        list[Path] | None, typer.Option(metavar="TRACES", help="Traces of humans, or folders. May repeat.")
+    ] = None,
+    levels: Annotated[str, typer.Option(help="Ladder levels, such as 1-10,42.")] = "all",
+    seed: Seed = SEED,
+    limit: Limit = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Repeat Youngblood and Holder's experiment: play the ladder with each society, and report.
+
+    On levels that none of --people played, five clumsy planners are the reference players.
+
+    Example: dca experiment --levels 1-20 --out results/experiment
+    """
+    from dca_nodes.evaluation.report import find_traces, read_attempt
+    from dca_nodes.evaluation.roles import body_of
+    from dca_nodes.evaluation.trials import Job, Ledger
+    from dca_nodes.games.quake2.levels import parse_levels
+
+    numbers = parse_levels(levels)
+    humans = [read_attempt(path) for path in find_traces(people or ())]
+    if bot := next((it for it in humans if it.player.kind != "human"), None):
+        raise BadInput(f"{bot.source} was played by the society {bot.player.name}; leave it out of --people")
+    covered = {it.header.level for it in humans if it.header.seed == seed}
+    players, substitutes = [cams.load_society(name) for name in societies or SOCIETIES], stand_ins()
+    if len({society.name for society in [*players, *substitutes]}) < len(players) + len(substitutes):
+        raise BadInput("two of the societies have the same name, which names their results; rename one")
+
+    # Every folder is checked before the first level is played.
+    ledgers: dict[str, Ledger] = {}
+    for society in [*players, *substitutes]:
+        body_of(society)
+        wanted = [number for number in numbers if society in players or number not in covered]
+        if work := [Job(society, number, seed, limit) for number in wanted]:
+            ledgers[society.name] = Ledger(out / f"seed-{seed}" / society.name, work)
+    for name, ledger in ledgers.items():
+        print(f"{name}: {len(ledger.to_do())} of {len(ledger.jobs)} levels to play", file=sys.stderr)
+        play_jobs(ledger, jobs, scheduler, out)
+    for ledger in ledgers.values():
+        check_played(ledger, out)
+
+    traces = {name: [it.trace_path(job.label) for job in it.jobs] for name, it in ledgers.items()}
+    report(
+        [*(path for society in players for path in traces[society.name]), *(it.source for it in humans)],
+        [path for society in substitutes for path in traces.get(society.name, ())],
+        out=out / f"seed-{seed}" / "report.html",
+        as_json=as_json,
+    )

@@ -1,0 +1,120 @@
+"""A report as one page that needs no other file, with its figures beside it as CSV."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import jinja2
+
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.courses import find_course
+from dca_nodes.evaluation.metrics import clustering
+from dca_nodes.evaluation.report import plans
+from dca_nodes.evaluation.report.comparison import LevelReport, Report
+from dca_nodes.evaluation.traces import Author
+from dca_nodes.evaluation.trials.ledger import as_cell
+from dca_nodes.files import write_atomically
+from dca_nodes.games.quake2.campaign import Course
+from dca_nodes.games.quake2.maps import read_bsp
+
+Row = Sequence[object]
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc4fa0", "#c99700", "#7048d8", "#14a5c4", "#8c5a2b")
+REFERENCE_COLOUR = "#66707f"
+
+
+def write_report(report: Report, page: Path, courses: Sequence[Course] = ()) -> list[Path]:
+    """Write the page and its tables, and return their paths. `courses` are maps to draw the paths on."""
+    files = {page: _page(report, courses).encode()}
+    tables = {"summary": _summary, "levels": _levels, "distances": _distances, "motion": _motion}
+    for name, rows in tables.items():
+        files[page.with_name(f"{page.stem}-{name}.csv")] = _csv(rows(report))
+    for path, content in files.items():
+        try:
+            write_atomically(path, content)
+        except OSError as error:
+            raise BadInput(f"cannot write {path}: {error.strerror}; choose another --out") from None
+    return list(files)
+
+
+def _page(report: Report, courses: Sequence[Course]) -> str:
+    def drawing(level: LevelReport) -> tuple[str, plans.Plan]:
+        course = find_course(level.header.map, level.header.map_id, courses)
+        title = course.title if course else level.header.map
+        return title, plans.plan_of(level, read_bsp(course.bsp) if course else None)
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.globals.update(
+        colours=_colours(report),
+        drawing=drawing,
+        outline=plans.outline,
+        arrows=plans.arrows,
+        search=clustering,
+    )
+    numbers = {level: number for number, level in enumerate(report.levels, 1)}
+    return templates.get_template("page.html").render(report=report, numbers=numbers)
+
+
+def _colours(report: Report) -> dict[Author, str]:
+    yardsticks = {row.player for table in report.tables for row in table.rows if row.is_reference}
+    hues = itertools.cycle(COLOURS)
+    return {
+        player: REFERENCE_COLOUR if player in yardsticks or player.kind == "human" else next(hues)
+        for player in report.players
+    }
+
+
+def _summary(report: Report) -> Iterator[Row]:
+    yield (
+        "kind", "player", "compared_with", "is_reference", "finished", "played",
+        "within_range", "within_range_of", "similar", "similar_of",
+    )  # fmt: skip
+    for table in report.tables:
+        for player, is_reference, finished, within_range, similar in table.rows:
+            yield player.kind, player.name, table.basis, is_reference, *finished, *within_range, *similar
+
+
+def _levels(report: Report) -> Iterator[Row]:
+    yield (
+        "map", "level", "seed", "kind", "player", "compared_with", "is_reference", "verdict", "seconds",
+        "health", "time_score", "within_range", "similar", "clusters", "spread", "cluster",
+    )  # fmt: skip
+    for level in report.levels:
+        place = level.header.map, level.header.level, level.header.seed
+        for attempt, is_reference, within_range, similar, clusters, spread in level.standings:
+            player = attempt.player
+            own = "; ".join(it.name for cluster in clusters if player in cluster for it in cluster)
+            yield (
+                *place, player.kind, player.name, level.basis, is_reference, attempt.verdict, attempt.seconds,
+                attempt.health, attempt.score, within_range, similar, len(clusters) or None, spread, own,
+            )  # fmt: skip
+
+
+def _distances(report: Report) -> Iterator[Row]:
+    yield "map", "kind", "player", "other_kind", "other_player", "edit_distance"
+    for level in report.levels:
+        players = [(it.player.kind, it.player.name) for it in level.graphed]
+        for one, other in itertools.combinations(range(len(players)), 2):
+            yield level.header.map, *players[one], *players[other], float(level.distances[one, other])
+
+
+def _motion(report: Report) -> Iterator[Row]:
+    yield "kind", "player", "seconds", "speed", "turn_rate", "pauses", "jumps", "strafing", "gap_from_humans"
+    for player, motion, gap in report.manners:
+        yield player.kind, player.name, motion.seconds, *motion.figures, gap
+
+
+def _csv(rows: Iterable[Row]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [round(value, 4) if isinstance(value, float) else as_cell(value) for value in row] for row in rows
+    )
+    return text.getvalue().encode()

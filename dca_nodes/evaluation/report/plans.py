@@ -1,0 +1,100 @@
+"""A level seen from above, as the coordinates of a drawing. North is up, so y is negated."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dca_nodes.evaluation.metrics import PlayerGraph
+from dca_nodes.evaluation.report.attempts import Stroke
+from dca_nodes.evaluation.report.comparison import LevelReport
+from dca_nodes.games.quake2.levels import Feature
+from dca_nodes.games.quake2.maps import Bsp
+from dca_nodes.games.quake2.maps.bsp import MAX_COORDINATE
+
+MAX_CORNERS = 64
+_FLOOR_SLOPE = 0.7
+_STOREY = 16
+_LIQUID_SURFACE = 8
+_MARGIN, _SMALLEST = 1.08, 600
+
+
+class Floor(NamedTuple):
+    outline: str
+    kind: str
+    """ "ground", "water" or "lava"."""
+    height: float
+    """From 0 for the lowest floor to 1 for the highest."""
+
+
+class Arrow(NamedTuple):
+    outline: str
+    x: int
+    y: int
+    seconds: float
+
+
+class Plan(NamedTuple):
+    view_box: str
+    unit: float
+    """A hundredth of the drawing's width."""
+    floors: list[Floor]
+
+
+def plan_of(level: LevelReport, bsp: Bsp | None) -> Plan:
+    """Without the map, a plan has no floors, and spans the paths and feature points."""
+    polygons: dict[tuple[int, str], list[Stroke]] = defaultdict(list)
+    for height, kind, corners in _floors(bsp) if bsp else ():
+        polygons[height, kind].append(corners)
+    points = np.array(
+        [point for some in polygons.values() for corners in some for point in corners]
+        + [point for it in level.standings for stroke in it.attempt.path for point in stroke]
+        + [feature.position[:2] for feature in level.header.features]
+    )
+    low, high = points.min(axis=0), points.max(axis=0)
+    (x, y), size = (low + high) / 2, max((high - low).max() * _MARGIN, _SMALLEST)
+    heights = sorted({height for height, _ in polygons})
+    floors = [
+        Floor(outline(some, "Z"), kind, round(heights.index(height) / max(len(heights) - 1, 1), 2))
+        for (height, kind), some in sorted(polygons.items())
+    ]
+    return Plan(f"{x - size / 2:.0f} {-y - size / 2:.0f} {size:.0f} {size:.0f}", round(size / 100, 1), floors)
+
+
+def outline(strokes: Iterable[Stroke], ending: str = "") -> str:
+    """SVG path data."""
+    return "".join("M" + " ".join(f"{x},{-y}" for x, y in stroke) + ending for stroke in strokes)
+
+
+def arrows(graph: PlayerGraph, features: Sequence[Feature]) -> Iterator[Arrow]:
+    """Each edge bows to its right, so that the way there and the way back can be told apart."""
+    places = {feature.id: feature.position for feature in features}
+    for (start, end), seconds in graph.edges.items():
+        if start in places and end in places:
+            (x0, y0, _), (x1, y1, _) = places[start], places[end]
+            x, y = (x0 + x1) // 2, (y0 + y1) // 2
+            aside_x, aside_y = (y1 - y0) // 6, (x0 - x1) // 6
+            bow = f"M{x0},{-y0}Q{x + aside_x},{-y - aside_y} {x1},{-y1}"
+            yield Arrow(bow, x + aside_x // 2, -y - aside_y // 2, seconds)
+
+
+def _floors(bsp: Bsp) -> Iterator[tuple[int, str, Stroke]]:
+    """The world's faces that look up. The game needs no faces, so one that is damaged is just left out."""
+    world = bsp.models[0]
+    for face in bsp.faces[world["first_face"] :][: world["faces"]].tolist():
+        plane, side, first_edge, edges, texinfo, *_ = face
+        try:
+            if bsp.planes["normal"][plane][2] * (-1 if side else 1) < _FLOOR_SLOPE:
+                continue
+            signed = bsp.face_edges[first_edge:][: min(edges, MAX_CORNERS)]
+            corners = bsp.vertices["position"][bsp.edges["vertices"][abs(signed), (signed < 0).astype(int)]]
+            texture = bsp.texinfo[texinfo]
+        except IndexError:
+            continue
+        if len(corners) >= 3 and (abs(corners) < MAX_COORDINATE).all():
+            burns = any(word in texture["name"].lower() for word in (b"lava", b"slime"))
+            kind = "lava" if burns else "water" if texture["flags"] & _LIQUID_SURFACE else "ground"
+            storey = math.floor(corners[:, 2].max() / _STOREY)
+            yield storey, kind, [(round(x), round(y)) for x, y, _ in corners.tolist()]
