@@ -8,7 +8,7 @@ BENCHMARKS := lockstep ring recovery footprint priority falcon
 install: .venv/.installed
 
 run: install
-	$(BIN)/dca play planner --levels 1,5,10,21,23,29,33,35,38,44,60,80 --for 60
+	$(BIN)/dca play planner --levels 1,5,10,21,23,29,33,35,38,44,60,80 --for 60 --console
 
 test: .venv/.development
 	$(BIN)/pytest --numprocesses 3

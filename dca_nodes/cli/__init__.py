@@ -6,14 +6,18 @@ import sys
 import typer
 
 import cams
+from dca_nodes.cli.console import console
 from dca_nodes.cli.doctor import doctor
 from dca_nodes.cli.duel import duel
+from dca_nodes.cli.experiment import experiment
 from dca_nodes.cli.import_demo import import_demo
 from dca_nodes.cli.levels import levels
 from dca_nodes.cli.play import play
+from dca_nodes.cli.report import report
+from dca_nodes.cli.rules import rules
 from dca_nodes.cli.server import server
 from dca_nodes.cli.setup import setup
-from dca_nodes.cli.rules import rules
+from dca_nodes.cli.train import train
 from dca_nodes.cli.trial import trial
 from dca_nodes.errors import BadInput, Failure
 
@@ -25,9 +29,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(play)
+app.command()(console)
 app.command()(trial)
 app.command()(duel)
 app.command("import")(import_demo)
+app.command()(report)
+app.command()(experiment)
+app.add_typer(train, name="train")
 app.command()(rules)
 app.command()(levels)
 app.command()(doctor)

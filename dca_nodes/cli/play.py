@@ -39,6 +39,9 @@ def play(
         typer.Option(metavar="PATH", exists=True, help="A folder or pak that holds the server's maps."),
     ] = None,
     demos: Demos = None,
+    console: Annotated[
+        bool, typer.Option("--console", help="Also serve the browser console. Implied by a human node.")
+    ] = False,
 ) -> None:
     """Play in real time, with each node a process, and watch. `cams` steers it from another terminal.
 
@@ -71,7 +74,14 @@ def play(
                 )
             campaign = stack.enter_context(campaign_of(level, levels, map_file, seed, limit))
             mind = mind.configure(body, server=campaign.server.address)
-        watch(stack.enter_context(cams.launch(mind)), campaign, duration)
+        live = stack.enter_context(cams.launch(mind))
+        address = ""
+        if console or any(node.agent == "human" for node in mind.nodes.values()):
+            from dca_nodes.console import Console
+
+            address = stack.enter_context(Console(live.name)).address
+            print(f"Console: {address}", flush=True)
+        watch(live, campaign, duration, address)
 
 
 def campaign_of(

@@ -20,8 +20,11 @@ LINE_SECONDS = 5.0
 STATUS_SECONDS = 0.5
 
 
-def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None) -> None:
-    """Show the game, and referee `campaign`, until it, the society or `duration` seconds of play end."""
+def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None, address: str) -> None:
+    """Show the game, and referee `campaign`, until it, the society or `duration` seconds of play end.
+
+    `address` is that of the browser console, if one is served.
+    """
     game = Game(live.name)
     console, screen = Console(), None
     try:
@@ -33,7 +36,7 @@ def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None
                 )  # Drawing the map needs numba, which is slow to load.
 
                 screen = stack.enter_context(
-                    Live(Screen(game), console=console, screen=True, auto_refresh=False)
+                    Live(Screen(game, address), console=console, screen=True, auto_refresh=False)
                 )
             shown_at = 0.0
             for _ in _follow(live, campaign, game, duration or math.inf):

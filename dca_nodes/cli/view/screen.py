@@ -18,8 +18,9 @@ SIDE_WIDTH = 42
 
 
 class Screen:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, address: str) -> None:
         self._game = game
+        self._address = address
         self._map = _Map(game)
 
     def __rich__(self) -> Layout:
@@ -31,7 +32,11 @@ class Screen:
             Layout(Panel(self._map, title=title, subtitle=minimap.LEGEND, padding=0)),
             Layout(Panel(side, subtitle="Ctrl-C stops"), size=SIDE_WIDTH),
         )
-        return layout
+        if not self._address:
+            return layout
+        page = Layout()
+        page.split_column(layout, Layout(_lines([f"Console: {self._address}"]), size=1))
+        return page
 
     def _bot(self) -> RenderableType:
         game = self._game
