@@ -33,7 +33,7 @@ def experiment(
 ) -> None:
     """Repeat Youngblood and Holder's experiment: play the ladder with each society, and report.
 
-    On levels that none of --people played, five clumsy planners are the reference players.
+    On levels that none of --people played, three clumsy planners are the reference players.
 
     Example: dca experiment --levels 1-20 --out results/experiment
     """

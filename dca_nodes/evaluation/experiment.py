@@ -5,11 +5,11 @@ import cams
 SOCIETIES = ("reflex", "reflex-random", "bpnn-paper", "bpnn", "planner", "falcon", "falcon-random")
 SEED = 101
 """A ladder that no society was developed or trained on."""
-RANDOM_PERCENTS = (2, 5, 10, 15, 20)
+RANDOM_PERCENTS = (3, 10, 20)
 
 
 def stand_ins() -> list[cams.Society]:
-    """Reference players for levels that no person has played: planners of five degrees of clumsiness.
+    """Reference players for levels that no person has played: planners of three degrees of clumsiness.
 
     Each is the planner with a random actor in place of its reflexes, which takes a share of the ticks.
     """

@@ -31,6 +31,8 @@ from dca_nodes.navigation import Pose
 MAX_LEVELS = 1000
 MAX_FRAMES = 72_000
 """Two hours, in one level."""
+MAX_LOST_FRAMES = 1250
+"""In a row. A server drops a client that is silent for longer."""
 MAX_OBJECTS = 3_000_000
 """Summed over the frames of a level. With `MAX_FRAMES`, it keeps a trace small enough to be read again."""
 STOCK_MOVES_PER_FRAME = 8
@@ -131,7 +133,7 @@ class _Reel:
         return traces.Trace(self._header, frames, touches, end)
 
     def _check(self, frame: protocol.Frame) -> None:
-        if self._numbers and frame.number < self._numbers[-1]:
+        if self._numbers and not 0 <= frame.number - self._numbers[-1] <= MAX_LOST_FRAMES:
             raise ValueError(
                 f"frame {frame.number} follows {self._numbers[-1]}, which is damage; copy the demo again"
             )

@@ -57,6 +57,7 @@ def _page(report: Report, courses: Sequence[Course]) -> str:
         drawing=drawing,
         outline=plans.outline,
         arrows=plans.arrows,
+        labelled=plans.labelled,
         search=clustering,
     )
     numbers = {level: number for number, level in enumerate(report.levels, 1)}

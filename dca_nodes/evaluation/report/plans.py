@@ -80,6 +80,15 @@ def arrows(graph: PlayerGraph, features: Sequence[Feature]) -> Iterator[Arrow]:
             yield Arrow(bow, x + aside_x // 2, -y - aside_y // 2, seconds)
 
 
+def labelled(arrows: Iterable[Arrow], room: float) -> list[Arrow]:
+    """The arrows whose labels fit `room` apart, the slowest first."""
+    kept: list[Arrow] = []
+    for arrow in sorted(arrows, key=lambda arrow: -arrow.seconds):
+        if all(math.hypot(arrow.x - other.x, arrow.y - other.y) >= room for other in kept):
+            kept.append(arrow)
+    return kept
+
+
 def _floors(bsp: Bsp) -> Iterator[tuple[int, str, Stroke]]:
     """The world's faces that look up. The game needs no faces, so one that is damaged is just left out."""
     world = bsp.models[0]
