@@ -1,0 +1,64 @@
+"""dca console"""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cams
+from dca_nodes.cli.options import Seed
+
+
+def console(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="Recordings and traces to open, or a contest's ratings.json to go on with.",
+        ),
+    ] = None,
+    society: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Offer only this running society.")
+    ] = None,
+    trial: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Begin a human trial, and print its link.")
+    ] = None,
+    levels: Annotated[str, typer.Option(help="The levels of those trials, such as 1-10,42.")] = "all",
+    seed: Seed = 1,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where trials and ratings go.")] = Path("studies"),
+    maps: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", exists=True, help="A folder or pak that holds the maps of traces."),
+    ] = None,
+    bind: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: 7480, or any free port if that is taken.")
+    ] = None,
+    host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name by which others reach this machine.")
+    ] = None,
+) -> None:
+    """Serve a page on which to watch and steer running societies, replay files, and let people play.
+
+    Example: dca console --trial P01 --levels 1-10
+    """
+    from dca_nodes.console import Console
+
+    if society:
+        cams.connect(society)
+    with Console(society, bind=bind, port=port, hosts=host or (), out=out, maps=maps or ()) as served:
+        for path in files or ():
+            if path.suffix.lower() == ".json":
+                served.hub.resume_contest(path)
+            else:
+                served.hub.open(path)
+        links = [f"Trial of {name}: {served.hub.begin_trial(name, levels, seed)}" for name in trial or ()]
+        if not served.is_private:
+            typer.echo(
+                "Other machines can connect, without encryption. Use a network that you trust.", err=True
+            )
+        print(*links, f"Console: {served.address}", "Ctrl-C stops it.", sep="\n", flush=True)
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()

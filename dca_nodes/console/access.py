@@ -1,0 +1,89 @@
+"""Who may do what. Every address begins with a token, so each file, request and socket carries one."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from dca_nodes.console.seat import Seat
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Grant(NamedTuple):
+    """A participant's token gives one seat. The organiser's has none, and gives all else."""
+
+    seat: Seat | None = None
+
+
+class Tokens:
+    def __init__(self) -> None:
+        self._grants: dict[bytes, Grant] = {}
+
+    def issue(self, grant: Grant) -> str:
+        token = secrets.token_hex(16)
+        self._grants[_digest(token)] = grant
+        return token
+
+    def grant_of(self, token: str) -> Grant | None:
+        return self._grants.get(_digest(token))
+
+
+def _digest(token: str) -> bytes:
+    """Looking up a digest takes no time that depends on how nearly right the token is."""
+    return hashlib.sha256(token.encode(errors="replace")).digest()
+
+
+class Gate:
+    """Refuses what has no token, names another host or comes from another site. Sets `scope["grant"]`."""
+
+    def __init__(self, app: ASGIApp, tokens: Tokens, hosts: Iterable[str]) -> None:
+        self._app = app
+        self._tokens = tokens
+        self._hosts = {*LOOPBACK_NAMES, *(host.lower() for host in hosts)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        grant = self._tokens.grant_of(scope["path"].removeprefix("/").partition("/")[0])
+        if (refusal := self._refusal(scope, grant)) is None:
+            await self._app({**scope, "grant": grant}, receive, send_with_headers)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            await PlainTextResponse(refusal, 403)(scope, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope, grant: Grant | None) -> str | None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if _name_in(host) not in self._hosts:
+            return "The console does not answer to this host name. Start it with --host NAME to allow one."
+        only_reads = scope["type"] == "http" and scope["method"] in ("GET", "HEAD")
+        if origin not in (f"http://{host}", f"https://{host}") and not (origin is None and only_reads):
+            return "Only the console's own page may ask this."
+        if grant is None:
+            return "This address lacks a valid token. Open the whole address that you were given."
+        return None
+
+
+def _name_in(host: str) -> str | None:
+    try:
+        return urlsplit(f"//{host}").hostname
+    except ValueError:
+        return None

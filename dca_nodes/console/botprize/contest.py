@@ -1,0 +1,191 @@
+"""Runs the rotation: starts each game when its two people are ready, and keeps the judges' ratings."""
+
+import logging
+import threading
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+import cams
+from dca_nodes.console.botprize.match import CalledOff, Match, draw_aliases
+from dca_nodes.console.botprize.ratings import Game, Ratings, Role, game_scores, humanness
+from dca_nodes.console.botprize.rotation import IMPERFECT
+from dca_nodes.console.rooms import Finish, Rate, Ready, Said
+from dca_nodes.console.seat import Phase, Seat
+from dca_nodes.console.topics import place_of
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.evaluation.duel.match import arena_or_map
+from dca_nodes.evaluation.roles import body_of
+
+OPPONENTS: tuple[Role, ...] = ("bot", "confederate")
+
+log = logging.getLogger(__name__)
+
+
+class Person(NamedTuple):
+    role: Literal["judge", "confederate"]
+    name: str
+
+
+def _people(game: Game) -> tuple[Person, Person]:
+    return Person("judge", game.judge), Person("confederate", game.confederate)
+
+
+class Contest:
+    """Goes on from wherever `ratings` stands, and writes it to `path` at each change."""
+
+    def __init__(self, ratings: Ratings, path: Path) -> None:
+        self.path = path
+        self._ratings = ratings
+        self._course = arena_or_map(ratings.map)
+        self._bots = {
+            name: cams.load_society(name) for name in {it.bot for it in ratings.games if not it.scores}
+        }
+        for society in self._bots.values():
+            body_of(society)
+        people = dict.fromkeys(person for game in ratings.games for person in _people(game))
+        self.seats = {person: Seat(partial(self._hear, person)) for person in people}
+        self._ready: set[Person] = set()
+        self._steps: dict[Person, Literal["starting", "playing"]] = {}
+        self._notes: dict[Person, str] = {}
+        self._problem = ""
+        self._threads: list[threading.Thread] = []
+        self._closed = False
+        self._lock = threading.RLock()
+        for seat in self.seats.values():
+            seat.show({"place": place_of(self._course.title, self._course.bsp)})
+        self._announce()
+
+    def close(self) -> None:
+        self._closed = True
+        for thread in self._threads:
+            thread.join()
+
+    def summary(self) -> dict[str, object]:
+        """For the organiser alone."""
+        with self._lock:
+            games = self._ratings.games
+            return {
+                "path": str(self.path),
+                "games": len(games),
+                "judged": sum(game.judged for game in games),
+                "scripted": any(game.scripted for game in games),
+                "imperfect": len(self.seats) // 2 in IMPERFECT,
+                "problem": self._problem,
+                "bots": humanness(games, "bot"),
+                "confederates": humanness(games, "confederate"),
+                "scores": game_scores(games),
+            }
+
+    def step_of(self, person: Person) -> str:
+        with self._lock:
+            step = self._phase(person).step
+        return step if self.seats[person].is_taken or step == "done" else "away"
+
+    def _next_game(self, person: Person) -> Game | None:
+        """A confederate is free once a game is played, and a judge once it is judged."""
+        for game in self._ratings.games:
+            if person in _people(game) and not (game.judged if person.role == "judge" else game.scores):
+                return game
+        return None
+
+    def _phase(self, person: Person) -> Phase:
+        if (game := self._next_game(person)) is None:
+            return Phase(person.role, "done")
+        rounds = max(it.round for it in self._ratings.games)
+        step = self._steps.get(person) or ("waiting" if person in self._ready else "briefing")
+        note = self._notes.get(person, "")
+        phase = Phase(
+            person.role, step, f"Round {game.round}", game.round, rounds, 60 * self._ratings.minutes, note
+        )
+        if game.scores:
+            given = sorted((game.aliases[role], game.ratings.get(role)) for role in OPPONENTS)
+            return replace(phase, step="rating", ratings=dict(given))
+        return phase
+
+    def _announce(self) -> None:
+        for person, seat in self.seats.items():
+            seat.bulletin.post(phase=self._phase(person))
+
+    def _hear(self, person: Person, said: Said | None) -> None:
+        with self._lock:
+            game = self._next_game(person)
+            match said:
+                case None:
+                    self._ready.discard(person)
+                case Ready() if game and not game.scores:
+                    if person not in self._steps:
+                        self._ready.add(person)
+                        self._notes.pop(person, None)
+                        self._start_if_ready(game)
+                case Rate(opponent, rating) if game and game.scores:
+                    self._rate(game, opponent, rating)
+                case Finish() if game and game.scores:
+                    if any(role not in game.ratings for role in OPPONENTS):
+                        raise BadInput("rate both opponents first")
+                    game.judged = True
+                    self._save()
+                case _:
+                    raise BadInput("that is not possible at this point of the round")
+            self._announce()
+
+    def _rate(self, game: Game, opponent: str, rating: int) -> None:
+        role = next((role for role in OPPONENTS if game.aliases[role] == opponent), None)
+        if role is None:
+            raise BadInput("you had no opponent of that name in this round")
+        game.ratings[role] = rating
+        game.scripted |= self.seats[_people(game)[0]].scripted
+        self._save()
+
+    def _save(self) -> None:
+        """A failure is the organiser's to mend. The ratings stay in memory, and the next save holds them."""
+        try:
+            self._ratings.save(self.path)
+        except BadInput as error:
+            self._report(str(error))
+
+    def _report(self, problem: str) -> None:
+        log.error("%s", problem)
+        self._problem = problem
+
+    def _start_if_ready(self, game: Game) -> None:
+        people = _people(game)
+        if not self._closed and all(it in self._ready and self._next_game(it) is game for it in people):
+            self._ready.difference_update(people)
+            self._steps.update(dict.fromkeys(people, "starting"))
+            self._threads.append(threading.Thread(target=self._play, args=[game], daemon=True))
+            self._threads[-1].start()
+
+    def _play(self, game: Game) -> None:
+        people = _people(game)
+        seats: dict[Role, Seat] = {person.role: self.seats[person] for person in people}
+
+        def on_start() -> None:
+            with self._lock:
+                self._steps.update(dict.fromkeys(people, "playing"))
+                self._announce()
+
+        def is_called_off() -> bool:
+            return self._closed or not all(seat.is_taken for seat in seats.values())
+
+        aliases, scores = draw_aliases(), None
+        seconds, bot = 60 * self._ratings.minutes, self._bots[game.bot]
+        try:
+            scores = Match(self._course, seconds, bot, seats, aliases, on_start, is_called_off).play()
+        except CalledOff:
+            pass
+        except (BadInput, Failure, cams.CamsError) as error:
+            self._report(f"round {game.round} of {game.bot} was called off: {error}")
+        with self._lock:
+            for person in people:
+                del self._steps[person]
+            if scores:
+                game.aliases, game.scores = aliases, scores
+                game.scripted = any(seat.scripted for seat in seats.values())
+                self._save()
+            else:
+                # The same words whoever left, and new names next time, so a judge learns nothing from it.
+                self._notes.update(dict.fromkeys(people, "That round was interrupted, so it starts again."))
+            self._announce()

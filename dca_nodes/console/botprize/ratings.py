@@ -1,0 +1,130 @@
+"""The ratings file, and the paper's two tables. docs/console.md has the format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Literal
+
+import msgspec
+
+from dca_nodes.console.botprize.rotation import MAX_SIDE, rotation
+from dca_nodes.console.seat import checked_name
+from dca_nodes.errors import BadInput
+from dca_nodes.files import read_text, write_atomically
+
+VERSION = 1
+MAX_RATINGS_BYTES = 1 << 20
+CONVINCED = 4
+"""The rating that says: this opponent is a person."""
+
+Role = Literal["judge", "confederate", "bot"]
+Minutes = Annotated[float, msgspec.Meta(gt=0, le=60)]
+
+
+class Game(msgspec.Struct, forbid_unknown_fields=True):
+    round: Annotated[int, msgspec.Meta(ge=1, le=MAX_SIDE)]
+    judge: str
+    confederate: str
+    bot: str
+    aliases: dict[Role, str] = {}
+    """The names in the game. With `scores`, empty until it has been played to the end."""
+    scores: dict[Role, int] = {}
+    """Kills minus deaths."""
+    ratings: dict[Role, Annotated[int, msgspec.Meta(ge=0, le=CONVINCED)]] = {}
+    judged: bool = False
+    scripted: bool = False
+    """Whether a program drove the judge's or the confederate's browser."""
+
+    def __post_init__(self) -> None:
+        if {len(self.aliases), len(self.scores)} not in ({0}, {3}):
+            raise ValueError("a game has three aliases and three scores, or none")
+
+
+class Ratings(msgspec.Struct, forbid_unknown_fields=True):
+    version: int
+    map: str
+    minutes: Minutes
+    games: Annotated[list[Game], msgspec.Meta(min_length=1, max_length=MAX_SIDE**2)]
+
+    def save(self, path: Path) -> None:
+        try:
+            write_atomically(path, msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+        except OSError as error:
+            raise BadInput(
+                f"cannot write {path}: {error.strerror}; make room, or choose another folder"
+            ) from None
+
+
+class Humanness(msgspec.Struct, frozen=True):
+    """A row of the paper's table 1."""
+
+    name: str
+    mean: float | None
+    convinced: int
+    ratings: int
+
+
+class Scores(msgspec.Struct, frozen=True):
+    """A column of the paper's table 2."""
+
+    bot: str
+    rounds: list[int | None]
+    total: int
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def new_ratings(
+    judges: Sequence[str], confederates: Sequence[str], bots: Sequence[str], map_name: str, minutes: float
+) -> Ratings:
+    if not 1 <= len(judges) == len(confederates) == len(bots) <= MAX_SIDE:
+        raise BadInput(
+            f"give as many judges as confederates and bots, 1 to {MAX_SIDE} of each, not "
+            f"{len(judges)}, {len(confederates)} and {len(bots)}; a bot may be named more than once"
+        )
+    judges, confederates = ([checked_name(name) for name in side] for side in (judges, confederates))
+    people = [name.casefold() for name in (*judges, *confederates)]
+    if twice := next((name for name in people if people.count(name) > 1), None):
+        raise BadInput(f"two people are named {twice!r}; give each their own name")
+    games = [
+        Game(it.round + 1, judges[it.judge], confederates[it.confederate], bots[it.bot])
+        for it in rotation(len(judges))
+    ]
+    return Ratings(VERSION, map_name, minutes, games)
+
+
+def read_ratings(path: Path) -> Ratings:
+    text = read_text(path, MAX_RATINGS_BYTES, "ratings file")
+    try:
+        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+            raise BadInput(
+                f"{path} holds ratings of version {version}, newer than {VERSION}; upgrade cams-dca"
+            )
+        return msgspec.json.decode(text, type=Ratings)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadInput(f"{path} does not hold BotPrize ratings: {error}; name a ratings.json") from None
+
+
+def humanness(games: Sequence[Game], role: Literal["bot", "confederate"]) -> list[Humanness]:
+    """The most human first."""
+    rows = []
+    for name in dict.fromkeys(getattr(game, role) for game in games):
+        rated = [game for game in games if getattr(game, role) == name and role in game.ratings]
+        given = [game.ratings[role] for game in rated]
+        convinced = {game.judge for game in rated if game.ratings[role] == CONVINCED}
+        rows.append(Humanness(name, fmean(given) if given else None, len(convinced), len(given)))
+    return sorted(rows, key=lambda row: 1 if row.mean is None else -row.mean)
+
+
+def game_scores(games: Sequence[Game]) -> list[Scores]:
+    columns = []
+    for bot in dict.fromkeys(game.bot for game in games):
+        played = [game for game in games if game.bot == bot and game.scores]
+        by_round = [
+            [game.scores["bot"] for game in played if game.round == number]
+            for number in range(1, max(game.round for game in games) + 1)
+        ]
+        columns.append(Scores(bot, [sum(it) if it else None for it in by_round], sum(map(sum, by_round))))
+    return columns

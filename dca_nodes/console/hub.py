@@ -1,0 +1,149 @@
+"""All that one console holds: running societies, opened files, trials and contests."""
+
+import itertools
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import cams
+from dca_nodes.console.botprize import Contest, Ratings, read_ratings
+from dca_nodes.console.live import LiveRoom
+from dca_nodes.console.replay import Replay, ReplayRoom, read_recording, read_trace
+from dca_nodes.console.rooms import Bulletin, Room
+from dca_nodes.console.seat import Seat, checked_name
+from dca_nodes.console.trial import Trial, folder_name
+from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2.levels import ARENAS, parse_levels
+
+MAX_OPEN_FILES = 100
+LOBBY_SECONDS = 1.0
+_MCAP_MAGIC = b"\x89MCAP"
+
+
+class Hub:
+    """`link_to` makes a participant's address for a seat. With `only`, other societies are not offered."""
+
+    def __init__(
+        self, link_to: Callable[[Seat], str], out: Path, maps: Sequence[Path] = (), only: str | None = None
+    ) -> None:
+        self.lobby = Bulletin()
+        self._link_to = link_to
+        self._out, self._maps, self._only = out.expanduser().absolute(), maps, only
+        self._live: dict[str, LiveRoom] = {}
+        self._replays: dict[str, Replay] = {}
+        self._trials: list[Trial] = []
+        self._contests: list[Contest] = []
+        self._links: dict[Seat, str] = {}
+        self._lock = threading.RLock()
+        self._closed = threading.Event()
+        agents = sorted(entry_points(group="cams.agents").names)
+        bots = [name for name in cams.shipped_societies() if name != "human"]
+        self.lobby.post(choices={"agents": agents, "bots": bots, "arenas": list(ARENAS)})
+        self._post_lobby()
+        threading.Thread(target=self._keep_lobby, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._lock:
+            parts: list[Trial | Contest | LiveRoom] = [*self._trials, *self._contests, *self._live.values()]
+        for part in parts:
+            part.close()
+
+    def link(self, seat: Seat) -> str:
+        with self._lock:
+            if seat not in self._links:
+                self._links[seat] = self._link_to(seat)
+            return self._links[seat]
+
+    def room(self, source: str) -> Room:
+        """`live/NAME`, `file/NAME`, or anything else for an empty room."""
+        kind, _, name = source.partition("/")
+        if kind == "file" and name in self._replays:
+            return ReplayRoom(self._replays[name])
+        if kind == "live":
+            with suppress(BadInput, cams.CamsError):
+                return self.live_room(name)
+        return Room()
+
+    def live_room(self, name: str) -> LiveRoom:
+        if self._only not in (None, name):
+            raise BadInput(f"this console serves {self._only} alone; start another for {name}")
+        with self._lock:
+            room = self._live.get(name)
+            if room is None or not room.client.running:
+                room = self._live[name] = LiveRoom(cams.connect(name))
+                room.bulletin.post(invitation=self.link(room.guest_seat))
+            return room
+
+    def open(self, path: Path, name: str | None = None) -> str:
+        """Open a recording or a trace, whatever it is called. Returns its source."""
+        if len(self._replays) >= MAX_OPEN_FILES:
+            raise BadInput(f"{MAX_OPEN_FILES} files are open, which is the limit; start another console")
+        try:
+            with path.open("rb") as file:
+                is_recording = file.read(len(_MCAP_MAGIC)) == _MCAP_MAGIC
+        except OSError as error:
+            raise BadInput(f"cannot read {path}: {error.strerror}; name a recording or a trace") from None
+        replay = read_recording(path) if is_recording else read_trace(path, self._maps)
+        with self._lock:
+            name = name or path.name
+            names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+            name = next(it for it in names if it not in self._replays)
+            self._replays[name] = replay
+        self._post_lobby()
+        return f"file/{name}"
+
+    def begin_trial(self, participant: str, levels: str, seed: int) -> str:
+        """Returns the participant's link."""
+        with self._lock:
+            folder = self._out / "trials" / folder_name(checked_name(participant))
+            for earlier in [trial for trial in self._trials if trial.folder == folder]:
+                if not earlier.is_done:
+                    raise BadInput(
+                        f"{earlier.participant} has a trial already; use its link, or another name"
+                    )
+                self._trials.remove(earlier)
+            trial = Trial(participant, parse_levels(levels), seed, folder.parent)
+            self._trials.append(trial)
+        self._post_lobby()
+        return self.link(trial.seat)
+
+    def begin_contest(self, ratings: Ratings) -> None:
+        with self._lock:
+            paths = (self._out / f"botprize-{number}" / "ratings.json" for number in itertools.count(1))
+            contest = Contest(ratings, next(path for path in paths if not path.parent.exists()))
+            ratings.save(contest.path)
+            self._contests.append(contest)
+        self._post_lobby()
+
+    def resume_contest(self, path: Path) -> None:
+        with self._lock:
+            if all(contest.path != path.resolve() for contest in self._contests):
+                self._contests.append(Contest(read_ratings(path), path.resolve()))
+        self._post_lobby()
+
+    def _keep_lobby(self) -> None:
+        while not self._closed.wait(LOBBY_SECONDS):
+            self._post_lobby()
+
+    def _post_lobby(self) -> None:
+        with self._lock:
+            running = [name for name in cams.running_societies() if self._only in (None, name)]
+            self.lobby.post(
+                sources=[f"live/{name}" for name in running] + [f"file/{name}" for name in self._replays],
+                trials=[trial.summary() | {"link": self.link(trial.seat)} for trial in self._trials],
+                contests=[it.summary() | {"people": self._people(it)} for it in self._contests],
+            )
+
+    def _people(self, contest: Contest) -> list[dict[str, str]]:
+        return [
+            {
+                "role": person.role,
+                "name": person.name,
+                "step": contest.step_of(person),
+                "link": self.link(seat),
+            }
+            for person, seat in sorted(contest.seats.items(), key=lambda item: item[0].role != "judge")
+        ]

@@ -1,0 +1,128 @@
+"""The room of a running society. Its threads only watch, through taps that never hold a node up."""
+
+import itertools
+import logging
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+
+import cams
+from dca_nodes.console.networks import Network, network_of
+from dca_nodes.console.onlooker import GAME, MIND, Onlooker
+from dca_nodes.console.rooms import Page, Room, Said
+from dca_nodes.console.seat import Phase, Seat
+from dca_nodes.console.steering import Roles
+from dca_nodes.errors import BadInput
+from dca_nodes.messages import Proposal
+from dca_nodes.nodes.human import Chair
+
+POLL_SECONDS = 0.5
+POLLS_BETWEEN_STUDIES = 4
+"""Logs and rules cost more than the status, and are fetched this much less often."""
+LOG_LINES = 300
+
+log = logging.getLogger(__name__)
+
+
+class LiveRoom(Room):
+    def __init__(self, client: cams.Client) -> None:
+        super().__init__()
+        self.client = client
+        self.guest_seat = Seat()
+        self._wanted: dict[str, list[type[cams.Message]]] = {}
+        self._roles = Roles({})
+        self._lineup: object = None
+        self._without_network: set[str] = set()
+        self._closed = threading.Event()
+        self._changed = threading.Event()
+        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._poll, self._watch)]
+        for thread in self._threads:
+            thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._changed.set()
+        for thread in self._threads:
+            thread.join(2 * POLL_SECONDS)  # One that waits for a dead attention is left behind.
+
+    def refresh(self) -> None:
+        """Ask for the status now."""
+        self._changed.set()
+
+    def enter(self, page: Page) -> None:
+        self.refresh()
+
+    def leave(self, page: Page) -> None:
+        self.guest_seat.leave(page)
+
+    def hear(self, page: Page, said: Said) -> None:
+        self.guest_seat.hear(page, said)
+
+    def _poll(self) -> None:
+        for turn in itertools.count():
+            if self._closed.is_set() or not self.client.running:
+                break
+            try:
+                if self.bulletin.has_readers or self.guest_seat.is_taken or not self._wanted:
+                    self._post_status()
+                if self.bulletin.has_readers and turn % POLLS_BETWEEN_STUDIES == 0:
+                    self.bulletin.post(logs=self.client.logs()[-LOG_LINES:], networks=self._networks())
+            except (cams.CamsError, BadInput) as error:
+                log.debug("no status: %s", error)
+            self._changed.wait(POLL_SECONDS)
+            self._changed.clear()
+        self.bulletin.post(ended=True, logs=self.client.logs()[-LOG_LINES:])
+        self.guest_seat.bulletin.post(phase=Phase("guest", "done"))
+
+    def _post_status(self) -> None:
+        status = self.client.ps()
+        if (lineup := [(node.name, node.agent, node.host) for node in status.nodes]) != self._lineup:
+            self._roles, self._society = Roles.of(self.client), self.client.society()
+            self._wanted = self._worth_watching((*GAME, *MIND, Chair))
+            self._lineup, self._without_network = lineup, set()
+        humans = self._roles.senders(Chair)
+        here = [name for name in humans if self._society.host_of(name) == self._society.home]
+        self.bulletin.post(
+            status=status,
+            people={
+                "nodes": humans,
+                "reachable": bool(here),
+                "relieving": any(self._society.nodes[name].config.get("relieves") for name in humans),
+            },
+        )
+        self.guest_seat.bulletin.post(phase=Phase("guest", "playing" if here else "waiting"))
+
+    def _worth_watching(self, types: Iterable[type[cams.Message]]) -> dict[str, list[type[cams.Message]]]:
+        """Every decider, and for each other type its first sender, since memory repeats the events."""
+        wanted: dict[str, list[type[cams.Message]]] = {}
+        for each in types:
+            for node in self._roles.senders(each)[: None if each is Proposal else 1]:
+                wanted.setdefault(node, []).append(each)
+        return wanted
+
+    def _networks(self) -> dict[str, Network]:
+        found = {}
+        for node in self._roles.senders(Proposal):
+            if node not in self._without_network:
+                saved = self.client.state(node)
+                if network := network_of(saved):
+                    found[node] = network
+                elif saved:
+                    self._without_network.add(node)
+        return found
+
+    def _watch(self) -> None:
+        onlooker = Onlooker()
+        while self.client.running and not self._closed.wait(POLL_SECONDS / 5):
+            if wanted := self._wanted:
+                with suppress(cams.CamsError), self.client.tap(wanted, lossless=False) as tap:
+                    while wanted == self._wanted and not (tap.has_ended or self._closed.is_set()):
+                        self._pass_on(tap.receive(POLL_SECONDS), onlooker)
+
+    def _pass_on(self, batch: list[cams.Seen], onlooker: Onlooker) -> None:
+        for seen in batch:
+            if isinstance(seen.message, Chair):
+                self.guest_seat.chair = seen.message
+        if topics := onlooker.take(batch):
+            self.bulletin.post(**topics)
+            self.guest_seat.show(self.bulletin.topics)

@@ -1,0 +1,165 @@
+"""Recordings and traces, as the topics that a live society would have given at each frame."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+import cams
+from dca_nodes.console.networks import network_of
+from dca_nodes.console.onlooker import GAME, MIND, Onlooker
+from dca_nodes.console.rooms import Page, Room, Said, Seek, Topics, encoded
+from dca_nodes.console.topics import Figure, Frame, Mind, Place, place_of
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation import traces
+from dca_nodes.games.quake2.catalogue import WEAPONS
+from dca_nodes.games.quake2.levels import ladder_level
+from dca_nodes.games.quake2.mapstore import MapStore
+from dca_nodes.games.quake2.protocol import map_checksum
+from dca_nodes.messages import Action, Proposal
+
+MAX_FRAMES = 108_000
+"""Three hours of Quake II."""
+
+
+class Replay(NamedTuple):
+    frames: list[Topics]
+    """The topics that change with time. Frames share the values that they have in common."""
+    fixed: Topics
+
+
+class ReplayRoom(Room):
+    """Each page has its own, since each has its own place in time."""
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__()
+        self._frames = replay.frames
+        self.bulletin.post(**replay.fixed, **replay.frames[0])
+
+    def hear(self, page: Page, said: Said) -> None:
+        if isinstance(said, Seek):
+            self.bulletin.post(**self._frames[min(said.frame, len(self._frames) - 1)])
+        else:
+            super().hear(page, said)
+
+
+class _Reel:
+    """Collects topics as they change."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._frames: list[Topics] = []
+        self._current = encoded({"mind": None})
+        self._track: list[tuple[int, int, int]] = []
+        self._period = 0.1
+        self.lines: list[str] = []
+
+    def add(self, topics: dict[str, object]) -> None:
+        self._current = self._current | encoded(topics)
+        if isinstance(frame := topics.get("frame"), Frame):
+            if len(self._frames) == MAX_FRAMES:
+                raise BadInput(f"{self._path} has over {MAX_FRAMES:,} frames; record shorter stretches")
+            self._frames.append(self._current | encoded({"position": len(self._frames)}))
+            self._track.append((frame.episode, round(frame.me.position[0]), round(frame.me.position[1])))
+            self._period = frame.period
+            self.lines += [f"{_clock(frame.time)} game: {it.text}" for it in frame.notices if it.text]
+        elif self._frames and "mind" in topics:  # A decision follows the frame that it answers.
+            self._frames[-1]["mind"] = self._current["mind"]
+
+    def replay(self, about: str, **fixed: object) -> Replay:
+        if not self._frames:
+            raise BadInput(f"{self._path} holds no frame of a game; record while a body is playing")
+        reel = {"about": about, "frames": len(self._frames), "period": self._period, "track": self._track}
+        return Replay(self._frames, encoded({"reel": reel, "logs": self.lines, **fixed}))
+
+
+def _clock(seconds: float) -> str:
+    return f"{seconds // 60:.0f}:{seconds % 60:04.1f}"
+
+
+def read_recording(path: Path) -> Replay:
+    recording, onlooker, reel = cams.Recording(path), Onlooker(), _Reel(path)
+    sent: Counter[str] = Counter()
+    for seen in _messages(recording, sent):
+        reel.add(onlooker.take([seen]))
+    deciders = [
+        node
+        for node, interface in recording.interfaces.items()
+        if any(Proposal.__name__ in port.lineage for port in interface.outputs)
+    ]
+    networks = {node: it for node in deciders if (it := network_of(recording.first_state(node)[0]))}
+    status = _status(recording.society, sent, onlooker.curve.seconds)
+    return reel.replay(f"A recording of {recording.society.name}", status=status, networks=networks)
+
+
+def _messages(recording: cams.Recording, sent: Counter[str]) -> Iterator[cams.Seen]:
+    """Those that pages show. `sent` counts each node's packets."""
+    decoders = {each.__name__: msgspec.msgpack.Decoder(each) for each in (*GAME, *MIND)}
+    first_senders: dict[str, str] = {}
+    packet = None
+    for entry in recording:
+        sent[entry.node] += entry.packet != packet
+        packet = entry.packet
+        name = next((name for name in entry.type.split("/") if name in decoders), None)
+        if name == Proposal.__name__ or (name and first_senders.setdefault(name, entry.node) == entry.node):
+            try:
+                yield cams.Seen(entry.node, entry.tick, decoders[name].decode(entry.data))
+            except msgspec.DecodeError as error:
+                raise BadInput(f"a {name} in {recording.path} does not fit its type: {error}") from None
+
+
+def _status(society: cams.Society, sent: Counter[str], seconds: float) -> dict[str, object]:
+    """As much of `cams.Status` as a recording holds."""
+    hosts = dict.fromkeys(map(society.host_of, society.nodes))
+    return {
+        "society": society.name,
+        "budget": society.budget,
+        "hosts": [{"name": name} for name in hosts],
+        "links": [{"sender": a, "receiver": b, "types": [], "up": True} for a, b in society.links],
+        "nodes": [
+            {
+                "name": name,
+                "agent": node.agent or " ".join(node.command),
+                "host": society.host_of(name),
+                "state": "recorded",
+                "priority": node.priority,
+                "deadline": node.deadline or society.budget,
+                "rate": sent[name] / max(seconds, 1.0),
+            }
+            for name, node in society.nodes.items()
+        ],
+    }
+
+
+def read_trace(path: Path, maps: Sequence[Path] = ()) -> Replay:
+    trace, reel = traces.read_trace(path), _Reel(path)
+    header = trace.header
+    reel.add({"place": _place(header, maps)})
+    weapons = tuple(weapon.name for weapon in WEAPONS)
+    for it in trace.frames:
+        frame = Frame(0, it.time, 0.1, it.player, _figures(it.objects), it.movers, weapons)
+        reel.add({"frame": frame, "mind": Mind(it.action or Action())})
+    reel.lines += [f"{_clock(touch.time)} game: Touched {touch.feature}" for touch in trace.touches]
+    if end := trace.end:
+        reel.lines.append(f"{_clock(end.frames / 10)} game: {end.verdict}, with {end.health} health")
+    return reel.replay(f"A trace of the {header.player.kind} player {header.player.name}")
+
+
+def _figures(objects: Iterable[traces.Object]) -> list[Figure]:
+    return [Figure(it.id, it.kind, it.name, it.position, it.yaw, it.seen) for it in objects]
+
+
+def _place(header: traces.Header, maps: Sequence[Path]) -> object:
+    """A trace holds no map. A ladder level is generated again, and any other is looked for by checksum."""
+    if match := re.fullmatch(r"quake2-([0-9a-f]{8})", header.map_id):
+        checksum = int.from_bytes(bytes.fromhex(match[1]), signed=True)
+        if header.level is not None and header.seed is not None:
+            level = ladder_level(header.level, header.seed)
+            if map_checksum(bsp := level.bsp()) == checksum:
+                return place_of(f"Level {header.level}: {level.title}", bsp)
+        if found := MapStore(maps).find(f"maps/{header.map}.bsp", checksum):
+            return place_of(header.map, found)
+    return Place(header.map, problem="This map is not here. Give its folder or pak to dca console --maps.")

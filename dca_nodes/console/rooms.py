@@ -1,0 +1,109 @@
+"""A room is what a page connects to. It shows topics on a bulletin, and hears what the page says."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated
+
+import msgspec
+
+from dca_nodes.errors import BadInput
+from dca_nodes.nodes.human import Keys
+
+Topics = dict[str, msgspec.Raw]
+"""JSON values by name."""
+
+
+def encoded(topics: Mapping[str, object]) -> Topics:
+    return {
+        name: value if isinstance(value, msgspec.Raw) else msgspec.Raw(msgspec.json.encode(value))
+        for name, value in topics.items()
+    }
+
+
+class Bulletin:
+    """The newest value of each topic. Posting never waits for a reader, and a slow reader only skips."""
+
+    def __init__(self) -> None:
+        self.topics: Topics = {}
+        """Replaced, never changed, so that readers need no lock."""
+        self._listeners: tuple[Callable[[], object], ...] = ()
+        self._lock = threading.Lock()
+
+    @property
+    def has_readers(self) -> bool:
+        return bool(self._listeners)
+
+    def post(self, **topics: object) -> None:
+        posted = encoded(topics)
+        with self._lock:
+            if changed := {name: value for name, value in posted.items() if self.topics.get(name) != value}:
+                self.topics = self.topics | changed
+                for wake in self._listeners:
+                    wake()
+
+    @contextmanager
+    def read_by(self, wake: Callable[[], object]) -> Iterator[None]:
+        """Call `wake`, on the poster's thread, after each change."""
+        with self._lock:
+            self._listeners += (wake,)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._listeners = tuple(each for each in self._listeners if each is not wake)
+
+
+class Said(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
+    """What a page sends on its socket."""
+
+
+class Ack(Said, frozen=True):
+    """The page has dealt with one update, and may be sent another."""
+
+
+class Press(Said, frozen=True):
+    keys: Keys
+
+
+class Seek(Said, frozen=True):
+    frame: Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Ready(Said, frozen=True):
+    """The participant wants the next level or round to begin."""
+
+
+class Rate(Said, frozen=True):
+    opponent: str
+    rating: Annotated[int, msgspec.Meta(ge=0, le=4)]
+
+
+class Finish(Said, frozen=True):
+    """The judge's ratings of this round are final."""
+
+
+Saying = Ack | Press | Seek | Ready | Rate | Finish
+
+
+@dataclass(eq=False)
+class Page:
+    """One open tab."""
+
+    scripted: bool = False
+    """Whether a program drives the browser. What such a page plays is never marked human."""
+
+
+class Room:
+    def __init__(self) -> None:
+        self.bulletin = Bulletin()
+
+    def enter(self, page: Page) -> None:
+        pass
+
+    def leave(self, page: Page) -> None:
+        pass
+
+    def hear(self, page: Page, said: Said) -> None:
+        raise BadInput(f"there is nothing to {type(said).__name__.lower()} here at the moment")

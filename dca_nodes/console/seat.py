@@ -1,0 +1,131 @@
+"""One person's place in a game: frames go to their page, and their keys go to a human node."""
+
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import msgspec
+
+import cams
+from dca_nodes.console.onlooker import GAME, Onlooker
+from dca_nodes.console.rooms import Page, Press, Room, Said
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.roles import senders
+from dca_nodes.messages import Action
+from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Chair, Keys
+
+MAX_NAME_LENGTH = 40
+
+
+class Phase(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The topic `phase`: where a participant stands. With `place` and `frame`, it is all that they get."""
+
+    part: Literal["guest", "trial", "judge", "confederate"]
+    step: Literal["briefing", "waiting", "starting", "playing", "rating", "done"]
+    title: str = ""
+    number: int = 0
+    total: int = 0
+    seconds: float = 0.0
+    """The time allowed."""
+    note: str = ""
+    ratings: dict[str, int | None] = {}
+    """A judge's opponents by their names in the game, in the order of the alphabet."""
+
+
+def checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
+        raise BadInput(
+            f"{name[:60]!r} will not do as a name; use 1 to {MAX_NAME_LENGTH} printable characters"
+        )
+    return name
+
+
+class Seat(Room):
+    """`on_said` gets whatever a page says besides its keys, and None when the last page has left."""
+
+    def __init__(self, on_said: Callable[[Said | None], None] | None = None) -> None:
+        super().__init__()
+        self.chair: Chair | None = None
+        self.scripted = False
+        """Whether a scripted page has had this seat."""
+        self._on_said = on_said
+        self._pages: set[Page] = set()
+        self._driver: Page | None = None
+        self._driven_at = 0.0
+
+    @property
+    def is_taken(self) -> bool:
+        return bool(self._pages)
+
+    def show(self, topics: Mapping[str, object]) -> None:
+        self.bulletin.post(**{name: topics[name] for name in ("place", "frame") if name in topics})
+
+    def enter(self, page: Page) -> None:
+        self.scripted |= page.scripted
+        self._pages.add(page)
+
+    def leave(self, page: Page) -> None:
+        self._pages.discard(page)
+        if page is self._driver:
+            self._driver = None
+            self._send(LET_GO)
+        if self._on_said and not self._pages:
+            self._on_said(None)
+
+    def hear(self, page: Page, said: Said) -> None:
+        if isinstance(said, Press):
+            self._press(page, said.keys)
+        elif self._on_said:
+            self._on_said(said)
+        else:
+            super().hear(page, said)
+
+    def _press(self, page: Page, keys: Keys) -> None:
+        now = time.monotonic()
+        if self._driver not in (None, page) and now - self._driven_at < SILENT_SECONDS:
+            raise BadInput("another page is playing; wait until it lets go")
+        self._driver, self._driven_at = page, now
+        self._send(msgspec.msgpack.encode(keys))
+
+    def _send(self, datagram: bytes) -> None:
+        if chair := self.chair:
+            # A node that is busy or being replaced misses nothing that the page will not repeat.
+            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+                sender.sendto(datagram, socket.MSG_DONTWAIT, chair.path)
+
+
+class Sitting:
+    """The society `human`, playing for one seat."""
+
+    def __init__(self, seat: Seat, live: cams.Live) -> None:
+        self._seat = seat
+        self._tap = live.tap(senders(live.society, *GAME, Action, Chair))
+        self._onlooker = Onlooker()
+
+    def receive(self, timeout: float = 0.0, *, shown: bool = True) -> list[cams.Seen]:
+        batch = self._tap.receive(timeout)
+        for seen in batch:
+            if isinstance(seen.message, Chair):
+                self._seat.chair = seen.message
+        topics = self._onlooker.take(batch)
+        if shown:
+            self._seat.show(topics)
+        return batch
+
+
+@contextmanager
+def sitting(seat: Seat, server: str, name: str) -> Iterator[Sitting]:
+    """Join a Quake II server. The society runs in this process, where `cams swap` cannot put a bot in it."""
+    with TemporaryDirectory(prefix="dca-sitting-") as scratch:
+        society = cams.load_society("human").configure("body", server=server, name=name)
+        with cams.Runner(society.configure("memory", file=str(Path(scratch, "memory.sqlite")))) as live:
+            try:
+                yield Sitting(seat, live)
+            finally:
+                seat.chair = None
+                seat.bulletin.post(frame=None)

@@ -1,0 +1,98 @@
+"""Serves the console from a thread of its own."""
+
+import errno
+import ipaddress
+import socket
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+import uvicorn
+
+from dca_nodes.console.access import Gate, Grant, Tokens
+from dca_nodes.console.app import make_app
+from dca_nodes.console.hub import Hub
+from dca_nodes.console.seat import Seat
+from dca_nodes.errors import BadInput
+
+USUAL_PORT = 7480
+MAX_SAYING_BYTES = 4096
+
+
+class Console:
+    """Serves for the length of a `with` block. `address` is the organiser's, with its token.
+
+    `port` None takes the usual one if it is free. `hosts` are further names to answer to, of which the
+    first goes into participants' links. Studies are saved under `out`.
+    """
+
+    def __init__(
+        self,
+        society: str | None = None,
+        *,
+        bind: str = "127.0.0.1",
+        port: int | None = None,
+        hosts: Sequence[str] = (),
+        out: Path = Path("studies"),
+        maps: Sequence[Path] = (),
+    ) -> None:
+        self._society, self._out, self._maps = society, out, maps
+        self._bind, self._port, self._hosts = bind, port, list(hosts)
+        self._tokens = Tokens()
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as cleanup:
+            listener = cleanup.enter_context(_listen(self._bind, self._port))
+            bound, self._port = listener.getsockname()[:2]
+            everywhere = ipaddress.ip_address(bound).is_unspecified
+            self.is_private = ipaddress.ip_address(bound).is_loopback
+            self._hosts.append(socket.gethostname() if everywhere else self._bind)
+            self.address = self._link("localhost" if everywhere else self._bind, Grant())
+            self.hub = Hub(self._invitation, self._out, self._maps, self._society)
+            cleanup.callback(self.hub.close)
+            config = uvicorn.Config(
+                Gate(make_app(self.hub), self._tokens, self._hosts),
+                lifespan="off",
+                log_config=None,
+                log_level="error",  # Lower levels would print addresses, and so tokens.
+                access_log=False,
+                proxy_headers=False,
+                server_header=False,
+                ws_max_size=MAX_SAYING_BYTES,
+                ws_per_message_deflate=False,
+                timeout_graceful_shutdown=2,
+            )
+            server = uvicorn.Server(config)
+            thread = threading.Thread(target=server.run, args=[[listener]], name="console", daemon=True)
+            thread.start()
+            cleanup.callback(thread.join)
+            cleanup.callback(setattr, server, "should_exit", True)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def _invitation(self, seat: Seat) -> str:
+        return self._link(self._hosts[0], Grant(seat))
+
+    def _link(self, host: str, grant: Grant) -> str:
+        return f"http://{f'[{host}]' if ':' in host else host}:{self._port}/{self._tokens.issue(grant)}/"
+
+
+def _listen(address: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        listener = socket.create_server((address, USUAL_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return _listen(address, 0)
+        raise BadInput(
+            f"cannot serve on {address}: {error.strerror}; choose another --bind or --port"
+        ) from None
+    # Accepted sockets inherit this. Without it, a frame may wait for the last one to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

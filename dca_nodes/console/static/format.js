@@ -1,0 +1,25 @@
+// Numbers, names and rules as people read them.
+
+import { el } from "./dom.js";
+
+const COLOURS = ["#ffb547", "#8ab4ff", "#e59cff", "#9be37f", "#ff9c8a", "#6fdcf0"];
+const colours = new Map();
+
+export function colourOf(name) {
+  if (!colours.has(name)) colours.set(name, COLOURS[colours.size % COLOURS.length]);
+  return colours.get(name);
+}
+
+export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
+export const milliseconds = (seconds) => String(Number((seconds * 1000).toPrecision(seconds < 0.1 ? 2 : 4)));
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A decider's reason. A FALCON rule gets its parts set off. */
+export function reason(text) {
+  const [, conditions, action, reward] = /^IF (.*) THEN (.*) WITH (.*)$/.exec(text) ?? [];
+  if (!action) return el("p", {}, text);
+  const keyword = (word) => el("i", {}, word);
+  return el("p", { class: "rule" }, keyword("IF "), conditions, keyword(" THEN "), el("strong", {}, action), keyword(` WITH ${reward}`));
+}

@@ -1,0 +1,126 @@
+// The level from above: the player, what it sees and remembers, where it has been and where it is going.
+
+import { extentOf, floorplan } from "./floorplan.js";
+import { colourOfThing } from "./models.js";
+import { hasJumped } from "./motion.js";
+import { radians } from "./vectors.js";
+
+const FEWEST_PIXELS_A_UNIT = 0.12; // A level too large for this scrolls with the player.
+const MARGIN = 10;
+const STOREY = 32;
+const HALF_VIEW = radians(53);
+const [ACCENT, ROUTE] = ["#ffb547", "#5fd4c4"];
+
+export class Overhead {
+  #pen;
+  #mesh = null;
+  #extent = null;
+  #plans = new Map();
+  #height = 0;
+  #pixel = 1;
+
+  constructor(canvas) {
+    this.#pen = canvas.getContext("2d");
+  }
+
+  setMesh(mesh) {
+    this.#mesh = mesh;
+    this.#extent = mesh?.vertices.length ? extentOf(mesh) : null;
+    this.#plans.clear();
+  }
+
+  draw(pose, mind, trail, size) {
+    const pen = this.#pen;
+    const pixels = size.map((length) => Math.round(length * devicePixelRatio));
+    if (pen.canvas.width !== pixels[0] || pen.canvas.height !== pixels[1]) [pen.canvas.width, pen.canvas.height] = pixels;
+    pen.resetTransform();
+    pen.clearRect(0, 0, ...pixels);
+    if (!pose) return;
+    this.#frame(pose.eye, size);
+    pen.lineCap = pen.lineJoin = "round";
+    if (this.#mesh) this.#drawLevel(pose);
+    this.#drawLine(trail, `${ACCENT}77`, 1.5);
+    this.#drawLine([pose.eye, ...(mind?.action.route ?? [])], ROUTE, 2, true);
+    for (const { thing } of mind?.remembered ?? []) this.#drawThing(thing, false);
+    this.#drawPlayer(pose);
+    for (const figure of pose.figures) if (figure.seen) this.#drawThing(figure, true);
+  }
+
+  #frame(eye, size) {
+    const { low, high } = this.#extent ?? { low: eye.map((at) => at - 1200), high: eye.map((at) => at + 1200) };
+    const room = size.map((length) => length - 2 * MARGIN);
+    const scale = Math.max(Math.min(...room.map((length, axis) => length / (high[axis] - low[axis]))), FEWEST_PIXELS_A_UNIT);
+    const [x, y] = room.map((length, axis) => {
+      const half = Math.min(length / scale, high[axis] - low[axis]) / 2;
+      return Math.min(Math.max(eye[axis], low[axis] + half), high[axis] - half);
+    });
+    this.#pixel = 1 / scale;
+    this.#pen.scale(devicePixelRatio, devicePixelRatio);
+    this.#pen.transform(scale, 0, 0, -scale, size[0] / 2 - x * scale, size[1] / 2 + y * scale);
+  }
+
+  #drawLevel({ me, movers }) {
+    const pen = this.#pen;
+    if (me.on_ground || Math.abs(me.position[2] - this.#height) > 3 * STOREY) {
+      this.#height = Math.floor(me.position[2] / STOREY) * STOREY + STOREY - 1;
+    }
+    if (!this.#plans.has(this.#height)) this.#plans.set(this.#height, floorplan(this.#mesh, this.#height));
+    const plan = this.#plans.get(this.#height);
+    for (const { colour, path } of plan.floors) {
+      pen.fillStyle = colour;
+      pen.fill(path);
+    }
+    for (const { model, offset, angles } of movers) {
+      if (!plan.movers.has(model)) continue;
+      pen.save();
+      pen.translate(offset[0], offset[1]);
+      pen.rotate(radians(angles[1]));
+      pen.globalAlpha = offset.some(Boolean) ? 0.35 : 1;
+      pen.fillStyle = plan.movers.get(model).colour;
+      pen.fill(plan.movers.get(model).path);
+      pen.restore();
+    }
+    this.#stroke("#8794ab", 1.5, plan.walls);
+  }
+
+  #drawLine(points, colour, width, unbroken = false) {
+    const path = new Path2D();
+    points.forEach((point, index) => {
+      const joined = index > 0 && (unbroken || !hasJumped(points[index - 1], point));
+      path[joined ? "lineTo" : "moveTo"](point[0], point[1]);
+    });
+    this.#stroke(colour, width, path);
+  }
+
+  #drawThing(thing, inSight) {
+    const isLarge = ["player", "monster", "goal"].includes(thing.kind);
+    const path = new Path2D();
+    path.arc(thing.position[0], thing.position[1], (isLarge ? 6 : 3.5) * this.#pixel, 0, 2 * Math.PI);
+    this.#pen.fillStyle = colourOfThing(thing);
+    if (inSight) this.#pen.fill(path);
+    this.#stroke(inSight ? "#0d1016" : colourOfThing(thing), 1.25, path);
+  }
+
+  #drawPlayer({ eye, yaw }) {
+    const pen = this.#pen;
+    pen.save();
+    pen.translate(eye[0], eye[1]);
+    pen.rotate(radians(yaw));
+    pen.scale(this.#pixel, this.#pixel);
+    const light = (pen.fillStyle = pen.createRadialGradient(0, 0, 0, 0, 0, 90));
+    light.addColorStop(0, `${ACCENT}66`);
+    light.addColorStop(1, `${ACCENT}00`);
+    const view = new Path2D("M0 0");
+    view.arc(0, 0, 90, -HALF_VIEW, HALF_VIEW);
+    pen.fill(view);
+    pen.fillStyle = ACCENT;
+    pen.fill(new Path2D("M10 0L-7 7L-3 0L-7 -7Z"));
+    pen.restore();
+  }
+
+  #stroke(colour, width, path) {
+    this.#pen.strokeStyle = colour;
+    this.#pen.lineWidth = width * this.#pixel;
+    this.#pen.stroke(path);
+  }
+}

@@ -1,0 +1,100 @@
+// Keeps the two pictures of the game up to date, drawing only when something has changed.
+
+import { byId, el, isShown, setText } from "../dom.js";
+import { topics, watch } from "../link.js";
+import { localLook, onLook } from "../people/controls.js";
+import { Eyes } from "./eyes.js";
+import { Motion } from "./motion.js";
+import { Overhead } from "./overhead.js";
+
+const TRAIL_FRAMES = 200;
+const TAG_HEIGHT = 36;
+
+const motion = new Motion();
+const overhead = new Overhead(byId("overhead"));
+const sizes = new Map();
+const calm = matchMedia("(prefers-reduced-motion: reduce)");
+let eyes = null;
+let eyesProblem = "";
+let mesh = null;
+let walked = [];
+let isDue = false;
+
+function openEyes() {
+  try {
+    eyes = new Eyes(byId("eyes"));
+    eyes.setMesh(mesh);
+  } catch (error) {
+    eyesProblem = error.message;
+  }
+}
+
+function redraw() {
+  if (!isDue) requestAnimationFrame(draw);
+  isDue = true;
+}
+
+function draw() {
+  isDue = false;
+  if (!isShown(byId("stage")) || !sizes.get("stage")?.[0]) return;
+  if (!eyes && !eyesProblem && topics.frame) openEyes();
+  const now = performance.now();
+  const pose = motion.at(now) && { ...motion.at(now), ...localLook() };
+  eyes?.draw(pose, sizes.get("stage"));
+  showNames(pose?.figures ?? []);
+  if (isShown(byId("overhead"))) overhead.draw(pose, topics.mind, trail(), sizes.get("overhead"));
+  const problem = eyesProblem || topics.place?.problem || (pose || topics.phase ? "" : "Waiting for the game…");
+  setText(byId("stage-problem"), problem);
+  byId("stage-problem").hidden = !problem;
+  if (motion.isMoving(now)) redraw();
+}
+
+function showNames(figures) {
+  const tags = figures.filter((figure) => figure.label && figure.seen).flatMap(({ label, position: [x, y, z] }) => {
+    const place = eyes?.project([x, y, z + TAG_HEIGHT]);
+    if (!place) return [];
+    const tag = el("span", {}, label);
+    [tag.style.left, tag.style.top] = place.map((share) => `${100 * share}%`);
+    return [tag];
+  });
+  byId("tags").replaceChildren(...tags);
+}
+
+/** The latest points of this episode: from the file if there is one, else as they were seen. */
+function trail() {
+  const steps = topics.reel?.track.slice(Math.max(topics.position - TRAIL_FRAMES, 0), topics.position + 1) ?? walked;
+  return steps.filter(([episode]) => episode === topics.frame?.episode).map(([, x, y]) => [x, y]);
+}
+
+function unpacked({ vertices, batches, textures, texture_size: textureSize }) {
+  const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  const pictures = Object.entries(textures).map(([name, pixels]) => [name, bytes(pixels)]);
+  return { vertices: new Float32Array(bytes(vertices).buffer), batches, textures: pictures, textureSize };
+}
+
+watch("place", null, () => {
+  mesh = topics.place?.mesh ? unpacked(topics.place.mesh) : null;
+  eyes?.setMesh(mesh);
+  overhead.setMesh(mesh);
+  setText(byId("place"), topics.place?.title ?? "");
+  redraw();
+});
+watch("frame", null, () => {
+  const { frame, engaged } = topics;
+  motion.aim(frame, performance.now(), !calm.matches && (engaged || !eyes?.isSoftware));
+  if (frame) walked = [...walked.slice(-TRAIL_FRAMES), [frame.episode, ...frame.me.position]];
+  redraw();
+});
+watch("engaged view", null, redraw);
+onLook(redraw);
+
+const observer = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) sizes.set(target.id, [contentRect.width, contentRect.height]);
+  redraw();
+});
+for (const id of ["stage", "overhead"]) observer.observe(byId(id));
+byId("eyes").addEventListener("webglcontextlost", (event) => event.preventDefault());
+byId("eyes").addEventListener("webglcontextrestored", () => {
+  eyes = null;
+  redraw();
+});

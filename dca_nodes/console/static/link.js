@@ -1,0 +1,64 @@
+// The line to the server: topics come in over a socket, and requests go out. All addresses are
+// relative, so each carries the token in the page's own.
+
+import { isShown } from "./dom.js";
+
+const RETRY_MS = 1500;
+const ROOM_TOPICS = "place frame mind curve status people networks logs reel position invitation ended".split(" ");
+
+/** The newest value of each topic. */
+export const topics = {};
+
+const watchers = [];
+let socket;
+
+/** Call `update` when one of the named topics changes while `element`, if given, is on show. */
+export function watch(names, element, update) {
+  watchers.push({ names: names.split(" "), element, update });
+}
+
+/** Change topics. The page has a few of its own, such as `source`, `view` and `engaged`. */
+export function publish(news) {
+  Object.assign(topics, news);
+  for (const { names, element, update } of watchers) {
+    const concerned = names.some((name) => name in news) || (element && "view" in news);
+    if (concerned && (!element || isShown(element))) update();
+  }
+}
+
+export function connect(source) {
+  const address = new URL("socket", location.href);
+  address.protocol = location.protocol.replace("http", "ws");
+  address.searchParams.set("source", source);
+  if (navigator.webdriver) address.searchParams.set("scripted", "");
+  socket?.close();
+  const opened = (socket = new WebSocket(address));
+  opened.onopen = () => publish({ ...Object.fromEntries(ROOM_TOPICS.map((name) => [name, null])), source, lost: false });
+  opened.onmessage = ({ data }) => {
+    if (opened !== socket) return;
+    // A hidden or busy tab answers late, and so is sent less.
+    requestAnimationFrame(() => opened === socket && say({ do: "ack" }));
+    publish(JSON.parse(data));
+  };
+  opened.onclose = () => {
+    if (opened !== socket) return;
+    publish({ lost: true });
+    setTimeout(() => opened === socket && connect(source), RETRY_MS);
+  };
+}
+
+export function say(message) {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+}
+
+/** Throws the server's own words if it refuses. */
+export async function ask(path, body) {
+  const response = await fetch(path, { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) });
+  const answer = await response.json().catch(() => ({ error: `the console failed with status ${response.status}` }));
+  if (!response.ok) throw new Error(answer.error);
+  return answer.result;
+}
+
+export const isLive = () => Boolean(topics.source?.startsWith("live/") && !topics.ended);
+
+export const steer = (order) => ask(`societies/${encodeURIComponent(topics.source.slice("live/".length))}`, order);

@@ -1,0 +1,19 @@
+// Each module attaches itself to its part of the page and to the topics that it shows.
+
+import "./shell.js";
+import "./timeline.js";
+import "./game/scene.js";
+import "./game/hud.js";
+import "./game/sound.js";
+import "./mind/graph.js";
+import "./mind/inspector.js";
+import "./mind/decision.js";
+import "./mind/rules.js";
+import "./mind/curve.js";
+import "./mind/logs.js";
+import "./people/curtain.js";
+import "./people/takeover.js";
+import "./people/studies.js";
+import { connect } from "./link.js";
+
+connect("");

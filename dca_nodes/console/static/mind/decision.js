@@ -1,0 +1,37 @@
+// Who won each part of the body on this tick, and what every decider said.
+
+import { byId, el, rebuild } from "../dom.js";
+import { colourOf, reason } from "../format.js";
+import { topics, watch } from "../link.js";
+
+const degrees = (angle) => `${(Math.round(angle) + 720) % 360}°`;
+
+const PARTS = {
+  move: ({ speed, yaw, rise }) => [speed ? `run to ${degrees(yaw)}` : "stand", { 1: "jump", "-1": "crouch" }[rise]].filter(Boolean).join(", "),
+  look: (look) => (look ? `face ${degrees(look.yaw)}` : "keep"),
+  trigger: (pulled) => (pulled ? "fire" : "hold"),
+  weapon: (slot) => (slot === null ? "keep" : (topics.frame?.weapons[slot] ?? `slot ${slot}`)),
+};
+
+function part(name, action) {
+  const winner = action?.winners[name];
+  return el("div", { "--colour": winner && colourOf(winner), "data-part": name },
+    el("dt", {}, name),
+    el("dd", { class: "winner" }, winner ?? "nobody"),
+    el("dd", { class: "value" }, action ? PARTS[name](action[name]) : "–"));
+}
+
+/** A trace keeps only the proposal that led. */
+function saidBy(mind) {
+  const leader = Object.values(mind?.action.winners ?? {})[0];
+  const proposals = { ...(leader && { [leader]: mind.action }), ...mind?.proposals };
+  return Object.keys(proposals).sort().map((node) => [node, proposals[node].layer, proposals[node].why]);
+}
+
+watch("mind", byId("decision"), () => {
+  const { mind } = topics;
+  const said = saidBy(mind);
+  rebuild(byId("parts"), mind?.action, () => Object.keys(PARTS).map((name) => part(name, mind?.action)));
+  rebuild(byId("proposals"), said, () => said.map(([node, layer, why]) =>
+    el("li", { "--colour": colourOf(node) }, el("div", { class: "row" }, el("b", {}, node), el("span", { class: "chip" }, layer)), reason(why))));
+});

@@ -1,0 +1,97 @@
+// The society as a graph, grouped by host.
+
+import { byId, el, rebuild, setChildren, setText, svg } from "../dom.js";
+import { colourOf, counted, milliseconds } from "../format.js";
+import { publish, topics, watch } from "../link.js";
+import { ranksOf, routes } from "./layout.js";
+
+const upright = matchMedia("(max-width: 760px)");
+const cards = new Map();
+let paths = [];
+
+const linksOf = (status) => status.links.filter(({ sender, receiver }) => cards.has(sender) && cards.has(receiver));
+
+function card({ name }) {
+  const parts = Object.fromEntries(["agent", "won", "rate", "time", "priority", "trouble"].map((part) => [part, el("span", { class: part })]));
+  parts.agent.classList.add("quiet");
+  parts.priority.classList.add("quiet");
+  parts.meter = el("span", { class: "meter" });
+  const choose = () => publish({ chosen: topics.chosen === name ? null : name });
+  parts.button = el("button", { class: "node", "data-node": name, onclick: choose },
+    el("span", { class: "split" }, el("b", {}, name), parts.priority), parts.agent, parts.won,
+    el("span", { class: "split" }, parts.rate, parts.time), parts.meter, parts.trouble);
+  cards.set(name, parts);
+  return parts.button;
+}
+
+function hostsOf(status) {
+  cards.clear();
+  if (!status) return el("p", { class: "quiet" }, topics.reel ? "A trace holds the play, and not the society that made it." : "Asking attention…");
+  const ranks = ranksOf(status.nodes.map((node) => node.name), status.links);
+  const depth = Math.max(...ranks.values()) + 1;
+  return status.hosts.map((host) => {
+    const nodes = status.nodes.filter((node) => node.host === host.name);
+    const rank = (_, index) => el("div", { class: "rank" }, nodes.filter((node) => ranks.get(node.name) === index).map(card));
+    const title = [`host ${host.name}`, host.address, host.state].filter(Boolean).join(" · ");
+    return el("section", { class: "host", "--depth": depth }, el("h3", {}, title), Array.from({ length: depth }, rank));
+  });
+}
+
+function showStatus() {
+  const { status } = topics;
+  const shape = [status?.hosts, status?.nodes.map((node) => [node.name, node.host]), status?.links, !topics.reel];
+  const changed = rebuild(byId("hosts"), shape, () => hostsOf(status));
+  for (const node of status?.nodes ?? []) {
+    const parts = cards.get(node.name);
+    if (!parts) continue;
+    const share = node.latency ? node.latency.p95 / node.deadline : 0;
+    const isWell = ["running", "recorded"].includes(node.state);
+    parts.button.dataset.state = node.state;
+    setText(parts.agent, isWell ? node.agent.split("/").at(-1) : node.state);
+    setText(parts.priority, node.priority ? `▲${node.priority}` : "");
+    setText(parts.rate, `${node.rate.toFixed(0)}/s`);
+    setText(parts.time, node.latency ? `${milliseconds(node.latency.p95)} / ${milliseconds(node.deadline)} ms` : "");
+    setText(parts.trouble, [node.restarts && counted(node.restarts, "restart"), node.late && `${node.late} late`].filter(Boolean).join(", "));
+    parts.priority.title = "Priority";
+    parts.meter.hidden = !node.latency;
+    parts.meter.style.setProperty("--share", `${100 * share}%`);
+    parts.meter.style.setProperty("--fill", `var(--${share > 1 ? "bad" : share > 0.5 ? "accent" : "good"})`);
+  }
+  if (changed) drawLinks();
+}
+
+function drawLinks() {
+  const origin = byId("graph").getBoundingClientRect();
+  const boxes = new Map([...cards].map(([name, { button }]) => {
+    const { x, y, width, height } = button.getBoundingClientRect();
+    return [name, new DOMRect(x - origin.x, y - origin.y, width, height)];
+  }));
+  const links = topics.status ? linksOf(topics.status) : [];
+  paths = routes(links, boxes, upright.matches).map((d, index) => ({ link: links[index], path: svg("path", { d }) }));
+  setChildren(byId("links"), paths.map(({ path }) => path));
+  showWinners();
+}
+
+function showWinners() {
+  const winners = Object.entries(topics.mind?.action.winners ?? {});
+  const wonBy = (name) => winners.filter(([, node]) => node === name).map(([part]) => part);
+  for (const [name, { button, won, agent }] of cards) {
+    const parts = wonBy(name);
+    setText(won, parts.join(" · "));
+    [won.hidden, agent.hidden] = [!parts.length, parts.length > 0];
+    button.ariaPressed = String(name === topics.chosen);
+    button.classList.toggle("winning", parts.length > 0);
+    if (parts.length) button.style.setProperty("--colour", colourOf(name));
+  }
+  for (const { link, path } of paths) {
+    const isWinning = link.types.includes("Proposal") && wonBy(link.sender).length > 0;
+    path.classList.toggle("down", !link.up);
+    path.classList.toggle("chosen", [link.sender, link.receiver].includes(topics.chosen));
+    path.classList.toggle("winning", isWinning);
+    if (isWinning) path.style.setProperty("--colour", colourOf(link.sender));
+  }
+}
+
+watch("status reel", byId("graph"), showStatus);
+watch("mind chosen", byId("graph"), showWinners);
+new ResizeObserver(drawLinks).observe(byId("hosts"));

@@ -1,0 +1,46 @@
+// The time slider of a recording or a trace.
+
+import { byId, setText } from "./dom.js";
+import { clock } from "./format.js";
+import { say, topics, watch } from "./link.js";
+
+const slider = byId("slider");
+let timer = null;
+
+function seek(frame) {
+  slider.value = frame;
+  say({ do: "seek", frame: slider.valueAsNumber });
+}
+
+function stop() {
+  clearInterval(timer);
+  timer = null;
+  setText(byId("run"), "Play");
+}
+
+function run() {
+  const last = topics.reel.frames - 1;
+  const speed = Number(byId("speed").value);
+  if (slider.valueAsNumber === last) seek(0);
+  clearInterval(timer);
+  timer = setInterval(() => {
+    seek(slider.valueAsNumber + Math.max(speed, 1));
+    if (slider.valueAsNumber === last) stop();
+  }, (1000 * topics.reel.period) / Math.min(speed, 1));
+  setText(byId("run"), "Pause");
+}
+
+slider.addEventListener("input", () => seek(slider.value));
+byId("run").addEventListener("click", () => (timer ? stop() : run()));
+byId("speed").addEventListener("change", () => timer && run());
+
+watch("reel", null, () => {
+  stop();
+  byId("timeline").hidden = !topics.reel;
+  slider.max = (topics.reel?.frames ?? 1) - 1;
+  slider.value = 0;
+});
+watch("position", byId("timeline"), () => {
+  const { period, frames } = topics.reel;
+  setText(byId("elapsed"), `${clock(topics.position * period)} / ${clock((frames - 1) * period)}`);
+});

@@ -1,0 +1,113 @@
+"""The changes that a page may ask of a running society. Each is a call of the command line's own client."""
+
+from typing import NamedTuple, Self
+
+import msgspec
+from msgspec.structs import replace
+
+import cams
+from dca_nodes.errors import BadInput
+from dca_nodes.messages import Action, Proposal, Situation
+from dca_nodes.nodes.human import Chair
+
+HIGHEST_PRIORITY = 1000
+
+
+class Roles(NamedTuple):
+    """The names of the types that each node gives, as the running society reports them."""
+
+    outputs: dict[str, set[str]]
+
+    @classmethod
+    def of(cls, client: cams.Client) -> Self:
+        interfaces = client.interfaces()
+        return cls(
+            {
+                node: {name for port in interfaces[node].outputs for name in port.lineage}
+                for node in client.society().nodes
+                if node in interfaces
+            }
+        )
+
+    def senders(self, message_type: type[cams.Message]) -> list[str]:
+        return [node for node, names in self.outputs.items() if message_type.__name__ in names]
+
+
+class Order(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
+    def carry_out(self, client: cams.Client) -> None:
+        """Call the client's method of the same name, with the fields in order."""
+        getattr(client, type(self).__name__.lower())(*msgspec.structs.astuple(self))
+
+
+class Swap(Order, frozen=True):
+    node: str
+    agent: str | None = None
+
+
+class Move(Order, frozen=True):
+    node: str
+    host: str
+
+
+class Pause(Order, frozen=True):
+    node: str
+
+
+class Resume(Order, frozen=True):
+    node: str
+
+
+class Restart(Order, frozen=True):
+    node: str
+
+
+class Link(Order, frozen=True):
+    sender: str
+    receiver: str
+
+
+class Unlink(Order, frozen=True):
+    sender: str
+    receiver: str
+
+
+class Priority(Order, frozen=True):
+    node: str
+    priority: int
+
+
+class Deadline(Order, frozen=True):
+    node: str
+    seconds: float | None
+
+
+class TakeOver(Order, frozen=True):
+    """Put a human node in the deciders' place. They are paused, so they keep what they have learned."""
+
+    def carry_out(self, client: cams.Client) -> None:
+        society, roles = client.society(), Roles.of(client)
+        if humans := roles.senders(Chair):
+            raise BadInput(f"the node {humans[0]} takes a person's keys already; play, or hand back first")
+        if not (roles.senders(Situation) and roles.senders(Action)):
+            raise BadInput(f"{society.name} has no memory and action nodes for a person to sit between")
+        if "human" in society.nodes:
+            raise BadInput("a node that is not a person's is named human; rename it")
+        deciders = [node for node in roles.senders(Proposal) if not society.nodes[node].paused]
+        human = cams.Node("human", {"relieves": deciders}, priority=HIGHEST_PRIORITY)
+        links = (roles.senders(Situation)[0], "human"), ("human", roles.senders(Action)[0])
+        society = replace(society, nodes=society.nodes | {"human": human}, links=society.links + links)
+        client.apply(society.paused(deciders, True))
+
+
+class HandBack(Order, frozen=True):
+    def carry_out(self, client: cams.Client) -> None:
+        society = client.society()
+        for human in Roles.of(client).senders(Chair):
+            if relieved := society.nodes[human].config.get("relieves"):
+                remaining = [node for node in relieved if node in society.nodes]
+                client.apply(society.without(human).paused(remaining, False))
+                return
+        raise BadInput("nobody has taken over; to replace a human node, swap it for another agent")
+
+
+AnyOrder = Swap | Move | Pause | Resume | Restart | Link | Unlink | Priority | Deadline | TakeOver | HandBack

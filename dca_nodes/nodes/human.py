@@ -1,0 +1,124 @@
+"""The human node: proposes what a person does with keys and mouse on the console's page."""
+
+import math
+import shutil
+import socket
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+import cams
+from dca_nodes.angles import wrap
+from dca_nodes.messages import STAND, WEAPON_SLOTS, Look, Move, Proposal, Situation
+
+LET_GO = b""
+"""The datagram that says that the page has gone."""
+SILENT_SECONDS = 1.0
+"""A page repeats its keys. One that falls silent for this long no longer plays."""
+_DATAGRAM_BYTES = 512
+
+Axis = Literal[-1, 0, 1]
+
+
+class Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The state of a person's controls."""
+
+    episode: int
+    """The episode on the person's screen. Keys meant for another are ignored."""
+    yaw: Annotated[float, msgspec.Meta(ge=-360, le=360)] = 0.0
+    pitch: Annotated[float, msgspec.Meta(ge=-90, le=90)] = 0.0
+    forward: Axis = 0
+    left: Axis = 0
+    rise: Axis = 0
+    walk: bool = False
+    fire: bool = False
+    weapon: Annotated[int, msgspec.Meta(ge=0, lt=WEAPON_SLOTS)] | None = None
+
+
+class Chair(cams.Retained):
+    """Where a human node takes `Keys`: a Unix datagram socket that only its own user can reach."""
+
+    path: str
+
+
+def merged(earlier: Keys, later: Keys) -> Keys:
+    """Two states within one frame as one, so that a tap shorter than a frame still counts."""
+    aim = earlier if earlier.fire and not later.fire else later
+    steps = later if later.forward or later.left else earlier
+    return replace(
+        later,
+        yaw=aim.yaw,
+        pitch=aim.pitch,
+        fire=aim.fire,
+        forward=steps.forward,
+        left=steps.left,
+        rise=later.rise or earlier.rise,
+        weapon=earlier.weapon if later.weapon is None else later.weapon,
+    )
+
+
+def proposal_of(keys: Keys) -> Proposal:
+    move = replace(STAND, rise=keys.rise)
+    if keys.forward or keys.left:
+        heading = wrap(keys.yaw + math.degrees(math.atan2(keys.left, keys.forward)))
+        move = Move(heading, 0.5 if keys.walk else 1.0, keys.rise)
+    return Proposal("human", move, Look(keys.yaw, keys.pitch), keys.fire, keys.weapon, "keys and mouse")
+
+
+class Human(cams.Agent):
+    """Abstains while no page plays, which leaves the body to deciders of lower priority."""
+
+    class Config(cams.Config):
+        relieves: tuple[str, ...] = ()
+        """The deciders that a take-over paused, and that handing back resumes."""
+
+    config: Config
+    outputs = (Chair,)
+
+    def start(self) -> None:
+        self._held: Keys | None = None
+        self._fresh: Keys | None = None
+        self._silence = 0.0
+        self._folder_of_socket = Path(tempfile.mkdtemp(prefix="dca-human-"))
+        path = str(self._folder_of_socket / "keys")
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._socket.bind(path)
+        self._socket.setblocking(False)
+        self.watch(self._socket, self._listen)
+        self.emit(Chair(path))
+
+    def stop(self) -> None:
+        self.unwatch(self._socket)
+        self._socket.close()
+        shutil.rmtree(self._folder_of_socket, ignore_errors=True)
+
+    @cams.on(Situation)
+    def decide(self, seen: Situation) -> Proposal | None:
+        self._listen()
+        self._silence = 0.0 if self._fresh else self._silence + seen.now.period
+        keys, self._fresh = self._fresh or self._held, None
+        if keys is None or keys.episode != seen.now.episode or self._silence > SILENT_SECONDS:
+            self.status = "waiting for a page"
+            return None
+        self.status = "a page is playing"
+        return proposal_of(keys)
+
+    def _listen(self) -> None:
+        with suppress(BlockingIOError):
+            while True:
+                self._take(self._socket.recv(_DATAGRAM_BYTES))
+
+    def _take(self, datagram: bytes) -> None:
+        if datagram == LET_GO:
+            self._held = self._fresh = None
+            return
+        try:
+            self._held = msgspec.msgpack.decode(datagram, type=Keys)
+        except msgspec.DecodeError as error:
+            self.log.warning("ignored a datagram that holds no keys: %s", error)
+            return
+        self._fresh = merged(self._fresh, self._held) if self._fresh else self._held

@@ -1,0 +1,57 @@
+"""A real Chromium for the console's tests. `DCA_CHROMIUM` names one that is not on the PATH."""
+
+import contextlib
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 90_000
+# Playwright itself turns off updates, sync and background requests. No name but loopback's resolves.
+FLAGS = [
+    "--disable-quic",
+    "--enable-unsafe-swiftshader",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--mute-audio",
+]
+
+
+@contextlib.contextmanager
+def chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = os.environ.get("DCA_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        reason = "no Chromium on the PATH; install it, or name one in DCA_CHROMIUM"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+class Tabs:
+    """Opens pages, and notes every script error and every request that leaves the console."""
+
+    def __init__(self, browser):
+        self.context = browser.new_context(viewport={"width": 800, "height": 560})
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.faults = []
+        self.received = {}
+
+    def open(self, address):
+        page = self.context.new_page()
+        received = self.received[page] = []
+        page.on("websocket", lambda socket: socket.on("framereceived", lambda text: received.append(text)))
+        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("request", lambda request: self._check(request.url, address.partition("#")[0]))
+        page.goto(address)
+        return page
+
+    def _check(self, url, address):
+        if not url.startswith(address):
+            self.faults.append(f"asked for {url}")
+
+
+def topic(page, name):
+    """What the page holds of a topic."""
+    return page.evaluate("async (name) => (await import('./link.js')).topics[name]", name)

@@ -1,0 +1,210 @@
+"""The page in a real Chromium, with the real Quake II server behind it."""
+
+import io
+import json
+import math
+import re
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import cams
+from dca_nodes.angles import wrap
+from dca_nodes.console.botprize import read_ratings
+from dca_nodes.evaluation.traces import read_trace
+from dca_nodes.games.quake2.levels import ladder_level
+from dca_nodes.games.quake2.server import Server
+from tests.browser_support import Tabs, chromium, topic
+from tests.console_support import origin_of, write_trace
+from tests.dca_support import wait_for
+
+MARKUP = "<img src=x><b>bold"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def tabs(browser):
+    opened = Tabs(browser)
+    yield opened
+    opened.context.close()
+    assert opened.faults == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def colours_in(element):
+    return len(Image.open(io.BytesIO(element.screenshot())).getcolors(1 << 24))
+
+
+def test_without_the_token_there_is_no_page(console, tabs):
+    page = tabs.context.new_page()
+    assert page.goto(origin_of(console.address)).status == 403
+    expect(page.locator("body")).to_contain_text("lacks a valid token")
+    expect(tabs.open(console.address).get_by_text("No society is running")).to_be_visible()
+
+
+def test_watch_steer_take_over_and_replay_a_live_society(console, tabs, tmp_path):
+    with Server(lockstep=False) as server:
+        server.load("level", ladder_level(5, 1).bsp())
+        # With a wide budget, a busy machine costs no answers.
+        society = cams.load_society("falcon").configure("body", server=server.address).with_budget(2)
+        with cams.launch(society) as live:
+            page = tabs.open(console.address)
+            expect(page.locator("[data-node=behaviour]")).to_contain_text("move · look")
+            with cams.Recorder(live.client, tmp_path / "play.mcap") as recorder:
+                wait_for(lambda: recorder.record(0.2) and recorder.count > 100, "something to record")
+            page.get_by_role("link", name="Learning").click()
+            expect(page.locator("[data-network=behaviour] li").first).to_contain_text("THEN")
+            page.get_by_role("link", name="Logs").click()
+            expect(page.locator("#lines")).to_contain_text("entered")
+            take_over_and_hand_back(page, live.client)
+            page.get_by_role("link", name="Watch").click()
+            steer(page, live.client)
+    expect(page.locator("#banner")).to_contain_text("has ended")
+
+    page.locator("#file").set_input_files(tmp_path / "play.mcap")
+    expect(page.locator("#timeline")).to_be_visible()
+    page.locator("#slider").press("End")
+    expect(page.locator("[data-node=weapon]")).to_have_attribute("data-state", "recorded")
+    expect(page.locator("[data-part=move]")).to_contain_text("behaviour")
+
+
+def take_over_and_hand_back(page, client):
+    page.get_by_role("link", name="Play").click()
+    press(page, "Take over")
+    press(page, "Take the controls")
+    wait_for(
+        lambda: topic(page, "mind")["action"]["winners"].get("move") == "human", "the page to win the legs"
+    )
+    assert client.society().nodes["behaviour"].paused
+    page.keyboard.press("Escape")
+    press(page, "Hand back to the bot")
+    expect(page.get_by_text("A bot is playing")).to_be_visible()
+    assert not client.society().nodes["behaviour"].paused
+
+
+def steer(page, client):
+    def weapon():
+        return client.society().nodes["weapon"]
+
+    page.locator("[data-node=weapon]").click()
+    page.get_by_label("Agent").fill("reflx")
+    press(page, "Swap")
+    expect(page.locator("#inspector .error")).to_contain_text("reflex")
+    page.get_by_label("Agent").fill("reflex")
+    press(page, "Swap")
+    expect(page.locator("#inspector .facts")).to_contain_text("reflex")
+    assert weapon().agent == "reflex"
+
+    page.get_by_label("Priority").fill("50")
+    page.get_by_label("Priority").press("Enter")
+    expect(page.locator("[data-part=move]")).to_contain_text("weapon")
+    expect(page.locator("[data-node=weapon]")).to_contain_text("▲50")
+    page.get_by_label("Deadline").fill("1500")
+    page.get_by_label("Deadline").press("Enter")
+    wait_for(lambda: weapon().deadline == 1.5, "the deadline")
+    press(page, "Unlink weapon from action")
+    expect(page.locator("[data-part=move]")).to_contain_text("behaviour")
+    expect(page.locator("[data-node=weapon]")).to_contain_text("1500 ms")
+    page.get_by_label("Send to").select_option("action")
+    press(page, "Link")
+    expect(page.locator("[data-part=move]")).to_contain_text("weapon")
+    press(page, "Pause")
+    press(page, "Resume")
+    pid = client.ps().node("weapon").pid
+    press(page, "Restart")
+    wait_for(lambda: client.ps().node("weapon").pid not in (pid, None), "the restart")
+    press(page, "Move")
+    expect(page.get_by_role("button", name="Move", exact=True)).to_be_enabled()
+    expect(page.locator("#inspector .error")).to_be_empty()
+
+
+def test_a_trace_is_drawn_and_follows_the_slider_and_its_words_stay_text(console, tabs, tmp_path):
+    console.hub.open(write_trace(tmp_path / "trace.jsonl", MARKUP), MARKUP)
+    page = tabs.open(console.address)
+    expect(page.locator("#health")).to_have_text("100")
+    page.locator("#slider").fill("30")
+    expect(page.locator("#health")).to_have_text("70")
+    expect(page.locator("#proposals")).to_contain_text(MARKUP)
+    expect(page.locator("#source")).to_have_text(MARKUP)
+    page.locator("#hud").evaluate("hud => hud.style.opacity = 0")
+    wait_for(lambda: colours_in(page.locator("#eyes")) > 500, "the first-person view")
+
+
+def test_a_participant_finishes_level_1_with_the_keyboard(console, tabs, tmp_path):
+    goal = next(feature.position for feature in ladder_level(1, 1).features if feature.kind == "goal")
+    page = tabs.open(console.hub.begin_trial("P01", "1", 1))
+    expect(page.locator("#curtain")).to_contain_text("Find the CD")
+    expect(page.locator("#bar")).to_be_hidden()
+    press(page, "Start")
+    expect(page.locator("#hud")).to_be_visible()
+    page.keyboard.down("Shift")
+    while frame := topic(page, "frame"):
+        me = frame["me"]
+        bearing = wrap(
+            math.degrees(math.atan2(goal[1] - me["position"][1], goal[0] - me["position"][0])) - me["yaw"]
+        )
+        # A tap lasts one frame however slow the machine is, so the player cannot overshoot.
+        page.keyboard.press("wasd"[round(bearing / 90) % 4])
+        wait_for(lambda shown=frame: topic(page, "frame") != shown, "the next frame")
+    expect(page.locator("#curtain")).to_contain_text("You found the CD")
+
+    trace = read_trace(tmp_path / "studies/trials/p01/traces/level-001.jsonl")
+    assert trace.end.verdict == "found" and trace.touches[-1].feature == "cd-1"
+    assert any(frame.action and frame.action.move.speed for frame in trace.frames)
+    assert (trace.header.player.kind, trace.header.player.name) == ("society", "scripted browser (P01)")
+
+
+def test_a_judge_plays_a_round_and_is_never_told_who_the_bot_is(console, tabs, tmp_path):
+    path = tmp_path / "studies/botprize-1/ratings.json"
+    organiser = tabs.open(console.address + "#studies")
+    for label, text in [
+        ("Judges", MARKUP),
+        ("Confederates", "helper"),
+        ("Bots", "reflx"),
+        ("Minutes", "0.03"),
+    ]:
+        organiser.get_by_label(label).fill(text)
+    press(organiser, "Draw up the rounds")
+    expect(organiser.locator("#new-contest .error")).to_contain_text("reflex")
+    organiser.get_by_label("Bots").fill("reflex")
+    press(organiser, "Draw up the rounds")
+    judge, confederate = (
+        tabs.open(organiser.get_by_label(f"Open the page of {name}").get_attribute("href"))
+        for name in (MARKUP, "helper")
+    )
+    press(confederate, "I am ready")
+    expect(confederate.get_by_text("Waiting for the others")).to_be_visible()
+    press(judge, "I am ready")
+    expect(judge.get_by_text("How human was each opponent?")).to_be_visible()
+    expect(confederate.get_by_text("That is all")).to_be_visible()
+
+    aliases = read_ratings(path).games[0].aliases
+    judge.get_by_role("group", name=aliases["bot"]).get_by_text("4").click()
+    expect(judge.locator("[aria-pressed=true]")).to_have_text("4")
+    assert read_ratings(path).games[0].ratings == {"bot": 4}
+    judge.get_by_role("group", name=aliases["confederate"]).get_by_text("1").click()
+    press(judge, "Finish the round")
+    expect(judge.get_by_text("That is all")).to_be_visible()
+    expect(organiser.get_by_role("table", name="Humanness ratings").locator("td")).to_have_text(
+        ["reflex", "4.0", "1"]
+    )
+    (game,) = read_ratings(path).games
+    expect(organiser.get_by_role("table", name="Game scores").locator("td").last).to_have_text(
+        str(game.scores["bot"])
+    )
+    assert game.judged and game.scripted
+
+    updates = [json.loads(text) for text in tabs.received[judge]]
+    assert {name for update in updates for name in update} == {"role", "phase", "place", "frame"}
+    assert any(update.get("frame") for update in updates)
+    told = json.dumps([update | {"place": None} for update in updates])
+    assert not re.search(r"bot|reflex|helper|confederate|human", told)

@@ -1,0 +1,43 @@
+import math
+
+from dca_nodes.console.trial import folder_name
+from dca_nodes.evaluation.traces import Author, read_trace
+from dca_nodes.games.quake2.levels import ladder_level
+from tests.console_support import line
+
+
+def test_names_never_leave_the_folder_or_share_one():
+    names = ["P01", "p-01", "P 01", "../P01", "Zoë", "Zoé", "..", "名"]
+    folders = [folder_name(name) for name in names]
+    assert folders[0] == "p01" and len(set(folders)) == len(names)
+    assert all(folder.isascii() and folder.replace("-", "").isalnum() for folder in folders)
+
+
+def test_an_abandoned_level_leaves_nothing_and_a_finished_one_is_not_played_again(console, tmp_path):
+    link, trace = (
+        console.hub.begin_trial("P01", "1", 1),
+        tmp_path / "studies/trials/p01/traces/level-001.jsonl",
+    )
+    goal = next(feature.position for feature in ladder_level(1, 1).features if feature.kind == "goal")
+    with line(link, query="") as page:
+        page.until_step("briefing")
+        page.say("ready")
+        page.until_step("playing")
+    with line(console.address) as organiser:
+        organiser.until("trials", lambda trials: trials[0]["step"] == "away")
+
+    with line(link, query="") as page:
+        assert "starts again" in page.until_step("briefing")["note"]
+        assert not trace.exists()
+        page.say("ready")
+        while frame := page.until_step("playing") and page.until("frame"):
+            x, y, _ = frame["me"]["position"]
+            yaw = math.degrees(math.atan2(goal[1] - y, goal[0] - x))
+            page.say("press", keys={"episode": frame["episode"], "yaw": yaw, "forward": 1})
+            if page.until("frame", lambda newer, shown=frame: newer != shown) is None:
+                break
+        assert "You found the CD" in page.until_step("done")["note"]
+    assert read_trace(trace).header.player == Author("human", "P01")
+
+    with line(console.hub.begin_trial("p01", "1-2", 1)) as page:
+        assert page.until_step("briefing")["title"] == "Level 2"
