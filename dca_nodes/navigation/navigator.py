@@ -128,9 +128,13 @@ class Navigator:
         """Say that the last step was not taken: the route is made afresh, and no edge is blamed."""
         self._plan, self._last_step = None, Step()
 
+    def legs(self, count: int) -> list[Leg]:
+        """The next edges of the route, beginning with the one being crossed."""
+        return self._plan.follower.ahead(count) if self._plan else []
+
     def ahead(self, count: int = 8) -> tuple[Point, ...]:
         """Every third point of the route that lies ahead."""
-        legs = self._plan.follower.ahead(3 * count) if self._plan else []
+        legs = self.legs(3 * count)
         return tuple(leg.end for leg in legs[:: 3 if self.geometry else 1][:count])
 
     def seconds_to_nodes(self) -> Array:

@@ -1,8 +1,11 @@
 """Loading the compiled code before a frame is waiting for it."""
 
+import numpy as np
+
 from dca_nodes.navigation._ground import Ground
 from dca_nodes.navigation.graph import Graph, Travel
 from dca_nodes.navigation.router import Router
+from dca_nodes.navigation.sightlines import Eyesight, tick_off
 from dca_nodes.navigation.solids import ZERO, Box, Matter, Solids
 
 
@@ -17,4 +20,5 @@ def warm_up() -> None:
     ground.afloat(ZERO)
     assert ground.geometry
     ground.geometry.clear(ZERO, ZERO)
-    ground.geometry.cast(ZERO, [ZERO])
+    sight = Eyesight(45.0, 45.0, 0.0, 1.0, rays=1)
+    tick_off(ground.geometry.world, sight, ZERO, 0.0, 0.0, router.positions, np.ones(2, bool), 0)

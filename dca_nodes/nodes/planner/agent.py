@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated
 
 import msgspec
 
@@ -25,7 +24,7 @@ from dca_nodes.messages import (
 from dca_nodes.navigation import warm_up
 from dca_nodes.nodes.planner.armoury import Armoury
 from dca_nodes.nodes.planner.knowledge import Knowledge
-from dca_nodes.nodes.planner.pilot import Pilot
+from dca_nodes.nodes.planner.pilot import Pilot, Settings
 
 ASK_AGAIN_SECONDS = 3.0
 
@@ -36,14 +35,8 @@ class _State(msgspec.Struct):
 
 
 class Planner(cams.Agent):
-    class Config(cams.Config):
-        seed: int = 0
-        turn_rate: Annotated[float, msgspec.Meta(gt=0)] = 720.0
-        """Degrees a second."""
-        recall: bool = True
-        """Whether to ask long-term memory about each level."""
-
-    config: Config
+    Config = Settings
+    config: Settings
 
     @classmethod
     def prepare(cls) -> None:
@@ -124,9 +117,7 @@ class Planner(cams.Agent):
             self._knowledge, self._pilot, self._asked_at = Knowledge(now.level, now.episode), None, -math.inf
         terrain = self._terrain
         if self._pilot is None and terrain and terrain.level == now.level and terrain.graph.node_count:
-            self._pilot = Pilot(
-                terrain, self._knowledge, self._armoury, self.config.seed, self.config.turn_rate
-            )
+            self._pilot = Pilot(terrain, self._knowledge, self._armoury, self.config)
         return self._pilot
 
     def _put_pilot_on_record(self) -> None:

@@ -4,18 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dca_nodes.angles import direction
 from dca_nodes.messages import Player, Vector
-from dca_nodes.navigation import Navigator, Spot
+from dca_nodes.navigation import Navigator, Router, Spot
 from dca_nodes.navigation.arrays import Array
+from dca_nodes.navigation.geometry import floats
+from dca_nodes.navigation.sightlines import Eyesight, tick_off
 from dca_nodes.nodes.planner.knowledge import HALF_VIEW_ACROSS, HALF_VIEW_UP
 
+EYESIGHT = Eyesight(HALF_VIEW_ACROSS, HALF_VIEW_UP, nearest=56.0, furthest=1200.0, rays=160)
 LANDMARK_SPACING = 64
-SIGHT_RANGE = 1200.0
-RAYS_PER_FRAME = 160
 ITEM_HEIGHT = -8.0
 """Of something lying on the floor, relative to a player who stands there."""
-UNDERFOOT = 56.0
 BLIND_RANGE = 200.0
 """With no geometry to tell what is hidden, only what is this near counts as seen."""
 DISTRICT = 256
@@ -24,34 +23,37 @@ SECONDS_FOR_A_FULL_DISTRICT = 2.5
 
 
 class Exploration:
-    """At first it checks landmarks, a sample of the nodes. If that finds nothing, it checks every node."""
+    """It seeks out landmarks, a sample of the nodes. The rest are put off until those have shown nothing."""
 
-    def __init__(self, navigator: Navigator, saved: bytes = b"") -> None:
-        self._navigator = navigator
-        router = navigator.router
-        self._points = router.positions + np.array([0, 0, ITEM_HEIGHT])
-        self._unseen = router.spots & (Spot.HARMFUL | Spot.ALOFT) == 0
-        sinking = router.positions[router.targets] - router.positions[router.sources]
-        over_deeper_water = router.sources[(sinking[:, 2] < -20) & ~sinking[:, :2].any(axis=1)]
-        self._unseen[over_deeper_water[router.spots[over_deeper_water] & Spot.AFLOAT != 0]] = (
-            False  # items sink
-        )
-        self._checked = np.zeros(len(self._points), bool)
-        candidates = np.flatnonzero(self._unseen)
-        first_in_cell = np.unique(_cells(self._points[candidates], LANDMARK_SPACING), return_index=True)[1]
-        self._checked[candidates[first_in_cell]] = True
+    def __init__(self, navigator: Navigator, saved: bytes = b"", *, glances: bool = True) -> None:
+        self._navigator, self._glances = navigator, glances
+        self._points = navigator.router.positions + np.array([0, 0, ITEM_HEIGHT])
         self._district = np.unique(_cells(self._points, DISTRICT), return_inverse=True)[1]
-        self._in_the_open = np.zeros(0, int)
+        self._put_off = _could_hold_an_item(navigator.router)
+        nodes = np.flatnonzero(self._put_off)
+        landmarks = nodes[np.unique(_cells(self._points[nodes], LANDMARK_SPACING), return_index=True)[1]]
+        self._unseen = np.zeros(len(self._points), bool)
+        self._unseen[landmarks], self._put_off[landmarks] = True, False
+        self._landmarks, self._in_the_open = landmarks, landmarks[:0]
         self._frame = 0
-        if len(saved) == (len(self._points) + 7) // 8:
-            self._unseen &= np.unpackbits(np.frombuffer(saved, np.uint8), count=len(self._points)) == 1
+        if len(saved) == len(self.save()):
+            bits = np.unpackbits(np.frombuffer(saved, np.uint8), count=2 * len(self._points))
+            self._unseen, self._put_off = bits.astype(bool).reshape(2, -1)
 
     def save(self) -> bytes:
-        return np.packbits(self._unseen).tobytes()
+        return np.packbits([self._unseen, self._put_off]).tobytes()
 
     @property
     def share_seen(self) -> float:
-        return 1 - int((self._unseen & self._checked).sum()) / max(1, int(self._checked.sum()))
+        return 1 - int(np.count_nonzero(self._unseen[self._landmarks])) / max(1, len(self._landmarks))
+
+    @property
+    def worth_a_glance(self) -> Vector | None:
+        """The unseen place in the open that needs the least turn of the head."""
+        if not len(self._in_the_open):
+            return None
+        x, y, z = self._points[self._in_the_open[0]].tolist()
+        return x, y, z
 
     def is_unseen(self, node: int) -> bool:
         return bool(self._unseen[node])
@@ -60,59 +62,50 @@ class Exploration:
         self.assume_seen([self._navigator.router.position(node)])
 
     def assume_seen(self, places: Sequence[Vector]) -> None:
+        nodes = np.flatnonzero(self._unseen)
+        points = self._points[nodes]
         for place in places:
-            offsets = np.abs(self._points - place)
-            self._unseen &= (offsets > (LANDMARK_SPACING, LANDMARK_SPACING, 40)).any(axis=1)
+            near = (np.abs(points - place) <= (LANDMARK_SPACING, LANDMARK_SPACING, 40)).all(axis=1)
+            self._unseen[nodes[near]] = False
 
     def look(self, me: Player) -> None:
         """Tick off what is on the screen now, and note what a turn of the head would show."""
-        nodes = np.flatnonzero(self._unseen & self._checked)
-        offsets = self._points[nodes] - me.eye
-        distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
         geometry = self._navigator.geometry
-        self._unseen[nodes[distances < (UNDERFOOT if geometry else BLIND_RANGE)]] = False
         if geometry is None:
+            self._unseen &= np.linalg.norm(self._points - me.eye, axis=1) >= BLIND_RANGE
             return
-        chosen = np.flatnonzero((distances >= UNDERFOOT) & (distances < SIGHT_RANGE))
-        turns = len(chosen) // RAYS_PER_FRAME + 1
         self._frame += 1
-        chosen = chosen[self._frame % turns :: turns]
-        chosen = chosen[geometry.cast(me.eye, self._points[nodes[chosen]])[0] == 1]
-        axes = np.array(
-            [direction(me.yaw, me.pitch), direction(me.yaw + 90), direction(me.yaw, me.pitch + 90)]
-        )
-        ahead, left, up = axes @ offsets[chosen].T
-        on_screen = (np.abs(left) < ahead * _ACROSS) & (np.abs(up) < ahead * _UP)
-        self._unseen[nodes[chosen[on_screen]]] = False
-        self._in_the_open = nodes[chosen[~on_screen]]
-
-    def worth_a_glance(self, me: Player) -> Vector | None:
-        """The unseen place in the open that needs the least turn of the head."""
-        if not len(self._in_the_open):
-            return None
-        offsets = self._points[self._in_the_open] - me.eye
-        facing = offsets @ direction(me.yaw, me.pitch) / np.linalg.norm(offsets, axis=1)
-        x, y, z = self._points[self._in_the_open[facing.argmax()]].tolist()
-        return x, y, z
+        view = floats(me.eye), float(me.yaw), float(me.pitch)
+        aside = tick_off(geometry.world, EYESIGHT, *view, self._points, self._unseen, self._frame)
+        tick_off(geometry.world, EYESIGHT, *view, self._points, self._put_off, self._frame)
+        if self._glances:
+            self._in_the_open = aside
 
     def frontier(self) -> int | None:
         """The unseen node most worth going to, if any can be reached."""
         seconds = self._navigator.seconds_to_nodes()
-        wanted = self._unseen & np.isfinite(seconds)
-        nodes = np.flatnonzero(wanted & self._checked)
+        reachable = np.isfinite(seconds)
+        nodes = np.flatnonzero(self._unseen & reachable)
         if not len(nodes):
-            nodes = np.flatnonzero(wanted)
-            self._checked[nodes] = True
+            nodes = np.flatnonzero(self._put_off & reachable)
+            self._unseen[nodes], self._put_off[nodes] = True, False
         if not len(nodes):
             return None
+        seconds = seconds.copy()
+        seconds[self._in_the_open] += SECONDS_FOR_A_FULL_DISTRICT  # A glance will do for these.
         districts = self._district[nodes]
         unseen_share = np.minimum(1, np.bincount(districts)[districts] / (DISTRICT / LANDMARK_SPACING) ** 2)
-        costs = seconds[nodes] - SECONDS_FOR_A_FULL_DISTRICT * np.sqrt(unseen_share)
-        costs[np.isin(nodes, self._in_the_open)] += SECONDS_FOR_A_FULL_DISTRICT  # a glance will do for these
-        return int(nodes[costs.argmin()])
+        return int(nodes[(seconds[nodes] - SECONDS_FOR_A_FULL_DISTRICT * np.sqrt(unseen_share)).argmin()])
 
 
-_ACROSS, _UP = np.tan(np.radians([HALF_VIEW_ACROSS, HALF_VIEW_UP]))
+def _could_hold_an_item(router: Router) -> Array:
+    """Items do not lie in lava or on a raised lift, and they sink in water."""
+    could = np.asarray(router.spots & (Spot.HARMFUL | Spot.ALOFT) == 0)
+    afloat = np.flatnonzero(router.spots[router.sources] & Spot.AFLOAT)
+    moves = router.positions[router.targets[afloat]] - router.positions[router.sources[afloat]]
+    sinking = afloat[(moves[:, 2] < -20) & ~moves[:, :2].any(axis=1)]
+    could[router.sources[sinking]] = False
+    return could
 
 
 def _cells(points: Array, size: int) -> Array:

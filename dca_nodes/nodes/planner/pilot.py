@@ -2,7 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from typing import Annotated
 
+import msgspec
+
+import cams
 from dca_nodes.angles import direction, flat_distance, pitch_to, turn_towards, wrap, yaw_to
 from dca_nodes.messages import (
     STAND,
@@ -34,15 +38,23 @@ SECONDS_PER_INJURY_POINT = 0.01
 SECONDS_PER_DEATH = 1.0
 
 
+class Settings(cams.Config):
+    seed: int = 0
+    turn_rate: Annotated[float, msgspec.Meta(gt=0)] = 720.0
+    """Degrees a second."""
+    glances: bool = True
+    """Whether to look aside at what is unseen. If not, the planner walks up to it."""
+    recall: bool = True
+    """Whether to ask long-term memory about each level."""
+
+
 class Pilot:
-    def __init__(
-        self, terrain: Terrain, knowledge: Knowledge, armoury: Armoury, seed: int, turn_rate: float
-    ) -> None:
+    def __init__(self, terrain: Terrain, knowledge: Knowledge, armoury: Armoury, settings: Settings) -> None:
         self.navigator = Navigator(terrain.graph, terrain.solids)
-        self.exploration = Exploration(self.navigator, knowledge.explored)
+        self.exploration = Exploration(self.navigator, knowledge.explored, glances=settings.glances)
         self.enemy: Thing | None = None
         self._knowledge, self._armoury = knowledge, armoury
-        self._seed, self._turn_rate = seed, turn_rate
+        self._seed, self._turn_rate = settings.seed, settings.turn_rate
         self._footwork = combat.Footwork()
         self._intent: Intent | None = None
         self._failures_before = 0
@@ -128,7 +140,7 @@ class Pilot:
         if step is None:
             self._give_up(intent, now)
             return None
-        if step.look and not step.committed and now.me.medium is Medium.WATER and self._wants_to_look(now):
+        if step.look and not step.committed and now.me.medium is Medium.WATER and self._wants_to_look():
             step = Step()  # A swimmer goes where it looks, so it stops to look about.
         look, trigger = self._aim(seen, step)
         self._wanted_yaw = look.yaw
@@ -147,9 +159,9 @@ class Pilot:
             route=() if goal == "fight" else self.navigator.ahead(),
         )
 
-    def _wants_to_look(self, now: Percept) -> bool:
+    def _wants_to_look(self) -> bool:
         exploring = self._intent is not None and self._intent.goal == "explore"
-        return exploring and self.exploration.worth_a_glance(now.me) is not None
+        return exploring and self.exploration.worth_a_glance is not None
 
     def _travel(self, intent: Intent, now: Percept) -> Step | None:
         step = self.navigator.toward(intent.destination)
@@ -185,7 +197,7 @@ class Pilot:
         if self.enemy:
             point = combat.lead(eye, self.enemy, self._armoury.shot_speed(me.weapon), self.navigator.geometry)
         else:
-            point = combat.unseen_threat(seen) or self.exploration.worth_a_glance(me) or self._road_ahead(now)
+            point = combat.unseen_threat(seen) or self.exploration.worth_a_glance or self._road_ahead(now)
         yaw = yaw_to(eye, point)
         look = Look(turn_towards(me.yaw, yaw, self._turn_rate * now.period), pitch_to(eye, point))
         if self.enemy is None or abs(wrap(look.yaw - yaw)) > AIM_TOLERANCE:

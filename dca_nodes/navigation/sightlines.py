@@ -1,0 +1,65 @@
+"""Keeping track of which of many points a player has had in view."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dca_nodes.navigation._compiled import compiled
+from dca_nodes.navigation._tracing import World, sweep
+from dca_nodes.navigation.arrays import Array
+from dca_nodes.navigation.solids import STOPS_SIGHT, ZERO, Point
+
+
+class Eyesight(NamedTuple):
+    half_width: float  # of the screen, in degrees
+    half_height: float
+    nearest: float  # what is closer than this counts as seen, wherever the head points
+    furthest: float
+    rays: int  # the most to cast at a time; beyond that, points take turns
+
+
+@compiled
+def tick_off(
+    world: World,
+    sight: Eyesight,
+    eye: Point,
+    yaw: float,
+    pitch: float,
+    points: Array,
+    unseen: Array,
+    turn: int,
+) -> Array:
+    """Clear `unseen` for each point on the screen. Returns those in the open but off the screen.
+
+    The first of them is the one that needs the least turn of the head.
+    """
+    in_range, count = np.empty(len(points), np.int64), 0
+    for index in range(len(points)):
+        if unseen[index]:
+            x, y, z = points[index, 0] - eye[0], points[index, 1] - eye[1], points[index, 2] - eye[2]
+            distance = math.sqrt(x * x + y * y + z * z)
+            unseen[index] = distance >= sight.nearest
+            if sight.nearest <= distance < sight.furthest:
+                in_range[count], count = index, count + 1
+
+    yaw, pitch = math.radians(yaw), math.radians(pitch)
+    across, upward = math.tan(math.radians(sight.half_width)), math.tan(math.radians(sight.half_height))
+    turns = count // sight.rays + 1
+    aside, found, best = np.empty(count, np.int64), 0, -2.0
+    for index in in_range[turn % turns : count : turns]:
+        point = (points[index, 0], points[index, 1], points[index, 2])
+        if sweep(world, eye, point, ZERO, int(STOPS_SIGHT))[0] < 1:
+            continue
+        x, y, z = point[0] - eye[0], point[1] - eye[1], point[2] - eye[2]
+        level, left = x * math.cos(yaw) + y * math.sin(yaw), y * math.cos(yaw) - x * math.sin(yaw)
+        ahead = level * math.cos(pitch) + z * math.sin(pitch)
+        up = z * math.cos(pitch) - level * math.sin(pitch)
+        if abs(left) < ahead * across and abs(up) < ahead * upward:
+            unseen[index] = False
+            continue
+        aside[found], facing = index, ahead / math.sqrt(x * x + y * y + z * z)
+        if facing > best:
+            aside[found], aside[0], best = aside[0], index, facing
+        found += 1
+    return aside[:found]
