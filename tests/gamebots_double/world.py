@@ -56,6 +56,7 @@ class Pawn:
     tell: object = lambda text: None
     built_in: bool = False
     manual_spawn: bool = False
+    rooted: bool = False  # for sparring at a set range
     alive: bool = False
     respawn_at: float = 0.0
     location: tuple = (0, 0, 0)
@@ -173,7 +174,8 @@ class World:
             if pawn.built_in:
                 self._think(pawn)
             self._turn(pawn)
-            self._run(pawn)
+            if not pawn.rooted:
+                self._run(pawn)
             self._pick_up(pawn)
             self._fire(pawn)
         for shot in [shot for shot in self.projectiles if shot["lands_at"] <= self.time]:

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections import deque
 from typing import Annotated
 
 import msgspec
@@ -15,6 +16,7 @@ from dca_nodes.games.ut2004.protocol.happenings import Batch, Over, Welcome
 from dca_nodes.games.ut2004.sensors import RAYS
 from dca_nodes.messages import Moved
 
+MAX_SIGNS = 10_000
 ORDERS_LAST_PERIODS = 5
 """How long orders stand if no batch comes to replace them, as when the link is lost in one direction."""
 
@@ -45,6 +47,7 @@ class Body(cams.Agent):
         self._episode = self._score = 0
         self._began: float | None = None
         self._batch: Batch | None = None
+        self._signs: deque[Sign] = deque(maxlen=MAX_SIGNS)  # they wait for the batch that shows their effect
         self._unanswered: int | None = None
         self._ordered_at: float | None = None
 
@@ -84,6 +87,7 @@ class Body(cams.Agent):
             match happening:
                 case Batch(me=records.Myself()):
                     self._batch, changed = happening, True
+                    signs += self._take_signs()
                     own = (it.score for it in happening.scores if it.id == self._client.bot_id)
                     self._score = next(own, self._score)
                 case Welcome():
@@ -94,14 +98,21 @@ class Body(cams.Agent):
                     self.emit(Match(self._episode, happening.bot_id, self._welcome))
                 case Over():
                     self._batch = self._unanswered = self._ordered_at = None
+                    self._signs.clear()
                     self.log.info("left the match: %s", happening.reason)
+                case records.OwnDeath():
+                    signs, changed = [*signs, *self._take_signs(), happening], True
                 case _ if isinstance(happening, Sign):
-                    signs.append(happening)
-                    changed |= isinstance(happening, records.OwnDeath)
+                    self._signs.append(happening)
         if signs:
             self.emit(News(self._episode, tuple(signs)))
         if changed and self._batch:
             self._show(self._batch)
+
+    def _take_signs(self) -> list[Sign]:
+        signs = list(self._signs)
+        self._signs.clear()
+        return signs
 
     def _show(self, batch: Batch) -> None:
         if self._unanswered is not None:

@@ -1,4 +1,4 @@
-"""Running a match through the control port. The server acknowledges nothing, so each call looks for itself."""
+"""Running a match through the control port. The server acknowledges nothing, so each call checks."""
 
 import difflib
 import time

@@ -48,6 +48,8 @@ class Life(msgspec.Struct):
     medium: Medium = Medium.AIR
     shots: list[Fired] = []
     last_hit: Hit | None = None
+    last_seen: dict[str, Vector] = {}
+    """Where each living player was, by id. The batch that brings a fatal hit no longer shows its victim."""
 
     def feel(self, signs: Sequence[Sign]) -> Medium:
         for sign in signs:
@@ -61,6 +63,7 @@ class Life(msgspec.Struct):
     def live(self, match: Match, seen: Glimpse, signs: Sequence[Sign], me: Player) -> Iterator[Happening]:
         before, self.me, time = self.me, me, seen.time
         self.shots = [shot for shot in self.shots if time - shot.time < SHOTS_LAST_SECONDS]
+        self.last_seen |= {it.id: to_position(it.location) for it in seen.batch.players if it.location}
         just_spawned = False
         if before and not any(isinstance(sign, records.Spawn) for sign in signs):
             yield from (self._fire(time, slot) for slot in _slots_fired(before, me, seen))
@@ -77,8 +80,10 @@ class Life(msgspec.Struct):
                     armour_lost = 0
                 case records.DamageDealt() if sign.id != match.bot_id:
                     yield from self._hit(sign, match, seen, me)
-                case records.OtherDeath() if sign.killer == match.bot_id != sign.id:
-                    yield self._kill(time, number_of(sign.id))
+                case records.OtherDeath():
+                    self.last_seen.pop(sign.id, None)
+                    if sign.killer == match.bot_id != sign.id:
+                        yield self._kill(time, number_of(sign.id))
                 case records.OwnDeath():
                     yield Died(time, (before if before and me.alive else me).position)
                 case records.Noise() if sign.source != match.bot_id:
@@ -98,7 +103,9 @@ class Life(msgspec.Struct):
             return
         if not any(shot.slot == slot for shot in self.shots):  # a pickup or a death hid the spent round
             yield self._fire(seen.time, slot)
-        left_at = seen.time - _flight_seconds(hit.id, slot, match, seen, me)
+        speed = weapon_classes(match.welcome).get(slot, records.ItemClass()).pri_speed * SCALE
+        distance = math.dist(me.position, self.last_seen.get(hit.id, me.position))
+        left_at = seen.time - (distance / speed if speed > 0 else 0)
         fired_at = min((it.time for it in self.shots if it.slot == slot), key=lambda at: abs(at - left_at))
         self.last_hit = Hit(seen.time, slot, fired_at, number_of(hit.id), hit.damage)
         yield self.last_hit
@@ -119,12 +126,6 @@ def _slots_fired(before: Player, me: Player, seen: Glimpse) -> list[int]:
     if is_shooting and me.weapon is not None and not WEAPONS[me.weapon].ammo_pickup:
         slots.append(me.weapon)
     return slots
-
-
-def _flight_seconds(victim: str, slot: int, match: Match, seen: Glimpse, me: Player) -> float:
-    speed = weapon_classes(match.welcome).get(slot, records.ItemClass()).pri_speed * SCALE
-    where = next((player.location for player in seen.batch.players if player.id == victim), None)
-    return math.dist(me.position, to_position(where)) / speed if where and speed > 0 else 0.0
 
 
 def _sort_of(noise: records.Noise) -> str:

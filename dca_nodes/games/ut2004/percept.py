@@ -16,6 +16,7 @@ from dca_nodes.games.ut2004.protocol.happenings import Batch
 from dca_nodes.games.ut2004.sensors import read_sensors
 from dca_nodes.games.ut2004.units import (
     CROUCHED_HALF_HEIGHT,
+    EYE_HEIGHT,
     HALF_HEIGHT,
     RADIUS,
     SCALE,
@@ -106,7 +107,7 @@ def _own_state(seen: Glimpse, myself: records.Myself, feet: float, medium: Mediu
         yaw=yaw,
         pitch=pitch,
         velocity=to_vector(myself.velocity),
-        eye_height=8.0 if myself.crouched else 28.0,
+        eye_height=8.0 if myself.crouched else EYE_HEIGHT,
         health=myself.health if seen.alive else 0,
         armour=myself.armor,
         on_ground=feet - floor[2] < GROUND_SLACK if floor else myself.velocity[2] == 0,

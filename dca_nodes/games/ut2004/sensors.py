@@ -50,7 +50,7 @@ RAYS = (
 
 
 def read_sensors(rays: Iterable[Ray], feet: float) -> Readings:
-    """`feet` is their height in Unreal's units. A ray that the server left out reads as open, level ground."""
+    """`feet` is their height in Unreal's units. A missing ray reads as open, level ground."""
     named = {ray.id: ray for ray in rays}
     return Readings(
         tuple([_range(named.get(f"range{index}")) for index in range(len(RANGE_BEARINGS))]),

@@ -14,7 +14,7 @@ STOREY = 64.0
 """In Unreal's units, a difference in height that is more than a step or the wobble of nav points."""
 
 PHYSIQUE = Physique(
-    eyes=28.0,
+    eyes=units.EYE_HEIGHT,
     step=35 * units.SCALE,
     speed=units.RUN_SPEED * units.SCALE,
     jump_speed=units.JUMP_SPEED * units.SCALE,

@@ -12,6 +12,8 @@ from dca_nodes.messages import Vector
 SCALE = 0.64
 RADIUS, HALF_HEIGHT, CROUCHED_HALF_HEIGHT = 25.0, 44.0, 29.0
 RUN_SPEED, JUMP_SPEED, GRAVITY = 440.0, 340.0, 950.0
+EYE_HEIGHT = 38 * SCALE
+"""In neutral units, unlike the figures above."""
 
 _SHIFT = 24 - HALF_HEIGHT * SCALE
 _STEPS_PER_DEGREE = 65536 / 360

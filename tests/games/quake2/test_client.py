@@ -150,6 +150,21 @@ def test_it_survives_loss_and_reordering(serve, lockstep):
     assert min(up.lost, up.reordered, down.lost, down.reordered) > 0
 
 
+def test_a_stalled_uplink_does_not_pile_up_requests_for_the_inventory(serve):
+    server = serve(hall())
+    with Proxy(server.address) as proxy, Client(proxy.address) as client:
+        drive_until(server, client, lambda _: client.inventory)
+        proxy.up = lambda datagram: []
+        for _ in range(12):
+            client.command("wave")
+            play(server, client, frames=2)
+        proxy.up = lambda datagram: [datagram]
+        client.say("still here")
+        assert not of_type(
+            LevelLeft, drive_until(server, client, lambda seen: said(seen) or of_type(LevelLeft, seen))
+        )
+
+
 def test_a_lost_acceptance_does_not_lock_us_out(serve):
     server = serve(hall())
 

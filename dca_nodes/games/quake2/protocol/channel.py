@@ -32,13 +32,14 @@ class Channel:
         return self._block_lost or bool(self._waiting and not self._block)
 
     @property
-    def is_full(self) -> bool:
-        return len(self._waiting) >= MAX_WAITING_COMMANDS
+    def is_idle(self) -> bool:
+        """Whether the server has had every command."""
+        return not (self._waiting or self._block)
 
     def queue(self, command: str) -> None:
-        """Deliver `command` once and in order. It is dropped when the channel is full."""
+        """Deliver `command` once and in order. It is dropped when too many are waiting."""
         encoded = encode_command(command)
-        if not self.is_full:
+        if len(self._waiting) < MAX_WAITING_COMMANDS:
             self._waiting.append(encoded)
 
     def wrap(self, unreliable: bytes = b"") -> bytes:

@@ -63,7 +63,8 @@ class Visit:
         self._spawn_count = ""
         self._frameless = 0
         self._last_notice = ""
-        self._recount_in = 0
+        self._recount_in = self._reply_due_in = 0
+        self._is_counting = False
         self._usercmds = deque([encode_usercmd(Move(msec=0), ZERO)] * 3, maxlen=3)
         channel.queue("new")
 
@@ -100,7 +101,8 @@ class Visit:
 
     def leave_level(self, reason: str, stage: Stage) -> list[Happening]:
         was_playing = self.stage is Stage.PLAYING
-        self.stage, self.frame, self.inventory, self._frameless = stage, None, {}, 0
+        self.stage, self.frame, self.inventory = stage, None, {}
+        self._frameless = self._reply_due_in = 0
         return [LevelLeft(reason)] if was_playing else []
 
     def _handle(self, message: Happening | Control, happenings: list[Happening]) -> None:
@@ -118,6 +120,7 @@ class Visit:
                 self._last_notice = message.text.strip() if message.level == 2 else self._last_notice
                 happenings.append(message)
             case Inventory():
+                self._is_counting, self._reply_due_in = False, 0
                 if self.stage is Stage.PLAYING and message.items != self.inventory:
                     self.inventory = message.items
                     happenings.append(message)
@@ -189,7 +192,11 @@ class Visit:
         elif now.stats[Stat.AMMO] != before.stats[Stat.AMMO]:
             self._recount_in = min(self._recount_in, _RECOUNT_WHILE_FIRING if now.stats[Stat.AMMO] else 0)
         self._recount_in -= 1
-        if self._recount_in < 0:
-            self._recount_in = _RECOUNT_ANYWAY
+        self._reply_due_in -= 1
+        # One request at a time: three replies at once overflow the server's buffer, and it drops us.
+        is_unanswered = self._reply_due_in > 0 or (self._is_counting and not self.channel.is_idle)
+        if self._recount_in < 0 and not is_unanswered:
+            self._recount_in = self._reply_due_in = _RECOUNT_ANYWAY
+            self._is_counting = True
             self.channel.queue("inven")
             self.channel.queue("putaway")

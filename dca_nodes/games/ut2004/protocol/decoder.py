@@ -20,12 +20,15 @@ _BLOCKS = {
 }
 _OPENERS = {closer: opener for opener, (closer, _) in _BLOCKS.items()}
 _UNKNOWN_TYPES_KEPT = 64
-_OF_NO_USE = frozenset(
-    ["SMUT", "MUT", "EMUT", "SITC", "EITC", "SNAV", "ENAV", "SNGP", "ENGP", "SMOV", "EMOV", "SINV", "EINV", "UPD", "ALIVE", "TES", "FLG", "BOM", "BMP", "WAL", "FAL", "LAND", "ZCB", "TCH", "TRG", "THROWN", "LIN", "TEAMCHANGE", "CTRLMSG", "SOAKED", "PAUSED", "RESUMED", "GAMERESTART", "PASSWDOK"]
-)
-_ABOUT_THE_CONNECTION = frozenset(
-    ["HELLO_BOT", "HELLO_CONTROL_SERVER", "HELLO_OBSERVER", "PASSWORD", "PASSWDWRONG", "MAPCHANGE", "FIN"]
-)
+_OF_NO_USE = {
+    *("SMUT", "MUT", "EMUT", "SITC", "EITC", "SNAV", "ENAV", "SNGP", "ENGP", "SMOV", "EMOV", "SINV", "EINV"),
+    *("PASSWDOK", "UPD", "ALIVE", "PAUSED", "RESUMED", "GAMERESTART", "TES", "FLG", "BOM", "TEAMCHANGE"),
+    *("BMP", "WAL", "FAL", "LAND", "ZCB", "TCH", "TRG", "THROWN", "LIN", "CTRLMSG", "SOAKED"),
+}
+_ABOUT_THE_CONNECTION = {
+    *("HELLO_BOT", "HELLO_CONTROL_SERVER", "HELLO_OBSERVER"),
+    *("PASSWORD", "PASSWDWRONG", "MAPCHANGE", "FIN"),
+}
 
 
 class Decoder:

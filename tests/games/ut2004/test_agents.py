@@ -1,0 +1,259 @@
+"""The body, percept, effector and surveyor against the double: does the neutral world come out right?"""
+
+import math
+import os
+import signal
+
+import pytest
+
+import cams
+from dca_nodes.angles import flat_distance
+from dca_nodes.games.ut2004 import units
+from dca_nodes.games.ut2004.protocol.happenings import Place, Welcome
+from dca_nodes.games.ut2004.protocol.records import Game, Link, NavPoint
+from dca_nodes.games.ut2004.surveyor import graph_of
+from dca_nodes.messages import (
+    Action,
+    Died,
+    Fired,
+    Happening,
+    Heard,
+    Hit,
+    Hurt,
+    Killed,
+    Kind,
+    Look,
+    Move,
+    Percept,
+    Picked,
+    Spawned,
+    Terrain,
+)
+from dca_nodes.navigation import Navigator, Travel
+from dca_nodes.navigation.router import Router
+from tests.gamebots_double import GameBotsDouble, arena, weapon_study
+from tests.quake2_support import of_type
+from tests.ut2004_support import refereed
+
+EVENTS = Happening.__args__
+
+
+class Hand(cams.Agent):
+    """Does as the test says."""
+
+    decide = staticmethod(lambda now: Action())
+
+    @cams.on(Percept)
+    def act(self, now: Percept) -> Action | None:
+        return self.decide(now)
+
+
+@pytest.fixture
+def game():
+    """A referee whose `act(action or function, seconds)` plays, and returns the messages."""
+    nodes = {name: f"ut2004-{name}" for name in ("body", "percept", "effector", "surveyor")} | {"hand": Hand}
+    links = ["body -> percept -> hand -> effector -> body", "percept -> effector", "body -> surveyor"]
+    society = cams.Society.of(nodes, links)
+    with (
+        GameBotsDouble(real_time=False, opponents=0) as double,
+        refereed(double, society, Percept, Terrain, *EVENTS) as game,
+    ):
+
+        def act(action, seconds):
+            game.live.agent("hand").decide = action if callable(action) else lambda now: action
+            return game.play(seconds)
+
+        game.act, game.world = act, double.world
+        act(Action(), 0.5)
+        (game.pawn,) = double.bots
+        game.pawn.location = (600, 300, 44)
+        act(Action(look=Look(0)), 0.5)
+        yield game
+
+
+def last_percept(messages):
+    return of_type(Percept, messages)[-1]
+
+
+def add_dummy(game, location):
+    dummy = game.world.add("dummy")
+    game.world.spawn(dummy, location)
+    return dummy
+
+
+def test_left_is_left_and_up_is_up(game):
+    now = last_percept(game.act(Action(Move(yaw=90), Look(30, -20)), 0.6))
+    assert (now.me.yaw, now.me.pitch) == pytest.approx((30, -20), abs=2)
+    assert now.me.velocity == pytest.approx((0, 281.6, 0), abs=1)
+    assert game.pawn.location[:2] == pytest.approx(
+        (600, 300 - 0.5 * 440), abs=25
+    )  # Unreal's +y is to the right
+    assert (now.me.position[2], now.me.on_ground, now.period) == (pytest.approx(24), True, 0.1)
+    jump = of_type(Percept, game.act(Action(Move(speed=0, rise=1)), 0.6))
+    assert max(it.me.position[2] for it in jump) == pytest.approx(24 + 39, abs=2)
+    assert not jump[-1].me.on_ground
+    crouched = last_percept(game.act(Action(Move(speed=0, rise=-1)), 0.8)).me
+    assert (crouched.crouched, crouched.on_ground, crouched.position[2]) == (True, True, pytest.approx(24))
+
+
+def test_rays_measure_walls_crates_and_drops(game):
+    ahead, *_, left, right, _, _, behind = last_percept(game.play(0.1)).ranges
+    assert (ahead, left, right, behind) == pytest.approx((900 * 0.64, 1100 * 0.64, 900 * 0.64, 1024), abs=1)
+    game.pawn.location = (650, 1000, 44)
+    now = last_percept(game.play(0.1))
+    assert (now.ranges[0], now.range_above) == pytest.approx((150 * 0.64, 1024), abs=1)
+    game.pawn.location = (-900, 840, arena.GALLERY_HEIGHT + 44)
+    drops = last_percept(game.play(0.1)).drops
+    assert [drop > 100 for drop in drops] == [False, False, True, False, True, False, False]  # on the left
+
+
+def test_only_what_is_on_screen_is_seen_but_shots_are_heard(game):
+    ahead, beside = add_dummy(game, (1100, 200, 44)), add_dummy(game, (620, -300, 44))
+    beside.shooting = True
+    messages = game.play(0.6)
+    (seen,) = (thing for thing in last_percept(messages).things if thing.kind is Kind.PLAYER)
+    assert seen.position == pytest.approx(units.to_position(ahead.location))
+    heard = of_type(Heard, messages)[0]
+    assert (heard.sound, flat_distance(heard.position, units.to_position(beside.location)) < 91) == (
+        "shot",
+        True,
+    )
+
+
+def test_a_slow_shot_is_credited_to_the_weapon_that_fired_it(game):
+    game.pawn.location = arena.POINTS["InventorySpot0"]
+    assert [it.name for it in of_type(Picked, game.play(0.1))] == ["rocket launcher"]
+    game.pawn.location, game.world.best["far"] = (-1400, 300, 44), "RocketLauncher"
+    add_dummy(game, (1300, 300, 44)).health = 20
+    game.act(Action(look=Look(0), weapon=7), 0.6)
+    shots = of_type(Fired, game.act(Action(look=Look(0), trigger=True), 1.0))
+    messages = game.act(Action(look=Look(0), weapon=1), 2.0)
+    (hit,), (kill,) = of_type(Hit, messages), of_type(Killed, messages)
+    assert [shot.slot for shot in shots] == [7, 7, 7]
+    assert (hit.slot, hit.fired_at, hit.damage) == (kill.slot, kill.fired_at, 20) == (7, shots[0].time, 20)
+    assert (last_percept(messages).me.weapon, last_percept(messages).me.score) == (1, 1)
+
+
+def test_death_is_perceived_though_no_batch_tells_of_it(game):
+    foe = add_dummy(game, (1200, 300, 44))
+    game.pawn.armor = 10
+    game.play(0.1)
+    game.world.best["middle"], foe.shooting, foe.focus = "AssaultRifle", True, game.pawn.location
+    messages = game.play(4.5)
+    assert [hurt.amount for hurt in of_type(Hurt, messages)][:5] == [20] * 5
+    assert [type(it) for it in of_type(Died | Spawned, messages)] == [Died, Spawned]
+    percepts = of_type(Percept, messages)
+    assert sum(not it.me.alive for it in percepts) == 1
+    assert [it.time for it in percepts] == sorted({it.time for it in percepts})
+    assert not of_type(Picked | Fired, messages)
+
+
+@pytest.mark.parametrize("batches_come", [True, False])
+def test_the_dead_man_stop_halts_running_and_firing(game, batches_come, monkeypatch):
+    if batches_come:  # leave it to the next batch, not to the clock
+        monkeypatch.setattr("dca_nodes.games.ut2004.body.ORDERS_LAST_PERIODS", math.inf)
+    game.act(Action(Move(yaw=180), trigger=True), 0.3)
+    assert game.pawn.shooting
+    assert game.pawn.waypoints
+    game.live.agent("hand").decide = lambda now: None
+
+    def has_halted():
+        if batches_come:
+            game.double.advance(0.05)
+        return not game.pawn.shooting
+
+    game.receive_until(has_halted)
+    game.receive_until(lambda: not game.pawn.waypoints)
+    assert list(game.double.orders)[-2:] == ["STOP", "STOPSHOOT"]
+
+
+@pytest.mark.parametrize("goal", ["InventorySpot0", "JumpSpot0"])
+def test_the_servers_graph_leads_up_the_lift_and_onto_the_crate(game, goal):
+    navigator, point = Navigator(of_type(Terrain, game.heard)[0].graph), units.to_position(arena.POINTS[goal])
+
+    def follow(now):
+        navigator.observe(now)
+        step = navigator.toward(point)
+        return Action(Move(step.yaw, step.speed, step.rise), Look(step.yaw), route=navigator.ahead())
+
+    assert math.dist(last_percept(game.act(follow, 9)).me.position, point) < 24
+    assert navigator.failures == 0
+
+
+@pytest.mark.parametrize(
+    ("link", "marks", "height", "travel"),
+    [
+        (Link("b", 1), {}, 0, [Travel.WALK]),
+        (Link("b", 1, 72, 30), {}, 0, [Travel.CROUCH]),
+        (Link("b", 9), {}, 40, [Travel.JUMP]),
+        (Link("b", 9), {}, -300, [Travel.DROP]),
+        (Link("b", 256, needed_jump=(1, 1, 500)), {}, 100, [Travel.JUMP]),
+        (Link("b", 4), {}, 0, [Travel.SWIM]),
+        (Link("b", 64), {}, 300, [Travel.CLIMB]),
+        (Link("b", 32), {"teleporter": True}, 0, [Travel.TELEPORT]),
+        (Link("b", 32), {"lift_center": True}, 300, [Travel.RIDE, Travel.WALK]),
+        (Link("b", 3), {}, 0, []),
+        (Link("b", 129), {}, 0, []),
+        (Link("b", 1, 20), {}, 0, []),
+        (Link("b", 256, only_translocator=True), {}, 0, []),
+        (Link("nowhere"), {}, 0, []),
+    ],
+)
+def test_each_kind_of_edge(link, marks, height, travel):
+    places = (
+        Place(NavPoint("a", (0, 0, 0), **marks), [link]),
+        Place(NavPoint("b", (200, 0, height), **marks), []),
+    )
+    router = Router(graph_of(Welcome(Game(), places=places)))
+    assert [leg.travel for leg in router.legs(router.reach(0), 1) or []] == travel
+
+
+def test_a_new_match_is_a_new_episode_with_its_own_terrain(game):
+    before = last_percept(game.heard)
+    game.double.orders.clear()
+    game.double.end_match("DM-Double-Again")
+    game.join()
+    now = last_percept(game.play(0.5))
+    assert now.level == of_type(Terrain, game.heard)[-1].level == "ut2004-dm-double-again"
+    assert (now.episode != before.episode, now.time < 1) == (True, True)
+
+
+@pytest.mark.parametrize("society", ["reflex", "planner", "falcon"])
+def test_each_mind_plays_a_match(society):
+    with GameBotsDouble(real_time=False) as double:
+        double.world.best = dict.fromkeys(double.world.best, "AssaultRifle")  # reflex changes no weapons
+        double.world.issued |= {"AssaultRifle": 200}
+        with refereed(double, society, *EVENTS) as game:
+            (bot,), messages = double.bots, []
+            while not (bot.score and of_type(Picked, messages)):
+                assert double.world.time < 300
+                messages += game.play(5)
+    assert (len(of_type(Killed, messages)), len(of_type(Died, messages))) == (bot.score, bot.deaths)
+
+
+def test_a_mind_is_swapped_and_a_percept_killed_in_mid_match():
+    with (
+        GameBotsDouble(real_time=False) as double,
+        refereed(double, "reflex", Action, start=cams.launch) as game,
+    ):
+        (bot,) = double.bots
+        game.receive_until(lambda: double.advance() or of_type(Action, game.heard))
+        assert {action.layer for action in of_type(Action, game.play(1))} != {"random"}
+        game.live.client.swap("reflex", "random")
+        assert of_type(Action, game.play(1))[-1].layer == "random"
+        os.kill(
+            next(node.pid for node in game.live.client.ps().nodes if node.name == "percept"), signal.SIGKILL
+        )
+        game.heard.clear()
+        game.receive_until(lambda: double.advance() or len(of_type(Action, game.heard)) > 5)
+        assert double.bots == [bot]
+
+
+def test_falcon_finds_the_best_weapon_for_each_range_and_again_after_a_change():
+    with (
+        weapon_study.armed_double(seed=1) as double,
+        refereed(double, weapon_study.sparring_falcon(1)) as game,
+    ):
+        for effects in (weapon_study.BEFORE, weapon_study.AFTER):
+            assert weapon_study.ranges_right(game, effects) == 0
+            assert weapon_study.rounds_to_learn(game, effects) is not None
