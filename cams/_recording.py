@@ -21,7 +21,7 @@ from cams._society.interface import Interface
 from cams._society.model import Society
 from cams._state import SavedState
 from cams._tap import Wiretap
-from cams._wire.packets import FRAME_LIMIT, MALFORMED, Decoder, Packet, encode
+from cams._wire.packets import FRAME_LIMIT, MALFORMED, Decoders, Packet, encode
 
 FORMAT = 1
 
@@ -176,11 +176,11 @@ class Recording:
     def messages(self, types: Iterable[type[Message]]) -> Iterator[Message]:
         """Every message of these types, whoever sent it."""
         types = list(types)
-        names, decoder = {each.__name__ for each in types}, Decoder(types)
+        names, decoders = {each.__name__ for each in types}, Decoders(types)
         for entry in self:
             if names.intersection(entry.type.split("/")):
                 try:
-                    yield decoder.decode((entry.type, entry.data))
+                    yield decoders[entry.type](entry.data)
                 except MALFORMED as error:
                     raise SocietyError(
                         f"a {entry.type} in {self.path} does not fit its type: {error}"

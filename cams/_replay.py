@@ -16,14 +16,15 @@ from cams._recording import Recorded, Recording
 from cams._society.interface import describe, fitting, input_types, make_config
 from cams._society.loading import load_agent, reference_to
 from cams._society.wiring import wire
-from cams._wire.packets import MALFORMED, Decoder, Item, to_item
+from cams._wire.packets import MALFORMED, Decoders, Item, to_item
 
 _REORDERING = 64
 """How many ticks apart the messages of one tick may lie in a recording."""
 
 
 class Difference(msgspec.Struct, frozen=True):
-    tick: int
+    tick: int | None
+    """None for a retained message."""
     where: str
     """The type and the field, as in `Proposal.move.yaw`."""
     recorded: Any
@@ -42,7 +43,7 @@ def replay(
 ) -> Replay:
     """Run `agent`, or the node's own as it is now, on what `node` was sent, from its recorded state.
 
-    Every event is compared, and the last state message of each type in each tick.
+    Every event is compared, the last state of each type in each tick, and at the end what is retained.
     """
     society = recording.society
     table = society.node(node)
@@ -55,19 +56,25 @@ def replay(
     senders = {inlet.sender: frozenset(inlet.types) for inlet in wiring.inlets}
     ports = (*interface.outputs, *recording.interfaces[node].outputs)
     events = {port.name for port in ports if port.kind == "event"}
-    decoder = Decoder(input_types(agent_class))
+    lasting = {port.name for port in ports if port.kind == "retained"}
+    retained: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
+    decoders = Decoders(input_types(agent_class))
     state, state_tick = recording.first_state(node)
     ticks, differences = 0, []
     with solo(agent_class, node, config, wiring, state) as alone:
         for tick, entries in _whole_ticks(recording):
             entries = _in_causal_order(entries)
-            _feed(alone, entries, senders, decoder, only_retained=state_tick > 0 and tick <= state_tick)
+            _feed(alone, entries, senders, decoders, only_retained=state_tick > 0 and tick <= state_tick)
             replayed = _outputs(map(to_item, alone.end_tick()), events)
             recorded = _outputs([(each.type, each.data) for each in entries if each.node == node], events)
+            for kept, outputs in zip(retained, (recorded, replayed), strict=True):
+                kept.update({name: outputs.pop(name) for name in lasting.intersection(outputs)})
             if tick > state_tick:
                 ticks += 1
                 if found := next(_differences("", recorded, replayed), None):
                     differences.append(Difference(tick, *found))
+    if found := next(_differences("", *retained), None):
+        differences.append(Difference(None, *found))
     return Replay(ticks, differences)
 
 
@@ -102,7 +109,7 @@ def _feed(
     alone: Solo,
     entries: list[Recorded],
     senders: dict[str, frozenset[str]],
-    decoder: Decoder,
+    decoders: Decoders,
     *,
     only_retained: bool,
 ) -> None:
@@ -112,7 +119,7 @@ def _feed(
             continue
         wanted = [each for each in packet if senders[first.node].intersection(each.type.split("/"))]
         try:
-            messages = [decoder.decode((each.type, each.data)) for each in wanted]
+            messages = [decoders[each.type](each.data) for each in wanted]
         except MALFORMED as error:
             raise SocietyError(f"what {first.node} sent does not fit the agent's types: {error}") from None
         if only_retained:

@@ -21,7 +21,7 @@ from cams._society.interface import make_config
 from cams._society.loading import load_agent
 from cams._society.model import Society
 from cams._society.wiring import Wiring, wire
-from cams._state import SavedState, capture, kept_path, read_state, revive, write_state
+from cams._state import SavedState, capture, kept_path, read_state_of, revive, write_state
 
 
 class Runner:
@@ -174,7 +174,7 @@ class _Place:
         agent.start()
         cleanup.callback(agent.stop)
         if society.nodes[self.name].keep:
-            revive(agent, read_state(kept_path(society.name, self.name)))
+            revive(agent, read_state_of(type(agent).__name__, kept_path(society.name, self.name)))
 
     def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None:
         for message in messages:

@@ -66,16 +66,16 @@ class LogReader:
     def __init__(self, run: Run, source: str | None = None) -> None:
         self._files = (run.log.with_name("log.older"), run.log)
         self._source = source
-        self._read: dict[int, int] = {}
+        self._read: dict[tuple[int, bytes], int] = {}
 
     def new_lines(self) -> list[str]:
         read, lines = {}, []
         for path in self._files:
             with suppress(FileNotFoundError), path.open("rb") as file:
-                inode = os.fstat(file.fileno()).st_ino
-                offset = file.seek(self._read.get(inode, 0))
+                identity = os.fstat(file.fileno()).st_ino, file.readline(200)  # Inodes are reused.
+                offset = file.seek(self._read.get(identity, 0))
                 text = b"".join(file.read().rpartition(b"\n")[:2])
-                read[inode] = offset + len(text)
+                read[identity] = offset + len(text)
                 lines += text.decode(errors="replace").splitlines()
         self._read = read
         return [line for line in lines if self._source in (None, line.partition(" ")[2].partition(": ")[0])]

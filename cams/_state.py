@@ -1,5 +1,6 @@
 """An agent's saved state, and the checkpoint file that holds it."""
 
+import re
 import zlib
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,7 @@ def write_state(path: Path, saved: SavedState) -> None:
     keep_as = None
     if last := _read_whole(path):
         # What another agent learned in this node is set aside, where no later checkpoint replaces it.
-        keep_as = _previous(path) if last.agent == saved.agent else path.with_suffix(f".{last.agent}.cams")
+        keep_as = _previous(path) if last.agent == saved.agent else _aside(path, last.agent)
     write_atomically(path, content, keep_as=keep_as)
 
 
@@ -83,9 +84,19 @@ def read_state(path: Path) -> SavedState | None:
     return saved
 
 
+def read_state_of(agent: str, path: Path) -> SavedState | None:
+    """The checkpoint that this class last left at `path`, even if another has had the node since."""
+    saved = read_state(path)
+    return saved if saved and saved.agent == agent else read_state(_aside(path, agent))
+
+
 def saved_state(society: str, node: str) -> SavedState | None:
     """What a node with `keep = true` last stored, or None if it has not run yet."""
     return read_state(kept_path(society, node))
+
+
+def _aside(path: Path, agent: str) -> Path:
+    return path.with_name(f"{path.stem}.{re.sub(r'[^A-Za-z0-9_]', '_', agent)}.cams")
 
 
 def _previous(path: Path) -> Path:

@@ -17,7 +17,7 @@ from cams._runs import Run
 from cams._wire.control import HEARTBEAT, Trouble
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, Decoder, Packet, Request
+from cams._wire.packets import MALFORMED, Decoders, Packet, Request
 
 _CONNECT_WITHIN = 10.0
 
@@ -91,7 +91,7 @@ class ProcessTap:
 
     def __init__(self, run: Run, wanted: Wanted, *, lossless: bool) -> None:
         types = {node: list(each) for node, each in wanted.items()}
-        self._decoders = {node: Decoder(each) for node, each in types.items()}
+        self._decoders = {node: Decoders(each) for node, each in types.items()}
         self._lossless = lossless
         self._seen: dict[object, Seen] = {}
         self.is_closed = False
@@ -126,9 +126,9 @@ class ProcessTap:
             self._wiretap.close()
 
     def _see(self, node: str, packet: Packet) -> None:
-        for item in packet.items:
+        for name, data in packet.items:
             try:
-                message = self._decoders[node].decode(item)
+                message = self._decoders[node][name](data)
             except MALFORMED:
                 continue  # The node's receivers count and log these.
             key = object() if self._lossless or isinstance(message, Event) else (node, type(message))

@@ -75,8 +75,7 @@ play() {
     game cams ps
 }
 
-game cams run "$here/two-hosts.toml" &
-wait_for "the society" game timeout 10 cams echo body Moved --count 1
+game cams run --detach "$here/two-hosts.toml"
 play
 game cams move body ai
 play

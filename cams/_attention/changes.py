@@ -145,11 +145,27 @@ def _trouble(desired: Desired, change: Change, observed: Observed) -> Trouble | 
             and desired.placements[name].id != candidate.follows
         ):
             return Trouble(f"{name} was moved off a lost host during the change; try again")
+    if change.phase == "linking" and (blocked := _blocked_link(desired, change, observed)):
+        return Trouble(blocked)
     if observed.change_age > PHASE_LIMIT:
         return Trouble(
             f"the change was still {change.phase} after {PHASE_LIMIT:g} s; see `cams ps` and `cams logs`"
         )
     return None
+
+
+def _blocked_link(desired: Desired, change: Change, observed: Observed) -> str:
+    """A far sender that is alive but gives no welcome within its patience must be cut off."""
+    alive = {each.id: each for each in desired.everything_placed() if is_alive(desired, observed, each)}
+    for reader in _concerned(desired, change):
+        for sender in (alive[name] for name in observed.report(reader).unlinked if name in alive):
+            assert sender.interface is not None and sender.address is not None
+            patience = sender.node.patience or sender.interface.patience
+            if sender.host != reader.host and observed.change_age > patience + HOST_ANSWERS_WITHIN:
+                where = f"{desired.society.hosts[sender.host].advertised}:{sender.address.port}"
+                advice = "check that address and the firewall"
+                return f"{reader.name} on {reader.host} cannot read from {sender.name} at {where}; {advice}"
+    return ""
 
 
 def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Report]) -> Desired:

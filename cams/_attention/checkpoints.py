@@ -1,13 +1,13 @@
 """Each node's latest checkpoint, kept on the launching host so that it outlives any other."""
 
 import logging
+import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 from cams._errors import CamsError
 from cams._society.model import Society
-from cams._state import SavedState, kept_path, read_state, write_state
+from cams._state import SavedState, kept_path, read_state, read_state_of, write_state
 
 _log = logging.getLogger("cams")
 
@@ -17,24 +17,32 @@ class Checkpoints:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._latest: dict[str, SavedState] = {}
-        self._unwritten: dict[Path, SavedState] = {}
-        self._failing: set[Path] = set()
+        self._latest: dict[str, dict[str, SavedState]] = {}
+        self._unwritten: dict[tuple[Path, str], SavedState] = {}
+        self._written: set[Path] = set()
+        self._last_error: type | None = None
         self._writer = ThreadPoolExecutor(1)
 
-    def get(self, society: Society, node: str) -> SavedState | None:
-        return self._latest.get(node) or read_state(self._path(society, node))
+    def get(self, society: Society, node: str, agent: str) -> SavedState | None:
+        """The latest from this class of agent, or from any if `agent` is empty."""
+        for saved in reversed(self._latest.get(node, {}).values()):
+            if agent in ("", saved.agent):
+                return saved
+        path = self._path(society, node)
+        return read_state_of(agent, path) if agent else read_state(path)
 
     def put(self, society: Society, node: str, saved: SavedState) -> None:
-        path = self._path(society, node)
-        if saved != self._latest.get(node) or path in self._failing:
-            self._latest[node] = self._unwritten[path] = saved
-            self._writer.submit(self._write, path)
+        path, latest = self._path(society, node), self._latest.setdefault(node, {})
+        is_news = latest.pop(saved.agent, None) != saved
+        latest[saved.agent] = saved
+        if is_news or path not in self._written:
+            self._unwritten[path, saved.agent] = saved
+            self._writer.submit(self._write, path, saved.agent)
 
     def forget(self, node: str) -> None:
         """A node that is added later under a removed one's name starts fresh, unless it has `keep`."""
         self._latest.pop(node, None)
-        self._writer.submit(self._remove, node).result()
+        self._writer.submit(shutil.rmtree, self._folder / node, ignore_errors=True).result()
 
     def close(self) -> None:
         self._writer.shutdown()
@@ -44,17 +52,15 @@ class Checkpoints:
             kept_path(society.name, node) if society.nodes[node].keep else self._folder / node / "state.cams"
         )
 
-    def _write(self, path: Path) -> None:
-        if saved := self._unwritten.pop(path, None):
+    def _write(self, path: Path, agent: str) -> None:
+        if saved := self._unwritten.pop((path, agent), None):
             try:
                 write_state(path, saved)
-                self._failing.discard(path)
             except (OSError, CamsError) as error:
-                if path not in self._failing:
+                self._written.discard(path)
+                if type(error) is not self._last_error:
                     _log.error("cannot write %s (%s); the checkpoint before it stays", path, error)
-                self._failing.add(path)
-
-    def _remove(self, node: str) -> None:
-        with suppress(OSError):
-            for file in (self._folder / node).iterdir():
-                file.unlink()
+                self._last_error = type(error)
+            else:
+                self._written.add(path)
+                self._last_error = None

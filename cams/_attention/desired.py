@@ -25,6 +25,10 @@ class Placement(msgspec.Struct, frozen=True):
     interface: Interface | None = None
     address: Address | None = None
 
+    @property
+    def agent_class(self) -> str:
+        return self.interface.agent if self.interface else ""
+
 
 class Change(msgspec.Struct, frozen=True):
     """A move to another society. Until it is committed the old one plays on, and can be kept."""

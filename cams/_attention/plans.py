@@ -1,7 +1,7 @@
 """From the desired society to each host's assignments. A pure function."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -28,8 +28,9 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
 
     def plan(placement: Placement, wiring: Wiring, paused: bool) -> Plan:
         senders = [each for inlet in wiring.inlets for each in outlets.get(inlet.sender, [])]
-        peers = tuple(peer(each, placement.host, society, keys) for each in senders)
-        return Plan(wiring, peers, keys=tuple(keys.values()), paused=paused)
+        return Plan(
+            wiring, peers(senders, placement.host, society, keys), keys=tuple(keys.values()), paused=paused
+        )
 
     wirings = _wire(society, desired.placements)
     for name, placement in desired.placements.items():
@@ -45,12 +46,18 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
     return by_host
 
 
-def peer(sender: Placement, reader_host: str, society: Society, keys: Mapping[str, str]) -> Peer:
-    assert sender.address is not None
-    if sender.host == reader_host:
-        return Peer(sender.name, sender.id, sender.address.ipc)
-    endpoint = f"tcp://{society.hosts[sender.host].advertised}:{sender.address.port}"
-    return Peer(sender.name, sender.id, endpoint, keys[sender.host])
+def peers(
+    senders: Iterable[Placement], reader_host: str, society: Society, keys: Mapping[str, str]
+) -> tuple[Peer, ...]:
+    """How a reader reaches each of these, leaving out any that does not listen where it could."""
+    found = []
+    for sender in senders:
+        if sender.address and sender.host == reader_host:
+            found.append(Peer(sender.name, sender.id, sender.address.ipc))
+        elif sender.address and sender.address.port:
+            endpoint = f"tcp://{society.hosts[sender.host].advertised}:{sender.address.port}"
+            found.append(Peer(sender.name, sender.id, endpoint, keys[sender.host]))
+    return tuple(found)
 
 
 def _wire(society: Society, placements: Mapping[str, Placement]) -> dict[str, Wiring]:

@@ -87,6 +87,8 @@ class _Attention:
         self._orders: dict[str, Orders] = {}
         self._phase_began = self._clock()
         self._counts: dict[str, tuple[str, Counts]] = {}
+        self._leaving: dict[str, tuple[Society, str]] = {}
+        """Removed nodes whose last checkpoint is still to be kept, by id."""
         self._estate_sent_at: dict[str, float] = {}
         self._applying: dict[bytes, Apply] = {}
         self._awaiting_status: set[bytes] = set()
@@ -160,6 +162,8 @@ class _Attention:
             if new is None:
                 self._checkpoints.forget(name)
                 self._counts.pop(name, None)
+                if before.society.nodes[name].keep:
+                    self._leaving[old.id] = (before.society, name)
             elif new.id != old.id:
                 _log.info("%s is now %s on %s", name, new.node.agent or new.node.command[0], new.host)
 
@@ -192,6 +196,8 @@ class _Attention:
                     self._counts[process.name] = (name, process.report.counts)
             return
         content = message.content
+        if message.id in self._leaving and isinstance(content, Checkpoint) and content.state:
+            self._checkpoints.put(*self._leaving[message.id], content.state)
         placement = next(
             (each for each in desired.placements.values() if message.id in (each.id, each.follows)), None
         )
@@ -218,9 +224,13 @@ class _Attention:
             return
         if estate is None:
             counted_for, counts = self._counts.get(placement.name, (placement.id, Counts()))
-            counts = replace(counts, restarts=counts.restarts + (counted_for != placement.id))
+            estate = Estate(counts=replace(counts, restarts=counts.restarts + (counted_for != placement.id)))
+        # An agent that is swapped back in finds its own state again, and so cannot overwrite it with none.
+        if estate.state is None or estate.state.agent != placement.agent_class:
             try:
-                estate = Estate(self._checkpoints.get(self._desired.society, placement.name), counts)
+                estate.state = self._checkpoints.get(
+                    self._desired.society, placement.name, placement.agent_class
+                )
             except (CamsError, OSError) as error:
                 self._want(replace(self._desired, ending=Ending(Trouble(str(error), "input"))))
                 return
@@ -263,7 +273,9 @@ class _Attention:
             self._reply(client, Reply(Trouble(unknown("node", node, desired.placements), "input")))
         elif placement.host in desired.lost or self._observe().report(placement).state == "failed":
             with suppress(CamsError, OSError):
-                self._reply(client, Reply(state=self._checkpoints.get(desired.society, node)))
+                self._reply(
+                    client, Reply(state=self._checkpoints.get(desired.society, node, placement.agent_class))
+                )
         else:
             self._links[placement.host].send(Parcel(desired.run, placement.id, Save(client.hex())))
 
@@ -290,17 +302,9 @@ class _Attention:
 
     def _directory(self, nodes: tuple[str, ...]) -> Directory:
         desired = self._desired
-        shown = [
-            each for each in desired.everything_placed() if each.address and each.host not in desired.lost
-        ]
-        society = desired.society
-        return Directory(
-            tuple(
-                plans.peer(each, society.home, society, self._keys)
-                for each in shown
-                if each.name in nodes or "*" in nodes
-            )
-        )
+        reachable = [each for each in desired.everything_placed() if each.host not in desired.lost]
+        shown = [each for each in reachable if each.name in nodes or "*" in nodes]
+        return Directory(plans.peers(shown, desired.society.home, desired.society, self._keys))
 
     def _reply(self, client: bytes, message: Control) -> bool:
         return self._network.send(self._clients, message, client)

@@ -26,8 +26,10 @@ def to_set_running(desired: Desired, observed: Observed, revisions: Revisions) -
     placements = desired.placements.values()
     waiting = [each for each in placements if observed.report(each).state == "ready"]
     change = desired.change
-    if change and change.phase == "handing":  # These have no living predecessor to hand over.
-        orphans = [name for name, each in desired.placements.items() if _is_down(desired, observed, each)]
+    if change and change.phase == "handing":  # No predecessor will hand over to these.
+        orphans = [
+            name for name, each in desired.placements.items() if _cannot_hand_over(desired, observed, each)
+        ]
         waiting += [change.candidates[name] for name in orphans if name in change.candidates]
     waiting = [each for each in waiting if observed.report(each).state == "ready"]
     if desired.ending or not waiting or not all_linked(desired, observed, revisions, waiting):
@@ -46,8 +48,9 @@ def has_ended(desired: Desired, observed: Observed) -> bool:
     return desired.ending is not None and bool(home.session) and not busy
 
 
-def _is_down(desired: Desired, observed: Observed, placement: Placement) -> bool:
-    return placement.host in desired.lost or observed.report(placement).state == "failed"
+def _cannot_hand_over(desired: Desired, observed: Observed, placement: Placement) -> bool:
+    is_down = placement.host in desired.lost or observed.report(placement).state == "failed"
+    return is_down or bool(placement.node.command)
 
 
 def _end_if_over(desired: Desired, observed: Observed) -> Desired:

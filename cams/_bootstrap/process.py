@@ -42,7 +42,7 @@ from cams._wire.packets import MALFORMED
 
 LEASE = 60.0
 """Seconds without orders after which a far host stops a society's nodes."""
-_ATTENTION_PATIENCE = 3.0
+_ATTENTION_PATIENCE = 5.0
 _decode = msgspec.msgpack.Decoder(Orders | Parcel | Dismissal | Report | Checkpoint | Estate).decode
 _log = logging.getLogger("cams")
 

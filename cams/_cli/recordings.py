@@ -54,7 +54,8 @@ def replay(
         print_json(result)
         return
     for each in result.differences[:_SHOWN]:
-        print(f"tick {each.tick}: {each.where} was {each.recorded!r:.80}, is {each.replayed!r:.80}")
+        when = "retained" if each.tick is None else f"tick {each.tick}"
+        print(f"{when}: {each.where} was {each.recorded!r:.80}, is {each.replayed!r:.80}")
     if len(result.differences) > _SHOWN:
         print("... (--json lists them all)")
     print(f"{len(result.differences):,} of {result.ticks:,} ticks differ")

@@ -1,6 +1,7 @@
 """Commands that check, start and end a society."""
 
 import math
+import os
 import sys
 import time
 from contextlib import ExitStack
@@ -37,6 +38,9 @@ def run(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record it from its first tick.")
     ] = None,
+    detach: Annotated[
+        bool, typer.Option("--detach", "-d", help="Return once it runs; `cams stop` ends it.")
+    ] = False,
 ) -> None:
     """Start a society as processes, and show its log until Ctrl-C.
 
@@ -44,14 +48,15 @@ def run(
     """
     from cams._runs import LogReader
 
+    caller = _leave_caller_waiting() if detach else None
     with until_interrupted(), ExitStack() as stack:
         live = stack.enter_context(cams.launch(_prepared(society, name, settings), paused=bool(record)))
         recorder = stack.enter_context(cams.Recorder(live.client, record)) if record else None
         if recorder:
             live.resume()
-        print(
-            f"{live.name} is running; see it with `cams top`, end it with Ctrl-C or `cams stop`", flush=True
-        )
+        print(f"{live.name} is running; `cams top` shows it and `cams stop` ends it", flush=True)
+        if caller is not None:
+            _release(caller)
         log = LogReader(live.client.run)
         until = time.monotonic() + (math.inf if seconds is None else seconds)
         while (left := until - time.monotonic()) > 0:
@@ -120,6 +125,26 @@ def stop(society: Which = None) -> None:
     client = cams.connect(society)
     client.stop()
     print(f"{client.run.name} has stopped")
+
+
+def _leave_caller_waiting() -> int:
+    """Carry on in a child process. The parent exits at `_release`, or with the child's failure."""
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        os.close(reading)
+        return writing
+    os.close(writing)
+    if os.read(reading, 1):
+        os._exit(0)
+    os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+
+
+def _release(caller: int) -> None:
+    os.setsid()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nowhere, stream)
+    os.write(caller, b"!")
 
 
 def _prepared(source: str, name: str | None, settings: list[str] | None) -> "cams.Society":

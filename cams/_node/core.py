@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from types import GeneratorType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import msgspec
 
@@ -53,7 +53,7 @@ class Counts(msgspec.Struct):
     """For each sender, the ticks that this gatherer closed without its end."""
 
 
-class _Route(NamedTuple):
+class _Route(msgspec.Struct):
     handler: Callable[..., Any]
     kind: Kind
     gathered: bool
@@ -167,7 +167,7 @@ class Core:
         if self._inbox:
             waiting, self._inbox = self._inbox, {}
             for route, message, tick, opened_at in waiting.values():
-                if tick != self.tick:
+                if self._outbox and tick != self.tick:
                     self._flush()
                 self.tick, self._opened_at = tick, opened_at
                 self._run(route.handler, message)
@@ -181,6 +181,13 @@ class Core:
         self._flush()
         self.tick = None
         return self._counts.handled > handled
+
+    def wind_up(self) -> None:
+        """Close the open ticks now, with the answers that they have."""
+        if self._gather:
+            self._close_ticks(self._gather, early=True)
+            self._flush()
+            self.tick = None
 
     def due_at(self) -> float:
         """The instant at which `work` must be called even if nothing arrives."""
@@ -258,8 +265,9 @@ class Core:
         self._newest_answered = tick
         return False
 
-    def _close_ticks(self, gather: Callable[..., Any]) -> None:
-        while self._gathering.due_at(self.wiring.deadline) <= self._clock():
+    def _close_ticks(self, gather: Callable[..., Any], *, early: bool = False) -> None:
+        gathering = self._gathering
+        while not gathering.is_idle and (early or gathering.due_at(self.wiring.deadline) <= self._clock()):
             self._flush()
             self.tick, self._opened_at, answers = self._gathering.close()
             self._last_late = self.tick  # Having waited for the deadline is not the gatherer's lateness.

@@ -8,6 +8,7 @@ from cams._society.wiring import Inlet, Wiring
 
 TICKS_PER_LIFE = 10**9
 """Each incarnation of a source numbers its ticks from its own multiple of this."""
+NEWCOMER_WAIT = 0.1
 
 
 class Progress:
@@ -17,19 +18,28 @@ class Progress:
         self.ended: dict[str, int] = {}
         self.awaited: list[Inlet] = []
         self.inlets: dict[str, Inlet] = {}
+        self.newcomers: set[str] = set()
+        """Senders that joined in mid-play and have yet to end a tick. They may never have seen this one."""
 
     def rewire(self, wiring: Wiring, absent: frozenset[str]) -> None:
         self.inlets = {inlet.sender: inlet for inlet in wiring.inlets}
+        before = {inlet.sender for inlet in self.awaited}
         self.awaited = [inlet for inlet in wiring.inlets if inlet.awaited and inlet.sender not in absent]
+        if self.ended:
+            self.newcomers |= {inlet.sender for inlet in self.awaited} - before
 
     def end(self, sender: str, tick: int) -> None:
         if tick > self.ended.get(sender, 0):
             self.ended[sender] = tick
+            self.newcomers.discard(sender)
 
     def reached(self) -> int:
         """The newest tick that every live awaited sender has ended; 0 if there is none."""
         ended = self.ended
-        return min([ended.get(inlet.sender, 0) for inlet in self.awaited], default=0)
+        return min(
+            [ended.get(inlet.sender, 0) for inlet in self.awaited if inlet.sender not in self.newcomers],
+            default=0,
+        )
 
     def lagging(self, tick: int) -> list[Inlet]:
         return [inlet for inlet in self.awaited if self.ended.get(inlet.sender, 0) < tick]
@@ -85,7 +95,12 @@ class Gathering:
         if not self._open:
             return math.inf
         tick = min(self._open)
-        wait = max([inlet.deadline for inlet in self._progress.lagging(tick)], default=-math.inf)
+        newcomers = self._progress.newcomers
+        waits = [
+            min(inlet.deadline, NEWCOMER_WAIT) if inlet.sender in newcomers else inlet.deadline
+            for inlet in self._progress.lagging(tick)
+        ]
+        wait = max(waits, default=-math.inf)
         return self._open[tick].opened_at + min(wait, own_deadline)
 
     def close(self) -> tuple[int, float, list[Answer[Message]]]:

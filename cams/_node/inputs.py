@@ -12,7 +12,7 @@ from cams._society.interface import input_types
 from cams._wire.control import Estate, Plan
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import ENDED, MALFORMED, Decoder, Item, Packet, Position, Request, to_item
+from cams._wire.packets import ENDED, MALFORMED, Decoders, Item, Packet, Position, Request, to_item
 
 _log = logging.getLogger("cams")
 
@@ -34,7 +34,7 @@ class Inputs:
         self._reader = reader
         self._on_change = on_change
         self._types = input_types(type(core.agent))
-        self._decoder = Decoder(self._types)
+        self._decoders = Decoders(self._types)
         self._plan: Plan | None = None
         self._flowing = False
         self._paused = False
@@ -123,7 +123,9 @@ class Inputs:
         messages = self._decode(peer.node, packet.items)
         if packet.events != feed.events:
             feed.count_events(packet, sum(isinstance(each, Event) for each in messages))
-        if self._flowing:
+        if self._flowing and not self._read_before:
+            self._core.receive(peer.node, packet.tick, packet.remaining, packet.flags & ENDED != 0, messages)
+        elif self._flowing:
             self._deliver(peer.node, peer.id, packet, messages, None)
         elif len(self._held) >= INBOX_LIMIT:
             self._dropped += len(messages)
@@ -150,12 +152,12 @@ class Inputs:
 
     def _decode(self, sender: str, items: list[Item]) -> list[Message]:
         messages = []
-        for item in items:
+        for name, data in items:
             try:
-                messages.append(self._decoder.decode(item))
+                messages.append(self._decoders[name](data))
             except MALFORMED as error:
                 self._dropped += 1
                 if sender not in self._warned:
                     self._warned.add(sender)
-                    _log.warning("dropped a malformed %.80s from %s: %s", item[0], sender, error)
+                    _log.warning("dropped a malformed %.80s from %s: %s", name, sender, error)
         return messages

@@ -47,6 +47,8 @@ from cams._wire.outlet import Outlet
 
 _WAIT_FOR_READERS = 0.25
 _WAIT_FOR_A_TICK = 0.25
+_WAIT_FOR_A_GAP = 2.0
+"""A gatherer whose ticks overlap is never between two."""
 _FIRST_CHECKPOINT = 0.2
 _CHECKPOINT_SHARE = 0.02
 _decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
@@ -159,21 +161,21 @@ class _Node:
         self._loop.turn(min(core.due_at(), timers.due_at) if self._acting else math.inf)
         if self._estate is not None and self._state == "ready":
             self._take_over(self._estate)
-        worked = False
-        if self._acting:
-            worked = core.work()
-            now = time.monotonic()
-            if timers.due_at <= now:
-                timers.fire(now)
-        if self._checkpoint_at <= time.monotonic() and self._is_good_moment(worked, self._checkpoint_at):
+        worked = self._acting and core.work()
+        now = time.monotonic()
+        if timers.due_at <= now and self._acting:
+            timers.fire(now)
+        if self._checkpoint_at <= now and self._is_good_moment(worked, self._checkpoint_at):
             self._checkpoint()
         if self._plan.heir and self._state == "running":
             self._freeze_if_ready(worked)
 
     def _is_good_moment(self, worked: bool, wanted_since: float) -> bool:
         """The longest gap between two ticks begins just after the work on one."""
-        overdue = time.monotonic() - wanted_since >= _WAIT_FOR_A_TICK
-        return not self._acting or (self._core.is_between_ticks and (worked or overdue))
+        waited = time.monotonic() - wanted_since
+        if not self._acting or waited >= _WAIT_FOR_A_GAP:
+            return True
+        return self._core.is_between_ticks and (worked or waited >= _WAIT_FOR_A_TICK)
 
     def _obey(self) -> None:
         match _decode(self._bootstrap.recv()):
@@ -219,6 +221,7 @@ class _Node:
             self._inputs.has_read(self._plan.welcomes) and self._is_good_moment(worked, self._waiting_since)
         ):
             return
+        self._core.wind_up()
         read, unhandled = self._inputs.bequeath()
         self._estate = Estate(
             state=capture(self._agent),

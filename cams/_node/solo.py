@@ -1,6 +1,5 @@
 """One agent on its own, fed by hand. Replays and the conformance check use it."""
 
-import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,9 +16,8 @@ from cams._state import SavedState, revive
 
 class Solo:
     def __init__(self, agent: Agent, wiring: Wiring) -> None:
-        self._clock = SteppingClock(wiring.budget)
         self._sent: list[Message] = []
-        self.core = Core(agent, wiring, self, self._clock.read)
+        self.core = Core(agent, wiring, self, SteppingClock(wiring.budget).read)
 
     def feed(self, sender: str, tick: int | None, remaining: float, messages: Sequence[Message]) -> None:
         self.core.receive(sender, tick, remaining, False, messages)
@@ -27,9 +25,7 @@ class Solo:
 
     def end_tick(self) -> list[Message]:
         """Close whatever is being gathered, and return all that was sent since the last call."""
-        while (due_at := self.core.due_at()) < math.inf:
-            self._clock.reach(due_at)
-            self.core.work()
+        self.core.wind_up()
         sent, self._sent = self._sent, []
         return sent
 

@@ -32,6 +32,8 @@ class Interface(msgspec.Struct, frozen=True):
     outputs: tuple[Port, ...] = ()
     opens_ticks: bool = False
     patience: float = Agent.patience
+    agent: str = ""
+    """The name of the class, which decides whose state fits."""
 
     @property
     def gathers(self) -> bool:
@@ -54,7 +56,9 @@ def describe(agent_class: type[Agent]) -> Interface:
                 raise SocietyError(f"{agent_class.__name__} has two handlers for {each.__name__}; keep one")
             inputs[each.__name__] = _port(each, trigger.gathers)
     outputs = tuple(_port(each) for each in output_types(agent_class))
-    return Interface(tuple(inputs.values()), outputs, agent_class.opens_ticks, agent_class.patience)
+    return Interface(
+        tuple(inputs.values()), outputs, agent_class.opens_ticks, agent_class.patience, agent_class.__name__
+    )
 
 
 def input_types(agent_class: type[Agent]) -> list[type[Message]]:

@@ -9,13 +9,16 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import cast
 
 import zmq
+from zmq.backend import zmq_poll
 
 Callback = Callable[[], object]
 
 _BURST = 1000
-_EVENTS, _POLLIN = zmq.EVENTS, int(zmq.POLLIN)
+_POLLIN = int(zmq.POLLIN)
 
 
 class Loop:
@@ -30,6 +33,7 @@ class Loop:
         self._callbacks: dict[int, Callback] = {}
         self._readers: dict[zmq.Socket[bytes], Callback] = {}
         self._touched: set[zmq.Socket[bytes]] = set()
+        self.touch = self._touched.add
         self._timers: list[tuple[float, int, Callback]] = []
         self._order = itertools.count()
 
@@ -46,7 +50,7 @@ class Loop:
     def read(self, socket: zmq.Socket[bytes], read_one: Callback) -> None:
         """Call `read_one` once for each message that waits on `socket`."""
         self._readers[socket] = read_one
-        self.watch(socket.fileno(), lambda: self.drain(socket))
+        self.watch(socket.fileno(), partial(self.drain, socket))
         self._touched.add(socket)
 
     def discard(self, socket: zmq.Socket[bytes]) -> None:
@@ -56,13 +60,11 @@ class Loop:
         self._touched.discard(socket)
         socket.close()
 
-    def touch(self, socket: zmq.Socket[bytes]) -> None:
-        self._touched.add(socket)
-
     def drain(self, socket: zmq.Socket[bytes]) -> bool:
         """Read what waits on `socket`, up to a limit so that a flood starves no one. True if any did."""
+        question = [(socket, _POLLIN)]
         count = 0
-        while (read_one := self._readers.get(socket)) and socket.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
+        while (read_one := self._readers.get(socket)) and zmq_poll(question, 0):
             read_one()
             count += 1
             if count == _BURST:
@@ -90,12 +92,18 @@ class Loop:
     def turn(self, until: float = math.inf) -> None:
         """Wait for something to happen, at most to the instant `until`, and deal with it."""
         timers, touched = self._timers, self._touched
-        for _ in range(len(touched)):
-            if touched and self.drain(touched.pop()):
+        if touched:
+            waiting = [(socket, _POLLIN) for socket in touched]
+            touched.clear()
+            for socket, _ in zmq_poll(waiting, 0):
+                self.drain(cast("zmq.Socket[bytes]", socket))
                 until = 0.0
-        if timers and timers[0][0] < until:
+        if touched:
+            until = 0.0
+        elif timers and timers[0][0] < until:
             until = timers[0][0]
-        timeout = 0.0 if touched else min(max(until - time.monotonic(), 0.0), 60.0)
+        timeout = until - time.monotonic()
+        timeout = 0.0 if timeout < 0.0 else 60.0 if timeout > 60.0 else timeout
         for descriptor, _ in self._epoll.poll(timeout, 64):
             if callback := self._callbacks.get(descriptor):
                 callback()

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 import zmq
+import zmq.backend
+from msgspec import Raw
 
 from cams._messages import Event, Message, Retained
 from cams._wire.network import Network
@@ -18,14 +20,15 @@ from cams._wire.packets import (
     Item,
     Request,
     encode,
-    to_item,
     topic_of,
+    wire_name,
 )
 
 BACKLOG_LIMIT = 4 * MESSAGE_LIMIT
 _RETRY = 0.01
 _TAP_FOLLOWS_WITHIN = 10.0
 _DONTWAIT = int(zmq.DONTWAIT)
+_send_frame = zmq.backend.Socket.send  # Without the wrapper for options that are not used here.
 _log = logging.getLogger("cams")
 
 
@@ -98,40 +101,44 @@ class Outlet:
         self._loop.after(_TAP_FOLLOWS_WITHIN, self._forget_expected)
 
     def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None:
-        parts: list[tuple[Item, Message]] = []
+        """Send one packet to each reader that wants any of it. Every hop of every tick comes this way."""
+        parts: list[tuple[Item, bool]] = []
         size = 0
         for message in messages:
-            item = to_item(message)
-            length = len(item[1])
-            if length > MESSAGE_LIMIT:
-                _log.error("dropped a %s of %d bytes; the limit is %d", item[0], length, MESSAGE_LIMIT)
-                self.dropped += 1
-                continue
-            if size + length > MESSAGE_LIMIT:
-                self._publish(tick, remaining, 0, parts)
-                parts, size = [], 0
-            size += length
-            parts.append((item, message))
+            name, data = item = wire_name(type(message)), Raw(encode(message))
+            size += len(data)
+            if size > MESSAGE_LIMIT:
+                self._send_singly(tick, remaining, ended, messages)
+                return
+            parts.append((item, isinstance(message, Event)))
             if isinstance(message, Retained):
-                self.retained[item[0]] = item
-            elif self._unserved and isinstance(message, Event):
-                self.dropped += sum(wants[item[0]] for wants in self._unserved)
-        self._publish(tick, remaining, ENDED if ended else 0, parts)
-
-    def _publish(
-        self, tick: int | None, remaining: float, flags: int, parts: list[tuple[Item, Message]]
-    ) -> None:
+                self.retained[name] = item
+        for wants in self._unserved:
+            self.dropped += sum(is_event and wants[item[0]] for item, is_event in parts)
         self._serial += 1
         for reader in self._readers.values():
-            items, replaceable = [], not reader.request.lossless
-            for item, message in parts:
+            items, events = [], 0
+            for item, is_event in parts:
                 if reader.wants[item[0]]:
                     items.append(item)
-                    if isinstance(message, Event):
-                        reader.events += 1
-                        replaceable = False
-            if items or (flags and reader.request.ends):
-                self._post(reader, tick, remaining, flags, items, replaceable)
+                    events += is_event
+            if items or (ended and reader.request.ends):
+                reader.events += events
+                self._post(reader, tick, remaining, ENDED if ended else 0, items, not events)
+
+    def _send_singly(
+        self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]
+    ) -> None:
+        for message in messages:
+            if (size := len(encode(message))) <= MESSAGE_LIMIT:
+                self.send(tick, remaining, False, [message])
+                continue
+            _log.error(
+                "dropped a %s of %d bytes; the limit is %d", type(message).__name__, size, MESSAGE_LIMIT
+            )
+            self.retained.pop(wire_name(type(message)), None)
+            self.dropped += 1
+        self.send(tick, remaining, ended, [])
 
     def _post(
         self,
@@ -148,7 +155,7 @@ class Outlet:
         backlog = reader.backlog
         if not backlog and self._try_send(reader, frame):
             return
-        types = [name for name, _ in items] if replaceable else None
+        types = [name for name, _ in items] if replaceable and not reader.request.lossless else None
         if backlog and types is not None and backlog[-1][1] == types:
             reader.backlog_size -= len(backlog.pop()[0])
         if reader.backlog_size > BACKLOG_LIMIT:
@@ -162,7 +169,7 @@ class Outlet:
             return False
         self._loop.touch(self.socket)
         try:
-            self.socket.send(frame, _DONTWAIT)
+            _send_frame(self.socket, frame, _DONTWAIT)
         except zmq.Again:
             return False
         return True

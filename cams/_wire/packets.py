@@ -1,6 +1,6 @@
 """What flows along a link."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 import msgspec
@@ -66,17 +66,13 @@ def to_item(message: Message) -> Item:
     return wire_name(type(message)), msgspec.Raw(encode(message))
 
 
-class Decoder:
-    """Turns items into the message types that one reader takes."""
+class Decoders(dict[str, Callable[[msgspec.Raw], Message]]):
+    """For each type's name on the wire, the function that makes a message of a type that one reader takes."""
 
     def __init__(self, types: Iterable[type[Message]]) -> None:
         self._types = {each.__name__: each for each in types}
-        self._decoders: dict[str, msgspec.msgpack.Decoder[Message]] = {}
 
-    def decode(self, item: Item) -> Message:
-        return (self._decoders.get(item[0]) or self._find(item[0])).decode(item[1])
-
-    def _find(self, name: str) -> msgspec.msgpack.Decoder[Message]:
+    def __missing__(self, name: str) -> Callable[[msgspec.Raw], Message]:
         """A subclass that this process has never imported arrives as its nearest known base."""
         names = name.split("/")
         taken = next((each for each in names if each in self._types), None)
@@ -85,7 +81,7 @@ class Decoder:
         found = self._types[taken]
         for narrower in reversed(names[: names.index(taken)]):
             found = next((each for each in found.__subclasses__() if each.__name__ == narrower), found)
-        decoder = msgspec.msgpack.Decoder(found)
-        if len(self._decoders) < 1000:
-            self._decoders[name] = decoder
-        return decoder
+        decode = msgspec.msgpack.Decoder(found).decode
+        if len(self) < 1000:
+            self[name] = decode
+        return decode

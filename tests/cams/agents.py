@@ -42,10 +42,10 @@ class Acted(cams.Event):
 
 
 class World(cams.Agent):
-    """Opens a tick on each beat, or in lockstep on each action, with one event in each."""
+    """Opens a tick each period, with one event in it. In lockstep it also waits for the last action."""
 
     class Config(cams.Config):
-        period: Annotated[float, msgspec.Meta(gt=0)] = 0.02
+        period: Annotated[float, msgspec.Meta(gt=0)] = 1e-9
         lockstep: bool = False
         frames: int = 0
         child: bool = False
@@ -55,6 +55,7 @@ class World(cams.Agent):
 
     def start(self):
         self.number = 0
+        self.is_answered = True
         self.opened_at = 0.0
         self.emit(Terrain("meadow"))
         if self.config.child:
@@ -63,19 +64,22 @@ class World(cams.Agent):
     @cams.every(0.005)
     def beat(self) -> None:
         is_due = time.monotonic() - self.opened_at >= self.config.period
-        if self.number == 0 or (is_due and not self.config.lockstep):
+        if is_due and (self.is_answered or not self.config.lockstep):
             self.advance()
 
     @cams.on(Action)
     def act(self, action: Action) -> None:
         self.emit(Acted(action))
+        self.is_answered = True
         if self.config.frames and action.number >= self.config.frames:
+            self.is_answered = False
             self.finish()
         elif self.config.lockstep:
-            self.advance()
+            self.beat()
 
     def advance(self):
         self.number += 1
+        self.is_answered = False
         self.opened_at = time.monotonic()
         self.open_tick(Frame(self.number))
         self.emit(Knock(self.number))

@@ -1,0 +1,184 @@
+"""The time that a 1 kB message takes round a ring of five processes.
+
+The rings are cams, bare pyzmq with msgpack (PUSH and PULL, blocking), and zenoh with msgpack. Every hop
+decodes the message and encodes it again. All three stay up and take turns, so they meet the same load.
+"""
+
+import multiprocessing
+import socket
+import statistics
+from functools import partial
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from multiprocessing.connection import Client, Connection, Listener
+
+import msgpack
+import msgspec
+import zmq
+
+import cams
+
+HOPS = 5
+ROUNDS = 10
+
+
+class Thing(msgspec.Struct):
+    kind: str
+    x: float
+    y: float
+    z: float
+    health: int
+
+
+class Lap(cams.Message):
+    """Shaped like a percept."""
+
+    ranges: list[float]
+    things: list[Thing]
+
+
+LAP = Lap([n / 3 for n in range(32)], [Thing("soldier", n / 3, n / 7, n / 9, 100) for n in range(13)])
+
+
+class Origin(cams.Agent):
+    class Config(cams.Config):
+        driver: str
+
+    outputs = (Lap,)
+    opens_ticks = True
+
+    def start(self) -> None:
+        self._driver = Client(self.config.driver)
+        self.watch(self._driver, self._begin)
+
+    def _begin(self) -> None:
+        self._laps, self._times = int(self._driver.recv_bytes()), []
+        self._send()
+
+    def _send(self) -> None:
+        self._sent_at = time.perf_counter()
+        self.open_tick(LAP)
+
+    @cams.on(Lap)
+    def arrive(self, lap: Lap) -> None:
+        self._times.append(time.perf_counter() - self._sent_at)
+        if len(self._times) < self._laps:
+            self._send()
+        else:
+            self._driver.send_bytes(msgpack.packb(self._times))
+
+
+class Relay(cams.Agent):
+    @cams.on(Lap)
+    def pass_on(self, lap: Lap) -> Lap:
+        return lap
+
+
+def run_hop(index: int, driver: str, send: Callable[[bytes], object], receive: Callable[[], bytes]) -> None:
+    while index > 0:
+        send(msgpack.packb(msgpack.unpackb(receive())))
+    message = msgspec.to_builtins(LAP)
+    with Client(driver) as orders:
+        while True:
+            times = []
+            for _ in range(int(orders.recv_bytes())):
+                sent_at = time.perf_counter()
+                send(msgpack.packb(message))
+                msgpack.unpackb(receive())
+                times.append(time.perf_counter() - sent_at)
+            orders.send_bytes(msgpack.packb(times))
+
+
+def bare_hop(index: int, driver: str, _: object) -> None:
+    context = zmq.Context()
+    inbox, outbox = context.socket(zmq.PULL), context.socket(zmq.PUSH)
+    inbox.bind(f"ipc://{driver}{index}")
+    outbox.connect(f"ipc://{driver}{(index + 1) % HOPS}")
+    run_hop(index, driver, outbox.send, inbox.recv)
+
+
+def zenoh_hop(index: int, driver: str, ports: list[int]) -> None:
+    import json
+
+    import zenoh
+
+    config = zenoh.Config()
+    for key, value in {
+        "mode": "peer",
+        "scouting/multicast/enabled": False,
+        "scouting/gossip/enabled": False,
+        "listen/endpoints": [f"tcp/127.0.0.1:{ports[index]}"],
+        "connect/endpoints": [f"tcp/127.0.0.1:{ports[(index + 1) % HOPS]}"],
+    }.items():
+        config.insert_json5(key, json.dumps(value))
+    session = zenoh.open(config)
+    inbox = session.declare_subscriber(f"ring/{index}")
+    outbox = session.declare_publisher(f"ring/{(index + 1) % HOPS}", express=True)
+    while not outbox.matching_status.matching:
+        time.sleep(0.05)
+    run_hop(index, driver, outbox.put, lambda: inbox.recv().payload.to_bytes())
+
+
+@contextmanager
+def cams_ring(driver: str) -> Iterator[None]:
+    names = [f"hop{index}" for index in range(HOPS)]
+    nodes = dict.fromkeys(names, "benchmarks.ring:Relay")
+    nodes["hop0"] = cams.Node("benchmarks.ring:Origin", {"driver": driver})
+    with cams.launch(cams.Society.of(nodes, [" -> ".join([*names, "hop0"])], name="ring", budget=10)):
+        yield
+
+
+@contextmanager
+def plain_ring(hop: Callable[..., None], driver: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        with ExitStack() as probes:
+            sockets = [probes.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(HOPS)]
+            ports = [each.getsockname()[1] for each in sockets]
+        for index in range(HOPS):
+            process = multiprocessing.get_context("spawn").Process(target=hop, args=(index, driver, ports))
+            process.start()
+            stack.callback(process.kill)
+        yield
+
+
+def laps(origin: Connection, count: int) -> list[float]:
+    origin.send_bytes(b"%d" % count)
+    return msgpack.unpackb(origin.recv_bytes())
+
+
+def paced(origin: Connection, count: int) -> list[float]:
+    times = []
+    for _ in range(count):
+        began = time.monotonic()
+        times += laps(origin, 1)
+        time.sleep(max(0.0, began + 0.01 - time.monotonic()))
+    return times
+
+
+def main() -> None:
+    rings = {"bare pyzmq": partial(plain_ring, bare_hop), "cams": cams_ring, "zenoh": partial(plain_ring, zenoh_hop)}
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        origins = {}
+        for number, (name, ring) in enumerate(rings.items()):
+            listener = stack.enter_context(Listener(f"{folder}/{number}"))
+            stack.enter_context(ring(listener.address))
+            origins[name] = listener.accept()
+            laps(origins[name], 200)
+        print(f"A ring of {HOPS} processes, {len(msgspec.msgpack.encode(LAP))} bytes a message")
+        print(f"{'':26}{'median ms':>10}{'p99 ms':>10}{'x bare':>10}")
+        for pace, measure, count in (("back to back", laps, 500), ("100 Hz", paced, 50)):
+            times: dict[str, list[float]] = {name: [] for name in rings}
+            for _ in range(ROUNDS):
+                for name, origin in origins.items():
+                    times[name] += measure(origin, count)
+            bare = statistics.median(times["bare pyzmq"])
+            for name, each in times.items():
+                median, worst = statistics.median(each), statistics.quantiles(each, n=100)[98]
+                print(f"{pace:14}{name:12}{1000 * median:10.3f}{1000 * worst:10.3f}{median / bare:10.2f}")
+
+
+if __name__ == "__main__":
+    main()

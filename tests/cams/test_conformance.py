@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+import cams
+from tests.cams.agents import Chooser, Counter, Frame, Knock, Proposal
+
+SAMPLES = [Knock(1), Frame(1), Proposal(1)]
+
+
+class Idle(cams.Agent): ...
+
+
+class SavesOnly(Chooser):
+    def save(self):
+        return 1
+
+
+class SavesAnArray(Counter):
+    def save(self):
+        return np.zeros(3)
+
+
+class Forgetful(Counter):
+    def restore(self, state, version): ...
+
+
+class RestoresTheWrongType(Counter):
+    def restore(self, state, version):
+        self.knocks = tuple(state["knocks"])
+
+
+class SendsNumpy(Counter):
+    def decide(self, frame) -> Proposal:
+        return Proposal(np.int64(1))
+
+
+class SendsAFraction(Counter):
+    def decide(self, frame) -> Proposal:
+        return Proposal(0.5)
+
+
+class Picture(cams.Message):
+    pixels: np.ndarray
+
+
+class Painter(cams.Agent):
+    outputs = (Picture,)
+
+
+@pytest.mark.parametrize("agent", [Counter, Chooser])
+def test_a_sound_agent_passes(agent, cams_home):
+    cams.check_agent(agent, SAMPLES)
+    assert not cams_home.exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        (Idle, "takes and gives nothing"),
+        (SavesOnly, "only one of save and restore"),
+        (SavesAnArray, r"save\(\) must return plain values"),
+        (Forgetful, "saves something else after restoring, under 'knocks'"),
+        (RestoresTheWrongType, "failed after it was given its own saved state: AttributeError"),
+        (SendsNumpy, "Proposal does not survive the wire"),
+        (SendsAFraction, "Expected `int`, got `float`"),
+        (Painter, "Picture cannot travel"),
+    ],
+)
+def test_a_broken_agent_is_told_the_likely_cause(agent, cause):
+    with pytest.raises(cams.SocietyError, match=cause):
+        cams.check_agent(agent, SAMPLES)

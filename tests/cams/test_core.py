@@ -1,0 +1,202 @@
+"""Ticks, deadlines and the inbox, on a clock that the test moves."""
+
+import math
+from collections.abc import Iterator
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cams
+from cams._node.core import Core
+from cams._node.gathering import NEWCOMER_WAIT, TICKS_PER_LIFE
+from cams._society.wiring import Inlet, Wiring
+from tests.cams.agents import Abstainer, Acted, Action, Chooser, Counter, Frame, Knock, Proposal, Relay, World
+
+BUDGET = 0.08
+SOURCE = Inlet("world", (), awaited=True, deadline=BUDGET)
+
+
+class Bench:
+    def __init__(self, agent_class, *inlets, anytime=(), deadline=BUDGET):
+        self.now = 100.0
+        self.packets = []
+        self.agent = agent_class.create()
+        self.agent.bench = self
+        self.core = Core(self.agent, Wiring(BUDGET, deadline, inlets, anytime), self, lambda: self.now)
+
+    def send(self, tick, remaining, ended, messages):
+        self.packets.append((tick, ended, list(messages)))
+
+    def give(self, sender, tick, *messages, ended=True, elapsed=0.0):
+        self.core.receive(sender, tick, BUDGET - elapsed, ended, messages)
+        self.core.work()
+
+    def wait(self, seconds):
+        self.now += seconds
+        self.core.work()
+
+    @property
+    def sent(self):
+        return [message for _, _, messages in self.packets for message in messages]
+
+
+def decider(name, priority=0, deadline=BUDGET):
+    return Inlet(name, ("Proposal",), awaited=True, answers=True, priority=priority, deadline=deadline)
+
+
+def test_a_slow_reader_gets_every_event_and_then_only_the_newest_state():
+    bench = Bench(Relay)
+    for tick in (1, 2, 3):
+        bench.core.receive("world", tick, BUDGET, True, [Knock(tick), Frame(tick)])
+    bench.core.work()
+    assert bench.packets == [(1, False, [Knock(1)]), (2, False, [Knock(2)]), (3, False, [Knock(3), Frame(3)])]
+    assert bench.core.counts.skipped == 2
+
+
+def test_a_node_ends_a_tick_once_all_that_it_awaits_have_even_with_nothing_to_say():
+    bench = Bench(Abstainer, Inlet("a", ("Frame",), awaited=True), Inlet("b", ("Frame",), awaited=True))
+    bench.give("a", 1, Frame(1))
+    assert bench.packets == []
+    bench.give("b", 1)
+    assert bench.packets == [(1, True, [])]
+
+
+def test_a_tick_closes_when_all_have_ended_it_with_each_ones_last_answer_by_priority_then_name():
+    bench = Bench(Chooser, SOURCE, decider("b"), decider("a"), decider("top", 5), decider("silent", 9))
+    bench.give("world", 1)
+    bench.give("top", 1, Proposal(1, "rough"), ended=False)
+    for name in ("b", "a", "top"):
+        bench.give(name, 1, Proposal(1, name))
+    assert bench.sent == []
+    bench.give("silent", 1)
+    assert bench.sent == [Action(1, ("top", "a", "b"), "top")]
+
+
+def test_at_the_deadline_the_best_so_far_is_used_and_a_late_answer_never_is():
+    bench = Bench(Chooser, SOURCE, decider("slow"))
+    bench.give("world", 1)
+    bench.give("slow", 1, Proposal(1, "rough"), ended=False)
+    assert bench.core.due_at() == pytest.approx(bench.now + BUDGET)
+    bench.wait(BUDGET + 0.001)
+    bench.give("slow", 1, Proposal(1, "fine"))
+    counts = bench.core.counts
+    assert bench.sent == [Action(1, ("slow",), "rough")]
+    assert (counts.blamed, counts.stale, counts.missed, counts.late) == ({"slow": 1}, 1, 0, 0)
+
+
+def test_a_nodes_own_deadline_is_all_that_it_is_waited_for():
+    bench = Bench(Chooser, SOURCE, decider("hasty", 1, deadline=0.02), decider("calm"))
+    bench.give("world", 1)
+    bench.give("hasty", 1, Proposal(1), elapsed=0.03)
+    bench.give("calm", 1, Proposal(1), elapsed=0.03)
+    bench.give("world", 2)
+    bench.give("calm", 2, Proposal(2))
+    bench.wait(0.021)
+    assert bench.sent == [Action(1, ("calm",)), Action(2, ("calm",))]
+
+
+def test_a_tick_closes_and_counts_as_missed_when_every_decider_is_hung_or_dead():
+    bench = Bench(Chooser, SOURCE, decider("only"))
+    bench.give("world", 1)
+    bench.wait(BUDGET + 0.001)
+    bench.core.rewire(bench.core.wiring, absent=frozenset({"only"}))
+    bench.give("world", 2)
+    assert bench.sent == [Action(0), Action(0)]
+    assert bench.core.counts.missed == 2
+
+
+def test_a_decider_that_joins_in_mid_tick_is_waited_for_only_briefly_until_it_has_ended_one():
+    bench = Bench(Chooser, SOURCE)
+    bench.give("world", 1)
+    bench.core.rewire(Wiring(30, 30, (SOURCE, decider("new", deadline=30))))
+    bench.core.receive("world", 2, 30, True, [])
+    assert bench.core.due_at() == pytest.approx(bench.now + NEWCOMER_WAIT)
+    bench.give("new", 2)
+    bench.core.receive("world", 3, 30, True, [])
+    assert bench.core.due_at() == pytest.approx(bench.now + 30)
+    bench.core.wind_up()
+    assert [tick for tick, _, _ in bench.packets] == [1, 2, 3]
+
+
+def test_ticks_that_never_closed_are_missed_but_a_restarted_sources_jump_is_not():
+    bench = Bench(Chooser, SOURCE, decider("only"))
+    for tick in (1, 4, TICKS_PER_LIFE + 1):
+        bench.give("world", tick)
+        bench.give("only", tick)
+    assert bench.core.counts.missed == 2
+
+
+def test_an_answer_from_outside_ticks_counts_once_in_the_next():
+    bench = Bench(Chooser, SOURCE, Inlet("human", ("Proposal",), answers=True, deadline=BUDGET))
+    bench.give("human", None, Proposal(7), ended=False)
+    bench.give("world", 1)
+    bench.give("world", 2)
+    assert bench.sent == [Action(7, ("human",)), Action(0)]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["world", "a", "b"]), st.integers(1, 6), st.booleans(), st.floats(0, 0.1))
+    )
+)
+def test_whatever_the_order_ticks_close_in_order_once_each_with_their_own_answers(packets):
+    bench = Bench(Chooser, SOURCE, decider("a"), decider("b"))
+    for sender, tick, ended, pause in packets:
+        bench.give(sender, tick, *[Proposal(tick)] * (sender != "world"), ended=ended)
+        bench.wait(pause)
+    bench.wait(1)
+    ticks = [tick for tick, _, _ in bench.packets]
+    assert ticks == sorted(set(ticks))
+    assert all(action.number in (0, tick) for tick, _, [action] in bench.packets)
+    assert bench.core.due_at() == math.inf
+
+
+class Deepener(cams.Agent):
+    @cams.on(Frame)
+    def decide(self, frame: Frame) -> Iterator[Proposal]:
+        for depth in range(10):
+            self.bench.now += 0.015
+            yield Proposal(depth)
+
+
+@pytest.mark.parametrize(
+    ("anytime", "deadline", "answers", "late"),
+    [(("Proposal",), BUDGET, 6, 0), (("Proposal",), 0.01, 1, 1), ((), BUDGET, 10, 1)],
+)
+def test_only_a_generator_that_feeds_a_gatherer_is_closed_at_its_deadline(anytime, deadline, answers, late):
+    bench = Bench(Deepener, anytime=anytime, deadline=deadline)
+    bench.give("world", 1, Frame(1))
+    assert (len(bench.sent), bench.core.counts.late) == (answers, late)
+
+
+def test_the_source_never_acts_on_an_old_an_overtaken_or_another_lifes_tick():
+    bench = Bench(World)
+    bench.agent.start()
+    bench.core.call(bench.agent.advance)
+    bench.wait(3.0)
+    bench.give("action", 1, Action(1))
+    for _ in range(2):
+        bench.core.call(bench.agent.advance)
+    for tick in (3, 2, 77):
+        bench.give("action", tick, Action(tick))
+    assert [each for each in bench.sent if isinstance(each, Acted)] == [Acted(Action(3))]
+    assert bench.core.counts.stale == 3
+
+
+def test_a_subclass_of_a_handled_type_is_handled():
+    class Bang(Knock): ...
+
+    bench = Bench(Counter)
+    bench.give("world", 1, Bang(4))
+    assert bench.agent.knocks == [4]
+
+
+def test_an_undeclared_output_names_the_fix():
+    class Careless(cams.Agent):
+        @cams.on(Frame)
+        def decide(self, frame):
+            return Proposal(1)
+
+    with pytest.raises(TypeError, match=r"Careless sent a Proposal.*return annotation"):
+        Bench(Careless).give("world", 1, Frame(1))

@@ -1,0 +1,175 @@
+"""Two hosts on loopback, each with its own keys."""
+
+import os
+import re
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+import pytest
+import zmq
+from msgspec.structs import replace
+from zmq.utils.monitor import recv_monitor_message
+
+import cams
+from cams._wire import keys
+from cams._wire.control import PROTOCOL, Census, Orders
+from cams._wire.network import Network
+from cams._wire.packets import encode
+from tests.cams.agents import Counter
+from tests.cams.support import (
+    ROOT,
+    is_unbroken,
+    is_whole,
+    knocks,
+    next_action,
+    processes_of,
+    society,
+    started,
+    until,
+)
+
+
+class FarHost:
+    def __init__(self, home):
+        self.home = home
+        ours = keys.public_key()
+        with self.being_there():
+            keys.trust("game", ours)
+            self.key = keys.public_key()
+        keys.trust("ai", self.key)
+
+    @contextmanager
+    def being_there(self):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CAMS_HOME", str(self.home))
+            yield
+
+    @contextmanager
+    def serving(self):
+        with started(
+            "host", "127.0.0.2:0", cwd=ROOT, env=os.environ | {"CAMS_HOME": str(self.home)}
+        ) as process:
+            self.process, self.address = process, re.search(r"127\S+\d", process.stdout.readline())[0]
+            yield self
+
+
+@pytest.fixture
+def far(tmp_path):
+    with FarHost(tmp_path / "far").serving() as host:
+        yield host
+    until(lambda: not processes_of(host.home))
+
+
+def spread(address, **local):
+    hosts = {"game": cams.Host("127.0.0.1", local=True, **local), "ai": cams.Host(address)}
+    return replace(society(world={"period": 0.02}), hosts=hosts).with_node(
+        "counter", host="ai", fallback=("game",)
+    )
+
+
+def handshake(address, server_key, *, curve=True):
+    """How a listener of ours meets a client whose key is new."""
+    with zmq.Context() as context, context.socket(zmq.SUB) as stranger:
+        if curve:
+            stranger.curve_serverkey = keys.parse_key(server_key)
+            stranger.curve_publickey, stranger.curve_secretkey = zmq.curve_keypair()
+        events = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_DISCONNECTED
+        with stranger.get_monitor_socket(events) as monitor:
+            stranger.linger = 0
+            stranger.connect(f"tcp://{address.ip}:{address.port}")
+            event = recv_monitor_message(monitor)["event"]
+            stranger.disable_monitor()
+            return event
+
+
+def test_nodes_move_between_hosts_with_their_state_and_every_listener_refuses_a_stranger(far, cams_home):
+    with cams.launch(spread(far.address, ports="21000-21999")) as live:
+        client = live.client
+        for name, host in [("counter", "game"), ("relay", "ai"), ("counter", "ai"), ("action", "ai")]:
+            client.move(name, host)
+            assert client.ps().node(name).pid in [
+                each.pid for each in processes_of(far.home if host == "ai" else cams_home)
+            ]
+        assert is_unbroken([0, *knocks(client)])
+        assert next_action(live, lambda action: action.by)
+        listeners = [
+            (each.laddr, key)
+            for home, key in ((cams_home, keys.public_key()), (far.home, far.key))
+            for process in processes_of(home)
+            for each in process.net_connections()
+            if each.status == psutil.CONN_LISTEN
+        ]
+        assert sorted(address.ip for address, _ in listeners) == ["127.0.0.1"] + 4 * ["127.0.0.2"]
+        assert 21000 <= listeners[0][0].port <= 21999
+        for address, key in listeners:
+            assert handshake(address, key) == zmq.EVENT_HANDSHAKE_FAILED_AUTH
+            assert handshake(address, key, curve=False) == zmq.EVENT_DISCONNECTED
+        until(lambda: any("refused 127.0.0" in line for line in client.logs("counter")))
+    until(lambda: not [each for each in processes_of(far.home) if each.name().startswith(("cams:", "keep:"))])
+
+
+def test_a_stalled_bootstrap_keeps_its_nodes_and_a_killed_ones_move_with_their_checkpoints(far):
+    with cams.launch(replace(spread(far.address), host_timeout=2.0)) as live:
+        client = live.client
+        before = until(lambda: knocks(client))
+        far.process.send_signal(signal.SIGSTOP)
+        ticks = client.ps().ticks.total
+        until(lambda: client.ps().ticks.total > ticks + 120)  # Longer than the timeout, at 50 a second.
+        assert client.ps().node("counter").host == "ai"
+        far.process.kill()
+        until(lambda: client.ps().node("counter").host == "game" and is_whole(client))
+        assert knocks(client)[: len(before)] == before
+        assert next_action(live, lambda action: action.by)
+
+
+def refusal(built):
+    with pytest.raises(cams.CamsError) as raised, cams.launch(built):
+        pass
+    return str(raised.value)
+
+
+def test_what_is_wrong_with_a_far_host_is_named(far):
+    alone = replace(spread(far.address), nodes={"counter": spread(far.address).nodes["counter"]}, links=())
+    missing = alone.with_node("counter", agent="absent:Agent")
+    assert "counter did not start on host ai: there is no module absent" in refusal(missing)
+    with far.being_there():
+        keys.forget("game")
+    assert f"host ai at {far.address} does not trust this machine's key" in refusal(alone)
+    keys.trust("ai", keys.public_key())
+    assert "its key is not the one trusted here" in refusal(alone)
+    far.process.terminate()
+    far.process.wait()
+    assert "does not answer" in refusal(alone)
+    keys.forget("ai")
+    assert "no key for host ai" in refusal(alone)
+
+
+def test_a_host_of_another_version_is_named():
+    network = Network()
+    newer = network.socket(zmq.ROUTER)
+    port = network.listen(newer, "127.0.0.1", range(0))
+    network.loop.read(
+        newer, lambda: newer.send_multipart([newer.recv_multipart()[0], encode(Census(99, ""))])
+    )
+    keys.trust("ai", keys.public_key())
+    hosts = {"game": cams.Host("127.0.0.1", local=True), "ai": cams.Host(f"127.0.0.1:{port}")}
+    with ThreadPoolExecutor() as pool:
+        text = pool.submit(
+            refusal, replace(cams.Society.of({"n": Counter}), hosts=hosts).with_node("n", host="ai")
+        )
+        until(lambda: network.loop.turn(0) or text.done())
+    network.close()
+    assert "speaks version 99 of the protocol" in text.result()
+
+
+def test_a_bootstrap_survives_nonsense_and_tells_another_version_its_own(far):
+    network = Network()
+    dealer = network.socket(zmq.DEALER)
+    network.connect(dealer, f"tcp://{far.address}", far.key)
+    for frame in (b"", b"\xc1", encode({"type": "orders"}), encode(Orders(99, "run", "name", "", []))):
+        dealer.send(frame)
+    assert dealer.poll(60_000)
+    assert dealer.recv() == encode(Census(PROTOCOL, ""))
+    network.close()

@@ -1,0 +1,74 @@
+"""The manual's tutorials, the deployment example and the fault run, in real Quake II play."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.cams.support import ROOT, code_blocks, command, processes_of, until
+
+# A reader starts the next command when a server has said that it is up.
+IN_BACKGROUND = 'exec {server}< <(exec %s); servers="$servers $!"; read -r -u $server'
+
+
+@pytest.fixture(autouse=True)
+def commands_on_path(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin")
+
+
+@pytest.fixture
+def namespaces():
+    tools = all(map(shutil.which, ("ip", "nft", "unshare")))
+    if not (tools and subprocess.run(["unshare", "--net", "true"]).returncode == 0):
+        assert not os.environ.get("CI"), "CI must be able to make network namespaces"
+        pytest.skip("network namespaces need root, iproute2 and nftables")
+
+
+def run(*arguments, cwd=ROOT):
+    result = subprocess.run(arguments, cwd=cwd, capture_output=True, text=True, timeout=280)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_write_an_agent_and_swap_it_in(tmp_path, cams_home):
+    (tmp_path / "seeker.py").write_text(code_blocks("agents.md", "python")[0])
+    try:
+        output = run("bash", "-ec", "".join(code_blocks("agents.md", "sh")), cwd=tmp_path)
+    finally:
+        command("stop")
+    echoed = [json.loads(line)["message"]["why"] for line in output.splitlines() if line.startswith("{")]
+    assert echoed == ["first draft", "second draft"]
+    assert re.search(r"^[1-9]\d* of \d+ ticks differ", output, re.M)
+    until(lambda: not processes_of(cams_home))
+
+
+def test_two_machines(namespaces, tmp_path, monkeypatch):
+    ssh = tmp_path / "ssh"
+    ssh.write_text('#!/bin/bash\nCAMS_HOME="$CAMS_HOME-$1" exec "${@:2}"\n')
+    ssh.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    script = [
+        "ip link set lo up; ip address add 10.74.0.1/24 dev lo; ip address add 10.74.0.2/24 dev lo",
+        "trap 'cams stop 2>/dev/null || true; kill $servers' EXIT",
+        re.sub(r"(?m)^(.*) &$", IN_BACKGROUND % r"\1", "".join(code_blocks("two-machines.md", "sh"))),
+    ]
+    output = run("unshare", "--net", "bash", "-ec", "\n".join(script))
+    assert re.findall(r"(?m)^reflex +reflex +(\w+) .*running", output) == ["ai", "game"]
+    assert '"type":"Proposal"' in output
+
+
+def test_make_two_hosts_plays_with_the_body_on_either_host(namespaces):
+    output = run("deploy/two-hosts.sh")
+    assert re.findall(r"(?m)^body +quake2-body +(\w+) .*running", output) == ["game", "ai"]
+    assert output.count("20 moves made") == 2
+
+
+def test_one_fault_of_every_kind(namespaces):
+    output = run("deploy/two-hosts.sh", sys.executable, "deploy/faults.py", "--faults", "14")
+    assert "survived 14 faults" in output

@@ -1,0 +1,93 @@
+import pytest
+from mcap.reader import make_reader
+
+import cams
+from tests.cams.agents import Abstainer, Counter, Frame, Knock, Proposal
+from tests.cams.support import ROOT, is_unbroken, society, started, until
+
+SAMPLE = ROOT / "tests/samples/recording-v1.mcap"
+
+
+class Tally(Counter):
+    def decide(self, frame) -> Proposal:
+        return Proposal(frame.number, f"{len(self.knocks)} knocks on the {self.terrain}")
+
+
+class OffByOne(Counter):
+    def decide(self, frame) -> Proposal:
+        return Proposal(frame.number + (frame.number == 3), self.config.text)
+
+
+def test_a_recorder_killed_in_mid_play_leaves_a_file_that_replays_from_the_recorded_state(tmp_path):
+    file = tmp_path / "play.mcap"
+    with (
+        cams.launch(society(world={"lockstep": True, "period": 0.005}, counter=Tally)),
+        started("record", file) as recorder,
+    ):
+        until(lambda: file.exists() and file.stat().st_size > 100_000)
+        recorder.kill()
+    recording = cams.Recording(file)
+    numbers = [each.message["number"] for each in recording if (each.node, each.type) == ("world", "Frame")]
+    assert numbers[0] > 1
+    assert is_unbroken(numbers)
+    result = cams.replay(recording, "counter")
+    assert result.ticks > 20
+    assert result.differences == []
+
+
+def test_a_recording_from_the_first_tick_is_whole_and_other_mcap_readers_open_it(tmp_path):
+    file = tmp_path / "play.mcap"
+    with (
+        cams.launch(society(world={"lockstep": True, "frames": 50}), paused=True) as live,
+        cams.Recorder(live.client, file) as recorder,
+    ):
+        with pytest.raises(cams.SocietyError, match="exists"):
+            cams.Recorder(live.client, file)
+        live.resume()
+        assert not recorder.record(60)
+    assert sorted(cams.Recording(file).messages([Knock]), key=lambda each: each.number)[::2] == [
+        Knock(n) for n in range(1, 51)
+    ]
+    with file.open("rb") as stream:
+        assert (
+            sum(channel.topic == "action/Action" for _, channel, _ in make_reader(stream).iter_messages())
+            == 50
+        )
+
+
+def test_a_replay_shows_where_another_agent_differs():
+    sample = cams.Recording(SAMPLE)
+    for name in ("relay", "counter", "action"):
+        assert cams.replay(sample, name).differences == []
+    assert cams.replay(sample, "counter", OffByOne).differences == [
+        cams.Difference(3, "Proposal.number", 3, 4)
+    ]
+    assert cams.replay(sample, "counter", text="other").differences[0] == cams.Difference(
+        1, "Proposal.text", "count", "other"
+    )
+    assert cams.replay(sample, "counter", Abstainer).differences[0].replayed is None
+    with pytest.raises(cams.SocietyError, match="opens the ticks"):
+        cams.replay(sample, "world")
+
+
+def test_a_file_cut_anywhere_gives_its_first_messages_or_a_clear_refusal(tmp_path):
+    whole, file = SAMPLE.read_bytes(), tmp_path / "cut.mcap"
+    frames, counts = list(cams.Recording(SAMPLE).messages([Frame])), set()
+    for length in range(0, len(whole), 37):
+        file.write_bytes(whole[:length])
+        try:
+            read = list(cams.Recording(file).messages([Frame]))
+        except cams.SocietyError as error:
+            assert "is not a recording" in str(error)
+            assert not counts
+            continue
+        assert read == frames[: len(read)]
+        counts.add(len(read))
+    assert counts == set(range(len(frames) + 1))
+
+
+def test_a_newer_recording_is_refused(tmp_path):
+    file = tmp_path / "newer.mcap"
+    file.write_bytes(SAMPLE.read_bytes().replace(b"version\1\0\0\0001", b"version\1\0\0\0002"))
+    with pytest.raises(cams.SocietyError, match="newer cams"):
+        cams.Recording(file)
