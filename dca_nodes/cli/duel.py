@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 import time
 import tomllib
@@ -102,7 +103,13 @@ def duel(
 
             stack.enter_context(prepared_server(ut2004, control, password, source, opponents))
         folder = make_folder(out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"))
-        ending = run_duel(plan, stack.enter_context(_progress(minutes)))
+        show, interruption = stack.enter_context(_progress(minutes)), stack.enter_context(_Interruption())
+
+        def go_on(scores: "Scores") -> bool:
+            show(scores)
+            return not interruption.came()
+
+        ending = run_duel(plan, go_on)
     ending.scores.map = ending.scores.map or source or ""
     write_results(ending, folder)
 
@@ -110,8 +117,26 @@ def duel(
         print(msgspec.json.encode(msgspec.to_builtins(ending.scores) | {"out": str(folder)}).decode())
     else:
         _print_table(ending.scores, folder)
-    if ending.interrupted:
-        raise typer.Exit(130)
+    if interruption.number:
+        raise typer.Exit(128 + interruption.number)
+
+
+class _Interruption(ExitStack):
+    """Once play has begun, holds Ctrl-C back to the end of the frame, so that no network is half changed."""
+
+    number = 0
+    _listening = False
+
+    def came(self) -> bool:
+        if not self._listening:
+            self._listening = True
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self.callback(signal.signal, number, signal.signal(number, self._note))
+        return self.number != 0
+
+    def _note(self, number: int, _: object) -> None:
+        self.number = number
+        self.close()  # A second signal acts at once.
 
 
 def _apply(setting: str, players: list[cams.Society]) -> None:

@@ -51,7 +51,7 @@ def by_direct_access(seed: int | None = None) -> TDFalcon:
     return TDFalcon(VOCABULARY, settings, seed)
 
 
-class Minefield(gymnasium.Env[Observation, int]):
+class Minefield(gymnasium.Env[Observation, Any]):
     """Reach a target on a square grid within `max_steps`, without stepping on a mine.
 
     An action turns by -90, -45, 0, 45 or 90 degrees and advances one cell. The observation is five sonars

@@ -62,7 +62,6 @@ class Ending(NamedTuple):
     scores: Scores
     states: list[dict[str, cams.SavedState]]
     """What each society's nodes would save, by node."""
-    interrupted: bool
 
 
 def arena_or_map(source: str) -> Course:
@@ -81,12 +80,12 @@ def secret_slots(seed: int) -> tuple[int, ...]:
     return tuple(slots)
 
 
-def run_duel(duel: Duel, watch: Callable[[Scores], None] = lambda _: None) -> Ending:
-    """Play the duel, showing `watch` the scores as they grow. Ctrl-C ends it early, with nothing lost."""
+def run_duel(duel: Duel, go_on: Callable[[Scores], bool] = lambda _: True) -> Ending:
+    """Play the duel. After each frame `go_on` sees the scores, and may end it early."""
     records = [Record(it.name, f"{seat}-{it.name}") for seat, it in enumerate(duel.societies, 1)]
     slots = None if duel.shuffle_at is None else secret_slots(duel.seed)
     scores = Scores(duel.course.name if duel.course else "", 0.0, duel.seed, records, duel.shuffle_at, slots)
-    in_lockstep, interrupted = duel.course is not None and not duel.real_time, False
+    in_lockstep = duel.course is not None and not duel.real_time
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dca-duel-")))
         server = None
@@ -96,20 +95,17 @@ def run_duel(duel: Duel, watch: Callable[[Scores], None] = lambda _: None) -> En
             )
             stack.enter_context(server).load(duel.course.name, duel.course.bsp)
         societies = [_seated(duel, seat, scores, server, scratch) for seat in range(len(records))]
-        start = cams.Runner if in_lockstep else cams.launch
-        lives = [stack.enter_context(start(society)) for society in societies]
-        try:
-            for seconds, sent in _steps(server, lives) if server and in_lockstep else _polls(server, lives):
-                scores.minutes = min(seconds / 60, duel.minutes)
-                for record, batch in zip(records, sent, strict=True):
-                    record.count((seen.message for seen in batch), 60 * scores.minutes)
-                watch(scores)
-                if seconds >= 60 * duel.minutes - 1e-6:
-                    scores.minutes = duel.minutes
-                    break
-        except KeyboardInterrupt:
-            interrupted = True
-        return Ending(scores, [_states(live) for live in lives], interrupted)
+        lives: list[cams.Runner | cams.Launched] = [
+            stack.enter_context(cams.Runner(it)) if in_lockstep else stack.enter_context(cams.launch(it))
+            for it in societies
+        ]
+        for seconds, sent in _steps(server, lives) if server and in_lockstep else _polls(server, lives):
+            scores.minutes = duel.minutes if seconds > 60 * duel.minutes - 1e-6 else seconds / 60
+            for record, batch in zip(records, sent, strict=True):
+                record.count((seen.message for seen in batch), 60 * scores.minutes)
+            if not go_on(scores) or scores.minutes == duel.minutes:
+                break
+        return Ending(scores, [_states(live) for live in lives])
 
 
 def _seated(duel: Duel, seat: int, scores: Scores, server: Server | None, scratch: Path) -> cams.Society:
@@ -169,6 +165,6 @@ def _polls(server: Server | None, lives: Sequence[cams.Live]) -> Iterator[Frame]
             yield played, sent
 
 
-def _states(live: cams.Live) -> dict[str, cams.SavedState]:
+def _states(live: cams.Runner | cams.Launched) -> dict[str, cams.SavedState]:
     source = live if isinstance(live, cams.Runner) else live.client
     return {node: saved for node in live.society.nodes if (saved := source.state(node))}

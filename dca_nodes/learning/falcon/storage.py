@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_limited, write_atomically
@@ -39,7 +41,7 @@ class _Table(msgspec.Struct):
 
 def to_bytes(network: Network) -> bytes:
     header = _Header(VERSION, network.vocabulary, network.settings, network.trials)
-    arrays = {
+    arrays: dict[str, NDArray[Any]] = {
         "weights": np.ascontiguousarray(network.art.weights),
         "confidence": network.confidence,
         "updates": network.updates,
@@ -55,7 +57,7 @@ def from_bytes(data: bytes, seed: int | None = None) -> Network:
         weights, confidence, updates = arrays["weights"], arrays["confidence"], arrays["updates"]
     except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError) as error:
         raise _damaged(str(error)) from None
-    if (weights.dtype, confidence.dtype, updates.dtype) != (np.float32, np.float32, np.int64):
+    if [array.dtype.name for array in (weights, confidence, updates)] != ["float32", "float32", "int64"]:
         raise _damaged("its arrays have the wrong types")
     if weights.ndim != 2 or not weights.shape[:1] == confidence.shape == updates.shape:
         raise _damaged("its arrays differ in length")

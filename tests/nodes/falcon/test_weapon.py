@@ -1,11 +1,13 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 import cams
 from dca_nodes.learning.falcon import save
 from dca_nodes.messages import NOT_HELD, Fired, Hit, Killed, Kind, Percept, Player, Situation, Thing
 from dca_nodes.nodes.falcon import WeaponSelector, network_in
+from tests.cams.test_hosts import FarHost
 
 
 def selector(**settings):
@@ -114,6 +116,17 @@ def test_learning_is_kept_between_runs_and_each_rule_is_inserted_once():
     assert run_kept(([0.5], 8, 0.6)) == [learned]
     assert run_kept(rules=[rule]) == [learned, rule]
     assert run_kept(rules=[rule]) == [learned, rule]
+
+
+def test_learning_moves_with_the_node_to_another_host(tmp_path):
+    learned = run_kept(([0.5], 8, 0.6))
+    with FarHost(tmp_path / "far").serving() as far:
+        hosts = {"game": cams.Host("127.0.0.1", local=True), "ai": cams.Host(far.address)}
+        society = cams.Society.of({"weapon": cams.Node("falcon-weapon", keep=True)}, name="kept")
+        with cams.launch(replace(society, hosts=hosts)) as live:
+            live.client.move("weapon", "ai")
+            assert live.client.ps().nodes[0].host == "ai"
+            assert [str(rule) for rule in network_in(live.client.state("weapon")).rules()] == learned
 
 
 def test_a_newly_named_network_replaces_the_kept_one_and_then_grows(tmp_path):
