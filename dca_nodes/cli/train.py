@@ -1,0 +1,271 @@
+"""dca train"""
+
+import importlib.util
+import json
+import os
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dca_nodes.cli.options import Json, seconds
+from dca_nodes.errors import BadInput, Failure
+
+if TYPE_CHECKING:
+    from dca_nodes.evaluation.traces import Trace
+    from dca_nodes.evaluation.training.folder import Progress
+
+MAX_HIDDEN = 100
+HELD_OUT_SHARE = 0.1
+
+Traces = Annotated[
+    list[Path] | None, typer.Argument(metavar="[TRACES]...", help="Trace files, or folders that hold them.")
+]
+HeldOut = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="TRACES", help="Test on these and never train on them. Default: each trace's last tenth."
+    ),
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where the model goes; give it again to resume.")
+]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, help="For the first weights and every other chance.")
+]
+
+train = typer.Typer(
+    help="Train a neural player.\n\nExample: dca train bpnn --dagger 3 --out my-net", no_args_is_help=True
+)
+
+
+@train.command()
+def bpnn(
+    traces: Traces = None,
+    held_out: HeldOut = None,
+    maps: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FILE", help="A map that was played, unless it is ours. May repeat."),
+    ] = None,
+    dagger: Annotated[
+        int, typer.Option(metavar="ROUNDS", min=0, max=50, help="Rounds of lessons from the planner.")
+    ] = 0,
+    levels: Annotated[str, typer.Option(help="The ladder levels of each round.")] = "1-80",
+    limit: Annotated[
+        float,
+        typer.Option(metavar="GAME_SECONDS", min=1, max=600, callback=seconds, help="The longest lesson."),
+    ] = 40.0,
+    epochs: Annotated[
+        int, typer.Option(min=1, max=10_000, help="Passes over the examples, in each round.")
+    ] = 6,
+    seed: Seed = 0,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")
+    ] = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Train the player with relative senses and short-term memory, on traces, by DAgger, or both.
+
+    Example: dca train bpnn --dagger 3 --out my-net
+    """
+    if not traces and not dagger:
+        raise BadInput("there is nothing to learn from; give traces, or --dagger 3 for the planner's lessons")
+    _need_torch()
+    from dca_nodes.evaluation.training import recorded
+    from dca_nodes.evaluation.training.dagger import Syllabus
+    from dca_nodes.evaluation.training.ring_run import train_ring
+    from dca_nodes.games.quake2.campaign import map_course
+    from dca_nodes.games.quake2.install import find_server
+    from dca_nodes.games.quake2.levels import parse_levels
+    from dca_nodes.learning.bpnn import Examples
+
+    syllabus = Syllabus()
+    if dagger:
+        syllabus = Syllabus(dagger, tuple(parse_levels(levels)), limit)
+        find_server()
+    given = [map_course(source).bsp for source in maps or ()]
+
+    def examples_of(path: Path, trace: "Trace") -> Examples:
+        if (geometry := recorded.find_geometry(trace.header, given)) is None:
+            print(f"{path}: its map is unknown, so no walls are sensed; name it with --map", file=sys.stderr)
+        return recorded.ring_examples(trace, geometry)
+
+    out = _folder(out, "bpnn")
+    with _progress(out) as progress:
+        training, tests = _gather(traces or [], held_out or [], examples_of, progress)
+        report = train_ring(
+            out,
+            [Examples(*arrays) for arrays in training],
+            [Examples(*arrays) for arrays in tests],
+            syllabus,
+            epochs=epochs,
+            seed=seed,
+            workers=jobs or len(os.sched_getaffinity(0)),
+            progress=progress,
+        )
+    accuracy = report["accuracy"]
+    rows = [[part, *(f"{shares[part]:.1%}" for shares in accuracy.values())] for part in accuracy["network"]]
+    _conclude(report, [["held-out accuracy", *accuracy], *rows], as_json)
+
+
+@train.command()
+def bpnn_paper(
+    traces: Traces = None,
+    held_out: HeldOut = None,
+    hidden: Annotated[
+        str, typer.Option(help="Hidden units: a number, or sizes to compare, as in 1-30.")
+    ] = "3",
+    repeats: Annotated[
+        int, typer.Option(min=1, max=10, help="Networks of each size, from other weights.")
+    ] = 1,
+    examples: Annotated[
+        int, typer.Option(min=1, help="The most frames to train on, drawn at random.")
+    ] = 3639,
+    epochs: Annotated[int, typer.Option(min=1, max=10_000, help="The most passes over the examples.")] = 20,
+    rate: Annotated[float, typer.Option(help="The learning rate.")] = 0.2,
+    momentum: Annotated[
+        float, typer.Option(help="The share of each change that is added to the next.")
+    ] = 0.0,
+    error: Annotated[float, typer.Option(help="Stop at this mean-square error.")] = 0.001,
+    seed: Seed = 0,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Train the 29-3-17 network of Youngblood and Holder on traces.
+
+    Example: dca train bpnn-paper results/planner --hidden 1-30 --out sweep
+    """
+    if not traces:
+        raise BadInput("there is nothing to learn from; give traces from `dca trial` or `dca import`")
+    for option, value, most in ("rate", rate, 10), ("momentum", momentum, 1), ("error", error, 1):
+        if not 0 <= value <= most or not rate:
+            raise BadInput(f"--{option} cannot be {value}; give a number up to {most}, and a rate above 0")
+    sizes = _sizes(hidden)
+    _need_torch()
+    from dca_nodes.evaluation.training.paper_run import train_paper
+    from dca_nodes.evaluation.training.recorded import paper_examples
+    from dca_nodes.learning.bpnn.backpropagation import Rule
+
+    out = _folder(out, "bpnn-paper")
+    with _progress(out) as progress:
+        training, tests = _gather(traces, held_out or [], lambda _, trace: paper_examples(trace), progress)
+        report = train_paper(
+            out,
+            training,
+            tests,
+            sizes,
+            Rule(rate, momentum, error),
+            examples=examples,
+            repeats=repeats,
+            epochs=epochs,
+            seed=seed,
+            progress=progress,
+        )
+
+    def row(label: str, fits: list[dict[str, dict[str, float]]]) -> list[str]:
+        def mean(on: str, measure: str) -> float:
+            return statistics.fmean(fit[on][measure] for fit in fits)
+
+        shares = [f"{mean(on, it):.1%}" for on in ("training", "held_out") for it in ("bits", "examples")]
+        return [label, f"{mean('training', 'error'):.4f}", *shares]
+
+    rows = [row(str(size), [it for it in report["networks"] if it["hidden"] == size]) for size in sizes]
+    heading = ["hidden units", "error", "bits right", "examples right", "held out: bits", "examples"]
+    _conclude(report, [heading, *rows, row("majority", [report["majority"]])], as_json)
+
+
+def _need_torch() -> None:
+    if importlib.util.find_spec("torch") is None:
+        raise Failure("training needs torch; in the project's folder, run: pip install '.[train]'")
+    import torch
+
+    torch.set_num_threads(1)  # The weights would otherwise depend on the number of cores.
+
+
+def _sizes(text: str) -> list[int]:
+    sizes: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*([0-9]{1,3})\s*(?:[-\N{EN DASH}]\s*([0-9]{1,3})\s*)?", part)
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 1 <= first <= last <= MAX_HIDDEN:
+            raise BadInput(
+                f"cannot read --hidden {text[:40]!r}; give sizes from 1 to {MAX_HIDDEN}, as in 3 or 1-30"
+            )
+        sizes += range(first, last + 1)
+    return list(dict.fromkeys(sizes))
+
+
+def _folder(out: Path | None, network: str) -> Path:
+    return (
+        out.expanduser()
+        if out
+        else Path("results", f"train-{network}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
+    )
+
+
+def _gather(
+    traces: Sequence[Path],
+    held_out: Sequence[Path],
+    examples_of: "Callable[[Path, Trace], tuple[Any, ...]]",
+    progress: "Progress",
+) -> tuple[list[Any], list[Any]]:
+    """The arrays of examples to train on, and those to test on, trace by trace."""
+    from dca_nodes.evaluation.training.recorded import find_traces, read_traces
+
+    tested = find_traces(held_out)
+    apart = {path.resolve() for path in tested}
+    paths = [path for path in find_traces(traces) if path.resolve() not in apart] + tested
+    training, tests = [], []
+    for done, (path, trace) in enumerate(read_traces(paths), 1):
+        arrays = examples_of(path, trace)
+        if tested:
+            (tests if path in tested else training).append(arrays)
+        else:
+            # Neighbouring frames are much alike, so a random sample of them would flatter the network.
+            cut = round(len(arrays[0]) * (1 - HELD_OUT_SHARE))
+            training.append(tuple(array[:cut] for array in arrays))
+            tests.append(tuple(array[cut:] for array in arrays))
+        progress("reading traces", done, len(paths))
+    return training, tests
+
+
+@contextmanager
+def _progress(out: Path) -> "Iterator[Progress]":
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+
+    def show(what: str, done: int, total: int) -> None:
+        bar.update(task, description=what, completed=done, total=total)
+        if not console.is_terminal and done * 10 // total != (done - 1) * 10 // total:
+            print(f"{what}: {done} of {total}", file=sys.stderr, flush=True)
+
+    try:
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("starting", total=None)
+            yield show
+    except (KeyboardInterrupt, SystemExit):
+        print(f"Interrupted. To resume, repeat the command with --out {out}", file=sys.stderr)
+        raise
+
+
+def _conclude(report: dict[str, Any], table: list[list[str]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(report))
+        return
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for label, *cells in table:
+        print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    print(
+        f"Trained on {report['examples']:,} frames and held out {report['held_out_examples']:,}."
+        f" The model is {report['model']}; loss.png and report.json lie beside it."
+    )
