@@ -31,11 +31,6 @@ class Channel:
         """Whether the next datagram would carry commands."""
         return self._block_lost or bool(self._waiting and not self._block)
 
-    @property
-    def is_idle(self) -> bool:
-        """Whether the server has had every command."""
-        return not (self._waiting or self._block)
-
     def queue(self, command: str) -> None:
         """Deliver `command` once and in order. It is dropped when too many are waiting."""
         encoded = encode_command(command)

@@ -36,7 +36,7 @@ _PRECACHE = re.compile(r"precache (-?\d{1,10})")
 _MAX_FRAMELESS = 50  # datagrams in a row
 _ITEM_CHANNEL = 3
 # Frames between requests for the inventory, which takes a third of a datagram.
-_RECOUNT_WHILE_FIRING, _RECOUNT_ANYWAY = 5, 50
+_RECOUNT_WHILE_FIRING, _RECOUNT_ANYWAY, _RECOUNT_IF_IGNORED = 5, 50, 600
 
 
 class Stage(Enum):
@@ -64,7 +64,6 @@ class Visit:
         self._frameless = 0
         self._last_notice = ""
         self._recount_in = self._reply_due_in = 0
-        self._is_counting = False
         self._usercmds = deque([encode_usercmd(Move(msec=0), ZERO)] * 3, maxlen=3)
         channel.queue("new")
 
@@ -120,7 +119,7 @@ class Visit:
                 self._last_notice = message.text.strip() if message.level == 2 else self._last_notice
                 happenings.append(message)
             case Inventory():
-                self._is_counting, self._reply_due_in = False, 0
+                self._reply_due_in = 0
                 if self.stage is Stage.PLAYING and message.items != self.inventory:
                     self.inventory = message.items
                     happenings.append(message)
@@ -194,9 +193,7 @@ class Visit:
         self._recount_in -= 1
         self._reply_due_in -= 1
         # One request at a time: three replies at once overflow the server's buffer, and it drops us.
-        is_unanswered = self._reply_due_in > 0 or (self._is_counting and not self.channel.is_idle)
-        if self._recount_in < 0 and not is_unanswered:
-            self._recount_in = self._reply_due_in = _RECOUNT_ANYWAY
-            self._is_counting = True
+        if self._recount_in < 0 and self._reply_due_in < 0:
+            self._recount_in, self._reply_due_in = _RECOUNT_ANYWAY, _RECOUNT_IF_IGNORED
             self.channel.queue("inven")
             self.channel.queue("putaway")
