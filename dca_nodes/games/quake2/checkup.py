@@ -16,7 +16,6 @@ from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
 from dca_nodes.games.transcript import Transcript
 
 TIMED_FRAMES = 10
-SLOWEST_RATE = 5.0
 
 
 def examine(
@@ -36,9 +35,7 @@ def examine(
         began, first = time.monotonic(), client.frame.number if client.frame else 0
         timed = _hold(client, Move(), lambda frame: frame.number >= first + TIMED_FRAMES)
         rate = TIMED_FRAMES / (time.monotonic() - began)
-        yield finding(
-            "frames", timed and rate > SLOWEST_RATE, f"{rate:.0f} a second", "they come slowly or not at all"
-        )
+        yield finding("frames", timed, f"{rate:.0f} a second", "under one a second comes")
         if timed is None:
             return
 

@@ -107,11 +107,14 @@ def test_another_players_name_costs_only_its_own_lines(double):
     ],
     ids=["match", "link", "silence"],
 )
-def test_it_joins_again(double, end, reason):
-    with Client(double.address, timeout=3) as client:
+def test_it_joins_again(double, end, reason, monkeypatch):
+    with Client(double.address) as client:
         next_of(Batch, client, double)
         end(double)
-        assert re.search(reason, next_of(Over, client, None).reason)
+        with monkeypatch.context() as hurried:
+            if double.frozen:
+                hurried.setattr(client._connection.session, "_timeout", 0.1)
+            assert re.search(reason, next_of(Over, client, None).reason)
         assert (client.batch, client.bot_id) == (None, "")
         double.frozen = False
         poll_until(client, lambda _: client.batch, double)
