@@ -30,7 +30,7 @@ def compare(what: str, product: Callable[[], object], baseline: Callable[[], obj
             began = time.process_time()
             work()
             best[index] = min(best[index], time.process_time() - began)
-    print(f"{what:52}{best[0] / best[1]:7.2f}   ({best[0] * 1e3:.3g} ms / {best[1] * 1e3:.3g} ms)")
+    print(f"{what:52}{best[0] / best[1]:7.3g}   ({best[0] * 1e3:.3g} ms / {best[1] * 1e3:.3g} ms)")
 
 
 def navigation(folder: Path) -> None:
