@@ -105,14 +105,16 @@ class Launched:
 
     def _start_bootstrap(self) -> subprocess.Popen[bytes]:
         code = "from cams._bootstrap.process import main; main()"
-        return subprocess.Popen(
-            [sys.executable, "-c", code, msgspec.json.encode(self._run).decode(), str(os.getpid())],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            pass_fds=[self._lock],
-            start_new_session=True,  # Ctrl-C is for the launcher, which then stops the rest in order.
-        )
+        with self._run.log.open("ab") as log:
+            return subprocess.Popen(
+                [sys.executable, "-c", code, msgspec.json.encode(self._run).decode(), str(os.getpid())],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                pass_fds=[self._lock],
+                start_new_session=True,  # Ctrl-C is for the launcher, which then stops the rest in order.
+            )
 
     def _keep_bootstrap(self) -> None:
         """Replace a bootstrap that was killed. Attention then brings the nodes back."""
@@ -120,7 +122,7 @@ class Launched:
             while not (last_words := self._bootstrap.communicate()[0]) and not self._stopping:
                 if self._bootstrap.returncode >= 0:
                     self._trouble = Trouble(
-                        f"the bootstrap failed with exit code {self._bootstrap.returncode}"
+                        f"the bootstrap failed with code {self._bootstrap.returncode}; see `cams logs`"
                     )
                     break
                 self._run.write_log("bootstrap", "was killed; starting another")

@@ -13,8 +13,9 @@ from cams._errors import SocietyError
 from cams._messages import Retained
 from cams._node.solo import Solo, solo
 from cams._recording import Recorded, Recording
-from cams._society.interface import describe, fitting, input_types, make_config
+from cams._society.interface import describe, input_types, make_config
 from cams._society.loading import load_agent, reference_to
+from cams._society.tables import fitting
 from cams._society.wiring import wire
 from cams._wire.packets import MALFORMED, Decoders, Item, to_item
 
@@ -51,7 +52,7 @@ def replay(
     interface = describe(agent_class)
     if interface.opens_ticks:
         raise SocietyError(f"{node} opens the ticks, and its world is not recorded; replay a node after it")
-    config = make_config(agent_class, fitting(agent_class, table.config) | settings)
+    config = make_config(agent_class, fitting(table.config, agent_class.Config) | settings)
     wiring = wire(society.paused(society.nodes, False), recording.interfaces | {node: interface})[node]
     senders = {inlet.sender: frozenset(inlet.types) for inlet in wiring.inlets}
     ports = (*interface.outputs, *recording.interfaces[node].outputs)

@@ -25,8 +25,9 @@ from cams._node.core import Core
 from cams._node.gathering import TICKS_PER_LIFE
 from cams._node.inputs import Inputs
 from cams._node.timers import Timers
-from cams._society.checks import located, parse_ports
-from cams._society.interface import describe, fitting, make_config
+from cams._society.checks import parse_ports
+from cams._society.interface import describe, make_config
+from cams._society.tables import fitting, located
 from cams._society.wiring import Wiring
 from cams._state import capture, has_state, revive
 from cams._wire.control import (
@@ -102,7 +103,7 @@ class _Node:
         self._checkpointed = -1
         self._checkpoint_at = math.inf
 
-        self._settings = fitting(agent_class, birth.inherited) | birth.node.config
+        self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
         with located(f"nodes.{birth.name}."):
             config = make_config(agent_class, self._settings)
         self._interface = describe(agent_class)

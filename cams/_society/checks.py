@@ -1,9 +1,7 @@
 """Everything that can be found wrong with a society before it starts."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from collections.abc import Mapping
 
 import msgspec
 
@@ -11,22 +9,12 @@ from cams._errors import SocietyError, unknown
 from cams._society.interface import Interface, Port, describe, make_config, shared
 from cams._society.loading import AgentMissing, load_agent
 from cams._society.model import Host, Node, Society
+from cams._society.tables import convert, located
 
 NODE_LIMIT = 500
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 _ADDRESS = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*(:(\d{1,5}))?")
 _RESERVED = ("attention", "bootstrap")
-
-S = TypeVar("S", bound=msgspec.Struct)
-
-
-@contextmanager
-def located(prefix: str) -> Iterator[None]:
-    """Put the place of a mistake before its description."""
-    try:
-        yield
-    except SocietyError as error:
-        raise type(error)(f"{prefix}{error}") from None
 
 
 def check(society: Society, *, everything_here: bool = False) -> dict[str, Interface]:
@@ -87,22 +75,6 @@ def check_links(society: Society, interfaces: Mapping[str, Interface]) -> None:
         if sender in interfaces and receiver in interfaces:
             with located(f"links: {sender} -> {receiver}: "):
                 _check_link(sender, interfaces[sender], receiver, interfaces[receiver])
-
-
-def convert(table: Any, struct: type[S]) -> S:
-    """Fill a struct from a table. Errors begin with the key."""
-    fields = {field.name: field for field in msgspec.structs.fields(struct)}
-    for key, value in table.items():
-        if key not in fields:
-            raise SocietyError(f"{key}: {unknown('key', key, fields)}")
-        try:
-            msgspec.convert(value, fields[key].type)
-        except msgspec.ValidationError as error:
-            raise SocietyError(f"{key}: {value!r} will not do: {error}") from None
-    for key, field in fields.items():
-        if field.required and key not in table:
-            raise SocietyError(f"{key}: this key is missing")
-    return msgspec.convert(table, struct)
 
 
 def declared_interface(node: Node) -> Interface:

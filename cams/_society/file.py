@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from cams._errors import SocietyError, unknown
 from cams._files import read_text
-from cams._society.checks import convert, located
 from cams._society.loading import reference_to, registered
 from cams._society.model import Host, Node, Seconds, Society, parse_links
+from cams._society.tables import convert, located
 
 FORMAT = 1
 SIZE_LIMIT = 1 << 20

@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent, triggers
-from cams._errors import SocietyError, unknown
+from cams._errors import SocietyError
 from cams._messages import Kind, Message, kind_of, lineage
+from cams._society.tables import convert, located
 
 
 class Port(msgspec.Struct, frozen=True):
@@ -80,44 +81,12 @@ def returned_types(agent_class: type[Agent], method: str) -> list[type[Message]]
     return list(_message_types(hints.get("return")))
 
 
-def setting_names(agent_class: type[Agent]) -> tuple[str, ...]:
-    return tuple(field.encode_name for field in _fields(agent_class.Config))
-
-
 def make_config(agent_class: type[Agent], values: dict[str, Any]) -> Any:
-    """The agent's checked settings. Errors begin with the key, as in `config.speed: ...`."""
-    fields = {field.encode_name: field for field in _fields(agent_class.Config)}
-    for key, value in values.items():
-        if key not in fields:
-            raise SocietyError(f"config.{key}: {unknown('setting', key, fields)}")
-        try:
-            msgspec.convert(value, fields[key].type)
-        except msgspec.ValidationError as error:
-            raise SocietyError(f"config.{key}: {value!r} will not do: {error}") from None
-    try:
-        return msgspec.convert(values, agent_class.Config)
-    except msgspec.ValidationError as error:
-        raise SocietyError(f"config: {error}") from None
-
-
-def fitting(agent_class: type[Agent], values: dict[str, Any]) -> dict[str, Any]:
-    """Those of another agent's settings that this one also takes."""
-    kept = {}
-    for field in _fields(agent_class.Config):
-        try:
-            msgspec.convert(values[field.encode_name], field.type)
-        except (KeyError, msgspec.ValidationError):
-            continue
-        kept[field.encode_name] = values[field.encode_name]
-    return kept
+    with located("config."):
+        return convert(values, agent_class.Config, "setting")
 
 
 _annotations = cache(typing.get_type_hints)
-
-
-@cache
-def _fields(struct: type) -> tuple[msgspec.structs.FieldInfo, ...]:
-    return msgspec.structs.fields(struct)
 
 
 def _message_types(annotation: object) -> Iterator[type[Message]]:

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from cams._agent import Agent
 from cams._errors import SocietyError, unknown
 from cams._messages import Message
-from cams._society.interface import fitting, setting_names
 from cams._society.loading import load_agent, reference_to
+from cams._society.tables import fields_of, fitting
 
 HOME = "local"
 """The name of the host on which the society was launched, unless the file gives it another."""
@@ -116,7 +116,7 @@ class Society(msgspec.Struct, frozen=True):
     def settings(self, node: str) -> tuple[str, ...]:
         """The names of the settings that a node's agent takes."""
         agent = self.node(node).agent
-        return setting_names(load_agent(agent)) if agent else ()
+        return tuple(fields_of(load_agent(agent).Config)) if agent else ()
 
     def checked(self) -> Self:
         from cams._society.checks import check
@@ -137,7 +137,7 @@ class Society(msgspec.Struct, frozen=True):
         society = self
         for node, agent in agents.items():
             reference = reference_to(agent, Path.cwd())
-            config = fitting(load_agent(reference), self.node(node).config)
+            config = fitting(self.node(node).config, load_agent(reference).Config)
             society = society.edited(node, agent=reference, config=config)
         return society.checked()
 

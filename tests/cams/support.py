@@ -46,10 +46,10 @@ def until(condition, timeout=2 * PATIENT):
     return result
 
 
-def collect(tap, enough):
+def collect(tap, enough, timeout=2 * PATIENT):
     """Read a tap until `enough` is true of all that it has given."""
     seen = []
-    until(lambda: seen.extend(tap.receive(0.2)) or enough(seen))
+    until(lambda: seen.extend(tap.receive(0.2)) or enough(seen), timeout)
     return seen
 
 

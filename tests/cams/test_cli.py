@@ -46,8 +46,8 @@ def test_a_session_at_the_command_line(call, tmp_path, cams_home):
     file = tmp_path / "mine.toml"
     file.write_text(to_toml(society(world={"period": 0.02}).with_name("mine")))
     assert json.loads(call("check", file, "--json"))["links"][0]["types"] == ["Frame", "Knock", "Terrain"]
-    assert command("run", file, "--detach", "--set", "counter.text=set", cwd=ROOT).returncode == 0
     try:
+        assert command("run", file, "--detach", "--set", "counter.text=set", cwd=ROOT).returncode == 0
         assert json.loads(call("echo", "counter", "proposal", "-n", 1))["message"]["text"] == "set"
         call("add", "rival", "tests.cams.agents:Counter", "--link", "relay -> rival -> action")
         call("priority", "rival", -5)

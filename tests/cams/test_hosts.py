@@ -69,9 +69,9 @@ def spread(address, **local):
     )
 
 
-def handshake(address, server_key, *, curve=True):
+def handshake(address, kind, server_key, *, curve=True):
     """How a listener of ours meets a client whose key is new."""
-    with zmq.Context() as context, context.socket(zmq.SUB) as stranger:
+    with zmq.Context() as context, context.socket(kind) as stranger:
         if curve:
             stranger.curve_serverkey = keys.parse_key(server_key)
             stranger.curve_publickey, stranger.curve_secretkey = zmq.curve_keypair()
@@ -104,8 +104,9 @@ def test_nodes_move_between_hosts_with_their_state_and_every_listener_refuses_a_
         assert sorted(address.ip for address, _ in listeners) == ["127.0.0.1"] + 4 * ["127.0.0.2"]
         assert 21000 <= listeners[0][0].port <= 21999
         for address, key in listeners:
-            assert handshake(address, key) == zmq.EVENT_HANDSHAKE_FAILED_AUTH
-            assert handshake(address, key, curve=False) == zmq.EVENT_DISCONNECTED
+            kind = zmq.DEALER if f"{address.ip}:{address.port}" == far.address else zmq.SUB
+            assert handshake(address, kind, key) == zmq.EVENT_HANDSHAKE_FAILED_AUTH
+            assert handshake(address, kind, key, curve=False) == zmq.EVENT_DISCONNECTED
         until(lambda: any("refused 127.0.0" in line for line in client.logs("counter")))
     until(lambda: not [each for each in processes_of(far.home) if each.name().startswith(("cams:", "keep:"))])
 

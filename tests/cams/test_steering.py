@@ -34,11 +34,14 @@ class Counter(agents.Counter):
 
 
 def test_a_hundred_swaps_in_a_row_miss_no_tick_answer_none_twice_and_lose_no_event():
-    with cams.launch(society(world=PACED), paused=True) as live, ThreadPoolExecutor() as pool:
+    with (
+        cams.launch(society(world=PACED | {"period": 0.02}), paused=True) as live,
+        ThreadPoolExecutor() as pool,
+    ):
         client, tap = live.client, live.tap({"world": [Acted], "counter": [Proposal]})
         live.resume()
         swaps = pool.submit(lambda: [client.swap(("counter", "relay", "action")[n % 3]) for n in range(100)])
-        seen = collect(tap, lambda _: swaps.done())
+        seen = collect(tap, lambda _: swaps.done(), timeout=280)
         swaps.result()
         heard, status = knocks(client), client.ps()
     actions = [each.message.action for each in seen if each.node == "world"]

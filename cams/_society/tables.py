@@ -1,0 +1,57 @@
+"""From a table that a user wrote to a checked struct, with errors that say where the mistake is."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from cams._errors import SocietyError, unknown
+
+
+@contextmanager
+def located(prefix: str) -> Iterator[None]:
+    """Put the place of a mistake before its description."""
+    try:
+        yield
+    except SocietyError as error:
+        raise type(error)(f"{prefix}{error}") from None
+
+
+@cache
+def fields_of(struct: type) -> dict[str, msgspec.structs.FieldInfo]:
+    return {field.encode_name: field for field in msgspec.structs.fields(struct)}
+
+
+def convert(table: Mapping[str, Any], struct: type, noun: str = "key") -> Any:
+    """Fill a struct. Errors begin with the key."""
+    fields = fields_of(struct)
+    for key, value in table.items():
+        if key not in fields:
+            raise SocietyError(f"{key}: {unknown(noun, key, fields)}")
+        if complaint := _complaint(value, fields[key]):
+            raise SocietyError(f"{key}: {value!r:.80} will not do: {complaint}")
+    for key, field in fields.items():
+        if field.required and key not in table:
+            raise SocietyError(f"{key}: this {noun} is missing")
+    try:
+        return msgspec.convert(table, struct)
+    except msgspec.ValidationError as error:  # From the struct's own `__post_init__`.
+        raise SocietyError(f"{'/'.join(table)}: {error}") from None
+
+
+def fitting(table: Mapping[str, Any], struct: type) -> dict[str, Any]:
+    """The part of a table that a struct would take."""
+    fields = fields_of(struct)
+    return {
+        key: value for key, value in table.items() if key in fields and not _complaint(value, fields[key])
+    }
+
+
+def _complaint(value: object, field: msgspec.structs.FieldInfo) -> str:
+    try:
+        msgspec.convert(value, field.type)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return ""
