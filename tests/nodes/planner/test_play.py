@@ -26,7 +26,9 @@ def test_it_fights_its_way_through_a_mixed_level(tmp_path):
 
 
 def test_long_term_memory_makes_a_second_attempt_faster(tmp_path):
-    memory = str(tmp_path / "memory.sqlite")
-    first, second = (play(tmp_path, 48, memory=memory).end.frames for _ in range(2))
-    control = play(tmp_path, 48).end.frames
-    assert second < 0.8 * min(first, control)
+    """On levels with wrong turnings and no monsters: memory saves searching, not fighting."""
+    levels, memory = (13, 14, 15, 20), str(tmp_path / "memory.sqlite")
+    first, second = ([play(tmp_path, level, memory=memory) for level in levels] for _ in range(2))
+    control = play(tmp_path, levels[1])
+    assert control.end.frames == first[1].end.frames
+    assert sum(trace.end.frames for trace in second) < 0.8 * sum(trace.end.frames for trace in first)
