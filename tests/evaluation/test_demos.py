@@ -8,7 +8,7 @@ import pytest
 import cams
 from dca_nodes.angles import wrap
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.demos import import_demo
+from dca_nodes.evaluation.demos import import_demo, importing
 from dca_nodes.evaluation.roles import recording
 from dca_nodes.evaluation.traces import Author, read_trace
 from dca_nodes.evaluation.trials import Job, run_job
@@ -84,7 +84,7 @@ def test_each_level_gets_a_demo_that_holds_what_the_client_saw(tmp_path):
         demo = Demo(tmp_path / "demos" / name)
         assert of_type(Frame, demo)[: len(frames)] == frames
         assert not demo.cut_short
-        assert max(map(len, blocks_of(demo.path.read_bytes()))) <= 1404
+        assert max(map(len, blocks_of(demo.path.read_bytes()))) <= 4 + 1390
 
 
 def test_a_folder_that_cannot_be_written_is_named():
@@ -128,6 +128,13 @@ def test_damage_gives_a_clear_error_or_a_trace_that_can_be_read(tmp_path):
         (tmp_path / "trace").write_bytes(traces[0].encode())
         assert read_trace(tmp_path / "trace") == traces[0]
     assert 0 < refused < 150
+
+
+@pytest.mark.parametrize("limit", ["MAX_LEVELS", "MAX_FRAMES", "MAX_ENTITIES"])
+def test_a_demo_past_a_limit_is_refused(monkeypatch, limit):
+    monkeypatch.setattr(importing, limit, 0)
+    with pytest.raises(BadInput, match="split it"):
+        list(import_demo(SAMPLE))
 
 
 def test_the_human_duel(public_data):

@@ -28,13 +28,10 @@ from dca_nodes.games.quake2.recording import society_that_recorded
 from dca_nodes.messages import Fired, Hit, Medium
 from dca_nodes.navigation import Pose
 
-MAX_LEVELS = 1000
-MAX_FRAMES = 72_000
-"""Two hours, in one level."""
+MAX_LEVELS, MAX_FRAMES, MAX_ENTITIES = 1000, 144_000, 3_000_000
+"""In a demo: four hours, with entities summed over the frames. Its traces can then be read again."""
 MAX_LOST_FRAMES = 1250
 """In a row. A server drops a client that is silent for longer."""
-MAX_OBJECTS = 3_000_000
-"""Summed over the frames of a level. With `MAX_FRAMES`, it keeps a trace small enough to be read again."""
 STOCK_MOVES_PER_FRAME = 8
 """The game's own client moves 60 to 125 times a second, and ours once a frame."""
 
@@ -52,21 +49,37 @@ def import_demo(
     """
     demo, courses = Demo(path), [map_course(source) for source in maps]
     reel: _Reel | None = None
-    levels = 0
-    for happening in demo:
+    for happening in _limited(demo):
         if isinstance(happening, LevelEntered):
             if reel:
                 yield reel.trace(whole=True)
-            if (levels := levels + 1) > MAX_LEVELS:
-                raise BadInput(f"{path} holds over {MAX_LEVELS:,} levels; split it")
             reel = _Reel(happening, courses, player)
         elif reel:
-            try:
-                reel.take(happening)
-            except ValueError as error:
-                raise BadInput(f"{path}, block {demo.blocks + 1}: {error}") from None
+            reel.take(happening)
     if reel:
         yield reel.trace(whole=not demo.cut_short)
+
+
+def _limited(demo: Demo) -> Iterator[protocol.Happening]:
+    """The demo's happenings, until it passes a limit or its clock leaps."""
+    levels = frames = entities = 0
+    last: int | None = None
+    for happening in demo:
+        if isinstance(happening, LevelEntered):
+            levels, last = levels + 1, None
+        elif isinstance(happening, protocol.Frame):
+            if last is not None and not 0 <= happening.number - last <= MAX_LOST_FRAMES:
+                raise BadInput(
+                    f"{demo.path} is damaged at block {demo.blocks + 1}: frame {happening.number} follows"
+                    f" frame {last}; copy it again"
+                )
+            frames, entities, last = frames + 1, entities + len(happening.entities), happening.number
+        if levels > MAX_LEVELS or frames > MAX_FRAMES or entities > MAX_ENTITIES:
+            raise BadInput(
+                f"{demo.path} has over {MAX_LEVELS:,} levels, {MAX_FRAMES:,} frames or {MAX_ENTITIES:,}"
+                " entities in its frames; split it"
+            )
+        yield happening
 
 
 class _Reel:
@@ -77,7 +90,7 @@ class _Reel:
     ) -> None:
         self._entity = entered.entity
         self._names = dict(entered.configstrings)
-        self._scene = SceneReader(self._names, self._entity)
+        self._scene: SceneReader | None = None
         map_id = level_id(entered.checksum)
         self._course = find_course(entered.map_name, map_id, courses)
         level, seed = (ladder_place(entered.map_name) if self._course else None) or (None, None)
@@ -99,7 +112,6 @@ class _Reel:
         self._inventory: dict[str, int] = {}
         self._numbers: list[int] = []
         self._frames: list[traces.Frame] = []
-        self._objects = 0
         self._idle: set[int] = set()
         self._shots: dict[int, int] = {}
         self._hits: list[Hit] = []
@@ -108,14 +120,12 @@ class _Reel:
     def take(self, happening: protocol.Happening) -> None:
         match happening:
             case protocol.Frame():
-                self._check(happening)
                 self._sense(happening)
             case protocol.Inventory(items):
                 self._inventory = dict(items)
             case protocol.ConfigString(index, text):
                 self._names[index] = text
-                if ConfigIndex.MODELS <= index < ConfigIndex.SOUNDS:
-                    self._scene = SceneReader(self._names, self._entity)
+                self._scene = None
 
     def trace(self, whole: bool) -> traces.Trace:
         actions = infer_actions(self._frames, self._shots, self._moves_per_frame)
@@ -132,21 +142,12 @@ class _Reel:
         touches = [touch for touch in touches if not end or round(touch.time * 10) <= end.frames]
         return traces.Trace(self._header, frames, touches, end)
 
-    def _check(self, frame: protocol.Frame) -> None:
-        if self._numbers and not 0 <= frame.number - self._numbers[-1] <= MAX_LOST_FRAMES:
-            raise ValueError(
-                f"frame {frame.number} follows {self._numbers[-1]}, which is damage; copy the demo again"
-            )
-        if len(self._frames) >= MAX_FRAMES or self._objects > MAX_OBJECTS:
-            raise ValueError(
-                f"a level has over {MAX_FRAMES:,} frames, or {MAX_OBJECTS:,} objects in them; split the demo"
-            )
-
     def _sense(self, frame: protocol.Frame) -> None:
         if self._numbers and frame.number == self._numbers[-1]:  # a paused game repeats its frame
             return
         self._numbers.append(frame.number)
         view, state = self._view(frame), frame.player
+        self._scene = self._scene or SceneReader(self._names, self._entity)
         entities, movers = self._scene.read(frame)
         seen: set[int] = set()
         if geometry := self._geometry:
@@ -166,7 +167,6 @@ class _Reel:
             self._idle.add(len(self._frames))
         if self._course and not self._course.deathmatch and not self._outcome:
             self._outcome = judge(view, self._course)
-        self._objects += len(entities) + len(movers)
         self._frames.append(traces.Frame(view.time, me, objects_of(entities, seen), tuple(movers)))
 
     def _view(self, frame: protocol.Frame) -> View:

@@ -11,12 +11,13 @@ from dca_nodes.messages import STAND, Action, Look, Medium, Move, Player
 
 # Quake II's physics: units a second, and shares of a speed a second.
 RUN_SPEED, CROUCH_SPEED, STOP_SPEED = 300.0, 100.0, 100.0
-FRICTION = 6.0
-AIR_ACCELERATION = 1.0
+FRICTION, ACCELERATION, AIR_ACCELERATION = 6.0, 10.0, 1.0
 
 SLIGHT = 20.0
 """A smaller push is taken for rounding, or the brush of a wall."""
 SLIGHT_IN_AIR = 5.0
+KEY_BEARINGS = (0, 45, -45, 90, -90)
+CLOSE_FIT = 6.0
 HELD_TRIGGER_FRAMES = (5, 12, 11, 1, 1, 12, 9, 1, 16, 25)
 """For each slot, the frames from shot to shot while the trigger is held."""
 
@@ -58,17 +59,39 @@ def infer_actions(
 def _on_the_ground(before: Player, after: Player, moves_per_frame: int) -> Move:
     """The keys point along whatever friction does not explain, and set the speed in that direction."""
     (old_x, old_y, _), (x, y, _) = before.velocity, after.velocity
-    speed = coasting = math.hypot(old_x, old_y)
+    kept, step = 1.0, PERIOD / moves_per_frame
     for _ in range(moves_per_frame):
-        coasting = max(coasting - max(coasting, STOP_SPEED) * FRICTION * PERIOD / moves_per_frame, 0)
-    kept = coasting / speed if speed else 0
+        kept *= _kept(kept * math.hypot(old_x, old_y), step)
     push_x, push_y = x - kept * old_x, y - kept * old_y
     push = math.hypot(push_x, push_y)
     if push < SLIGHT or math.hypot(x, y) < SLIGHT:
         return STAND
     wished = max((x * push_x + y * push_y) / push, push)
     fastest = CROUCH_SPEED if after.crouched else RUN_SPEED
+    if wished < fastest - SLIGHT:  # Keys ask for all the speed, so a wall may have taken the rest.
+        for yaw in (wrap(after.yaw + bearing) for bearing in KEY_BEARINGS):
+            if abs(_slide(before, after, yaw, fastest, moves_per_frame) - math.hypot(x, y)) < CLOSE_FIT:
+                return Move(yaw)
     return Move(math.degrees(math.atan2(push_y, push_x)), min(wished / fastest, 1.0))
+
+
+def _slide(before: Player, after: Player, yaw: float, wished: float, moves_per_frame: int) -> float:
+    """The speed that running towards `yaw` would give, if a wall lay along the way that the player went."""
+    way = math.atan2(after.velocity[1], after.velocity[0])
+    along = math.cos(math.radians(yaw) - way)
+    if along <= 0:
+        return math.inf
+    speed = before.velocity[0] * math.cos(way) + before.velocity[1] * math.sin(way)
+    step = PERIOD / moves_per_frame
+    for _ in range(moves_per_frame):
+        speed *= _kept(abs(speed), step)
+        speed += along * min(max(wished - speed * along, 0), ACCELERATION * wished * step)
+    return speed
+
+
+def _kept(speed: float, seconds: float) -> float:
+    """The share of a speed that friction leaves after one move."""
+    return max(1 - max(speed, STOP_SPEED) * FRICTION * seconds / speed, 0) if speed else 0.0
 
 
 def _in_the_air(before: Player, after: Player, held: Move) -> Move:

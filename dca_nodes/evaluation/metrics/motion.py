@@ -16,7 +16,8 @@ STRAFE_BEARINGS = (30.0, 150.0)
 _FALL_PER_FRAME = 80.0
 _JUMP_SPEEDS = (150.0, 600.0)
 """A jump rises at 270, less what the frame's gravity took. Two in a row add up; a jump pad throws harder."""
-_JUMP_KICK = 70.0
+_JUMP_KICK = 100.0
+"""More than the fall that a ladder makes up for."""
 LONGEST_STRIDE = 150.0
 """A player who is farther on after one frame was teleported."""
 

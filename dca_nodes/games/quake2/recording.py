@@ -14,7 +14,7 @@ from dca_nodes.games.quake2.protocol.decoder import PROTOCOL
 _SIGNATURE_INDEX = ConfigIndex.END - 1  # the games use none this high
 _SIGNATURE = "cams-dca society: "
 _MAX_CONFIGSTRING = 63
-_MAX_BLOCK = 1400  # the stock client refuses longer ones
+_MAX_BLOCK = 1024  # the game drops a block that does not fit a datagram of 1,400 bytes with its header
 
 _STUFFTEXT, _SERVERDATA, _CONFIGSTRING, _BASELINE = 11, 12, 13, 14
 _END = struct.pack("<i", -1)
