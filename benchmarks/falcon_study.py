@@ -39,12 +39,12 @@ FROZEN = ("behaviour.frozen=true", "weapon.frozen=true")
 CONDITIONS = {
     "learning": Condition(60),
     "shuffled": Condition(15, shuffle=True),
-    "frozen-shuffled": Condition(15, settings=FROZEN, shuffle=True),
-    "reflex": Condition(4, "reflex"),
-    "script": Condition(10, "falcon-script"),
-    "behaviour-only": Condition(8, settings=("weapon.choice=random",)),
-    "weapon-only": Condition(8, settings=("behaviour.choice=random",)),
-    "frozen": Condition(5, settings=FROZEN),
+    "frozen-shuffled": Condition(5, settings=FROZEN, shuffle=True),
+    "reflex": Condition(2, "reflex"),
+    "script": Condition(5, "falcon-script"),
+    "behaviour-only": Condition(5, settings=("weapon.choice=random",)),
+    "weapon-only": Condition(5, settings=("behaviour.choice=random",)),
+    "frozen": Condition(3, settings=FROZEN),
 }
 
 
@@ -118,7 +118,6 @@ def report(results: Results) -> None:
     for label, name, start, end in (
         ("minutes 0-5 of learning", "learning", 0, 5),
         ("minutes 40-60 of learning", "learning", 40, 60),
-        ("frozen after the hour", "frozen", 0, 0),
         ("behaviour network only", "behaviour-only", 0, 0),
         ("weapon network only", "weapon-only", 0, 0),
         ("after the hour", "script", 0, 0),
@@ -130,11 +129,13 @@ def report(results: Results) -> None:
         )
     print(f"\nThe behaviour network multiplies kills by {ratio(former, rate('weapon-only'))},")
     print(f"and the weapon network by {ratio(former, rate('behaviour-only'))}.\n")
-    print("| minutes after the shuffle | learning | frozen | learning / frozen |\n|---|---|---|---|")
+    print("| after the shuffle | share of the former kill rate |\n|---|---|")
     for start in (0, 5, 10):
-        live, frozen = rate("shuffled", start, start + 5), rate("frozen-shuffled", start, start + 5)
-        cells = f"{start}-{start + 5}", ratio(live, former), ratio(frozen, former), ratio(live, frozen)
-        print(f"| {' | '.join(cells)} |")
+        print(
+            f"| learning, minutes {start}-{start + 5} | {ratio(rate('shuffled', start, start + 5), former)} |"
+        )
+    print(f"| frozen | {ratio(rate('frozen-shuffled'), former)} |")
+    print(f"| frozen, with no shuffle | {ratio(rate('frozen'), former)} |")
 
 
 def plot(results: Results, path: Path) -> None:
