@@ -48,7 +48,9 @@ class Kind(StrEnum):
 
 
 ENEMIES: Final = frozenset({Kind.MONSTER, Kind.PLAYER})
-ITEMS: Final = frozenset({Kind.GOAL, Kind.KEY, Kind.HEALTH, Kind.ARMOUR, Kind.WEAPON, Kind.AMMO, Kind.POWERUP})
+ITEMS: Final = frozenset(
+    {Kind.GOAL, Kind.KEY, Kind.HEALTH, Kind.ARMOUR, Kind.WEAPON, Kind.AMMO, Kind.POWERUP}
+)
 
 
 class Medium(StrEnum):

@@ -56,7 +56,7 @@ def observe(now: Percept) -> NDArray[np.float32]:
 
 
 def relative(me: Player, target: Vector | None) -> tuple[float, float, float, float, float]:
-    """Whether there is a target, the cosine and sine of its bearing, its pitch from the view, its distance."""
+    """Whether there is a target, the cosine and sine of its bearing, its pitch and its distance."""
     if target is None:
         return 0, 0, 0, 0, 0
     bearing = math.radians(yaw_to(me.eye, target) - me.yaw)

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 import cams
 from dca_nodes.errors import Failure
 from dca_nodes.evaluation.roles import body_of, senders
@@ -20,8 +22,15 @@ FOREVER = 1e9
 
 def for_lockstep(society: cams.Society, server: Server, *, processes: bool = False) -> cams.Society:
     """The society, set to play on a lockstep server."""
-    society = society.configure(body_of(society), server=server.address, patience=FOREVER)
-    return society.with_budget(max(society.budget, BUDGET)) if processes else society
+    body = body_of(society)
+    society = society.configure(body, server=server.address, patience=FOREVER)
+    if not processes:
+        return society
+    # In one process the terrain is there before the first decision. Among several it would be a race.
+    if surveyors := society.senders(Terrain):
+        society = replace(society, links=(*society.links, (surveyors[0], body)))
+        society = society.configure(body, awaits_terrain=True)
+    return society.with_budget(max(society.budget, BUDGET))
 
 
 class Seat:
@@ -33,12 +42,10 @@ class Seat:
     def __init__(
         self, live: cams.Live, *also: type[cams.Message], waits_for: type[cams.Message] = Moved
     ) -> None:
-        wanted = senders(live.society, *dict.fromkeys((Joining, Level, View, Moved, Terrain, *also)))
+        wanted = senders(live.society, *dict.fromkeys((Joining, Level, View, Moved, *also)))
         self._tap = live.tap(wanted)
         self._live = live
         self._waits_for = waits_for
-        self._surveys = any(Terrain in types for types in wanted.values())
-        self._level = self._surveyed = ""
         self.view: View | None = None
         """The newest view of the level that the player is in."""
         self.tick: int | None = None
@@ -49,7 +56,7 @@ class Seat:
         collected: list[cams.Seen] = []
         until = time.monotonic() + (FRAME_PATIENCE if self.view else HANDSHAKE_PATIENCE)
         answered = False
-        while not (answered and self._has_terrain()) and (left := until - time.monotonic()) > 0:
+        while not answered and (left := until - time.monotonic()) > 0:
             batch = self._tap.receive(left)
             if not batch and not self._live.running:
                 raise Failure(f"the society {self._live.society.name} stopped in the middle of the game")
@@ -59,18 +66,13 @@ class Seat:
                 if isinstance(message, View):
                     self.view, self.tick = message, seen.tick
                 elif isinstance(message, Joining):
-                    self._level, self.view, answered = "", None, True
+                    self.view, answered = None, True
                 elif isinstance(message, Level):
-                    self._level, self.view, answered = message.id, None, False
+                    self.view, answered = None, False
                     until = time.monotonic() + JOIN_PATIENCE
-                elif isinstance(message, Terrain):
-                    self._surveyed = message.level
                 elif isinstance(message, self._waits_for):
                     answered = True
         return collected
-
-    def _has_terrain(self) -> bool:
-        return not self._surveys or self._level in ("", self._surveyed)
 
 
 def step(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:

@@ -2,7 +2,9 @@ import os
 import pty
 import re
 import signal
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -47,13 +49,18 @@ def test_a_terminal_shows_the_map_the_layer_and_the_nodes():
     assert b"ticks" in shown.rpartition(b"\x1b[?1049l")[2], "the summary follows the screen's end"
 
 
-def of_this_test(home):
-    """Processes are told by their environment, which also finds one that was born as its parent died."""
-    return [
-        it
-        for it in psutil.process_iter(["environ"])
-        if (it.info["environ"] or {}).get("CAMS_HOME") == str(home)
-    ]
+@pytest.fixture
+def scratch(monkeypatch):
+    """A temporary folder that an unprivileged server can enter."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        monkeypatch.setenv("TMPDIR", folder)
+        yield folder
+
+
+def of_this_test(scratch):
+    """Told by their environment or arguments, which also finds one that was born as its parent died."""
+    return [it for it in psutil.process_iter(["environ", "cmdline"]) if scratch in str(it.info)]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +68,7 @@ def of_this_test(home):
     [(signal.SIGKILL, 1), (signal.SIGINT, 2), (signal.SIGKILL, 6), (signal.SIGTERM, 9)]
     + [(sent, None) for sent in (signal.SIGINT, signal.SIGKILL)],
 )
-def test_no_signal_at_any_moment_leaves_a_process_behind(cams_home, sent, children):
+def test_no_signal_at_any_moment_leaves_a_process_behind(scratch, sent, children):
     # A shell starts background jobs with Ctrl-C ignored, and that is inherited.
     heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with started("dca", "play", "reflex", "--level", 99, **heeding) as play:
@@ -71,10 +78,10 @@ def test_no_signal_at_any_moment_leaves_a_process_behind(cams_home, sent, childr
         else:
             read_until(play, "reflex / ")
         family = launcher.children(recursive=True)
-        assert children or "q2ded" in [it.name() for it in family]
+        assert children or "q2ded" in [it.name() for it in of_this_test(scratch)]
         play.send_signal(sent)
         assert play.wait() == (-sent if sent == signal.SIGKILL else 128 + sent)
-        wait_for(lambda: not alive(family + of_this_test(cams_home)), "every process to end", timeout=30)
+        wait_for(lambda: not alive(family + of_this_test(scratch)), "every process to end", timeout=30)
         assert "Traceback" not in play.stdout.read()
 
 

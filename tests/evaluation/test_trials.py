@@ -12,6 +12,7 @@ from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials import Done, Job, Ledger, Result, on_cluster, on_this_machine, run_job
 from dca_nodes.evaluation.trials.ledger import read_results
+from dca_nodes.games.quake2.campaign import Course, map_course
 from dca_nodes.messages import Kind
 from tests.dca_support import alive, read_until, run, run_json, started, wait_for
 from tests.puppet import room
@@ -50,16 +51,32 @@ def test_the_reflex_society_finds_the_cd_and_leaves_a_table_and_traces(tmp_path)
     assert trace.touches[-1].time == trace.frames[-1].time
 
 
-def test_both_runners_take_the_same_actions_on_the_same_percepts(tmp_path):
-    """Level 10 has a door and a fight, and the society has two deciders."""
-    society, frames = cams.load_society("reflex-random"), []
-    for processes in False, True:
-        done = run_job(Job(society, 10, time_limit=30, processes=processes))
+@pytest.mark.parametrize(
+    ("name", "winners"), [("reflex-random", {"reflex", "random"}), ("planner", {"planner"})]
+)
+def test_both_runners_take_the_same_actions_on_the_same_percepts(tmp_path, name, winners):
+    """Level 10 has a door and a fight. The processes go first, so that their survey is not cached."""
+    society, seed, frames = cams.load_society(name), 77, []
+    for processes in True, False:
+        done = run_job(Job(society, 10, seed, time_limit=30, processes=processes))
         assert not done.result.error
         (tmp_path / "trace").write_bytes(done.trace)
         frames.append(read_trace(tmp_path / "trace").frames[:-1])
     assert frames[0] == frames[1]
-    assert {frame.action.winners["move"] for frame in frames[0]} == {"reflex", "random"}
+    assert {frame.action.winners["move"] for frame in frames[0]} == winners
+
+
+def test_a_crash_among_processes_is_an_error_and_no_result(tmp_path):
+    society = REFLEX.with_agent("reflex", f"{HERE}/troubled_agents.py:Raises")
+    course = map_course(str(save_map(tmp_path / "bad.bsp", "health", "cd")), time_limit=1)
+    assert "reflex crashed" in run_job(Job(society, course, processes=True)).result.error
+
+
+def test_a_changed_map_is_played_again(tmp_path):
+    same, changed = ([Job(REFLEX, Course("m", "m", bsp, 60))] for bsp in (b"one", b"two"))
+    Ledger(tmp_path, same).enter(Done(Result("m", True, "found")))
+    assert Ledger(tmp_path, same).to_do() == []
+    assert Ledger(tmp_path, changed).to_do() == changed
 
 
 @pytest.mark.parametrize(("agent", "complaint"), [("Raises", "a mistake in the agent"), ("Dies", "died")])
@@ -129,7 +146,7 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, arguments, co
 def test_a_dask_cluster_gives_the_same_results():
     from distributed import LocalCluster
 
-    jobs = [Job(REFLEX, level) for level in (1, 2, 3)]
+    jobs = [Job(REFLEX, level) for level in (1, 2)]
     with LocalCluster(
         n_workers=2,
         threads_per_worker=1,

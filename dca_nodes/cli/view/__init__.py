@@ -11,13 +11,16 @@ from rich.live import Live
 
 import cams
 from dca_nodes.cli.view.game import WATCHED, Game, printable
-from dca_nodes.evaluation.roles import senders
+from dca_nodes.errors import Failure
+from dca_nodes.evaluation.roles import body_of, senders
 from dca_nodes.games.quake2.campaign import Campaign
 from dca_nodes.games.quake2.messages import Level, View
 
 REDRAW_SECONDS = 0.2
 LINE_SECONDS = 5.0
 STATUS_SECONDS = 0.5
+JOIN_SECONDS = 600.0
+"""How much longer than its duration a game may take to begin: enough to download a big map."""
 
 
 def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None, address: str) -> None:
@@ -25,7 +28,7 @@ def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None
 
     `address` is that of the browser console, if one is served.
     """
-    game = Game(live.name)
+    game = Game(live.name, body_of(live.society))
     console, screen = Console(), None
     try:
         with ExitStack() as stack:
@@ -57,7 +60,7 @@ def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None
 def _follow(live: cams.Launched, campaign: Campaign | None, game: Game, duration: float) -> Iterator[None]:
     """Keeps `game` up to date, and yields after each change."""
     tap = live.tap(senders(live.society, *WATCHED), lossless=False)
-    ends_at = math.inf
+    ends_at = time.monotonic() + JOIN_SECONDS + duration
     while live.running and time.monotonic() < ends_at and not (campaign and campaign.over):
         for seen in tap.receive(REDRAW_SECONDS):
             message = seen.message
@@ -75,12 +78,16 @@ def _follow(live: cams.Launched, campaign: Campaign | None, game: Game, duration
         yield
     if not live.running:
         live.wait()  # Raises if the society failed.
+    elif game.situation is None:
+        raise Failure(f"the game never began; the body was {game.waiting()}")
 
 
 def _print_lines(game: Game, *, with_state: bool) -> None:
     while game.news:
         print(game.news.popleft(), flush=True)
-    if with_state and game.situation:
+    if with_state and (waiting := game.waiting()):
+        print(f"  {waiting}", flush=True)
+    elif with_state and game.situation:
         now = game.situation.now
         x, y, z = now.me.position
         nodes = game.status.nodes if game.status else ()

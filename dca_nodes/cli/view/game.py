@@ -1,5 +1,6 @@
 """What an onlooker knows of the game so far."""
 
+import time
 from collections import deque
 
 import cams
@@ -8,10 +9,13 @@ from dca_nodes.games.quake2.messages import Level, View
 from dca_nodes.messages import Action, Died, Killed, Kind, Picked, Situation
 
 WATCHED = (Level, View, Situation, Action, Picked, Killed, Died)
+SILENCE_SECONDS = 2.0
 
 
 class Game:
-    def __init__(self, society: str) -> None:
+    def __init__(self, society: str, body: str) -> None:
+        self._body = body
+        self._seen_at = -SILENCE_SECONDS
         self.society = society
         self.title = ""
         self.level: Level | None = None
@@ -25,7 +29,7 @@ class Game:
     def take(self, message: cams.Message) -> None:
         match message:
             case Situation():
-                self.situation = message
+                self.situation, self._seen_at = message, time.monotonic()
             case Action():
                 self.action = message
             case Level():
@@ -46,6 +50,15 @@ class Game:
             return "no decider has answered"
         because = f": {action.why}" if action.why else ""
         return printable(f"{next(iter(action.winners.values()))} / {action.layer}{because}")
+
+    def waiting(self) -> str:
+        """Why no frames are coming, in the body's words. Empty while they are."""
+        if time.monotonic() - self._seen_at < SILENCE_SECONDS:
+            return ""
+        statuses = (
+            [node.status for node in self.status.nodes if node.name == self._body] if self.status else []
+        )
+        return printable("".join(statuses)) or "joining the game"
 
     def summary(self) -> str:
         parts = [f"kills {self.kills}, deaths {self.deaths}"]

@@ -40,8 +40,8 @@ class Screen:
 
     def _bot(self) -> RenderableType:
         game = self._game
-        if game.situation is None:
-            return Text("joining the game")
+        if (waiting := game.waiting()) or game.situation is None:
+            return Text(waiting, "yellow")
         now = game.situation.now
         found = sum(outcome.verdict == "found" for outcome in game.outcomes)
         return Group(

@@ -1,11 +1,8 @@
 """One attempt at one level, from a fresh server and a fresh society to a result and a trace."""
 
-import secrets
-import tempfile
 import time
 import traceback
 from contextlib import ExitStack
-from pathlib import Path
 
 import msgspec
 
@@ -68,11 +65,6 @@ def run_job(job: Job) -> Done:
     )
 
 
-def run_packed(job: bytes) -> bytes:
-    """`run_job` for a worker elsewhere."""
-    return msgspec.msgpack.encode(run_job(msgspec.msgpack.decode(job, type=Job)))
-
-
 def _attempt(job: Job) -> tuple[Outcome, bytes]:
     if isinstance(job.level, Course):
         course, place = job.level, (None, None)
@@ -80,23 +72,33 @@ def _attempt(job: Job) -> tuple[Outcome, bytes]:
         course, place = ladder_course(job.level, job.seed, job.time_limit), (job.level, job.seed)
     tracer = Tracer()
     with ExitStack() as stack:
-        memory = job.memory or str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "memory.sqlite"))
         server = stack.enter_context(Server(lockstep=True, deathmatch=course.deathmatch))
         server.load(course.name, course.bsp)
-        society = lockstep.for_lockstep(_independent(job.society, memory), server, processes=job.processes)
+        society = lockstep.for_lockstep(_independent(job), server, processes=job.processes)
         if job.processes:
-            society = society.with_name(f"trial-{secrets.token_hex(3)}")
-        live = stack.enter_context(cams.launch(society) if job.processes else cams.Runner(society))
-        outcome = _play(server, lockstep.Seat(live, *TRACED), course, tracer)
+            live = stack.enter_context(cams.launch(society.with_name("trial")))
+            outcome = _play(server, lockstep.Seat(live, *TRACED), course, tracer)
+            _check_nodes(live.client.ps())
+        else:
+            runner = stack.enter_context(cams.Runner(society))
+            outcome = _play(server, lockstep.Seat(runner, *TRACED), course, tracer)
     return outcome, tracer.trace(Author("society", job.society.name), course, outcome, *place).encode()
 
 
-def _independent(society: cams.Society, memory: str) -> cams.Society:
-    """The society with nothing carried in from other runs, and nothing left to them, but `memory`."""
+def _check_nodes(status: cams.Status) -> None:
+    """The runtime plays on past a node that crashes, which would pass for the society's own result."""
+    for node in status.nodes:
+        if node.restarts or node.error:
+            raise Failure(f"the node {node.name} crashed or hung. {node.error}".strip())
+
+
+def _independent(job: Job) -> cams.Society:
+    """The society with nothing carried in from other runs, and nothing left to them, but the job's memory."""
+    society = job.society
     for name in society.nodes:
         society = society.edited(name, keep=False)
     for name in society.senders(Recollection):
-        society = society.configure(name, file=memory)
+        society = society.configure(name, file=job.memory or ":memory:")
     return society
 
 

@@ -26,6 +26,8 @@ class Results(msgspec.Struct):
     """A digest of all that a result depends on besides the level, so that unlike trials are never mixed."""
     completed: int = 0
     levels: list[Result] = []
+    maps: dict[str, str] = {}
+    """A digest of each map that is not the ladder's, by name."""
 
 
 class _Versioned(msgspec.Struct):
@@ -56,10 +58,14 @@ class Ledger:
             earlier = read_results(path)
             if earlier.terms != self._results.terms:
                 raise BadInput(
-                    f"{folder} holds a trial of {earlier.society} with seed {earlier.seed}, on other terms than"
-                    " this one; repeat its society and options to resume it, or choose another folder"
+                    f"{folder} holds a trial of {earlier.society} with seed {earlier.seed}, on other terms;"
+                    " repeat its society and options to resume it, or choose another folder"
                 )
             self._results = earlier
+        maps = {job.level.name: _digest(job.level.bsp) for job in jobs if not isinstance(job.level, int)}
+        changed = {name for name in maps if self._results.maps.get(name) != maps[name]}
+        self._results = self._with([it for it in self._results.levels if it.level not in changed])
+        self._results.maps |= maps
         try:
             (folder / "traces").mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -102,7 +108,11 @@ class Ledger:
 def _terms(job: Job) -> str:
     society = job.society
     terms = society.nodes, society.links, society.budget, job.seed, job.time_limit, job.processes, job.memory
-    return hashlib.sha256(msgspec.json.encode(terms, order="deterministic")).hexdigest()[:16]
+    return _digest(msgspec.json.encode(terms, order="deterministic"))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _table(results: list[Result]) -> bytes:

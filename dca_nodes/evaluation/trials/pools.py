@@ -12,7 +12,7 @@ from multiprocessing.connection import wait
 import msgspec
 
 from dca_nodes.errors import Failure
-from dca_nodes.evaluation.trials.jobs import Done, Job, Result, run_packed
+from dca_nodes.evaluation.trials.jobs import Done, Job, Result
 from dca_nodes.games.quake2.campaign import MAP_TIME_LIMIT, Course
 
 START_SECONDS = 120.0
@@ -66,7 +66,7 @@ def on_this_machine(jobs: Iterable[Job], workers: int) -> Generator[Done]:
                 busy.append(_Worker())
                 busy[-1].begin(waiting.popleft())
             timeout = min(worker.due_at for worker in busy) - time.monotonic()
-            ready = wait([worker.connection for worker in busy], timeout)
+            ready = wait([worker.connection for worker in busy], min(timeout, 3600))
             for worker in [it for it in busy if it.connection in ready or it.due_at <= time.monotonic()]:
                 done = worker.collect()
                 if waiting and not worker.connection.closed:
@@ -78,6 +78,12 @@ def on_this_machine(jobs: Iterable[Job], workers: int) -> Generator[Done]:
     finally:
         for worker in busy:
             worker.close()
+
+
+def _run_guarded(job: bytes) -> bytes:
+    """A cluster's task. The level has a process of its own, so a crash or a hang spares Dask's worker."""
+    (done,) = on_this_machine([msgspec.msgpack.decode(job, type=Job)], 1)
+    return msgspec.msgpack.encode(done)
 
 
 def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Done]:
@@ -95,7 +101,11 @@ def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Done]:
             f"no Dask scheduler answers at {scheduler}; start one with `dask scheduler` ({error})"
         ) from None
     with client:
-        futures = {client.submit(run_packed, msgspec.msgpack.encode(job), pure=False): job for job in jobs}
+        try:
+            client.wait_for_workers(1, timeout=START_SECONDS)
+        except TimeoutError:
+            raise Failure(f"the cluster has no workers; start some with `dask worker {scheduler}`") from None
+        futures = {client.submit(_run_guarded, msgspec.msgpack.encode(job), pure=False): job for job in jobs}
         for future in as_completed(futures, loop=client.loop):
             job = futures.pop(future)
             try:

@@ -6,7 +6,9 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 
-from dca_nodes.evaluation.trials.jobs import run_packed
+import msgspec
+
+from dca_nodes.evaluation.trials.jobs import Job, run_job
 
 
 def _end_with_the_owner(descriptor: int) -> None:
@@ -22,7 +24,8 @@ def serve(descriptor: int) -> None:
     with Connection(descriptor) as owner:
         try:
             while True:
-                owner.send_bytes(run_packed(owner.recv_bytes()))
+                job = msgspec.msgpack.decode(owner.recv_bytes(), type=Job)
+                owner.send_bytes(msgspec.msgpack.encode(run_job(job)))
         except (EOFError, ConnectionError):
             return
 

@@ -9,8 +9,9 @@ import msgspec
 
 import cams
 from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.address import parse_address
 from dca_nodes.games.quake2.catalogue import WEAPONS
-from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.client import DEFAULT_PORT, Client
 from dca_nodes.games.quake2.messages import Controls, Joining, Level, Names, Signs, View
 from dca_nodes.games.quake2.protocol import (
     ConfigString,
@@ -21,8 +22,9 @@ from dca_nodes.games.quake2.protocol import (
     Print,
     Stat,
 )
+from dca_nodes.games.quake2.protocol.commands import userinfo
 from dca_nodes.games.quake2.recording import Recorder
-from dca_nodes.messages import Moved
+from dca_nodes.messages import Moved, Terrain
 
 if TYPE_CHECKING:
     from dca_nodes.games.quake2.campaign import Campaign
@@ -48,8 +50,13 @@ class Body(cams.Agent):
         """Which weapon is behind each slot, for experiments that hide it from the mind."""
         slots_from: Annotated[float, msgspec.Meta(ge=0)] = 0.0
         """The game time from which `slots` holds; before it, the usual order does."""
+        awaits_terrain: bool = False
+        """For lockstep: show no frame of a level until a linked surveyor has sent its terrain."""
 
         def __post_init__(self) -> None:
+            userinfo(self.name, self.password)
+            if self.server:
+                parse_address(self.server, DEFAULT_PORT)
             if sorted(self.slots) != list(USUAL_SLOTS):
                 raise ValueError(f"slots must hold each of 0 to {len(WEAPONS) - 1} once, not {self.slots}")
 
@@ -63,6 +70,7 @@ class Body(cams.Agent):
         self._campaign: Campaign | None = None
         self._ticket: int | None = None
         self._episode = 0
+        self._unsurveyed: str | None = None
         self._first_frame: int | None = None
         self._unanswered: tuple[int | None, View] | None = None
 
@@ -86,6 +94,13 @@ class Body(cams.Agent):
         self._client.move(controls.move)
         self._unanswered = None
         return Moved()
+
+    @cams.on(Terrain)
+    def begin(self, terrain: Terrain) -> None:
+        if terrain.level == self._unsurveyed:
+            self._unsurveyed = None
+            if self._client and self._client.frame:
+                self._show(self._client, self._client.frame)
 
     @cams.every(0.05)
     def _listen(self) -> None:
@@ -134,7 +149,8 @@ class Body(cams.Agent):
                 case LevelEntered():
                     self._episode, self._first_frame, renamed = secrets.randbits(31), None, True
                     self.log.info("entered %r", happening.map_name)
-                    self.emit(Level(self._episode, happening))
+                    self.emit(level := Level(self._episode, happening))
+                    self._unsurveyed = level.id if self.config.awaits_terrain else None
                 case LevelLeft():
                     newest = self._unanswered = None
                     self.log.info("left the level: %s", happening.reason)
@@ -145,7 +161,7 @@ class Body(cams.Agent):
         self.status = client.status
         if renamed:
             self.emit(Names(dict(client.configstrings)))
-        if newest:
+        if newest and not self._unsurveyed:
             self._show(client, newest)
 
     def _show(self, client: Client, frame: Frame) -> None:

@@ -1,4 +1,4 @@
-"""The reflex agent of Youngblood and Holder: a subsumption stack, in which a higher layer silences the rest."""
+"""The reflex agent of Youngblood and Holder: subsumption layers, of which the highest that applies wins."""
 
 from typing import Annotated
 

@@ -60,6 +60,14 @@ def test_nonsense_from_a_mind_leaves_the_player_standing(action):
         assert stage.do(action, frames=3).me == before
 
 
-def test_slots_must_be_an_order_of_all_the_weapons():
-    with pytest.raises(cams.SocietyError, match="each of 0 to 9 once"):
-        cams.load_society("reflex").configure("body", slots=[0, 0])
+@pytest.mark.parametrize(
+    ("setting", "complaint"),
+    [
+        ({"slots": [0, 0]}, "each of 0 to 9 once"),
+        ({"server": "here:http"}, "HOST:PORT"),
+        ({"name": "a;b"}, "name"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_anything_starts(setting, complaint):
+    with pytest.raises(cams.SocietyError, match=f"body.*{complaint}"):
+        cams.load_society("reflex").configure("body", **setting)

@@ -12,6 +12,8 @@ from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
 from dca_nodes.messages import Died, Happening, Hit, Hurt, Killed, Kind, Picked, Player, Spawned
 
 FATAL_HIT_SECONDS = 0.35
+MOST_KILLS = 4
+"""In one frame. A bigger rise in the score is a mod's bonus, or a server's mischief."""
 
 
 class Life(msgspec.Struct):
@@ -61,7 +63,8 @@ class Life(msgspec.Struct):
             yield event
 
         slain = {number for number, sort in sounds if sort == "death" and number not in self.corpses}
-        yield from self._kills(time, me.score - before.score if before else 0, slain, entities)
+        frags = me.score - before.score if before else 0
+        yield from self._kills(time, frags if frags <= MOST_KILLS else 0, slain, entities)
         self.dying = {
             n for n in self.dying | slain if n in entities and entities[n].look.kind is Kind.MONSTER
         }

@@ -1,5 +1,6 @@
 """A frame's entities, sorted into what they are. All of them: walls come later."""
 
+import re
 from typing import NamedTuple
 
 from dca_nodes.games.quake2.catalogue import Look, look_of
@@ -29,7 +30,7 @@ class SceneReader:
         self._brush_models: dict[int, int] = {}
         for index in range(1, PLAYER_MODEL):
             path = configstrings.get(ConfigIndex.MODELS + index, "")
-            if path.startswith("*") and path[1:].isdecimal():
+            if re.fullmatch(r"\*[0-9]{1,4}", path):
                 self._brush_models[index] = int(path[1:])
             elif look := look_of(path):
                 self._looks[index] = look
