@@ -68,7 +68,8 @@ def _on_the_ground(before: Player, after: Player, moves_per_frame: int) -> Move:
         return STAND
     wished = max((x * push_x + y * push_y) / push, push)
     fastest = CROUCH_SPEED if after.crouched else RUN_SPEED
-    if wished < fastest - SLIGHT:  # Keys ask for all the speed, so a wall may have taken the rest.
+    # Keys ask for all the speed. If a player gets less and holds one line, a wall may have taken the rest.
+    if wished < fastest - SLIGHT and abs(old_x * y - old_y * x) < CLOSE_FIT * math.hypot(x, y):
         for yaw in (wrap(after.yaw + bearing) for bearing in KEY_BEARINGS):
             if abs(_slide(before, after, yaw, fastest, moves_per_frame) - math.hypot(x, y)) < CLOSE_FIT:
                 return Move(yaw)
