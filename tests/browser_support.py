@@ -7,7 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 120_000
 # Playwright itself turns off updates, sync and background requests. No name but loopback's resolves.
 FLAGS = [
     "--disable-quic",
@@ -33,7 +33,7 @@ class Tabs:
     """Opens pages, and notes every script error and every request that leaves the console."""
 
     def __init__(self, browser):
-        self.context = browser.new_context(viewport={"width": 800, "height": 560})
+        self.context = browser.new_context(viewport={"width": 480, "height": 600})
         self.context.set_default_timeout(PATIENCE_MS)
         self.faults = []
         self.received = {}

@@ -65,7 +65,9 @@ class Hub:
         if kind == "live":
             with suppress(BadInput, cams.CamsError):
                 return self.live_room(name)
-        return Room()
+        empty = Room()
+        empty.bulletin.post(ended=kind == "live")
+        return empty
 
     def live_room(self, name: str) -> LiveRoom:
         if self._only not in (None, name):

@@ -17,7 +17,7 @@ from dca_nodes.messages import Proposal
 from dca_nodes.nodes.human import Chair
 
 POLL_SECONDS = 0.5
-POLLS_BETWEEN_STUDIES = 4
+POLLS_BETWEEN_FULL_POLLS = 4
 """Logs and rules cost more than the status, and are fetched this much less often."""
 LOG_LINES = 300
 
@@ -30,7 +30,6 @@ class LiveRoom(Room):
         self.client = client
         self.guest_seat = Seat()
         self._wanted: dict[str, list[type[cams.Message]]] = {}
-        self._roles = Roles({})
         self._lineup: object = None
         self._without_network: set[str] = set()
         self._closed = threading.Event()
@@ -65,8 +64,8 @@ class LiveRoom(Room):
             try:
                 if self.bulletin.has_readers or self.guest_seat.is_taken or not self._wanted:
                     self._post_status()
-                if self.bulletin.has_readers and turn % POLLS_BETWEEN_STUDIES == 0:
-                    self.bulletin.post(logs=self.client.logs()[-LOG_LINES:], networks=self._networks())
+                    if self.bulletin.has_readers and turn % POLLS_BETWEEN_FULL_POLLS == 0:
+                        self.bulletin.post(logs=self.client.logs()[-LOG_LINES:], networks=self._networks())
             except (cams.CamsError, BadInput) as error:
                 log.debug("no status: %s", error)
             self._changed.wait(POLL_SECONDS)
@@ -76,18 +75,21 @@ class LiveRoom(Room):
 
     def _post_status(self) -> None:
         status = self.client.ps()
-        if (lineup := [(node.name, node.agent, node.host) for node in status.nodes]) != self._lineup:
-            self._roles, self._society = Roles.of(self.client), self.client.society()
+        # A node's types are known only once it has started, so its state and process count as a change.
+        if (
+            lineup := [(it.name, it.agent, it.host, it.state, it.pid) for it in status.nodes]
+        ) != self._lineup:
+            self._roles = Roles.of(self.client)
             self._wanted = self._worth_watching((*GAME, *MIND, Chair))
             self._lineup, self._without_network = lineup, set()
-        humans = self._roles.senders(Chair)
-        here = [name for name in humans if self._society.host_of(name) == self._society.home]
+        society, humans = self._roles.society, self._roles.senders(Chair)
+        here = [name for name in humans if society.host_of(name) == society.home]
         self.bulletin.post(
             status=status,
             people={
                 "nodes": humans,
                 "reachable": bool(here),
-                "relieving": any(self._society.nodes[name].config.get("relieves") for name in humans),
+                "relieving": any(society.nodes[name].config.get("relieves") for name in humans),
             },
         )
         self.guest_seat.bulletin.post(phase=Phase("guest", "playing" if here else "waiting"))

@@ -103,7 +103,7 @@ def _messages(recording: cams.Recording, sent: Counter[str]) -> Iterator[cams.Se
     for entry in recording:
         sent[entry.node] += entry.packet != packet
         packet = entry.packet
-        name = next((name for name in entry.type.split("/") if name in decoders), None)
+        name = next((name for name in entry.type.split("/") if name in decoders), "")
         if name == Proposal.__name__ or (name and first_senders.setdefault(name, entry.node) == entry.node):
             try:
                 yield cams.Seen(entry.node, entry.tick, decoders[name].decode(entry.data))
@@ -145,7 +145,7 @@ def read_trace(path: Path, maps: Sequence[Path] = ()) -> Replay:
     reel.lines += [f"{_clock(touch.time)} game: Touched {touch.feature}" for touch in trace.touches]
     if end := trace.end:
         reel.lines.append(f"{_clock(end.frames / 10)} game: {end.verdict}, with {end.health} health")
-    return reel.replay(f"A trace of the {header.player.kind} player {header.player.name}")
+    return reel.replay(f"A trace of {header.player.name} ({header.player.kind})")
 
 
 def _figures(objects: Iterable[traces.Object]) -> list[Figure]:

@@ -20,12 +20,14 @@ from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Chair, Keys
 
 MAX_NAME_LENGTH = 40
 
+Step = Literal["briefing", "waiting", "starting", "playing", "rating", "done"]
+
 
 class Phase(msgspec.Struct, frozen=True, omit_defaults=True):
     """The topic `phase`: where a participant stands. With `place` and `frame`, it is all that they get."""
 
     part: Literal["guest", "trial", "judge", "confederate"]
-    step: Literal["briefing", "waiting", "starting", "playing", "rating", "done"]
+    step: Step
     title: str = ""
     number: int = 0
     total: int = 0

@@ -14,19 +14,21 @@ HIGHEST_PRIORITY = 1000
 
 
 class Roles(NamedTuple):
-    """The names of the types that each node gives, as the running society reports them."""
+    """A running society, and the names of the types that each of its started nodes gives."""
 
+    society: cams.Society
     outputs: dict[str, set[str]]
 
     @classmethod
     def of(cls, client: cams.Client) -> Self:
-        interfaces = client.interfaces()
+        society, interfaces = client.society(), client.interfaces()
         return cls(
+            society,
             {
                 node: {name for port in interfaces[node].outputs for name in port.lineage}
-                for node in client.society().nodes
+                for node in society.nodes
                 if node in interfaces
-            }
+            },
         )
 
     def senders(self, message_type: type[cams.Message]) -> list[str]:
@@ -85,7 +87,8 @@ class TakeOver(Order, frozen=True):
     """Put a human node in the deciders' place. They are paused, so they keep what they have learned."""
 
     def carry_out(self, client: cams.Client) -> None:
-        society, roles = client.society(), Roles.of(client)
+        roles = Roles.of(client)
+        society = roles.society
         if humans := roles.senders(Chair):
             raise BadInput(f"the node {humans[0]} takes a person's keys already; play, or hand back first")
         if not (roles.senders(Situation) and roles.senders(Action)):
@@ -101,8 +104,9 @@ class TakeOver(Order, frozen=True):
 
 class HandBack(Order, frozen=True):
     def carry_out(self, client: cams.Client) -> None:
-        society = client.society()
-        for human in Roles.of(client).senders(Chair):
+        roles = Roles.of(client)
+        society = roles.society
+        for human in roles.senders(Chair):
             if relieved := society.nodes[human].config.get("relieves"):
                 remaining = [node for node in relieved if node in society.nodes]
                 client.apply(society.without(human).paused(remaining, False))

@@ -132,7 +132,8 @@ class Trial:
         return "You died on that level." if outcome.verdict == "died" else "Time ran out on that level."
 
     def _play(self, server: Server, player: Sitting, course: Course, tracer: Tracer) -> Outcome:
-        outcome, last_tick, played = None, 0, False
+        outcome: Outcome | None = None
+        last_tick, played = 0, False
         while True:
             if self._closed or not self.seat.is_taken:
                 raise _Abandoned("The page was closed during the level, so it starts again.")

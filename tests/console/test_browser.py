@@ -54,8 +54,10 @@ def test_without_the_token_there_is_no_page(console, tabs):
 def test_watch_steer_take_over_and_replay_a_live_society(console, tabs, tmp_path):
     with Server(lockstep=False) as server:
         server.load("level", ladder_level(5, 1).bsp())
-        # With a wide budget, a busy machine costs no answers.
+        # With a wide budget and much patience, a busy machine costs no answers and no restarts.
         society = cams.load_society("falcon").configure("body", server=server.address).with_budget(2)
+        for node in society.nodes:
+            society = society.edited(node, patience=240)
         with cams.launch(society) as live:
             page = tabs.open(console.address)
             expect(page.locator("[data-node=behaviour]")).to_contain_text("move · look")

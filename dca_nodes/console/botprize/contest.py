@@ -13,7 +13,7 @@ from dca_nodes.console.botprize.match import CalledOff, Match, draw_aliases
 from dca_nodes.console.botprize.ratings import Game, Ratings, Role, game_scores, humanness
 from dca_nodes.console.botprize.rotation import IMPERFECT
 from dca_nodes.console.rooms import Finish, Rate, Ready, Said
-from dca_nodes.console.seat import Phase, Seat
+from dca_nodes.console.seat import Phase, Seat, Step
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.duel.match import arena_or_map
@@ -48,7 +48,7 @@ class Contest:
         people = dict.fromkeys(person for game in ratings.games for person in _people(game))
         self.seats = {person: Seat(partial(self._hear, person)) for person in people}
         self._ready: set[Person] = set()
-        self._steps: dict[Person, Literal["starting", "playing"]] = {}
+        self._steps: dict[Person, Step] = {}
         self._notes: dict[Person, str] = {}
         self._problem = ""
         self._threads: list[threading.Thread] = []
@@ -95,7 +95,7 @@ class Contest:
         if (game := self._next_game(person)) is None:
             return Phase(person.role, "done")
         rounds = max(it.round for it in self._ratings.games)
-        step = self._steps.get(person) or ("waiting" if person in self._ready else "briefing")
+        step: Step = self._steps.get(person) or ("waiting" if person in self._ready else "briefing")
         note = self._notes.get(person, "")
         phase = Phase(
             person.role, step, f"Round {game.round}", game.round, rounds, 60 * self._ratings.minutes, note
@@ -170,7 +170,8 @@ class Contest:
         def is_called_off() -> bool:
             return self._closed or not all(seat.is_taken for seat in seats.values())
 
-        aliases, scores = draw_aliases(), None
+        aliases = draw_aliases()
+        scores: dict[Role, int] = {}
         seconds, bot = 60 * self._ratings.minutes, self._bots[game.bot]
         try:
             scores = Match(self._course, seconds, bot, seats, aliases, on_start, is_called_off).play()

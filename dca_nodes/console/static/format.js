@@ -12,7 +12,7 @@ export function colourOf(name) {
 
 export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
-export const milliseconds = (seconds) => String(Number((seconds * 1000).toPrecision(seconds < 0.1 ? 2 : 4)));
+export const milliseconds = (seconds) => String(Number((seconds * 1000).toFixed(seconds < 0.001 ? 2 : seconds < 0.01 ? 1 : 0)));
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 

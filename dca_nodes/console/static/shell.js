@@ -71,7 +71,7 @@ byId("open").addEventListener("click", () => byId("file").click());
 byId("file").addEventListener("change", ({ target }) => target.files[0] && openFile(target.files[0]));
 
 watch("role source", null, showView);
-watch("sources ended", null, offerSources);
+watch("sources source", null, offerSources);
 watch("lost ended", null, showCondition);
 watch("refusal", null, () => showRefusal(topics.refusal.text));
 watch("choices", null, () => {

@@ -111,10 +111,10 @@ export class Eyes {
     if (me.health <= 0 || me.weapon === null) return;
     const { view } = this.#camera;
     const fired = notices.some((notice) => notice.kind === "fired");
-    const held = (ahead) => along(along(along(eye, view[0], ahead), view[1], -8), view[2], -9.5);
+    const held = (ahead) => along(along(along(eye, view[0], ahead), view[1], -11), view[2], -12);
     this.#gl.clear(this.#gl.DEPTH_BUFFER_BIT);
-    this.#drawModel({ kind: "weapon", name: weapons[me.weapon]?.toLowerCase() }, held(fired ? 12 : 14), view, 0);
-    if (fired) this.#drawModel({ kind: "shot" }, held(36), view, 1);
+    this.#drawModel({ kind: "weapon", name: weapons[me.weapon]?.toLowerCase() }, held(fired ? 20 : 22), view, 0);
+    if (fired) this.#drawModel({ kind: "shot" }, held(44), view, 1);
   }
 
   #drawModel(thing, position, turn, glow, opacity = 1) {

@@ -7,7 +7,7 @@ import { Eyes } from "./eyes.js";
 import { Motion } from "./motion.js";
 import { Overhead } from "./overhead.js";
 
-const TRAIL_FRAMES = 200;
+const TRAIL_FRAMES = 120;
 const TAG_HEIGHT = 36;
 
 const motion = new Motion();

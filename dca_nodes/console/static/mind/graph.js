@@ -1,6 +1,6 @@
 // The society as a graph, grouped by host.
 
-import { byId, el, rebuild, setChildren, setText, svg } from "../dom.js";
+import { byId, el, isShown, rebuild, setChildren, setText, svg } from "../dom.js";
 import { colourOf, counted, milliseconds } from "../format.js";
 import { publish, topics, watch } from "../link.js";
 import { ranksOf, routes } from "./layout.js";
@@ -44,13 +44,14 @@ function showStatus() {
   for (const node of status?.nodes ?? []) {
     const parts = cards.get(node.name);
     if (!parts) continue;
-    const share = node.latency ? node.latency.p95 / node.deadline : 0;
+    const isTimed = node.latency && node.rate > 0;
+    const share = isTimed ? node.latency.p95 / node.deadline : 0;
     const isWell = ["running", "recorded"].includes(node.state);
     parts.button.dataset.state = node.state;
     setText(parts.agent, isWell ? node.agent.split("/").at(-1) : node.state);
     setText(parts.priority, node.priority ? `▲${node.priority}` : "");
     setText(parts.rate, `${node.rate.toFixed(0)}/s`);
-    setText(parts.time, node.latency ? `${milliseconds(node.latency.p95)} / ${milliseconds(node.deadline)} ms` : "");
+    setText(parts.time, node.latency ? `${isTimed ? milliseconds(node.latency.p95) : "–"} / ${milliseconds(node.deadline)} ms` : "");
     setText(parts.trouble, [node.restarts && counted(node.restarts, "restart"), node.late && `${node.late} late`].filter(Boolean).join(", "));
     parts.priority.title = "Priority";
     parts.meter.hidden = !node.latency;
@@ -61,6 +62,7 @@ function showStatus() {
 }
 
 function drawLinks() {
+  if (!isShown(byId("graph"))) return;
   const origin = byId("graph").getBoundingClientRect();
   const boxes = new Map([...cards].map(([name, { button }]) => {
     const { x, y, width, height } = button.getBoundingClientRect();

@@ -1,7 +1,7 @@
 // What stands before the game while a person is not playing: instructions, waits and a judge's ratings.
 
 import { byId, el, rebuild } from "../dom.js";
-import { clock } from "../format.js";
+import { counted } from "../format.js";
 import { isLive, say, topics, watch } from "../link.js";
 import { engage, release } from "./controls.js";
 import { takeOverButton } from "./takeover.js";
@@ -31,7 +31,7 @@ function begin() {
 const CARDS = {
   briefing: ({ part, title, seconds }) => [
     heading(title),
-    paragraph(`${INSTRUCTIONS[part]} You have ${clock(seconds)}.`),
+    paragraph(`${INSTRUCTIONS[part]} You have ${seconds % 60 ? `${Math.round(seconds)} seconds` : counted(seconds / 60, "minute")}.`),
     keys(),
     button(part === "trial" ? "Start" : "I am ready", begin),
   ],
