@@ -9,10 +9,10 @@ def setup() -> None:
     from dca_nodes.games.quake2.install import find_server
     from dca_nodes.games.quake2.percept import Perception
     from dca_nodes.games.quake2.surveyor import Surveyor
-    from dca_nodes.nodes.falcon.behaviour import Behaviour
+    from dca_nodes.nodes.falcon.behaviour import BehaviourSelector
     from dca_nodes.nodes.planner import Planner
 
     print(f"The Quake II server is {find_server()}", flush=True)
     print("Compiling the numeric code, which takes up to a minute the first time", flush=True)
-    for agent in Perception, Surveyor, Planner, Behaviour:
+    for agent in Perception, Surveyor, Planner, BehaviourSelector:
         agent.prepare()
