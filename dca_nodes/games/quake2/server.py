@@ -13,6 +13,7 @@ No part depends on timing, so the same moves give the same game on any machine u
 """
 
 import contextlib
+import logging
 import re
 import secrets
 import socket
@@ -31,6 +32,7 @@ from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
 
 MAX_PLAYERS = 64
 
+_log = logging.getLogger(__name__)
 _HOLD, _RUN, _RAN = "fixedtime 0.5", "fixedtime 200000", "sv highclamp"
 _ERROR_RULE = "*" * 20  # printed around an error that ends the game
 _SETTINGS: dict[str, str | float] = {
@@ -105,6 +107,10 @@ class Server:
             self.address = f"{self._endpoint[0]}:{port}"
             self._control = cleanup.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
             self._control.bind((self._endpoint[0], 0))
+            self._echo = cleanup.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
+            self._echo.bind((self._endpoint[0], 0))
+            self._echo.connect(self._echo.getsockname())
+            self._echo.settimeout(PATIENCE_SECONDS)
             self._console = Console()
             cleanup.callback(self._console.close)
             arguments = ["+set", "ip", host, "+set", "port", str(port), "+set", "public", "0"]
@@ -154,9 +160,9 @@ class Server:
         """Run exactly one frame, with every move sent before this call. Its datagrams follow at once."""
         if not (self.lockstep and self._has_map):
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
-        self._control.sendto(CONNECTIONLESS + f"rcon {self._secret} {_HOLD}\n".encode(), self._endpoint)
+        self._queue_hold()
         self._console.write(_RUN)
-        give_up_at, held = time.monotonic() + PATIENCE_SECONDS, False
+        give_up_at, held, frames = time.monotonic() + PATIENCE_SECONDS, False, 1
         while True:
             line = self._console.read_line(give_up_at)
             if line is None:
@@ -164,14 +170,16 @@ class Server:
             if held and line.endswith(_RAN):
                 break
             held |= line.startswith(f"rcon {self._secret}")
-            if line == _RAN:
-                self._console.run(_HOLD)
-                raise Failure("the Quake II server lost a step in a flood of datagrams; start the game again")
-            if line == _ERROR_RULE:
+            if line == _RAN:  # our datagram was lost, as when others flood the server's socket
+                frames += 1
+                self._queue_hold()
+            elif line == _ERROR_RULE:
                 self._has_map = False
                 self._console.run("")
                 raise self._console.failure("has ended the game")
-        self.frames += 1
+        self.frames += frames
+        if frames > 1:
+            _log.warning("the Quake II server missed its hold, and ran %d frames in one step", frames)
 
     def join(self, *clients: Client, timeout: float = 60.0) -> list[list[Happening]]:
         """Step and poll until every client has a frame of the loaded map. Returns what each was told."""
@@ -199,6 +207,12 @@ class Server:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _queue_hold(self) -> None:
+        """A busy kernel may put off a loopback datagram, but keeps the order: wait for a later one."""
+        self._control.sendto(CONNECTIONLESS + f"rcon {self._secret} {_HOLD}\n\0".encode(), self._endpoint)
+        self._echo.send(b".")
+        self._echo.recv(1)
 
 
 def _set(name: str, value: str | float) -> str:

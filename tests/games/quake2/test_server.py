@@ -59,6 +59,15 @@ def test_steps_in_a_row_are_counted_exactly(serve):
         assert client.frame.number == server.frames > 300
 
 
+def test_a_lost_hold_is_sent_again_and_reported(serve, caplog):
+    server = serve(hall())
+    server._queue_hold = lambda: delattr(server, "_queue_hold")  # does nothing, once
+    server.step()
+    assert f"ran {server.frames} frames in one step" in caplog.text
+    with joined(server) as client:
+        assert play(server, client)[-1].number == server.frames
+
+
 def test_the_same_moves_give_the_same_fight(serve):
     def fight(server):
         with joined(server) as client:

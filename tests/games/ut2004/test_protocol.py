@@ -201,6 +201,12 @@ def test_a_stalled_beginning_is_named(said, complaint):
         session.advance(11)
 
 
+def test_the_timeout_runs_from_the_first_try():
+    session = Session("ut:3000", BOT_PORT, "", now=0, timeout=10, patience=60)
+    session.connected(100)
+    assert session.advance(109) == []
+
+
 def test_another_service_is_named_and_gets_no_password():
     session = new_session("secret")
     with pytest.raises(Failure, match="is not GameBots2004; use the bot port"):

@@ -92,6 +92,8 @@ class Session:
         """Repeat what may have been lost, and give up when it is time."""
         if now < self._retry_at:
             return
+        if now - self._retry_at > _SUSPICIOUS_SILENCE:  # we were stalled, which is no fault of the server's
+            self._progress_at = min(self._progress_at + now - self._retry_at, now)
         if now - self._progress_at > (self._patience if self._was_accepted else self._timeout):
             raise Failure(self._why_stuck(now - self._progress_at))
         # Backing off keeps a long pause in lockstep from filling the server's socket.

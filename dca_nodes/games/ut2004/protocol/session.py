@@ -1,5 +1,6 @@
 """One connection, from the server's greeting to its end, and the rules for making the next."""
 
+import math
 from typing import NamedTuple
 
 from dca_nodes.errors import BadInput, Failure
@@ -47,13 +48,15 @@ class Session:
         self._timeout = timeout
         self._patience = patience
         self._was_welcome = self._greeted = False
-        self._give_up_at = now + timeout
+        self._give_up_at = math.inf
         self._retry_after = _SHORTEST_RETRY
         self._heard_at = now
         self._pinged_at: float | None = None
         self._trouble = ""
 
     def connected(self, now: float) -> None:
+        if self._give_up_at == math.inf:  # our owner may have been slow to make the first try
+            self._give_up_at = now + self._timeout
         self.decoder, self.retry_at = Decoder(), None
         self._greeted, self._heard_at, self._pinged_at = False, now, None
 

@@ -40,6 +40,13 @@ def test_patience_runs_out_even_if_the_server_keeps_the_channel_alive():
             session.advance(second + 0.5)
 
 
+def test_our_own_stall_is_not_held_against_the_server():
+    session = accepted(patience=60)
+    session.outbox.clear()
+    session.advance(1000)
+    assert CONNECTIONLESS + b"getchallenge\n" in session.outbox
+
+
 def test_an_acceptance_that_nobody_asked_for_changes_nothing():
     session = accepted(patience=60)
     visit = session.visit
