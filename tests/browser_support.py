@@ -1,6 +1,7 @@
 """A real Chromium for the console's tests. `DCA_CHROMIUM` names one that is not on the PATH."""
 
 import contextlib
+import json
 import os
 import shutil
 
@@ -36,12 +37,11 @@ class Tabs:
         self.context = browser.new_context(viewport={"width": 480, "height": 600})
         self.context.set_default_timeout(PATIENCE_MS)
         self.faults = []
-        self.received = {}
 
-    def open(self, address):
+    def open(self, address, on_update=None):
         page = self.context.new_page()
-        received = self.received[page] = []
-        page.on("websocket", lambda socket: socket.on("framereceived", lambda text: received.append(text)))
+        if on_update:
+            page.on("websocket", lambda it: it.on("framereceived", lambda text: on_update(json.loads(text))))
         page.on("pageerror", lambda error: self.faults.append(error.stack))
         page.on("request", lambda request: self._check(request.url, address.partition("#")[0]))
         page.goto(address)
@@ -52,6 +52,13 @@ class Tabs:
             self.faults.append(f"asked for {url}")
 
 
-def topic(page, name):
-    """What the page holds of a topic."""
-    return page.evaluate("async (name) => (await import('./link.js')).topics[name]", name)
+def until_topic(page, name, condition):
+    """Wait, within the page, for a condition in JavaScript on the topic of that name."""
+    page.evaluate(f"""async () => {{
+        const {{ topics, watch }} = await import("./link.js");
+        const holds = ({name}) => {name} && {condition};
+        await new Promise((resolve, reject) => {{
+            watch("{name}", null, () => holds(topics.{name}) && resolve());
+            setTimeout(() => reject(new Error("gave up on the topic {name}")), {PATIENCE_MS});
+        }});
+    }}""")

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import re
 
 import pytest
@@ -10,12 +9,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import cams
-from dca_nodes.angles import wrap
 from dca_nodes.console.botprize import read_ratings
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
-from tests.browser_support import Tabs, chromium, topic
+from tests.browser_support import Tabs, chromium, until_topic
 from tests.console_support import origin_of, write_trace
 from tests.dca_support import wait_for
 
@@ -83,9 +81,7 @@ def take_over_and_hand_back(page, client):
     page.get_by_role("link", name="Play").click()
     press(page, "Take over")
     press(page, "Take the controls")
-    wait_for(
-        lambda: topic(page, "mind")["action"]["winners"].get("move") == "human", "the page to win the legs"
-    )
+    until_topic(page, "mind", "mind.action.winners.move === 'human'")
     assert client.society().nodes["behaviour"].paused
     page.keyboard.press("Escape")
     press(page, "Hand back to the bot")
@@ -142,21 +138,15 @@ def test_a_trace_is_drawn_and_follows_the_slider_and_its_words_stay_text(console
 
 
 def test_a_participant_finishes_level_1_with_the_keyboard(console, tabs, tmp_path):
-    goal = next(feature.position for feature in ladder_level(1, 1).features if feature.kind == "goal")
     page = tabs.open(console.hub.begin_trial("P01", "1", 1))
     expect(page.locator("#curtain")).to_contain_text("Find the CD")
     expect(page.locator("#bar")).to_be_hidden()
     press(page, "Start")
     expect(page.locator("#hud")).to_be_visible()
-    page.keyboard.down("Shift")
-    while frame := topic(page, "frame"):
-        me = frame["me"]
-        bearing = wrap(
-            math.degrees(math.atan2(goal[1] - me["position"][1], goal[0] - me["position"][0])) - me["yaw"]
-        )
-        # A tap lasts one frame however slow the machine is, so the player cannot overshoot.
-        page.keyboard.press("wasd"[round(bearing / 90) % 4])
-        wait_for(lambda shown=frame: topic(page, "frame") != shown, "the next frame")
+    # The CD lies by the wall ahead, to the left. Sliding along that wall finds it at any frame rate.
+    page.keyboard.down("w")
+    until_topic(page, "frame", "frame.me.position[1] < -190")
+    page.keyboard.down("a")
     expect(page.locator("#curtain")).to_contain_text("You found the CD")
 
     trace = read_trace(tmp_path / "studies/trials/p01/traces/level-001.jsonl")
@@ -179,10 +169,10 @@ def test_a_judge_plays_a_round_and_is_never_told_who_the_bot_is(console, tabs, t
     expect(organiser.locator("#new-contest .error")).to_contain_text("reflex")
     organiser.get_by_label("Bots").fill("reflex")
     press(organiser, "Draw up the rounds")
-    judge, confederate = (
-        tabs.open(organiser.get_by_label(f"Open the page of {name}").get_attribute("href"))
-        for name in (MARKUP, "helper")
-    )
+    links = [organiser.get_by_label(f"Open the page of {name}") for name in (MARKUP, "helper")]
+    updates = []
+    judge = tabs.open(links[0].get_attribute("href"), on_update=updates.append)
+    confederate = tabs.open(links[1].get_attribute("href"))
     press(confederate, "I am ready")
     expect(confederate.get_by_text("Waiting for the others")).to_be_visible()
     press(judge, "I am ready")
@@ -205,7 +195,6 @@ def test_a_judge_plays_a_round_and_is_never_told_who_the_bot_is(console, tabs, t
     )
     assert game.judged and game.scripted
 
-    updates = [json.loads(text) for text in tabs.received[judge]]
     assert {name for update in updates for name in update} == {"role", "phase", "place", "frame"}
     assert any(update.get("frame") for update in updates)
     told = json.dumps([update | {"place": None} for update in updates])

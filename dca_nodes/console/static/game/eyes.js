@@ -113,7 +113,7 @@ export class Eyes {
     const fired = notices.some((notice) => notice.kind === "fired");
     const held = (ahead) => along(along(along(eye, view[0], ahead), view[1], -11), view[2], -12);
     this.#gl.clear(this.#gl.DEPTH_BUFFER_BIT);
-    this.#drawModel({ kind: "weapon", name: weapons[me.weapon]?.toLowerCase() }, held(fired ? 20 : 22), view, 0);
+    this.#drawModel({ kind: "weapon", name: weapons[me.weapon]?.toLowerCase() }, held(fired ? 20 : 22), view, 1);
     if (fired) this.#drawModel({ kind: "shot" }, held(44), view, 1);
   }
 

@@ -32,7 +32,7 @@ void main() {
   vec3 surface = texture(picture, texel).rgb;
   float nearness = 1.0 / (1.0 + length(fromEye) / 900.0);
   vec3 shaded = mix(HAZE, surface * lit * 1.45, nearness);
-  pixel = vec4(mix(shaded, surface * lit * 1.3, glow), opacity);
+  pixel = vec4(mix(shaded, surface * lit * 1.1, glow), opacity);
 }`;
 
 const UNIFORMS = ["turn", "view", "offset", "zoom", "opacity", "glow"];
