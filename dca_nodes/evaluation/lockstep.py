@@ -42,7 +42,7 @@ class Seat:
     def __init__(
         self, live: cams.Live, *also: type[cams.Message], waits_for: type[cams.Message] = Moved
     ) -> None:
-        wanted = senders(live.society, *dict.fromkeys((Joining, Level, View, Moved, *also)))
+        wanted = senders(live.society, Joining, Level, View, Moved, *also)
         self._tap = live.tap(wanted)
         self._live = live
         self._waits_for = waits_for

@@ -11,7 +11,7 @@ from dca_nodes.messages import Moved
 def senders(society: cams.Society, *types: type[cams.Message]) -> dict[str, list[type[cams.Message]]]:
     """What to tap for these types: the first node that sends each. Types that none sends are left out."""
     wanted = defaultdict(list)
-    for each in types:
+    for each in dict.fromkeys(types):
         if nodes := society.senders(each):
             wanted[nodes[0]].append(each)
     return dict(wanted)

@@ -18,6 +18,7 @@ class Tracer:
 
     def __init__(self) -> None:
         self._level: Level | None = None
+        self._reader = SceneReader({}, 0)
         self._views: list[tuple[int | None, View, SceneReader]] = []
         self._percepts: dict[int | None, Percept] = {}
         self._actions: dict[int | None, Action] = {}

@@ -66,10 +66,9 @@ def run_job(job: Job) -> Done:
 
 
 def _attempt(job: Job) -> tuple[Outcome, bytes]:
-    if isinstance(job.level, Course):
-        course, place = job.level, (None, None)
-    else:
-        course, place = ladder_course(job.level, job.seed, job.time_limit), (job.level, job.seed)
+    level = job.level
+    course = level if isinstance(level, Course) else ladder_course(level, job.seed, job.time_limit)
+    place = () if isinstance(level, Course) else (level, job.seed)
     tracer = Tracer()
     with ExitStack() as stack:
         server = stack.enter_context(Server(lockstep=True, deathmatch=course.deathmatch))
