@@ -195,13 +195,11 @@ class Slot:
         counts = self.report.counts
         if delay is None or self.assignment.on_trial or died.trouble or trouble.kind == "fatal":
             if delay is None:
-                self._log(
-                    "bootstrap",
-                    f"{name} died {CRASH_LIMIT + 1} times in a row; mend it, then `cams restart {name}`",
-                )
+                advice = f"mend it, then `cams restart {name}`"
+                self._log("bootstrap", f"{name} died {CRASH_LIMIT + 1} times in a row; {advice}")
             self.report = Report("failed", counts=counts, trouble=trouble)
             return
-        self._log("bootstrap", f"restarting {name}: {trouble.text.splitlines()[-1]}")
+        self._log("bootstrap", f"restarting {name}: {trouble.gist}")
         counts = replace(counts, restarts=counts.restarts + 1)
         self.estate = self.estate and Estate(self.estate.state, counts)
         self.report = Report("restarting", counts=counts, trouble=trouble, address=self.report.address)

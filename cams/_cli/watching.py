@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -113,9 +114,9 @@ def echo(
 
     with until_interrupted():
         wanted = [given[name.lower()] for name in types or ()] or ["*"]
-        wiretap = Wiretap(client.run, {node: wanted}, show, lossless=False)
-        while left > 0 and not wiretap.has_ended:
-            wiretap.turn(math.inf)
+        with closing(Wiretap(client.run, {node: wanted}, show, lossless=False)) as wiretap:
+            while left > 0 and not wiretap.has_ended:
+                wiretap.turn(math.inf)
 
 
 def show(society: Which = None) -> None:

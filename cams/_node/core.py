@@ -71,6 +71,8 @@ class Core:
         self.agent = agent
         self.tick: int | None = None
         self.finished = False
+        self.between_calls: Callable[[], None] = lambda: None
+        """Called while a long queue is worked off, which must not look like one long call."""
         self.progress = Progress()
         self.durations: deque[float] = deque(maxlen=512)
         self.timers: list[tuple[float, Callable[[], Any]]] = []
@@ -171,6 +173,8 @@ class Core:
                     self._flush()
                 self.tick, self._opened_at = tick, opened_at
                 self._run(route.handler, message)
+                if len(waiting) > 1:
+                    self.between_calls()
         if self._gather:
             self._close_ticks(self._gather)
         elif self.progress.awaited and (reached := self.progress.reached()) > self._last_ended:

@@ -99,6 +99,7 @@ class _Node:
         """While ready, the one to take over; while frozen, the one on offer."""
         self._waiting_since = 0.0
         self._reported = (time.monotonic(), 0)
+        self._report_due_at = 0.0
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
@@ -116,6 +117,7 @@ class _Node:
         self._core = Core(
             self._agent, self._plan.wiring, self, time.monotonic, birth.incarnation * TICKS_PER_LIFE + 1
         )
+        self._core.between_calls = self._report_if_due
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
 
@@ -157,8 +159,7 @@ class _Node:
     def _turn(self) -> None:
         core, timers = self._core, self._timers
         if self._changed:
-            self._changed = False
-            self._network.send(self._bootstrap, self._report())
+            self._send_report()
         self._loop.turn(min(core.due_at(), timers.due_at) if self._acting else math.inf)
         if self._estate is not None and self._state == "ready":
             self._take_over(self._estate)
@@ -218,9 +219,8 @@ class _Node:
         self._act_as_state_allows()
 
     def _freeze_if_ready(self, worked: bool) -> None:
-        if not (
-            self._inputs.has_read(self._plan.welcomes) and self._is_good_moment(worked, self._waiting_since)
-        ):
+        has_caught_up = self._inputs.has_read(self._plan.welcomes)
+        if not (has_caught_up and self._is_good_moment(worked, self._waiting_since)):
             return
         self._core.wind_up()
         read, unhandled = self._inputs.bequeath()
@@ -273,6 +273,14 @@ class _Node:
         if self._state == "frozen":
             self._network.send(self._bootstrap, self._estate)
         self._changed = True
+
+    def _send_report(self) -> None:
+        self._changed, self._report_due_at = False, time.monotonic() + HEARTBEAT
+        self._network.send(self._bootstrap, self._report())
+
+    def _report_if_due(self) -> None:
+        if time.monotonic() >= self._report_due_at:
+            self._send_report()
 
     def _report(self) -> Report:
         counts = self._core.counts

@@ -31,6 +31,11 @@ class Trouble(msgspec.Struct, frozen=True):
     text: str
     kind: Literal["input", "failure", "fatal"] = "failure"
 
+    @property
+    def gist(self) -> str:
+        """The last line, which for a traceback names the exception."""
+        return self.text.rpartition("\n")[2]
+
     def as_error(self) -> CamsError:
         return {"input": SocietyError, "failure": CamsError, "fatal": Fatal}[self.kind](self.text)
 

@@ -1,8 +1,10 @@
 """The one place where sockets are made, so that none listens on TCP without CURVE and a list of keys."""
 
+import itertools
 import logging
 import random
 import sys
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +18,7 @@ from cams._wire.packets import FRAME_LIMIT, encode
 Socket = zmq.Socket[bytes]
 
 _log = logging.getLogger("cams")
+_monitors = itertools.count()
 _OPTIONS = {
     zmq.LINGER: 0,
     zmq.MAXMSGSIZE: FRAME_LIMIT,
@@ -30,6 +33,12 @@ _OPTIONS = {
 }
 
 
+def _close(context: zmq.Context[Socket], sockets: list[Socket]) -> None:
+    for socket in sockets:
+        socket.close()
+    context.term()
+
+
 class Network:
     """A ZeroMQ context with its loop. Closing it closes every socket."""
 
@@ -40,9 +49,13 @@ class Network:
         self._context: zmq.Context[Socket] = zmq.Context()
         self._context.set(zmq.MAX_SOCKETS, 8192)
         self._doorman: Socket | None = None
+        self._sockets: list[Socket] = []
+        # Left to the collector, a context may be ended before its sockets, and then waits for ever.
+        self._close_sockets = weakref.finalize(self, _close, self._context, self._sockets)
+        self._close_sockets.atexit = False  # A daemon thread may still be using them then.
 
     def socket(self, kind: int, **options: int | bytes) -> Socket:
-        socket = self._context.socket(kind)
+        socket = self._own(self._context.socket(kind))
         for option, value in _OPTIONS.items():
             socket.set(option, value)
         for name, setting in options.items():
@@ -81,7 +94,7 @@ class Network:
 
     def monitor(self, socket: Socket, events: int, callback: Callable[[int], None]) -> Socket:
         """Report connection events to `callback`. The caller discards the socket that is returned."""
-        monitor = socket.get_monitor_socket(events, f"inproc://monitor-{random.getrandbits(64)}")
+        monitor = self._own(socket.get_monitor_socket(events, f"inproc://monitor-{next(_monitors)}"))
         self.loop.read(
             monitor, lambda: callback(int.from_bytes(monitor.recv_multipart()[0][:2], sys.byteorder))
         )
@@ -99,8 +112,12 @@ class Network:
         return True
 
     def close(self) -> None:
-        self._context.destroy()
+        self._close_sockets()
         self.loop.close()
+
+    def _own(self, socket: Socket) -> Socket:
+        self._sockets[:] = [*(each for each in self._sockets if not each.closed), socket]
+        return socket
 
     def _answer_door(self) -> None:
         assert self._doorman is not None

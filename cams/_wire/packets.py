@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Annotated
 
 import msgspec
 
@@ -30,7 +31,7 @@ class Packet(msgspec.Struct, array_like=True):
     events: int
     """How many events this incarnation has sent to this reader, so that a loss can be counted."""
     tick: int | None
-    remaining: float
+    remaining: Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]  # NaN would keep a tick open for ever.
     flags: int
     items: list[Item]
 

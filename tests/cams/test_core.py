@@ -54,6 +54,13 @@ def test_a_slow_reader_gets_every_event_and_then_only_the_newest_state():
     assert bench.core.counts.skipped == 2
 
 
+def test_a_node_can_show_that_it_is_alive_between_the_calls_of_a_long_queue():
+    bench, signs = Bench(Counter), []
+    bench.core.between_calls = lambda: signs.append(len(bench.agent.knocks))
+    bench.give("world", 1, Knock(1), Knock(2), Knock(3))
+    assert signs == [1, 2, 3]
+
+
 def test_a_node_ends_a_tick_once_all_that_it_awaits_have_even_with_nothing_to_say():
     bench = Bench(Abstainer, Inlet("a", ("Frame",), awaited=True), Inlet("b", ("Frame",), awaited=True))
     bench.give("a", 1, Frame(1))

@@ -1,5 +1,7 @@
 """An outlet and a feed, joined by real sockets in one process."""
 
+import gc
+import math
 import random
 import time
 
@@ -90,14 +92,26 @@ def test_a_feed_counts_nonsense_and_lost_events_and_comes_back_after_an_oversize
         return rogue.poll(0) and rogue.recv() == b"\1" + topic
 
     link.until(is_subscribed)
-    for frame in [rng.randbytes(rng.randrange(40)) for _ in range(200)] + [b"\x91" * 100_000]:
+    for frame in [rng.randbytes(rng.randrange(40)) for _ in range(200)] + [
+        b"\x91" * 100_000,
+        encode([0, 1, 0, 1, math.nan, 0, []]),
+    ]:
         rogue.send(topic + frame)
-    link.until(lambda: link.feed.dropped == 201)
+    link.until(lambda: link.feed.dropped == 202)
     rogue.send(topic + bytes(FRAME_LIMIT))
     link.until(is_subscribed)
     rogue.send(topic + encode([0, 1, 4, None, 0.0, WELCOME, [["Knock", {"number": 4}]]]))
     link.until(lambda: link.feed.is_live)
-    assert (link.messages, link.feed.dropped) == ([Knock(4)], 201 + 3)
+    assert (link.messages, link.feed.dropped) == ([Knock(4)], 202 + 3)
+
+
+def test_sockets_that_no_one_closed_are_closed_when_they_are_collected():
+    link = Link()
+    link.connect()
+    socket = link.outlet.socket
+    del link
+    gc.collect()
+    assert socket.closed
 
 
 def test_an_unknown_subclass_arrives_as_its_base_and_a_known_one_as_itself():
