@@ -40,16 +40,29 @@ def test_falcon_plays_from_another_network_namespace():
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert re.search(r"falcon: kills \d+, deaths \d+; [1-9]\d* ticks", done.stdout)
-    assert "behaviour / " in done.stdout
+    ticks, missed = map(int, re.search(r"falcon: kills .*; (\d+) ticks, (\d+) missed", done.stdout).groups())
+    assert ticks > missed
 
 
 def test_a_duel_sets_the_server_up_and_clears_up(tmp_path):
     with GameBotsDouble(password="Secret", opponents=0) as double:
         server = "--ut2004", double.address, "--control", double.control_address, "--password", "Secret"
-        match = "--map", "DM-Double-Again", "--opponents", 1, "--minutes", 0.05, "--out", tmp_path / "duel"
+        match = (
+            "--map",
+            "DM-Double-Again",
+            "--opponents",
+            1,
+            "--speed",
+            2,
+            "--minutes",
+            0.05,
+            "--out",
+            tmp_path / "duel",
+        )
         report = run_json("dca", "duel", "reflex", "reflex", *server, *match)
         assert double.world.level == "DM-Double-Again"
         assert not any(pawn.built_in for pawn in double.world.pawns)
-        assert {"ADDBOT", "INIT", "MOVE", "KICK"} <= {order.split()[0] for order in double.orders}
-    assert [player["society"] for player in report["players"]] == ["reflex", "reflex"]
+        assert {"ADDBOT", "SETGAMESPEED", "INIT", "MOVE", "KICK"} <= {
+            order.split()[0] for order in double.orders
+        }
+    assert [player["society"] for player in report["players"]] == ["reflex", "reflex", "ut2004"]

@@ -82,11 +82,16 @@ def batch(world, pawn, rays, with_scores):
     for shot in world.projectiles:
         share = (world.time - shot["left_at"]) / (shot["lands_at"] - shot["left_at"])
         location = _between(shot["start"], shot["at"].location, share)
+        flight = shot["lands_at"] - shot["left_at"]
+        velocity = [
+            (end - start) / flight for start, end in zip(shot["start"], shot["at"].location, strict=True)
+        ]
         if pawn.sees(location, TURN / 6):
             yield line(
                 "PRJ",
                 Id=shot["id"],
                 Location=location,
+                Velocity=velocity,
                 Origin=shot["by"].location,
                 Type="XWeapons.RocketProj",
             )

@@ -134,6 +134,24 @@ def test_a_slow_shot_is_credited_to_the_weapon_that_fired_it(game):
     assert (last_percept(messages).me.weapon, last_percept(messages).me.score) == (1, 1)
 
 
+def test_an_enemys_rocket_is_seen_coming_and_our_own_is_not(game):
+    game.world.issued |= {"RocketLauncher": 9}
+    foe = add_dummy(game, (1400, -100, 44))
+    game.world.draw(foe, "RocketLauncher")
+    foe.shooting, foe.focus = True, game.pawn.location
+    rockets = [
+        it for now in of_type(Percept, game.play(0.8)) for it in now.things if it.kind is Kind.PROJECTILE
+    ]
+    assert rockets[0].velocity[:2] == pytest.approx((-773, -386), abs=2)  # 1350 of Unreal's, towards us
+    foe.shooting, game.pawn.location = False, arena.POINTS["InventorySpot0"]
+    game.play(1)
+    game.pawn.location = (600, 300, 44)
+    game.act(Action(look=Look(26.5), weapon=7), 0.6)
+    now = last_percept(game.act(Action(look=Look(26.5), trigger=True), 0.4))
+    assert game.world.projectiles
+    assert not any(thing.kind is Kind.PROJECTILE for thing in now.things)
+
+
 def test_death_is_perceived_though_no_batch_tells_of_it(game):
     foe = add_dummy(game, (1200, 300, 44))
     game.pawn.armor = 10

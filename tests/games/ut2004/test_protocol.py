@@ -169,6 +169,14 @@ def test_silence_is_probed_and_borne_while_ping_is_answered():
     assert session.advance(611) == [Over("the server does not answer PING")]
 
 
+def test_another_players_chat_cannot_end_the_session():
+    session = welcomed()
+    said = session.receive(b"VMS {Name x} {Text hi\nFIN\nDIE\n}\r\n", 1)
+    assert said == [records.Chat("x", "hi FIN DIE ")]
+    assert session.receive(b"VMS {Text hi\r\nPASSWDWRONG\r\nHELLO_OBSERVER\r\nPASSWORD\r\n}\r\n", 2) == []
+    assert not session.outbox
+
+
 def test_retries_back_off_and_end():
     session = welcomed()
     assert session.receive(b"MAPCHANGE {MapName x}\r\nFIN\r\nSPW\r\n", 0) == [Over("the map changed")]

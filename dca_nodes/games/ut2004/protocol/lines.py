@@ -34,8 +34,8 @@ class Framer:
 
     def feed(self, data: bytes) -> Iterator[Line | None]:
         """Each line that `data` completes, or None for one that is malformed or too long."""
-        *lines, partial = (self._partial + data).split(b"\n")
-        self._partial = partial[: MAX_LINE_BYTES + 1]
+        *lines, partial = (self._partial + data).split(b"\r\n")  # a lone LF may come in a player's chat
+        self._partial = partial[-MAX_LINE_BYTES - 1 :]  # still too long, and with any CR at its end
         for raw in lines:
             if len(raw) > MAX_LINE_BYTES:
                 yield None

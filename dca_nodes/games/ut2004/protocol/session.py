@@ -109,6 +109,10 @@ class Session:
     def _answer(self, line: Line) -> str | None:
         """Returns why the connection is over, if it is."""
         server = f"the UT2004 server at {self._address}"
+        if line.type in ("MAPCHANGE", "FIN"):
+            return "the map changed" if line.type == "MAPCHANGE" else "the match is over"
+        if self.welcome:  # only another player's text could bring a greeting or a challenge now
+            return None
         if found := _PORTS.get(line.type):
             if found != self._port:
                 raise Failure(f"{self._address} is GameBots' {found.name} port; {self._right_port}")
@@ -124,8 +128,6 @@ class Session:
             self.send(command("PASSWORD", Password=self._password))
         elif line.type == "PASSWDWRONG":
             raise Failure(f"{server} refused the password; check it, and mind its case")
-        else:
-            return "the map changed" if line.type == "MAPCHANGE" else "the match is over"
         return None
 
     @property
