@@ -72,7 +72,9 @@ def measure(size: int) -> tuple[float, ...]:
 
 def bare_interpreter_memory() -> float:
     code = "import sys, msgpack, zmq; s = zmq.Context().socket(zmq.PULL); print(flush=True); sys.stdin.read()"
-    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as bare:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as bare:
         bare.stdout.readline()
         return psutil.Process(bare.pid).memory_full_info().pss / 1e6
 
@@ -80,7 +82,9 @@ def bare_interpreter_memory() -> float:
 def main() -> None:
     print(f"{'for each node':22}{'PSS MB':>10}{'idle CPU %':>12}{'CPU % at 10 Hz':>16}{'launch ms':>11}")
     rows = {f"{size} nodes": measure(size) for size in (10, 30, 100)}
-    rows["100 against 10"] = tuple(large / small for large, small in zip(rows["100 nodes"], rows["10 nodes"], strict=True))
+    rows["100 against 10"] = tuple(
+        large / small for large, small in zip(rows["100 nodes"], rows["10 nodes"], strict=True)
+    )
     for title, (memory, idle, busy, launch) in rows.items():
         print(f"{title:22}{memory:10.2f}{idle:12.2f}{busy:16.2f}{launch:11.2f}")
     print(f"{'a bare pyzmq process':22}{bare_interpreter_memory():10.2f}")

@@ -87,7 +87,8 @@ def main() -> None:
     print(f"A decider beside {len(hogs)} hogs, {ROUNDS * TICKS} ticks at each priority")
     print(f"{'its priority':24}{'late ticks':>12}{'work of the hogs':>18}")
     for title in PRIORITIES:
-        print(f"{title:24}{late[title] / (ROUNDS * TICKS):12.0%}{hog_calls[title] / max(hog_calls.values()):18.0%}")
+        work = hog_calls[title] / max(hog_calls.values())
+        print(f"{title:24}{late[title] / (ROUNDS * TICKS):12.0%}{work:18.0%}")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import time
 
 import cams
 
-KILLS = 10
+KILLS = 8
 GAME_FRAME = 0.1
 
 
@@ -85,9 +85,12 @@ def main() -> None:
         society = cams.Society.of({"clock": Metronome, "victim": agent}, ["clock -> victim"], name="recovery")
         with cams.launch(society) as live:
             tap = live.tap({"victim": [Sign]})
-            times, colds = zip(*((recover(live.client, tap), cold_start(agent)) for _ in range(KILLS)), strict=True)
+            times, colds = zip(
+                *((recover(live.client, tap), cold_start(agent)) for _ in range(KILLS)), strict=True
+            )
         median, worst = statistics.median(times), max(times)
-        print(f"{title:28}{1000 * median:10.0f}{1000 * worst:10.0f}{worst / GAME_FRAME:15.2f}{median / statistics.median(colds):14.2f}")
+        frames, ratio = worst / GAME_FRAME, median / statistics.median(colds)
+        print(f"{title:28}{1000 * median:10.0f}{1000 * worst:10.0f}{frames:15.2f}{ratio:14.2f}")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 """The time that a 1 kB message takes round a ring of five processes.
 
-The rings are cams, bare pyzmq with msgpack (PUSH and PULL, blocking), and zenoh with msgpack. Every hop
-decodes the message and encodes it again. All three stay up and take turns, so they meet the same load.
+The baseline is bare pyzmq with msgpack (PUSH and PULL, blocking). cams encodes with msgspec, so a bare
+ring with msgspec shows the cost of the runtime alone. zenoh uses msgpack. Every hop decodes the message
+and encodes it again. All rings stay up and take turns, so they meet the same load.
 """
 
 import multiprocessing
 import socket
 import statistics
-from functools import partial
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from multiprocessing.connection import Client, Connection, Listener
 
 import msgpack
@@ -76,41 +77,50 @@ class Relay(cams.Agent):
         return lap
 
 
-def run_hop(index: int, driver: str, send: Callable[[bytes], object], receive: Callable[[], bytes]) -> None:
+def run_hop(
+    index: int,
+    driver: str,
+    send: Callable[[bytes], object],
+    receive: Callable[[], bytes],
+    typed: bool = False,
+) -> None:
+    pack, unpack, message = msgpack.packb, msgpack.unpackb, msgspec.to_builtins(LAP)
+    if typed:
+        pack, unpack, message = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Lap).decode, LAP
     while index > 0:
-        send(msgpack.packb(msgpack.unpackb(receive())))
-    message = msgspec.to_builtins(LAP)
+        send(pack(unpack(receive())))
     with Client(driver) as orders:
         while True:
             times = []
             for _ in range(int(orders.recv_bytes())):
                 sent_at = time.perf_counter()
-                send(msgpack.packb(message))
-                msgpack.unpackb(receive())
+                send(pack(message))
+                unpack(receive())
                 times.append(time.perf_counter() - sent_at)
             orders.send_bytes(msgpack.packb(times))
 
 
-def bare_hop(index: int, driver: str, _: object) -> None:
+def bare_hop(index: int, driver: str, _: object, typed: bool = False) -> None:
     context = zmq.Context()
     inbox, outbox = context.socket(zmq.PULL), context.socket(zmq.PUSH)
     inbox.bind(f"ipc://{driver}{index}")
     outbox.connect(f"ipc://{driver}{(index + 1) % HOPS}")
-    run_hop(index, driver, outbox.send, inbox.recv)
+    run_hop(index, driver, outbox.send, inbox.recv, typed)
 
 
-def zenoh_hop(index: int, driver: str, ports: list[int]) -> None:
+def zenoh_hop(index: int, driver: str, ports: list[int], tcp: bool = True) -> None:
     import json
 
     import zenoh
 
+    endpoints = [f"tcp/127.0.0.1:{port}" if tcp else f"unixsock-stream/{driver}-{port}" for port in ports]
     config = zenoh.Config()
     for key, value in {
         "mode": "peer",
         "scouting/multicast/enabled": False,
         "scouting/gossip/enabled": False,
-        "listen/endpoints": [f"tcp/127.0.0.1:{ports[index]}"],
-        "connect/endpoints": [f"tcp/127.0.0.1:{ports[(index + 1) % HOPS]}"],
+        "listen/endpoints": [endpoints[index]],
+        "connect/endpoints": [endpoints[(index + 1) % HOPS]],
     }.items():
         config.insert_json5(key, json.dumps(value))
     session = zenoh.open(config)
@@ -158,7 +168,13 @@ def paced(origin: Connection, count: int) -> list[float]:
 
 
 def main() -> None:
-    rings = {"bare pyzmq": partial(plain_ring, bare_hop), "cams": cams_ring, "zenoh": partial(plain_ring, zenoh_hop)}
+    rings = {
+        "pyzmq msgpack, ipc": partial(plain_ring, bare_hop),
+        "pyzmq msgspec, ipc": partial(plain_ring, partial(bare_hop, typed=True)),
+        "cams, ipc": cams_ring,
+        "zenoh, loopback tcp": partial(plain_ring, zenoh_hop),
+        "zenoh, unix socket": partial(plain_ring, partial(zenoh_hop, tcp=False)),
+    }
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         origins = {}
@@ -168,16 +184,16 @@ def main() -> None:
             origins[name] = listener.accept()
             laps(origins[name], 200)
         print(f"A ring of {HOPS} processes, {len(msgspec.msgpack.encode(LAP))} bytes a message")
-        print(f"{'':26}{'median ms':>10}{'p99 ms':>10}{'x bare':>10}")
+        print(f"{'':34}{'median ms':>10}{'p99 ms':>10}{'x bare':>10}")
         for pace, measure, count in (("back to back", laps, 500), ("100 Hz", paced, 50)):
             times: dict[str, list[float]] = {name: [] for name in rings}
             for _ in range(ROUNDS):
                 for name, origin in origins.items():
                     times[name] += measure(origin, count)
-            bare = statistics.median(times["bare pyzmq"])
+            bare = statistics.median(times["pyzmq msgpack, ipc"])
             for name, each in times.items():
                 median, worst = statistics.median(each), statistics.quantiles(each, n=100)[98]
-                print(f"{pace:14}{name:12}{1000 * median:10.3f}{1000 * worst:10.3f}{median / bare:10.2f}")
+                print(f"{pace:14}{name:20}{1000 * median:10.3f}{1000 * worst:10.3f}{median / bare:10.2f}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Looking at a launched society, and changing it while it plays."""
 
+import itertools
 import os
 import time
 from collections.abc import Callable
@@ -95,6 +96,7 @@ class Client:
 
     def apply(self, society: Society) -> None:
         """Move to `society`, touching only the nodes and links that differ."""
+        check_layout(society)
         self._ask(Apply(os.urandom(8).hex(), society), _CHANGE_TIMEOUT)
 
     def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
@@ -203,6 +205,8 @@ class Client:
 
     def _ask(self, request: ClientRequest, timeout: float = _QUESTION_TIMEOUT) -> Reply:
         frame, give_up_at = encode(request), time.monotonic() + timeout
+        # Each repeat of a request for state costs the node a save, so they come ever more slowly.
+        waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, AskState))
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         with context.socket(zmq.DEALER) as socket:
             socket.linger, socket.reconnect_ivl, socket.immediate = 0, 10, 1
@@ -213,7 +217,7 @@ class Client:
                 if socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
                     with suppress(zmq.Again):
                         socket.send(frame, zmq.DONTWAIT)
-                if socket.poll(int(1000 * _REPEAT_AFTER) if socket.get(zmq.EVENTS) else 0):
+                if socket.poll(int(1000 * next(waits)) if socket.get(zmq.EVENTS) else 0):
                     reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
                     if reply.trouble:
                         raise reply.trouble.as_error()

@@ -174,7 +174,10 @@ def far_bootstraps() -> set[int]:
 
 def send(number: signal.Signals, *pids: int | None) -> None:
     """Signal those of these processes that are still in the two namespaces."""
-    for pid in set(pids_in("GAME", "AI")).intersection(pids):
+    targets = set(pids_in("GAME", "AI")).intersection(pids)
+    if not targets and number != signal.SIGCONT:
+        raise ProcessLookupError("there is no process to signal")
+    for pid in targets:
         with suppress(ProcessLookupError):
             os.kill(pid, number)
 
@@ -243,6 +246,28 @@ def populate_far_host(client: cams.Client, rng: random.Random) -> None:
             client.move(node.name, "ai")
 
 
+def inflict(name: str, saboteur: Saboteur, client: cams.Client, witness: Witness) -> bool:
+    """A fault that the last one gets in the way of is repeated on a whole society, and must then land."""
+    try:
+        getattr(saboteur, name)()
+    except (cams.CamsError, ProcessLookupError):
+        heal(client, witness)
+        getattr(saboteur, name)()
+        return False
+    return True
+
+
+def leftovers() -> str:
+    """All that cams forks has one command line. Only the AI host's own zygote may stay."""
+    found: dict[str, list[int]] = {"GAME": [], "AI": []}
+    for host, pids in found.items():
+        for pid in pids_in(host):
+            with suppress(psutil.Error):
+                if "cams._bootstrap" in " ".join(psutil.Process(pid).cmdline()):
+                    pids.append(pid)
+    return f"orphans among {found}" if found["GAME"] or len(found["AI"]) > 1 else ""
+
+
 def run(count: int, seed: int) -> None:
     rng = random.Random(seed)
     # Every kind comes once before any comes twice, so that a short run has them all.
@@ -253,7 +278,7 @@ def run(count: int, seed: int) -> None:
         society = society.with_node(
             name, patience=PATIENCE, fallback=("ai" if society.host_of(name) == "game" else "game",)
         )
-    refused = 0
+    repeated = 0
     with cams.launch(society) as live:
         witness, saboteur = Witness(live.client), Saboteur(live, rng)
         witness.start()
@@ -261,24 +286,19 @@ def run(count: int, seed: int) -> None:
             heal(live.client, witness)
             for number, name in enumerate(schedule, 1):
                 note = ""
-                try:
+                with suppress(cams.CamsError):  # The last fault may not have shown yet.
                     populate_far_host(live.client, rng)
-                    getattr(saboteur, name)()
-                except cams.CamsError as error:  # A change may be refused while the last fault lasts.
-                    refused += 1
-                    note = f", refused: {error}"
+                repeated += not inflict(name, saboteur, live.client, witness)
                 if rng.random() < 0.75 or number == count:
-                    note = f", whole after {heal(live.client, witness):.1f} s{note}"
+                    note = f", whole after {heal(live.client, witness):.1f} s"
                 print(f"{number:3} {name.replace('_', ' ')}{note}", flush=True)
         except BaseException:
             print(*live.client.logs()[-40:], sep="\n", file=sys.stderr)
             raise
-    wait_until_nothing(
-        lambda: ", ".join(f"orphan {pid}" for pid in named(pids_in("GAME", "AI"), "cams:", "keep:"))
-    )
+    wait_until_nothing(leftovers)
     if witness.stale:
         raise AssertionError(f"the body acted on stale ticks: {witness.stale}")
-    print(f"survived {count} faults: {witness.moves} moves, none stale; no orphan; {refused} changes refused")
+    print(f"survived {count} faults: {witness.moves} moves, none stale; no orphan; {repeated} repeated")
 
 
 if __name__ == "__main__":

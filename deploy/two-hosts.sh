@@ -58,7 +58,7 @@ ai cams keys trust game "$(game cams keys)"
 
 # Brought back whenever it dies, as cams-host.service does.
 touch "$homes/serving"
-while [[ -e "$homes/serving" ]]; do
+while [[ -e "$homes/serving" ]] && kill -0 $$; do
     ai cams host 10.74.0.2 --ports 7401-7499 || sleep 0.5
 done >"$homes/host.log" 2>&1 &
 game env PYTHONUNBUFFERED=1 dca server --map courtyard --players 8 --bind 10.74.0.1 >"$homes/server.log" &

@@ -4,10 +4,10 @@ Launching, adding, swapping, reconfiguring and moving are all the same change:
 
     starting   each candidate process imports and starts its agent, and says what types it has
     linking    candidates read from their senders, and receivers read from them, beside the old nodes
-    handing    each old node freezes between two ticks; its successor restores the estate and runs
-    settling   the change is committed; the old processes stop, and every node takes its new plan
+    handing    each old node freezes between two ticks; its successor restores the estate
+    settling   the change is committed; the successors act, the old stop, and all take their new plans
 
-A failure before the commit drops the candidates, and the old nodes run on.
+A failure before the commit drops the candidates, which have not acted, and the old nodes run on.
 """
 
 from collections.abc import Collection, Mapping

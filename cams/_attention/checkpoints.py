@@ -15,7 +15,9 @@ _log = logging.getLogger("cams")
 class Checkpoints:
     """Writes on a thread of its own, since a slow disk must not hold up attention."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, may_keep: bool = True) -> None:
+        """Of two runs of one society, only the first `may_keep`: the second reads what is kept, no more."""
+        self._may_keep = may_keep
         self._folder = folder
         self._latest: dict[str, dict[str, SavedState]] = {}
         self._unwritten: dict[tuple[Path, str], SavedState] = {}
@@ -28,11 +30,14 @@ class Checkpoints:
         for saved in reversed(self._latest.get(node, {}).values()):
             if agent in ("", saved.agent):
                 return saved
-        path = self._path(society, node)
-        return read_state_of(agent, path) if agent else read_state(path)
+        paths = [self._path(society, node)] + [kept_path(society.name, node)] * society.nodes[node].keep
+        stored = (read_state_of(agent, path) if agent else read_state(path) for path in paths)
+        return next(filter(None, stored), None)
 
     def put(self, society: Society, node: str, saved: SavedState) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})
+        if society.nodes[node].keep and not self._may_keep and not latest:
+            _log.warning("what %s learns is not kept: another %s runs; use --name", node, society.name)
         is_news = latest.pop(saved.agent, None) != saved
         latest[saved.agent] = saved
         if is_news or path not in self._written:
@@ -49,7 +54,9 @@ class Checkpoints:
 
     def _path(self, society: Society, node: str) -> Path:
         return (
-            kept_path(society.name, node) if society.nodes[node].keep else self._folder / node / "state.cams"
+            kept_path(society.name, node)
+            if self._may_keep and society.nodes[node].keep
+            else self._folder / node / "state.cams"
         )
 
     def _write(self, path: Path, agent: str) -> None:

@@ -66,6 +66,7 @@ def _wire(society: Society, placements: Mapping[str, Placement]) -> dict[str, Wi
 
 def _assignment(placement: Placement, plan: Plan | None, *, on_trial: bool) -> Assignment:
     if plan:
+        plan.on_trial = on_trial
         plan.revision = zlib.crc32(encode(plan)) + 1
     return Assignment(
         placement.id,

@@ -78,9 +78,9 @@ class _Attention:
         self._restarts = restarts
         self._network = Network()
         self._clock = Stopwatch(2 * HEARTBEAT)
-        self._checkpoints = Checkpoints(Path(run.folder, "checkpoints"))
         self._desired = msgspec.msgpack.decode(Path(run.folder, "desired").read_bytes(), type=Desired)
         society = self._desired.society
+        self._checkpoints = Checkpoints(Path(run.folder, "checkpoints"), may_keep=run.name == society.name)
         self._keys = host_keys(society)
         self._assignments = plans.assignments(self._desired, self._keys)
         self._links = {host: self._connect(host) for host in self._assignments}
@@ -232,7 +232,11 @@ class _Attention:
                     self._desired.society, placement.name, placement.agent_class
                 )
             except (CamsError, OSError) as error:
-                self._want(replace(self._desired, ending=Ending(Trouble(str(error), "input"))))
+                self._estate_sent_at[placement.id] = now
+                _log.error("%s cannot start: %s", placement.name, error)
+                if change := self._desired.change:
+                    self._want(changes.conclude(self._desired, change.id, Trouble(str(error), "input")))
+                    self._save()
                 return
         if self._links[placement.host].send(Parcel(self._desired.run, placement.id, estate)):
             self._estate_sent_at[placement.id] = now

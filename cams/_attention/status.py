@@ -13,6 +13,7 @@ from cams._attention.requests import (
     Status,
     Ticks,
 )
+from cams._node.gathering import TICKS_PER_LIFE
 from cams._society.interface import Interface, shared
 from cams._wire.control import Process, Report
 
@@ -39,12 +40,25 @@ def status_of(name: str, desired: Desired, observed: Observed, attention: Attent
         for host, view in observed.hosts.items()
     ]
     counts = [report.counts for report in reports.values()]
-    ticks = Ticks(sum(each.ticks for each in counts), max((each.missed for each in counts), default=0))
+    missed = [_missed(each, desired, observed) for each in placements.values()]
+    ticks = Ticks(sum(each.ticks for each in counts), max(missed, default=0))
     shown = dict(placements)
     for each in desired.everything_placed():
         shown.setdefault(each.name, each)
     nodes = [_node_status(each, desired, observed, blamed[node]) for node, each in shown.items()]
     return Status(name, society.budget, attention, hosts, nodes, links, ticks)
+
+
+def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
+    """A gatherer counts the ticks that it never closed only when it is back at work."""
+    counts = observed.report(placement).counts
+    at_work = is_alive(desired, observed, placement) and not desired.society.nodes[placement.name].paused
+    if at_work or not counts.closed:
+        return counts.missed
+    sources = [each for each in desired.placements.values() if each.interface and each.interface.opens_ticks]
+    newest = max((observed.report(each).counts.last_tick for each in sources), default=0)
+    is_same_life = newest // TICKS_PER_LIFE == counts.closed // TICKS_PER_LIFE
+    return counts.missed + (max(0, newest - counts.closed) if is_same_life else 0)
 
 
 def _node_status(placement: Placement, desired: Desired, observed: Observed, blamed: int) -> NodeStatus:

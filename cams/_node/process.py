@@ -239,7 +239,8 @@ class _Node:
         self._act_as_state_allows()
 
     def _act_as_state_allows(self) -> None:
-        self._acting = self._state == "running" and not self._plan.paused
+        in_office = self._state == "running" and not self._plan.on_trial
+        self._acting = in_office and not self._plan.paused
         for descriptor, callback in self._watched.values():
             if self._acting:
                 self._loop.watch(descriptor, callback)
@@ -248,7 +249,7 @@ class _Node:
         if self._acting:
             self._inputs.flow()
         else:
-            self._inputs.hold(paused=self._state == "running")
+            self._inputs.hold(paused=in_office)
         self._changed = True
 
     def _checkpoint(self, token: str = "") -> None:

@@ -48,6 +48,10 @@ def check_layout(society: Society) -> None:
         _check_name("nodes", name)
         with located(f"nodes.{name}."):
             convert(msgspec.structs.asdict(node), Node)
+            try:
+                msgspec.msgpack.encode(node.config)
+            except (OverflowError, TypeError, RecursionError) as error:
+                raise SocietyError(f"config: a value cannot be sent to the node: {error}") from None
             if bool(node.agent) == bool(node.command):
                 raise SocietyError('agent: give either an agent, as in agent = "reflex", or a command')
             if node.agent and (node.inputs or node.outputs):
@@ -114,9 +118,7 @@ def _check_hosts(hosts: Mapping[str, Host]) -> None:
                     'the others reach this host, as in "10.0.0.2" or "10.0.0.2:7400"'
                 )
             if not host.local and (host.bind or host.ports):
-                raise SocietyError(
-                    "bind: a far host takes these from `cams host --bind --ports`; remove them"
-                )
+                raise SocietyError("bind: a far host takes these from its `cams host` command; remove them")
             parse_ports(host.ports)
 
 

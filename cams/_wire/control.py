@@ -81,6 +81,8 @@ class Plan(Control):
     revision: int = 0
     keys: tuple[str, ...] = ()
     paused: bool = False
+    on_trial: bool = False
+    """A successor restores its estate, but may not act until the change is committed."""
     heir: str = ""
     """If set, the node is to freeze and send an `Estate` for the process with this id."""
     welcomes: dict[str, Position] = {}

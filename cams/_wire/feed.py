@@ -19,6 +19,7 @@ from cams._wire.packets import (
 )
 
 _REOPEN_AFTER = 0.5
+_LAST_BURSTS = 100
 _EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
 
 
@@ -65,7 +66,10 @@ class Feed:
         self.events = packet.events
 
     def drain(self) -> None:
-        self._network.loop.drain(self._socket)
+        """Read all that has arrived, as is due before closing."""
+        for _ in range(_LAST_BURSTS):
+            if not self._network.loop.drain(self._socket):
+                break
 
     def close(self) -> None:
         self._disconnections += 1

@@ -8,6 +8,9 @@ import cams
 from cams._attention import changes, plans
 from cams._attention.desired import Desired, HostView, Observed
 from cams._attention.reconcile import has_ended, reconcile, to_set_running
+from cams._attention.requests import AttentionStatus
+from cams._attention.status import status_of
+from cams._node.core import Counts
 from cams._society.interface import describe
 from cams._society.loading import load_agent
 from cams._wire.control import Address, Process, Report, Trouble
@@ -130,6 +133,7 @@ def test_a_successor_that_fails_to_restore_thaws_the_old_node(model):
     model.stuck["run/counter/0"] = replace(model.observed.report(model.desired.placements["counter"]))
     model.apply(SPREAD, swaps=["counter"])
     assert model.plans["run/counter/0"].heir == "run/counter/1"
+    assert model.plans["run/counter/1"].on_trial
     model.stuck = {"run/counter/1": Report("failed", trouble=Trouble("KeyError"))}
     model.settle()
     assert model.desired.results["change"].text == "counter did not start on host ai: KeyError"
@@ -140,6 +144,13 @@ def test_a_successor_that_fails_to_restore_thaws_the_old_node(model):
 def test_a_successor_with_the_wrong_types_is_refused(model):
     trouble = model.apply(SPREAD.edited("counter", agent=node(agents.Chooser).agent))
     assert (trouble.kind, "no type in common" in trouble.text) == ("input", True)
+
+
+def test_ticks_count_as_missed_while_the_gatherer_is_down(model):
+    model.stuck["run/world/0"] = Report("running", counts=Counts(ticks=30, last_tick=30))
+    model.stuck["run/action/0"] = Report("failed", counts=Counts(closed=10, missed=1))
+    model.settle()
+    assert status_of("run", model.desired, model.observed, AttentionStatus(1, 0)).ticks.missed == 21
 
 
 def test_a_port_that_the_firewall_blocks_is_named(model):

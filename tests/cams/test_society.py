@@ -70,6 +70,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
         ("0.05", "nan", "budget: nan will not do"),
         ("period", "peroid", "nodes.world.config.peroid: unknown setting 'peroid'; did you mean 'period'"),
         ("period = 0.5", "period = 0", "nodes.world.config.period: 0 will not do"),
+        ("period = 0.5", "frames = " + "9" * 23, "nodes.world.config: a value cannot be sent"),
         (":Counter", ":Countre", "nodes.counter.agent: .* did you mean 'Counter'"),
         ("tests.cams.agents:Counter", "reflx", "unknown agent 'reflx'; did you mean 'reflex'"),
         ("tests.cams.agents:Counter", "absent.py:Counter", "there is no file .*absent.py"),

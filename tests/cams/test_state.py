@@ -5,7 +5,7 @@ import pytest
 
 import cams
 from cams._attention.checkpoints import Checkpoints
-from cams._state import revive, write_state
+from cams._state import kept_path, revive, write_state
 from tests.cams.agents import Counter
 from tests.cams.support import ROOT, society
 
@@ -39,6 +39,17 @@ def test_a_full_disk_costs_neither_the_stored_state_nor_the_newest(tmp_path, mon
     assert (cams.read_state(path), checkpoints.get(society(), "counter", "Counter")) == (FIRST, SECOND)
     assert list(path.parent.iterdir()) == [path]
     assert "No space left" in caplog.text
+
+
+def test_a_second_run_of_one_society_reads_what_is_kept_but_leaves_it_alone(tmp_path, caplog):
+    kept = society().with_node("counter", keep=True)
+    write_state(kept_path("society", "counter"), FIRST)
+    checkpoints = Checkpoints(tmp_path, may_keep=False)
+    assert checkpoints.get(kept, "counter", "Counter") == FIRST
+    checkpoints.put(kept, "counter", SECOND)
+    checkpoints.close()
+    assert cams.saved_state("society", "counter") == FIRST
+    assert "is not kept" in caplog.text
 
 
 def test_another_agents_state_is_set_aside_not_overwritten(tmp_path):
