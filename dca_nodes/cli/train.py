@@ -173,11 +173,12 @@ def bpnn_paper(
         def mean(on: str, measure: str) -> float:
             return statistics.fmean(fit[on][measure] for fit in fits)
 
-        shares = [f"{mean(on, it):.1%}" for on in ("training", "held_out") for it in ("bits", "examples")]
+        measures = "bits", "rounded_bits", "examples"
+        shares = [f"{mean(on, it):.1%}" for on in ("training", "held_out") for it in measures]
         return [label, f"{mean('training', 'error'):.4f}", *shares]
 
     rows = [row(str(size), [it for it in report["networks"] if it["hidden"] == size]) for size in sizes]
-    heading = ["hidden units", "error", "bits right", "examples right", "held out: bits", "examples"]
+    heading = ["hidden", "error", "bits", "rounded", "examples", "held out: bits", "rounded", "examples"]
     _conclude(report, [heading, *rows, row("majority", [report["majority"]])], as_json)
 
 
@@ -222,7 +223,8 @@ def _gather(
     tested = find_traces(held_out)
     apart = {path.resolve() for path in tested}
     paths = [path for path in find_traces(traces) if path.resolve() not in apart] + tested
-    training, tests = [], []
+    training: list[Any] = []
+    tests: list[Any] = []
     for done, (path, trace) in enumerate(read_traces(paths), 1):
         arrays = examples_of(path, trace)
         if tested:

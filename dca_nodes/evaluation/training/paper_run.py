@@ -97,10 +97,12 @@ def _majority(taught: Floats, targets: Floats) -> dict[str, float]:
     """The fit of a guess that ignores the inputs. For each measure it is the best such guess."""
     patterns, counts = np.unique(taught, axis=0, return_counts=True)
     means = taught.mean(0)
+    bits = float((targets == means.round()).mean())
     return Fit(
         error=float(((targets - means) ** 2).mean()),
-        bits=float((targets == (means > 0.5)).mean()),
+        bits=bits,
         examples=float((targets == patterns[counts.argmax()]).all(1).mean()),
+        rounded_bits=bits,
     )._asdict()
 
 

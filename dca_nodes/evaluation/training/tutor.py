@@ -13,6 +13,7 @@ from dca_nodes.nodes.bpnn.player import Habits, act, load_network
 from dca_nodes.nodes.bpnn.senses import Senses
 from dca_nodes.nodes.dice import dice
 from dca_nodes.nodes.planner import Planner
+from dca_nodes.nodes.planner.pilot import Settings
 
 SPELL_SECONDS = 1.5
 """How long the teacher or the pupil keeps the controls."""
@@ -21,7 +22,7 @@ LEGS_AHEAD = 4
 
 
 class Tutor(Planner):
-    class Config(Planner.Config):
+    class Config(Settings):
         lesson: str = ""
         """The file to write at the end."""
         pupil: str = ""

@@ -27,6 +27,8 @@ class Fit(NamedTuple):
     """The share of outputs that are right. One between the thresholds is wrong."""
     examples: float
     """The share of examples with every output right."""
+    rounded_bits: float
+    """The share of outputs that are right when rounded to the nearer of 0 and 1."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class PaperNetwork:
     def fit(self, inputs: Floats, targets: Floats) -> Fit:
         outputs = self.outputs(inputs)
         right = np.where(targets == 1, outputs > ON, outputs < OFF)
-        return Fit(float(((targets - outputs) ** 2).mean()), float(right.mean()), float(right.all(1).mean()))
+        measures = (targets - outputs) ** 2, right, right.all(1), outputs.round() == targets
+        return Fit(*(float(each.mean()) for each in measures))
 
     @classmethod
     def load(cls, path: Path) -> Self:

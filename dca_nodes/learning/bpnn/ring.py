@@ -146,11 +146,12 @@ class RingNetwork:
         temperature: float = 0.0,
         random: np.random.Generator | None = None,
         leaning: NDArray[np.floating] | float = 0.0,
+        pull: NDArray[np.floating] | float = 0.0,
     ) -> NDArray[np.int64]:
         """For each row, a direction and then an option for each other choice.
 
         At temperature 0 each is the likeliest, and at 1 they are drawn as often as they were seen.
-        `leaning` is added to the logits of the options.
+        `leaning` is added to the logits of the options, and `pull` to those of the directions.
         """
 
         def draw(logits: NDArray[np.floating]) -> NDArray[np.int64]:
@@ -159,7 +160,7 @@ class RingNetwork:
 
         ring, own = ring.astype(np.float32), own.astype(np.float32)
         appraisal = appraise(np, self.weights, ring, own)
-        direction = draw(appraisal.scores)
+        direction = draw(appraisal.scores + pull)
         options = manner_scores(np, self.weights, ring, appraisal, direction) + leaning
         ends = np.cumsum(self.shape.manners)
         return np.column_stack([direction, *map(draw, np.split(options, ends[:-1], axis=1))])

@@ -31,7 +31,7 @@ def input_bits(me: Player) -> Floats:
     """x, y and the heading in whole degrees, each in binary with its highest bit first."""
     x, y = (int(it // PLACE_STEP + 2 ** (PLACE_BITS - 1)) % 2**PLACE_BITS for it in me.position[:2])
     code = (x << PLACE_BITS | y) << HEADING_BITS | round(me.yaw) % 360
-    return (code >> np.arange(INPUTS - 1, -1, -1) & 1).astype(np.float32)
+    return np.asarray(code >> np.arange(INPUTS - 1, -1, -1) & 1, np.float32)
 
 
 def action_bits(me: Player, action: Action, period: float) -> Floats:

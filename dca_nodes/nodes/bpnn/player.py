@@ -12,10 +12,12 @@ from dca_nodes.learning.bpnn import RingNetwork
 from dca_nodes.messages import STAND, Action, Proposal, Situation
 from dca_nodes.nodes.bpnn import actions
 from dca_nodes.nodes.bpnn.senses import SHAPE, Memory, Senses
-from dca_nodes.nodes.bpnn.surroundings import Floats
+from dca_nodes.nodes.bpnn.surroundings import BEARINGS, Floats
 from dca_nodes.nodes.dice import dice
 
 SHIPPED = Path(__file__).with_name("weights")
+MILLING_FRAMES = 16
+WHIM_SECONDS = 2.0
 
 _BOLD = {("rise", 1), ("rise", -1), ("pitch", 45.0), ("trigger", True)}
 _IS_BOLD = np.array([(name, it) in _BOLD for name, options in actions.CHOICES.items() for it in options])
@@ -40,16 +42,36 @@ def load_network(model: str) -> RingNetwork:
     return network
 
 
-def act(network: RingNetwork, habits: Habits, seen: Situation, ring: Floats, own: Floats) -> Action:
+def act(
+    network: RingNetwork,
+    habits: Habits,
+    seen: Situation,
+    ring: Floats,
+    own: Floats,
+    pull: Floats | float = 0.0,
+) -> Action:
     now = seen.now
     random = np.random.default_rng(dice(habits.seed, now.time, *now.me.position).getrandbits(64))
-    chosen = network.choose(ring[None], own[None], habits.temperature, random, habits.boldness * _IS_BOLD)
+    chosen = network.choose(
+        ring[None], own[None], habits.temperature, random, habits.boldness * _IS_BOLD, pull
+    )
     return actions.decode(seen, chosen[0].tolist())
+
+
+class _Whim(msgspec.Struct):
+    yaw: float
+    began: float
+
+
+class _State(msgspec.Struct):
+    memory: Memory
+    whim: _Whim | None
 
 
 class NeuralPlayer(cams.Agent):
     class Config(Habits):
-        pass
+        restlessness: Annotated[float, msgspec.Meta(ge=0, le=100)] = 6.0
+        """How hard a random heading pulls on the directions' logits, once the player mills about."""
 
     config: Config
 
@@ -59,17 +81,34 @@ class NeuralPlayer(cams.Agent):
         except BadInput as error:
             raise cams.Fatal(str(error)) from None
         self._senses = Senses()
+        self._whim: _Whim | None = None
 
     @cams.on(Situation)
     def decide(self, seen: Situation) -> Proposal:
         if not seen.now.me.alive:
             return Proposal("respawn", move=STAND, trigger=True, why="dead")
-        action = act(self._network, self.config, seen, *self._senses.read(seen))
-        self._senses.last_action = action
-        return Proposal("network", move=action.move, look=action.look, trigger=action.trigger)
+        ring, own = self._senses.read(seen)
+        self._senses.last_action = action = act(self._network, self.config, seen, ring, own, self._pull(seen))
+        why = "drawn one way, after milling about" if self._whim else ""
+        return Proposal("network", move=action.move, look=action.look, trigger=action.trigger, why=why)
 
-    def save(self) -> Memory:
-        return self._senses.memory()
+    def save(self) -> _State:
+        return _State(self._senses.memory(), self._whim)
 
     def restore(self, state: object, version: int) -> None:
-        self._senses = Senses(msgspec.convert(state, Memory))
+        saved = msgspec.convert(state, _State)
+        self._senses, self._whim = Senses(saved.memory), saved.whim
+
+    def _pull(self, seen: Situation) -> Floats | float:
+        """Where no way looks best, fresh draws go round in circles. Noise that lasts gets out."""
+        now = seen.now
+        if self._whim and not 0 <= now.time - self._whim.began < WHIM_SECONDS:
+            self._whim = None
+        if any(now.hazards) or not self.config.restlessness:
+            self._whim = None
+        elif not self._whim and now.me.on_ground and self._senses.visits_here(now) > MILLING_FRAMES:
+            self._whim = _Whim(dice(self.config.seed, now.time).uniform(-180, 180), now.time)
+        if self._whim is None:
+            return 0.0
+        cosines = np.cos(np.radians(now.me.yaw + BEARINGS - self._whim.yaw))
+        return np.asarray(self.config.restlessness * cosines, np.float32)

@@ -53,6 +53,10 @@ class Senses:
     def memory(self) -> Memory:
         return Memory(self._place, self._surroundings.pack(), self.last_action)
 
+    def visits_here(self, now: Percept) -> float:
+        """In frames spent on this spot of late. One run across it counts about three."""
+        return self._surroundings.visits_here(now.me)
+
     def read(self, seen: Situation) -> tuple[Floats, Floats]:
         """The inputs for each direction, and those that have none."""
         now = seen.now
@@ -108,7 +112,7 @@ class Senses:
             math.exp(min(0.0, seen.last_hurt.time - now.time)) if seen.last_hurt else 0.0,
             any(thing.kind in ENEMIES for thing in now.things),
             any(thing.kind is Kind.GOAL for thing in now.things),
-            math.log1p(self._surroundings.visits_here(me)) / 3,
+            math.log1p(self.visits_here(now)) / 3,
         ]
 
 

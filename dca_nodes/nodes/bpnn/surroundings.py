@@ -38,7 +38,7 @@ _BLANK = np.array([_NEVER, 0, 0, _NEVER, 0, 0], np.float32)
 
 
 def _units(degrees: object) -> Points:
-    return np.exp(1j * np.radians(np.asarray(degrees, float)))
+    return np.asarray(np.exp(1j * np.radians(np.asarray(degrees, float))))
 
 
 def _disc(radius: float) -> Points:
@@ -132,7 +132,7 @@ class Surroundings:
             np.sqrt(np.minimum.accumulate(clear, axis=1).mean(1)),
             np.minimum.accumulate(flanks & clear[:, : flanks.shape[1]], axis=1).mean(1),
             against_the_rest(np.log1p(visits)),
-            against_the_rest(np.log1p(np.minimum(age, 120))) / 2,
+            np.asarray(against_the_rest(np.log1p(np.minimum(age, 120))) / 2),
         ]
 
     def visits_here(self, me: Player) -> float:
@@ -149,4 +149,4 @@ def _cells(me: Player, offsets: Points) -> NDArray[np.int64]:
     yaw = math.radians(me.yaw)
     points = offsets * (complex(math.cos(yaw), math.sin(yaw)) / CELL) + complex(*me.position[:2]) / CELL
     column, row = np.floor(points.real).astype(np.int64), np.floor(points.imag).astype(np.int64)
-    return (column & SIDE - 1) * SIDE + (row & SIDE - 1)
+    return np.asarray((column & SIDE - 1) * SIDE + (row & SIDE - 1))

@@ -56,4 +56,4 @@ def test_an_output_between_the_thresholds_is_wrong():
     # With no input the hidden unit gives a half, so the outputs are 0.95, 0.73, 0.27 and 0.05.
     network = PaperNetwork(np.zeros((1, 1), np.float32), np.array([[6, 2, -2, -6]], np.float32))
     fit = network.fit(np.zeros((1, 1), np.float32), np.array([[1, 1, 0, 0]], np.float32))
-    assert fit == pytest.approx((0.0373, 0.5, 0), abs=1e-4)
+    assert fit == pytest.approx((0.0373, 0.5, 0, 1), abs=1e-4)

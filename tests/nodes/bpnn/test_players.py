@@ -85,3 +85,11 @@ def test_it_is_swapped_in_for_the_reflex_node_live_and_never_loads_torch():
         assert "safetensors" in libraries and "libtorch" not in libraries
         read_until(play, "reflex / network")
         run("cams", "stop")
+
+
+def test_a_player_that_mills_about_is_drawn_one_way_for_a_while():
+    player = NeuralPlayer.create(NeuralPlayer.Config(restlessness=100))
+    player.start()
+    proposals = [player.decide(Situation(percept(frame / 10))) for frame in range(30)]
+    assert [bool(it.why) for it in proposals] == [False] * 16 + [True] * 14
+    assert abs(np.exp(1j * np.radians([it.move.yaw for it in proposals[16:]])).mean()) > 0.95
