@@ -122,6 +122,7 @@ class Slot:
             report.counts, report.trouble = before.counts, before.trouble
             if self.assignment.node.command:
                 report.interface = declared_interface(self.assignment.node)
+        report.counts.restarts = max(report.counts.restarts, before.counts.restarts)  # A program keeps none.
         if report.interface:
             self._patience = report.interface.patience
         if report.state == "running":

@@ -30,7 +30,8 @@ def namespaces():
 
 
 def run(*arguments, cwd=ROOT):
-    result = subprocess.run(arguments, cwd=cwd, capture_output=True, text=True, timeout=280)
+    # `timeout` asks a script to end, so that it can clean up. subprocess would kill it outright.
+    result = subprocess.run(["timeout", "270", *arguments], cwd=cwd, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
