@@ -84,6 +84,12 @@ def check(society: SocietyFile, as_json: AsJson = False) -> None:
         else []
         for sender, receiver in loaded.links
     }
+    for name in loaded.nodes.keys() - interfaces.keys():
+        agent, host = loaded.nodes[name].agent, loaded.host_of(name)
+        print(
+            f"cams: nodes.{name}.agent: {agent!r} is not on this machine, so {host} must have it",
+            file=sys.stderr,
+        )
     if as_json:
         nodes = [
             {"name": name, "agent": node.agent, "host": loaded.host_of(name)}
