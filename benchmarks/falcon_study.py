@@ -105,11 +105,15 @@ def mean(rates: np.ndarray) -> str:
 
 
 def ratio(above: np.ndarray, below: np.ndarray) -> str:
-    """The ratio of the means, with a 95% percentile bootstrap interval over seeds."""
-    draws = np.random.default_rng(0).integers(len(above), size=(10_000, len(above)))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        low, high = np.quantile(above[draws].sum(1) / below[draws].sum(1), (0.025, 0.975), method="nearest")
-        return f"{above.sum() / below.sum():.2f} ({low:.2f} to {high:.2f})"
+    """The ratio of the means, with Fieller's 95% interval over seeds, which may have no upper end."""
+    if not below.any():
+        return f"{np.count_nonzero(above)} seeds with kills, to none"
+    means, t = np.array([above.mean(), below.mean()]), stats.t.ppf(0.975, len(above) - 1)
+    (c, b), (_, a) = np.outer(means, means) - t**2 * np.cov(above, below) / len(above)
+    root = np.sqrt(max(b * b - a * c, 0))
+    low = c / (b + root) if c > 0 else 0
+    interval = f"{low:.2f} to {(b + root) / a:.2f}" if a > 0 else f"at least {low:.2f}"
+    return f"{means[0] / means[1]:.2f} ({interval})"
 
 
 def report(results: Results) -> None:

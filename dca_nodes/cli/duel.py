@@ -65,6 +65,7 @@ def duel(
         str | None, typer.Option(metavar="HOST:PORT", help="Its control port. Default: the next port up.")
     ] = None,
     opponents: Annotated[int, typer.Option(min=0, max=16, help="UT2004's own bots to add.")] = 0,
+    speed: Annotated[float | None, typer.Option(min=0.01, max=50, help="UT2004's game speed.")] = None,
     password: Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The UT2004 server's.")] = "",
     out: Annotated[
         Path | None,
@@ -85,8 +86,8 @@ def duel(
 
     if not 0 < minutes <= MAX_MINUTES:
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
-    if not ut2004 and (control or opponents):
-        raise BadInput("--control and --opponents are for a UT2004 server; add --ut2004 HOST:PORT")
+    if not ut2004 and (control or opponents or speed):
+        raise BadInput("--control, --opponents and --speed are for a UT2004 server; add --ut2004 HOST:PORT")
     players = [cams.load_society(name) for name in societies]
     if ut2004:
         from dca_nodes.evaluation.roles import for_ut2004
@@ -97,12 +98,13 @@ def duel(
         _apply(setting, players)
     course = None if ut2004 else arena_or_map(source or DEFAULT_ARENA)
     plan = Duel(players, course, minutes, seed, real_time, shuffle, keep)
+    folder = make_folder(out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"))
     with ExitStack() as stack:
         if ut2004:
-            from dca_nodes.evaluation.duel.ut2004 import prepared_server
+            from dca_nodes.evaluation.duel.ut2004 import control_beside, prepared_server
 
-            stack.enter_context(prepared_server(ut2004, control, password, source, opponents))
-        folder = make_folder(out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"))
+            server = prepared_server(control or control_beside(ut2004), password, source, opponents, speed)
+            opponents_records = stack.enter_context(server)
         show, interruption = stack.enter_context(_progress(minutes)), stack.enter_context(_Interruption())
 
         def go_on(scores: "Scores") -> bool:
@@ -110,6 +112,8 @@ def duel(
             return not interruption.came()
 
         ending = run_duel(plan, go_on)
+        if ut2004:
+            ending.scores.players += opponents_records()
     ending.scores.map = ending.scores.map or source or ""
     write_results(ending, folder)
 
@@ -117,6 +121,8 @@ def duel(
         print(msgspec.json.encode(msgspec.to_builtins(ending.scores) | {"out": str(folder)}).decode())
     else:
         _print_table(ending.scores, folder)
+    if ending.failure:
+        raise ending.failure
     if interruption.number:
         raise typer.Exit(128 + interruption.number)
 

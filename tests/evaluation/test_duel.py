@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import psutil
 import pytest
 
 import cams
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
 from dca_nodes.evaluation.duel.match import secret_slots
 from dca_nodes.evaluation.duel.results import read_scores
@@ -46,6 +47,21 @@ def test_a_shuffle_moves_every_weapon_and_reaches_the_bots():
     ending = run_duel(Duel([fighter, fighter], arena_or_map("courtyard"), minutes=0.5, shuffle_at=0))
     used = {rule.actions[0] for states in ending.states for rule in network_in(states["weapon"]).rules()}
     assert f"use weapon {ending.scores.slots.index(0)}" in used
+
+
+def test_a_server_that_dies_costs_none_of_what_was_learned():
+    def kill_the_server(scores):
+        if scores.minutes == 0.1:
+            started = (child for child in psutil.Process().children() if child.pid not in earlier)
+            next(child for child in started if child.name() == "q2ded").kill()
+        return True
+
+    earlier = {child.pid for child in psutil.Process().children()}
+    plan = Duel([cams.load_society("falcon")] * 2, arena_or_map("courtyard"), minutes=0.2)
+    ending = run_duel(plan, kill_the_server)
+    assert isinstance(ending.failure, Failure)
+    assert ending.scores.minutes == pytest.approx(0.1, abs=0.01)
+    assert network_in(ending.states[0]["behaviour"])
 
 
 def test_eight_players_share_a_server():

@@ -42,6 +42,12 @@ def test_one_step_of_temporal_difference(settings, expected):
     assert len(network) == 3
 
 
+def test_an_inserted_certainty_can_be_unlearned():
+    network = td()
+    network.insert("IF place is 0 THEN left")
+    assert [network.learn([0], LEFT, 0) for _ in range(20)][-1] < 0.1
+
+
 def test_values_stay_in_range_under_endless_reward():
     for bounded in (True, False):
         network = td(bounded=bounded, rate=1)

@@ -23,7 +23,8 @@ MAX_PLAYERS = 8
 FORCE_RESPAWN = 1024
 """A bit of Quake II's `dmflags`. Without it, a society that does nothing when dead would stay dead."""
 SILENT_STEPS = 5
-SILENT_SECONDS = 90.0
+SILENT_SECONDS = 150.0
+"""Longer than a body waits, so that its own account of the trouble comes first."""
 POLL_SECONDS = 0.05
 
 Frame = tuple[float, Sequence[Sequence[cams.Seen]]]
@@ -62,6 +63,8 @@ class Ending(NamedTuple):
     scores: Scores
     states: list[dict[str, cams.SavedState]]
     """What each society's nodes would save, by node."""
+    failure: Exception | None
+    """What cut the duel short, if anything did. The scores and states are those up to then."""
 
 
 def arena_or_map(source: str) -> Course:
@@ -99,13 +102,19 @@ def run_duel(duel: Duel, go_on: Callable[[Scores], bool] = lambda _: True) -> En
             stack.enter_context(cams.Runner(it)) if in_lockstep else stack.enter_context(cams.launch(it))
             for it in societies
         ]
-        for seconds, sent in _steps(server, lives) if server and in_lockstep else _polls(server, lives):
-            scores.minutes = duel.minutes if seconds > 60 * duel.minutes - 1e-6 else seconds / 60
-            for record, batch in zip(records, sent, strict=True):
-                record.count((seen.message for seen in batch), 60 * scores.minutes)
-            if not go_on(scores) or scores.minutes == duel.minutes:
-                break
-        return Ending(scores, [_states(live) for live in lives])
+        failure = None
+        try:
+            for seconds, sent in _steps(server, lives) if server and in_lockstep else _polls(server, lives):
+                scores.minutes = duel.minutes if seconds > 60 * duel.minutes - 1e-6 else seconds / 60
+                for record, batch in zip(records, sent, strict=True):
+                    record.count((seen.message for seen in batch), 60 * scores.minutes)
+                if not go_on(scores) or scores.minutes == duel.minutes:
+                    break
+        except (Failure, cams.CamsError) as error:
+            if not scores.minutes:
+                raise
+            failure = error
+        return Ending(scores, [_states(live) for live in lives], failure)
 
 
 def _seated(duel: Duel, seat: int, scores: Scores, server: Server | None, scratch: Path) -> cams.Society:
@@ -167,4 +176,9 @@ def _polls(server: Server | None, lives: Sequence[cams.Live]) -> Iterator[Frame]
 
 def _states(live: cams.Runner | cams.Launched) -> dict[str, cams.SavedState]:
     source = live if isinstance(live, cams.Runner) else live.client
-    return {node: saved for node in live.society.nodes if (saved := source.state(node))}
+    try:
+        return {node: saved for node in live.society.nodes if (saved := source.state(node))}
+    except cams.CamsError:
+        if live.running:
+            raise
+        return {}

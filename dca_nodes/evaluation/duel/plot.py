@@ -22,6 +22,8 @@ def learning_curves(scores: Scores) -> bytes:
     smoothing = max(LEAST_SMOOTHING, length / 30) / width
     for axes, what in zip(figure.subplots(1, 2, sharey=True), ("kill", "death"), strict=True):
         for player in scores.players:
+            if len(player.kill_times) != player.kills or len(player.death_times) != player.deaths:
+                continue  # A game's own bot has totals but no times.
             times = np.array(getattr(player, f"{what}_times")) / 60
             rates = np.histogram(times, edges)[0] / width
             axes.plot(edges[1:] - width / 2, gaussian_filter1d(rates, smoothing), label=player.name)

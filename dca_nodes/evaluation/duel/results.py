@@ -36,7 +36,7 @@ def make_folder(folder: Path) -> Path:
 
 def write_results(ending: Ending, folder: Path) -> None:
     """PLAYER-NODE.safetensors for each network, curves.png, and last of all scores.json."""
-    for player, states in zip(ending.scores.players, ending.states, strict=True):
+    for player, states in zip(ending.scores.players, ending.states, strict=False):
         for node, saved in states.items():
             if network := network_in(saved):  # a control's network is empty, and so false
                 save(network, folder / f"{player.name}-{node}.safetensors")

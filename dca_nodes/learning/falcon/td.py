@@ -9,6 +9,8 @@ from dca_nodes.errors import BadInput
 from dca_nodes.learning.falcon.network import Falcon, Fraction, Settings, checked_fraction
 from dca_nodes.learning.falcon.rules import Vocabulary
 
+_ALMOST_CERTAIN = 0.99
+
 
 class TDSettings(Settings, frozen=True, kw_only=True, tag="td"):
     method: Literal["q-learning", "sarsa"] = "q-learning"
@@ -41,6 +43,8 @@ class TDFalcon(Falcon[TDSettings]):
         """
         reward = checked_fraction("reward", reward)
         value = self.value(state, action)
+        if self.settings.bounded and value == 1:
+            value = _ALMOST_CERTAIN  # (8) can never move a value of 1, such as an inserted rule's
         future = 0.0 if next_state is None else self._future(next_state, next_action, next_allowed)
         error = reward + self.settings.discount * future - value
         value += self.settings.rate * error * (1 - value if self.settings.bounded else 1)

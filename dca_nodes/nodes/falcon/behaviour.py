@@ -25,7 +25,6 @@ from dca_nodes.nodes.falcon.conduct import Behaviour, Conduct
 from dca_nodes.nodes.falcon.head import Head
 from dca_nodes.nodes.falcon.learner import Fraction, Learner, LearnerConfig, tuned
 from dca_nodes.nodes.falcon.legs import Legs
-from dca_nodes.nodes.falcon.opponents import well_armed
 
 _DOING = ["now running around", "now collecting items", "now escaping", "now engaging"]
 _FLAGS = ["being damaged", "opponent in sight", "adequate ammo", *_DOING]
@@ -162,7 +161,7 @@ class BehaviourSelector(Learner[TDFalcon]):
             health=min(math.ceil(now.me.health / 20), 5) / 5,
             being_damaged=now.time - self._hurt_at < DAMAGE_SECONDS,
             opponent_in_sight=self._conduct.opponents.in_sight(now.time),
-            adequate_ammo=well_armed(now.me),
+            adequate_ammo=self._conduct.supplies.well_armed,
         )
 
     def _step_for(self, inputs: Inputs, time: float) -> Step:

@@ -31,7 +31,7 @@ class Behaviour(IntEnum):
 
 class Conduct:
     def __init__(self, head: Head, legs: Legs) -> None:
-        self.head, self.legs, self._supplies = head, legs, Supplies()
+        self.head, self.legs, self.supplies = head, legs, Supplies()
         self.forget_life()
 
     def forget_life(self) -> None:
@@ -48,8 +48,8 @@ class Conduct:
         now, opponents = seen.now, self.opponents
         if self.legs.navigator:
             self.legs.navigator.observe(now)
-        self._supplies.observe(now)
-        opponents.observe(now)
+        self.supplies.observe(now)
+        opponents.observe(now, self.supplies.well_armed)
         if opponents.in_sight(now.time):
             self.head.calm()
             self._startled_at = now.time
@@ -117,16 +117,16 @@ class Conduct:
     def _collect(self, now: Percept) -> Stride | None:
         """Fetch the item that is most worth its walk."""
         if self._wanted and self._is_gone(self._wanted, now):
-            self._supplies.give_up(self._wanted, now.time)
+            self.supplies.give_up(self._wanted, now.time)
             self._wanted_until = -math.inf
         if now.time > self._wanted_until:
-            self._wanted = self._supplies.best(now, self.legs.seconds_to)
+            self._wanted = self.supplies.best(now, self.legs.seconds_to)
             self._wanted_until = now.time + RETHINK_SECONDS
         if self._wanted is None:
             return None
         stride = self.legs.toward(self._wanted.item.position)
         if stride is None:
-            self._supplies.give_up(self._wanted, now.time)
+            self.supplies.give_up(self._wanted, now.time)
             self._wanted, self._wanted_until = None, -math.inf
         return stride
 

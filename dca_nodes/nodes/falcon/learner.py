@@ -76,30 +76,37 @@ class Learner(cams.Agent, Generic[NetworkT]):
         self.chance = Random(f"{type(self).__name__} {self.config.seed}")
         self.network = self.empty_network()
         self._origin = 0
+        path = Path(self.config.network).expanduser()
+        # The file may lie on the host that the node has just left, and then `restore` brings the network.
+        self._lacks_file = bool(self.config.network) and not path.exists()
         try:
-            if self.config.network:
-                given = load(Path(self.config.network).expanduser())
+            if self.config.network and not self._lacks_file:
+                given = load(path)
                 self.network.adopt(given)
                 self._origin = zlib.crc32(to_bytes(given))
             self.network.insert("\n".join(self.config.rules))
         except BadInput as error:
             raise cams.Fatal(f"{self.name}: {error}") from None
 
-    def save(self) -> _State:
-        return _State(to_bytes(self.network), self._origin, self.config.rules)
+    def save(self) -> _State | None:
+        return None if self._lacks_file else _State(to_bytes(self.network), self._origin, self.config.rules)
 
     def restore(self, state: object, version: int) -> None:
+        if state is None:
+            return
         saved = msgspec.convert(state, _State)
-        if self.config.network and saved.origin != self._origin:
+        if self.config.network and not self._lacks_file and saved.origin != self._origin:
             self.log.info("starting from %s instead of the state that was kept", self.config.network)
             return
         network = self.empty_network()
         network.adopt(from_bytes(saved.falcon))
         network.insert("\n".join(rule for rule in self.config.rules if rule not in saved.rules))
-        self.network, self._origin = network, saved.origin
+        self.network, self._origin, self._lacks_file = network, saved.origin, False
 
     def choose(self, state: Sequence[float], allowed: Sequence[int], scripted: int) -> tuple[int, str]:
         """One of the allowed actions, and the reason for it."""
+        if self._lacks_file:
+            raise cams.Fatal(f"{self.name}: there is no network at {self.config.network}; check the path")
         if self.config.choice == "script":
             return scripted, "by script"
         if self.config.choice == "random":

@@ -11,13 +11,7 @@ GLIMPSE_SECONDS = 0.8
 TRAIL_SECONDS = 6.0
 PROVOKED_SECONDS = 3.0
 AIMING_AT_ME = 25.0
-ENOUGH_SHOTS = 3
 LOW_HEALTH = 50
-
-
-def well_armed(me: Player) -> bool:
-    """The paper's "adequate ammo": something loaded besides the one weapon that everybody has."""
-    return sum(shots >= ENOUGH_SHOTS for shots in me.shots) >= 2
 
 
 def aims_at(enemy: Thing, me: Player) -> bool:
@@ -48,7 +42,7 @@ class Opponents:
         if self.target and blow.victim in (None, self.target.thing.id):
             self.target = None
 
-    def observe(self, now: Percept) -> None:
+    def observe(self, now: Percept, well_armed: bool) -> None:
         me = now.me
         enemies = [thing for thing in now.things if thing.kind in ENEMIES]
         if not enemies:
@@ -64,7 +58,7 @@ class Opponents:
         # A weak player who joins others' fight draws the fire of both; one who waits meets a weakened winner.
         self.staying_out = (
             (len(enemies) > 1 or self.staying_out)
-            and (me.health < LOW_HEALTH or not well_armed(me))
+            and (me.health < LOW_HEALTH or not well_armed)
             and not self._provoked(now)
             and not any(aims_at(enemy, me) for enemy in enemies)
         )

@@ -13,6 +13,8 @@ FORGET_SECONDS = 120.0
 TOUCHING = 36.0
 MAX_PLACES = 512
 SHORTLIST = 6
+ENOUGH_SHOTS = 3
+MOST_STARTING_WEAPONS = 2
 
 
 @dataclass
@@ -41,8 +43,14 @@ def worth(item: Thing, me: Player) -> float:
 class Supplies:
     def __init__(self) -> None:
         self._places: dict[tuple[int, int, int], Place] = {}
+        self._starting_weapons = MOST_STARTING_WEAPONS
+        self.well_armed = False
+        """The paper's "adequate ammo": more loaded weapons than a player starts with."""
 
     def observe(self, now: Percept) -> None:
+        if held := sum(shots != NOT_HELD for shots in now.me.shots):
+            self._starting_weapons = min(self._starting_weapons, held)
+        self.well_armed = sum(shots >= ENOUGH_SHOTS for shots in now.me.shots) > self._starting_weapons
         for thing in now.things:
             if thing.kind in ITEMS and not any(thing.velocity):
                 x, y, z = thing.position

@@ -24,7 +24,7 @@ from dca_nodes.messages import (
 from dca_nodes.navigation import Graph, Physique, Travel
 from dca_nodes.nodes.falcon import BehaviourSelector
 
-ARMED = (999, 20) + (NOT_HELD,) * 8
+ARMED = (999, 20, 20) + (NOT_HELD,) * 7
 UNARMED = (999,) + (NOT_HELD,) * 9
 
 
@@ -77,6 +77,14 @@ def test_the_network_has_the_papers_shape_and_rules():
     assert str(network.rule(1)).startswith(
         "IF health is 0.4 and being damaged and opponent in sight and adequate ammo and "
     )
+
+
+@pytest.mark.parametrize("starting", [1, 2])
+def test_ammo_is_adequate_only_with_more_than_the_starting_weapons(starting):
+    stage = Stage(choice="script")
+    for held, behaviour in ((starting, "collect items"), (starting + 1, "engage")):
+        stage.me = replace(stage.me, shots=(20,) * held + (NOT_HELD,) * (10 - held))
+        assert stage.play(5)[-1].layer == behaviour
 
 
 def values_after(ending):

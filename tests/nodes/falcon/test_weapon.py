@@ -134,7 +134,10 @@ def test_a_newly_named_network_replaces_the_kept_one_and_then_grows(tmp_path):
     save(given.network, path := tmp_path / "given.safetensors")
     run_kept(([0.5], 8, 0.6))
     assert [rule.split()[7] for rule in run_kept(([0.9], 4, 0.6), network=str(path))] == ["1", "4"]
+    path.unlink()
     assert len(run_kept(network=str(path))) == 2
+    with pytest.raises(cams.Fatal, match="no network at"):
+        selector(network=str(path)).decide(facing(0))
 
 
 @pytest.mark.parametrize(
