@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-BENCHMARKS := lockstep ring recovery footprint priority falcon planning routes
+BENCHMARKS := lockstep ring swap recovery footprint priority falcon planning routes
 
 .PHONY: install run test lint bench two-hosts
 
