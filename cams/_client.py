@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -172,7 +173,11 @@ class Client:
         self._edit(lambda society: society.paused(nodes, True))
 
     def resume(self, *nodes: str) -> None:
-        self._edit(lambda society: society.paused(nodes, False))
+        """The source of ticks goes last, or a node that is still paused would skip its first tick."""
+        sources = {name for name, interface in self.interfaces().items() if interface.opens_ticks}
+        for group in set(nodes) - sources, set(nodes) & sources:
+            if group:
+                self._edit(partial(Society.paused, nodes=group, paused=False))
 
     def restart(self, node: str) -> None:
         """Stop a node, then start it from its checkpoint with its code as it is now."""

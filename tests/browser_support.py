@@ -58,7 +58,9 @@ def until_topic(page, name, condition):
         const {{ topics, watch }} = await import("./link.js");
         const holds = ({name}) => {name} && {condition};
         await new Promise((resolve, reject) => {{
-            watch("{name}", null, () => holds(topics.{name}) && resolve());
+            const check = () => holds(topics.{name}) && resolve();
+            watch("{name}", null, check);
+            check(); // A topic is sent only when it changes, which it may have done already.
             setTimeout(() => reject(new Error("gave up on the topic {name}")), {PATIENCE_MS});
         }});
     }}""")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -25,6 +26,8 @@ def run_json(command, *arguments, **options):
 @contextlib.contextmanager
 def started(command, *arguments, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+    # A shell starts background jobs with Ctrl-C ignored, and that is inherited.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
         [BIN / command, *map(str, arguments)], start_new_session=True, **options
     ) as process:

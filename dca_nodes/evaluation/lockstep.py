@@ -1,5 +1,6 @@
 """Runs a game one frame at a time, as fast as its societies think and never faster."""
 
+import re
 import time
 from collections.abc import Sequence
 
@@ -18,6 +19,8 @@ FRAME_PATIENCE = 2 * BUDGET
 JOIN_PATIENCE = 60.0
 HANDSHAKE_PATIENCE = 1.0
 FOREVER = 1e9
+_IN_THE_GAME = re.compile(r"^ *\d+ +-?\d+ +\d+ ", re.MULTILINE)
+"""A line of the server's `status` with a ping, which a player who is still joining lacks."""
 
 
 def for_lockstep(society: cams.Society, server: Server, *, processes: bool = False) -> cams.Society:
@@ -92,6 +95,9 @@ def join(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
         server.check()
         if time.monotonic() > until:
             raise Failure(f"a society did not join the game within {JOIN_PATIENCE:.0f} s; see `cams logs`")
-        for so_far, more in zip(collected, step(server, seats), strict=True):
-            so_far += more
+        # A repeated word of a handshake can end a step early. Another step would then skip the first frame.
+        if len(_IN_THE_GAME.findall(server.command("status"))) < len(seats):
+            server.step()
+        for so_far, seat in zip(collected, seats, strict=True):
+            so_far += seat.collect()
     return collected

@@ -69,9 +69,7 @@ def of_this_test(scratch):
     + [(sent, None) for sent in (signal.SIGINT, signal.SIGKILL)],
 )
 def test_no_signal_at_any_moment_leaves_a_process_behind(scratch, sent, children):
-    # A shell starts background jobs with Ctrl-C ignored, and that is inherited.
-    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with started("dca", "play", "reflex", "--level", 99, **heeding) as play:
+    with started("dca", "play", "reflex", "--level", 99) as play:
         launcher = psutil.Process(play.pid)
         if children:
             wait_for(lambda: len(launcher.children(recursive=True)) >= children, "start-up to get that far")

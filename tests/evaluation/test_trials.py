@@ -55,14 +55,14 @@ def test_the_reflex_society_finds_the_cd_and_leaves_a_table_and_traces(tmp_path)
     ("name", "winners"), [("reflex-random", {"reflex", "random"}), ("planner", {"planner"})]
 )
 def test_both_runners_take_the_same_actions_on_the_same_percepts(tmp_path, name, winners):
-    """Level 10 has a door and a fight. The processes go first, so that their survey is not cached."""
+    """Level 5 has a door, and no monster whose mood depends on how long joining took."""
     society, seed, frames = cams.load_society(name), 77, []
-    for processes in True, False:
-        done = run_job(Job(society, 10, seed, time_limit=30, processes=processes))
+    for processes in True, False:  # The processes go first, to meet a level that is not yet surveyed.
+        done = run_job(Job(society, 5, seed, time_limit=30, processes=processes))
         assert not done.result.error
         (tmp_path / "trace").write_bytes(done.trace)
         frames.append(read_trace(tmp_path / "trace").frames[:-1])
-    assert frames[0] == frames[1]
+    assert [(a, b) for a, b in zip(*frames, strict=True) if a != b][:1] == []
     assert {frame.action.winners["move"] for frame in frames[0]} == winners
 
 
