@@ -11,7 +11,7 @@ run: install
 	$(BIN)/dca play planner --levels 1,5,10,21,23,29,33,35,38,44,60,80 --for 60 --console
 
 test: .venv/.development
-	$(BIN)/pytest --numprocesses 3
+	$(BIN)/pytest --numprocesses 4
 
 lint: .venv/.development
 	$(BIN)/ruff check .

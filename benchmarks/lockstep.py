@@ -1,6 +1,7 @@
 """How fast a society steps the real server, beside a bare client that only sends a move for each frame."""
 
 import os
+import signal
 import statistics
 import tempfile
 import time
@@ -14,7 +15,7 @@ from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.protocol import Frame, Move
 from dca_nodes.games.quake2.server import Server
 
-ROUNDS, FRAMES = 7, 400
+ROUNDS, FRAMES = 7, 300
 COURSE = ladder_course(21, seed=1)  # Rooms, a button and a door, and nothing that ends the walk.
 
 
@@ -54,13 +55,17 @@ def main() -> None:
         for name, start in players.items():
             server = stack.enter_context(Server(lockstep=True))
             server.load(COURSE.name, COURSE.bsp)
-            steps[name] = start(stack, server)
+            steps[name] = start(stack, server), server.pid
+            # A held server wakes a thousand times a second, which would be charged to the others' rounds.
+            os.kill(server.pid, signal.SIGSTOP)
         for _ in range(ROUNDS):
-            for name, step in steps.items():
+            for name, (step, pid) in steps.items():
+                os.kill(pid, signal.SIGCONT)
                 began = time.perf_counter()
                 for _ in range(FRAMES):
                     step()
                 rates[name].append(FRAMES / (time.perf_counter() - began))
+                os.kill(pid, signal.SIGSTOP)
     print(f"Lockstep on the real server: median of {ROUNDS} interleaved rounds of {FRAMES} frames")
     for name, measured in rates.items():
         ratio = statistics.median(a / b for a, b in zip(measured, rates["bare client"], strict=True))
