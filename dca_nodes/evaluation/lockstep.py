@@ -95,9 +95,11 @@ def join(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
         server.check()
         if time.monotonic() > until:
             raise Failure(f"a society did not join the game within {JOIN_PATIENCE:.0f} s; see `cams logs`")
-        # A repeated word of a handshake can end a step early. Another step would then skip the first frame.
-        if len(_IN_THE_GAME.findall(server.command("status"))) < len(seats):
-            server.step()
+        server.step()
+        # Once this is answered the step's datagrams are all out, so each client meets them in one go.
+        all_in = len(_IN_THE_GAME.findall(server.command("status"))) >= len(seats)
         for so_far, seat in zip(collected, seats, strict=True):
             so_far += seat.collect()
+            if all_in and seat.view is None:  # A repeated word of its handshake may have come first.
+                so_far += seat.collect()
     return collected
