@@ -47,10 +47,12 @@ def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wir
     }
     source = next((name for name in nodes if interfaces[name].opens_ticks), None)
     gatherers = [name for name in nodes if interfaces[name].gathers]
+    # Pausing the source changes no one's wiring, or its first tick could overtake the others' new plans.
+    paused = {name for name, node in nodes.items() if node.paused and name != source}
     ticking = [
         link
         for link, pairs in carried.items()
-        if any(out.kind != "retained" for out, _ in pairs) and not any(nodes[end].paused for end in link)
+        if any(out.kind != "retained" for out, _ in pairs) and paused.isdisjoint(link)
     ]
     awaited = _awaited(ticking, source, gatherers) if source else set()
 

@@ -151,6 +151,7 @@ def test_only_links_on_the_way_to_a_gatherer_are_awaited():
     built = cams.Society.of(nodes, ["w -> r -> d -> a -> w", "w -> s -> d -> r", "w -> idle"])
     assert awaited(built) == {("w", "r"), ("r", "d"), ("d", "a"), ("w", "a")}
     assert awaited(built.with_node("r", paused=True)) == {("w", "a")}
+    assert awaited(built.with_node("w", paused=True)) == awaited(built)
 
 
 def test_the_manuals_example_and_the_stored_sample_load(tmp_path):
