@@ -4,17 +4,26 @@ The plain data types load at once. Names that need numba load on first use, so a
 passes a graph along never pays for the compiler.
 """
 
+# isort: skip_file
 import importlib
 from typing import TYPE_CHECKING
 
-from dca_nodes.navigation.graph import Gate, Graph, Lift, Physique, Spot, Switch, Travel
-from dca_nodes.navigation.site import Site, Teleporter
+from dca_nodes.navigation.graph import (
+    Gate as Gate,
+    Graph,
+    Lift as Lift,
+    Physique as Physique,
+    Spot as Spot,
+    Switch as Switch,
+    Travel,
+)
+from dca_nodes.navigation.site import Site as Site, Teleporter as Teleporter
 from dca_nodes.navigation.solids import (
-    BURNS,
-    LIQUID,
-    STOPS_PLAYERS,
-    STOPS_SHOTS,
-    STOPS_SIGHT,
+    BURNS as BURNS,
+    LIQUID as LIQUID,
+    STOPS_PLAYERS as STOPS_PLAYERS,
+    STOPS_SHOTS as STOPS_SHOTS,
+    STOPS_SIGHT as STOPS_SIGHT,
     Box,
     Matter,
     Point,
@@ -23,39 +32,26 @@ from dca_nodes.navigation.solids import (
 )
 
 if TYPE_CHECKING:
-    from dca_nodes.navigation.derivation import survey
+    from dca_nodes.navigation.derivation import survey as survey
     from dca_nodes.navigation.geometry import Geometry, Hit
     from dca_nodes.navigation.navigator import Navigator
-    from dca_nodes.navigation.router import Router
+    from dca_nodes.navigation.router import Router as Router
     from dca_nodes.navigation.steering import Step
     from dca_nodes.navigation.warming import warm_up
 
+# The public names. Those imported `as` themselves are for this project's own use.
 __all__ = [
-    "BURNS",
-    "LIQUID",
-    "STOPS_PLAYERS",
-    "STOPS_SHOTS",
-    "STOPS_SIGHT",
     "Box",
-    "Gate",
     "Geometry",
     "Graph",
     "Hit",
-    "Lift",
     "Matter",
     "Navigator",
-    "Physique",
     "Point",
     "Pose",
-    "Router",
-    "Site",
     "Solids",
-    "Spot",
     "Step",
-    "Switch",
-    "Teleporter",
     "Travel",
-    "survey",
     "warm_up",
 ]
 

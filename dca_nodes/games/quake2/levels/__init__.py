@@ -1,27 +1,29 @@
 """Quake II levels: describe your own, or take one from the ladder or the arenas."""
 
+# isort: skip_file
 from .arenas import ARENAS, arena
 from .description import Level
-from .export import export_level, export_textures, read_features
+from .export import export_level, export_textures as export_textures, read_features
 from .features import Feature
-from .ladder import DEFAULT_SEED, LEVEL_COUNT, ladder_level, parse_levels
-from .picture import contact_sheet, draw_level
+from .ladder import (
+    DEFAULT_SEED as DEFAULT_SEED,
+    LEVEL_COUNT as LEVEL_COUNT,
+    ladder_level,
+    parse_levels as parse_levels,
+)
+from .picture import contact_sheet as contact_sheet, draw_level
 from .shapes import Box, Heading
 
+# The public names. Those imported `as` themselves are for this project's own use.
 __all__ = [
     "ARENAS",
-    "DEFAULT_SEED",
-    "LEVEL_COUNT",
     "Box",
     "Feature",
     "Heading",
     "Level",
     "arena",
-    "contact_sheet",
     "draw_level",
     "export_level",
-    "export_textures",
     "ladder_level",
-    "parse_levels",
     "read_features",
 ]

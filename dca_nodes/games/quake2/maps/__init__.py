@@ -1,7 +1,9 @@
 """Reading Quake II maps (IBSP 38), loose or in a pak."""
 
-from dca_nodes.games.quake2.maps.bsp import MAX_MAP_BYTES, Bsp, read_bsp
-from dca_nodes.games.quake2.maps.entities import Entity
-from dca_nodes.games.quake2.maps.pak import load_map, maps_in_pak
+# isort: skip_file
+from dca_nodes.games.quake2.maps.bsp import MAX_MAP_BYTES as MAX_MAP_BYTES, Bsp, read_bsp
+from dca_nodes.games.quake2.maps.entities import Entity as Entity
+from dca_nodes.games.quake2.maps.pak import load_map, maps_in_pak as maps_in_pak
 
-__all__ = ["MAX_MAP_BYTES", "Bsp", "Entity", "load_map", "maps_in_pak", "read_bsp"]
+# The public names. Those imported `as` themselves are for this project's own use.
+__all__ = ["Bsp", "load_map", "read_bsp"]

@@ -1,11 +1,12 @@
 """Quake II's network protocol 34, free of I/O: bytes and times go in, bytes and happenings come out."""
 
-from dca_nodes.games.quake2.protocol.checksums import map_checksum
+# isort: skip_file
+from dca_nodes.games.quake2.protocol.checksums import map_checksum as map_checksum
 from dca_nodes.games.quake2.protocol.commands import Move
 from dca_nodes.games.quake2.protocol.happenings import (
-    BRUSH_SOLID,
+    BRUSH_SOLID as BRUSH_SOLID,
     FRAME_SECONDS,
-    PLAYER_MODEL,
+    PLAYER_MODEL as PLAYER_MODEL,
     ConfigIndex,
     ConfigString,
     EntityState,
@@ -23,10 +24,9 @@ from dca_nodes.games.quake2.protocol.happenings import (
     TempEntity,
 )
 
+# The public names. Those imported `as` themselves are for this project's own use.
 __all__ = [
-    "BRUSH_SOLID",
     "FRAME_SECONDS",
-    "PLAYER_MODEL",
     "ConfigIndex",
     "ConfigString",
     "EntityState",
@@ -43,5 +43,4 @@ __all__ = [
     "Sound",
     "Stat",
     "TempEntity",
-    "map_checksum",
 ]
