@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -26,6 +27,21 @@ for command in (
     # So that a negative number, as in `cams priority hog -5`, is not taken for an option.
     app.command(context_settings={"ignore_unknown_options": command is steering.priority})(command)
 app.add_typer(hosts.keys_app, name="keys")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cams {version('cams-dca')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

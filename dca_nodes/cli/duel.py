@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Demos, Json
+from dca_nodes.cli.options import Demos, Json, Password
+from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def duel(
     ] = None,
     opponents: Annotated[int, typer.Option(min=0, max=16, help="UT2004's own bots to add.")] = 0,
     speed: Annotated[float | None, typer.Option(min=0.01, max=50, help="UT2004's game speed.")] = None,
-    password: Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The UT2004 server's.")] = "",
+    password: Password = "",
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="For scores, curves and networks. Default: under results/."),
@@ -99,6 +100,7 @@ def duel(
     course = None if ut2004 else arena_or_map(source or DEFAULT_ARENA)
     plan = Duel(players, course, minutes, seed, real_time, shuffle, keep)
     folder = make_folder(out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"))
+    compile_once()
     with ExitStack() as stack:
         if ut2004:
             from dca_nodes.evaluation.duel.ut2004 import control_beside, prepared_server
@@ -155,8 +157,8 @@ def _apply(setting: str, players: list[cams.Society]) -> None:
     seat, node, key, text = parts.groups()
     try:
         value = tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
-        value = text  # a word or a path, typed without quotes
+    except (ValueError, RecursionError):  # a word or a path, typed without quotes
+        value = {"true": True, "false": False}.get(text.lower(), text)
     players[int(seat) - 1] = players[int(seat) - 1].configure(node, **{key: value})
 
 

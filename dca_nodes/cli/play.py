@@ -8,6 +8,7 @@ import typer
 
 import cams
 from dca_nodes.cli.options import Demos, Limit, Password, Seed, SocietyName, seconds
+from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ def play(
                 )
             campaign = stack.enter_context(campaign_of(level, levels, map_file, seed, limit))
             mind = mind.configure(body, server=campaign.server.address)
+        compile_once()
         live = stack.enter_context(cams.launch(mind))
         address = ""
         if console or any(node.agent == "human" for node in mind.nodes.values()):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dca_nodes.cli.options import Json, seconds
+from dca_nodes.cli.options import Jobs, Json, seconds
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
@@ -65,9 +65,7 @@ def bpnn(
         int, typer.Option(min=1, max=10_000, help="Passes over the examples, in each round.")
     ] = 6,
     seed: Seed = 0,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")
-    ] = None,
+    jobs: Jobs = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:

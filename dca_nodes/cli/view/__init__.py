@@ -34,9 +34,8 @@ def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None
         with ExitStack() as stack:
             stack.enter_context(_polling_status(live, game))
             if console.is_terminal and not console.is_dumb_terminal:
-                from dca_nodes.cli.view.screen import (
-                    Screen,
-                )  # Drawing the map needs numba, which is slow to load.
+                # Drawing the map needs numba, which is slow to load.
+                from dca_nodes.cli.view.screen import Screen
 
                 screen = stack.enter_context(
                     Live(Screen(game, address), console=console, screen=True, auto_refresh=False)

@@ -1,6 +1,7 @@
 """Finding the Quake II dedicated server, or unpacking the distribution's package of it into the cache."""
 
 import fcntl
+import logging
 import os
 import platform
 import re
@@ -74,6 +75,7 @@ def _unpack(work: Path, destination: Path) -> None:
     """Apt gets private lists and caches, so it needs no root and changes nothing on the system."""
     if not (shutil.which("apt-get") and shutil.which("dpkg-deb")):
         raise Failure(f"no Quake II server was found. {_ADVICE}")
+    logging.getLogger(__name__).warning("Fetching the Quake II server with apt, into %s", destination)
     shutil.rmtree(work, ignore_errors=True)
     try:
         (work / "lists" / "partial").mkdir(parents=True)
