@@ -24,6 +24,7 @@ from cams._attention.requests import (
     Status,
     Stop,
 )
+from cams._attention.storage import failure_of
 from cams._errors import CamsError, SocietyError, unknown
 from cams._live import Wanted
 from cams._runs import LogReader, Run, all_runs, find_run
@@ -33,6 +34,7 @@ from cams._society.loading import reference_to
 from cams._society.model import Node, Society, parse_links
 from cams._state import SavedState
 from cams._tap import ProcessTap
+from cams._wire.control import Trouble
 from cams._wire.packets import encode
 
 _REPEAT_AFTER = 0.25
@@ -218,7 +220,8 @@ class Client:
             socket.connect(self.run.attention)
             while time.monotonic() < give_up_at:
                 if not self.running:
-                    raise CamsError(f"the society {self.run.name} has ended")
+                    trouble = failure_of(self.run) or Trouble(f"the society {self.run.name} has ended")
+                    raise trouble.as_error()
                 if socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
                     with suppress(zmq.Again):
                         socket.send(frame, zmq.DONTWAIT)

@@ -13,7 +13,8 @@ import msgspec
 from msgspec.structs import replace
 
 from cams._attention.desired import Desired
-from cams._attention.process import host_keys, save_desired
+from cams._attention.process import host_keys
+from cams._attention.storage import save_desired
 from cams._client import Client
 from cams._errors import CamsError
 from cams._live import Wanted

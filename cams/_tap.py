@@ -10,6 +10,7 @@ import msgspec
 import zmq
 
 from cams._attention.requests import Directory, Follow
+from cams._attention.storage import failure_of
 from cams._errors import CamsError
 from cams._live import Wanted
 from cams._messages import Event, Seen
@@ -67,7 +68,7 @@ class Wiretap:
         self._network.send(self._attention, Follow(tuple(self._wanted)))
         if not self._run.is_running:
             self._network.loop.drain(self._attention)
-            self.has_ended = True
+            self.has_ended, self.trouble = True, self.trouble or failure_of(self._run)
 
     def _read_directory(self) -> None:
         directory = msgspec.msgpack.decode(self._attention.recv(), type=Directory)
@@ -75,12 +76,11 @@ class Wiretap:
         if directory.ending:
             self.has_ended, self.trouble = True, directory.ending.trouble
         for name in [name for name, feed in self._feeds.items() if feed.peer not in directory.peers]:
-            self._feeds[name].drain()
             self._feeds.pop(name).close()
         for peer in directory.peers:
             if peer.id not in self._feeds:
                 request = self._request(peer.id, self._wanted.get(peer.node, self._wanted.get("*", ())))
-                self._feeds[peer.id] = Feed(self._network, peer, request, self._hear)
+                self._feeds[peer.id] = Feed(self._network, peer, request, self._hear, reads_ahead=True)
 
     def _hear(self, feed: Feed, packet: Packet) -> None:
         self._on_packet(feed.peer.node, packet)

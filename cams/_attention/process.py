@@ -28,8 +28,8 @@ from cams._attention.requests import (
     Stop,
 )
 from cams._attention.status import status_of
+from cams._attention.storage import load_desired, save_desired
 from cams._errors import CamsError, unknown
-from cams._files import write_atomically
 from cams._node.core import Counts
 from cams._runs import Run
 from cams._society.model import Society
@@ -50,15 +50,11 @@ from cams._wire.control import (
 )
 from cams._wire.loop import Stopwatch
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, encode
+from cams._wire.packets import MALFORMED
 
 _RESEND_AFTER = 1.0
 _decode = msgspec.msgpack.Decoder(ClientRequest).decode
 _log = logging.getLogger("cams")
-
-
-def save_desired(run: Run, desired: Desired) -> None:
-    write_atomically(Path(run.folder, "desired"), encode(desired), durable=False)
 
 
 def host_keys(society: Society) -> dict[str, str]:
@@ -78,7 +74,7 @@ class _Attention:
         self._restarts = restarts
         self._network = Network()
         self._clock = Stopwatch(2 * HEARTBEAT)
-        self._desired = msgspec.msgpack.decode(Path(run.folder, "desired").read_bytes(), type=Desired)
+        self._desired = load_desired(run)
         society = self._desired.society
         self._checkpoints = Checkpoints(Path(run.folder, "checkpoints"), may_keep=run.name == society.name)
         self._keys = host_keys(society)

@@ -46,9 +46,8 @@ class Inputs:
     def follow(self, plan: Plan) -> None:
         """Open and close feeds to match `plan`."""
         for feed in [feed for feed in self.feeds.values() if feed.peer not in plan.peers]:
-            feed.drain()
-            self._dropped += feed.dropped
-            self.feeds.pop(feed.peer.id).close()
+            feed.close()
+            self._dropped += self.feeds.pop(feed.peer.id).dropped
         self._plan = plan
         inlets = {inlet.sender: inlet for inlet in plan.wiring.inlets}
         names = tuple(each.__name__ for each in self._types)

@@ -46,7 +46,7 @@ from cams._wire.control import (
 from cams._wire.network import Network
 from cams._wire.outlet import Outlet
 
-_WAIT_FOR_READERS = 0.25
+_WAIT_FOR_LINKS = 0.25
 _WAIT_FOR_A_TICK = 0.25
 _WAIT_FOR_A_GAP = 2.0
 """A gatherer whose ticks overlap is never between two."""
@@ -135,6 +135,8 @@ class _Node:
             with suppress(Exception):  # The first error is the one to show.
                 self._agent.stop()
             raise
+        finally:
+            self._outlet.close()
         self._agent.stop()
         self._state = "finished" if self._core.finished else "stopping"
         return self._report()
@@ -149,11 +151,11 @@ class _Node:
             self._loop.unwatch(watched[0])
 
     def _bind(self) -> Address:
-        birth, socket = self._birth, self._outlet.socket
-        socket.bind(birth.address.ipc)
+        birth, outlet = self._birth, self._outlet
+        outlet.bind(birth.address.ipc)
         if not birth.bind:
             return birth.address
-        port = self._network.listen(socket, birth.bind, parse_ports(birth.ports), birth.address.port)
+        port = self._network.listen(outlet.socket, birth.bind, parse_ports(birth.ports), birth.address.port)
         return Address(birth.address.ipc, port)
 
     def _turn(self) -> None:
@@ -185,7 +187,7 @@ class _Node:
                 self._follow(plan)
             case Estate() as estate if self._state == "ready" and self._estate is None:
                 self._estate = estate
-                self._wait(_WAIT_FOR_READERS)
+                self._wait(_WAIT_FOR_LINKS)
             case Save(token):
                 self._checkpoint(token)
 
@@ -201,8 +203,9 @@ class _Node:
 
     def _take_over(self, estate: Estate) -> None:
         waited = time.monotonic() - self._waiting_since
-        # After a restart the receivers need a moment to reconnect, or they would miss the first events.
-        if estate.read is None and not self._outlet.serves_all and waited < _WAIT_FOR_READERS:
+        # After a restart the links need a moment to reconnect, or the first events and answers are lost.
+        is_linked = self._outlet.serves_all and all(feed.is_live for feed in self._inputs.feeds.values())
+        if estate.read is None and not is_linked and waited < _WAIT_FOR_LINKS:
             return
         revive(self._agent, estate.state)
         self._core.carry_on_from(estate.counts)
@@ -220,7 +223,9 @@ class _Node:
 
     def _freeze_if_ready(self, worked: bool) -> None:
         has_caught_up = self._inputs.has_read(self._plan.welcomes)
-        if not (has_caught_up and self._is_good_moment(worked, self._waiting_since)):
+        # Receivers hang up when the change is committed, and get only what has left this process by then.
+        is_heard = self._outlet.is_flushed or time.monotonic() - self._waiting_since >= _WAIT_FOR_A_GAP
+        if not (has_caught_up and is_heard and self._is_good_moment(worked, self._waiting_since)):
             return
         self._core.wind_up()
         read, unhandled = self._inputs.bequeath()

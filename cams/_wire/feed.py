@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import zmq
-
 from cams._wire.control import Peer
 from cams._wire.network import Network
 from cams._wire.packets import (
@@ -17,14 +15,16 @@ from cams._wire.packets import (
     encode,
     topic_of,
 )
+from cams._wire.subscribers import DirectSubscriber, ThreadedSubscriber
 
-_REOPEN_AFTER = 0.5
 _LAST_BURSTS = 100
-_EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
 
 
 class Feed:
-    """Packets from one peer. It reconnects by itself, and calls `on_change` when `is_live` may differ."""
+    """Packets from one peer. It reconnects by itself, and calls `on_change` when `is_live` may differ.
+
+    `reads_ahead` is for an owner that may leave its loop alone for long.
+    """
 
     def __init__(
         self,
@@ -33,62 +33,47 @@ class Feed:
         request: Request,
         on_packet: Callable[["Feed", Packet], None],
         on_change: Callable[[], None] = lambda: None,
+        *,
+        reads_ahead: bool = False,
     ) -> None:
         self.peer = peer
         self.welcome: Position | None = None
         self.position: Position = (-1, 0)
+        self.events = 0
         self.dropped = 0
         """Events lost on the way, and frames that made no sense."""
-        self._network = network
-        self._request = request
+        self._request = REQUEST_MARK + encode(request)
         self._on_packet = on_packet
         self._on_change = on_change
         self._topic = topic_of(request.reader)
-        self.events = 0
-        self._disconnections = 0
-        self._open()
+        kind = ThreadedSubscriber if reads_ahead or peer.endpoint.startswith("tcp:") else DirectSubscriber
+        self._subscriber = kind(network, peer, [self._topic, self._request], self._read, on_change)
 
     @property
     def is_live(self) -> bool:
-        return self._connected and self.welcome is not None
+        return self._subscriber.is_connected and self.welcome is not None
 
     def ask(self, request: Request) -> None:
         """Change what is asked for, without losing a packet."""
-        if request != self._request:
-            self._socket.unsubscribe(REQUEST_MARK + encode(self._request))
-            self._socket.subscribe(REQUEST_MARK + encode(request))
-            self._network.loop.touch(self._socket)
-            self._request = request
+        earlier, self._request = self._request, REQUEST_MARK + encode(request)
+        if self._request != earlier:
+            self._subscriber.resubscribe(earlier, self._request)
 
     def count_events(self, packet: Packet, arrived: int) -> None:
         """Compare the events that arrived in a packet with the sender's own count."""
         self.dropped += max(0, packet.events - self.events - arrived)
         self.events = packet.events
 
-    def drain(self) -> None:
-        """Read all that has arrived, as is due before closing."""
-        for _ in range(_LAST_BURSTS):
-            if not self._network.loop.drain(self._socket):
-                break
-
     def close(self) -> None:
-        self._disconnections += 1
-        self._socket.disable_monitor()
-        self._network.loop.discard(self._monitor)
-        self._network.loop.discard(self._socket)
+        """Read all that has arrived, and hang up."""
+        for _ in range(_LAST_BURSTS):
+            if not self._subscriber.drain():
+                break
+        self._subscriber.close()
 
-    def _open(self) -> None:
-        self._connected = False
-        self._socket = self._network.socket(zmq.SUB)
-        self._monitor = self._network.monitor(self._socket, _EVENTS, self._on_event)
-        self._socket.subscribe(self._topic)
-        self._socket.subscribe(REQUEST_MARK + encode(self._request))
-        self._network.connect(self._socket, self.peer.endpoint, self.peer.key)
-        self._network.loop.read(self._socket, self._read)
-
-    def _read(self) -> None:
+    def _read(self, frame: bytes) -> None:
         try:
-            packet = decode_packet(self._socket.recv()[len(self._topic) :])
+            packet = decode_packet(frame[len(self._topic) :])
         except MALFORMED:
             self.dropped += 1
             return
@@ -99,18 +84,3 @@ class Feed:
             self.welcome = self.position
             self._on_change()
         self._on_packet(self, packet)
-
-    def _on_event(self, event: int) -> None:
-        self._connected = event == zmq.EVENT_HANDSHAKE_SUCCEEDED
-        if not self._connected:
-            self._disconnections += 1
-            count = self._disconnections
-            self._network.loop.after(_REOPEN_AFTER, lambda: self._reopen_if_still(count))
-        self._on_change()
-
-    def _reopen_if_still(self, disconnections: int) -> None:
-        """ZeroMQ never retries after a refusal or an oversized frame."""
-        if not self._connected and disconnections == self._disconnections:
-            self.drain()
-            self.close()
-            self._open()

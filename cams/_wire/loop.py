@@ -47,6 +47,10 @@ class Loop:
             with suppress(OSError):  # It may have been closed already.
                 self._epoll.unregister(descriptor)
 
+    def watch_for_room(self, descriptor: int, wanted: bool) -> None:
+        """Whether a watched descriptor's callback is also called when it can be written to."""
+        self._epoll.modify(descriptor, select.EPOLLIN | select.EPOLLOUT * wanted)
+
     def read(self, socket: zmq.Socket[bytes], read_one: Callback) -> None:
         """Call `read_one` once for each message that waits on `socket`."""
         self._readers[socket] = read_one

@@ -70,7 +70,7 @@ class Network:
         socket.connect(endpoint)
 
     def listen(self, socket: Socket, interface: str, ports: range, preferred: int = 0) -> int:
-        """Bind a TCP port, any if `ports` is empty, and return it. Bind `ipc` endpoints before this."""
+        """Bind a TCP port, any if `ports` is empty, and return it. Bind `ipc` endpoints first."""
         import socket as system
 
         if self._doorman is None:

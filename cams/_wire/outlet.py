@@ -1,8 +1,10 @@
 """The sending end of all of a node's links and taps."""
 
 import logging
+import socket
+import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import msgspec
 import zmq
@@ -10,6 +12,7 @@ import zmq.backend
 from msgspec import Raw
 
 from cams._messages import Event, Message, Retained
+from cams._wire import pipes
 from cams._wire.network import Network
 from cams._wire.packets import (
     ENDED,
@@ -25,11 +28,16 @@ from cams._wire.packets import (
 )
 
 BACKLOG_LIMIT = 4 * MESSAGE_LIMIT
+REQUEST_LIMIT = 1 << 16
 _RETRY = 0.01
+_LINGER = 0.5
 _TAP_FOLLOWS_WITHIN = 10.0
 _DONTWAIT = int(zmq.DONTWAIT)
 _send_frame = zmq.backend.Socket.send  # Without the wrapper for options that are not used here.
 _log = logging.getLogger("cams")
+
+_Send = Callable[[bytes], bool]
+"""Takes a frame if it can do so at once."""
 
 
 class _Wants(dict[str, bool]):
@@ -49,7 +57,8 @@ class _Reader:
         self.node = request.reader.partition("/")[0]
         self.topic = topic_of(request.reader)
         self.wants = _Wants(())
-        self.connected = False
+        self.send: _Send | None = None
+        """None while it is not connected."""
         self.events = 0
         self.backlog: deque[tuple[bytes, list[str] | None]] = deque()
         """Frames that the socket could not take, each with its types if a newer one may replace it."""
@@ -59,11 +68,14 @@ class _Reader:
 class Outlet:
     """Sends each reader its own packets, and never blocks.
 
-    What a slow reader cannot take waits in a backlog, where new state replaces old.
+    What a slow reader cannot take waits in a backlog, where new state replaces old. Readers on this host
+    come through `bind`, and those on others through `socket`.
     """
 
     def __init__(self, network: Network, identity: str, incarnation: int) -> None:
-        self.socket = network.socket(zmq.XPUB, xpub_verbose=1, xpub_nodrop=1, linger=200, maxmsgsize=1 << 16)
+        self.socket = network.socket(
+            zmq.XPUB, xpub_verbose=1, xpub_nodrop=1, linger=int(1000 * _LINGER), maxmsgsize=REQUEST_LIMIT
+        )
         self.retained: dict[str, Item] = {}
         self.dropped = 0
         self._loop = network.loop
@@ -75,7 +87,29 @@ class Outlet:
         self._linked: Mapping[str, Sequence[str]] = {}
         self._unserved: list[_Wants] = []
         self._retrying = False
-        self._loop.read(self.socket, self._read_subscription)
+        self._listener: socket.socket | None = None
+        self._pipes: set[pipes.Pipe] = set()
+        self._loop.read(self.socket, lambda: self._take_subscription(self.socket.recv(), self._publish))
+
+    def bind(self, endpoint: str) -> None:
+        self._listener = pipes.listen(self._loop, endpoint, self._accept)
+
+    def close(self) -> None:
+        """Give the readers a moment to take what is left, and hang up."""
+        give_up_at = time.monotonic() + _LINGER
+        while self._is_behind(self._readers.values()) and time.monotonic() < give_up_at:
+            time.sleep(_RETRY)
+            for pipe in list(self._pipes):
+                pipe.drain()
+            self._retry()
+        for each in [*self._pipes, self._listener]:
+            if each:
+                each.close()
+
+    @property
+    def is_flushed(self) -> bool:
+        """Whether all that was sent to the linked receivers has left this process."""
+        return not self._is_behind(each for each in self._readers.values() if each.node in self._linked)
 
     @property
     def serves_all(self) -> bool:
@@ -153,7 +187,7 @@ class Outlet:
             (self._incarnation, self._serial, reader.events, tick, remaining, flags, items)
         )
         backlog = reader.backlog
-        if not backlog and self._try_send(reader, frame):
+        if not backlog and reader.send and reader.send(frame):
             return
         types = [name for name, _ in items] if replaceable and not reader.request.lossless else None
         if backlog and types is not None and backlog[-1][1] == types:
@@ -164,9 +198,11 @@ class Outlet:
         reader.backlog_size += len(frame)
         self._retry_soon()
 
-    def _try_send(self, reader: _Reader, frame: bytes) -> bool:
-        if not reader.connected:
-            return False
+    def _is_behind(self, readers: Iterable[_Reader]) -> bool:
+        stalled = [pipe.send for pipe in self._pipes if pipe.unsent]
+        return any(reader.send and (reader.backlog or reader.send in stalled) for reader in readers)
+
+    def _publish(self, frame: bytes) -> bool:
         self._loop.touch(self.socket)
         try:
             _send_frame(self.socket, frame, _DONTWAIT)
@@ -182,13 +218,25 @@ class Outlet:
     def _retry(self) -> None:
         self._retrying = False
         for reader in self._readers.values():
-            while reader.backlog and self._try_send(reader, reader.backlog[0][0]):
+            while reader.backlog and reader.send and reader.send(reader.backlog[0][0]):
                 reader.backlog_size -= len(reader.backlog.popleft()[0])
             if reader.backlog:
                 self._retry_soon()
 
-    def _read_subscription(self) -> None:
-        frame = self.socket.recv()
+    def _accept(self, connection: socket.socket) -> None:
+        def take(frame: bytes) -> None:
+            self._take_subscription(frame, pipe.send)
+
+        def follow(is_open: bool) -> None:
+            if not is_open:
+                self._pipes.remove(pipe)
+                for name in [name for name, reader in self._readers.items() if reader.send == pipe.send]:
+                    self._part(name)
+
+        pipe = pipes.Pipe(self._loop, connection, b"XPUB", REQUEST_LIMIT, take, follow)
+        self._pipes.add(pipe)
+
+    def _take_subscription(self, frame: bytes, send: _Send) -> None:
         if frame.startswith(b"\1" + REQUEST_MARK):
             try:
                 request = msgspec.msgpack.decode(frame[2:], type=Request)
@@ -196,21 +244,21 @@ class Outlet:
                 self.dropped += 1
                 return
             if request.sender == self._identity:
-                self._welcome(request)
+                self._welcome(request, send)
         elif frame.startswith(b"\0"):
             self._part(frame[1:-1].decode(errors="replace"))
         elif not frame.startswith(b"\1"):
             self.dropped += 1
-        elif (reader := self._readers.get(frame[1:-1].decode(errors="replace"))) and reader.connected:
+        elif (reader := self._readers.get(frame[1:-1].decode(errors="replace"))) and reader.send:
             self._part(reader.request.reader)  # It has reconnected before its old connection was missed.
 
-    def _welcome(self, request: Request) -> None:
+    def _welcome(self, request: Request, send: _Send) -> None:
         reader = self._readers.get(request.reader) or _Reader(request)
         if (earlier := self._away.pop(reader.node, None)) and earlier.topic == reader.topic:
             reader.events = earlier.events
         self._readers[request.reader] = reader
         had, reader.wants = reader.wants, _Wants(request.types)
-        reader.request, reader.connected = request, True
+        reader.request, reader.send = request, send
         self.link(self._linked)
         self._serial += 1
         for name, item in self.retained.items():
@@ -229,5 +277,5 @@ class Outlet:
             self.link(self._linked)
 
     def _forget_expected(self) -> None:
-        for name in [name for name, reader in self._readers.items() if not reader.connected]:
+        for name in [name for name, reader in self._readers.items() if not reader.send]:
             self._part(name)

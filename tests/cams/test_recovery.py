@@ -9,7 +9,8 @@ import pytest
 
 import cams
 from cams._society.file import to_toml
-from tests.cams.agents import Counter, Faulty, Frame, World
+from cams._tap import ProcessTap
+from tests.cams.agents import Action, Counter, Faulty, Frame, World
 from tests.cams.support import (
     ROOT,
     collect,
@@ -45,10 +46,11 @@ def test_a_killed_node_returns_with_its_state_settings_links_and_retained_input(
 
 
 def test_a_restarted_source_numbers_its_ticks_higher_and_they_are_answered():
-    with cams.launch(society()) as live:
-        tap = live.tap({"world": [Frame]})
+    with cams.launch(society(world=FREE)) as live:
+        tap = live.tap({"action": [Action]})
         os.kill(live.client.ps().node("world").pid, signal.SIGKILL)
-        ticks = [each.tick for each in collect(tap, lambda seen: sum(each.tick > 10**9 for each in seen) > 5)]
+        actions = collect(tap, lambda seen: sum(it.tick > 10**9 and bool(it.message.by) for it in seen) > 5)
+        ticks = [each.tick for each in actions]
         assert ticks == sorted(ticks)
 
 
@@ -120,6 +122,17 @@ def test_a_failure_reaches_the_launcher_and_leaves_no_process(config, error, tex
     with pytest.raises(error, match=text), cams.launch(society(faulty=node(Faulty, **config))) as live:
         collect(live.tap({"world": [Frame]}), lambda seen: False)
     assert not processes_of(cams_home)
+
+
+def test_a_failure_is_told_to_whoever_asks_after_the_end(tmp_path):
+    faulty = node(Faulty, fault="fatal", trigger=str(tmp_path / "crash"))
+    with cams.launch(society(world=FREE, faulty=faulty)) as live:
+        (tmp_path / "crash").touch()
+        until(lambda: not live.running)
+        with pytest.raises(cams.Fatal, match="the server is full"):
+            live.client.ps()
+        with ProcessTap(live.client.run, {"world": [Frame]}, lossless=True) as tap, pytest.raises(cams.Fatal):
+            tap.receive()
 
 
 def test_a_node_that_will_not_stop_is_killed(cams_home):

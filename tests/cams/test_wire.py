@@ -3,10 +3,16 @@
 import gc
 import math
 import random
+import select
+import socket
+import tempfile
 import time
+from itertools import pairwise
 
 import pytest
 import zmq
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cams._wire import keys
 from cams._wire.control import Peer
@@ -14,23 +20,33 @@ from cams._wire.feed import Feed
 from cams._wire.network import Network
 from cams._wire.outlet import Outlet
 from cams._wire.packets import FRAME_LIMIT, MESSAGE_LIMIT, WELCOME, Decoders, Request, encode, topic_of
+from cams._wire.zmtp import NotZmtp, Unframer, framed, opening
 from tests.cams.agents import Frame, Knock, Proposal, Terrain
 
 TYPES = (Frame, Knock, Proposal, Terrain)
 
 
 class Link:
-    def __init__(self):
+    def __init__(self, folder, kind="tcp"):
+        self.kind = kind
+        self.ipc = f"ipc://{folder}/outlet"
         self.network = Network()
         self.outlet = Outlet(self.network, "sender", 0)
         self.outlet.socket.sndhwm = 5
-        self.port = self.network.listen(self.outlet.socket, "127.0.0.1", range(0))
+        self.outlet.bind(self.ipc)
+        self.endpoint = self.ipc if kind != "tcp" else self.serve(self.outlet.socket)
         self.messages = []
 
-    def connect(self, port=None, sender="sender"):
-        peer = Peer("node", sender, f"tcp://127.0.0.1:{port or self.port}", keys.public_key())
-        request = Request("reader/0", sender, tuple(each.__name__ for each in TYPES))
-        self.feed = Feed(self.network, peer, request, self.hear)
+    def serve(self, socket):
+        if self.kind == "tcp":
+            return f"tcp://127.0.0.1:{self.network.listen(socket, '127.0.0.1', range(0))}"
+        socket.bind(self.ipc + "-libzmq")
+        return self.ipc + "-libzmq"
+
+    def connect(self, endpoint=None):
+        peer = Peer("node", "sender", endpoint or self.endpoint, keys.public_key())
+        request = Request("reader/0", "sender", tuple(each.__name__ for each in TYPES))
+        self.feed = Feed(self.network, peer, request, self.hear, reads_ahead=self.kind == "tap")
 
     def hear(self, feed, packet):
         messages = [Decoders(TYPES)[name](data) for name, data in packet.items]
@@ -47,11 +63,15 @@ class Link:
         self.outlet.send(1, 0.0, False, messages)
 
 
-@pytest.fixture
-def link():
-    link = Link()
-    yield link
-    link.network.close()
+@pytest.fixture(params=["tcp", "ipc", "tap"])
+def link(request):
+    """Between hosts libzmq is at both ends; within one it is at neither, unless a tap reads."""
+    with tempfile.TemporaryDirectory() as folder:
+        link = Link(folder, request.param)
+        yield link
+        link.feed.close()
+        link.outlet.close()
+        link.network.close()
 
 
 def test_a_late_reader_gets_what_is_retained_but_nothing_else_and_missed_events_are_counted(link):
@@ -86,7 +106,7 @@ def test_an_oversized_message_is_dropped_and_counted_and_its_neighbours_arrive(l
 
 def test_a_feed_counts_nonsense_and_lost_events_and_comes_back_after_an_oversized_frame(link):
     rogue, topic, rng = link.network.socket(zmq.XPUB, xpub_verbose=1), topic_of("reader/0"), random.Random(1)
-    link.connect(link.network.listen(rogue, "127.0.0.1", range(0)))
+    link.connect(link.serve(rogue))
 
     def is_subscribed():
         return rogue.poll(0) and rogue.recv() == b"\1" + topic
@@ -105,13 +125,54 @@ def test_a_feed_counts_nonsense_and_lost_events_and_comes_back_after_an_oversize
     assert (link.messages, link.feed.dropped) == ([Knock(4)], 202 + 3)
 
 
-def test_sockets_that_no_one_closed_are_closed_when_they_are_collected():
-    link = Link()
+def test_a_message_larger_than_any_buffer_arrives_in_its_place(link):
+    link.outlet.link({"reader": ["Knock"]})
     link.connect()
-    socket = link.outlet.socket
-    del link
+    link.until(lambda: link.feed.is_live)
+    sent = [Knock(1), Proposal(1, "x" * (MESSAGE_LIMIT // 2)), Knock(2)]
+    for message in sent:
+        link.send(message)
+    assert link.outlet.is_flushed == (link.kind == "tcp")
+    link.until(lambda: len(link.messages) == 3)
+    assert link.messages == sent
+    assert link.outlet.is_flushed
+
+
+def test_a_reader_finds_the_outlet_that_takes_over_an_address_and_a_stranger_is_hung_up_on(link):
+    link.connect(link.ipc)
+    link.until(lambda: link.feed.is_live)
+    link.outlet.close()
+    link.until(lambda: not link.feed.is_live)
+    link.outlet = Outlet(link.network, "sender", 1)
+    link.outlet.bind(link.ipc)
+    link.send(Terrain("again"))
+    with socket.socket(socket.AF_UNIX) as stranger:
+        stranger.connect(link.ipc.removeprefix("ipc://"))
+        stranger.sendall(b"GET / HTTP/1.1\r\n" * 10)
+        hung_up = select.poll()
+        hung_up.register(stranger, select.POLLHUP)
+        link.until(lambda: link.messages and hung_up.poll(0))
+    assert link.messages == [Terrain("again")]
+
+
+@given(st.lists(st.binary(max_size=300), max_size=6), st.data())
+def test_a_stream_gives_the_same_messages_wherever_it_is_cut(messages, data):
+    short = [bytes([0, len(each)]) + each if len(each) % 2 and len(each) < 256 else None for each in messages]
+    stream = opening(b"SUB") + b"".join(a or framed(b) for a, b in zip(short, messages, strict=True))
+    cuts = [0, *sorted(data.draw(st.lists(st.integers(0, len(stream)), max_size=8))), len(stream)]
+    unframer = Unframer(300)
+    assert [each for a, b in pairwise(cuts) for each in unframer.take(stream[a:b])] == messages
+    with pytest.raises(NotZmtp):
+        unframer.take(framed(bytes(301))[:9])
+
+
+def test_sockets_that_no_one_closed_are_closed_when_they_are_collected():
+    network = Network()
+    outlet = Outlet(network, "sender", 0)
+    published = outlet.socket
+    del network, outlet
     gc.collect()
-    assert socket.closed
+    assert published.closed
 
 
 def test_an_unknown_subclass_arrives_as_its_base_and_a_known_one_as_itself():
