@@ -2,11 +2,11 @@
 
 import signal
 import sys
-from typing import Annotated
 
 import typer
 
 import cams
+from cams._cli import shortcuts
 from dca_nodes.cli.console import console
 from dca_nodes.cli.doctor import doctor
 from dca_nodes.cli.duel import duel
@@ -24,11 +24,10 @@ from dca_nodes.errors import BadInput, Failure
 
 app = typer.Typer(
     help="Minds that play first-person games.\n\nExample: dca play planner --level 40",
+    epilog="`dca --version` prints the version.",
     no_args_is_help=True,
     add_completion=False,
-    pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(play)
 app.command()(console)
@@ -45,25 +44,10 @@ app.command()(server)
 app.command()(setup)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"dca {version('cams-dca')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    pass
-
-
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
-        app()
+        shortcuts.run(app, "dca")
     except (BadInput, Failure, cams.CamsError) as error:
         print(f"dca: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput | cams.SocietyError) else 1)

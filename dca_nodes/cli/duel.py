@@ -5,7 +5,6 @@ import re
 import signal
 import sys
 import time
-import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
+from cams._cli.options import parse_settings
 from dca_nodes.cli.options import Demos, Json, Password
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
@@ -148,18 +148,14 @@ class _Interruption(ExitStack):
 
 
 def _apply(setting: str, players: list[cams.Society]) -> None:
-    parts = re.fullmatch(r"(\d)\.([^.=]+)\.([^.=]+)=(.*)", setting.strip(), re.DOTALL)
+    parts = re.fullmatch(r"(\d)\.([^.=]+)\.([^.=]+=.*)", setting.strip(), re.DOTALL)
     if parts is None or not 1 <= int(parts[1]) <= len(players):
         raise BadInput(
             f"cannot use --set {setting!r}; write PLAYER.NODE.KEY=VALUE, with a player from 1 to "
             f"{len(players)}, as in 1.behaviour.skill=0.4"
         )
-    seat, node, key, text = parts.groups()
-    try:
-        value = tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):  # a word or a path, typed without quotes
-        value = {"true": True, "false": False}.get(text.lower(), text)
-    players[int(seat) - 1] = players[int(seat) - 1].configure(node, **{key: value})
+    seat = int(parts[1]) - 1
+    players[seat] = players[seat].configure(parts[2], **parse_settings([parts[3]]))
 
 
 @contextmanager
