@@ -51,6 +51,16 @@ def test_other_files_are_refused_by_name(tmp_path):
             load(path)
 
 
+def test_the_sample_is_written_again_byte_for_byte():
+    assert to_bytes(load(SAMPLE)) == SAMPLE.read_bytes()
+
+
+def test_a_header_nested_too_deep_is_refused():
+    header = '{"version": 1, "other": ' + "[" * 100_000
+    with pytest.raises(BadInput, match="damaged"):
+        from_bytes(safetensors.numpy.save({}, {"falcon": header}))
+
+
 def test_weights_that_are_not_numbers_are_refused():
     data = SAMPLE.read_bytes().replace(np.float32(0.4).tobytes(), np.float32("nan").tobytes())
     with pytest.raises(BadInput, match="nan"):

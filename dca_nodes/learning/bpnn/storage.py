@@ -7,54 +7,36 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
-import safetensors
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_limited, write_atomically
+from dca_nodes.learning.tensor_files import Arrays as Arrays
+from dca_nodes.learning.tensor_files import Damaged, Versioned, pack, unpack
 
 VERSION = 1
 MAX_BYTES = 64 << 20
 
-Arrays = dict[str, NDArray[Any]]
 Details = TypeVar("Details")
 
 
-class _Version(msgspec.Struct):
-    version: int
-
-
-class _Header(_Version):
+class _Header(Versioned):
     kind: str
     checksum: int
     details: msgspec.Raw
-
-
-class _Table(msgspec.Struct):
-    """The part of safetensors' own header that its reader of bytes does not hand over."""
-
-    metadata: dict[str, str] = msgspec.field(name="__metadata__", default_factory=dict)
 
 
 def write_arrays(path: Path, kind: str, arrays: Mapping[str, NDArray[Any]], details: object = None) -> None:
     packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     text = msgspec.json.encode(details)
     header = _Header(VERSION, kind, _checksum(packed, text), msgspec.Raw(text))
-    write_atomically(path, safetensors.numpy.save(packed, {"bpnn": msgspec.json.encode(header).decode()}))
+    write_atomically(path, pack("bpnn", packed, header))
 
 
 def read_arrays(path: Path, kind: str, details: type[Details]) -> tuple[Arrays, Details]:
     data = read_limited(path, MAX_BYTES, kind)
     try:
-        arrays = safetensors.numpy.load(data)
-        table = data[8 : 8 + int.from_bytes(data[:8], "little")]
-        text = msgspec.json.decode(table, type=_Table).metadata.get("bpnn")
-        if text is None:
-            raise damaged(path, kind, "some other program wrote it")
-        if (version := msgspec.json.decode(text, type=_Version).version) > VERSION:
-            raise BadInput(f"{path} has format {version}, and this release reads {VERSION}; upgrade cams-dca")
-        header = msgspec.json.decode(text, type=_Header)
+        arrays, header = unpack(data, "bpnn", _Header, VERSION, str(path))
         if header.kind != kind:
             raise BadInput(f"{path} is a {header.kind[:40]}; give a {kind}")
         if header.checksum != _checksum(arrays, bytes(header.details)):
@@ -62,7 +44,7 @@ def read_arrays(path: Path, kind: str, details: type[Details]) -> tuple[Arrays, 
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise damaged(path, kind, "some of its numbers are not finite")
         return arrays, msgspec.json.decode(header.details, type=details)
-    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError, RecursionError) as error:
+    except (Damaged, msgspec.DecodeError, RecursionError) as error:
         raise damaged(path, kind, str(error)) from None
 
 

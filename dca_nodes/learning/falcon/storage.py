@@ -2,13 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
-
-import msgspec
-import numpy as np
-import safetensors
-import safetensors.numpy
-from numpy.typing import NDArray
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_limited, write_atomically
@@ -16,6 +9,7 @@ from dca_nodes.learning.falcon.kernels import in_unit_range
 from dca_nodes.learning.falcon.reactive import ReactiveFalcon, ReactiveSettings
 from dca_nodes.learning.falcon.rules import Vocabulary
 from dca_nodes.learning.falcon.td import TDFalcon, TDSettings
+from dca_nodes.learning.tensor_files import Arrays, Damaged, Versioned, pack, unpack
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
@@ -23,39 +17,28 @@ MAX_BYTES = 256 * 2**20
 Network = TDFalcon | ReactiveFalcon
 
 
-class _Version(msgspec.Struct):
-    version: int
-
-
-class _Header(_Version):
+class _Header(Versioned):
     vocabulary: Vocabulary
     settings: TDSettings | ReactiveSettings
     trials: int
 
 
-class _Table(msgspec.Struct):
-    """The part of safetensors' own header that its reader of bytes does not hand over."""
-
-    metadata: dict[str, str] = msgspec.field(name="__metadata__", default_factory=dict)
-
-
 def to_bytes(network: Network) -> bytes:
     header = _Header(VERSION, network.vocabulary, network.settings, network.trials)
-    arrays: dict[str, NDArray[Any]] = {
-        "weights": np.ascontiguousarray(network.art.weights),
+    arrays: Arrays = {
+        "weights": network.art.weights,
         "confidence": network.confidence,
         "updates": network.updates,
     }
-    return safetensors.numpy.save(arrays, {"falcon": msgspec.json.encode(header).decode()})
+    return pack("falcon", arrays, header)
 
 
 def from_bytes(data: bytes, seed: int | None = None) -> Network:
     """The network that `to_bytes` wrote. `seed` is for its random choices from here on."""
     try:
-        arrays = safetensors.numpy.load(data)
-        header = _read_header(data)
+        arrays, header = unpack(data, "falcon", _Header, VERSION, "the network")
         weights, confidence, updates = arrays["weights"], arrays["confidence"], arrays["updates"]
-    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError) as error:
+    except (Damaged, KeyError) as error:
         raise _damaged(str(error)) from None
     if [array.dtype.name for array in (weights, confidence, updates)] != ["float32", "float32", "int64"]:
         raise _damaged("its arrays have the wrong types")
@@ -85,17 +68,6 @@ def load(path: str | os.PathLike[str], seed: int | None = None) -> Network:
         return from_bytes(data, seed)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
-
-
-def _read_header(data: bytes) -> _Header:
-    length = int.from_bytes(data[:8], "little")
-    text = msgspec.json.decode(data[8 : 8 + length], type=_Table).metadata["falcon"]
-    version = msgspec.json.decode(text, type=_Version).version
-    if version > VERSION:
-        raise BadInput(
-            f"the network has format {version}, and this release reads {VERSION}; upgrade cams-dca"
-        )
-    return msgspec.json.decode(text, type=_Header)
 
 
 def _damaged(cause: str) -> BadInput:

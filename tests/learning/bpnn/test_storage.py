@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -18,17 +19,12 @@ def test_version_1_opens_and_is_written_again_byte_for_byte(tmp_path):
 
 
 def test_no_damage_is_misread(tmp_path):
-    data, path, whole = PAPER.read_bytes(), tmp_path / "damaged", PaperNetwork.load(PAPER)
+    data, path = PAPER.read_bytes(), tmp_path / "damaged"
     flipped = [data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :] for at in range(len(data))]
-    opened = []
     for variant in (*flipped, *(data[:length] for length in range(0, len(data), 7)), data + b"\0"):
         path.write_bytes(variant)
-        try:
-            opened.append(PaperNetwork.load(path))
-        except BadInput as error:
-            assert str(path) in str(error)
-    assert len(opened) <= 1  # the version, turned from 1 to 0
-    assert all(np.array_equal(it.to_hidden, whole.to_hidden) for it in opened)
+        with pytest.raises(BadInput, match=re.escape(str(path))):
+            PaperNetwork.load(path)
 
 
 def test_a_newer_version_is_refused(tmp_path, monkeypatch):
