@@ -39,10 +39,15 @@ def import_demo(
 
     if human is not None and society is not None:
         raise BadInput("--human and --society each say who played; give one of them")
-    if not (human if society is None else society) and (human, society) != (None, None):
-        raise BadInput("the player's name is empty; give a name")
-    if out.is_dir() or out.suffix.lower() in (".dm2", ".gz") or out.resolve() == demo.resolve():
-        raise BadInput(f"--out {out} is a folder or a demo; name a trace, such as {demo.stem}.jsonl")
+    name = human if society is None else society
+    if name is not None and not (name.strip() and name.isprintable()):
+        raise BadInput("the player's name is empty or cannot be printed; give a plain name")
+    if (
+        out.is_dir()
+        or out.suffix.lower() in (".dm2", ".gz", ".bsp", ".pak")
+        or out.resolve() == demo.resolve()
+    ):
+        raise BadInput(f"--out {out} is a folder, a demo or a map; name a trace, such as {demo.stem}.jsonl")
     player = Author("society", society) if society else Author("human", human) if human else None
 
     # Nothing is written until the whole demo has been read, so that damage leaves no part behind.

@@ -13,7 +13,7 @@ from dca_nodes.evaluation.roles import recording
 from dca_nodes.evaluation.traces import Author, read_trace
 from dca_nodes.evaluation.trials import Job, run_job
 from dca_nodes.games.quake2.demo import Demo
-from dca_nodes.games.quake2.protocol import ConfigIndex, Frame, LevelEntered, Move
+from dca_nodes.games.quake2.protocol import ConfigIndex, Frame, LevelEntered, Move, map_checksum
 from dca_nodes.games.quake2.recording import Recorder
 from dca_nodes.games.quake2.server import Server
 from dca_nodes.messages import STAND, Action, Look
@@ -68,6 +68,21 @@ def test_known_commands_are_inferred(tmp_path):
         assert (guessed.look.yaw, guessed.look.pitch) == pytest.approx(
             (known.look.yaw, known.look.pitch), abs=0.1
         )
+
+
+@pytest.mark.parametrize(("item", "verdict"), [("cd", "died"), ("health", "ended")])
+def test_only_a_map_with_a_cd_has_a_verdict_and_it_has_no_time_limit(tmp_path, item, verdict):
+    level = room()
+    level.item(item, (200, 0, 0))
+    (tmp_path / "room.bsp").write_bytes(bsp := level.bsp())
+    blocks = [b"\x0c" + struct.pack("<iiB", 34, 1, 1) + b"\0" * 4 + b"\r\x1f\0%d\0" % map_checksum(bsp)]
+    # A frame every 100 s, each with only the kind of motion and the health.
+    for number, motion, health in [*((1000 * it + 1, 0, 100) for it in range(5)), (4002, 2, 0)]:
+        blocks.append(struct.pack("<BiiBBBHBihBH", 20, number, -1, 0, 0, 17, 1, motion, 2, health, 18, 0))
+    (tmp_path / "demo").write_bytes(b"".join(struct.pack("<i", len(it)) + it for it in blocks))
+    (trace,) = import_demo(tmp_path / "demo", maps=[str(tmp_path / "room.bsp")])
+    assert trace.header.features
+    assert (trace.end.verdict, trace.end.frames) == (verdict, 4001)
 
 
 def test_each_level_gets_a_demo_that_holds_what_the_client_saw(tmp_path):

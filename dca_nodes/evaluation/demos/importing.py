@@ -1,5 +1,6 @@
 """Turns a demo into a trace for each level in it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def import_demo(
     `player` says who played. It defaults to a human, under the name in the demo, and is never believed
     about a demo that one of our societies signed.
     """
-    demo, courses = Demo(path), [map_course(source) for source in maps]
+    demo, courses = Demo(path), [map_course(source, math.inf) for source in maps]
     reel: _Reel | None = None
     for happening in _limited(demo):
         if isinstance(happening, LevelEntered):
@@ -108,6 +109,8 @@ class _Reel:
             self._course.transitions if self._course else (),
             inferred=True,
         )
+        # Most deathmatch maps have a start for one player too, so only a CD tells that there is a verdict.
+        self._has_goal = any(feature.kind == "goal" for feature in self._header.features)
         self._life = Life(0)
         self._inventory: dict[str, int] = {}
         self._numbers: list[int] = []
@@ -165,7 +168,7 @@ class _Reel:
                 self._hits.append(event)
         if state.motion != Motion.NORMAL:
             self._idle.add(len(self._frames))
-        if self._course and not self._course.deathmatch and not self._outcome:
+        if self._course and self._has_goal and not self._outcome:
             self._outcome = judge(view, self._course)
         self._frames.append(traces.Frame(view.time, me, objects_of(entities, seen), tuple(movers)))
 

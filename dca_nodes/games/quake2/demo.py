@@ -13,9 +13,12 @@ from dca_nodes.games.quake2.protocol.reader import Malformed
 
 MAX_DEMO_BYTES = 256_000_000  # unpacked; some forty hours of play
 MAX_BLOCK_BYTES = 65_536
+MAX_ORPHANS = 20
+"""Blocks in a row whose frames build on a missing one. A client that meets one gets a full frame at once."""
 
 _GZIP = b"\x1f\x8b\x08"
 _END = -1
+_PADDING = (b"\0" * 4, b"\xff" * 4)
 
 
 class Demo:
@@ -32,17 +35,24 @@ class Demo:
 
     def __iter__(self) -> Iterator[Happening]:
         self.blocks, self.cut_short, self.decoder = 0, False, Decoder()
-        has_begun = has_frames = False
+        has_begun = has_frames = in_level = False
+        orphans = 0
         try:
             for block in self._blocks():
                 for message in self.decoder.read(block):
-                    has_begun |= isinstance(message, ServerData)
-                    has_frames |= isinstance(message, LevelEntered)
-                    if not has_begun:
+                    if isinstance(message, ServerData):
+                        has_begun, in_level = True, False
+                    elif not has_begun:
                         raise Malformed("it does not begin with a level")
+                    elif isinstance(message, LevelEntered):
+                        has_frames = in_level = True
                     if not isinstance(message, Control):
                         yield message
+                orphans = orphans + 1 if in_level and self.decoder.last_frame < 0 else 0
+                if orphans > MAX_ORPHANS:
+                    raise Malformed(f"its last {orphans} blocks build on a frame that is missing")
                 self.blocks += 1
+            self.cut_short |= orphans > 0
         except (Malformed, gzip.BadGzipFile, zlib.error) as error:
             what = f"is damaged at block {self.blocks + 1}" if has_begun else "is not a Quake II demo"
             raise BadInput(f"{self.path} {what}: {error}; use a .dm2 of protocol 34") from None
@@ -54,21 +64,25 @@ class Demo:
     def _blocks(self) -> Iterator[bytes]:
         with self.path.open("rb") as raw:
             file: io.BufferedIOBase = gzip.GzipFile(fileobj=raw) if raw.peek(3).startswith(_GZIP) else raw
-            total = 0
+            total, ended = 0, False
             try:
                 while header := file.read(4):
+                    if ended and (len(header) < 4 or header in _PADDING):
+                        file.read(MAX_BLOCK_BYTES)  # gzip checks its checksum only on reaching the end
+                        return
                     if len(header) < 4:
                         raise EOFError
                     length = int.from_bytes(header, "little", signed=True)
-                    if length == _END:
-                        file.read(1)  # gzip checks its checksum only on reaching the end
-                        return
+                    if length == _END:  # another demo may follow, as `cat` leaves it
+                        ended = True
+                        continue
                     if not 0 < length <= MAX_BLOCK_BYTES:
                         raise Malformed(f"a block claims {length:,} bytes")
                     if (total := total + 4 + length) > MAX_DEMO_BYTES:
                         raise BadInput(f"{self.path} is over {MAX_DEMO_BYTES:,} bytes unpacked; split it")
                     if len(block := file.read(length)) < length:
                         raise EOFError
+                    ended = False
                     yield block
             except EOFError:
                 self.cut_short = True

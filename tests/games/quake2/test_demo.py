@@ -27,7 +27,7 @@ def measured(public_data, file_name):
     return [cell.strip() for cell in row.split("|")[2:-1]]
 
 
-def recording(map_name="one", frames=3):
+def recording(map_name="one", frames=3, missing=None):
     """The smallest demo: a level, and frames in which the player walks along x."""
     level = (
         b"\x0c" + struct.pack("<iiB", 34, 1, 1) + b"\0\0\0Title\0" + f"\r!\0maps/{map_name}.bsp\0".encode()
@@ -37,7 +37,7 @@ def recording(map_name="one", frames=3):
         blocks.append(
             struct.pack("<BiiBBBH3hiBH", 20, number, number - 1, 0, 0, 17, 2, number * 8, 0, 0, 0, 18, 0)
         )
-    return b"".join(struct.pack("<i", len(block)) + block for block in blocks)
+    return b"".join(struct.pack("<i", len(it)) + it for at, it in enumerate(blocks) if at != missing)
 
 
 def read(tmp_path, data):
@@ -78,9 +78,10 @@ def test_public_maps_have_the_independently_measured_checksums(public_data):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize("ending", [END, b""])
-def test_a_demo_may_span_levels_be_gzipped_or_lack_its_end(tmp_path, pack, ending):
-    demo, happenings = read(tmp_path, pack(recording("one") + recording("two", frames=2) + ending))
+@pytest.mark.parametrize("ending", [END, b"", END + bytes(9)])
+@pytest.mark.parametrize("joint", [END, b""])
+def test_a_demo_may_span_levels_be_gzipped_or_lack_its_end(tmp_path, pack, ending, joint):
+    demo, happenings = read(tmp_path, pack(recording("one") + joint + recording("two", frames=2) + ending))
     assert [level.map_name for level in of_type(LevelEntered, happenings)] == ["one", "two"]
     assert [frame.player.origin[0] for frame in of_type(Frame, happenings)] == [1, 2, 3, 1, 2]
     assert not demo.cut_short
@@ -88,8 +89,13 @@ def test_a_demo_may_span_levels_be_gzipped_or_lack_its_end(tmp_path, pack, endin
 
 @pytest.mark.parametrize(
     "data",
-    [recording()[:-5], recording(frames=2) + b"\x20\0", gzip.compress(recording(frames=2))[:-6]],
-    ids=["block", "length", "gzip"],
+    [
+        recording()[:-5],
+        recording(frames=2) + b"\x20\0",
+        gzip.compress(recording(frames=2))[:-6],
+        recording(frames=9, missing=3) + END,
+    ],
+    ids=["block", "length", "gzip", "orphans"],
 )
 def test_a_recording_that_stops_early_gives_its_whole_blocks(tmp_path, data):
     demo, happenings = read(tmp_path, data)
@@ -107,8 +113,10 @@ def test_a_recording_that_stops_early_gives_its_whole_blocks(tmp_path, data):
         (recording() + b"\1\0\0\0\x63", "damaged at block 5: unknown message 99"),
         (recording() + struct.pack("<i", 2**30), "a block claims 1,073,741,824 bytes"),
         (gzip.compress(recording() + END)[:-8] + bytes(8), "CRC check failed"),
+        (recording(frames=30, missing=3), "a frame that is missing"),
+        (recording() + END + b"more play", "damaged at block 5"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_damage_is_named(tmp_path, data, complaint):
     with pytest.raises(BadInput, match=complaint):
