@@ -92,6 +92,8 @@ class Trace(msgspec.Struct):
 
 
 def read_trace(path: Path) -> Trace:
+    if path.name.lower().endswith((".dm2", ".dm2.gz")):
+        raise BadInput(f"{path} is a demo; turn it into a trace with `dca import` first")
     lines = read_text(path, MAX_TRACE_BYTES, "trace").split("\n")
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if not numbered:
@@ -119,7 +121,7 @@ def read_trace(path: Path) -> Trace:
             case Touch() as touch:
                 trace.touches.append(touch)
             case end:
-                trace.end = end
+                trace.end = End(end.verdict.strip().lower(), end.frames, end.health)
     if flaw := _flaw(trace):
         raise BadInput(f"{path} is damaged: {flaw}; record it again")
     return trace

@@ -27,6 +27,16 @@ def test_a_trace_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert read_trace(path) == read_trace(SAMPLE)
 
 
+def test_a_verdict_in_capitals_reads_the_same(tmp_path):
+    (tmp_path / "trace").write_text(SAMPLE.read_text().replace('"found"', '"Found"'))
+    assert read_trace(tmp_path / "trace") == read_trace(SAMPLE)
+
+
+def test_a_demo_is_named_for_what_it_is():
+    with pytest.raises(BadInput, match="dca import"):
+        read_trace(SAMPLE.with_name("demo-v1.dm2"))
+
+
 @pytest.mark.parametrize(
     ("damage", "complaint"),
     [

@@ -8,7 +8,7 @@ import pytest
 
 import cams
 from dca_nodes import societies
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials import Done, Job, Ledger, Result, on_cluster, on_this_machine, run_job
 from dca_nodes.evaluation.trials.ledger import read_results
@@ -114,6 +114,34 @@ def test_a_folder_of_another_trial_is_refused(tmp_path):
     for other in Job(REFLEX, 1, seed=2), Job(REFLEX.configure("reflex", seed=5), 1):
         with pytest.raises(BadInput, match="other terms"):
             Ledger(tmp_path, [other])
+
+
+@pytest.mark.parametrize(
+    "change", [{"level": 2}, {"verdict": "died"}, {"error": "x"}, {"frames": 10**400}, {"health": -1}]
+)
+def test_results_that_make_no_sense_are_refused(tmp_path, change):
+    results = json.loads((HERE.parent / "samples" / "results-v1.json").read_text())
+    results["levels"][0] |= change
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    with pytest.raises(BadInput, match="is damaged: level"):
+        read_results(tmp_path / "results.json")
+
+
+def test_a_result_that_cannot_be_written_is_still_to_do(tmp_path):
+    ledger = Ledger(tmp_path, [Job(REFLEX, 1)])
+    (tmp_path / "results.csv").mkdir()
+    with pytest.raises(Failure, match="cannot write to"):
+        ledger.enter(Done(Result(1, True, "found")))
+    assert ledger.to_do() == ledger.jobs
+
+
+def test_a_level_whose_trace_is_gone_can_be_forgotten(tmp_path):
+    ledger = Ledger(tmp_path, [Job(REFLEX, 1), Job(REFLEX, 2)])
+    for level in 1, 2:
+        ledger.enter(Done(Result(level, True, "found"), b"trace"))
+    ledger.trace_path(2).unlink()
+    ledger.forget_untraced()
+    assert ledger.to_do() == [Job(REFLEX, 2)]
 
 
 def test_text_in_the_table_is_no_formula(tmp_path):

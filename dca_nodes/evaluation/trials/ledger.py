@@ -3,12 +3,14 @@
 import csv
 import hashlib
 import io
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.evaluation.traces import LARGEST
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
 from dca_nodes.files import read_text, write_atomically
 
@@ -41,9 +43,24 @@ def read_results(path: Path) -> Results:
             raise BadInput(
                 f"{path} holds results of version {version}, newer than {VERSION}; upgrade cams-dca"
             )
-        return msgspec.json.decode(text, type=Results)
+        results = msgspec.json.decode(text, type=Results)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{path} does not hold a trial's results: {error}; choose another folder") from None
+    counts = Counter(result.level for result in results.levels)
+    if odd := next((it for it in results.levels if counts[it.level] > 1 or not _makes_sense(it)), None):
+        raise BadInput(
+            f"{path} is damaged: level {odd.level!r} is there twice, or its result makes no sense; remove"
+            " that entry to play the level again"
+        )
+    return results
+
+
+def _makes_sense(result: Result) -> bool:
+    return (
+        result.completed == (result.verdict == "found")
+        and bool(result.error) == (result.verdict == "error")
+        and all(0 <= number <= LARGEST for number in (result.frames, result.health, result.wall_seconds))
+    )
 
 
 class Ledger:
@@ -76,6 +93,10 @@ class Ledger:
         settled = {result.level for result in self._results.levels if not result.error}
         return [job for job in self.jobs if job.label not in settled]
 
+    def forget_untraced(self) -> None:
+        """Count the levels whose traces have been deleted as still to do."""
+        self._results = self._with([it for it in self._results.levels if self.trace_path(it.level).exists()])
+
     def results(self) -> Results:
         """The results of this trial's own jobs. The folder may hold more."""
         labels = {job.label for job in self.jobs}
@@ -89,14 +110,18 @@ class Ledger:
         )
 
     def enter(self, done: Done) -> None:
-        if done.trace:
-            write_atomically(self.trace_path(done.result.level), done.trace)
         others = [result for result in self._results.levels if result.level != done.result.level]
-        self._results = self._with([*others, done.result])
-        write_atomically(self.folder / "results.csv", _table(self._results.levels))
-        write_atomically(
-            self.folder / "results.json", msgspec.json.format(msgspec.json.encode(self._results))
-        )
+        results = self._with([*others, done.result])
+        try:
+            if done.trace:
+                write_atomically(self.trace_path(done.result.level), done.trace)
+            write_atomically(self.folder / "results.csv", _table(results.levels))
+            write_atomically(self.folder / "results.json", msgspec.json.format(msgspec.json.encode(results)))
+        except OSError as error:
+            raise Failure(
+                f"cannot write to {self.folder}: {error.strerror}; mend that, and repeat the command"
+            ) from None
+        self._results = results
 
     def _with(self, levels: list[Result]) -> Results:
         levels = sorted(levels, key=lambda result: (isinstance(result.level, str), result.level))
