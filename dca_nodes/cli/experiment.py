@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-import cams
 from dca_nodes.cli.options import Jobs, Json, Limit, Scheduler, Seed
 from dca_nodes.cli.report import report
 from dca_nodes.cli.trial import check_played, play_jobs
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.experiment import SEED, SOCIETIES, stand_ins
+from dca_nodes.evaluation.experiment import SEED, SOCIETIES, load_player, stand_ins
 
 
 def experiment(
@@ -24,6 +23,13 @@ def experiment(
     people: Annotated[
         list[Path] | None, typer.Option(metavar="TRACES", help="Traces of humans, or folders. May repeat.")
     ] = None,
+    reference: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SOCIETY",
+            help="One more reference player: any society, or planner-random-NN. May repeat.",
+        ),
+    ] = None,
     levels: Annotated[str, typer.Option(help="Ladder levels, such as 1-10,42.")] = "all",
     seed: Seed = SEED,
     limit: Limit = None,
@@ -33,10 +39,12 @@ def experiment(
 ) -> None:
     """Repeat Youngblood and Holder's experiment: play the ladder with each society, and report.
 
-    On levels that none of --people played, three clumsy planners are the reference players.
+    On levels that none of --people played, three clumsy planners are the reference players, with
+    any that --reference adds.
 
     Example: dca experiment --levels 1-20 --out results/experiment
     """
+    from dca_nodes.evaluation.metrics.clustering import MOST_PLAYERS
     from dca_nodes.evaluation.report import find_traces, read_attempt
     from dca_nodes.evaluation.roles import body_of
     from dca_nodes.evaluation.trials import Job, Ledger
@@ -47,9 +55,19 @@ def experiment(
     if bot := next((it for it in humans if it.player.kind != "human"), None):
         raise BadInput(f"{bot.source} was played by the society {bot.player.name}; leave it out of --people")
     covered = {it.header.level for it in humans if it.header.seed == seed}
-    players, substitutes = [cams.load_society(name) for name in societies or SOCIETIES], stand_ins()
-    if len({society.name for society in [*players, *substitutes]}) < len(players) + len(substitutes):
-        raise BadInput("two of the societies have the same name, which names their results; rename one")
+    players, substitutes = [load_player(name) for name in societies or SOCIETIES], stand_ins()
+    for society in map(load_player, reference or ()):
+        if society not in substitutes:
+            substitutes.append(society)
+    if not societies:
+        players = [society for society in players if society not in substitutes]
+    names = [society.name for society in [*players, *substitutes]]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise BadInput(
+            f"two of the players are called {twice}, which names their results; rename or drop one"
+        )
+    if len(names) > MOST_PLAYERS:
+        raise BadInput(f"{len(names)} players are over the limit of {MOST_PLAYERS}; give fewer")
 
     # Every folder is checked before the first level is played.
     ledgers: dict[str, Ledger] = {}
@@ -59,6 +77,7 @@ def experiment(
         if work := [Job(society, number, seed, limit) for number in wanted]:
             ledgers[society.name] = Ledger(out / f"seed-{seed}" / society.name, work)
     for name, ledger in ledgers.items():
+        ledger.forget_untraced()
         print(f"{name}: {len(ledger.to_do())} of {len(ledger.jobs)} levels to play", file=sys.stderr)
         play_jobs(ledger, jobs, scheduler, out)
     for ledger in ledgers.values():

@@ -57,6 +57,8 @@ def report(
 
 
 def _print_json(comparison: "Report", written: Sequence[Path]) -> None:
+    from msgspec.structs import asdict
+
     players = [
         {"kind": row.player.kind, "name": row.player.name, "compared_with": table.basis}
         | {"is_reference": row.is_reference}
@@ -64,8 +66,13 @@ def _print_json(comparison: "Report", written: Sequence[Path]) -> None:
         for table in comparison.tables
         for row in table.rows
     ]
+    manners = [
+        {"kind": player.kind, "name": player.name, **asdict(motion), "gap_from_humans": gap}
+        for player, motion, gap in comparison.manners
+    ]
     page, *tables = map(str, written)
-    print(json.dumps({"players": players, "notes": comparison.notes, "out": page, "tables": tables}))
+    said = {"players": players, "manner": manners, "notes": comparison.notes, "out": page, "tables": tables}
+    print(json.dumps(said))
 
 
 def _print_tables(comparison: "Report", written: Sequence[Path]) -> None:
@@ -77,5 +84,14 @@ def _print_tables(comparison: "Report", written: Sequence[Path]) -> None:
             name = player.name + " *" * is_reference
             lines.append(f"{name:<{width}}{finished!s:>12}{within_range!s:>14}{similar!s:>12}")
         lines += ["* a reference player, against the others", ""] if table.basis != "none" else [""]
+    if comparison.manners:
+        columns = "speed", "turning", "paused", "jumps", "strafing", "gap"
+        lines.append(f"{'manner':<{width}}" + "".join(f"{column:>9}" for column in columns))
+        lines += [
+            f"{player.name:<{width}}{it.speed:>9.0f}{it.turn_rate:>9.0f}{it.pauses:>9.0%}{it.jumps:>9.1f}"
+            f"{it.strafing:>9.0%}{'-' if gap is None else f'{gap:.2f}':>9}"
+            for player, it, gap in comparison.manners
+        ]
+        lines.append("")
     for line in [*lines, *comparison.notes, f"The page: {written[0]}"]:
         print("".join(filter(str.isprintable, line)))  # names come from files, and must not drive a terminal

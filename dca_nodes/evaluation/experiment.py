@@ -1,5 +1,7 @@
 """Youngblood and Holder's experiment: which societies play, and whom they are compared with."""
 
+import re
+
 import cams
 
 SOCIETIES = ("reflex", "reflex-random", "bpnn-paper", "bpnn", "planner", "falcon", "falcon-random")
@@ -9,14 +11,22 @@ RANDOM_PERCENTS = (3, 10, 20)
 
 
 def stand_ins() -> list[cams.Society]:
-    """Reference players for levels that no person has played: planners of three degrees of clumsiness.
+    """Reference players for levels that no person has played: planners of three degrees of clumsiness."""
+    return [clumsy_planner(percent) for percent in RANDOM_PERCENTS]
 
-    Each is the planner with a random actor in place of its reflexes, which takes a share of the ticks.
-    """
-    planner = cams.load_society("planner").with_agent("reflex", "random")
-    return [
-        planner.configure("reflex", seed=percent)
+
+def clumsy_planner(percent: int) -> cams.Society:
+    """The planner with a random actor in place of its reflexes, which takes this share of the ticks."""
+    return (
+        cams.load_society("planner")
+        .with_agent("reflex", "random")
+        .configure("reflex", seed=percent)
         .configure("action", intermix=percent / 100, seed=percent)
         .with_name(f"planner-random-{percent:02}")
-        for percent in RANDOM_PERCENTS
-    ]
+    )
+
+
+def load_player(name: str) -> cams.Society:
+    """A shipped society, a TOML file, or `planner-random-NN` for any percentage."""
+    clumsy = re.fullmatch(r"planner-random-([0-9]{1,2})", name, re.IGNORECASE)
+    return clumsy_planner(int(clumsy[1])) if clumsy else cams.load_society(name)

@@ -1,13 +1,16 @@
 import csv
+import dataclasses
 import json
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation import traces
-from dca_nodes.evaluation.experiment import stand_ins
+from dca_nodes.evaluation.experiment import load_player, stand_ins
 from dca_nodes.evaluation.report import compare, find_traces, read_attempt, write_report
 from dca_nodes.evaluation.traces import Author
 from dca_nodes.games.quake2.levels import Box, Feature
@@ -98,7 +101,24 @@ def test_on_a_map_with_no_goal_every_attempt_is_clustered(attempt):
 def test_repeats_and_cut_traces_are_noted(attempt):
     report = compare([attempt("bot", 10, verdict=None), attempt("bot", 20)])
     assert rows(report.tables[0])["bot"][0] == (0, 1)
-    assert ["cut short" in report.notes[0], "only for manner" in report.notes[1]] == [True, True]
+    assert ["only for manner" in report.notes[0], "cut short" in report.notes[1]] == [True, True]
+
+
+def test_a_demo_imported_without_its_map_is_noted(attempt):
+    blind = attempt("h", 10, kind="human", verdict="ended")
+    blind = dataclasses.replace(blind, header=replace(blind.header, features=()))
+    (note,) = compare([attempt("bot", 10), blind]).notes
+    assert note.startswith(str(blind.source)) and "--map" in note
+
+
+def test_a_lone_player_with_no_cd_to_find_makes_no_table(attempt):
+    report = compare([attempt("h", 10, kind="human", verdict="ended", features=FEATURES[:1])])
+    assert (len(report.levels), len(report.manners), report.tables) == (1, 1, [])
+
+
+def test_each_of_many_players_has_its_own_colour(attempt, tmp_path):
+    page = page_of(compare([attempt(f"bot{at}", 10) for at in range(20)]), tmp_path)
+    assert len(set(re.findall(r'class="way[^"]*" stroke="([^"]+)"', page))) == 20
 
 
 def test_names_stay_text_and_the_page_needs_no_other_file(attempt, tmp_path):
@@ -149,6 +169,12 @@ def test_the_stand_ins_differ_and_say_what_they_are():
     societies = stand_ins()
     assert all(society.name.startswith("planner-random-") for society in societies)
     assert len({society.node("action").config["intermix"] for society in societies}) == len(societies) >= 3
+
+
+def test_more_reference_players_can_be_named():
+    assert load_player("planner-random-3") == stand_ins()[0]
+    assert load_player("planner-random-35").node("action").config["intermix"] == 0.35
+    assert load_player("reflex").name == "reflex"
 
 
 def test_the_experiment_resumes_a_trial_and_compares_with_people(tmp_path):

@@ -1,7 +1,7 @@
 """Sets each player against the reference players, level by level."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -40,6 +40,11 @@ class LevelReport:
     graphed: list[Attempt]
     """The attempts that have a graph to compare, in the order of `distances`."""
     distances: Matrix
+
+    @property
+    def is_tabled(self) -> bool:
+        """Whether it has anything to count: a CD to find, or graphs to compare."""
+        return self.has_goal or len(self.graphed) > 1
 
     @property
     def score_range(self) -> tuple[float, float] | None:
@@ -115,8 +120,6 @@ def compare(attempts: Iterable[Attempt], reference: Collection[Author] = (), see
         first = by_level[attempt.header.map_id or attempt.header.map].setdefault(attempt.player, attempt)
         if first is not attempt:
             notes.append(f"{attempt.source} counts only for manner: {first.source} has its player and level.")
-        elif attempt.verdict == "cut short":
-            notes.append(f"{attempt.source} is cut short, and counts as not finished.")
 
     players = sorted(motions, key=lambda player: (player.kind != "human", player in reference))
     levels = [
@@ -124,10 +127,11 @@ def compare(attempts: Iterable[Attempt], reference: Collection[Author] = (), see
         for played in by_level.values()
     ]
     levels.sort(key=lambda it: (it.header.level is None, it.header.seed or 0, it.header.level or 0))
+    notes += [note for level in levels for note in _caveats(level)]
     tables = [
         Table(basis, some, _summaries(some, players))
         for basis in BASES
-        if (some := [it for it in levels if it.basis == basis and (it.has_goal or it.graphed)])
+        if (some := [it for it in levels if it.basis == basis and it.is_tabled])
     ]
     pooled = {player: Motion.pooled(motions[player]) for player in players}
     humans = Motion.pooled([it for player in players if player.kind == "human" for it in motions[player]])
@@ -170,6 +174,14 @@ def _compare_level(attempts: Sequence[Attempt], reference: Collection[Author], s
 
     basis: Basis = "humans" if humans else "reference set" if yardsticks else "none"
     return LevelReport(header, has_goal, basis, [standing(it) for it in attempts], graphed, distances)
+
+
+def _caveats(level: LevelReport) -> Iterator[str]:
+    for attempt in (standing.attempt for standing in level.standings):
+        if level.header.features and not attempt.header.features:
+            yield f"{attempt.source} has no feature points or verdict; import its demo again with --map."
+        elif attempt.verdict == "cut short":
+            yield f"{attempt.source} is cut short{', and counts as not finished' * level.has_goal}."
 
 
 def _summaries(levels: Sequence[LevelReport], players: Sequence[Author]) -> list[Summary]:

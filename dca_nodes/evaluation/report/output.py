@@ -27,7 +27,7 @@ REFERENCE_COLOUR = "#66707f"
 
 def write_report(report: Report, page: Path, courses: Sequence[Course] = ()) -> list[Path]:
     """Write the page and its tables, and return their paths. `courses` are maps to draw the paths on."""
-    files = {page: _page(report, courses).encode()}
+    files = {page: _page(report, courses).encode(errors="replace")}  # a file's name may not be text
     tables = {"summary": _summary, "levels": _levels, "distances": _distances, "motion": _motion}
     for name, rows in tables.items():
         files[page.with_name(f"{page.stem}-{name}.csv")] = _csv(rows(report))
@@ -66,7 +66,9 @@ def _page(report: Report, courses: Sequence[Course]) -> str:
 
 def _colours(report: Report) -> dict[Author, str]:
     yardsticks = {row.player for table in report.tables for row in table.rows if row.is_reference}
-    hues = itertools.cycle(COLOURS)
+    # Steps of the golden angle keep the further hues apart, however many there are.
+    further = (f"hsl({step * 137.5 % 360:.0f} 70% {(30, 62)[step % 2]}%)" for step in itertools.count())
+    hues = itertools.chain(COLOURS, further)
     return {
         player: REFERENCE_COLOUR if player in yardsticks or player.kind == "human" else next(hues)
         for player in report.players
