@@ -39,7 +39,7 @@ class Hub:
         self._lock = threading.RLock()
         self._closed = threading.Event()
         agents = sorted(entry_points(group="cams.agents").names)
-        bots = [name for name in cams.shipped_societies() if name != "human"]
+        bots = sorted(name for name in cams.shipped_societies() if name != "human")
         self.lobby.post(choices={"agents": agents, "bots": bots, "arenas": list(ARENAS)})
         self._post_lobby()
         threading.Thread(target=self._keep_lobby, daemon=True).start()

@@ -33,7 +33,7 @@ function showBanner(text) {
 
 function showCondition() {
   if (topics.lost) showBanner("The console does not answer. If it has been started again, open its new address.");
-  else showBanner(topics.ended ? "This society has ended." : "");
+  else showBanner(topics.ended && topics.view !== "studies" ? "This society has ended." : "");
 }
 
 function showRefusal(text) {
@@ -45,8 +45,8 @@ function offerSources() {
   const { sources, source, ended } = topics;
   if (!sources) return;
   const listed = source && !sources.includes(source) ? [source, ...sources] : sources;
-  const label = (each) => each.replace(/^live\/(.*)/, "● $1").replace(/^file\//, "");
-  rebuild(byId("source"), listed, () => listed.map((each) => el("option", { value: each }, label(each))));
+  const label = (each) => each.replace(/^live\//, sources.includes(each) ? "● " : "○ ").replace(/^file\//, "");
+  rebuild(byId("source"), [listed, sources], () => listed.map((each) => el("option", { value: each }, label(each))));
   byId("source").value = source;
   byId("source").hidden = !listed.length;
   // An ended society stays on show until another runs. Files are named on purpose, so they come first.
@@ -72,12 +72,13 @@ byId("file").addEventListener("change", ({ target }) => target.files[0] && openF
 
 watch("role source", null, showView);
 watch("sources source", null, offerSources);
-watch("lost ended", null, showCondition);
+watch("lost ended view", null, showCondition);
 watch("refusal", null, () => showRefusal(topics.refusal.text));
 watch("choices", null, () => {
   for (const list of ["agents", "arenas"]) {
     byId(list).replaceChildren(...topics.choices[list].map((value) => el("option", { value })));
   }
+  setText(byId("bots"), topics.choices.bots.join(", "));
 });
 watch("status reel", null, () => {
   const ticks = topics.status?.ticks;

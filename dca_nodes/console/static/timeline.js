@@ -41,6 +41,7 @@ watch("reel", null, () => {
   slider.value = 0;
 });
 watch("position", byId("timeline"), () => {
+  if (!topics.reel) return; // A change of source is announced before the timeline has gone.
   const { period, frames } = topics.reel;
   setText(byId("elapsed"), `${clock(topics.position * period)} / ${clock((frames - 1) * period)}`);
 });

@@ -19,6 +19,7 @@ let eyesProblem = "";
 let mesh = null;
 let walked = [];
 let isDue = false;
+let isOnScreen = true;
 
 function openEyes() {
   try {
@@ -40,8 +41,10 @@ function draw() {
   if (!eyes && !eyesProblem && topics.frame) openEyes();
   const now = performance.now();
   const pose = motion.at(now) && { ...motion.at(now), ...localLook() };
-  eyes?.draw(pose, sizes.get("stage"));
-  showNames(pose?.figures ?? []);
+  if (isOnScreen) {
+    eyes?.draw(pose, sizes.get("stage"));
+    showNames(pose?.figures ?? []);
+  }
   if (isShown(byId("overhead"))) overhead.draw(pose, topics.mind, trail(), sizes.get("overhead"));
   const problem = eyesProblem || topics.place?.problem || (pose || topics.phase ? "" : "Waiting for the game…");
   setText(byId("stage-problem"), problem);
@@ -93,6 +96,10 @@ const observer = new ResizeObserver((entries) => {
   redraw();
 });
 for (const id of ["stage", "overhead"]) observer.observe(byId(id));
+new IntersectionObserver((entries) => {
+  isOnScreen = entries.at(-1).isIntersecting;
+  redraw();
+}).observe(byId("stage"));
 byId("eyes").addEventListener("webglcontextlost", (event) => event.preventDefault());
 byId("eyes").addEventListener("webglcontextrestored", () => {
   eyes = null;

@@ -5,6 +5,7 @@ import { colourOf, counted, milliseconds } from "../format.js";
 import { publish, topics, watch } from "../link.js";
 import { ranksOf, routes } from "./layout.js";
 
+const BODY_PARTS = 4;
 const upright = matchMedia("(max-width: 760px)");
 const cards = new Map();
 let paths = [];
@@ -14,11 +15,11 @@ const linksOf = (status) => status.links.filter(({ sender, receiver }) => cards.
 function card({ name }) {
   const parts = Object.fromEntries(["agent", "won", "rate", "time", "priority", "trouble"].map((part) => [part, el("span", { class: part })]));
   parts.agent.classList.add("quiet");
-  parts.priority.classList.add("quiet");
+  parts.priority.title = "Priority";
   parts.meter = el("span", { class: "meter" });
   const choose = () => publish({ chosen: topics.chosen === name ? null : name });
   parts.button = el("button", { class: "node", "data-node": name, onclick: choose },
-    el("span", { class: "split" }, el("b", {}, name), parts.priority), parts.agent, parts.won,
+    el("b", { title: name }, name), parts.priority, parts.agent, parts.won,
     el("span", { class: "split" }, parts.rate, parts.time), parts.meter, parts.trouble);
   cards.set(name, parts);
   return parts.button;
@@ -53,7 +54,6 @@ function showStatus() {
     setText(parts.rate, `${node.rate.toFixed(0)}/s`);
     setText(parts.time, node.latency ? `${isTimed ? milliseconds(node.latency.p95) : "–"} / ${milliseconds(node.deadline)} ms` : "");
     setText(parts.trouble, [node.restarts && counted(node.restarts, "restart"), node.late && `${node.late} late`].filter(Boolean).join(", "));
-    parts.priority.title = "Priority";
     parts.meter.hidden = !node.latency;
     parts.meter.style.setProperty("--share", `${100 * share}%`);
     parts.meter.style.setProperty("--fill", `var(--${share > 1 ? "bad" : share > 0.5 ? "accent" : "good"})`);
@@ -79,7 +79,7 @@ function showWinners() {
   const wonBy = (name) => winners.filter(([, node]) => node === name).map(([part]) => part);
   for (const [name, { button, won, agent }] of cards) {
     const parts = wonBy(name);
-    setText(won, parts.join(" · "));
+    setText(won, parts.length === BODY_PARTS ? "the whole body" : parts.join(" · "));
     [won.hidden, agent.hidden] = [!parts.length, parts.length > 0];
     button.ariaPressed = String(name === topics.chosen);
     button.classList.toggle("winning", parts.length > 0);
