@@ -38,10 +38,15 @@ class Line:
     def say(self, do, **fields):
         self.socket.send(json.dumps({"do": do, **fields}))
 
+    def receive(self):
+        news = json.loads(self.socket.recv(timeout=120))
+        self.topics |= news
+        self.say("ack")
+        return news
+
     def until(self, topic, condition=bool):
         while topic not in self.topics or not condition(self.topics[topic]):
-            self.topics |= json.loads(self.socket.recv(timeout=120))
-            self.say("ack")
+            self.receive()
         return self.topics[topic]
 
     def until_step(self, step):

@@ -49,8 +49,9 @@ def console(
     if society:
         cams.connect(society)
     with Console(society, bind=bind, port=port, hosts=host or (), out=out, maps=maps or ()) as served:
+        contests = [path for path in files or () if path.suffix.lower() == ".json"]
         for path in files or ():
-            if path.suffix.lower() == ".json":
+            if path in contests:
                 served.hub.resume_contest(path)
             else:
                 served.hub.open(path)
@@ -59,6 +60,7 @@ def console(
             typer.echo(
                 "Other machines can connect, without encryption. Use a network that you trust.", err=True
             )
-        print(*links, f"Console: {served.address}", "Ctrl-C stops it.", sep="\n", flush=True)
+        view = "#studies" if contests or trial else ""
+        print(*links, f"Console: {served.address}{view}", "Ctrl-C stops it.", sep="\n", flush=True)
         with suppress(KeyboardInterrupt):
             threading.Event().wait()

@@ -67,7 +67,7 @@ def make_app(hub: Hub) -> Starlette:
     async def open_upload(request: Request) -> str:
         name = request.query_params.get("name", "")[:100] or "upload"
         with tempfile.NamedTemporaryFile(prefix="dca-upload-") as file:
-            async for chunk in _chunks(request, MAX_UPLOAD_BYTES):
+            async for chunk in _chunks(request, MAX_UPLOAD_BYTES, "name the file to `dca console` instead"):
                 file.write(chunk)
             file.flush()
             try:
@@ -100,19 +100,17 @@ def _for_organiser(path: str, handler: Callable[[Request], Awaitable[object]]) -
     return Route(path, endpoint, methods=["POST"])
 
 
-async def _chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+async def _chunks(request: Request, limit: int, remedy: str) -> AsyncIterator[bytes]:
     size, promised = 0, int(request.headers.get("content-length", 0))
     async for chunk in request.stream():
         size += len(chunk)
         if max(size, promised) > limit:
-            raise BadInput(
-                f"this is over {limit:,} bytes, the limit; name a large file to `dca console` instead"
-            )
+            raise BadInput(f"this is over {limit:,} bytes, the limit; {remedy}")
         yield chunk
 
 
 async def _read(request: Request, shape: Any) -> Any:
-    body = b"".join([chunk async for chunk in _chunks(request, MAX_REQUEST_BYTES)])
+    body = b"".join([chunk async for chunk in _chunks(request, MAX_REQUEST_BYTES, "shorten it")])
     try:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

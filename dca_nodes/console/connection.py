@@ -68,7 +68,7 @@ class Connection:
                 await asyncio.sleep(1 - clock() % 1)
             try:
                 await self._hear(_decoder.decode(message.get("text") or message.get("bytes") or b""))
-            except (BadInput, msgspec.DecodeError) as error:
+            except (BadInput, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 self._own.post(refusal={"text": str(error), "second": second})
 
     async def _hear(self, said: Saying) -> None:

@@ -31,6 +31,7 @@ class LiveRoom(Room):
         self.guest_seat = Seat()
         self._wanted: dict[str, list[type[cams.Message]]] = {}
         self._lineup: object = None
+        self._guest_may_play = False
         self._without_network: set[str] = set()
         self._closed = threading.Event()
         self._changed = threading.Event()
@@ -92,6 +93,7 @@ class LiveRoom(Room):
                 "relieving": any(society.nodes[name].config.get("relieves") for name in humans),
             },
         )
+        self._guest_may_play = bool(here)
         self.guest_seat.bulletin.post(phase=Phase("guest", "playing" if here else "waiting"))
 
     def _worth_watching(self, types: Iterable[type[cams.Message]]) -> dict[str, list[type[cams.Message]]]:
@@ -127,4 +129,4 @@ class LiveRoom(Room):
                 self.guest_seat.chair = seen.message
         if topics := onlooker.take(batch):
             self.bulletin.post(**topics)
-            self.guest_seat.show(self.bulletin.topics)
+            self.guest_seat.show(self.bulletin.topics if self._guest_may_play else {"frame": None})

@@ -33,6 +33,11 @@ class _Abandoned(Exception):
     """The attempt counts for nothing, and the level is offered again. The text says why."""
 
 
+def _is_play(action: Action) -> bool:
+    """A page repeats its keys even when none is held, so a proposal alone shows nobody."""
+    return bool(action.winners and (action.move.speed or action.trigger))
+
+
 def folder_name(name: str) -> str:
     """A plain name stays as it is. Any other gets a digest, so that no two people share a folder."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
@@ -53,6 +58,7 @@ class Trial:
         self.folder = self._ledger.folder
         self._phase = Phase("trial", "starting")
         self._ready = threading.Event()
+        self._page_left = False
         self._closed = False
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -78,10 +84,13 @@ class Trial:
         }
 
     def _hear(self, said: Said | None) -> None:
-        if isinstance(said, Ready) and self._phase.step == "briefing":
-            self._ready.set()
-        elif said and not isinstance(said, Ready):
+        if said is None:
+            self._page_left = True
+        elif not isinstance(said, Ready):
             raise BadInput("a trial has no opponents to rate")
+        elif self._phase.step == "briefing":
+            self._page_left = False
+            self._ready.set()
 
     def _announce(self, phase: Phase) -> None:
         self._phase = phase
@@ -135,7 +144,7 @@ class Trial:
         outcome: Outcome | None = None
         last_tick, played = 0, False
         while True:
-            if self._closed or not self.seat.is_taken:
+            if self._closed or self._page_left:
                 raise _Abandoned("The page was closed during the level, so it starts again.")
             server.check()
             for seen in player.receive(POLL_SECONDS):
@@ -145,7 +154,7 @@ class Trial:
                     self._announce(replace(self._phase, step="playing"))
                     outcome, last_tick = judge(seen.message, course), seen.tick or 0
                 tracer.take([seen])
-                played |= isinstance(seen.message, Action) and bool(seen.message.winners)
+                played |= isinstance(seen.message, Action) and _is_play(seen.message)
                 if outcome and isinstance(seen.message, Percept) and (seen.tick or 0) >= last_tick:
                     if not played:
                         raise _Abandoned("Nobody was at the controls, so the level starts again.")

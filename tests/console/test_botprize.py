@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from dca_nodes.console.botprize import new_ratings, read_ratings
+from dca_nodes.console.botprize import Contest, new_ratings, read_ratings
 from dca_nodes.console.botprize.match import draw_aliases
 from dca_nodes.console.botprize.ratings import game_scores, humanness
 from dca_nodes.console.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
+from dca_nodes.console.rooms import Page, Rate
 from dca_nodes.errors import BadInput
 from tests.console_support import line
 
@@ -57,15 +58,35 @@ def test_sides_that_cannot_meet_are_refused(judges, confederates, words):
 
 def test_a_ratings_file_reads_however_it_was_saved_and_a_newer_one_is_refused(tmp_path):
     path = tmp_path / "ratings.json"
-    path.write_bytes(codecs.BOM_UTF8 + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
+    path.write_bytes(codecs.BOM_UTF8 + SAMPLE.read_bytes().replace(b"\n", b"\r\n").replace(b"1}", b"1.0}"))
     assert read_ratings(path).games[0].ratings == {"bot": 1}
     for old, new, words in [
         ('"version": 1', '"version": 2', "upgrade"),
         ('{"bot": 1}', '{"bot": 5}', "<= 4"),
+        ('{"bot": 1}', '{"judge": 1}', "only the bot and the confederate"),
+        ('"judge script"', '" "', r"as a name.*games\[0\]"),
+        ('"Alder"', '"Yew"', "same alias"),
+        ('"judged": false', '"judged": true', "two ratings"),
     ]:
         path.write_text(SAMPLE.read_text().replace(old, new))
         with pytest.raises(BadInput, match=words):
             read_ratings(path)
+
+
+def test_ratings_survive_a_second_console_a_failed_save_and_a_lost_map(tmp_path):
+    path = tmp_path / "ratings.json"
+    path.write_text(SAMPLE.read_text().replace("courtyard", "gone.bsp"))
+    contest = Contest(read_ratings(path), path)
+    with pytest.raises(BadInput, match="another console"):
+        Contest(read_ratings(path), path)
+    path.unlink()
+    path.mkdir()
+    contest.seats["judge", "judge script"].hear(Page(), Rate("Alder", 3))
+    assert "cannot write" in contest.summary()["problem"]
+    path.rmdir()
+    contest.close()
+    assert read_ratings(path).games[0].ratings == {"bot": 1, "confederate": 3}
+    Contest(read_ratings(path), path).close()
 
 
 def test_a_contest_goes_on_from_its_file_and_only_the_judge_may_rate(console, tmp_path):

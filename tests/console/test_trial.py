@@ -1,7 +1,9 @@
 import math
 
+from dca_nodes.console import trial
 from dca_nodes.console.trial import folder_name
 from dca_nodes.evaluation.traces import Author, read_trace
+from dca_nodes.games.quake2.campaign import ladder_course
 from dca_nodes.games.quake2.levels import ladder_level
 from tests.console_support import line
 
@@ -11,6 +13,18 @@ def test_names_never_leave_the_folder_or_share_one():
     folders = [folder_name(name) for name in names]
     assert folders[0] == "p01" and len(set(folders)) == len(names)
     assert all(folder.isascii() and folder.replace("-", "").isalnum() for folder in folders)
+
+
+def test_a_page_that_repeats_idle_keys_until_time_runs_out_has_not_played(console, tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "ladder_course", lambda level, seed: ladder_course(level, seed, 0.8))
+    with line(console.hub.begin_trial("P01", "1", 1)) as page:
+        page.until_step("briefing")
+        page.say("ready")
+        while "note" not in page.topics["phase"]:
+            if frame := page.receive().get("frame"):
+                page.say("press", keys={"episode": frame["episode"]})
+        assert "Nobody was at the controls" in page.topics["phase"]["note"]
+    assert not list(tmp_path.glob("studies/**/*.json*"))
 
 
 def test_an_abandoned_level_leaves_nothing_and_a_finished_one_is_not_played_again(console, tmp_path):

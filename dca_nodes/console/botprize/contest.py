@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,7 +11,15 @@ from msgspec.structs import replace
 
 import cams
 from dca_nodes.console.botprize.match import CalledOff, Match, draw_aliases
-from dca_nodes.console.botprize.ratings import Game, Ratings, Role, game_scores, humanness
+from dca_nodes.console.botprize.ratings import (
+    OPPONENTS,
+    Game,
+    Ratings,
+    Role,
+    game_scores,
+    humanness,
+    sole_writer,
+)
 from dca_nodes.console.botprize.rotation import IMPERFECT
 from dca_nodes.console.rooms import Finish, Rate, Ready, Said
 from dca_nodes.console.seat import Phase, Seat, Step
@@ -18,8 +27,6 @@ from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.duel.match import arena_or_map
 from dca_nodes.evaluation.roles import body_of
-
-OPPONENTS: tuple[Role, ...] = ("bot", "confederate")
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +46,10 @@ class Contest:
     def __init__(self, ratings: Ratings, path: Path) -> None:
         self.path = path
         self._ratings = ratings
-        self._course = arena_or_map(ratings.map)
-        self._bots = {
-            name: cams.load_society(name) for name in {it.bot for it in ratings.games if not it.scores}
-        }
+        # What has been played needs neither its map nor its bots, which may be gone by now.
+        unplayed = [game for game in ratings.games if not game.scores]
+        self._course = arena_or_map(ratings.map) if unplayed else None
+        self._bots = {name: cams.load_society(name) for name in {game.bot for game in unplayed}}
         for society in self._bots.values():
             body_of(society)
         people = dict.fromkeys(person for game in ratings.games for person in _people(game))
@@ -51,17 +58,26 @@ class Contest:
         self._steps: dict[Person, Step] = {}
         self._notes: dict[Person, str] = {}
         self._problem = ""
+        self._unsaved = ""
+        """Why the file lags behind `ratings`, if it does."""
         self._threads: list[threading.Thread] = []
         self._closed = False
         self._lock = threading.RLock()
-        for seat in self.seats.values():
-            seat.show({"place": place_of(self._course.title, self._course.bsp)})
+        if self._course:
+            for seat in self.seats.values():
+                seat.show({"place": place_of(self._course.title, self._course.bsp)})
         self._announce()
+        self._cleanup = ExitStack()
+        if not all(game.judged for game in ratings.games):
+            self._cleanup.enter_context(sole_writer(path))
 
     def close(self) -> None:
         self._closed = True
         for thread in self._threads:
             thread.join()
+        with self._cleanup, self._lock:
+            if self._unsaved:
+                self._save()
 
     def summary(self) -> dict[str, object]:
         """For the organiser alone."""
@@ -73,7 +89,7 @@ class Contest:
                 "judged": sum(game.judged for game in games),
                 "scripted": any(game.scripted for game in games),
                 "imperfect": len(self.seats) // 2 in IMPERFECT,
-                "problem": self._problem,
+                "problem": self._unsaved or self._problem,
                 "bots": humanness(games, "bot"),
                 "confederates": humanness(games, "confederate"),
                 "scores": game_scores(games),
@@ -143,12 +159,10 @@ class Contest:
         """A failure is the organiser's to mend. The ratings stay in memory, and the next save holds them."""
         try:
             self._ratings.save(self.path)
+            self._unsaved = ""
         except BadInput as error:
-            self._report(str(error))
-
-    def _report(self, problem: str) -> None:
-        log.error("%s", problem)
-        self._problem = problem
+            self._unsaved = str(error)
+            log.error("%s", error)
 
     def _start_if_ready(self, game: Game) -> None:
         people = _people(game)
@@ -170,6 +184,7 @@ class Contest:
         def is_called_off() -> bool:
             return self._closed or not all(seat.is_taken for seat in seats.values())
 
+        assert self._course
         aliases = draw_aliases()
         scores: dict[Role, int] = {}
         seconds, bot = 60 * self._ratings.minutes, self._bots[game.bot]
@@ -177,8 +192,9 @@ class Contest:
             scores = Match(self._course, seconds, bot, seats, aliases, on_start, is_called_off).play()
         except CalledOff:
             pass
-        except (BadInput, Failure, cams.CamsError) as error:
-            self._report(f"round {game.round} of {game.bot} was called off: {error}")
+        except (BadInput, Failure, cams.CamsError, OSError) as error:
+            self._problem = f"round {game.round} of {game.bot} was called off: {error}"
+            log.error("%s", self._problem)
         with self._lock:
             for person in people:
                 del self._steps[person]

@@ -82,9 +82,9 @@ class Match:
                 self._until(lambda: self._players["bot"].surveyed, JOIN_PATIENCE)
             self._start_afresh()
             judge = self._players["judge"]
-            self._until(
-                lambda: bool(judge.view and judge.view.time >= self.seconds), self.seconds + JOIN_PATIENCE
-            )
+            assert judge.view
+            end = judge.view.time + self.seconds  # The game's clock ran while the players came back in.
+            self._until(lambda: bool(judge.view and judge.view.time >= end), self.seconds + JOIN_PATIENCE)
             return {role: self._players[role].score for role in ROLES}
 
     def _join(self, role: Role, stack: ExitStack) -> None:

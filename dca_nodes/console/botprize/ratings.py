@@ -1,6 +1,8 @@
 """The ratings file, and the paper's two tables. docs/console.md has the format."""
 
-from collections.abc import Sequence
+import fcntl
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Literal
@@ -18,6 +20,7 @@ CONVINCED = 4
 """The rating that says: this opponent is a person."""
 
 Role = Literal["judge", "confederate", "bot"]
+OPPONENTS: tuple[Role, ...] = ("bot", "confederate")
 Minutes = Annotated[float, msgspec.Meta(gt=0, le=60)]
 
 
@@ -36,8 +39,15 @@ class Game(msgspec.Struct, forbid_unknown_fields=True):
     """Whether a program drove the judge's or the confederate's browser."""
 
     def __post_init__(self) -> None:
+        self.judge, self.confederate = checked_name(self.judge), checked_name(self.confederate)
         if {len(self.aliases), len(self.scores)} not in ({0}, {3}):
             raise ValueError("a game has three aliases and three scores, or none")
+        if len(set(self.aliases.values())) < len(self.aliases):
+            raise ValueError("two players of a game have the same alias")
+        if not self.ratings.keys() <= set(OPPONENTS if self.scores else ()):
+            raise ValueError("only the bot and the confederate of a game with scores can have ratings")
+        if self.judged and len(self.ratings) < len(OPPONENTS):
+            raise ValueError("a judged game has two ratings")
 
 
 class Ratings(msgspec.Struct, forbid_unknown_fields=True):
@@ -98,13 +108,31 @@ def new_ratings(
 def read_ratings(path: Path) -> Ratings:
     text = read_text(path, MAX_RATINGS_BYTES, "ratings file")
     try:
-        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+        if (version := msgspec.json.decode(text, type=_Versioned, strict=False).version) > VERSION:
             raise BadInput(
                 f"{path} holds ratings of version {version}, newer than {VERSION}; upgrade cams-dca"
             )
-        return msgspec.json.decode(text, type=Ratings)
+        return msgspec.json.decode(text, type=Ratings, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise BadInput(f"{path} does not hold BotPrize ratings: {error}; name a ratings.json") from None
+        raise BadInput(f"{path} does not hold BotPrize ratings: {error}; mend it, or name another") from None
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Two consoles that went on with one file would each overwrite the other's ratings."""
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # The file itself is replaced at each save, so it cannot hold the lock.
+            lock = stack.enter_context(path.with_name(f".{path.name}.lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(f"another console is going on with {path}; use that one, or stop it") from None
+        except OSError as error:
+            raise BadInput(
+                f"cannot save ratings in {path.parent}: {error.strerror}; use a folder of your own"
+            ) from None
+        yield
 
 
 def humanness(games: Sequence[Game], role: Literal["bot", "confederate"]) -> list[Humanness]:
