@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import struct
 import time
 
 import pytest
@@ -82,3 +83,11 @@ def hall(*items, monster=None, length=1024):
     if monster:
         level.monster(monster, (512, 64, 0), facing=180)
     return level.bsp()
+
+
+def pak_of(members):
+    body = directory = b""
+    for name, data in members.items():
+        directory += struct.pack("<56sII", name.encode(), 12 + len(body), len(data))
+        body += data
+    return struct.pack("<4sII", b"PACK", 12 + len(body), len(directory)) + body + directory

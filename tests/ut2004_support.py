@@ -1,12 +1,15 @@
 """Helpers for tests against the GameBots double."""
 
 import contextlib
+import functools
 import time
 
 import cams
 from dca_nodes.evaluation.roles import for_ut2004, senders
 from dca_nodes.games.ut2004.messages import Glimpse
 from dca_nodes.messages import Moved
+from tests.gamebots_double import reports
+from tests.gamebots_double.world import World
 
 PATIENCE = 60
 
@@ -68,3 +71,17 @@ def refereed(double, society, *types, start=cams.Runner):
         referee = Referee(double, live, *types)
         referee.join()
         yield referee
+
+
+@functools.cache
+def a_match():
+    """The bytes of a handshake and some seconds of a fight."""
+    world, said = World("DM-Fuzz", seed=1), ["HELLO_BOT"]
+    pawn = world.add("me", tell=said.append)
+    said += reports.handshake(world, with_graph=True)
+    world.add("foe", built_in=True)
+    for tick in range(120):
+        world.tick()
+        if tick % 20 == 1:
+            said += reports.batch(world, pawn, {"range0": ((1, 0, 0), 900)}, with_scores=True)
+    return "".join(f"{line}\r\n" for line in said).encode()

@@ -30,6 +30,7 @@ from dca_nodes.messages import (
 
 SHOTS_LAST_SECONDS = 5.0
 FATAL_HIT_SECONDS = 0.35
+PLAYERS_REMEMBERED = 256
 
 _SOUNDS = {"proj": "explosion", "grenade": "explosion", "flak": "shot", "gun": "shot", "rifle": "shot"}
 _SOUNDS |= {"launcher": "shot", "pawn": "step"}
@@ -64,6 +65,8 @@ class Life(msgspec.Struct):
         before, self.me, time = self.me, me, seen.time
         self.shots = [shot for shot in self.shots if time - shot.time < SHOTS_LAST_SECONDS]
         self.last_seen |= {it.id: to_position(it.location) for it in seen.batch.players if it.location}
+        for gone in list(self.last_seen)[:-PLAYERS_REMEMBERED]:  # those who leave the game never die
+            del self.last_seen[gone]
         just_spawned = False
         if before and not any(isinstance(sign, records.Spawn) for sign in signs):
             yield from (self._fire(time, slot) for slot in _slots_fired(before, me, seen))

@@ -1,6 +1,5 @@
 """The GameBots codec and session, without sockets."""
 
-import random
 import re
 
 import pytest
@@ -8,35 +7,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.ut2004.inventory import Inventory
+from dca_nodes.games.ut2004.life import PLAYERS_REMEMBERED, Life
+from dca_nodes.games.ut2004.messages import Glimpse, Match
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.commands import command
 from dca_nodes.games.ut2004.protocol.decoder import Decoder
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Over, Welcome
 from dca_nodes.games.ut2004.protocol.lines import MAX_LINE_BYTES, parse_line
 from dca_nodes.games.ut2004.protocol.session import BOT_PORT, Session
-from dca_nodes.games.ut2004.surveyor import graph_of
-from tests.gamebots_double import reports
+from dca_nodes.messages import Player
 from tests.gamebots_double.wire import Order
-from tests.gamebots_double.world import World
+from tests.ut2004_support import a_match
 
 
 def read(*lines):
     decoder = Decoder()
     return list(decoder.read("".join(f"{line}\r\n" for line in lines).encode("latin-1"))), decoder
-
-
-def a_match():
-    """The bytes of a handshake and some seconds of a fight."""
-    world, said = World("DM-Fuzz", seed=1), ["HELLO_BOT"]
-    pawn = world.add("me", tell=said.append)
-    said += reports.handshake(world, with_graph=True)
-    world.add("foe", built_in=True)
-    for tick in range(120):
-        world.tick()
-        if tick % 20 == 1:
-            said += reports.batch(world, pawn, {"range0": ((1, 0, 0), 900)}, with_scores=True)
-    return "".join(f"{line}\r\n" for line in said).encode()
 
 
 def test_values_may_hold_spaces_or_nothing_and_case_is_ignored():
@@ -80,6 +66,19 @@ def test_an_endless_line_takes_no_memory():
     assert list(decoder.read(b"\r\nSPW\r\n")) == [records.Spawn()]
 
 
+def test_a_batch_of_long_lines_is_cut_off(monkeypatch):
+    monkeypatch.setattr("dca_nodes.games.ut2004.protocol.decoder.MAX_BLOCK_CHARACTERS", 250)
+    batches, decoder = read(*["BEG {Time 1}", *["PLR {Id " + "a" * 100 + "}"] * 5, "END"] * 2)
+    assert ([len(batch.players) for batch in batches], decoder.malformed) == ([2, 2], 6)
+
+
+def test_players_who_come_and_go_are_not_remembered_for_ever():
+    life, match = Life(1), Match(1, "me", Welcome(records.Game()))
+    crowd = Batch(0, players=tuple(records.Player(str(n), location=(0, 0, 0)) for n in range(300)))
+    list(life.live(match, Glimpse(1, 0, 0.1, crowd, True, None, (), 0), (), Player((0, 0, 0), 0, 0)))
+    assert list(life.last_seen) == [str(n) for n in range(300 - PLAYERS_REMEMBERED, 300)]
+
+
 def test_the_links_of_a_broken_nav_point_go_with_it():
     lines = [
         "NAV {Id a} {Location 0,0,0}",
@@ -107,42 +106,6 @@ def test_commands_avoid_the_servers_traps():
     for mistake in (command("MOVE", Location=(1, 2, 3)), command("CONF", visiontime=1), command("RUN")):
         with pytest.raises(ValueError, match="GameBots has no command"):
             mistake.encode()
-
-
-def test_seeded_fuzzing_finds_no_crash():
-    chance, lines, outcomes = random.Random(1), a_match().split(b"\r\n"), set()
-    words = [
-        b"{",
-        b"}",
-        b" ",
-        b",",
-        b"None",
-        b"-",
-        b"9" * 30,
-        b"1e308",
-        b"nan",
-        b"\xff",
-        b"\0",
-        b"\n",
-        b"",
-        b"0",
-    ]
-    for _ in range(60):
-        mutated = list(lines)
-        for _ in range(40):
-            at, other = chance.randrange(1, len(lines)), chance.choice(lines)
-            cut = chance.randint(0, len(mutated[at]))
-            spliced = mutated[at][:cut] + chance.choice(words) + mutated[at][cut + chance.randrange(4) :]
-            mutated[at] = chance.choice([spliced, spliced, other, chance.randbytes(20)])
-        session, inventory = new_session(), Inventory()
-        for happening in session.receive(b"\r\n".join(mutated), 0):
-            outcomes.add(type(happening))
-            inventory.follow(happening)
-            assert min(inventory.shots) >= -1
-            if isinstance(happening, Welcome):
-                assert graph_of(happening).node_count >= len(happening.places)
-        assert session.decoder.malformed > 0
-    assert {Welcome, Batch, records.Pickup} <= outcomes
 
 
 def new_session(password=""):

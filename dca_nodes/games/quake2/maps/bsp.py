@@ -8,13 +8,13 @@ import numpy as np
 
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.maps.entities import Entity, parse_entities
+from dca_nodes.games.quake2.protocol.download import MAX_MAP_BYTES
 from dca_nodes.navigation import Box, Matter, Pose, Solids
 from dca_nodes.navigation.arrays import Array, pack
 
 if TYPE_CHECKING:
     from dca_nodes.navigation import Geometry
 
-MAX_MAP_BYTES = 32 * 2**20
 MAX_ENTITY_BYTES = 2**20
 MAX_COORDINATE = 2.0**17
 
@@ -191,6 +191,8 @@ def _check_references(bsp: Bsp) -> None:
     check("a brush's first side", brushes["first_side"], 0, len(bsp.sides))
     check("a brush's number of sides", brushes["sides"], 0, 1024)
     check("a brush's last side", brushes["first_side"] + brushes["sides"], 0, len(bsp.sides))
+    if brushes["sides"].sum() > len(bsp.sides):  # or a small file could unfold to millions of them
+        raise ValueError("its brushes share their sides")
     check("a leaf's brush", bsp.leaf_brushes, 0, len(brushes) - 1)
     check(
         "a leaf's brush list", leaves["first_brush"].astype(int) + leaves["brushes"], 0, len(bsp.leaf_brushes)

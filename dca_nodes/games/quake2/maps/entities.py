@@ -8,7 +8,7 @@ from dca_nodes.navigation import Point
 MAX_ENTITIES = 8192
 
 _TOKEN = re.compile(r'//[^\n]*|"([^"]*)"|([{}])|([^\s"{}]+)|(")')
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _LARGEST = 1e6
 
 

@@ -4,13 +4,18 @@ import math
 from collections import defaultdict
 
 from dca_nodes.angles import direction
+from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.maps.bsp import Bsp
 from dca_nodes.games.quake2.maps.entities import Entity
 from dca_nodes.navigation import Box, Gate, Lift, Point, Pose, Site, Switch, Teleporter
 
+MAX_MECHANISMS = 1024  # the game holds no more entities than this
+MAX_SWITCHES = 4096  # counted once for each door that they work
+
 _ENTRANCES = ("info_player_start", "info_player_deathmatch", "info_player_coop")
 _TRIGGERS = ("trigger_multiple", "trigger_once")
 _RELAYS = ("trigger_relay", "trigger_counter", "trigger_key", "func_door", "func_door_rotating")
+_OTHER_MECHANISMS = ("func_button", "func_explosive", "func_plat", "misc_teleporter", "trigger_hurt")
 _KEY_NAMES = {
     "key_data_cd": "data cd",
     "key_blue_key": "blue key",
@@ -32,11 +37,14 @@ _TELEPORTER_FIELD = Box((-8.0, -8.0, 8.0), (8.0, 8.0, 24.0))
 
 
 def site_of(bsp: Bsp) -> Site:
+    if len(bsp.find(*_TRIGGERS, *_RELAYS, *_OTHER_MECHANISMS)) > MAX_MECHANISMS:
+        raise BadInput(f"the map has over {MAX_MECHANISMS:,} doors, lifts and triggers; use a smaller map")
     wiring = _Wiring(bsp)
     teams: dict[object, list[Entity]] = defaultdict(list)
     for door in _with_models(bsp, "func_door", "func_door_rotating"):
         teams[door.get("team") or door.model].append(door)
-    destinations = {entity.get("targetname"): entity.origin for entity in reversed(bsp.entities)}
+    # The game compares targets without regard to case.
+    destinations = {it["targetname"].lower(): it.origin for it in bsp.entities[::-1] if it.get("targetname")}
     return Site(
         entrances=[entity.origin for entity in bsp.find(*_ENTRANCES)],
         gates=[
@@ -45,9 +53,9 @@ def site_of(bsp: Bsp) -> Site:
         ],
         lifts=[_lift(bsp, plat) for plat in _with_models(bsp, "func_plat")],
         teleporters=[
-            Teleporter(_TELEPORTER_FIELD.moved(pad.origin), destinations[pad["target"]])
+            Teleporter(_TELEPORTER_FIELD.moved(pad.origin), destinations[pad["target"].lower()])
             for pad in bsp.find("misc_teleporter")
-            if pad.get("target", "") in destinations
+            if pad.get("target", "").lower() in destinations
         ],
         hazards=[_box(bsp, it) for it in _with_models(bsp, "trigger_hurt") if not it.flags & _STARTS_OFF],
     )
@@ -58,29 +66,34 @@ class _Wiring:
 
     def __init__(self, bsp: Bsp) -> None:
         self._bsp = bsp
+        self._switches_found = 0
         self._callers: dict[str, list[Entity]] = defaultdict(list)
         for entity in bsp.entities:
-            self._callers[entity.get("target", "").lower()].append(entity)
+            if entity.classname in (*_RELAYS, *_TRIGGERS, "func_button"):
+                self._callers[entity.get("target", "").lower()].append(entity)
         self._callers.pop("", None)
 
     def switches(self, mechanism: Entity) -> list[Switch]:
         found: list[Switch] = []
-        pending: list[tuple[str, str | None]] = [(mechanism.get("targetname", ""), None)]
+        pending: list[tuple[str, str | None]] = [(mechanism.get("targetname", "").lower(), None)]
         followed = set()
         while pending:
             name, key = pending.pop()
             if name in followed:
                 continue
             followed.add(name)
-            for caller in self._callers.get(name.lower(), ()):
+            for caller in self._callers.get(name, ()):
                 kind = caller.classname
                 if kind in _RELAYS:
-                    item = caller.get("item", "") if kind == "trigger_key" else ""
-                    pending.append((caller.get("targetname", ""), _KEY_NAMES.get(item, item) or key))
+                    item = caller.get("item", "").lower() if kind == "trigger_key" else ""
+                    pending.append((caller.get("targetname", "").lower(), _KEY_NAMES.get(item, item) or key))
                 elif caller.model and kind == "func_button":
                     found.append(Switch(_box(self._bsp, caller), caller.number("health") > 0, key))
                 elif caller.model and kind in _TRIGGERS and not caller.flags & _NOT_FOR_PLAYERS:
                     found.append(Switch(_box(self._bsp, caller), key=key))
+        self._switches_found += len(found)
+        if self._switches_found > MAX_SWITCHES:
+            raise BadInput(f"the map's doors have over {MAX_SWITCHES:,} switches; use a simpler map")
         return found
 
 

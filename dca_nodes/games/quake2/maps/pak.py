@@ -8,7 +8,8 @@ from typing import BinaryIO
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_limited
-from dca_nodes.games.quake2.maps.bsp import MAX_MAP_BYTES, read_bsp
+from dca_nodes.games.quake2.maps.bsp import read_bsp
+from dca_nodes.games.quake2.protocol.download import MAX_MAP_BYTES
 
 MAX_PAK_MEMBERS = 65536
 
@@ -61,7 +62,7 @@ def _choose(members: list[str], wanted: str, path: Path) -> str:
     for spelling in (wanted, f"{wanted}.bsp", f"maps/{wanted}", f"maps/{wanted}.bsp"):
         if spelling in members:
             return spelling
-    nearest = difflib.get_close_matches(wanted, members, n=1, cutoff=0)[0]
+    nearest = difflib.get_close_matches(wanted, members[:1000], n=1, cutoff=0)[0]
     problem = f"has no map {wanted!r}" if wanted else f"holds {len(members)} maps"
     raise BadInput(f"{path} {problem}; name one, as in {path}:{nearest}")
 
@@ -93,7 +94,7 @@ def _directory(file: BinaryIO, path: Path) -> dict[str, tuple[int, int]]:
         _normalised(name.partition(b"\0")[0].decode("latin-1")): (start, size)
         for name, start, size in _MEMBER.iter_unpack(listing)
     }
-    return {name: place for name, place in members.items() if name.endswith(".bsp")}
+    return {name: place for name, place in members.items() if name.endswith(".bsp") and name.isprintable()}
 
 
 def _normalised(member: str) -> str:

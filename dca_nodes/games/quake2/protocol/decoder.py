@@ -132,6 +132,8 @@ class Decoder:
             if kind == _Id.FRAME:
                 if snapshot := self._read_frame(reader):
                     snapshots.append(snapshot)
+                    if len(snapshots) > _FRAMES_KEPT:  # a server sends one; each costs a copy of the world
+                        raise Malformed(f"over {_FRAMES_KEPT} frames come at once")
             elif kind == _Id.SOUND:
                 sounds.append(read_sound(reader))
             elif kind == _Id.TEMP_ENTITY:

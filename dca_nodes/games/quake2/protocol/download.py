@@ -7,7 +7,7 @@ from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol.checksums import map_checksum
 from dca_nodes.games.quake2.protocol.decoder import Download
 
-MAX_MAP_BYTES = 30_000_000
+MAX_MAP_BYTES = 32 * 2**20
 
 _MAP_PATH = re.compile(r"maps(/[\w!#&()+@\[\]-][\w!#&()+@\[\].-]*)+\.bsp", re.ASCII | re.IGNORECASE)
 _MAX_PATH = 63

@@ -9,6 +9,7 @@ from dca_nodes.games.ut2004.protocol.lines import Framer, Line
 from dca_nodes.games.ut2004.protocol.records import Record, read_record
 
 MAX_BLOCK_LINES = 100_000
+MAX_BLOCK_CHARACTERS = 8_000_000  # in its values, so that a handshake always fits a message
 
 # By the type that opens a block: the type that closes it, and what belongs in it. Other lines pass by.
 _BLOCKS = {
@@ -39,6 +40,7 @@ class Decoder:
         self.unknown: Counter[str] = Counter()
         self._framer = Framer()
         self._open: dict[str, tuple[Line, list[Record]]] = {}
+        self._characters: dict[str, int] = {}
 
     def read(self, data: bytes) -> Iterator[Happening | Line]:
         """Lines about the connection itself are passed on as they are."""
@@ -50,30 +52,31 @@ class Decoder:
             except ValueError:
                 self.malformed += 1
                 if line and line.type == "NAV":  # or its links would be taken for the last point's
-                    self._gather("NAV", records.NavPoint(""))
+                    self._gather(line, records.NavPoint(""))
             else:
                 if happening is not None:
                     yield happening
 
     def _take(self, line: Line) -> Happening | Line | None:
         if line.type in _BLOCKS:
-            self._open[line.type] = line, []
+            self._open[line.type], self._characters[line.type] = (line, []), 0
         elif line.type in _OPENERS:
             if block := self._open.pop(_OPENERS[line.type], None):
                 return _whole(*block)
         elif line.type in _ABOUT_THE_CONNECTION:
             return line
         elif (record := read_record(line)) is not None:
-            return None if self._gather(line.type, record) else record
+            return None if self._gather(line, record) else record
         elif line.type not in _OF_NO_USE:
             room = line.type in self.unknown or len(self.unknown) < _UNKNOWN_TYPES_KEPT
             self.unknown[line.type if room else "others"] += 1
         return None
 
-    def _gather(self, line_type: str, record: Record) -> bool:
+    def _gather(self, line: Line, record: Record) -> bool:
         for opener, (_, gathered) in reversed(self._open.items()):
-            if line_type in _BLOCKS[opener][1]:
-                if len(gathered) < MAX_BLOCK_LINES:
+            if line.type in _BLOCKS[opener][1]:
+                self._characters[opener] += sum(map(len, line.attributes.values()))
+                if len(gathered) < MAX_BLOCK_LINES and self._characters[opener] <= MAX_BLOCK_CHARACTERS:
                     gathered.append(record)
                 else:
                     self.malformed += 1

@@ -1,13 +1,13 @@
-import contextlib
+import dataclasses
 import struct
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2.levels import Box, Level
 from dca_nodes.games.quake2.maps import MAX_MAP_BYTES, read_bsp
-from dca_nodes.games.quake2.maps.entities import parse_entities
+from dca_nodes.games.quake2.maps.entities import Entity, parse_entities
+from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.protocol import map_checksum
 from dca_nodes.navigation import Matter
 from tests.quake2_support import hall
@@ -59,6 +59,7 @@ def patched(lump, offset, value):
         (lambda: patched(1, 0, struct.pack("<f", float("nan"))), "a plane's normal is out of range"),
         (lambda: patched(4, 4, struct.pack("<i", 10**6)), "a node's child is out of range"),
         (lambda: patched(14, 0, struct.pack("<i", -5)), "a brush's first side is out of range"),
+        (lambda: patched(14, 4, struct.pack("<i", 12)), "its brushes share their sides"),
         (lambda: patched(0, 0, b"}"), "entity 1 has a misplaced '}'"),
     ],
 )
@@ -72,15 +73,6 @@ def test_a_tree_with_a_cycle_is_still_read():
     assert read_bsp(patched(4, 4, struct.pack("<i", 0))).solids().poses
 
 
-@given(st.lists(st.tuples(st.floats(0, 1, exclude_max=True), st.integers(0, 255)), min_size=1, max_size=30))
-def test_changed_bytes_give_a_usable_map_or_a_clear_error(changes):
-    data = bytearray(hall())
-    for place, value in changes:
-        data[int(place * len(data))] = value
-    with contextlib.suppress(BadInput):
-        assert 0 <= read_bsp(bytes(data)).geometry().trace((0, 0, 24), (2000, 9, 24)).fraction <= 1
-
-
 def test_entities_are_read_as_the_game_reads_them():
     text = (
         b'// made by hand\r\n{\r\n"ClassName" "func_door" "lip" "4units" "origin" "1 2" "x" "{//}"\r\n}\0junk'
@@ -88,3 +80,28 @@ def test_entities_are_read_as_the_game_reads_them():
     (door,) = parse_entities(text)
     assert (door.classname, door.origin, door["x"]) == ("func_door", (1, 2, 0), "{//}")
     assert (door.number("lip"), door.number("speed", 100)) == (4, 100)
+
+
+def test_a_number_after_a_control_character_is_zero():
+    assert Entity(lip="\x1c1").number("lip") == 0
+
+
+def site_with(*entities):
+    level = Level("door")
+    level.room(Box(0, 0, 0, 256, 256, 256))
+    level.door(Box(128, 0, 0, 144, 256, 128))
+    level.start((32, 32, 0))
+    return site_of(dataclasses.replace(read_bsp(level.bsp()), entities=entities))
+
+
+def test_a_teleporter_finds_its_target_in_any_letter_case_and_needs_one():
+    pads = Entity(classname="misc_teleporter", target="Exit"), Entity(classname="misc_teleporter")
+    site = site_with(*pads, Entity(targetname="EXIT", origin="1 2 3"), Entity(targetname=""))
+    assert [teleporter.destination for teleporter in site.teleporters] == [(1, 2, 3)]
+
+
+@pytest.mark.parametrize(("pairs", "message"), [(65, "over 4,096 switches"), (513, "over 1,024 doors")])
+def test_wiring_that_would_take_too_long_to_survey_is_refused(pairs, message):
+    door = Entity(classname="func_door", model="*1", targetname="all")
+    with pytest.raises(BadInput, match=message):
+        site_with(*[door, Entity(classname="func_button", model="*1", target="all")] * pairs)

@@ -4,15 +4,7 @@ import pytest
 
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.maps import load_map, maps_in_pak
-from tests.quake2_support import hall
-
-
-def pak_of(members):
-    body = directory = b""
-    for name, data in members.items():
-        directory += struct.pack("<56sII", name.encode(), 12 + len(body), len(data))
-        body += data
-    return struct.pack("<4sII", b"PACK", 12 + len(body), len(directory)) + body + directory
+from tests.quake2_support import hall, pak_of
 
 
 @pytest.fixture
@@ -52,8 +44,9 @@ def test_a_wrong_or_missing_member_gets_a_suggestion(pak):
         (pak_of({"a.bsp": b"x"})[:-4] + struct.pack("<I", 2**31), "the limit for a map"),
         (pak_of({"a.bsp": b"not a map"}), "not a Quake II map"),
         (pak_of({"a.wav": b"x"}), "holds no maps"),
+        (pak_of({"\x1b[2J.bsp": b"x"}), "holds no maps"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_damaged_pak_is_refused_with_the_cause(tmp_path, content, message):
     (tmp_path / "bad.pak").write_bytes(content)

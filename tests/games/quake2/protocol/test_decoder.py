@@ -1,12 +1,9 @@
 """What the real server and the public demos never send, built by hand from the protocol's description."""
 
-import contextlib
 import struct
 
 import msgspec
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from dca_nodes.games.quake2.protocol import EntityState, Frame, Happening, Print, Sound
 from dca_nodes.games.quake2.protocol.decoder import Decoder
@@ -93,12 +90,8 @@ def test_happenings_travel_as_messagepack():
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(happenings), type=list[Happening]) == happenings
 
 
-@given(
-    st.lists(st.tuples(st.sampled_from([*range(21), frame(2, 1)[:-2]]), st.binary(max_size=40)), max_size=30)
-)
-def test_any_bytes_are_read_or_called_malformed(payloads):
+def test_a_flood_of_frames_in_one_payload_is_malformed_and_the_decoder_carries_on():
     decoder = Decoder()
-    for start, rest in payloads:
-        with contextlib.suppress(Malformed):
-            list(decoder.read((bytes([start]) if isinstance(start, int) else start) + rest))
+    with pytest.raises(Malformed, match="over 32 frames come at once"):
+        last(decoder, frame(1) * 33)
     assert last(decoder, frame(9)).number == 9
