@@ -12,14 +12,14 @@ import msgspec
 from mcap import records
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader
-from mcap.writer import IndexType, Writer
+from mcap.writer import MCAP0_MAGIC, IndexType, Writer
 
 from cams._client import Client
 from cams._errors import CamsError, SocietyError
 from cams._messages import Message
 from cams._society.interface import Interface
 from cams._society.model import Society
-from cams._state import SavedState
+from cams._state import SavedState, plain_values
 from cams._tap import Wiretap
 from cams._wire.packets import FRAME_LIMIT, MALFORMED, Decoders, Packet, encode
 
@@ -56,7 +56,7 @@ class Recorded(msgspec.Struct, frozen=True):
     @property
     def message(self) -> Any:
         """The fields, as plain values."""
-        return msgspec.msgpack.decode(self.data)
+        return plain_values(self.data, f"the recorded {self.type} of {self.node}")
 
 
 class Recorder:
@@ -74,7 +74,9 @@ class Recorder:
         except OSError as error:
             raise SocietyError(f"cannot write {path}: {error.strerror}") from None
         # Without chunks, each message is whole on disk as soon as it is flushed.
-        self._writer = Writer(self._file, use_chunking=False, index_types=IndexType.NONE)
+        self._writer = Writer(
+            self._file, use_chunking=False, index_types=IndexType.NONE, enable_data_crcs=True
+        )
         self._writer.start(library="cams")
         self._writer.add_metadata(
             "cams", {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
@@ -148,6 +150,9 @@ class Recording:
             header = msgspec.json.decode(metadata["header"], type=_Header)
         except (KeyError, *MALFORMED):
             raise SocietyError(f"{path} is not a recording; `cams record` makes one") from None
+        ports = [port for each in header.interfaces.values() for port in (*each.inputs, *each.outputs)]
+        if not all(port.lineage for port in ports):
+            raise SocietyError(f"{path} is damaged in its header; use another copy")
         self.society, self.interfaces = header.society, header.interfaces
 
     def __iter__(self) -> Iterator[Recorded]:
@@ -201,11 +206,28 @@ class Recording:
             file = self.path.open("rb")
         except OSError as error:
             raise SocietyError(f"cannot read the recording {self.path}: {error.strerror}") from None
-        with (
-            file,
-            suppress(McapError, struct.error, ValueError, EOFError),
-        ):  # The end of a killed writer's file.
-            yield from StreamReader(_Exact(file), emit_chunks=True, record_size_limit=FRAME_LIMIT).records  # type: ignore[arg-type]
+        with file:
+            reader = StreamReader(
+                _Exact(file),  # type: ignore[arg-type]
+                emit_chunks=True,
+                validate_crcs=True,
+                record_size_limit=FRAME_LIMIT,
+            )
+            try:
+                for record in reader.records:
+                    if isinstance(record, records.Chunk):
+                        raise SocietyError(f"{self.path} is chunked; use the file as `cams record` wrote it")
+                    yield record
+            except (McapError, struct.error, ValueError, EOFError) as error:
+                # A killed writer's file just stops. Anything else would silently hide the rest.
+                at = file.tell()
+                if at > len(MCAP0_MAGIC) and (not isinstance(error, EOFError) or _was_finished(file)):
+                    raise SocietyError(f"{self.path} is damaged by byte {at:,}; use another copy") from None
+
+
+def _was_finished(file: BinaryIO) -> bool:
+    file.seek(-len(MCAP0_MAGIC), os.SEEK_END)
+    return file.read() == MCAP0_MAGIC
 
 
 class _Exact:

@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from cams._agent import Agent
-from cams._errors import SocietyError
+from cams._errors import CamsError, SocietyError
 from cams._messages import Retained
 from cams._node.solo import Solo, solo
 from cams._recording import Recorded, Recording
@@ -17,6 +18,7 @@ from cams._society.interface import describe, input_types, make_config
 from cams._society.loading import load_agent, reference_to
 from cams._society.tables import fitting
 from cams._society.wiring import wire
+from cams._state import plain_values
 from cams._wire.packets import MALFORMED, Decoders, Item, to_item
 
 _REORDERING = 64
@@ -48,6 +50,8 @@ def replay(
     """
     society = recording.society
     table = society.node(node)
+    if node not in recording.interfaces:
+        raise SocietyError(f"{recording.path} does not describe {node}; record again while that node runs")
     agent_class = load_agent(reference_to(agent or table.agent, Path.cwd()))
     interface = describe(agent_class)
     if interface.opens_ticks:
@@ -62,7 +66,13 @@ def replay(
     decoders = Decoders(input_types(agent_class))
     state, state_tick = recording.first_state(node)
     ticks, differences = 0, []
-    with solo(agent_class, node, config, wiring, state) as alone:
+    with ExitStack() as running:
+        try:
+            alone = running.enter_context(solo(agent_class, node, config, wiring, state))
+        except CamsError:
+            raise
+        except Exception as error:
+            raise CamsError(f"{agent_class.__name__} did not start from the recording: {error!r}") from error
         for tick, entries in _whole_ticks(recording):
             entries = _in_causal_order(entries)
             _feed(alone, entries, senders, decoders, only_retained=state_tick > 0 and tick <= state_tick)
@@ -131,13 +141,14 @@ def _feed(
 
 def _outputs(items: Iterable[Item], events: set[str]) -> dict[str, Any]:
     outputs: dict[str, Any] = {}
+    happened: dict[str, list[Any]] = {}
     for name, data in items:
-        names, value = name.split("/"), msgspec.msgpack.decode(data)
+        names, value = name.split("/"), plain_values(data, f"a recorded {name}")
         if events.intersection(names):
-            outputs.setdefault(names[0], []).append(value)
+            happened.setdefault(names[0], []).append(value)
         else:
             outputs[names[0]] = value
-    return outputs
+    return outputs | happened
 
 
 def _differences(where: str, recorded: Any, replayed: Any) -> Iterator[tuple[str, Any, Any]]:

@@ -1,5 +1,6 @@
 """An agent's saved state, and the checkpoint file that holds it."""
 
+import os
 import re
 import zlib
 from pathlib import Path
@@ -10,6 +11,7 @@ import msgspec
 from cams._agent import Agent
 from cams._errors import CamsError, SocietyError
 from cams._files import node_folder, write_atomically
+from cams._wire.packets import MALFORMED
 
 STATE_LIMIT = 32 << 20
 _MAGIC = b"CAMSSTATE"
@@ -27,7 +29,15 @@ class SavedState(msgspec.Struct, frozen=True):
     @property
     def state(self) -> Any:
         """The value, as `restore` gets it."""
-        return msgspec.msgpack.decode(self.data)
+        return plain_values(self.data, f"the saved state of {self.agent}")
+
+
+def plain_values(data: bytes | msgspec.Raw, what: str) -> Any:
+    """Decode MessagePack that was stored. `what` names it in the error."""
+    try:
+        return msgspec.msgpack.decode(data)
+    except MALFORMED as error:
+        raise SocietyError(f"{what} is damaged ({error}); use another copy") from None
 
 
 def has_state(agent_class: type[Agent]) -> bool:
@@ -78,7 +88,10 @@ def write_state(path: Path, saved: SavedState) -> None:
 
 def read_state(path: Path) -> SavedState | None:
     """The checkpoint at `path`, or the one before it if that is torn. None if there never was one."""
-    saved = _read_whole(path) or _read_whole(_previous(path))
+    try:
+        saved = _read_whole(path) or _read_whole(_previous(path))
+    except OSError as error:
+        raise SocietyError(f"cannot read {error.filename}: {error.strerror}; mend or move it") from None
     if saved is None and path.exists():
         raise SocietyError(f"{path} is damaged or is no cams checkpoint; move it away to start fresh")
     return saved
@@ -107,7 +120,7 @@ def _read_whole(path: Path) -> SavedState | None:
     try:
         with path.open("rb") as file:
             magic, version, checksum = file.read(len(_MAGIC)), file.read(1), file.read(4)
-            body = file.read(2 * STATE_LIMIT)
+            body = file.read(min(os.fstat(file.fileno()).st_size, 2 * STATE_LIMIT))
     except FileNotFoundError:
         return None
     if magic != _MAGIC or not body:
@@ -116,4 +129,7 @@ def _read_whole(path: Path) -> SavedState | None:
         raise SocietyError(f"{path} has format {version[0]}, from a newer cams; upgrade to read it")
     if zlib.crc32(body).to_bytes(4) != checksum:
         return None
-    return msgspec.msgpack.decode(body, type=SavedState)
+    try:
+        return msgspec.msgpack.decode(body, type=SavedState)
+    except MALFORMED:
+        return None

@@ -12,6 +12,7 @@ from cams._society.model import Host, Node, Society
 from cams._society.tables import convert, located
 
 NODE_LIMIT = 500
+LINK_LIMIT = 10_000
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 _ADDRESS = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*(:(\d{1,5}))?")
 _RESERVED = ("attention", "bootstrap")
@@ -39,6 +40,7 @@ def check_layout(society: Society) -> None:
         raise SocietyError(
             f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {len(society.nodes)}"
         )
+    check_link_count(len(society.links))
     convert(
         {"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Society
     )
@@ -68,6 +70,11 @@ def check_layout(society: Society) -> None:
                 raise SocietyError(f"links: {unknown('node', end, society.nodes)}")
         if link[0] == link[1]:
             raise SocietyError(f"links: {link[0]} is linked to itself; remove that link")
+
+
+def check_link_count(count: int) -> None:
+    if count > LINK_LIMIT:
+        raise SocietyError(f"links: a society has up to {LINK_LIMIT:,} links, not {count:,}; remove some")
 
 
 def check_links(society: Society, interfaces: Mapping[str, Interface]) -> None:

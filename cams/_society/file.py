@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from importlib import resources
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,18 @@ from msgspec.structs import replace
 
 from cams._errors import SocietyError, unknown
 from cams._files import read_text
-from cams._society.loading import reference_to, registered
+from cams._society.checks import check_link_count
+from cams._society.loading import is_file, reference_to, registered, resolved
 from cams._society.model import Host, Node, Seconds, Society, parse_links
 from cams._society.tables import convert, located
 
 FORMAT = 1
 SIZE_LIMIT = 1 << 20
+KEY_PARTS_LIMIT = 32
+
+# tomllib takes time and memory by the square of a dotted key's length.
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(f"(?:{_KEY_PART}){{{KEY_PARTS_LIMIT}}}")
 
 
 class _Document(msgspec.Struct):
@@ -47,10 +54,9 @@ def read_society(name_or_path: str | os.PathLike[str]) -> Society:
     text = read_text(path, SIZE_LIMIT, "society file")
     with located(f"{path}: "):
         try:
-            table = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise SocietyError(f"this is not valid TOML: {error}") from None
-        return _from_table(table, path)
+            return _from_table(_parse(text), path)
+        except (ValueError, RecursionError):  # From quoting such a value in an error.
+            raise SocietyError("a value is too long or nested too deeply; simplify it") from None
 
 
 def to_toml(society: Society) -> str:
@@ -71,9 +77,21 @@ def to_toml(society: Society) -> str:
     return tomli_w.dumps({key: value for key, value in table.items() if value})
 
 
+def _parse(text: str) -> dict[str, Any]:
+    if key := _LONG_KEY.search(text):
+        raise SocietyError(f"the key at {key[0]!r:.40} has over {KEY_PARTS_LIMIT} parts; nest it less deeply")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        # The quoted line shows what an editor hides, such as a no-break space.
+        place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = ": " + ascii(text.split("\n")[int(place[1]) - 1])[:100] if place else ""
+        raise SocietyError(f"this is not valid TOML: {error}{line}") from None
+
+
 def _find(text: str) -> Path:
-    path = Path(text).expanduser()
-    if path.is_file() or path.suffix.lower() == ".toml" or os.sep in text:
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - the method raises for a name such as ~old.toml
+    if is_file(path) or path.suffix.lower() == ".toml" or os.sep in text:
         return path
     shipped = shipped_societies()
     if text.lower() not in shipped:
@@ -86,6 +104,7 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
     if isinstance(version, int) and version > FORMAT:
         raise SocietyError(f"version: this cams reads version {FORMAT}, not {version}; upgrade it")
     document = convert(table, _Document)
+    check_link_count(sum(map(_links_in, document.links)))
     hosts = {name: _section("hosts", name, keys, Host) for name, keys in document.hosts.items()}
     nodes = {name: _section("nodes", name, keys, Node) for name, keys in document.nodes.items()}
     return Society(
@@ -99,6 +118,12 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
     )
 
 
+def _links_in(chain: str) -> int:
+    """Counted before they are made, since a short chain of wide steps stands for very many."""
+    widths = [step.count(",") + 1 for step in re.split("->|→", chain)]
+    return sum(senders * receivers for senders, receivers in pairwise(widths))
+
+
 def _section(group: str, name: str, keys: object, struct: type[msgspec.Struct]) -> Any:
     if not isinstance(keys, dict):
         raise SocietyError(f"{group}.{name}: this must be a table; write [{group}.{name}] with keys below it")
@@ -108,5 +133,5 @@ def _section(group: str, name: str, keys: object, struct: type[msgspec.Struct]) 
 
 def _anchored(node: Node, folder: Path) -> Node:
     """Paths in a file are relative to that file."""
-    command = [str((folder / word).resolve()) if word.startswith("./") else word for word in node.command]
+    command = [str(resolved(word, folder)) if word.startswith("./") else word for word in node.command]
     return replace(node, agent=reference_to(node.agent, folder), command=tuple(command))

@@ -1,6 +1,7 @@
 """From the name of an agent to its class: a registered name, `module:Class` or `file.py:Class`."""
 
 import importlib.util
+import os
 import sys
 import traceback
 import types
@@ -28,13 +29,26 @@ def reference_to(agent: str | type[Agent], folder: Path) -> str:
         return reference
     where, colon, name = agent.strip().rpartition(":")
     if where.lower().endswith(".py"):
-        return f"{(folder / Path(where).expanduser()).resolve()}:{name}"
+        return f"{resolved(where, folder)}:{name}"
     return where + colon + name
+
+
+def resolved(path: str, folder: Path) -> Path:
+    """A path that a user wrote, relative to `folder`."""
+    try:
+        return (folder / Path(path).expanduser()).resolve()
+    except (RuntimeError, ValueError, OSError) as error:
+        raise SocietyError(f"{path!r:.80} will not do as a path: {error}") from None
 
 
 def file_of(reference: str) -> Path | None:
     where = reference.rpartition(":")[0]
     return Path(where) if where.lower().endswith(".py") else None
+
+
+def is_file(path: Path) -> bool:
+    """Unlike the method, this does not raise for a name that is too long or a folder that is shut."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 @cache
@@ -62,7 +76,7 @@ def source_of(reference: str) -> Path:
     """The file that defines an agent, found without running it."""
     reference = _spelled_out(reference)
     if file := file_of(reference):
-        if not file.is_file():
+        if not is_file(file):
             raise AgentMissing(f"there is no file {file}")
         return file
     with suppress(ImportError, ValueError):
@@ -87,7 +101,7 @@ def _is_agent(value: object) -> bool:
 
 
 def _import(where: str, file: Path | None) -> types.ModuleType:
-    if file and not file.is_file():
+    if file and not is_file(file):
         raise AgentMissing(f"there is no file {file}")
     try:
         return _run_file(file) if file else importlib.import_module(where)

@@ -33,8 +33,9 @@ def public_key() -> str:
 
 
 def trusted() -> dict[str, str]:
-    files = sorted(_trusted_folder().glob("*.pub"))
-    return {file.stem: _spell(parse_key(read_text(file, 1000, "key"), str(file))) for file in files}
+    return {
+        file.stem: _spell(parse_key(read_text(file, 1000, "key"), str(file))) for file in _trusted_files()
+    }
 
 
 def trust(name: str, key: str) -> None:
@@ -44,10 +45,12 @@ def trust(name: str, key: str) -> None:
 
 
 def forget(name: str) -> None:
-    names = [file.stem for file in _trusted_folder().glob("*.pub")]
-    if name not in names:
+    files = _trusted_files()
+    if name not in (names := {file.stem for file in files}):
         raise SocietyError(unknown("trusted host", name, names))
-    (_trusted_folder() / f"{name}.pub").unlink()
+    for file in files:
+        if file.stem == name:
+            file.unlink()
 
 
 def key_of(host: str) -> str:
@@ -66,6 +69,11 @@ def parse_key(text: str, origin: str = "the key") -> bytes:
 
 def _spell(key: bytes) -> str:
     return _PREFIX + key.hex()
+
+
+def _trusted_files() -> list[Path]:
+    """Editors and macOS leave hidden files. Of two spellings, the one that `trust` writes is last."""
+    return sorted(_trusted_folder().glob("[!.]*.[Pp][Uu][Bb]"))
 
 
 def _trusted_folder() -> Path:

@@ -1,5 +1,6 @@
 import pytest
-from mcap.reader import make_reader
+from mcap.reader import NonSeekingReader, make_reader
+from mcap.writer import Writer
 
 import cams
 from tests.cams.agents import Abstainer, Counter, Frame, Knock, Proposal
@@ -53,6 +54,11 @@ def test_a_recording_from_the_first_tick_is_whole_and_other_mcap_readers_open_it
             sum(channel.topic == "action/Action" for _, channel, _ in make_reader(stream).iter_messages())
             == 50
         )
+    whole = file.read_bytes()
+    at = whole.rindex(b"\xa5count") + 1
+    file.write_bytes(whole[:at] + b"m" + whole[at + 1 :])  # still a sound message, but for the checksum
+    with pytest.raises(cams.SocietyError, match="is damaged"):
+        list(cams.Recording(file))
 
 
 def test_a_replay_shows_where_another_agent_differs():
@@ -91,3 +97,33 @@ def test_a_newer_recording_is_refused(tmp_path):
     file.write_bytes(SAMPLE.read_bytes().replace(b"version\1\0\0\0001", b"version\1\0\0\0002"))
     with pytest.raises(cams.SocietyError, match="newer cams"):
         cams.Recording(file)
+
+
+@pytest.mark.parametrize(
+    ("sound", "damaged", "message"),
+    [
+        (b"action/Action", b"action/\xffction", "is damaged by byte"),
+        (b"\xa5count", b"\xa5\xffount", "a recorded Proposal is damaged"),
+        (b"knocks", b"knacks", "Counter did not start from the recording: KeyError"),
+        (b'["Frame"]', b"[       ]", "is damaged in its header"),
+        (b'"counter":{"inputs"', b'"cuonter":{"inputs"', "does not describe counter"),
+    ],
+    ids=range(5),
+)
+def test_damage_is_named_and_never_taken_for_the_end(tmp_path, sound, damaged, message):
+    file = tmp_path / "damaged.mcap"
+    file.write_bytes(SAMPLE.read_bytes().replace(sound, damaged))
+    with pytest.raises(cams.CamsError, match=message):
+        cams.replay(cams.Recording(file), "counter")
+
+
+def test_a_recording_that_another_tool_has_chunked_is_not_taken_for_an_empty_one(tmp_path):
+    file = tmp_path / "chunked.mcap"
+    with SAMPLE.open("rb") as source, file.open("wb") as copy:
+        writer = Writer(copy)
+        writer.start()
+        writer.add_metadata("cams", next(NonSeekingReader(source).iter_metadata()).metadata)
+        writer.add_message(writer.register_channel("world/Frame", "msgpack", 0), 0, b"", 0)
+        writer.finish()
+    with pytest.raises(cams.SocietyError, match="is chunked"):
+        list(cams.Recording(file))

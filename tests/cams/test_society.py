@@ -163,3 +163,23 @@ def test_the_manuals_example_and_the_stored_sample_load(tmp_path):
 def test_importing_cams_loads_no_sockets_and_every_public_name_exists():
     code = "import cams, sys; assert not {'zmq', 'typer', 'mcap'} & {*sys.modules}; from cams import *"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("budget =\xa00.08", r"not valid TOML.*line 1.*budget =\\xa00"),
+        ("a" + ".a" * 100_000 + " = 1", "has over 32 parts"),
+        ("a" + '. "a"' * 100_000 + " = 1", "has over 32 parts"),
+        (f'links = ["{"a," * 50_000}a -> {"b," * 50_000}b"]', "up to 10,000 links"),
+        ("name = 0x" + "f" * 5000, "a value is too long"),
+        ('nodes.a.agent = "~no-such-user/a.py:A"', "will not do as a path"),
+        ('nodes.a.command = ["./\\u0000"]', "will not do as a path"),
+        (f'nodes.a.agent = "{"a" * 300}.py:A"', "there is no file|will not do as a path"),
+    ],
+    ids=range(8),
+)
+def test_a_strange_file_is_refused_at_once_with_the_cause(tmp_path, text, message):
+    (tmp_path / "strange.toml").write_text(text)
+    with pytest.raises(cams.SocietyError, match=message):
+        cams.load_society(tmp_path / "strange.toml")

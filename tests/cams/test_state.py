@@ -1,5 +1,6 @@
 import errno
 import os
+import zlib
 
 import pytest
 
@@ -73,3 +74,13 @@ def test_the_stored_sample_opens_and_a_newer_or_foreign_file_is_refused(tmp_path
 def test_state_from_newer_code_is_refused():
     with pytest.raises(cams.CamsError, match="version 2"):
         revive(Counter.create(), cams.SavedState("Counter", 2, b"\0"))
+
+
+def test_a_checkpoint_that_cannot_be_opened_or_decoded_is_named(tmp_path):
+    with pytest.raises(cams.SocietyError, match=r"cannot read .*Is a directory"):
+        cams.read_state(tmp_path)
+    (tmp_path / "state").write_bytes(b"CAMSSTATE\1" + zlib.crc32(b"\1").to_bytes(4) + b"\1")
+    with pytest.raises(cams.SocietyError, match="is damaged"):
+        cams.read_state(tmp_path / "state")
+    with pytest.raises(cams.SocietyError, match="state of Counter is damaged"):
+        _ = cams.SavedState("Counter", 1, b"\x81\x80\0").state
