@@ -1,0 +1,409 @@
+"""Feeds each parser damaged copies of sound input: `python -m tests.fuzz --seconds 60 [TARGET ...]`.
+
+A target reads what it is given or refuses it with the product's own error. Anything else is a fault: another
+exception, a warning, a crash, or passing the cap on memory or on time. A case is made from its number alone,
+so `--case N TARGET` repeats it.
+"""
+
+import argparse
+import contextlib
+import copy
+import faulthandler
+import io
+import itertools
+import multiprocessing
+import resource
+import signal
+import struct
+import sys
+import tempfile
+import time
+import tomllib
+import traceback
+import warnings
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import msgspec
+import psutil
+import tomli_w
+from mcap import records as mcap
+from mcap.data_stream import RecordBuilder
+from mcap.stream_reader import StreamReader
+
+import cams
+from cams import _state
+from cams._wire import control, packets
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.quake2 import messages as q2
+from dca_nodes.games.quake2 import percept as q2_percept
+from dca_nodes.games.quake2 import protocol
+from dca_nodes.games.quake2.levels import Box, Heading, Level
+from dca_nodes.games.quake2.maps import load_map, read_bsp
+from dca_nodes.games.quake2.maps.mechanisms import site_of
+from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS, Session
+from dca_nodes.games.quake2.surveyor import Surveyor
+from dca_nodes.games.transcript import Transcript
+from dca_nodes.games.ut2004 import messages as ut
+from dca_nodes.games.ut2004 import percept as ut_percept
+from dca_nodes.games.ut2004.inventory import Inventory
+from dca_nodes.games.ut2004.protocol import happenings as ut_happenings
+from dca_nodes.games.ut2004.protocol import session as ut_session
+from dca_nodes.games.ut2004.surveyor import graph_of
+from dca_nodes.learning.falcon import Vocabulary
+from dca_nodes.navigation import Router, survey
+from tests.cams.agents import Counter, Frame
+from tests.quake2_support import hall, pak_of
+from tests.ut2004_support import a_match
+
+MEMORY_BYTES = 256 << 20  # on top of what the imports take
+CPU_SECONDS = 5  # for one case
+SAMPLES = Path(__file__).parent / "samples"
+REFUSALS = (BadInput, Failure, cams.CamsError)
+
+NUMBERS = (0, 1, -1, 2, 127, 255, 1023, 1024, 2**15 - 1, 2**16 - 1, 2**31 - 1, -(2**31), 2**32 - 1, 2**63 - 1)
+FLOATS = (0.0, 1.0, -1.0, 0.5, 1e-40, 300.0, -300.0, 1e30, float("inf"), float("nan"))
+WORDS = (
+    *("", " ", "\0", "\n", "\r\n", "\x1c1", "\xff", "{", "}", '"', ",", ".", "/", "*1", "*0", "-", "->"),
+    *("None", "nan", "1e-320", "1e308", "-1", "0", "9" * 30, "9" * 5000, "x" * 300, "./\0", "~x.py:X"),
+)  # fmt: skip
+# In MessagePack: a map as a key, a vast array, a date beyond the calendar, and deep nesting.
+TRAPS = (b"\x81\x80\0", b"\xdd\x7f\xff\xff\xff", b"\xc7\x0c\xff" + bytes(4) + b"\x7f" * 8, b"\x91" * 3000)
+
+
+# Mutations: of bytes, of a sequence of parts, and of a tree of values.
+
+
+def mangled(chance, data):
+    at, span = chance.randint(0, len(data)), chance.choice((1, 1, 2, 4, 4, 8))
+    number = (chance.choice(NUMBERS) % 256**span).to_bytes(span, "little")
+    word = chance.choice(WORDS).encode("latin-1") if chance.random() < 0.8 else chance.choice(TRAPS)
+    elsewhere = chance.randint(0, len(data))
+    overwritten = data[:at] + chance.choice((number, chance.randbytes(span))) + data[at + span :]
+    inserted = data[:at] + chance.choice((word, data[elsewhere : elsewhere + 40])) + data[at + span // 2 :]
+    return chance.choice((overwritten,) * 4 + (inserted, inserted, data[:at] + data[at + span :], data[:at]))
+
+
+def reworded(chance, line):
+    """Another value in place of one word, with the brace or quote after it left standing."""
+    words = line.split(b" ")
+    at = chance.randrange(len(words))
+    end = words[at][len(words[at].rstrip(b'}"')) :]
+    words[at] = chance.choice(WORDS).encode("latin-1") + end
+    return b" ".join(words)
+
+
+def shuffled(chance, parts, change=mangled):
+    """Some parts are changed, lost, repeated or out of place."""
+    parts = list(parts)
+    for _ in range(chance.choice((1, 1, 2, 5, len(parts) // 8 + 1))):
+        at = chance.randrange(len(parts))
+        changed, repeated = [change(chance, parts[at])], [parts[at]] * chance.choice((2, 30))
+        parts[at : at + 1] = chance.choice((changed, changed, changed, repeated, [chance.choice(parts)], []))
+        parts = parts or changed
+    return parts
+
+
+def twisted(chance, value):
+    """One value somewhere in the tree is replaced or lost."""
+    if isinstance(value, dict | list) and value and chance.random() < 0.9:
+        value = copy.copy(value)
+        key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        value[key] = twisted(chance, value[key])
+        if chance.random() < 0.1:
+            del value[key]
+        return value
+    alike = {int: NUMBERS, float: FLOATS, str: WORDS}.get(type(value))
+    return chance.choice(alike if alike and chance.random() < 0.8 else (*NUMBERS, *WORDS, [], {}, [[]], True))
+
+
+def repacked(chance, data):
+    """MessagePack, changed in its values or in its bytes."""
+    if chance.random() < 0.6:
+        with contextlib.suppress(Exception):  # an earlier change may have broken it
+            return packets.encode(twisted(chance, msgspec.msgpack.decode(data)))
+    return mangled(chance, data)
+
+
+# Sound input.
+
+
+@cache
+def level_with_everything():
+    level = Level("everything")
+    level.room(Box(0, 0, 0, 320, 256, 256))
+    level.block(Box(192, 0, 0, 320, 256, 96))
+    level.lift(Box(128, 0, 0, 192, 64, 96))
+    level.ladder(Box(184, 192, 0, 192, 256, 96), Heading.EAST)
+    level.pool(Box(0, 192, -64, 64, 256, 0))
+    level.ramp(Box(64, 192, 0, 128, 256, 32), Heading.EAST)
+    level.door(Box(96, 0, 0, 104, 64, 128), level.button((0, 96, 0), Heading.WEST))
+    level.door(Box(256, 0, 96, 264, 64, 224), level.item("red_key", (96, 128, 0)))
+    level.teleporter((288, 128, 96), (64, 128, 0))
+    level.start((32, 32, 0))
+    return level.bsp()
+
+
+@cache
+def quake2_payloads():
+    """What the real server sent from `new` onwards, and then a demo's frames, which hold a fight."""
+    entries = Transcript.load(SAMPLES / "transcript-quake2-v1.jsonl").entries
+    sent = [it.data for it in entries if it.direction == "received"]
+    payloads = [data[8:] for data in sent if not data.startswith(CONNECTIONLESS)]
+    demo = io.BytesIO((SAMPLES / "demo-v1.dm2").read_bytes())
+    blocks = iter(lambda: demo.read(int.from_bytes(demo.read(4), "little", signed=True)), b"")
+    return payloads + list(blocks)[-20:]
+
+
+class Maps:
+    def __init__(self, bsp):
+        self.bsp = bsp
+
+    def find(self, path, checksum):
+        return self.bsp
+
+    def keep(self, bsp):
+        assert bsp == hall()
+
+
+# Targets. Each takes the source of chance, and a file that it may write.
+
+
+def datagrams(chance, file):
+    play_quake2(chance, shuffled(chance, quake2_payloads()), Maps(hall()))
+
+
+def download(chance, file):
+    bsp = hall()
+    pieces = [bsp[at : at + 1024] for at in range(0, len(bsp), 1024)]
+    payloads = [
+        struct.pack("<BiiB", 12, 34, 1, 0) + b"\0\0\0hall\0",
+        b"\x0d\x21\0maps/hall.bsp\0\x0d\x1f\0%d\0" % protocol.map_checksum(bsp),
+        b"\x0bprecache 1\n\0",
+        *(
+            struct.pack("<BhB", 16, len(piece), 100 * number // len(pieces)) + piece
+            for number, piece in enumerate(pieces, 1)
+        ),
+        struct.pack("<BiiBBBHiBH", 20, 1, -1, 0, 0, 17, 0, 0, 18, 0),
+    ]
+    play_quake2(chance, shuffled(chance, payloads), Maps(None))
+
+
+def play_quake2(chance, payloads, maps):
+    arriving = [CONNECTIONLESS + b"challenge 7", CONNECTIONLESS + b"client_connect"]
+    arriving += [struct.pack("<II", number, 0) + payload for number, payload in enumerate(payloads, 1)]
+    session = Session("fuzz:1", "\\name\\x", 7, maps, now=0, timeout=10, patience=60)
+    percept = started(q2_percept.Perception)
+    for tenth, datagram in enumerate(shuffled(chance, arriving) if chance.random() < 0.3 else arriving):
+        for it in session.receive(datagram, tenth / 10):
+            if isinstance(it, protocol.LevelEntered):
+                percept.enter(q2.Level(1, it))
+            elif isinstance(it, protocol.Frame):
+                percept.collect(q2.Signs(1, it.sounds, it.flashes, it.temp_entities))
+                held = session.visit.inventory if session.visit else {}
+                view = q2.View(1, tenth / 10, it, held, "", tuple(range(len(q2_percept.WEAPONS))))
+                packets.encode(list(percept.perceive(view)))
+        session.move(protocol.Move())
+        session.advance(tenth / 10)
+
+
+def bsp(chance, file):
+    data = level_with_everything()
+    lumps = [data[at : at + size] for at, size in struct.iter_unpack("<2i", data[8:160])]
+    for _ in range(chance.choice((1, 2, 6))):
+        index = chance.choice((0, 0, 0, 1, 1, 4, 8, 10, 13, 13, 14, 15))  # those that bear on getting around
+        lump = lumps[index]
+        if index == 0:
+            lumps[0] = b"\n".join(shuffled(chance, lump.split(b"\n"), another_field))
+        else:
+            at = chance.randrange(0, len(lump), 2 if index in (8, 10, 15) else 4)
+            small, large = chance.randrange(-9, 99), chance.choice(NUMBERS[:-2])
+            field = struct.pack("<fii", chance.choice(FLOATS), small, large)[4 * chance.randrange(3) :][:4]
+            lumps[index] = (lump[:at] + field + lump[at + 4 :])[: len(lump)]
+    starts = itertools.accumulate(map(len, lumps), initial=160)
+    header = data[:8] + b"".join(map(struct.Struct("<2i").pack, starts, map(len, lumps)))
+    world = read_bsp((mangled(chance, header) if chance.random() < 0.1 else header) + b"".join(lumps))
+    assert 0 <= world.geometry().trace((32, 32, 24), (2000, 9, 24)).fraction <= 1
+    Router(survey(world.solids(), site_of(world)))
+
+
+def another_field(chance, line):
+    keys = ("target", "targetname", "team", "model", "origin", "angles", "speed", "height", "lip", "health")
+    kinds = ("func_door_rotating", "func_explosive", "func_plat", "trigger_hurt", "misc_teleporter")
+    field = f'"{chance.choice(keys)}" "{chance.choice(WORDS)}"', f'"classname" "{chance.choice(kinds)}"'
+    added = line + b"\n" + chance.choice(field).encode("latin-1")
+    return added if line != b"}" and chance.random() < 0.8 else reworded(chance, line)
+
+
+def pak(chance, file):
+    data = pak_of({"maps/hall.bsp": hall(), "pics/a.pcx": b"?", "MAPS\\B.BSP": hall()})
+    parts = [data[:12], data[12:-192], data[-192:]]  # the header, the members and the directory
+    at = chance.choice((0, 2, 2))
+    parts[at] = mangled(chance, parts[at])
+    file.with_suffix(".pak").write_bytes(b"".join(parts))
+    assert load_map(f"{file.with_suffix('.pak')}:{chance.choice(('hall', 'b', ''))}")[0].isprintable()
+
+
+def gamebots(chance, file):
+    lines = shuffled(chance, a_match().split(b"\r\n"), chance.choice((mangled, reworded, reworded)))
+    session = ut_session.Session("fuzz:1", ut_session.BOT_PORT, "", now=0, timeout=10, patience=60)
+    session.connected(0)
+    percept, inventory = started(ut_percept.Perception), Inventory()
+    for it in session.receive(b"\r\n".join(lines), 0):
+        inventory.follow(it)
+        assert min(inventory.shots) >= -1
+        if isinstance(it, ut_happenings.Welcome):
+            assert len(Router(graph_of(it)).spots) >= len(it.places)
+            percept.enter(ut.Match(1, "me", it))
+        elif isinstance(it, ut.Sign):
+            percept.collect(ut.News(1, (it,)))
+        elif isinstance(it, ut_happenings.Batch):
+            seen = ut.Glimpse(1, it.time, 0.1, it, True, inventory.in_hand, inventory.shots, 0)
+            packets.encode(list(percept.perceive(seen)))
+
+
+def rules(chance, file):
+    words = Vocabulary(["health", "hurt"], ["hide", "run"], ["hurt"], ["hurt"], ["north"])
+    rule = b"IF health is 0.2 to 0.6 and not hurt and north THEN anything but hide or run WITH reward 0.5"
+    numbers = [word for word in rule.split() if word.startswith(b"0")]
+    rule = rule.replace(chance.choice(numbers), str(chance.choice(FLOATS)).encode())
+    parts = shuffled(chance, rule.split(), reworded) if chance.random() < 0.5 else [rule]
+    weights = words.parse(b" ".join(parts).decode("latin-1"))
+    assert 0 <= weights.min() <= weights.max() <= 1
+
+
+def society(chance, file):
+    text = (SAMPLES / "society-v1.toml").read_text()
+    table = twisted(chance, tomllib.loads(text))
+    if isinstance(table, dict) and chance.random() < 0.6:
+        file.write_text(tomli_w.dumps(table))
+    else:
+        file.write_bytes(b"\n".join(shuffled(chance, text.encode().split(b"\n"))))
+    cams.load_society(file)
+
+
+def envelopes(chance, file):
+    item, node = packets.to_item(Frame(1)), cams.Node("reflex", {"seed": [1, {"a": 2.0}]})
+    report = control.Report("running", welcomes={"a": (1, 2)}, config=node.config)
+    estate = control.Estate(cams.SavedState("A", 1, b"\1"), unhandled=[("a", item)], retained=[item])
+    message = chance.choice(
+        [
+            packets.Packet(1, 2, 3, 4, 0.05, 0, [item, item]),
+            packets.Request("a/1", "b", ("Frame",)),
+            control.Orders(1, "run", "society", "session", [control.Assignment("id", "a", 1, node)]),
+            control.Census(1, "session", {"id": control.Process("a", report)}, output=[("a", "text")]),
+            control.Parcel("run", "id", estate),
+        ]
+    )
+    try:
+        read = msgspec.msgpack.decode(repacked(chance, packets.encode(message)), type=type(message))
+        for name, data in getattr(read, "items", ()):
+            packets.Decoders([Frame])[name](data)
+    except packets.MALFORMED as error:
+        raise cams.CamsError(error) from None
+
+
+def state(chance, file):
+    saved = cams.SavedState("Counter", 1, repacked(chance, packets.encode({"a": [1, 2.0, {"b": "c"}]})))
+    file.unlink(missing_ok=True)
+    _state.write_state(file, twisted(chance, msgspec.to_builtins(saved)) if chance.random() < 0.3 else saved)
+    if chance.random() < 0.3:
+        file.write_bytes(mangled(chance, file.read_bytes()))
+    _ = _state.read_state(file).state
+
+
+def recording(chance, file):
+    data = (SAMPLES / "recording-v1.mcap").read_bytes()
+    builder = RecordBuilder()
+    for record in shuffled(chance, StreamReader(io.BytesIO(data)).records, another_record):
+        record.write(builder)
+    data = data[:8] + builder.end() + data[-8:]
+    file.write_bytes(mangled(chance, data) if chance.random() < 0.3 else data)
+    read = cams.Recording(file)
+    cams.replay(read, "counter", Counter)
+    _ = [each.message for each in read], list(read.messages([Frame]))
+
+
+def another_record(chance, record):
+    record = copy.copy(record)
+    if isinstance(record, mcap.Message | mcap.Attachment):
+        record.data = repacked(chance, record.data)
+    elif isinstance(record, mcap.Metadata):
+        header = twisted(chance, msgspec.json.decode(record.metadata["header"]))
+        record.metadata = record.metadata | {"header": msgspec.json.encode(header).decode()}
+    elif isinstance(record, mcap.Channel):
+        record.metadata = record.metadata | {chance.choice(("node", "type")): chance.choice(WORDS)}
+    return record
+
+
+def started(agent_class):
+    agent = agent_class.create()
+    agent.start()
+    return agent
+
+
+TARGETS = {
+    target.__name__: target
+    for target in (datagrams, download, bsp, pak, gamebots, rules, society, envelopes, state, recording)
+}
+
+
+def is_read(target, case, folder):
+    """Whether the case was read, or else refused. A fault raises."""
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        try:
+            TARGETS[target](Random(f"{target} {case}"), Path(folder, "input"))
+        except REFUSALS:
+            return False
+    return True
+
+
+def fuzz(target, seconds, case, folder):
+    """Runs in a child process, which the kernel ends if a case takes too long, even in compiled code."""
+    memory = psutil.Process().memory_info().vms + MEMORY_BYTES
+    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    faulthandler.enable()
+    faulthandler.register(signal.SIGPROF, chain=True)
+    first, read, faults = case.value, 0, set()
+    while case.value == first or time.process_time() < seconds:
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        try:
+            read += is_read(target, case.value, folder)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            if (kind := (type(error), place.filename, place.lineno)) not in faults:
+                faults.add(kind)
+                print(f"{target}: case {case.value} is a fault\n{traceback.format_exc(-3)}", flush=True)
+        case.value += 1
+    print(f"{target}: {case.value - first:,} cases, {read:,} read, {len(faults)} kinds of fault", flush=True)
+    sys.exit(bool(faults))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"of {', '.join(TARGETS)}; default: all")
+    parser.add_argument("--seconds", type=float, default=0, help="of processor time, shared by the targets")
+    parser.add_argument("--case", type=int, default=0, help="the number of the first case")
+    options = parser.parse_args()
+    targets, failed = options.targets or list(TARGETS), False
+    if unknown := set(targets) - set(TARGETS):
+        parser.error(f"there is no target {min(unknown)}; choose from {', '.join(TARGETS)}")
+    Surveyor.prepare()  # so that compiling counts against no case
+    q2_percept.Perception.prepare()
+    forking = multiprocessing.get_context("fork")
+    for target in targets:
+        case = forking.Value("q", options.case, lock=False)
+        with tempfile.TemporaryDirectory() as folder:
+            child = forking.Process(target=fuzz, args=(target, options.seconds / len(targets), case, folder))
+            child.start()
+            child.join()
+        if child.exitcode < 0:
+            cause = signal.Signals(-child.exitcode)
+            print(f"{target}: case {case.value} {'took too long' if cause is signal.SIGPROF else cause.name}")
+        failed |= child.exitcode != 0
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()
