@@ -16,7 +16,8 @@ SKIN = 1 / 32  # a sweep stops this far from a surface, so the next one starts o
 
 # Columns of World.branches, World.poses and World.brushes.
 SKIP, BRUSH = 6, 7
-PRESENT, TURNED, OFFSET, AXES, ROOT, END, POSE_COLUMNS = 0, 1, 2, 5, 14, 15, 16
+PRESENT, TURNED, OFFSET, AXES, ROOT, END = 0, 1, 2, 5, 14, 15
+WEST, SOUTH, EAST, NORTH, POSE_COLUMNS = 16, 17, 18, 19, 20  # a model lies within these, where it is now
 FIRST_PLANE, PLANE_COUNT, MATTER, MODEL = 0, 1, 2, 3
 
 Contact: TypeAlias = tuple[float, Point, int, int]  # fraction of the way, normal, matter, model
@@ -125,8 +126,12 @@ def sweep(world: World, start: Point, end: Point, half: Point, mask: int) -> Con
     """The first contact of a box, given by its centre and half sizes, with any matter in `mask`."""
     planes, brushes, branches, poses = world
     nearest, normal, matter, struck = 1.0, (0.0, 0.0, 0.0), 0, -1
+    west, east = min(start[0], end[0]) - half[0], max(start[0], end[0]) + half[0]
+    south, north = min(start[1], end[1]) - half[1], max(start[1], end[1]) + half[1]
     for model in range(len(poses)):
-        if not poses[model, PRESENT]:
+        if east < poses[model, WEST] or west > poses[model, EAST]:
+            continue
+        if north < poses[model, SOUTH] or south > poses[model, NORTH] or not poses[model, PRESENT]:
             continue
         a, b = _into_model(poses, model, start), _into_model(poses, model, end)
         inverse = (_inverse(b[0] - a[0]), _inverse(b[1] - a[1]), _inverse(b[2] - a[2]))
@@ -160,7 +165,9 @@ def matter_at(world: World, point: Point) -> int:
     planes, brushes, branches, poses = world
     matter = 0
     for model in range(len(poses)):
-        if not poses[model, PRESENT]:
+        if point[0] < poses[model, WEST] or point[0] > poses[model, EAST]:
+            continue
+        if point[1] < poses[model, SOUTH] or point[1] > poses[model, NORTH] or not poses[model, PRESENT]:
             continue
         at = _into_model(poses, model, point)
         row, last = int(poses[model, ROOT]), int(poses[model, END])

@@ -1,6 +1,7 @@
 """Deriving a level's graph from its solids and its mechanisms."""
 
 import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -79,9 +80,8 @@ class _Survey:
         links: Array = np.unique(self._draft.edges[:edges].astype(np.int64) @ [1 << 32, 1 << 8, 1])
         sources, targets, travel = links >> 32, links >> 8 & 0xFFFFFF, links & 0xFF
         kept = np.ones(len(links), bool)
-        for box, pad in zip(keep_out, pads, strict=True):
-            used = (targets == pad) | (travel == Travel.TELEPORT)
-            kept &= used | ~self._crossing(sources, targets, box)
+        for crossing, pad in zip(self._crossing(sources, targets, keep_out), pads, strict=True):
+            kept[crossing] &= (targets[crossing] == pad) | (travel[crossing] == Travel.TELEPORT)
         sources, targets, travel = sources[kept], targets[kept], travel[kept]
 
         spots = self._draft.nodes[:nodes, _flood.SPOT]
@@ -89,9 +89,9 @@ class _Survey:
             keep_out.append(reach_of(hazard, body))
             spots[_within(self._positions, keep_out[-1])] |= Spot.HARMFUL
         gate_of = np.full(len(travel), NO_MECHANISM)
-        for index, gate in enumerate(site.gates):
-            barred = self._crossing(sources, targets, reach_of(gate.box, body).grown(0, 0, -1))
-            gate_of[barred & (travel != Travel.TELEPORT)] = index
+        doorways = [reach_of(gate.box, body).grown(0, 0, -1) for gate in site.gates]
+        for index, barred in enumerate(self._crossing(sources, targets, doorways)):
+            gate_of[barred[travel[barred] != Travel.TELEPORT]] = index
         return Graph(
             positions=pack(self._positions, "<f4"),
             spots=pack(spots, "u1"),
@@ -169,15 +169,16 @@ class _Survey:
             _flood.add_edge(self._draft, pad, exit, int(Travel.TELEPORT))
         return pad
 
-    def _crossing(self, sources: Array, targets: Array, box: Box) -> Array:
-        """Which edges pass through a box."""
+    def _crossing(self, sources: Array, targets: Array, boxes: Sequence[Box]) -> Iterator[Array]:
+        """For each box, the edges that pass through it."""
         starts, ends = self._positions[sources], self._positions[targets]
-        overlap = (np.maximum(starts, ends) > box.low) & (np.minimum(starts, ends) < box.high)
-        near = np.asarray(overlap.all(axis=1))
-        rows = np.array([box.low + box.high], float)
-        for edge in np.flatnonzero(near):
-            near[edge] = _motion.touches(rows, floats(starts[edge]), floats(ends[edge]))
-        return near
+        west, east = np.minimum(starts[:, 0], ends[:, 0]), np.maximum(starts[:, 0], ends[:, 0])
+        for box in boxes:
+            near = np.flatnonzero((east > box.low[0]) & (west < box.high[0]))  # one axis rules out most
+            a, b = starts[near], ends[near]
+            near = near[((np.maximum(a, b) > box.low) & (np.minimum(a, b) < box.high)).all(axis=1)]
+            rows = np.array([box.low + box.high], float)
+            yield near[[_motion.touches(rows, floats(starts[edge]), floats(ends[edge])) for edge in near]]
 
     def _seconds(self, sources: Array, targets: Array, travel: Array, spots: Array) -> Array:
         moves = self._positions[targets] - self._positions[sources]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dca_nodes.navigation import _tracing
-from dca_nodes.navigation._tracing import AXES, END, MODEL, OFFSET, POSE_COLUMNS, PRESENT, ROOT, TURNED
+from dca_nodes.navigation._tracing import AXES, END, MODEL, OFFSET, POSE_COLUMNS, PRESENT, ROOT, TURNED, WEST
 from dca_nodes.navigation.arrays import Array, unpack
 from dca_nodes.navigation.solids import STOPS_PLAYERS, STOPS_SIGHT, ZERO, Box, Point, Pose, Solids
 
@@ -44,6 +44,15 @@ class Geometry:
                 row[TURNED] = pose.angles != ZERO
                 row[OFFSET:AXES] = pose.offset
                 row[AXES:ROOT] = _axes(*pose.angles)
+                row[WEST:] = self._footprint(row, pose)
+
+    def _footprint(self, row: Array, pose: Pose) -> tuple[float, ...]:
+        """West, south, east and north limits, by which traces pass over a level's many far doors at once."""
+        if pose.angles != ZERO or row[ROOT] == row[END]:
+            return (-math.inf, -math.inf, math.inf, math.inf)
+        x0, y0, _, x1, y1 = self.world.branches[int(row[ROOT]), :5].tolist()
+        x, y, _ = pose.offset
+        return (x0 + x - 2, y0 + y - 2, x1 + x + 2, y1 + y + 2)
 
     def pose(self, model: int) -> Pose | None:
         return self._poses[model]

@@ -7,6 +7,7 @@ is the highest. An input that may be anything is left out of the sentence.
 """
 
 import difflib
+import functools
 import re
 from collections.abc import Sequence
 
@@ -81,7 +82,8 @@ class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if (1, 1) in (boxes[flag] for flag in self.exclusive):
             conditions = {n: box for n, box in conditions.items() if n not in self.exclusive or box != (0, 0)}
         strengths = values[self.state_units : -2]
-        actions = tuple(a for a, w in zip(self.actions, strengths, strict=True) if 0 < w == max(strengths))
+        strongest = max(strengths)
+        actions = tuple(a for a, w in zip(self.actions, strengths, strict=True) if 0 < w == strongest)
         reward = read_reward(*values[-2:])
         state = " and ".join(self._phrase(name, *box) for name, box in conditions.items()) or "anything"
         text = f"IF {state} THEN {self._advice(actions)} WITH reward {reward:.3f}"
@@ -121,7 +123,7 @@ class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return np.concatenate([low, complements, actions, [reward, 1 - reward]]).astype(np.float32)
 
     def _phrase(self, name: str, low: float, high: float) -> str:
-        if name in (*self.flags, *self.one_hot) and low == high and low in (0, 1):
+        if low == high and low in (0, 1) and (name in self.flags or name in self.one_hot):
             return name if low else f"not {name}"
         return f"{name} is {low:g}" if low == high else f"{name} is {low:g} to {high:g}"
 
@@ -164,12 +166,17 @@ def _check_names(kind: str, names: Sequence[str]) -> None:
 
 
 def _find(kind: str, name: str, names: Sequence[str]) -> int:
-    known = [_plain(candidate) for candidate in names]
+    known = _indices(tuple(names))
     if name not in known:
         nearest = difflib.get_close_matches(name, known, 1)
         hint = f"did you mean {nearest[0]!r}?" if nearest else f"use one of: {', '.join(names)}"
         raise BadInput(f"there is no {kind} {name!r:.80}; {hint}")
-    return known.index(name)
+    return known[name]
+
+
+@functools.lru_cache(maxsize=16)
+def _indices(names: tuple[str, ...]) -> dict[str, int]:
+    return {_plain(name): index for index, name in enumerate(names)}
 
 
 def _number(text: str) -> float:
