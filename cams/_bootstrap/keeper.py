@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 
 import msgspec
 
-from cams._bootstrap.zygote import Born, Died, Keeping
+from cams._bootstrap.zygote import AGENT_NAME_BYTES, Born, Died, Keeping
 from cams._wire.control import Birth
 from cams._wire.loop import Loop
 from cams._wire.packets import encode
@@ -23,13 +23,14 @@ class Zygote:
     def __init__(self) -> None:
         self._start()
 
-    def fork(self, channel: int, output: int) -> None:
+    def fork(self, agent: str, channel: int, output: int) -> None:
+        request = agent.encode()[:AGENT_NAME_BYTES] or b":"  # An empty one would read as the end.
         try:
-            socket.send_fds(self._requests, [b"k"], [channel, output])
+            socket.send_fds(self._requests, [request], [channel, output])
         except ConnectionError:
             self.close()
             self._start()
-            socket.send_fds(self._requests, [b"k"], [channel, output])
+            socket.send_fds(self._requests, [request], [channel, output])
 
     def close(self) -> None:
         """End it, and with it every process below."""
@@ -41,7 +42,7 @@ class Zygote:
             self._process.wait()
 
     def _start(self) -> None:
-        self._requests, theirs = socket.socketpair()
+        self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-u", "-c", "from cams._bootstrap.zygote import main; main()"],
@@ -55,7 +56,12 @@ class Keeper:
     """Forks the lives of one node, and passes on its deaths and what it prints."""
 
     def __init__(
-        self, zygote: Zygote, loop: Loop, on_death: Callable[[Died], None], on_output: Callable[[str], None]
+        self,
+        zygote: Zygote,
+        agent: str,
+        loop: Loop,
+        on_death: Callable[[Died], None],
+        on_output: Callable[[str], None],
     ) -> None:
         self.node_pid: int | None = None
         self.is_open = True
@@ -68,7 +74,7 @@ class Keeper:
         self._output, their_output = os.pipe()
         os.set_blocking(self._output, False)
         with theirs:
-            zygote.fork(theirs.fileno(), their_output)
+            zygote.fork(agent, theirs.fileno(), their_output)
         os.close(their_output)
         self._channel = Connection(ours.detach())
         loop.watch(self._channel.fileno(), self._hear)

@@ -93,7 +93,8 @@ class Slot:
         self._heard_at, self._trouble, self._has_estate = self._services.clock(), None, False
         if self._keeper is None or not self._keeper.is_open:
             output = partial(self._log, self.assignment.name)
-            self._keeper = Keeper(self._services.zygote, self._services.loop, self._on_death, output)
+            services, agent = self._services, self._birth.node.agent
+            self._keeper = Keeper(services.zygote, agent, services.loop, self._on_death, output)
         self._keeper.beget(self._birth)
 
     def assign(self, assignment: Assignment) -> None:

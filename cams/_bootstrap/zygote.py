@@ -2,13 +2,14 @@
 
     bootstrap -> zygote -> keeper -> node -> the node's own children
 
-The zygote has imported cams and nothing of any agent, so what it forks loads code as it is on disk now.
+The zygote has imported cams and libraries, but no agent, so what it forks loads code as it is on disk now.
 A keeper has imported one agent, so a restart costs one fork however heavy that agent's imports are.
 Each of them dies with its parent, and the keeper takes the node's whole process group with it.
 """
 
 import ctypes
 import gc
+import importlib
 import logging
 import os
 import signal
@@ -24,11 +25,12 @@ from typing import NoReturn
 import msgspec
 
 from cams._node.process import run_node, trouble_from
-from cams._society.loading import load_agent
+from cams._society.loading import load_agent, registered
 from cams._wire.control import Birth, Control, Trouble
 from cams._wire.packets import encode
 
 ATTENTION = "attention"
+AGENT_NAME_BYTES = 256
 _SET_PARENT_DEATH_SIGNAL = 1
 _SET_NAME = 15
 _prctl = ctypes.CDLL(None).prctl
@@ -50,14 +52,14 @@ class Died(Control):
 
 def main() -> None:
     """Fork a keeper for each pair of descriptors that arrives on standard input, until that closes."""
-    import importlib.metadata  # noqa: F401  Every keeper of a registered agent needs it.
-
     requests = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    gc.freeze()  # The collector would otherwise write to, and so copy, every shared page.
     with suppress(ConnectionError):
-        while descriptors := socket.recv_fds(requests, 1, 2)[1]:
+        while (request := socket.recv_fds(requests, AGENT_NAME_BYTES, 2))[1]:
+            agent, descriptors = request[:2]
+            _preload(agent.decode(errors="replace"))
+            gc.freeze()  # The collector would otherwise write to, and so copy, every shared page.
             _fork(partial(_keep, requests, *descriptors), signal.SIGTERM)
             for descriptor in descriptors:
                 os.close(descriptor)
@@ -66,6 +68,13 @@ def main() -> None:
     with suppress(ChildProcessError):
         os.wait()
     os._exit(0)
+
+
+def _preload(agent: str) -> None:
+    """Import what an agent's package says it needs, once for all keepers."""
+    if ":" not in agent and (module := registered("cams.preloads").get(agent)):
+        with suppress(Exception):  # The keeper meets the same error, and can report it.
+            importlib.import_module(module)
 
 
 def _keep(requests: socket.socket, channel_descriptor: int, output: int) -> int:

@@ -1,0 +1,8 @@
+"""Imported once on a host, before its nodes fork, so that they share numba and need not each load it.
+
+It must import nothing of this project: a swap has to load agents as they are on disk now.
+"""
+
+import numba
+
+numba.njit(lambda: 0)()  # Most of numba loads on first use.
