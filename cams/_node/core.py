@@ -142,10 +142,10 @@ class Core:
                 self._gathering.hear(sender, tick, opened_at, ended)
             if self.agent.opens_ticks:
                 stale = self._has_expired(tick, now)
-        inbox = self._inbox
+        inbox, routes = self._inbox, self._routes
         for message in messages:
             message_type = type(message)
-            route = self._routes.get(message_type) or self._route(message_type)
+            route = routes[message_type] if message_type in routes else self._route(message_type)
             if route is None:
                 continue
             if route.gathered:
@@ -247,10 +247,11 @@ class Core:
 
     def _route(self, message_type: type) -> _Route | None:
         name = next((name for name in lineage(message_type) if name in self._handlers), None)
-        if name is None:
-            return None
-        handler, gathered = self._handlers[name]
-        route = self._routes[message_type] = _Route(handler, kind_of(message_type), gathered)
+        route = None
+        if name:
+            handler, gathered = self._handlers[name]
+            route = _Route(handler, kind_of(message_type), gathered)
+        self._routes[message_type] = route
         return route
 
     def _admit(self, message: object) -> None:

@@ -28,28 +28,31 @@ class SceneReader:
         self._own_entity = own_entity
         self._looks: dict[int, Look] = {PLAYER_MODEL: _PLAYER}
         self._brush_models: dict[int, int] = {}
+        first = int(ConfigIndex.MODELS)
         for index in range(1, PLAYER_MODEL):
-            path = configstrings.get(ConfigIndex.MODELS + index, "")
+            path = configstrings.get(first + index)
+            if not path:
+                continue
             if re.fullmatch(r"\*[0-9]{1,4}", path):
                 self._brush_models[index] = int(path[1:])
             elif look := look_of(path):
                 self._looks[index] = look
 
     def read(self, frame: Frame) -> Scene:
-        scene = Scene({}, [])
+        entities, movers = {}, []
         for state in frame.entities:
             if look := self._looks.get(state.model):
-                if state.number != self._own_entity:
-                    scene.entities[state.number] = _entity(look, state)
+                entities[state.number] = (
+                    _enemy(look, state) if look.kind in ENEMIES else Entity(look, state.origin, state)
+                )
             elif model := self._brush_models.get(state.model):
                 pitch, yaw, roll = state.angles
-                scene.movers.append(Mover(model, state.origin, (0.0 - pitch, yaw, roll)))
-        return scene
+                movers.append(Mover(model, state.origin, (0.0 - pitch, yaw, roll)))
+        entities.pop(self._own_entity, None)
+        return Scene(entities, movers)
 
 
-def _entity(look: Look, state: EntityState) -> Entity:
-    if look.kind not in ENEMIES:
-        return Entity(look, state.origin, state)
+def _enemy(look: Look, state: EntityState) -> Entity:
     if (box := state.box) is None:  # The dead can be walked through.
         return Entity(Look(Kind.CORPSE, look.name), state.origin, state)
     x, y, z = state.origin
