@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE_MS = 120_000
 # Playwright itself turns off updates, sync and background requests. No name but loopback's resolves.
 FLAGS = [
+    "--disable-gpu-compositing",  # Compositing through software WebGL costs more than the page itself.
     "--disable-quic",
     "--enable-unsafe-swiftshader",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -26,15 +27,21 @@ def chromium():
         reason = "no Chromium on the PATH; install it, or name one in DCA_CHROMIUM"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=FLAGS) as browser,
+    ):
+        yield browser
 
 
 class Tabs:
     """Opens pages, and notes every script error and every request that leaves the console."""
 
     def __init__(self, browser):
-        self.context = browser.new_context(viewport={"width": 480, "height": 600})
+        # Few pixels and no frames between the game's own, since the processor draws them all.
+        self.context = browser.new_context(
+            viewport={"width": 480, "height": 600}, device_scale_factor=0.5, reduced_motion="reduce"
+        )
         self.context.set_default_timeout(PATIENCE_MS)
         self.faults = []
 

@@ -14,7 +14,7 @@ from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
 from tests.browser_support import Tabs, chromium, until_topic
-from tests.console_support import origin_of, write_trace
+from tests.console_support import line, origin_of, write_trace
 from tests.dca_support import wait_for
 
 MARKUP = "<img src=x><b>bold"
@@ -79,9 +79,18 @@ def test_watch_steer_take_over_and_replay_a_live_society(console, tabs, tmp_path
 
 def take_over_and_hand_back(page, client):
     page.get_by_role("link", name="Play").click()
-    press(page, "Take over")
+    with line(page.get_by_role("link", name="Guest's page").get_attribute("href")) as guest:
+        guest.until_step("waiting")
+        assert guest.topics["frame"] is None, "a guest sees nothing of the bot's play"
+        press(page, "Take over")
+        guest.until("frame")
+        assert guest.topics.keys() == {"role", "phase", "place", "frame"}
     press(page, "Take the controls")
     until_topic(page, "mind", "mind.action.winners.move === 'human'")
+    page.wait_for_function("() => document.pointerLockElement")
+    page.mouse.move(200, 300)
+    page.mouse.move(200, -2000)
+    until_topic(page, "frame", "Math.abs(frame.me.pitch) > 80")
     assert client.society().nodes["behaviour"].paused
     page.keyboard.press("Escape")
     press(page, "Hand back to the bot")
@@ -135,12 +144,15 @@ def test_a_trace_is_drawn_and_follows_the_slider_and_its_words_stay_text(console
     expect(page.locator("#source")).to_have_text(MARKUP)
     page.locator("#hud").evaluate("hud => hud.style.opacity = 0")
     wait_for(lambda: colours_in(page.locator("#eyes")) > 500, "the first-person view")
+    page.locator("#source").select_option(console.hub.open(write_trace(tmp_path / "short.jsonl", frames=21)))
+    expect(page.locator("#elapsed")).to_have_text("0:00 / 0:02")
 
 
 def test_a_participant_finishes_level_1_with_the_keyboard(console, tabs, tmp_path):
     page = tabs.open(console.hub.begin_trial("P01", "1", 1))
     expect(page.locator("#curtain")).to_contain_text("Find the CD")
     expect(page.locator("#bar")).to_be_hidden()
+    page.emulate_media(reduced_motion="no-preference")
     press(page, "Start")
     expect(page.locator("#hud")).to_be_visible()
     # The CD lies by the wall ahead, to the left. Sliding along that wall finds it at any frame rate.
