@@ -301,6 +301,11 @@ def run(count: int, seed: int) -> None:
     print(f"survived {count} faults: {witness.moves} moves, none stale; no orphan; {repeated} repeated")
 
 
+def require_two_hosts(parser: argparse.ArgumentParser) -> None:
+    if "AI_NAMESPACE" not in os.environ:
+        parser.error("run this through deploy/two-hosts.sh, which makes the two hosts")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -308,6 +313,5 @@ if __name__ == "__main__":
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    if "AI_NAMESPACE" not in os.environ:
-        parser.error("run this through deploy/two-hosts.sh, which makes the two hosts")
+    require_two_hosts(parser)
     run(arguments.faults, arguments.seed)

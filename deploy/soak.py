@@ -1,0 +1,223 @@
+"""Plays FALCON bots across two hosts for hours of game time, with faults and swaps, and watches for leaks.
+
+    deploy/two-hosts.sh python deploy/soak.py --minutes 360
+    deploy/two-hosts.sh python deploy/soak.py --minutes 20 --real-time
+
+A new process would hide its predecessor's leak, so a quarter of the spread bots are spared all but network
+faults, and are measured apart, with this process and any bots in it.
+
+The run fails if a bot does not heal, if learning is lost, or if the spared bots or
+the whole have grown by more than a tenth between the second quarter of the samples and the last.
+"""
+
+import argparse
+import itertools
+import os
+import random
+import signal
+import statistics
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import psutil
+from faults import Saboteur, pids_in, require_two_hosts, send, wait_until_nothing
+
+import cams
+from dca_nodes.evaluation import lockstep
+from dca_nodes.evaluation.duel.match import FORCE_RESPAWN, arena_or_map
+from dca_nodes.games.quake2.server import Server
+from dca_nodes.messages import Killed
+from dca_nodes.nodes.falcon import network_in
+
+BOTS = 8
+SAMPLES = 24
+ALLOWED_GROWTH = 1.1
+LEARNERS = ("behaviour", "weapon")
+FAULTS = ("kill_node", "swap", "kill_learner", "move", "freeze_node", "swap", "kill_attention")
+FAULTS += ("partition", "kill_node", "swap", "lose_packets")
+
+
+class Usage(NamedTuple):
+    spared_megabytes: float
+    spared_descriptors: float
+    megabytes: float
+    descriptors: float
+    disk_kilobytes: float
+
+
+class Bot:
+    def __init__(self, live: cams.Launched, rng: random.Random) -> None:
+        self.live = live
+        self.seat = lockstep.Seat(live, Killed)
+        self.lessons = dict.fromkeys(LEARNERS, 0)
+        self._saboteur = Saboteur(live, rng)
+        self._rng = rng
+
+    def suffer(self, fault: str) -> None:
+        self.audit()
+        getattr(self if fault == "kill_learner" else self._saboteur, fault)()
+        self.heal()
+        self.audit()
+
+    def kill_learner(self) -> None:
+        """Paused, it learns no more, so a timed checkpoint must hold all, and the next life the same."""
+        client, node = self.live.client, self._rng.choice(LEARNERS)
+        client.pause(node)
+        time.sleep(3 * self.live.society.nodes[node].checkpoint)
+        stored, before = cams.saved_state(self.live.name, node), client.ps().node(node)
+        assert stored == client.state(node), f"{self.live.name}'s {node} learnt what no checkpoint holds"
+        send(signal.SIGKILL, before.pid)
+        wait_until_nothing(lambda: "no restart" * (client.ps().node(node).restarts == before.restarts))
+        assert stored == client.state(node), f"{self.live.name}'s {node} came back with another network"
+        client.resume(node)
+
+    def audit(self) -> None:
+        """Asking for state makes a checkpoint, so no later count of lessons may be lower."""
+        for node, before in self.lessons.items():
+            network = network_in(self.live.client.state(node))
+            assert network is not None and network.trials >= before, f"{self.live.name}'s {node} forgot"
+            self.lessons[node] = network.trials
+
+    def heal(self) -> None:
+        def amiss() -> str:
+            status = self.live.client.ps()
+            return ", ".join(
+                [f"{node.name} is {node.state}" for node in status.nodes if node.state != "running"]
+                + [f"{link.sender} -> {link.receiver} is down" for link in status.links if not link.up]
+            )
+
+        wait_until_nothing(amiss)
+        tick = self.seat.tick
+        wait_until_nothing(lambda: amiss() or f"{self.live.name} does not play" * (self.seat.tick == tick))
+
+    def pids(self) -> list[int]:
+        status = self.live.client.ps()
+        return [status.attention.pid, *(node.pid for node in status.nodes if node.pid)]
+
+
+def society(number: int, server: Server, *, spread: bool) -> cams.Society:
+    name = f"bot-{number}"
+    made = cams.load_society("falcon").with_name(name).configure("body", name=name, server=server.address)
+    for node in LEARNERS:
+        made = made.configure(node, seed=number)
+    if spread:
+        hosts = cams.load_society(Path(__file__).with_name("two-hosts.toml")).hosts
+        made = msgspec.structs.replace(made, hosts=hosts, host_timeout=30.0)
+        for node in ("memory", *LEARNERS, "action"):
+            made = made.with_node(node, host="ai")
+    return lockstep.for_lockstep(made, server, processes=spread) if server.lockstep else made
+
+
+def footprint(pids: list[int]) -> tuple[float, float]:
+    """Memory that is each process's alone, in megabytes, and open descriptors."""
+    memory = descriptors = 0
+    for pid in pids:
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            memory, descriptors = memory + process.memory_full_info().uss, descriptors + process.num_fds()
+    return memory / 1e6, descriptors
+
+
+def measure(spared: list[int], homes: Path) -> Usage:
+    disk = 0
+    for path in homes.rglob("*"):
+        with suppress(FileNotFoundError):
+            disk += path.stat().st_size
+    return Usage(*footprint(spared), *footprint(pids_in("GAME", "AI")), disk / 1e3)
+
+
+def play(server: Server, seats: list[lockstep.Seat], kills: list[int]) -> Iterator[float]:
+    """Yields the game minutes so far, after each frame."""
+    began = time.monotonic()
+    while True:
+        sent = lockstep.step(server, seats) if server.lockstep else [seat.collect() for seat in seats]
+        for index, batch in enumerate(sent):
+            kills[index] += sum(isinstance(seen.message, Killed) for seen in batch)
+        yield server.frames / 600 if server.lockstep else (time.monotonic() - began) / 60
+
+
+def run(minutes: float, spread: int, faults: int, seed: int, real_time: bool) -> None:
+    rng = random.Random(seed)
+    schedule = itertools.cycle(FAULTS)
+    samples: list[Usage] = []
+    kills = [0] * BOTS
+    with ExitStack() as stack:
+        arena = arena_or_map("courtyard")
+        # Spare seats, since a killed body may rejoin before the server has missed it.
+        server = Server(
+            deathmatch=True, lockstep=not real_time, players=2 * BOTS, dmflags=FORCE_RESPAWN, bind="10.74.0.1"
+        )
+        stack.enter_context(server).load(arena.name, arena.bsp)
+        societies = [society(number, server, spread=number < spread) for number in range(BOTS)]
+        # Paused, since a held server answers no one, and a body would give up before the last has started.
+        bots = [Bot(stack.enter_context(cams.launch(it, paused=True)), rng) for it in societies[:spread]]
+        seats = [lockstep.Seat(stack.enter_context(cams.Runner(it)), Killed) for it in societies[spread:]]
+        for bot in bots:
+            seats.append(bot.seat)
+            bot.live.resume()
+        if server.lockstep:
+            lockstep.join(server, seats)
+        spared, victims = bots[: -(-spread // 4)], bots[-(-spread // 4) :]
+        spared_pids = [pid for bot in spared for pid in bot.pids()]
+        homes = Path(bots[0].live.client.run.folder).parents[2]
+
+        def round_of_faults() -> None:
+            for fault in itertools.islice(schedule, faults):
+                rng.choice(victims).suffer(fault)
+            for bot in bots:
+                bot.heal()
+                bot.audit()
+            samples.append(measure([os.getpid(), *spared_pids], homes))
+
+        # Faults come from a thread, so that the game goes on around them.
+        saboteur = stack.enter_context(ThreadPoolExecutor(1))
+        game = play(server, seats, kills)
+        print("game minute", *Usage._fields, "lessons", sep="  ", flush=True)
+        for number in range(1, SAMPLES + 1):
+            while next(game) < minutes * (number - 0.5) / SAMPLES:
+                pass
+            done = saboteur.submit(round_of_faults)
+            while (played := next(game)) < minutes * number / SAMPLES or not done.done():
+                pass
+            done.result()
+            cells = (f"{value:{len(name)}.0f}" for name, value in samples[-1]._asdict().items())
+            lessons = sum(sum(bot.lessons.values()) for bot in bots)
+            print(f"{played:11.1f}", *cells, f"{lessons:7}", sep="  ", flush=True)
+        assert spared_pids == [pid for bot in spared for pid in bot.pids()], "a spared node was restarted"
+    print(f"survived {SAMPLES * faults} faults in {played:.0f} game minutes; kills: {kills}")
+    judge(samples)
+
+
+def judge(samples: list[Usage]) -> None:
+    quarter = len(samples) // 4
+    grown = []
+    for name, column in zip(Usage._fields, zip(*samples, strict=True), strict=True):
+        early, late = statistics.median(column[quarter : 2 * quarter]), statistics.median(column[-quarter:])
+        print(f"{name:20}{early:10.0f} ->{late:8.0f}{late / early:8.3f}")
+        grown += [name] * (late > ALLOWED_GROWTH * early)
+    assert not grown, f"these grew: {', '.join(grown)}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--minutes", type=float, default=360, help="of game time")
+    parser.add_argument(
+        "--spread",
+        type=int,
+        default=BOTS,
+        choices=range(2, BOTS + 1),
+        help="how many bots are processes on both hosts; the rest play in this one, at a third of the cost",
+    )
+    parser.add_argument("--faults", type=int, default=4, help=f"before each of the {SAMPLES} samples")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--real-time", action="store_true")
+    arguments = parser.parse_args()
+    require_two_hosts(parser)
+    run(arguments.minutes, arguments.spread, arguments.faults, arguments.seed, arguments.real_time)
