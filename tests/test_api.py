@@ -100,7 +100,7 @@ def test_the_listed_names_are_those_that_ship():
     names = promised("Names")
     assert names["societies"] == {it.stem for it in ROOT.glob("dca_nodes/societies/*.toml")}
     assert names["agents"] == set(PROJECT["entry-points"]["cams.agents"])
-    assert names["entry-point groups"] == set(PROJECT["entry-points"])
+    assert names["entry-point groups"] == set(PROJECT["entry-points"]) - {"cams.preloads"}
     assert names["extras"] == set(PROJECT["optional-dependencies"]) - {"dev"}
 
 

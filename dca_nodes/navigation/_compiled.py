@@ -15,7 +15,7 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
+class _Notice(event.Listener):
     """Explains the wait, once. numba sends this event only for what its cache does not hold."""
 
     given = False

@@ -29,7 +29,10 @@ exit  # only now does the double's input close
 """
 
 
-@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("ip"), reason="namespaces need root and iproute2")
+@pytest.mark.skipif(
+    not (os.environ.get("CI") or (os.geteuid() == 0 and shutil.which("ip"))),
+    reason="namespaces need root and iproute2",
+)
 def test_falcon_plays_from_another_network_namespace():
     play = [BIN / "dca", "play", "falcon", "--for", "4"]
     done = subprocess.run(

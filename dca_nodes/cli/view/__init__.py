@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.live import Live
 
 import cams
-from dca_nodes.cli.view.game import WATCHED, Game, printable
+from cams._cli.options import printable
+from dca_nodes.cli.view.game import WATCHED, Game
 from dca_nodes.errors import Failure
 from dca_nodes.evaluation.roles import body_of, senders
 from dca_nodes.games.quake2.campaign import Campaign

@@ -4,6 +4,7 @@ import time
 from collections import deque
 
 import cams
+from cams._cli.options import printable
 from dca_nodes.games.quake2.campaign import Outcome
 from dca_nodes.games.quake2.messages import Level, View
 from dca_nodes.messages import Action, Died, Killed, Kind, Picked, Situation
@@ -69,8 +70,3 @@ class Game:
             parts.append(f"{status.ticks.total} ticks, {status.ticks.missed} missed")
             parts.append(f"{len(status.nodes)} nodes, {sum(node.restarts for node in status.nodes)} restarts")
         return f"{self.society}: {'; '.join(parts)}"
-
-
-def printable(text: str) -> str:
-    """A server's or an agent's text, with nothing in it that a terminal would obey."""
-    return "".join(character if character.isprintable() else "?" for character in text)

@@ -8,8 +8,9 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from cams._cli.options import printable
 from dca_nodes.cli.view import minimap
-from dca_nodes.cli.view.game import Game, printable
+from dca_nodes.cli.view.game import Game
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.solids import Box, Pose

@@ -1,0 +1,47 @@
+import re
+from pathlib import Path
+
+import numba
+from numba.core import event
+
+import dca_nodes
+from dca_nodes.cli.setup import COMPILED_SOURCES, compile_once
+from dca_nodes.games.quake2.percept import Perception
+from dca_nodes.games.quake2.surveyor import Surveyor
+from dca_nodes.navigation._compiled import _Notice
+from dca_nodes.nodes.falcon import BehaviourSelector
+from dca_nodes.nodes.planner import Planner
+
+
+def test_the_launcher_compiles_again_only_when_numbas_cache_may_be_stale(tmp_path, monkeypatch):
+    prepared = []
+    for agent in Perception, Surveyor, Planner, BehaviourSelector:
+        monkeypatch.setattr(agent, "prepare", classmethod(prepared.append))
+    monkeypatch.setenv("DCA_CACHE", str(tmp_path))
+    compile_once()
+    compile_once()
+    assert len(prepared) == 4
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "elsewhere"))
+    compile_once()
+    assert len(prepared) == 8
+
+
+def test_every_file_of_compiled_code_is_watched():
+    package = Path(dca_nodes.__file__).parent
+    compiled = {
+        it for it in package.rglob("*.py") if re.search(r"@_?compiled|cache.?[=:] ?True", it.read_text())
+    }
+    assert compiled
+    assert compiled <= {it for pattern in COMPILED_SOURCES for it in package.glob(pattern)}
+
+
+def test_compiling_our_code_is_announced_and_a_users_is_not(caplog):
+    def nothing():
+        pass
+
+    with event.install_listener("numba:compile", _Notice()):
+        numba.njit(nothing)()
+        assert not caplog.text
+        nothing.__module__ = "dca_nodes.navigation"
+        numba.njit(nothing)()
+    assert "Compiling the numeric code" in caplog.text
