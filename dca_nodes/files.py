@@ -7,10 +7,20 @@ import codecs
 import os
 import secrets
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
 import platformdirs
 
 from dca_nodes.errors import BadInput
+
+Stored = TypeVar("Stored")
+
+
+class Versioned(msgspec.Struct):
+    """What every stored format has, whatever else a later version changes."""
+
+    version: int
 
 
 def cache_folder(*parts: str) -> Path:
@@ -56,3 +66,18 @@ def read_text(path: Path, limit: int, what: str) -> str:
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: byte {error.start} is not valid text; save the {what} as UTF-8") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: Path, layout: type[Stored], newest: int, limit: int, what: str, fix: str) -> Stored:
+    """One of our JSON files, at a version up to `newest`. `fix` is the advice if it is something else."""
+    text = read_text(path, limit, what)
+    try:
+        refuse_if_newer(path, msgspec.json.decode(text, type=Versioned, strict=False).version, newest)
+        return msgspec.json.decode(text, type=layout, strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadInput(f"{path} is not a {what}, or is damaged ({error}); {fix}") from None
+
+
+def refuse_if_newer(name: object, version: int, newest: int) -> None:
+    if version > newest:
+        raise BadInput(f"{name} has version {version}, and this release reads {newest}; upgrade cams-dca")

@@ -1,7 +1,8 @@
-"""Safetensors files that carry a versioned JSON header under one key of their metadata."""
+"""Safetensors files with a version, a kind, a checksum and JSON details under one key of their metadata."""
 
+import zlib
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -10,19 +11,20 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from dca_nodes.errors import BadInput
+from dca_nodes.files import Versioned, refuse_if_newer
 
 Arrays = dict[str, NDArray[Any]]
-
-
-class Versioned(msgspec.Struct):
-    version: int
-
-
-Header = TypeVar("Header", bound=Versioned)
+Details = TypeVar("Details")
 
 
 class Damaged(Exception):
     """The bytes are not such a file. The caller knows what they should have been, and how to get one."""
+
+
+class _Header(Versioned):
+    kind: str
+    checksum: int
+    details: msgspec.Raw
 
 
 class _Table(msgspec.Struct):
@@ -31,27 +33,45 @@ class _Table(msgspec.Struct):
     metadata: dict[str, str] = msgspec.field(name="__metadata__", default_factory=dict)
 
 
-def pack(key: str, arrays: Mapping[str, NDArray[Any]], header: Versioned) -> bytes:
-    packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return safetensors.numpy.save(packed, {key: msgspec.json.encode(header).decode()})
+class Format(NamedTuple):
+    key: str
+    version: int
+    kind: str
+
+    def pack(self, arrays: Mapping[str, NDArray[Any]], details: object) -> bytes:
+        packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        text = msgspec.json.encode(details)
+        header = _Header(self.version, self.kind, _checksum(packed, text), msgspec.Raw(text))
+        return safetensors.numpy.save(packed, {self.key: msgspec.json.encode(header).decode()})
+
+    def unpack(self, data: bytes, details: type[Details], name: str) -> tuple[Arrays, Details]:
+        """What `pack` wrote, at this version or an earlier one. `name` stands for the file in errors."""
+        try:
+            arrays = safetensors.numpy.load(data)
+            table = data[8 : 8 + int.from_bytes(data[:8], "little")]
+            text = msgspec.json.decode(table, type=_Table).metadata.get(self.key)
+            if text is None:
+                raise Damaged("some other program wrote it")
+            version = msgspec.json.decode(text, type=Versioned).version
+            if version < 1:
+                raise Damaged(f"it claims version {version}")
+            refuse_if_newer(name, version, self.version)
+            header = msgspec.json.decode(text, type=_Header)
+            if header.kind != self.kind:
+                raise BadInput(f"{name} is a {header.kind[:40]}; give a {self.kind}")
+            if header.checksum != _checksum(arrays, bytes(header.details)):
+                raise Damaged("its checksum is wrong")
+            return arrays, msgspec.json.decode(header.details, type=details)
+        except BadInput:
+            raise
+        # numpy raises the built-in ones for a type or a shape that it lacks.
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+            raise Damaged(str(error)) from None
 
 
-def unpack(data: bytes, key: str, layout: type[Header], newest: int, name: str) -> tuple[Arrays, Header]:
-    """What `pack` wrote, at a version up to `newest`. `name` stands for the file if it is newer."""
-    try:
-        arrays = safetensors.numpy.load(data)
-        table = data[8 : 8 + int.from_bytes(data[:8], "little")]
-        text = msgspec.json.decode(table, type=_Table).metadata.get(key)
-        if text is None:
-            raise Damaged("some other program wrote it")
-        version = msgspec.json.decode(text, type=Versioned).version
-        if version < 1:
-            raise Damaged(f"it claims format {version}")
-        if version <= newest:
-            return arrays, msgspec.json.decode(text, type=layout)
-    # numpy raises the built-in ones for a type or a shape that it lacks.
-    except (
-        safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError, ValueError, RecursionError
-    ) as error:  # fmt: skip
-        raise Damaged(str(error)) from None
-    raise BadInput(f"{name} has format {version}, and this release reads {newest}; upgrade cams-dca")
+def _checksum(arrays: Arrays, details: bytes) -> int:
+    """safetensors has none, and a changed byte would otherwise be just another weight."""
+    total = zlib.crc32(details)
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes(), total)
+    return total

@@ -8,6 +8,7 @@ import safetensors.numpy
 
 from dca_nodes.errors import BadInput
 from dca_nodes.learning.falcon import ReactiveFalcon, TDFalcon, Vocabulary, from_bytes, load, save, to_bytes
+from dca_nodes.learning.tensor_files import Format
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "falcon-v1.safetensors"
 WORDS = Vocabulary(inputs=["health", "seen"], actions=["engage", "escape"], flags=["seen"])
@@ -37,7 +38,7 @@ def test_the_stored_sample_opens():
 
 def test_a_newer_version_is_refused():
     newer = SAMPLE.read_bytes().replace(rb"version\":1", rb"version\":2")
-    with pytest.raises(BadInput, match=r"format 2.*upgrade"):
+    with pytest.raises(BadInput, match=r"version 2.*upgrade"):
         from_bytes(newer)
 
 
@@ -62,18 +63,16 @@ def test_a_header_nested_too_deep_is_refused():
 
 
 def test_weights_that_are_not_numbers_are_refused():
-    data = SAMPLE.read_bytes().replace(np.float32(0.4).tobytes(), np.float32("nan").tobytes())
+    layout = Format("falcon", 1, "FALCON network")
+    arrays, details = layout.unpack(SAMPLE.read_bytes(), dict, "the sample")
     with pytest.raises(BadInput, match="nan"):
-        from_bytes(data)
+        from_bytes(layout.pack(arrays | {"weights": arrays["weights"] * np.float32("nan")}, details))
 
 
-def test_any_damaged_byte_gives_a_clear_error_or_a_working_network():
-    rng, refused = random.Random(0), 800
+def test_any_damaged_byte_gives_a_clear_error_or_the_same_network():
+    rng, whole = random.Random(0), SAMPLE.read_bytes()
     for _ in range(800):
-        data = bytearray(SAMPLE.read_bytes())
+        data = bytearray(whole)
         data[rng.randrange(len(data))] = rng.randrange(256)
         with contextlib.suppress(BadInput):
-            network = from_bytes(bytes(data))
-            refused -= 1
-            assert network.select([0.4, 1]) in (0, 1)
-    assert 400 < refused < 800
+            assert to_bytes(from_bytes(bytes(data))) == whole

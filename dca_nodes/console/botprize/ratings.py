@@ -12,7 +12,7 @@ import msgspec
 from dca_nodes.console.botprize.rotation import MAX_SIDE, rotation
 from dca_nodes.console.seat import checked_name
 from dca_nodes.errors import BadInput
-from dca_nodes.files import read_text, write_atomically
+from dca_nodes.files import read_json, write_atomically
 
 VERSION = 1
 MAX_RATINGS_BYTES = 1 << 20
@@ -82,10 +82,6 @@ class Scores(msgspec.Struct, frozen=True):
     total: int
 
 
-class _Versioned(msgspec.Struct):
-    version: int
-
-
 def new_ratings(
     judges: Sequence[str], confederates: Sequence[str], bots: Sequence[str], map_name: str, minutes: float
 ) -> Ratings:
@@ -106,15 +102,7 @@ def new_ratings(
 
 
 def read_ratings(path: Path) -> Ratings:
-    text = read_text(path, MAX_RATINGS_BYTES, "ratings file")
-    try:
-        if (version := msgspec.json.decode(text, type=_Versioned, strict=False).version) > VERSION:
-            raise BadInput(
-                f"{path} holds ratings of version {version}, newer than {VERSION}; upgrade cams-dca"
-            )
-        return msgspec.json.decode(text, type=Ratings, strict=False)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise BadInput(f"{path} does not hold BotPrize ratings: {error}; mend it, or name another") from None
+    return read_json(path, Ratings, VERSION, MAX_RATINGS_BYTES, "ratings file", "mend it, or name another")
 
 
 @contextmanager

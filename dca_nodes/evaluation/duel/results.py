@@ -9,16 +9,12 @@ from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.duel.match import Ending
 from dca_nodes.evaluation.duel.plot import learning_curves
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
-from dca_nodes.files import read_text, write_atomically
+from dca_nodes.files import read_json, write_atomically
 from dca_nodes.learning.falcon import save
 from dca_nodes.nodes.falcon import network_in
 
 SCORES = "scores.json"
 MAX_BYTES = 64 * 2**20
-
-
-class _Version(msgspec.Struct):
-    version: int
 
 
 def make_folder(folder: Path) -> Path:
@@ -45,11 +41,4 @@ def write_results(ending: Ending, folder: Path) -> None:
 
 
 def read_scores(folder: Path) -> Scores:
-    path = folder / SCORES
-    text = read_text(path, MAX_BYTES, "scores file")
-    try:
-        if (version := msgspec.json.decode(text, type=_Version).version) > VERSION:
-            raise BadInput(f"{path} has format {version}, and this release reads {VERSION}; upgrade cams-dca")
-        return msgspec.json.decode(text, type=Scores)
-    except msgspec.DecodeError as error:
-        raise BadInput(f"{path} holds no duel's scores ({error}); remove it and play again") from None
+    return read_json(folder / SCORES, Scores, VERSION, MAX_BYTES, "scores file", "remove it and play again")

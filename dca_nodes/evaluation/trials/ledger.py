@@ -12,7 +12,7 @@ import msgspec
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.traces import LARGEST
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
-from dca_nodes.files import read_text, write_atomically
+from dca_nodes.files import read_json, write_atomically
 
 VERSION = 1
 MAX_RESULTS_BYTES = 16 << 20
@@ -32,20 +32,8 @@ class Results(msgspec.Struct):
     """A digest of each map that is not the ladder's, by name."""
 
 
-class _Versioned(msgspec.Struct):
-    version: int
-
-
 def read_results(path: Path) -> Results:
-    text = read_text(path, MAX_RESULTS_BYTES, "results file")
-    try:
-        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
-            raise BadInput(
-                f"{path} holds results of version {version}, newer than {VERSION}; upgrade cams-dca"
-            )
-        results = msgspec.json.decode(text, type=Results)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise BadInput(f"{path} does not hold a trial's results: {error}; choose another folder") from None
+    results = read_json(path, Results, VERSION, MAX_RESULTS_BYTES, "results file", "choose another folder")
     counts = Counter(result.level for result in results.levels)
     if odd := next((it for it in results.levels if counts[it.level] > 1 or not _makes_sense(it)), None):
         raise BadInput(

@@ -3,40 +3,44 @@
 import os
 from pathlib import Path
 
+import msgspec
+
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_limited, write_atomically
 from dca_nodes.learning.falcon.kernels import in_unit_range
 from dca_nodes.learning.falcon.reactive import ReactiveFalcon, ReactiveSettings
 from dca_nodes.learning.falcon.rules import Vocabulary
 from dca_nodes.learning.falcon.td import TDFalcon, TDSettings
-from dca_nodes.learning.tensor_files import Arrays, Damaged, Versioned, pack, unpack
+from dca_nodes.learning.tensor_files import Arrays, Damaged, Format
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
 
 Network = TDFalcon | ReactiveFalcon
 
+_FORMAT = Format("falcon", VERSION, "FALCON network")
 
-class _Header(Versioned):
+
+class _Header(msgspec.Struct):
     vocabulary: Vocabulary
     settings: TDSettings | ReactiveSettings
     trials: int
 
 
 def to_bytes(network: Network) -> bytes:
-    header = _Header(VERSION, network.vocabulary, network.settings, network.trials)
+    header = _Header(network.vocabulary, network.settings, network.trials)
     arrays: Arrays = {
         "weights": network.art.weights,
         "confidence": network.confidence,
         "updates": network.updates,
     }
-    return pack("falcon", arrays, header)
+    return _FORMAT.pack(arrays, header)
 
 
 def from_bytes(data: bytes, seed: int | None = None) -> Network:
     """The network that `to_bytes` wrote. `seed` is for its random choices from here on."""
     try:
-        arrays, header = unpack(data, "falcon", _Header, VERSION, "the network")
+        arrays, header = _FORMAT.unpack(data, _Header, "the network")
         weights, confidence, updates = arrays["weights"], arrays["confidence"], arrays["updates"]
     except (Damaged, KeyError) as error:
         raise _damaged(str(error)) from None

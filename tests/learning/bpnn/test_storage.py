@@ -32,7 +32,7 @@ def test_a_newer_version_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(storage, "VERSION", 2)
         network.save(tmp_path / "new")
-    with pytest.raises(BadInput, match=r"format 2.*upgrade"):
+    with pytest.raises(BadInput, match=r"version 2.*upgrade"):
         RingNetwork.load(tmp_path / "new")
 
 

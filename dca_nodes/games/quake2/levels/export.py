@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from dca_nodes.errors import BadInput
-from dca_nodes.files import read_text, write_atomically
+from dca_nodes.files import read_json, write_atomically
 
 from .description import Level
 from .features import Feature
@@ -27,10 +27,6 @@ class FeatureGraph(msgspec.Struct, frozen=True):
     time_limit: float
     features: list[Feature]
     transitions: list[tuple[str, str]]
-
-
-class _Versioned(msgspec.Struct):
-    version: int
 
 
 def export_level(level: Level, folder: Path) -> dict[str, Path]:
@@ -59,16 +55,8 @@ def export_textures(folder: Path) -> None:
 
 
 def read_features(path: Path) -> FeatureGraph:
-    text = read_text(path, _LARGEST_FILE, "feature file")
-    try:
-        version = msgspec.json.decode(text, type=_Versioned).version
-        if version > _VERSION:
-            raise BadInput(
-                f"{path} is in version {version} and this program reads {_VERSION}; upgrade cams-dca"
-            )
-        return msgspec.json.decode(text, type=FeatureGraph)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not a feature file ({error}); write it again with `dca levels`") from None
+    fix = "write it again with `dca levels`"
+    return read_json(path, FeatureGraph, _VERSION, _LARGEST_FILE, "feature file", fix)
 
 
 def _write(path: Path, data: bytes) -> None:
