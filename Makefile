@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
-BENCHMARKS := lockstep ring swap recovery footprint priority falcon planning routes
+BENCHMARKS := lockstep ring reaction swap recovery footprint priority falcon planning routes scale
 
 .PHONY: install run test lint bench two-hosts
 

@@ -100,11 +100,11 @@ def run_hop(
             orders.send_bytes(msgpack.packb(times))
 
 
-def bare_hop(index: int, driver: str, _: object, typed: bool = False) -> None:
+def bare_hop(index: int, driver: str, _: object, typed: bool = False, hops: int = HOPS) -> None:
     context = zmq.Context()
     inbox, outbox = context.socket(zmq.PULL), context.socket(zmq.PUSH)
     inbox.bind(f"ipc://{driver}{index}")
-    outbox.connect(f"ipc://{driver}{(index + 1) % HOPS}")
+    outbox.connect(f"ipc://{driver}{(index + 1) % hops}")
     run_hop(index, driver, outbox.send, inbox.recv, typed)
 
 
@@ -141,12 +141,12 @@ def cams_ring(driver: str) -> Iterator[None]:
 
 
 @contextmanager
-def plain_ring(hop: Callable[..., None], driver: str) -> Iterator[None]:
+def plain_ring(hop: Callable[..., None], driver: str, hops: int = HOPS) -> Iterator[None]:
     with ExitStack() as stack:
         with ExitStack() as probes:
-            sockets = [probes.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(HOPS)]
+            sockets = [probes.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(hops)]
             ports = [each.getsockname()[1] for each in sockets]
-        for index in range(HOPS):
+        for index in range(hops):
             process = multiprocessing.get_context("spawn").Process(target=hop, args=(index, driver, ports))
             process.start()
             stack.callback(process.kill)
