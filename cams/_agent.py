@@ -6,6 +6,7 @@ from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
 
+from cams._errors import Fatal
 from cams._files import node_folder
 from cams._messages import Frozen, Message, lineage
 
@@ -79,7 +80,12 @@ class Agent:
     @property
     def folder(self) -> Path:
         """This node's own folder on this host, which outlives the run."""
-        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Fatal(
+                f"cannot make {self._folder}: {error.strerror}; set CAMS_HOME to a folder of yours"
+            ) from None
         return self._folder
 
     @property

@@ -5,4 +5,4 @@ It must import nothing of this project: a swap has to load agents as they are on
 
 import numba
 
-numba.njit(lambda: 0)()  # Most of numba loads on first use.
+numba.njit(lambda number: number)(0)  # Most of numba loads on first use.

@@ -34,7 +34,7 @@ from mcap.stream_reader import StreamReader
 
 import cams
 from cams import _state
-from cams._wire import control, packets
+from cams._wire import control, packets, zmtp
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2 import messages as q2
 from dca_nodes.games.quake2 import percept as q2_percept
@@ -304,6 +304,18 @@ def envelopes(chance, file):
         raise cams.CamsError(error) from None
 
 
+def stream(chance, file):
+    whole = zmtp.opening(b"SUB") + zmtp.framed(b"topic" * 60) + b"\0\2hi" + zmtp.framed(b"")
+    data, unframer = mangled(chance, whole), zmtp.Unframer(1000)
+    try:
+        while data:
+            cut = chance.randrange(1, 100)
+            assert all(len(message) <= 1000 for message in unframer.take(data[:cut]))
+            data = data[cut:]
+    except zmtp.NotZmtp as error:
+        raise cams.CamsError(error) from None
+
+
 def state(chance, file):
     saved = cams.SavedState("Counter", 1, repacked(chance, packets.encode({"a": [1, 2.0, {"b": "c"}]})))
     file.unlink(missing_ok=True)
@@ -345,7 +357,19 @@ def started(agent_class):
 
 TARGETS = {
     target.__name__: target
-    for target in (datagrams, download, bsp, pak, gamebots, rules, society, envelopes, state, recording)
+    for target in (
+        datagrams,
+        download,
+        bsp,
+        pak,
+        gamebots,
+        rules,
+        society,
+        envelopes,
+        stream,
+        state,
+        recording,
+    )
 }
 
 

@@ -8,6 +8,7 @@ and links of retained messages alone, are not awaited.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 import msgspec
 
@@ -84,11 +85,11 @@ def _awaited(links: list[Link], source: str, gatherers: list[str]) -> set[Link]:
     links = [link for link in links if link[1] != source]
     # A gatherer ends every tick, even one that reaches it by no link.
     depth = _distances(links, [source, *gatherers]) | _distances(links, [source])
+    reached_from = cache(lambda node: _distances(links, [node]))
     forward = [
         (sender, receiver)
         for sender, receiver in links
-        if sender in depth
-        and (depth[sender] < depth[receiver] or sender not in _distances(links, [receiver]))
+        if sender in depth and (depth[sender] < depth[receiver] or sender not in reached_from(receiver))
     ]
     leads_to_gatherer = _distances([(receiver, sender) for sender, receiver in forward], gatherers)
     return {link for link in forward if link[1] in leads_to_gatherer}

@@ -64,6 +64,8 @@ def key_of(host: str) -> str:
 def parse_key(text: str, origin: str = "the key") -> bytes:
     if match := re.fullmatch(_PREFIX + "([0-9a-f]{64})", text.strip().lower()):
         return bytes.fromhex(match[1])
+    if re.match(r"cams([2-9]|\d\d+)-", text.strip().lower()):
+        raise SocietyError(f"{origin} is a key of a newer version; upgrade cams on this machine")
     raise SocietyError(f"{origin} is not a key: `cams keys` prints one, as {_PREFIX} and 64 hex digits")
 
 

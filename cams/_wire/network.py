@@ -122,11 +122,12 @@ class Network:
     def _answer_door(self) -> None:
         assert self._doorman is not None
         version, number, _, address, _, mechanism, *credentials = self._doorman.recv_multipart()
+        allowed = set(self.guests)
         try:
-            allowed = {keys.public_key(), *self.guests, *keys.trusted().values()}
-        except CamsError as error:
+            allowed.add(keys.public_key())
+            allowed.update(keys.trusted().values())
+        except CamsError as error:  # A damaged key file must not cut a running society's own links.
             _log.error("%s", error)
-            allowed = set()
         admitted = mechanism == b"CURVE" and credentials[0] in map(keys.parse_key, allowed)
         if not admitted:
             _log.warning("refused %s, whose key is not trusted here", address.decode(errors="replace"))
