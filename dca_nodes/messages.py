@@ -6,7 +6,7 @@ relative to the view, positive to the left. Times are game seconds since the lev
 """
 
 from enum import StrEnum
-from typing import Final
+from typing import Final, Literal
 
 import msgspec
 
@@ -76,6 +76,17 @@ class Thing(Part, frozen=True):
     """For a weapon, the slot that it fills."""
 
 
+FixtureKind = Literal["door", "button", "lift", "ladder", "teleporter"]
+
+
+class Fixture(Part, frozen=True, array_like=True):
+    """A part of the level that a player passes, works or rides. Nothing says what it opens or leads to."""
+
+    kind: FixtureKind
+    position: Vector
+    """Its centre as built, which stays the same while it moves."""
+
+
 class Mover(Part, frozen=True):
     """A door, lift or button, displaced from where the map built it."""
 
@@ -139,6 +150,8 @@ class Percept(cams.Message):
     """How far below the feet the floor is at each of `FLOOR_PROBES`: negative if higher, 0 behind a wall."""
     hazards: tuple[bool, ...] = (False,) * len(FLOOR_PROBES)
     """Whether the floor at each of `FLOOR_PROBES` lies under lava or slime."""
+    fixtures: tuple[Fixture, ...] = ()
+    """Those in view and within `SENSOR_REACH`, where the game shows them."""
 
 
 class Spawned(cams.Event):

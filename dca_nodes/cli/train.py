@@ -7,14 +7,15 @@ import re
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dca_nodes.cli.options import Jobs, Json, seconds
+from dca_nodes.cli.progress import progress_bar
+from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
@@ -88,15 +89,16 @@ def bpnn(
     if dagger:
         syllabus = Syllabus(dagger, tuple(parse_levels(levels)), limit)
         find_server()
+        compile_once()
     given = [map_course(source).bsp for source in maps or ()]
 
     def examples_of(path: Path, trace: "Trace") -> Examples:
-        if (geometry := recorded.find_geometry(trace.header, given)) is None:
+        if (played := recorded.find_map(trace.header, given)) is None:
             print(f"{path}: its map is unknown, so no walls are sensed; name it with --map", file=sys.stderr)
-        return recorded.ring_examples(trace, geometry)
+        return recorded.ring_examples(trace, played)
 
     out = _folder(out, "bpnn")
-    with _progress(out) as progress:
+    with progress_bar(out) as progress:
         training, tests = _gather(traces or [], held_out or [], examples_of, progress)
         report = train_ring(
             out,
@@ -152,7 +154,7 @@ def bpnn_paper(
     from dca_nodes.learning.bpnn.backpropagation import Rule
 
     out = _folder(out, "bpnn-paper")
-    with _progress(out) as progress:
+    with progress_bar(out) as progress:
         training, tests = _gather(traces, held_out or [], lambda _, trace: paper_examples(trace), progress)
         report = train_paper(
             out,
@@ -216,7 +218,8 @@ def _gather(
     progress: "Progress",
 ) -> tuple[list[Any], list[Any]]:
     """The arrays of examples to train on, and those to test on, trace by trace."""
-    from dca_nodes.evaluation.training.recorded import find_traces, read_traces
+    from dca_nodes.evaluation.traces import find_traces
+    from dca_nodes.evaluation.training.recorded import read_traces
 
     tested = find_traces(held_out)
     apart = {path.resolve() for path in tested}
@@ -234,28 +237,6 @@ def _gather(
             tests.append(tuple(array[cut:] for array in arrays))
         progress("reading traces", done, len(paths))
     return training, tests
-
-
-@contextmanager
-def _progress(out: Path) -> "Iterator[Progress]":
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-
-    def show(what: str, done: int, total: int) -> None:
-        bar.update(task, description=what, completed=done, total=total)
-        if not console.is_terminal and done * 10 // total != (done - 1) * 10 // total:
-            print(f"{what}: {done} of {total}", file=sys.stderr, flush=True)
-
-    try:
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("starting", total=None)
-            yield show
-    except (KeyboardInterrupt, SystemExit):
-        print(f"Interrupted. To resume, repeat the command with --out {out}", file=sys.stderr)
-        raise
 
 
 def _conclude(report: dict[str, Any], table: list[list[str]], as_json: bool) -> None:

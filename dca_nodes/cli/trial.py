@@ -1,9 +1,7 @@
 """dca trial"""
 
 import os
-import sys
 import time
-from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,10 +10,12 @@ import typer
 
 import cams
 from dca_nodes.cli.options import Demos, Jobs, Json, Limit, Scheduler, Seed, SocietyName
+from dca_nodes.cli.progress import progress_bar
+from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.trials import Done, Ledger
+    from dca_nodes.evaluation.trials import Ledger
 
 
 def trial(
@@ -84,14 +84,15 @@ def play_jobs(ledger: "Ledger", workers: int | None, scheduler: str | None, out:
         return
     if not scheduler:
         find_server()
+        compile_once()
     # A lockstep server sleeps through much of each frame, so a core has room for more than one.
     workers = workers or len(os.sched_getaffinity(0)) * (1 if to_do[0].processes else 2)
-    try:
-        with closing(on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)) as ends:
-            _follow(ends, ledger, len(to_do))
-    except (KeyboardInterrupt, SystemExit):
-        print(f"Interrupted. To resume, repeat the command with --out {out}", file=sys.stderr)
-        raise
+    ends = on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)
+    total = len(ledger.jobs)
+    with progress_bar(out, lines=total) as show, closing(ends):
+        for played, done in enumerate(ends, total - len(to_do) + 1):
+            ledger.enter(done)
+            show(f"level {done.result.level}: {done.result.verdict}; played", played, total)
 
 
 def check_played(ledger: "Ledger", out: Path) -> None:
@@ -100,21 +101,6 @@ def check_played(ledger: "Ledger", out: Path) -> None:
             f"{len(failed)} of {len(ledger.jobs)} levels could not be played; repeat the command with --out"
             f" {out} to try them again. Level {failed[0].level}: {failed[0].error}"
         )
-
-
-def _follow(ends: "Iterable[Done]", ledger: "Ledger", left: int) -> None:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("starting", total=len(ledger.jobs), completed=len(ledger.jobs) - left)
-        for done in ends:
-            ledger.enter(done)
-            progress.update(task, advance=1, description=f"{ledger.results().completed} completed")
-            if not console.is_terminal:
-                print(f"level {done.result.level}: {done.result.verdict}", file=sys.stderr, flush=True)
 
 
 def _print_table(ledger: "Ledger") -> None:

@@ -1,6 +1,7 @@
 """Traces: what happened in one level, ten times a second, as JSON Lines. docs/trials.md has the format."""
 
 import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from dca_nodes.messages import Action, Kind, Mover, Player, Vector
 
 VERSION = 1
 MAX_TRACE_BYTES = 512 << 20
+MAX_TRACES = 20_000
 LARGEST = 1e7
 LOST_FRAMES = 50
 """How many of its last frames a trace may lack, as when a percept node was restarting."""
@@ -89,6 +91,19 @@ class Trace(msgspec.Struct):
         timed: list[Frame | Touch] = [*self.frames, *self.touches]
         lines = [self.header, *sorted(timed, key=lambda line: line.time), *filter(None, [self.end])]
         return msgspec.json.Encoder().encode_lines(lines)
+
+
+def find_traces(paths: Iterable[Path]) -> list[Path]:
+    """The files among `paths`, and the `.jsonl` files at any depth in the folders, each once."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        inside = sorted(path.rglob("[!.]*.[jJ][sS][oO][nN][lL]")) if path.is_dir() else [path]
+        if not inside:
+            raise BadInput(f"{path} holds no traces; make some with `dca trial --out` or `dca import`")
+        found |= {file.resolve(): file for file in inside}
+    if len(found) > MAX_TRACES:
+        raise BadInput(f"{len(found):,} traces are over the limit of {MAX_TRACES:,}; use fewer")
+    return list(found.values())
 
 
 def read_trace(path: Path) -> Trace:

@@ -19,11 +19,11 @@ from dca_nodes.games.quake2.catalogue import WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.demo import Demo
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.messages import Signs, View, level_id
-from dca_nodes.games.quake2.percept import Perception, own_state
+from dca_nodes.games.quake2.percept import own_state
 from dca_nodes.games.quake2.percept.life import Life
 from dca_nodes.games.quake2.percept.scene import SceneReader
 from dca_nodes.games.quake2.percept.sensors import read_sensors
-from dca_nodes.games.quake2.percept.sight import in_view
+from dca_nodes.games.quake2.percept.sight import Sight
 from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered, Motion, Stat
 from dca_nodes.games.quake2.recording import society_that_recorded
 from dca_nodes.messages import Fired, Hit, Medium
@@ -35,8 +35,6 @@ MAX_LOST_FRAMES = 1250
 """In a row. A server drops a client that is silent for longer."""
 STOCK_MOVES_PER_FRAME = 8
 """The game's own client moves 60 to 125 times a second, and ours once a frame."""
-
-_FIELD_OF_VIEW = Perception.Config().field_of_view
 
 
 def import_demo(
@@ -156,7 +154,7 @@ class _Reel:
         if geometry := self._geometry:
             geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in movers})
             me = own_state(view, self._names, read_sensors(geometry, state.origin, 0.0).medium)
-            seen = {it.state.number for it in in_view(entities.values(), me, _FIELD_OF_VIEW, geometry)}
+            seen = {it.state.number for it in Sight(me, geometry).entities(entities.values())}
         else:
             me = own_state(view, self._names, Medium.WATER if state.render_flags & 1 else Medium.AIR)
 

@@ -1,7 +1,7 @@
 """What a report keeps of each trace, which is little enough to hold thousands."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from dca_nodes.evaluation.traces import Author, Frame, Header, read_trace
 
 Stroke = list[tuple[int, int]]
 
-MAX_TRACES = 20_000
 _PATH_GRAIN = 24.0
 
 
@@ -41,19 +40,6 @@ class Attempt:
     @property
     def score(self) -> float | None:
         return time_score(self.seconds, self.health) if self.finished else None
-
-
-def find_traces(paths: Iterable[Path]) -> list[Path]:
-    """The files among `paths`, and the `.jsonl` files at any depth in the folders, each once."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        inside = sorted(path.rglob("[!.]*.[jJ][sS][oO][nN][lL]")) if path.is_dir() else [path]
-        if not inside:
-            raise BadInput(f"{path} holds no traces; make some with `dca trial --out` or `dca import`")
-        found |= {file.resolve(): file for file in inside}
-    if len(found) > MAX_TRACES:
-        raise BadInput(f"{len(found):,} traces are over the limit of {MAX_TRACES:,}; report on fewer")
-    return list(found.values())
 
 
 def read_attempt(path: Path) -> Attempt:

@@ -11,8 +11,10 @@ from dca_nodes.evaluation.traces import Frame, Header, Trace, read_trace
 from dca_nodes.evaluation.training.lessons import Notebook
 from dca_nodes.games.quake2.campaign import ladder_course
 from dca_nodes.games.quake2.levels import ARENAS, arena
-from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.quake2.maps import Bsp, read_bsp
+from dca_nodes.games.quake2.maps.fixtures import Fitting, fittings_of
 from dca_nodes.games.quake2.percept.sensors import read_sensors
+from dca_nodes.games.quake2.percept.sight import Sight
 from dca_nodes.games.quake2.protocol import map_checksum
 from dca_nodes.learning.bpnn import Examples
 from dca_nodes.messages import Action, Hurt, Percept, Thing
@@ -30,25 +32,9 @@ FARTHEST = 1e6
 """A number in a frame that is larger than this is damage."""
 
 
-def find_traces(paths: Sequence[Path]) -> list[Path]:
-    """The files named, and the traces in and under the folders named, each once."""
-    found: dict[Path, Path] = {}
-    for path in (path.expanduser() for path in paths):
-        files = (
-            sorted(it for it in path.rglob("*") if it.suffix.lower() == ".jsonl") if path.is_dir() else [path]
-        )
-        if not files:
-            raise BadInput(f"{path} holds no .jsonl traces; make some with `dca trial` or `dca import`")
-        for file in files:
-            found.setdefault(file.resolve(), file)
-    return list(found.values())
-
-
 def read_traces(paths: Sequence[Path]) -> Iterator[tuple[Path, Trace]]:
     frames = 0
     for path in paths:
-        if path.name.lower().endswith((".dm2", ".dm2.gz")):
-            raise BadInput(f"{path} is a demo; turn it into a trace with `dca import` first")
         trace = read_trace(path)
         if (frames := frames + len(trace.frames)) > MAX_FRAMES:
             raise BadInput(f"the traces hold over {MAX_FRAMES:,} frames; train on fewer")
@@ -59,25 +45,26 @@ def read_traces(paths: Sequence[Path]) -> Iterator[tuple[Path, Trace]]:
         yield path, trace
 
 
-def find_geometry(header: Header, maps: Sequence[bytes]) -> Geometry | None:
-    """The shape of the very map that was played: one of the project's own, or one of `maps`."""
+def find_map(header: Header, maps: Sequence[bytes]) -> Bsp | None:
+    """The very map that was played: one of the project's own, or one of `maps`."""
     if header.level is not None and header.seed is not None:
         maps = [ladder_course(header.level, header.seed).bsp, *maps]
     elif header.map in ARENAS:
         maps = [arena(header.map).bsp(), *maps]
     played = (bsp for bsp in maps if header.map_id.endswith(f"{map_checksum(bsp) & 0xFFFFFFFF:08x}"))
-    return next((read_bsp(bsp).geometry() for bsp in played), None)
+    return next((read_bsp(bsp) for bsp in played), None)
 
 
-def ring_examples(trace: Trace, geometry: Geometry | None) -> Examples:
-    """Sense each frame again, as the nodes would have. With no geometry, the sensors meet nothing."""
+def ring_examples(trace: Trace, bsp: Bsp | None) -> Examples:
+    """Sense each frame again, as the nodes would have. With no map, the sensors meet nothing."""
+    geometry, fittings = (bsp.geometry(), list(fittings_of(bsp))) if bsp else (None, [])
     notebook, senses, short_term, spans = Notebook(), Senses(), ShortTerm(), Memory.Config()
     health = 0
     for frame in trace.frames:
         if frame.player.health < health:
             short_term.note(Hurt(frame.time, health - frame.player.health, frame.player.position))
         health = frame.player.health
-        seen = short_term.situation(_percept(frame, geometry), spans.span, spans.sighting_span)
+        seen = short_term.situation(_percept(frame, geometry, fittings), spans.span, spans.sighting_span)
         if frame.action and frame.player.alive:
             notebook.add(seen, *senses.read(seen), frame.action)
         senses.last_action = frame.action or Action()
@@ -93,7 +80,7 @@ def paper_examples(trace: Trace) -> tuple[Floats, Floats]:
     )
 
 
-def _percept(frame: Frame, geometry: Geometry | None) -> Percept:
+def _percept(frame: Frame, geometry: Geometry | None, fittings: list[Fitting]) -> Percept:
     me = frame.player
     things = [Thing(it.id, it.kind, it.name, it.position) for it in frame.objects if it.seen]
     things.sort(key=lambda thing: float(np.linalg.norm(np.subtract(thing.position, me.eye))))
@@ -102,7 +89,10 @@ def _percept(frame: Frame, geometry: Geometry | None) -> Percept:
         return percept
     geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in frame.movers})
     ranges, range_above, drops, hazards, _ = read_sensors(geometry, me.position, me.yaw)
-    return replace(percept, ranges=ranges, range_above=range_above, drops=drops, hazards=hazards)
+    fixtures = Sight(me, geometry).fixtures(fittings)
+    return replace(
+        percept, ranges=ranges, range_above=range_above, drops=drops, hazards=hazards, fixtures=fixtures
+    )
 
 
 def _is_plausible(frame: Frame) -> bool:

@@ -11,8 +11,7 @@ from dca_nodes.games.quake2.levels.entities import ITEMS, MONSTERS
 from dca_nodes.games.quake2.levels.features import reach
 from dca_nodes.games.quake2.levels.shapes import Spot
 from dca_nodes.games.quake2.maps import Bsp, Entity
-from dca_nodes.games.quake2.maps.mechanisms import site_of
-from dca_nodes.navigation.arrays import unpack
+from dca_nodes.games.quake2.maps.fixtures import fittings_of
 from dca_nodes.navigation.solids import STOPS_PLAYERS
 
 # The start of a class name, and its kind. The first that fits counts.
@@ -74,23 +73,9 @@ def _things(bsp: Bsp, deathmatch: bool) -> Iterator[_Found]:
 
 
 def _mechanisms(bsp: Bsp) -> Iterator[_Found]:
-    site = site_of(bsp)
-    for gate in site.gates:
-        yield _solid("door", gate.box)
-    for button in bsp.find("func_button"):
-        if button.model:
-            yield _solid("button", bsp.bounds(button.model).moved(button.origin))
-    for lift in site.lifts:
-        (x0, y0, _), (x1, y1, top) = lift.box.low, lift.box.high
-        yield _solid("lift", navigation.Box((x0, y0, top), (x1, y1, top + lift.rise)))
-    solids = bsp.solids()
-    ladders = unpack(solids.brushes, "<i4", 4)[:, 2] & navigation.Matter.LADDER != 0
-    for x0, y0, z0, x1, y1, z1 in unpack(solids.bounds, "<f4", 6)[ladders].tolist():
-        yield _solid("ladder", navigation.Box((x0, y0, z0), (x1, y1, z1)))
-    for teleporter in site.teleporters:
-        yield _solid("teleporter", teleporter.box, _LAST_STRIDE)._replace(
-            leads_to=_spot(teleporter.destination)
-        )
+    for kind, box, leads_to, _ in fittings_of(bsp):
+        touched = reach(Box(*_spot(box.low), *_spot(box.high)), _LAST_STRIDE if leads_to else 2)
+        yield _Found(kind, kind, box.centre, touched, leads_to and _spot(leads_to))
 
 
 def _floor_under(geometry: "navigation.Geometry", origin: navigation.Point) -> float:
@@ -101,10 +86,6 @@ def _floor_under(geometry: "navigation.Geometry", origin: navigation.Point) -> f
     starts = [(x + dx, y + dy, z) for dx, dy in offsets]
     fractions, _ = geometry.cast(starts, [(x, y, z - depth) for x, y, z in starts], STOPS_PLAYERS)
     return z - max(depth * float(fractions.min()), _ITEM_RADIUS)
-
-
-def _solid(kind: str, box: navigation.Box, margin: int = 2) -> _Found:
-    return _Found(kind, kind, box.centre, reach(Box(*_spot(box.low), *_spot(box.high)), margin))
 
 
 def _name(entity: Entity) -> str:

@@ -20,9 +20,10 @@ from dca_nodes.messages import (
     Vector,
 )
 from dca_nodes.nodes.bpnn.actions import CHOICES, RUN_SPEED, STEP, enemy
+from dca_nodes.nodes.bpnn.landmarks import Landmarks
 from dca_nodes.nodes.bpnn.surroundings import BEARINGS, DIRECTIONS, Floats, Packed, Surroundings
 
-SHAPE = RingShape(channels=47, own=50, manners=tuple(len(options) for options in CHOICES.values()))
+SHAPE = RingShape(channels=53, own=61, manners=tuple(len(options) for options in CHOICES.values()))
 SOUGHT = ({Kind.GOAL}, {Kind.KEY}, {Kind.HEALTH}, {Kind.WEAPON}, {Kind.ARMOUR, Kind.AMMO, Kind.POWERUP})
 LOOKS_BACK = (0.1, 0.5, 2.0)
 """Seconds over which the player's progress is measured."""
@@ -39,6 +40,7 @@ _NEAR_PROBES, _FAR_PROBES = _BY_A_PROBE * _IS_NEAR * 1.0, _BY_A_PROBE * ~_IS_NEA
 class Memory(msgspec.Struct):
     place: tuple[str, int] | None
     surroundings: Packed
+    landmarks: Landmarks
     last_action: Action
 
 
@@ -48,10 +50,11 @@ class Senses:
     def __init__(self, memory: Memory | None = None) -> None:
         self._place = memory.place if memory else None
         self._surroundings = Surroundings(memory.surroundings if memory else None)
+        self._landmarks = memory.landmarks if memory else Landmarks()
         self.last_action = memory.last_action if memory else Action()
 
     def memory(self) -> Memory:
-        return Memory(self._place, self._surroundings.pack(), self.last_action)
+        return Memory(self._place, self._surroundings.pack(), self._landmarks, self.last_action)
 
     def visits_here(self, now: Percept) -> float:
         """In frames spent on this spot of late. One run across it counts about three."""
@@ -61,12 +64,11 @@ class Senses:
         """The inputs for each direction, and those that have none."""
         now = seen.now
         if self._place != (now.level, now.episode):
-            self._place, self._surroundings, self.last_action = (
-                (now.level, now.episode),
-                Surroundings(),
-                Action(),
-            )
+            self._place, self.last_action = (now.level, now.episode), Action()
+            self._surroundings, self._landmarks = Surroundings(), Landmarks()
         self._surroundings.note(now)
+        self._landmarks.note(now)
+        ways, ways_at_hand = self._landmarks.read(now)
         targets = [*(_nearest(seen, kinds) for kinds in SOUGHT), enemy(seen)]
         earlier = [_position_at(seen, now.time - seconds) for seconds in LOOKS_BACK]
         ring = [
@@ -74,8 +76,9 @@ class Senses:
             *self._surroundings.read(now),
             *_sensors(now),
             *self._pointers(seen, targets, earlier),
+            *ways,
         ]
-        own = [*self._body(seen), *_straight_ahead(now)]
+        own = [*self._body(seen), *_straight_ahead(now), *ways_at_hand]
         for target in targets:
             own += _whereabouts(now.me.position, target)
         for seconds, position in zip(LOOKS_BACK, earlier, strict=True):

@@ -16,7 +16,7 @@ from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.training.accuracy import accuracies
 from dca_nodes.evaluation.training.folder import RunFolder
 from dca_nodes.evaluation.training.lessons import Notebook, read_lesson
-from dca_nodes.evaluation.training.recorded import find_geometry, ring_examples
+from dca_nodes.evaluation.training.recorded import find_map, ring_examples
 from dca_nodes.evaluation.training.tutor import Tutor
 from dca_nodes.evaluation.trials import Job, run_job
 from dca_nodes.learning.bpnn import Examples, PaperNetwork, RingNetwork
@@ -80,7 +80,7 @@ def test_a_trace_gives_the_examples_that_were_sensed_in_play(tmp_path):
     assert done.result.completed
     (tmp_path / "trace").write_bytes(done.trace)
     trace = read_trace(tmp_path / "trace")
-    again = ring_examples(trace, find_geometry(trace.header, []))
+    again = ring_examples(trace, find_map(trace.header, []))
     for from_trace, from_play in zip(again, read_lesson(tmp_path / "lesson"), strict=True):
         np.testing.assert_allclose(from_trace, from_play, atol=1e-3)
 
@@ -108,7 +108,7 @@ def test_a_run_of_version_1_opens(tmp_path):
     [
         (("bpnn",), "nothing to learn from"),
         (("bpnn", "missing.jsonl"), "cannot read the trace"),
-        (("bpnn", "."), "holds no .jsonl traces"),
+        (("bpnn", "."), "holds no traces"),
         (("bpnn", "duel.dm2"), "dca import"),
         (("bpnn", TRACE, "--held-out", TRACE), "too little play"),
         (("bpnn-paper", TRACE, "--hidden", "30-1"), "from 1 to 100"),

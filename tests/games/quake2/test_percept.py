@@ -10,6 +10,7 @@ from dca_nodes.messages import (
     Action,
     Died,
     Fired,
+    Fixture,
     Heard,
     Hit,
     Hurt,
@@ -46,10 +47,15 @@ def test_a_door_blocks_sight_and_sensors_until_it_opens():
     level.wall(Box(256, -256, 0, 272, 256, 256))
     level.door(Box(256, -64, 0, 272, 64, 128))
     level.item("cd", (768, 0, 0))
+    level.teleporter((600, 40, 0), (0, 128, 0))
     with staged(level) as stage:
         assert not stage.me.now.things
+        assert stage.me.now.fixtures == (Fixture("door", (264, 0, 64)),)
+        assert stage.do(Action(look=Look(180))).fixtures == ()
+        stage.do(Action(look=Look(0)))
         assert stage.me.now.ranges[0] == pytest.approx(256, abs=1)
         stage.until(lambda: stage.me.sees(Kind.GOAL), RUN)
+        assert "teleporter" in [it.kind for it in stage.me.now.fixtures]
         assert stage.me.now.movers[0].offset[2] > 0
         assert stage.me.now.me.position[0] < 256 < stage.me.now.ranges[0]
         assert "other" in {sound.sound for sound in stage.me.happened(Heard)}

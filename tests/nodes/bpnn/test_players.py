@@ -60,6 +60,11 @@ def test_a_model_that_cannot_play_stops_the_society_with_a_plain_message(kind, s
         agent(kind, tmp_path / "short")
 
 
+def test_a_model_of_the_first_release_still_plays():
+    player = agent(NeuralPlayer, SAMPLES / "bpnn-player-v1.safetensors")
+    assert player.decide(Situation(percept())).layer == "network"
+
+
 def test_the_shipped_weights_duck_and_jump_where_untrained_ones_get_nowhere(tmp_path):
     def finished(society):
         results = [run_job(Job(society, level, seed=77, time_limit=20)).result for level in (26, 31)]

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from dca_nodes.angles import wrap
 from dca_nodes.evaluation.training.lessons import Notebook
-from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, Action, Kind, Look, Move, Situation
+from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, Action, Fixture, Kind, Look, Move, Situation
 from dca_nodes.nodes.bpnn.actions import CHOICES, GAZES, decode, encode, mirrored
+from dca_nodes.nodes.bpnn.landmarks import KINDS, OUT_OF_VIEW, Landmarks
 from dca_nodes.nodes.bpnn.senses import Senses
 from dca_nodes.nodes.bpnn.surroundings import BANDS, Surroundings
 from dca_nodes.nodes.memory.short_term import ShortTerm
@@ -29,6 +30,7 @@ def lesson_of_a_stroll(side=1, shift=0.0):
         position = (shift + 21.3 * frame + 0.7, side * random.uniform(0, 90), 24.0)
         now = percept(frame / 10, position, things, yaw=yaw, velocity=(200.0, side * 80.0, 0.0))
         now = replace(now, ranges=tuple(ranges[it % 360] for it in RANGE_BEARINGS))
+        now = replace(now, fixtures=(Fixture("lift", (shift + 200, side * 70, 60)),) * (frame % 7 == 0))
         seen = memory.situation(replace(now, drops=floor, hazards=tuple(it > 70 for it in floor)), 2, 10)
         action = Action(Move(side * random.uniform(-180, 180)), Look(yaw + side * 15))
         notebook.add(seen, *senses.read(seen), action)
@@ -71,6 +73,23 @@ def test_a_wall_is_remembered_until_a_ray_passes_through_it():
     assert near_band(surroundings, turned)[0][-5] == 0
     surroundings.note(open_space)
     assert near_band(surroundings, turned)[0][-5] == 1
+
+
+def test_a_door_is_remembered_palls_once_tried_and_is_news_again_with_a_key():
+    landmarks, door = Landmarks(), Fixture("door", (300.0, 0.0, 64.0))
+
+    def pointer(time, x=0.0, fixtures=(), **me):
+        now = replace(percept(time, (x, 0.0, 24.0), **me), fixtures=fixtures)
+        landmarks.note(now)
+        return landmarks.read(now)[0][KINDS.index("door")]
+
+    assert not pointer(0).any()
+    in_view = pointer(1, fixtures=(door,))
+    assert in_view.argmax() == AHEAD
+    assert pointer(2, yaw=180)[BEHIND] == pytest.approx(OUT_OF_VIEW * in_view[AHEAD])
+    assert pointer(3, x=280).max() > 10 * pointer(13, x=280).max()
+    assert pointer(14).max() == 0
+    assert pointer(15, keys=("blue key",))[AHEAD] == pytest.approx(OUT_OF_VIEW * in_view[AHEAD])
 
 
 def test_a_new_episode_starts_with_nothing_remembered():

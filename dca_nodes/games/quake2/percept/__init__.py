@@ -10,12 +10,13 @@ from dca_nodes.errors import BadInput
 from dca_nodes.games.manners import ENDLESS
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.quake2.maps.fixtures import fittings_of
 from dca_nodes.games.quake2.messages import Level, Names, Signs, View
 from dca_nodes.games.quake2.percept.hearing import hear
 from dca_nodes.games.quake2.percept.life import Life
 from dca_nodes.games.quake2.percept.scene import Entity, SceneReader
 from dca_nodes.games.quake2.percept.sensors import read_sensors
-from dca_nodes.games.quake2.percept.sight import in_view
+from dca_nodes.games.quake2.percept.sight import FIELD_OF_VIEW, Sight
 from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
 from dca_nodes.navigation.geometry import Geometry
@@ -35,7 +36,7 @@ class _State(msgspec.Struct):
 
 class Perception(cams.Agent):
     class Config(cams.Config):
-        field_of_view: Annotated[float, msgspec.Meta(ge=10, le=170)] = 106.0
+        field_of_view: Annotated[float, msgspec.Meta(ge=10, le=170)] = FIELD_OF_VIEW
         """Across a 16:9 screen, in degrees. The default is the game's own."""
 
     config: Config
@@ -61,7 +62,8 @@ class Perception(cams.Agent):
     @cams.on(Level)
     def enter(self, level: Level) -> None:
         try:
-            self._geometry = read_bsp(level.entered.bsp).geometry()
+            bsp = read_bsp(level.entered.bsp)
+            self._geometry, self._fittings = bsp.geometry(), list(fittings_of(bsp))
         except BadInput as error:
             raise cams.Fatal(f"the server's map {level.entered.map_name!r} is unusable: {error}") from None
         self._level = level
@@ -96,7 +98,8 @@ class Perception(cams.Agent):
         yield from hear(view, signs, self._names, level.entered.entity)
 
         not_mine = (entity for number, entity in entities.items() if number not in state.life.shots.flying)
-        visible = in_view(not_mine, me, self.config.field_of_view, self._geometry)
+        sight = Sight(me, self._geometry, self.config.field_of_view)
+        visible = sight.entities(not_mine)
         things = tuple([self._thing(entity, view, state.life) for entity in visible])
         state.seen, state.seen_at = {it.state.number: it.state.origin for it in visible}, view.time
         yield Percept(
@@ -110,6 +113,7 @@ class Perception(cams.Agent):
             range_above=readings.range_above,
             drops=readings.drops,
             hazards=readings.hazards,
+            fixtures=sight.fixtures(self._fittings),
         )
 
     def _thing(self, entity: Entity, view: View, life: Life) -> Thing:

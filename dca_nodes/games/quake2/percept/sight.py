@@ -4,35 +4,62 @@ import math
 from collections.abc import Iterable
 
 from dca_nodes.angles import direction
+from dca_nodes.games.quake2.maps.fixtures import Fitting
 from dca_nodes.games.quake2.percept.scene import Entity
-from dca_nodes.messages import ENEMIES, Player
+from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Player, Vector
 from dca_nodes.navigation.geometry import Geometry
+from dca_nodes.navigation.solids import STOPS_SIGHT
 
+FIELD_OF_VIEW = 106.0
 SCREEN_SHAPE = 9 / 16
 BODY_RADIUS = 16.0
 HEAD_HEIGHT = 20.0
+SURFACE = 2.0
+"""A line of sight that ends this near a fixture's box has met the fixture."""
 
 
-def in_view(entities: Iterable[Entity], me: Player, field_of_view: float, geometry: Geometry) -> list[Entity]:
-    """Those that are at least partly on the player's screen and not hidden, nearest first."""
-    eye = ex, ey, ez = me.eye
-    fx, fy, fz = direction(me.yaw, me.pitch)
-    lx, ly, _ = direction(me.yaw + 90)
-    ux, uy, uz = direction(me.yaw, me.pitch + 90)
-    spread = math.tan(math.radians(field_of_view / 2))
-    seen = []
-    for entity in entities:
-        x, y, z = entity.centre
-        dx, dy, dz = x - ex, y - ey, z - ez
-        ahead = dx * fx + dy * fy + dz * fz
-        on_screen = (
-            ahead > 0
-            and abs(dx * lx + dy * ly) <= ahead * spread + BODY_RADIUS
-            and abs(dx * ux + dy * uy + dz * uz) <= ahead * spread * SCREEN_SHAPE + BODY_RADIUS
+class Sight:
+    """The view from a player's eye in one frame. Nothing counts unless it is on the screen and not hidden."""
+
+    def __init__(self, me: Player, geometry: Geometry, field_of_view: float = FIELD_OF_VIEW) -> None:
+        self._eye = me.eye
+        self._axes = (
+            *direction(me.yaw, me.pitch),
+            *direction(me.yaw + 90),
+            *direction(me.yaw, me.pitch + 90),
         )
-        if on_screen and (
-            geometry.clear(eye, entity.centre)
-            or (entity.look.kind in ENEMIES and geometry.clear(eye, (x, y, z + HEAD_HEIGHT)))
-        ):
-            seen.append(entity)
-    return sorted(seen, key=lambda entity: math.dist(eye, entity.centre))
+        self._spread = math.tan(math.radians(field_of_view / 2))
+        self._geometry = geometry
+
+    def entities(self, entities: Iterable[Entity]) -> list[Entity]:
+        """Nearest first."""
+        eye, clear, seen = self._eye, self._geometry.clear, []
+        for entity in entities:
+            x, y, z = centre = entity.centre
+            if self._is_on_screen(centre) and (
+                clear(eye, centre) or (entity.look.kind in ENEMIES and clear(eye, (x, y, z + HEAD_HEIGHT)))
+            ):
+                seen.append(entity)
+        return sorted(seen, key=lambda entity: math.dist(eye, entity.centre))
+
+    def fixtures(self, fittings: Iterable[Fitting]) -> tuple[Fixture, ...]:
+        eye, seen = self._eye, []
+        for kind, box, _, looks_like_a_wall in fittings:
+            x, y, _ = centre = box.centre
+            spot = x, y, min(max(eye[2], box.low[2]), box.high[2])  # Of a tall one, what is at eye level.
+            if not looks_like_a_wall and math.dist(eye, spot) < SENSOR_REACH and self._is_on_screen(spot):
+                end = self._geometry.trace(eye, spot, mask=STOPS_SIGHT).end
+                if all(box.low[axis] - SURFACE <= end[axis] <= box.high[axis] + SURFACE for axis in range(3)):
+                    seen.append(Fixture(kind, centre))
+        return tuple(seen)
+
+    def _is_on_screen(self, point: Vector) -> bool:
+        (x, y, z), (ex, ey, ez) = point, self._eye
+        fx, fy, fz, lx, ly, _, ux, uy, uz = self._axes
+        dx, dy, dz = x - ex, y - ey, z - ez
+        reach = (dx * fx + dy * fy + dz * fz) * self._spread
+        return (
+            reach > 0
+            and abs(dx * lx + dy * ly) <= reach + BODY_RADIUS
+            and abs(dx * ux + dy * uy + dz * uz) <= reach * SCREEN_SHAPE + BODY_RADIUS
+        )
