@@ -5,12 +5,12 @@ BENCHMARKS := lockstep ring reaction swap recovery footprint priority falcon pla
 
 .PHONY: install run test lint bench two-hosts
 
-install: .venv/.installed
+install: .venv/.ready
 
 run: install
 	$(BIN)/dca play planner --levels 1,5,10,21,23,29,33,35,38,44,60,80 --for 60 --console
 
-test: .venv/.development
+test: .venv/.development install
 	$(BIN)/pytest --numprocesses 4
 
 lint: .venv/.development
@@ -19,7 +19,7 @@ lint: .venv/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.development
+bench: .venv/.development install
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 two-hosts: install
@@ -36,9 +36,12 @@ $(BIN)/pip:
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable .
-	$(BIN)/dca setup
 	touch $@
 
-.venv/.development: .venv/.installed
+.venv/.development: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
+	touch .venv/.installed $@
+
+.venv/.ready: .venv/.installed
+	$(BIN)/dca setup
 	touch $@

@@ -6,7 +6,7 @@ from tests.dca_support import read_until, run, started
 
 
 def address_in(text, label):
-    return re.search(rf"{label}: (http://\S+)", text)[1]
+    return re.search(rf"{label}: (http://[^\s#]+)", text)[1]
 
 
 def test_console_opens_files_prints_its_links_and_stops_on_ctrl_c(tmp_path):

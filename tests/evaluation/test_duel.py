@@ -81,5 +81,5 @@ def test_the_stored_scores_open_and_newer_ones_are_refused(tmp_path):
     (tmp_path / "scores.json").write_text(
         (SAMPLE / "scores.json").read_text().replace('"version":1', '"version":2')
     )
-    with pytest.raises(BadInput, match="format 2"):
+    with pytest.raises(BadInput, match="version 2"):
         read_scores(tmp_path)

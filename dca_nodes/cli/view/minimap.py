@@ -4,8 +4,8 @@ import numpy as np
 from rich.style import Style
 from rich.text import Text
 
+from dca_nodes import navigation
 from dca_nodes.messages import Kind, Situation, Vector
-from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.solids import BURNS, LIQUID, STOPS_SHOTS, Box
 
 CELL_SHAPE = 2.0
@@ -35,7 +35,11 @@ WATER, LAVA, VOID = ("~", "dark_blue"), ("^", "dark_red"), (" ", "default")
 
 
 def draw(
-    seen: Situation, route: tuple[Vector, ...], level: tuple[Geometry, Box] | None, columns: int, rows: int
+    seen: Situation,
+    route: tuple[Vector, ...],
+    level: "tuple[navigation.Geometry, Box] | None",
+    columns: int,
+    rows: int,
 ) -> Text:
     """Draw the player's own floor, with north up. Without the level's geometry, only what is on it."""
     me = seen.now.me

@@ -9,10 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from cams._cli.options import printable
+from dca_nodes import navigation
 from dca_nodes.cli.view import minimap
 from dca_nodes.cli.view.game import Game
 from dca_nodes.games.quake2.maps import read_bsp
-from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.solids import Box, Pose
 
 SIDE_WIDTH = 42
@@ -74,7 +74,7 @@ class _Map:
     def __init__(self, game: Game) -> None:
         self._game = game
         self._level_id = ""
-        self._shape: tuple[Geometry, Box] | None = None
+        self._shape: tuple[navigation.Geometry, Box] | None = None
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         level, seen = self._game.level, self._game.situation

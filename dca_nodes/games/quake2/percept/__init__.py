@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 import cams
+from dca_nodes import navigation
 from dca_nodes.errors import BadInput
 from dca_nodes.games.manners import ENDLESS
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
@@ -19,7 +20,6 @@ from dca_nodes.games.quake2.percept.sensors import read_sensors
 from dca_nodes.games.quake2.percept.sight import FIELD_OF_VIEW, Sight
 from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
-from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.solids import ZERO, Box, Matter, Pose, Solids
 
 MAX_SPEED = 2000.0
@@ -44,7 +44,7 @@ class Perception(cams.Agent):
     @classmethod
     def prepare(cls) -> None:
         """Load the compiled tracing code, which takes longer than a frame."""
-        nowhere = Geometry(Solids.of_boxes([(Box(ZERO, (1.0, 1.0, 1.0)), Matter.SOLID)]))
+        nowhere = navigation.Geometry(Solids.of_boxes([(Box(ZERO, (1.0, 1.0, 1.0)), Matter.SOLID)]))
         read_sensors(nowhere, ZERO, 0.0)
         nowhere.clear(ZERO, ZERO)
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dca_nodes import navigation
 from dca_nodes.angles import direction
 from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Medium, Vector
-from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.solids import BURNS, LIQUID, STOPS_PLAYERS
 
 # Heights above the player's centre.
@@ -47,7 +47,7 @@ _OUT = slice(_ABOVE + 1, _ABOVE + 1 + len(FLOOR_PROBES))
 _DOWN = slice(_OUT.stop, _OUT.stop + len(FLOOR_PROBES))
 
 
-def read_sensors(geometry: Geometry, position: Vector, yaw: float) -> Readings:
+def read_sensors(geometry: "navigation.Geometry", position: Vector, yaw: float) -> Readings:
     cos, sin = math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
     starts, ends = _ENDS @ np.array(((cos, sin, 0), (-sin, cos, 0), (0, 0, 1))) + position
     fraction_array, matter_array = geometry.cast(starts, ends, _MASKS)

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable
 
+from dca_nodes import navigation
 from dca_nodes.angles import direction
 from dca_nodes.games.quake2.maps.fixtures import Fitting
 from dca_nodes.games.quake2.percept.scene import Entity
 from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Player, Vector
-from dca_nodes.navigation.geometry import Geometry
 from dca_nodes.navigation.solids import STOPS_SIGHT
 
 FIELD_OF_VIEW = 106.0
@@ -21,7 +21,9 @@ SURFACE = 2.0
 class Sight:
     """The view from a player's eye in one frame. Nothing counts unless it is on the screen and not hidden."""
 
-    def __init__(self, me: Player, geometry: Geometry, field_of_view: float = FIELD_OF_VIEW) -> None:
+    def __init__(
+        self, me: Player, geometry: "navigation.Geometry", field_of_view: float = FIELD_OF_VIEW
+    ) -> None:
         self._eye = me.eye
         self._axes = (
             *direction(me.yaw, me.pitch),
