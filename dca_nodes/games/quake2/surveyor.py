@@ -1,20 +1,19 @@
 """The surveyor: works out where a player can go in each level, outside any tick."""
 
 import cams
-from dca_nodes import navigation
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.messages import Level
 from dca_nodes.messages import Terrain
-from dca_nodes.navigation import Box, Matter, Site, Solids
+from dca_nodes.navigation import Box, Matter, Site, Solids, survey
 from dca_nodes.navigation.store import cached_graph
 
 
 def terrain_of(level: str, map_bytes: bytes) -> Terrain:
     bsp = read_bsp(map_bytes)
     solids = bsp.solids()
-    return Terrain(level, cached_graph(map_bytes, lambda: navigation.survey(solids, site_of(bsp))), solids)
+    return Terrain(level, cached_graph(map_bytes, lambda: survey(solids, site_of(bsp))), solids)
 
 
 class Surveyor(cams.Agent):
@@ -24,7 +23,7 @@ class Surveyor(cams.Agent):
     def prepare(cls) -> None:
         """Compile the survey, or load it compiled."""
         floor = Box((-64.0, -64.0, -32.0), (64.0, 64.0, -24.0))
-        navigation.survey(Solids.of_boxes([(floor, Matter.SOLID)]), Site(entrances=[(0.0, 0.0, 0.0)]))
+        survey(Solids.of_boxes([(floor, Matter.SOLID)]), Site(entrances=[(0.0, 0.0, 0.0)]))
 
     @cams.on(Level)
     def survey(self, level: Level) -> Terrain:
