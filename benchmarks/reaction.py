@@ -73,6 +73,7 @@ def main() -> None:
                 time.sleep(0.03)
             rounds += laps(ring, 1)
         ticks = live.client.ps().ticks
+        assert min(ticks.total, rival.counts("body").ticks) >= FRAMES, "a handshake outlasted the warm-up"
     print(
         f"From frame to command: {FRAMES} frames at 10 Hz, with {ticks.missed} of {ticks.total} ticks missed"
     )

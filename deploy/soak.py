@@ -6,8 +6,8 @@
 A new process would hide its predecessor's leak, so a quarter of the spread bots are spared all but network
 faults, and are measured apart, with this process and any bots in it.
 
-The run fails if a bot does not heal, if learning is lost, or if the spared bots or
-the whole have grown by more than a tenth between the second quarter of the samples and the last.
+The run fails if a bot does not heal, if learning is lost, or if memory or disk use grows by a tenth, or the
+descriptors by a hundredth, between the second quarter of the samples and the last.
 """
 
 import argparse
@@ -31,12 +31,11 @@ import cams
 from dca_nodes.evaluation import lockstep
 from dca_nodes.evaluation.duel.match import FORCE_RESPAWN, arena_or_map
 from dca_nodes.games.quake2.server import Server
-from dca_nodes.messages import Killed
+from dca_nodes.messages import Killed, Moved
 from dca_nodes.nodes.falcon import network_in
 
 BOTS = 8
 SAMPLES = 24
-ALLOWED_GROWTH = 1.1
 LEARNERS = ("behaviour", "weapon")
 FAULTS = ("kill_node", "swap", "kill_learner", "move", "freeze_node", "swap", "kill_attention")
 FAULTS += ("partition", "kill_node", "swap", "lose_packets")
@@ -54,6 +53,7 @@ class Bot:
     def __init__(self, live: cams.Launched, rng: random.Random) -> None:
         self.live = live
         self.seat = lockstep.Seat(live, Killed)
+        self.moves = 0
         self.lessons = dict.fromkeys(LEARNERS, 0)
         self._saboteur = Saboteur(live, rng)
         self._rng = rng
@@ -67,6 +67,7 @@ class Bot:
     def kill_learner(self) -> None:
         """Paused, it learns no more, so a timed checkpoint must hold all, and the next life the same."""
         client, node = self.live.client, self._rng.choice(LEARNERS)
+        time.sleep(2)  # To learn something that the audit's checkpoint lacks.
         client.pause(node)
         time.sleep(3 * self.live.society.nodes[node].checkpoint)
         stored, before = cams.saved_state(self.live.name, node), client.ps().node(node)
@@ -92,8 +93,8 @@ class Bot:
             )
 
         wait_until_nothing(amiss)
-        tick = self.seat.tick
-        wait_until_nothing(lambda: amiss() or f"{self.live.name} does not play" * (self.seat.tick == tick))
+        moves = self.moves
+        wait_until_nothing(lambda: amiss() or f"{self.live.name} does not move" * (self.moves < moves + 2))
 
     def pids(self) -> list[int]:
         status = self.live.client.ps()
@@ -131,13 +132,15 @@ def measure(spared: list[int], homes: Path) -> Usage:
     return Usage(*footprint(spared), *footprint(pids_in("GAME", "AI")), disk / 1e3)
 
 
-def play(server: Server, seats: list[lockstep.Seat], kills: list[int]) -> Iterator[float]:
+def play(server: Server, seats: list[lockstep.Seat], bots: list[Bot], kills: list[int]) -> Iterator[float]:
     """Yields the game minutes so far, after each frame."""
     began = time.monotonic()
     while True:
         sent = lockstep.step(server, seats) if server.lockstep else [seat.collect() for seat in seats]
         for index, batch in enumerate(sent):
             kills[index] += sum(isinstance(seen.message, Killed) for seen in batch)
+        for bot, batch in zip(bots, sent[-len(bots) :], strict=True):
+            bot.moves += sum(isinstance(seen.message, Moved) for seen in batch)
         yield server.frames / 600 if server.lockstep else (time.monotonic() - began) / 60
 
 
@@ -176,7 +179,7 @@ def run(minutes: float, spread: int, faults: int, seed: int, real_time: bool) ->
 
         # Faults come from a thread, so that the game goes on around them.
         saboteur = stack.enter_context(ThreadPoolExecutor(1))
-        game = play(server, seats, kills)
+        game = play(server, seats, bots, kills)
         print("game minute", *Usage._fields, "lessons", sep="  ", flush=True)
         for number in range(1, SAMPLES + 1):
             while next(game) < minutes * (number - 0.5) / SAMPLES:
@@ -190,6 +193,9 @@ def run(minutes: float, spread: int, faults: int, seed: int, real_time: bool) ->
             print(f"{played:11.1f}", *cells, f"{lessons:7}", sep="  ", flush=True)
         assert spared_pids == [pid for bot in spared for pid in bot.pids()], "a spared node was restarted"
     print(f"survived {SAMPLES * faults} faults in {played:.0f} game minutes; kills: {kills}")
+    assert all(kills) and all(all(bot.lessons.values()) for bot in bots), (
+        "a bot never fought, or never learnt"
+    )
     judge(samples)
 
 
@@ -199,7 +205,7 @@ def judge(samples: list[Usage]) -> None:
     for name, column in zip(Usage._fields, zip(*samples, strict=True), strict=True):
         early, late = statistics.median(column[quarter : 2 * quarter]), statistics.median(column[-quarter:])
         print(f"{name:20}{early:10.0f} ->{late:8.0f}{late / early:8.3f}")
-        grown += [name] * (late > ALLOWED_GROWTH * early)
+        grown += [name] * (late > early * (1.01 if "descriptors" in name else 1.1))
     assert not grown, f"these grew: {', '.join(grown)}"
 
 

@@ -22,7 +22,7 @@ clean_up() {
     exec 2>/dev/null # The shell would announce each job that it ends.
     rm -f "$homes/serving"
     for namespace in "$GAME_NAMESPACE" "$AI_NAMESPACE"; do
-        ip netns pids "$namespace" | xargs --no-run-if-empty kill
+        for pid in $(ip netns pids "$namespace"); do kill "$pid"; done
     done
     wait
     ip netns delete "$GAME_NAMESPACE"

@@ -72,8 +72,8 @@ def main() -> None:
 
 def _preload(agent: str) -> None:
     """Import what an agent's package says it needs, once for all keepers."""
-    if ":" not in agent and (module := registered("cams.preloads").get(agent)):
-        with suppress(Exception):  # The keeper meets the same error, and can report it.
+    with suppress(Exception):  # The keeper meets the same error, and can report it.
+        if ":" not in agent and (module := registered("cams.preloads").get(agent)):
             importlib.import_module(module)
 
 

@@ -30,7 +30,8 @@ from cams._wire.packets import (
 BACKLOG_LIMIT = 4 * MESSAGE_LIMIT
 REQUEST_LIMIT = 1 << 16
 _RETRY = 0.01
-_LINGER = 0.5
+_LINGER = 2.0
+_TCP_LINGER_MS = 200
 _TAP_FOLLOWS_WITHIN = 10.0
 _DONTWAIT = int(zmq.DONTWAIT)
 _send_frame = zmq.backend.Socket.send  # Without the wrapper for options that are not used here.
@@ -74,7 +75,7 @@ class Outlet:
 
     def __init__(self, network: Network, identity: str, incarnation: int) -> None:
         self.socket = network.socket(
-            zmq.XPUB, xpub_verbose=1, xpub_nodrop=1, linger=int(1000 * _LINGER), maxmsgsize=REQUEST_LIMIT
+            zmq.XPUB, xpub_verbose=1, xpub_nodrop=1, linger=_TCP_LINGER_MS, maxmsgsize=REQUEST_LIMIT
         )
         self.retained: dict[str, Item] = {}
         self.dropped = 0
@@ -102,6 +103,8 @@ class Outlet:
             for pipe in list(self._pipes):
                 pipe.drain()
             self._retry()
+        linked = [reader for reader in self._readers.values() if reader.node in self._linked]
+        self.dropped += sum(types is None for reader in linked for _, types in reader.backlog)
         for each in [*self._pipes, self._listener]:
             if each:
                 each.close()
@@ -187,6 +190,8 @@ class Outlet:
             (self._incarnation, self._serial, reader.events, tick, remaining, flags, items)
         )
         backlog = reader.backlog
+        if backlog:
+            self._work_off(reader)  # Timers wait while a handler runs.
         if not backlog and reader.send and reader.send(frame):
             return
         types = [name for name, _ in items] if replaceable and not reader.request.lossless else None
@@ -218,10 +223,13 @@ class Outlet:
     def _retry(self) -> None:
         self._retrying = False
         for reader in self._readers.values():
-            while reader.backlog and reader.send and reader.send(reader.backlog[0][0]):
-                reader.backlog_size -= len(reader.backlog.popleft()[0])
+            self._work_off(reader)
             if reader.backlog:
                 self._retry_soon()
+
+    def _work_off(self, reader: _Reader) -> None:
+        while reader.backlog and reader.send and reader.send(reader.backlog[0][0]):
+            reader.backlog_size -= len(reader.backlog.popleft()[0])
 
     def _accept(self, connection: socket.socket) -> None:
         def take(frame: bytes) -> None:

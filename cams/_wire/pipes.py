@@ -42,7 +42,9 @@ class Pipe:
     def send(self, message: bytes) -> bool:
         """Take a message, unless part of an earlier one is still waiting."""
         if self.unsent:
-            return False
+            self._write(self.unsent)  # A sender in a long handler does not turn its loop.
+            if self.unsent:
+                return False
         self._write(framed(message))
         return True
 
@@ -82,7 +84,7 @@ class Pipe:
             sent = self._connection.send(data, _NO_SIGNAL)
         except BlockingIOError:
             sent = 0
-        except OSError:  # The peer has gone, which the next read finds out.
+        except ConnectionError:  # The peer has gone, which the next read finds out.
             sent = len(data)
         if self.unsent or sent < len(data):
             self.unsent = memoryview(data)[sent:]
@@ -91,10 +93,9 @@ class Pipe:
 
 def dial(endpoint: str) -> socket.socket | None:
     """A connection to an `ipc://` endpoint, if something listens there."""
-    connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
-    if connection.connect_ex(endpoint.removeprefix("ipc://")) == 0:
-        return connection
-    connection.close()
+    with suppress(OSError), _unix_socket() as connection:
+        connection.connect(endpoint.removeprefix("ipc://"))
+        return socket.socket(fileno=connection.detach())
     return None
 
 
@@ -102,13 +103,17 @@ def listen(loop: Loop, endpoint: str, on_connection: Callable[[socket.socket], N
     """Listen at an `ipc://` endpoint, in place of whatever did before."""
     path = endpoint.removeprefix("ipc://")
     Path(path).unlink(missing_ok=True)
-    listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
+    listener = _unix_socket()
     listener.bind(path)
     listener.listen(socket.SOMAXCONN)
 
     def accept() -> None:
-        with suppress(BlockingIOError):
+        with suppress(OSError):  # If descriptors have run out, the caller stays in the queue.
             on_connection(listener.accept()[0])
 
     loop.watch(listener.fileno(), accept)
     return listener
+
+
+def _unix_socket() -> socket.socket:
+    return socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)

@@ -116,8 +116,8 @@ def test_a_stalled_bootstrap_keeps_its_nodes_and_a_killed_ones_move_with_their_c
         client = live.client
         before = until(lambda: knocks(client))
         far.process.send_signal(signal.SIGSTOP)
-        ticks = client.ps().ticks.total
-        until(lambda: client.ps().ticks.total > ticks + 120)  # Longer than the timeout, at 50 a second.
+        ticks, timed_out_at = client.ps().ticks.total, time.monotonic() + 2.5
+        until(lambda: client.ps().ticks.total > ticks and time.monotonic() > timed_out_at)
         assert client.ps().node("counter").host == "ai"
         far.process.kill()
         until(lambda: client.ps().node("counter").host == "game" and is_whole(client))

@@ -61,6 +61,7 @@ def test_play_goes_on_without_attention_which_returns_and_adopts_the_nodes():
         tap.receive()
         collect(tap, lambda seen: len(seen) > 20)
         os.kill(before.attention.pid, signal.SIGKILL)
+        until(lambda: is_whole(live.client))
         after = live.client.ps()
         assert after.attention.restarts == 1
         assert [each.pid for each in after.nodes] == [each.pid for each in before.nodes]

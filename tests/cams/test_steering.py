@@ -113,7 +113,12 @@ def test_each_operation_holds_when_it_returns():
             first = next_action(live)
             return next_action(live, lambda action: action.number > first.number + 1)
 
+        def has_joined(name):
+            """Until a newcomer has ended a tick it is waited for only briefly, so it may miss some."""
+            return is_whole(client) and next_action(live, lambda action: name in action.by)
+
         client.add("rival", Counter, links=("relay -> rival -> action",), priority=5, config={"text": "new"})
+        assert has_joined("rival")
         assert (now().by, now().text) == (("rival", "counter"), "new")
         client.priority("rival", -5)
         assert now().by == ("counter", "rival")
@@ -121,11 +126,13 @@ def test_each_operation_holds_when_it_returns():
         assert (now().by, client.ps().node("counter").state) == (("rival",), "paused")
         client.configure("counter", text="changed while paused")
         client.resume("counter")
+        assert has_joined("counter")
         assert now().text == "changed while paused"
         assert is_unbroken([0, *knocks(client)])
         client.unlink("counter", "action")
         assert now().by == ("rival",)
         client.link("counter", "action")
+        assert has_joined("counter")
         assert now().by == ("counter", "rival")
         before = client.ps()
         client.apply(client.society().without("rival"))

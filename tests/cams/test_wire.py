@@ -138,6 +138,17 @@ def test_a_message_larger_than_any_buffer_arrives_in_its_place(link):
     assert link.outlet.is_flushed
 
 
+def test_a_sender_that_never_turns_its_loop_goes_on_sending_after_a_large_message(link):
+    link.connect(link.ipc)
+    link.until(lambda: link.feed.is_live)
+    link.send(Proposal(0, "x" * (MESSAGE_LIMIT // 4)))
+    give_up_at = time.monotonic() + 60
+    while len(link.messages) < 2:
+        assert time.monotonic() < give_up_at
+        link.feed._subscriber.drain()
+        link.send(Frame(1))
+
+
 def test_a_reader_finds_the_outlet_that_takes_over_an_address_and_a_stranger_is_hung_up_on(link):
     link.connect(link.ipc)
     link.until(lambda: link.feed.is_live)

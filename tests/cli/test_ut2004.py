@@ -34,7 +34,7 @@ exit  # only now does the double's input close
     reason="namespaces need root and iproute2",
 )
 def test_falcon_plays_from_another_network_namespace():
-    play = [BIN / "dca", "play", "falcon", "--for", "4"]
+    play = [BIN / "dca", "play", "falcon", "--for", "6"]
     done = subprocess.run(
         ["unshare", "--net", "bash", "-c", ACROSS_A_CABLE, "-", *play],
         env=os.environ | {"PYTHON": sys.executable},
@@ -58,7 +58,7 @@ def test_a_duel_sets_the_server_up_and_clears_up(tmp_path):
             "--speed",
             2,
             "--minutes",
-            0.05,
+            0.1,
             "--out",
             tmp_path / "duel",
         )

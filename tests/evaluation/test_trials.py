@@ -96,6 +96,7 @@ def test_a_killed_trial_leaves_no_process_and_resumes_where_it_stopped(tmp_path)
     command = "dca", "trial", "reflex", "--levels", "1-6", "--limit", 5, "--jobs", 1, "--out", tmp_path
     with started(*command) as trial:
         read_until(trial, "level 1:")
+        trial.send_signal(signal.SIGSTOP)
         family = psutil.Process(trial.pid).children(recursive=True)
         trial.send_signal(signal.SIGKILL)
     wait_for(lambda: not alive(family), "the workers and servers to end")

@@ -40,8 +40,8 @@ _NEAR_PROBES, _FAR_PROBES = _BY_A_PROBE * _IS_NEAR * 1.0, _BY_A_PROBE * ~_IS_NEA
 class Memory(msgspec.Struct):
     place: tuple[str, int] | None
     surroundings: Packed
-    landmarks: Landmarks
     last_action: Action
+    landmarks: Landmarks = msgspec.field(default_factory=Landmarks)
 
 
 class Senses:
@@ -54,7 +54,7 @@ class Senses:
         self.last_action = memory.last_action if memory else Action()
 
     def memory(self) -> Memory:
-        return Memory(self._place, self._surroundings.pack(), self._landmarks, self.last_action)
+        return Memory(self._place, self._surroundings.pack(), self.last_action, self._landmarks)
 
     def visits_here(self, now: Percept) -> float:
         """In frames spent on this spot of late. One run across it counts about three."""
