@@ -1,6 +1,7 @@
 """What the runtime's tests share."""
 
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -102,6 +103,7 @@ def started(*arguments, **options):
             yield process
         finally:
             process.terminate()
+            process.send_signal(signal.SIGCONT)  # A test that fails may have left it stopped.
 
 
 def code_blocks(page, language):
