@@ -192,6 +192,8 @@ class _Node:
                 self._checkpoint(token)
 
     def _follow(self, plan: Plan) -> None:
+        if self._acting:
+            self._core.work()  # What came in with this plan would be stranded by a pause, and lost in a swap.
         if plan.heir != self._plan.heir and self._state != "ready":
             self._state, self._estate = "running", None
             self._wait(_WAIT_FOR_A_TICK)

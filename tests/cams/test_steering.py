@@ -145,6 +145,24 @@ def test_each_operation_holds_when_it_returns():
             client.remove("countre")
 
 
+def test_events_that_arrive_with_the_order_to_pause_outlive_a_swap():
+    with cams.launch(society(budget=0.05, world={"period": 0.01})) as live, ThreadPoolExecutor() as pool:
+        client = live.client
+        pid = client.ps().node("counter").pid
+        os.kill(pid, signal.SIGSTOP)
+        next_action(live, lambda action: not action.by)
+        pausing = pool.submit(client.pause, "counter")
+        until(lambda: client.society().nodes["counter"].paused)
+        for _ in range(3):  # Time for the order to reach the stopped process.
+            next_action(live)
+        os.kill(pid, signal.SIGCONT)
+        pausing.result()
+        client.swap("counter")
+        client.resume("counter")
+        next_action(live, lambda action: action.by)
+        assert is_unbroken([0, *knocks(client)])
+
+
 def test_changes_made_at_the_same_time_all_hold():
     with cams.launch(society(world={"period": 0.1})) as live, ThreadPoolExecutor() as pool:
         names = list(live.society.nodes)

@@ -69,6 +69,7 @@ class LongTerm:
             raise BadInput(f"{path} is some other program's database; name another file for memory")
         # With a write-ahead log, a commit waits for no disk and still survives a kill.
         self._db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON;")
+        self._db.execute("PRAGMA wal_autocheckpoint=128")  # Pages; by default the log grows to 4 MB.
         if version == 0:
             self._db.executescript(_SCHEMA)
 
