@@ -60,9 +60,17 @@ class Bot:
 
     def suffer(self, fault: str) -> None:
         self.audit()
-        getattr(self if fault == "kill_learner" else self._saboteur, fault)()
+        getattr(self if hasattr(self, fault) else self._saboteur, fault)()
         self.heal()
         self.audit()
+
+    def move(self) -> None:
+        """There and back, since a link between hosts holds more descriptors than one within a host."""
+        client = self.live.client
+        node = self._rng.choice(client.ps().nodes)
+        client.move(node.name, "game" if node.host == "ai" else "ai")
+        self.heal()
+        client.move(node.name, node.host)
 
     def kill_learner(self) -> None:
         """Paused, it learns no more, so a timed checkpoint must hold all, and the next life the same."""

@@ -2,11 +2,9 @@ import itertools
 import math
 from random import Random
 
-import networkx
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.metrics import silhouette_score
 
 from benchmarks.similarity import planted
 from dca_nodes.errors import BadInput
@@ -58,6 +56,8 @@ def test_edit_distances_worked_out_on_paper(one, other, distance):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_edit_distance_is_that_of_a_general_search_in_networkx(seed):
+    import networkx
+
     chance, graphs, theirs = Random(seed), [], []
     for _ in range(2):
         route = [name for name, _ in itertools.groupby(chance.choices("abcd", k=6))]
@@ -104,6 +104,8 @@ def plain_k_means(distances, centres):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_best_clustering_is_that_of_brute_force_scored_by_scikit_learn(seed):
+    from sklearn.metrics import silhouette_score
+
     points = np.random.default_rng(seed).random((7, 2))
     distances = cdist(points, points)
     ends = {plain_k_means(distances, it) for k in range(2, 6) for it in itertools.combinations(range(7), k)}

@@ -1,4 +1,3 @@
-import artlib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,6 +25,8 @@ def pattern(*values):
     ],
 )
 def test_plain_search_gives_the_categories_and_weights_of_artlib(seed, rho, beta):
+    import artlib
+
     sizes, gamma = (4, 2, 1), (0.5, 0.25, 0.25)
     random = np.random.default_rng(seed)
     patterns = np.hstack([complement_code(random.random((150, size))) for size in sizes])

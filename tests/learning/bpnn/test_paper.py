@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from dca_nodes.learning.bpnn import PaperNetwork
-from dca_nodes.learning.bpnn.backpropagation import Cohort, Rule
 
 ENCODER = np.eye(4, dtype=np.float32)
 """Four patterns that must pass through fewer hidden units and come out as they went in."""
@@ -22,6 +21,8 @@ def slope(network, layer, pattern, target):
 
 @pytest.mark.parametrize("momentum", [0.0, 0.5, 1.0])
 def test_each_step_goes_down_the_gradient_and_carries_on_the_last(momentum):
+    from dca_nodes.learning.bpnn.backpropagation import Cohort, Rule
+
     random = np.random.default_rng(0)
     pattern, target = (random.integers(2, size=(1, size)).astype(np.float32) for size in (6, 4))
     cohort = Cohort(6, [1, 3, 5], 4, Rule(0.2, momentum), seed=1)
@@ -39,6 +40,8 @@ def test_each_step_goes_down_the_gradient_and_carries_on_the_last(momentum):
 
 
 def test_a_network_that_is_large_enough_learns_and_then_stops():
+    from dca_nodes.learning.bpnn.backpropagation import Cohort, Rule
+
     cohort, random = Cohort(4, [1, 4], 4, Rule(rate=4.0), seed=0), np.random.default_rng(0)
     assert cohort.networks[1].fit(ENCODER, ENCODER).bits == 0
     while cohort.networks[1].fit(ENCODER, ENCODER).error > 0.001:

@@ -1,17 +1,18 @@
 import numpy as np
 import pytest
-import torch
 
-from dca_nodes.learning.bpnn import Examples, RingNetwork, RingShape, imitation
-from dca_nodes.learning.bpnn.imitation import Imitator, loss
+from dca_nodes.learning.bpnn import Examples, RingNetwork, RingShape
 from dca_nodes.learning.bpnn.ring import appraise
 
 SHAPE = RingShape(channels=2, own=1, manners=(2,), width=8, wide=8)
 
 
-@pytest.fixture(autouse=True)
-def one_thread():
+@pytest.fixture
+def torch():
+    import torch
+
     torch.set_num_threads(1)
+    return torch
 
 
 def beside_the_mark(count, seed):
@@ -29,7 +30,9 @@ def share_right(network, examples):
     return (network.choose(examples.ring, examples.own) == examples.actions()).all(1).mean()
 
 
-def test_the_gradient_matches_finite_differences():
+def test_the_gradient_matches_finite_differences(torch):
+    from dca_nodes.learning.bpnn.imitation import loss
+
     examples, random = beside_the_mark(3, 0), np.random.default_rng(0)
     examples = examples._replace(ring=random.random(examples.ring.shape), direction=examples.direction + 0.3)
     weights = RingNetwork.untrained(SHAPE, 0).weights
@@ -41,7 +44,7 @@ def test_the_gradient_matches_finite_differences():
     )
 
 
-def test_numpy_and_torch_give_the_same_scores():
+def test_numpy_and_torch_give_the_same_scores(torch):
     weights, examples = RingNetwork.untrained(SHAPE, 0).weights, beside_the_mark(5, 0)
     inputs = [it.astype(np.float32) for it in examples[:2]]
     by_torch = appraise(
@@ -50,9 +53,11 @@ def test_numpy_and_torch_give_the_same_scores():
     np.testing.assert_allclose(appraise(np, weights, *inputs).scores, by_torch.scores, atol=1e-5)
 
 
-def test_it_learns_a_rule_and_holds_to_it_in_new_examples(monkeypatch):
+def test_it_learns_a_rule_and_holds_to_it_in_new_examples(torch, monkeypatch):
+    from dca_nodes.learning.bpnn import imitation
+
     monkeypatch.setattr(imitation, "PEAK_RATE", 0.04)  # So that sixty steps are enough.
-    imitator, random = Imitator(RingNetwork.untrained(SHAPE, 0)), np.random.default_rng(0)
+    imitator, random = imitation.Imitator(RingNetwork.untrained(SHAPE, 0)), np.random.default_rng(0)
     examples, new = beside_the_mark(2560, 1), beside_the_mark(500, 2)
     assert share_right(imitator.network, new) < 0.3
     for number in range(3):
