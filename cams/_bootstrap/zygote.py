@@ -52,6 +52,8 @@ class Died(Control):
 
 def main() -> None:
     """Fork a keeper for each pair of descriptors that arrives on standard input, until that closes."""
+    import importlib.metadata  # noqa: F401  Every keeper needs it, and they can share one copy.
+
     requests = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
