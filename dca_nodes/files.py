@@ -68,12 +68,14 @@ def read_text(path: Path, limit: int, what: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_json(path: Path, layout: type[Stored], newest: int, limit: int, what: str, fix: str) -> Stored:
+def read_json(
+    path: Path, layout: type[Stored], newest: int, limit: int, what: str, fix: str, *, strict: bool = True
+) -> Stored:
     """One of our JSON files, at a version up to `newest`. `fix` is the advice if it is something else."""
     text = read_text(path, limit, what)
     try:
-        refuse_if_newer(path, msgspec.json.decode(text, type=Versioned, strict=False).version, newest)
-        return msgspec.json.decode(text, type=layout, strict=False)
+        refuse_if_newer(path, msgspec.json.decode(text, type=Versioned, strict=strict).version, newest)
+        return msgspec.json.decode(text, type=layout, strict=strict)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{path} is not a {what}, or is damaged ({error}); {fix}") from None
 

@@ -96,7 +96,7 @@ class Trace(msgspec.Struct):
 def find_traces(paths: Iterable[Path]) -> list[Path]:
     """The files among `paths`, and the `.jsonl` files at any depth in the folders, each once."""
     found: dict[Path, Path] = {}
-    for path in paths:
+    for path in map(Path.expanduser, paths):
         inside = sorted(path.rglob("[!.]*.[jJ][sS][oO][nN][lL]")) if path.is_dir() else [path]
         if not inside:
             raise BadInput(f"{path} holds no traces; make some with `dca trial --out` or `dca import`")

@@ -102,7 +102,9 @@ def new_ratings(
 
 
 def read_ratings(path: Path) -> Ratings:
-    return read_json(path, Ratings, VERSION, MAX_RATINGS_BYTES, "ratings file", "mend it, or name another")
+    fix = "mend it, or name another"
+    # People edit this file, and may write a number as 1.0 or "1".
+    return read_json(path, Ratings, VERSION, MAX_RATINGS_BYTES, "ratings file", fix, strict=False)
 
 
 @contextmanager
