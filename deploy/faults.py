@@ -205,14 +205,18 @@ def packets_lost(percent: int) -> Iterator[None]:
             subprocess.run([*firewall, "delete table ip faults"], check=True)
 
 
+def what_is_down(status: cams.Status) -> list[str]:
+    nodes = [f"{node.name} is {node.state}" for node in status.nodes if node.state != "running"]
+    return nodes + [f"{link.sender} -> {link.receiver} is down" for link in status.links if not link.up]
+
+
 def what_is_amiss(client: cams.Client) -> str:
     status = client.ps()
     expected = {status.attention.pid} | {node.pid for node in status.nodes}
     everything = pids_in("GAME", "AI")
     keepers = named(everything, "keep:")
     return ", ".join(
-        [f"{node.name} is {node.state}" for node in status.nodes if node.state != "running"]
-        + [f"{link.sender} -> {link.receiver} is down" for link in status.links if not link.up]
+        what_is_down(status)
         + [f"host {host.name} is {host.state}" for host in status.hosts if host.state != "up"]
         + ["the AI host has no bootstrap"] * (not far_bootstraps())
         + [f"process {pid} is stray or missing" for pid in named(everything, "cams:") ^ expected]

@@ -25,7 +25,7 @@ from typing import NamedTuple
 
 import msgspec
 import psutil
-from faults import Saboteur, pids_in, require_two_hosts, send, wait_until_nothing
+from faults import Saboteur, pids_in, require_two_hosts, send, wait_until_nothing, what_is_down
 
 import cams
 from dca_nodes.evaluation import lockstep
@@ -94,11 +94,7 @@ class Bot:
 
     def heal(self) -> None:
         def amiss() -> str:
-            status = self.live.client.ps()
-            return ", ".join(
-                [f"{node.name} is {node.state}" for node in status.nodes if node.state != "running"]
-                + [f"{link.sender} -> {link.receiver} is down" for link in status.links if not link.up]
-            )
+            return ", ".join(what_is_down(self.live.client.ps()))
 
         wait_until_nothing(amiss)
         moves = self.moves

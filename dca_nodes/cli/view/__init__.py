@@ -35,7 +35,7 @@ def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None
         with ExitStack() as stack:
             stack.enter_context(_polling_status(live, game))
             if console.is_terminal and not console.is_dumb_terminal:
-                # Drawing the map needs numba, which is slow to load.
+                # Only a terminal needs the screen, which is slow to import.
                 from dca_nodes.cli.view.screen import Screen
 
                 screen = stack.enter_context(

@@ -8,7 +8,7 @@ import numpy as np
 
 from dca_nodes.angles import flat_distance, yaw_to
 from dca_nodes.messages import Fixture, FixtureKind, Percept
-from dca_nodes.nodes.bpnn.surroundings import BEARINGS, DIRECTIONS, Floats
+from dca_nodes.nodes.bpnn.surroundings import DIRECTIONS, RADIANS, Floats
 
 KINDS = get_args(FixtureKind)
 MOST = 32
@@ -16,8 +16,6 @@ AT_HAND, SAME_STOREY = 64.0, 128.0
 PALLS_IN, RECOVERS_IN = 3.0, 30.0
 """Seconds in which a fixture at hand loses its novelty, and one left behind regains it."""
 OUT_OF_VIEW = 0.6
-
-_RADIANS = np.radians(BEARINGS)
 
 
 class _Landmark(msgspec.Struct):
@@ -63,7 +61,7 @@ class Landmarks(msgspec.Struct):
             distance = flat_distance(me.position, there)
             strength = landmark.novelty(now.time) * math.exp(-distance / 1024)
             strength *= 1.0 if landmark.fixture in now.fixtures else OUT_OF_VIEW
-            cosines = np.cos(_RADIANS - math.radians(yaw_to(me.position, there) - me.yaw))
+            cosines = np.cos(RADIANS - math.radians(yaw_to(me.position, there) - me.yaw))
             np.maximum(pointers[kind], strength * np.exp(12 * (cosines - 1)), out=pointers[kind])
             if strength > max(appeal):
                 pointers[-1], height = strength * cosines, math.tanh((there[2] - me.position[2]) / 48)

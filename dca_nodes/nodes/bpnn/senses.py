@@ -21,18 +21,17 @@ from dca_nodes.messages import (
 )
 from dca_nodes.nodes.bpnn.actions import CHOICES, RUN_SPEED, STEP, enemy
 from dca_nodes.nodes.bpnn.landmarks import Landmarks
-from dca_nodes.nodes.bpnn.surroundings import BEARINGS, DIRECTIONS, Floats, Packed, Surroundings
+from dca_nodes.nodes.bpnn.surroundings import BEARINGS, DIRECTIONS, RADIANS, Floats, Packed, Surroundings
 
 SHAPE = RingShape(channels=53, own=61, manners=tuple(len(options) for options in CHOICES.values()))
 SOUGHT = ({Kind.GOAL}, {Kind.KEY}, {Kind.HEALTH}, {Kind.WEAPON}, {Kind.ARMOUR, Kind.AMMO, Kind.POWERUP})
 LOOKS_BACK = (0.1, 0.5, 2.0)
 """Seconds over which the player's progress is measured."""
 
-_RADIANS = np.radians(BEARINGS)
 _ON_A_RAY = np.equal.outer(np.arange(DIRECTIONS), np.rint(np.divide(RANGE_BEARINGS, STEP)) % DIRECTIONS) * 1.0
-_FIXED = [np.cos(_RADIANS), BEARINGS == 0, _ON_A_RAY.sum(1)]
+_FIXED = [np.cos(RADIANS), BEARINGS == 0, _ON_A_RAY.sum(1)]
 # A probe of the floor speaks for the directions beside its own, too.
-_BY_A_PROBE = np.cos(_RADIANS[:, None] - np.radians([bearing for bearing, _ in FLOOR_PROBES])) > 0.95
+_BY_A_PROBE = np.cos(RADIANS[:, None] - np.radians([bearing for bearing, _ in FLOOR_PROBES])) > 0.95
 _IS_NEAR = np.array([distance <= 64 for _, distance in FLOOR_PROBES])
 _NEAR_PROBES, _FAR_PROBES = _BY_A_PROBE * _IS_NEAR * 1.0, _BY_A_PROBE * ~_IS_NEAR * 1.0
 
@@ -101,7 +100,7 @@ class Senses:
             (last_yaw, 1.0),
         ]
         yaws, strengths = np.array(pointers).T[..., None]
-        cosines = np.cos(_RADIANS - np.radians(yaws - me.yaw))
+        cosines = np.cos(RADIANS - np.radians(yaws - me.yaw))
         sharp, broad = strengths * np.exp(12 * (cosines - 1)), strengths * cosines
         goal, key, foe, velocity = 0, 1, len(SOUGHT), -3
         return [*sharp, *broad[[goal, key, foe, velocity]]]

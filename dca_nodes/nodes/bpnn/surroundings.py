@@ -13,6 +13,7 @@ from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Perce
 
 DIRECTIONS = 24
 BEARINGS = np.arange(DIRECTIONS) * (360 / DIRECTIONS)
+RADIANS = np.radians(BEARINGS)
 
 CELL = 16
 SIDE = 512
