@@ -3,6 +3,9 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
 BENCHMARKS := lockstep ring reaction swap recovery footprint priority falcon planning routes scale
 
+# pip compiles nothing here, to be quick. If Python could not cache bytecode, every start would compile anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install run test lint bench two-hosts
 
 install: .venv/.ready
