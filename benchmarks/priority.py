@@ -9,31 +9,15 @@ import time
 from collections import Counter
 
 import cams
+from benchmarks.footprint import Frame, Source, Vote
 
 ROUNDS = 3
 TICKS = 40
 PRIORITIES = {"the same as the hogs": 0, "above the hogs": 10}
 
 
-class Frame(cams.Message):
-    pass
-
-
-class Vote(cams.Message):
-    pass
-
-
 class Outcome(cams.Event):
     in_time: bool
-
-
-class Source(cams.Agent):
-    outputs = (Frame,)
-    opens_ticks = True
-
-    @cams.every(0.1)
-    def beat(self) -> None:
-        self.open_tick(Frame())
 
 
 class Thinker(cams.Agent):

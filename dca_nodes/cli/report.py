@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cams._cli.options import printable
 from dca_nodes.cli.options import Json
 from dca_nodes.errors import BadInput
 
@@ -94,4 +95,4 @@ def _print_tables(comparison: "Report", written: Sequence[Path]) -> None:
         ]
         lines.append("")
     for line in [*lines, *comparison.notes, f"The page: {written[0]}"]:
-        print("".join(filter(str.isprintable, line)))  # names come from files, and must not drive a terminal
+        print(printable(line))  # names come from files, and must not drive a terminal

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from dca_nodes.errors import BadInput
-from dca_nodes.files import read_text
+from dca_nodes.files import read_text, refuse_if_newer
 from dca_nodes.games.quake2.levels import Feature
 from dca_nodes.messages import Action, Kind, Mover, Player, Vector
 
@@ -123,8 +123,8 @@ def read_trace(path: Path) -> Trace:
             ) from None
 
     version = decode(*numbered[0], msgspec.json.Decoder(dict)).get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise BadInput(f"{path} is a trace of version {version}, newer than {VERSION}; upgrade cams-dca")
+    if isinstance(version, int):
+        refuse_if_newer(path, version, VERSION)
     trace = Trace(decode(*numbered[0], msgspec.json.Decoder(Header)))
     decoder = msgspec.json.Decoder(Frame | Touch | End)
     for number, line in numbered[1:]:

@@ -11,7 +11,7 @@ from typing import Literal, Self
 import msgspec
 
 from dca_nodes.errors import BadInput
-from dca_nodes.files import read_text, write_atomically
+from dca_nodes.files import Versioned, read_text, refuse_if_newer, write_atomically
 
 VERSION = 1
 MAX_TRANSCRIPT_BYTES = 64_000_000
@@ -23,11 +23,7 @@ Direction = Literal["connected", "received", "sent"]
 _PASSWORD = re.compile(r'(?<=\\password\\)[^\\"]*|(?<=\{Password )[^}]*')
 
 
-class _Version(msgspec.Struct):
-    version: int
-
-
-class _Header(_Version):
+class _Header(Versioned):
     game: Game
 
 
@@ -69,8 +65,7 @@ class Transcript:
     def load(cls, path: Path) -> Self:
         first, _, rest = read_text(path, MAX_TRANSCRIPT_BYTES, "transcript").lstrip().partition("\n")
         try:
-            if (version := msgspec.json.decode(first, type=_Version).version) > VERSION:
-                raise BadInput(f"{path} is a transcript of version {version}; upgrade cams-dca to read it")
+            refuse_if_newer(path, msgspec.json.decode(first, type=Versioned).version, VERSION)
             transcript = cls(msgspec.json.decode(first, type=_Header).game)
             transcript.entries = msgspec.json.Decoder(Entry).decode_lines(rest)
         except (msgspec.DecodeError, RecursionError) as error:

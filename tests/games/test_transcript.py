@@ -35,7 +35,7 @@ def test_it_reads_the_same_after_an_editor_has_saved_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ('{"version": 2}', "version 2; upgrade"),
+        ('{"version": 2}', "version 2.*upgrade"),
         ("HELLO_BOT", "not a whole transcript"),
         ('{"version": 1, "game": "ut2004"}\n{"time": 0, "dir', "not a whole transcript"),
     ],

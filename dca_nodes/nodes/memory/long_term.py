@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from dca_nodes.errors import BadInput
+from dca_nodes.files import refuse_if_newer
 from dca_nodes.messages import Injury, Kind, Recollection, Thing, Vector
 
 VERSION = 1
@@ -63,8 +64,7 @@ class LongTerm:
         version, tables = self._db.execute(
             "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         ).fetchone()
-        if version > VERSION:
-            raise BadInput(f"{path} holds memory of version {version}, not {VERSION}; upgrade cams-dca")
+        refuse_if_newer(path, version, VERSION)
         if version == 0 and tables:
             raise BadInput(f"{path} is some other program's database; name another file for memory")
         # With a write-ahead log, a commit waits for no disk and still survives a kill.
