@@ -2,7 +2,8 @@
 
 The society runs as processes, in real time, against a second bot. A relay between it and the real server
 holds the stopwatch. Half a frame later a message goes once round a bare pyzmq ring of as many hops, which
-therefore wakes from as long a sleep.
+therefore wakes from as long a sleep. The second bot is the same society in this process, so the time of its
+steps is that of the work with no hops.
 """
 
 import os
@@ -17,8 +18,8 @@ from multiprocessing.connection import Listener
 
 import cams
 from benchmarks.ring import bare_hop, laps, plain_ring
-from dca_nodes.evaluation.duel.match import FORCE_RESPAWN, arena_or_map
-from dca_nodes.games.quake2.server import Server
+from dca_nodes.evaluation.duel.match import arena_or_map
+from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 
 WARM_UP, FRAMES = 100, 600
 HOPS = 6  # body, percept, memory, behaviour, action, effector, and back
@@ -64,12 +65,14 @@ def main() -> None:
         relay = Relay(stack, server)
         rival = stack.enter_context(cams.Runner(falcon(server.address, "rival")))
         live = stack.enter_context(cams.launch(falcon(relay.address, "timed")))
-        reactions, rounds = [], []
+        reactions, steps, rounds = [], [], []
         for frame in range(WARM_UP + FRAMES):
             reactions.append(relay.reaction())
             if frame > WARM_UP // 2:  # A handshake must not be kept waiting.
                 time.sleep(0.02)
+                began = time.perf_counter()
                 rival.step()
+                steps.append(time.perf_counter() - began)
                 time.sleep(0.03)
             rounds += laps(ring, 1)
         ticks = live.client.ps().ticks
@@ -78,9 +81,14 @@ def main() -> None:
         f"From frame to command: {FRAMES} frames at 10 Hz, with {ticks.missed} of {ticks.total} ticks missed"
     )
     print(f"{'':30}{'median ms':>10}{'p99 ms':>10}{'x bare':>10}")
-    bare = statistics.median(rounds[WARM_UP:])
-    for name, times in ((f"bare pyzmq ring of {HOPS} hops", rounds), ("falcon, as processes", reactions)):
-        median, worst = statistics.median(times[WARM_UP:]), statistics.quantiles(times[WARM_UP:], n=100)[98]
+    rows = {
+        f"bare pyzmq ring of {HOPS} hops": rounds,
+        "falcon, in one process": steps,
+        "falcon, as processes": reactions,
+    }
+    bare = statistics.median(rounds[-FRAMES:])
+    for name, times in rows.items():
+        median, worst = statistics.median(times[-FRAMES:]), statistics.quantiles(times[-FRAMES:], n=100)[98]
         print(f"{name:30}{1000 * median:10.2f}{1000 * worst:10.2f}{median / bare:10.2f}")
 
 

@@ -29,8 +29,8 @@ from faults import Saboteur, pids_in, require_two_hosts, send, wait_until_nothin
 
 import cams
 from dca_nodes.evaluation import lockstep
-from dca_nodes.evaluation.duel.match import FORCE_RESPAWN, arena_or_map
-from dca_nodes.games.quake2.server import Server
+from dca_nodes.evaluation.duel.match import arena_or_map
+from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 from dca_nodes.messages import Killed, Moved
 from dca_nodes.nodes.falcon import network_in
 
@@ -52,7 +52,7 @@ class Usage(NamedTuple):
 class Bot:
     def __init__(self, live: cams.Launched, rng: random.Random) -> None:
         self.live = live
-        self.seat = lockstep.Seat(live, Killed)
+        self.seat = lockstep.Seat(live, Killed, views=False)
         self.moves = 0
         self.lessons = dict.fromkeys(LEARNERS, 0)
         self._saboteur = Saboteur(live, rng)

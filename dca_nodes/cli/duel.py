@@ -14,7 +14,7 @@ import typer
 
 import cams
 from cams._cli.options import parse_settings
-from dca_nodes.cli.options import Demos, Json, Password
+from dca_nodes.cli.options import Demos, Game, Json, Password
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
@@ -59,6 +59,11 @@ def duel(
             "--keep", help="Go on from what the societies learned before, and keep what they learn."
         ),
     ] = False,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Play in real time on a server of Quake II, or of --game."),
+    ] = None,
+    game: Game = None,
     ut2004: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Play on a GameBots2004 server, in real time.")
     ] = None,
@@ -83,21 +88,25 @@ def duel(
 
     from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
     from dca_nodes.evaluation.duel.results import make_folder, write_results
-    from dca_nodes.evaluation.roles import recording
+    from dca_nodes.evaluation.roles import for_game, recording
 
     if not 0 < minutes <= MAX_MINUTES:
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
     if not ut2004 and (control or opponents or speed):
         raise BadInput("--control, --opponents and --speed are for a UT2004 server; add --ut2004 HOST:PORT")
+    if server is not None and (ut2004 or source):
+        raise BadInput("a --server plays its own game and map; leave out --ut2004 and --map")
+    if game is not None and server is None:
+        raise BadInput("--game says which game a server runs; add --server HOST:PORT")
     players = [cams.load_society(name) for name in societies]
     if ut2004:
-        from dca_nodes.evaluation.roles import for_ut2004
-
-        players = [for_ut2004(player, ut2004, password) for player in players]
+        game, server = "ut2004", ut2004
+    if server is not None:
+        players = [for_game(player, game or "quake2", server, password) for player in players]
     players = [recording(player, demos) for player in players]
     for setting in settings or ():
         _apply(setting, players)
-    course = None if ut2004 else arena_or_map(source or DEFAULT_ARENA)
+    course = None if server else arena_or_map(source or DEFAULT_ARENA)
     plan = Duel(players, course, minutes, seed, real_time, shuffle, keep)
     folder = make_folder(out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"))
     compile_once()
@@ -105,8 +114,8 @@ def duel(
         if ut2004:
             from dca_nodes.evaluation.duel.ut2004 import control_beside, prepared_server
 
-            server = prepared_server(control or control_beside(ut2004), password, source, opponents, speed)
-            opponents_records = stack.enter_context(server)
+            prepared = prepared_server(control or control_beside(ut2004), password, source, opponents, speed)
+            opponents_records = stack.enter_context(prepared)
         show, interruption = stack.enter_context(_progress(minutes)), stack.enter_context(_Interruption())
 
         def go_on(scores: "Scores") -> bool:

@@ -28,4 +28,7 @@ Demos = Annotated[
 Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Game = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The game that --server runs: any that is installed.")
+]
 Password = Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The game server's password.")]

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Demos, Limit, Password, Seed, SocietyName, seconds
+from dca_nodes.cli.options import Demos, Game, Limit, Password, Seed, SocietyName, seconds
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
     from dca_nodes.games.quake2.campaign import Campaign
 
-Address = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Join a Quake II server.")]
+Address = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Join a server of Quake II, or of --game.")
+]
 
 
 def play(
@@ -25,6 +27,7 @@ def play(
         str | None, typer.Option("--map", metavar="FILE", help="Play a .bsp, or PAK:maps/NAME.bsp.")
     ] = None,
     server: Address = None,
+    game: Game = None,
     ut2004: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Join a GameBots2004 server.")
     ] = None,
@@ -51,16 +54,20 @@ def play(
     places = {"--level": level, "--levels": levels, "--map": map_file, "--server": server, "--ut2004": ut2004}
     if len(given := [option for option, value in places.items() if value is not None]) > 1:
         raise BadInput(f"{' and '.join(given)} each say where to play; give one of them")
+    if game is not None and server is None:
+        raise BadInput("--game says which game a server runs; add --server HOST:PORT")
 
     from dca_nodes.cli.view import watch
-    from dca_nodes.evaluation.roles import body_of, for_ut2004, recording
+    from dca_nodes.evaluation.roles import body_of, for_game, recording
     from dca_nodes.games.address import parse_address
 
     mind = cams.load_society(society)
     body = body_of(mind)
     settings = {"name": name, "password": password, "maps": [str(path.absolute()) for path in maps or ()]}
     if ut2004 is not None:
-        mind = for_ut2004(mind, str(parse_address(ut2004, 3000)))
+        mind = for_game(mind, "ut2004", ut2004)
+    elif server is not None and game is not None:
+        mind = for_game(mind, game, server)
     elif server is not None:
         mind = mind.configure(body, server=str(parse_address(server, 27910)))
     mind = mind.configure(body, **{key: value for key, value in settings.items() if value})

@@ -8,8 +8,6 @@ import typer
 from dca_nodes.cli.options import Password, Seed
 from dca_nodes.errors import BadInput
 
-FORCE_RESPAWN = 1024
-
 
 def server(
     level: Annotated[
@@ -30,7 +28,7 @@ def server(
     Example: dca server --map courtyard --players 4 --bind 0.0.0.0
     """
     from dca_nodes.games.quake2.campaign import ladder_course, map_course
-    from dca_nodes.games.quake2.server import Server
+    from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 
     if level is not None and map_file is not None:
         raise BadInput("--level and --map each say what to play; give one of them")

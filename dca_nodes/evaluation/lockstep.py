@@ -40,15 +40,21 @@ class Seat:
     """One society in a lockstep game. `also` names the message types to collect beside the body's views.
 
     With `waits_for=Percept`, a step ends before the move is made, which leaves the move to the caller.
+    Without `views`, which are the bulk of what a seat reads, `view` and `tick` stay None.
     """
 
     def __init__(
-        self, live: cams.Live, *also: type[cams.Message], waits_for: type[cams.Message] = Moved
+        self,
+        live: cams.Live,
+        *also: type[cams.Message],
+        waits_for: type[cams.Message] = Moved,
+        views: bool = True,
     ) -> None:
-        wanted = senders(live.society, Joining, Level, View, Moved, *also)
+        wanted = senders(live.society, Joining, Level, *[View] * views, Moved, *also)
         self._tap = live.tap(wanted)
         self._live = live
         self._waits_for = waits_for
+        self.is_playing = False
         self.view: View | None = None
         """The newest view of the level that the player is in."""
         self.tick: int | None = None
@@ -57,7 +63,7 @@ class Seat:
     def collect(self) -> list[cams.Seen]:
         """What the society sent in answer to the last step. It gets no longer than its patience."""
         collected: list[cams.Seen] = []
-        until = time.monotonic() + (FRAME_PATIENCE if self.view else HANDSHAKE_PATIENCE)
+        until = time.monotonic() + (FRAME_PATIENCE if self.is_playing else HANDSHAKE_PATIENCE)
         answered = False
         while not answered and (left := until - time.monotonic()) > 0:
             batch = self._tap.receive(left)
@@ -67,14 +73,15 @@ class Seat:
             for seen in batch:
                 message = seen.message
                 if isinstance(message, View):
-                    self.view, self.tick = message, seen.tick
+                    self.is_playing, self.view, self.tick = True, message, seen.tick
                 elif isinstance(message, Joining):
-                    self.view, answered = None, True
+                    self.is_playing, self.view, answered = False, None, True
                 elif isinstance(message, Level):
-                    self.view, answered = None, False
+                    self.is_playing, self.view, answered = False, None, False
                     until = time.monotonic() + JOIN_PATIENCE
                 elif isinstance(message, self._waits_for):
                     answered = True
+                    self.is_playing |= isinstance(message, Moved)
         return collected
 
 
@@ -91,7 +98,7 @@ def join(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
     """
     collected = [seat.collect() for seat in seats]
     until = time.monotonic() + JOIN_PATIENCE
-    while not all(seat.view for seat in seats):
+    while not all(seat.is_playing for seat in seats):
         server.check()
         if time.monotonic() > until:
             raise Failure(f"a society did not join the game within {JOIN_PATIENCE:.0f} s; see `cams logs`")
@@ -100,6 +107,6 @@ def join(server: Server, seats: Sequence[Seat]) -> list[list[cams.Seen]]:
         all_in = len(_IN_THE_GAME.findall(server.command("status"))) >= len(seats)
         for so_far, seat in zip(collected, seats, strict=True):
             so_far += seat.collect()
-            if all_in and seat.view is None:  # A repeated word of its handshake may have come first.
+            if all_in and not seat.is_playing:  # A repeated word of its handshake may have come first.
                 so_far += seat.collect()
     return collected

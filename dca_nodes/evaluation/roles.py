@@ -1,6 +1,7 @@
 """Finds a society's nodes by what they send, so that users may name them as they like."""
 
 from collections import defaultdict
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import cams
@@ -32,12 +33,19 @@ def recording(society: cams.Society, folder: Path | None) -> cams.Society:
     return society.configure(body, demos=str(folder.expanduser().absolute()), author=society.name)
 
 
-def for_ut2004(society: cams.Society, address: str, password: str = "") -> cams.Society:
-    """The same mind with UT2004's agents in place of Quake II's."""
+def for_game(society: cams.Society, game: str, address: str, password: str = "") -> cams.Society:
+    """The same mind on a server of `game`, whose agents are registered as GAME-body, GAME-percept, etc."""
+    registered = entry_points(group="cams.agents").names
+    games = sorted(name.removesuffix("-body") for name in registered if name.endswith("-body"))
+    if (game := game.strip().lower()) not in games:
+        raise BadInput(f"no game {game[:40]!r} is installed; choose one of {', '.join(games)}")
+    if not address.strip():
+        raise BadInput("the server's address is empty; write HOST:PORT")
+    agents = {}
+    for name, node in society.nodes.items():
+        present, _, role = node.agent.lower().rpartition("-")
+        if present in games:
+            agents[name] = f"{game}-{role}"
     body = body_of(society)
-    agents = {
-        name: node.agent.replace("quake2-", "ut2004-", 1)
-        for name, node in society.nodes.items()
-        if node.agent.startswith("quake2-")
-    }
-    return society.with_agents(agents).configure(body, server=address, password=password)
+    society = society.with_agents(agents).configure(body, server=address)
+    return society.configure(body, password=password) if password else society

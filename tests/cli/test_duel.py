@@ -1,6 +1,7 @@
 """`dca duel` and `dca rules`, on the real server."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -80,6 +81,14 @@ def test_in_real_time_rules_are_read_live_and_ctrl_c_keeps_the_results(tmp_path)
     assert not cams.running_societies()
 
 
+def test_a_duel_can_be_played_on_a_server_that_is_already_running(tmp_path):
+    with started("dca", "server", "--map", "courtyard", "--players", 2, "--port", 0) as server:
+        address = re.search(r"127\.0\.0\.1:\d+", read_until(server, "Serving")).group()
+        dca("duel", "reflex", "--server", address, "--minutes", 0.02, "--out", tmp_path / "out")
+    scores = read_scores(tmp_path / "out")
+    assert (scores.minutes, [player.name for player in scores.players]) == (0.02, ["1-reflex"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -95,6 +104,10 @@ def test_in_real_time_rules_are_read_live_and_ctrl_c_keeps_the_results(tmp_path)
         ("falcon reflex --set 1.behaviour.skill=2", "skill"),
         ("falcon falcon --keep", "rename one"),
         ("falcon reflex --opponents 2", "--ut2004"),
+        ("falcon reflex --game ut2004", "add --server"),
+        ("falcon reflex --server 127.0.0.1 --map foundry", "its own game and map"),
+        ("falcon reflex --server 127.0.0.1 --shuffle 1", "duel's own"),
+        ("falcon reflex --server 127.0.0.1:http", "HOST:PORT"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(arguments, message, tmp_path):

@@ -11,11 +11,10 @@ import cams
 from dca_nodes.console.botprize.ratings import Role
 from dca_nodes.console.seat import Seat, sitting
 from dca_nodes.errors import Failure
-from dca_nodes.evaluation.duel.match import FORCE_RESPAWN
 from dca_nodes.evaluation.roles import body_of, senders
 from dca_nodes.games.quake2.campaign import Course
 from dca_nodes.games.quake2.messages import View
-from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 from dca_nodes.messages import Died, Killed, Terrain
 
 ALIASES = (

@@ -16,12 +16,10 @@ from dca_nodes.evaluation.duel.scores import Record, Scores
 from dca_nodes.evaluation.roles import body_of, senders
 from dca_nodes.games.quake2.campaign import Course, map_course
 from dca_nodes.games.quake2.levels import arena
-from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 from dca_nodes.messages import WEAPON_SLOTS, Died, Killed, Percept, Recollection
 
 MAX_PLAYERS = 8
-FORCE_RESPAWN = 1024
-"""A bit of Quake II's `dmflags`. Without it, a society that does nothing when dead would stay dead."""
 SILENT_STEPS = 5
 SILENT_SECONDS = 150.0
 """Longer than a body waits, so that its own account of the trouble comes first."""
@@ -51,7 +49,7 @@ class Duel:
         if self.shuffle_at is not None and not 0 <= self.shuffle_at < self.minutes:
             raise BadInput(f"the shuffle must come between minute 0 and the end, at {self.minutes:g}")
         if self.shuffle_at is not None and self.course is None:
-            raise BadInput("weapons can be shuffled only in Quake II; on another server, use its own means")
+            raise BadInput("weapons can be shuffled only on the duel's own Quake II server; leave that out")
         if self.keep and len({society.name for society in self.societies}) < len(self.societies):
             raise BadInput("two societies of one name cannot both keep their learning; copy and rename one")
         for society in self.societies:

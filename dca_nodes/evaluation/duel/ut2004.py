@@ -8,14 +8,14 @@ from dca_nodes.errors import Failure
 from dca_nodes.evaluation.duel.scores import Record
 from dca_nodes.games.address import Address, parse_address
 from dca_nodes.games.ut2004.control import Control
+from dca_nodes.games.ut2004.protocol.session import BOT_PORT
 
-BOT_PORT = 3000
 OPPONENT_SKILL = 3
 
 
 def control_beside(address: str) -> str:
     """The usual control address of the server with this bot address."""
-    host, port = parse_address(address, BOT_PORT)
+    host, port = parse_address(address, BOT_PORT.usual)
     return str(Address(host, port + 1))
 
 

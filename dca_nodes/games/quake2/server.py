@@ -31,6 +31,8 @@ from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
 from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
 
 MAX_PLAYERS = 64
+FORCE_RESPAWN = 1024
+"""A bit of `dmflags`. Without it, a society that does nothing when dead would stay dead."""
 
 _log = logging.getLogger(__name__)
 _HOLD, _RUN, _RAN = "fixedtime 0.5", "fixedtime 200000", "sv highclamp"

@@ -9,10 +9,12 @@ import msgspec
 
 import cams
 from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.address import parse_address
 from dca_nodes.games.ut2004.client import LONGEST_PERIOD, SHORTEST_PERIOD, Client
 from dca_nodes.games.ut2004.messages import Glimpse, Match, News, Orders, Sign
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Over, Welcome
+from dca_nodes.games.ut2004.protocol.session import BOT_PORT
 from dca_nodes.games.ut2004.sensors import RAYS
 from dca_nodes.messages import Moved
 
@@ -29,6 +31,9 @@ class Body(cams.Agent):
         password: str = ""
         period: Annotated[float, msgspec.Meta(ge=SHORTEST_PERIOD, le=LONGEST_PERIOD)] = 0.1
         """The game seconds between batches to ask for. The server's own default is 0.25."""
+
+        def __post_init__(self) -> None:
+            parse_address(self.server, BOT_PORT.usual)
 
     config: Config
     outputs = (Match, News, Glimpse)
