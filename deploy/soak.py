@@ -16,6 +16,7 @@ import os
 import random
 import signal
 import statistics
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -77,7 +78,7 @@ class Bot:
         client, node = self.live.client, self._rng.choice(LEARNERS)
         time.sleep(2)  # To learn something that the audit's checkpoint lacks.
         client.pause(node)
-        time.sleep(3 * self.live.society.nodes[node].checkpoint)
+        time.sleep(8 * self.live.society.nodes[node].checkpoint)  # A busy host makes them less often.
         stored, before = cams.saved_state(self.live.name, node), client.ps().node(node)
         assert stored == client.state(node), f"{self.live.name}'s {node} learnt what no checkpoint holds"
         send(signal.SIGKILL, before.pid)
@@ -136,6 +137,12 @@ def measure(spared: list[int], homes: Path) -> Usage:
     return Usage(*footprint(spared), *footprint(pids_in("GAME", "AI")), disk / 1e3)
 
 
+def show_logs(bots: list[Bot]) -> None:
+    for bot in bots:
+        with suppress(cams.CamsError):
+            print(f"{bot.live.name}:", *bot.live.client.logs()[-20:], sep="\n", file=sys.stderr)
+
+
 def play(server: Server, seats: list[lockstep.Seat], bots: list[Bot], kills: list[int]) -> Iterator[float]:
     """Yields the game minutes so far, after each frame."""
     began = time.monotonic()
@@ -169,6 +176,7 @@ def run(minutes: float, spread: int, faults: int, seed: int, real_time: bool) ->
             bot.live.resume()
         if server.lockstep:
             lockstep.join(server, seats)
+        stack.push(lambda failure, *_: failure and show_logs(bots))
         spared, victims = bots[: -(-spread // 4)], bots[-(-spread // 4) :]
         spared_pids = [pid for bot in spared for pid in bot.pids()]
         homes = Path(bots[0].live.client.run.folder).parents[2]

@@ -87,6 +87,17 @@ def test_long_term_memory_outlives_the_node_and_keeps_levels_apart():
         assert again.injuries == (Injury((70.0, 0.0, 24.0), 30, 2),)
 
 
+def test_among_players_a_weapon_is_kept_only_if_it_outlasts_a_dropped_one():
+    rival, placed = thing(Kind.PLAYER, 300, id=2), thing(Kind.WEAPON, 400, id=3, name="railgun")
+    with memory() as agent:
+        for time in range(0, 100, 20):
+            dropped = thing(Kind.WEAPON, 500 + 10 * time, id=4, name="shotgun")
+            agent.perceive(percept(float(time), things=[rival, placed, dropped]))
+        assert [it.name for it in agent.recall(Recall("here")).things] == ["railgun"]
+        agent.perceive(percept(0.0, things=[dropped], episode=2))
+        assert {it.name for it in agent.recall(Recall("here")).things} == {"railgun", "shotgun"}
+
+
 def test_both_memories_travel_in_the_saved_state(tmp_path):
     with memory(tmp_path / "one-host") as old, memory(tmp_path / "another-host") as new:
         explore(old)

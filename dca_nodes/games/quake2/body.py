@@ -11,7 +11,7 @@ import cams
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
 from dca_nodes.games.quake2.catalogue import WEAPONS
-from dca_nodes.games.quake2.client import DEFAULT_PORT, Client
+from dca_nodes.games.quake2.client import DEFAULT_PORT, TIMEOUT, Client
 from dca_nodes.games.quake2.messages import Controls, Joining, Level, Names, Signs, View
 from dca_nodes.games.quake2.protocol import (
     ConfigString,
@@ -129,6 +129,7 @@ class Body(cams.Agent):
                 name=config.name,
                 password=config.password,
                 map_paths=[Path(path).expanduser() for path in config.maps],
+                timeout=config.patience if self._ticket else TIMEOUT,  # An earlier life was let in.
                 patience=config.patience,
                 ticket=self._ticket,
                 listener=recorder.take if config.demos else None,

@@ -18,6 +18,7 @@ from dca_nodes.games.quake2.protocol.session import Listener, Session
 from dca_nodes.games.transcript import Transcript
 
 DEFAULT_PORT = 27910
+TIMEOUT = 10.0
 
 _MAX_DATAGRAM = 4096
 _DATAGRAMS_PER_POLL = 256  # so that a flood cannot hold the caller
@@ -41,7 +42,7 @@ class Client:
         *,
         password: str = "",
         map_paths: Sequence[str | Path] = (),
-        timeout: float = 10.0,
+        timeout: float = TIMEOUT,
         patience: float = 120.0,
         ticket: int | None = None,
         transcript: Transcript | None = None,

@@ -14,6 +14,10 @@ from dca_nodes.messages import (
 )
 from dca_nodes.nodes.memory.long_term import cell_of
 
+KEPT = ITEMS | {Kind.MONSTER}
+DROPS_LAST = 35.0
+"""Seconds within which the weapon that a dead player drops has vanished."""
+
 
 class Journal:
     """The news of one episode that long-term memory has not been told yet."""
@@ -22,6 +26,8 @@ class Journal:
         self.level, self.episode = level, episode
         self._cells: set[int] = set()
         self._met: set[tuple[int, str]] = set()
+        self._has_rivals = False
+        self._lying_since: dict[int, tuple[Vector, float]] = {}
         self._explored: list[Vector] = []
         self._things: list[Thing] = []
         self._injuries: list[Injury] = []
@@ -32,11 +38,10 @@ class Journal:
             self._cells.add(cell)
             self._explored.append(me.position)
         for thing in now.things:
-            if (thing.kind in ITEMS or thing.kind is Kind.MONSTER) and (
-                thing.id,
-                thing.name,
-            ) not in self._met:
-                self._met.add((thing.id, thing.name))
+            self._has_rivals |= thing.kind is Kind.PLAYER
+            key = thing.id, thing.name
+            if thing.kind in KEPT and key not in self._met and not self._may_be_dropped(thing, now.time):
+                self._met.add(key)
                 self._things.append(thing)
 
     def note(self, event: Happening) -> None:
@@ -51,3 +56,13 @@ class Journal:
         news = Recollection(self.level, tuple(self._explored), tuple(self._things), tuple(self._injuries))
         self._explored, self._things, self._injuries = [], [], []
         return news
+
+    def _may_be_dropped(self, thing: Thing, time: float) -> bool:
+        """Kept, such weapons would come to fill every cell of an arena, and none would be there."""
+        if thing.kind is not Kind.WEAPON or not self._has_rivals:
+            return False
+        place, since = self._lying_since.get(thing.id, (None, time))
+        if place != thing.position:
+            self._lying_since[thing.id] = thing.position, time
+            return True
+        return time - since < DROPS_LAST
