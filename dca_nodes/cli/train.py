@@ -184,7 +184,7 @@ def bpnn_paper(
 
 def _need_torch() -> None:
     if importlib.util.find_spec("torch") is None:
-        raise Failure("training needs torch; in the project's folder, run: pip install '.[train]'")
+        raise Failure("training needs torch; in the project's folder, run: pip install -e '.[train]'")
     import torch
 
     torch.set_num_threads(1)  # The weights would otherwise depend on the number of cores.

@@ -92,7 +92,7 @@ def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Done]:
         from distributed import Client, as_completed
     except ImportError:
         raise Failure(
-            "--scheduler needs Dask; in the project's folder, run: pip install '.[cluster]'"
+            "--scheduler needs Dask; in the project's folder, run: pip install -e '.[cluster]'"
         ) from None
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)

@@ -9,7 +9,8 @@ loop counts for, and at 0.5, which rounds to none, it does nothing but read its 
    has by then put the hold back.
 4. Being behind its clock, it prints `sv highclamp`, which tells us that the frame has run.
 
-No part depends on timing, so the same moves give the same game on any machine under any load.
+No part depends on timing, so the same moves give the same game on any machine under any load. Simpler
+ways fail: a server woken by datagrams runs on by itself after 50 ms, and the console's `wait` lasts 16 ms.
 """
 
 import contextlib

@@ -11,20 +11,38 @@ from dca_nodes.games.quake2.protocol import Frame, LevelEntered, Print, map_chec
 from tests.quake2_support import of_type
 
 END = struct.pack("<i", -1)
-DEMOS = [
-    "AQtion-doors-guide",
-    "AQtion-double-jumping-guide",
-    "AQtion-jumping-guide",
-    "test",
-    "testduel",
-]
-
-
-def measured(public_data, file_name):
-    """The file's row in the last table of SOURCES.md that has it."""
-    lines = (public_data / "quake2/SOURCES.md").read_text().splitlines()
-    row = [line for line in lines if line.startswith(f"| {file_name} |")][-1]
-    return [cell.strip() for cell in row.split("|")[2:-1]]
+# As an independent parser read them: the values that the test below lists, and the first and last origin.
+DEMOS = {
+    "AQtion-doors-guide": (
+        ("city", "action", 0, 1399, 1393, 9, 330, 12, 363),
+        [(-616.5, 419.125, 408.125), (-985.625, 575.25, 408.125)],
+    ),
+    "AQtion-double-jumping-guide": (
+        ("terminal", "action", 0, 2542, 2536, 0, 308, 18, 1455),
+        [(76.75, -1808.25, -167.875), (477.375, -1073, -31.875)],
+    ),
+    "AQtion-jumping-guide": (
+        ("terminal", "action", 0, 2115, 2109, 0, 308, 22, 596),
+        [(87.25, -1828.375, -167.875), (83.75, -1884.375, -167.875)],
+    ),
+    "test": (
+        ("q2dm1", "", 0, 29, 23, 107, 231, 1, 0),
+        [(1557.125, 1009.875, 1048.125), (1557.125, 1009.875, 1048.125)],
+    ),
+    "testduel": (
+        ("q2rdm2", "opentdm", 2, 3204, 3199, 70, 241, 29, 2779),
+        [(293.375, 1103.625, 84.75), (-352, 784, -263.875)],
+    ),
+}
+CHECKSUMS = {
+    "backup": 1636505766,
+    "city": -472080678,
+    "sample": -1285394547,
+    "terminal": -1249356079,
+    "testbox": 312353513,
+    "testbox2": 1143989831,
+    "wfall": 917713192,
+}
 
 
 def recording(map_name="one", frames=3, missing=None):
@@ -52,9 +70,9 @@ def test_public_demos_give_the_independently_measured_values(public_data, name):
     happenings = list(demo)
     (level,) = of_type(LevelEntered, happenings)
     origins = [frame.player.origin for frame in of_type(Frame, happenings)]
-    found = [
+    found = (
         level.map_name,
-        level.game or "(empty)",
+        level.game,
         level.entity - 1,
         demo.blocks,
         len(origins),
@@ -62,19 +80,16 @@ def test_public_demos_give_the_independently_measured_values(public_data, name):
         len(demo.decoder.configstrings),
         sum(line.level <= 3 for line in of_type(Print, happenings)),
         sum(before != after for before, after in itertools.pairwise(origins)),
-        *(" ".join(f"{axis:.10g}" for axis in origin) for origin in (origins[0], origins[-1])),
-    ]
-    assert [str(value) for value in found] == measured(public_data, f"{name}.dm2")
+    )
+    assert (found, [origins[0], origins[-1]]) == DEMOS[name]
     assert not demo.cut_short
     if (bsp := public_data / f"quake2/maps/{level.map_name}.bsp").exists():
         assert level.checksum == map_checksum(bsp.read_bytes())
 
 
 def test_public_maps_have_the_independently_measured_checksums(public_data):
-    maps = list((public_data / "quake2/maps").glob("*.bsp"))
-    assert len(maps) == 7
-    for path in maps:
-        assert map_checksum(path.read_bytes()) == int(measured(public_data, path.name)[-1])
+    found = {it: map_checksum((public_data / f"quake2/maps/{it}.bsp").read_bytes()) for it in CHECKSUMS}
+    assert found == CHECKSUMS
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
