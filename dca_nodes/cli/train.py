@@ -16,7 +16,7 @@ import typer
 from dca_nodes.cli.options import Jobs, Json, seconds
 from dca_nodes.cli.progress import progress_bar
 from dca_nodes.cli.setup import compile_once
-from dca_nodes.errors import BadInput, Failure
+from dca_nodes.errors import BadInput, missing_extra
 
 if TYPE_CHECKING:
     from dca_nodes.evaluation.traces import Trace
@@ -184,7 +184,7 @@ def bpnn_paper(
 
 def _need_torch() -> None:
     if importlib.util.find_spec("torch") is None:
-        raise Failure("training needs torch; in the project's folder, run: pip install -e '.[train]'")
+        raise missing_extra("train", "training needs torch")
     import torch
 
     torch.set_num_threads(1)  # The weights would otherwise depend on the number of cores.

@@ -11,7 +11,7 @@ from multiprocessing.connection import wait
 
 import msgspec
 
-from dca_nodes.errors import Failure
+from dca_nodes.errors import Failure, missing_extra
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
 from dca_nodes.games.quake2.campaign import MAP_TIME_LIMIT, Course
 
@@ -91,9 +91,7 @@ def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Done]:
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise Failure(
-            "--scheduler needs Dask; in the project's folder, run: pip install -e '.[cluster]'"
-        ) from None
+        raise missing_extra("cluster", "--scheduler needs Dask") from None
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -132,5 +132,5 @@ def test_a_trace_with_an_impossible_number_is_refused(tmp_path):
 
 def test_without_torch_the_command_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(Failure, match=r"pip install -e '.\[train\]'"):
+    with pytest.raises(Failure, match=r"-m pip install 'cams-dca\[train\]'"):
         train("bpnn", TRACE)
