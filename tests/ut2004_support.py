@@ -5,7 +5,7 @@ import functools
 import time
 
 import cams
-from dca_nodes.evaluation.roles import for_game, senders
+from dca_nodes.evaluation.roles import on_server, senders
 from dca_nodes.games.ut2004.messages import Glimpse
 from dca_nodes.messages import Moved
 from tests.gamebots_double import reports
@@ -67,7 +67,7 @@ def _is_answered(messages, alive):
 def refereed(double, society, *types, start=cams.Runner):
     """A society in a match on the double. `types` are the messages to listen for."""
     society = cams.load_society(society) if isinstance(society, str) else society
-    with start(for_game(society, "ut2004", double.address).with_budget(PATIENCE / 2)) as live:
+    with start(on_server(society, double.address, game="ut2004").with_budget(PATIENCE / 2)) as live:
         referee = Referee(double, live, *types)
         referee.join()
         yield referee

@@ -14,7 +14,7 @@ import typer
 
 import cams
 from cams._cli.options import parse_settings
-from dca_nodes.cli.options import Demos, Game, Json, Password
+from dca_nodes.cli.options import Demos, Game, Json, Password, game_and_server
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
@@ -28,7 +28,7 @@ DEFAULT_ARENA = "courtyard"
 def duel(
     societies: Annotated[
         list[str],
-        typer.Argument(metavar="SOCIETY SOCIETY...", help="Two to eight shipped names or TOML files."),
+        typer.Argument(metavar="SOCIETY SOCIETY...", help="Up to eight shipped names or TOML files."),
     ],
     source: Annotated[
         str | None,
@@ -88,21 +88,19 @@ def duel(
 
     from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
     from dca_nodes.evaluation.duel.results import make_folder, write_results
-    from dca_nodes.evaluation.roles import for_game, recording
+    from dca_nodes.evaluation.roles import on_server, recording
 
     if not 0 < minutes <= MAX_MINUTES:
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
+    game, server = game_and_server(game, server, ut2004)
+    ut2004 = server if game == "ut2004" else None
     if not ut2004 and (control or opponents or speed):
-        raise BadInput("--control, --opponents and --speed are for a UT2004 server; add --ut2004 HOST:PORT")
-    if server is not None and (ut2004 or source):
-        raise BadInput("a --server plays its own game and map; leave out --ut2004 and --map")
-    if game is not None and server is None:
-        raise BadInput("--game says which game a server runs; add --server HOST:PORT")
+        raise BadInput("--control, --opponents and --speed are for a UT2004 server; name one with --ut2004")
+    if not ut2004 and source and server is not None:
+        raise BadInput("a --server plays its own map; leave out --map")
     players = [cams.load_society(name) for name in societies]
-    if ut2004:
-        game, server = "ut2004", ut2004
     if server is not None:
-        players = [for_game(player, game or "quake2", server, password) for player in players]
+        players = [on_server(player, server, password, game) for player in players]
     players = [recording(player, demos) for player in players]
     for setting in settings or ():
         _apply(setting, players)

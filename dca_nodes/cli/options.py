@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from dca_nodes.errors import BadInput
+
 MAX_SECONDS = 1_000_000
 
 
@@ -12,6 +14,18 @@ def seconds(value: float | None) -> float | None:
     if value is not None and not 0 < value <= MAX_SECONDS:
         raise typer.BadParameter(f"give a number of seconds above 0 and up to {MAX_SECONDS:,}")
     return value
+
+
+def game_and_server(
+    game: str | None, server: str | None, ut2004: str | None
+) -> tuple[str | None, str | None]:
+    if ut2004 is not None:
+        if game is not None or server is not None:
+            raise BadInput("--ut2004 is short for --game ut2004 --server; give one or the other")
+        return "ut2004", ut2004
+    if game is not None and server is None:
+        raise BadInput("--game says which game a server runs; add --server HOST:PORT")
+    return game and game.strip().lower(), server
 
 
 SocietyName = Annotated[

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Demos, Game, Limit, Password, Seed, SocietyName, seconds
+from dca_nodes.cli.options import Demos, Game, Limit, Password, Seed, SocietyName, game_and_server, seconds
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
@@ -54,28 +54,24 @@ def play(
     places = {"--level": level, "--levels": levels, "--map": map_file, "--server": server, "--ut2004": ut2004}
     if len(given := [option for option, value in places.items() if value is not None]) > 1:
         raise BadInput(f"{' and '.join(given)} each say where to play; give one of them")
-    if game is not None and server is None:
-        raise BadInput("--game says which game a server runs; add --server HOST:PORT")
+    game, server = game_and_server(game, server, ut2004)
 
     from dca_nodes.cli.view import watch
-    from dca_nodes.evaluation.roles import body_of, for_game, recording
-    from dca_nodes.games.address import parse_address
+    from dca_nodes.evaluation.roles import body_of, on_server, recording
 
     mind = cams.load_society(society)
     body = body_of(mind)
     settings = {"name": name, "password": password, "maps": [str(path.absolute()) for path in maps or ()]}
-    if ut2004 is not None:
-        mind = for_game(mind, "ut2004", ut2004)
-    elif server is not None and game is not None:
-        mind = for_game(mind, game, server)
-    elif server is not None:
-        mind = mind.configure(body, server=str(parse_address(server, 27910)))
+    if server is not None:
+        mind = on_server(mind, server, password, game)
+    if maps and "maps" not in mind.settings(body):
+        raise BadInput("only a Quake II body looks for maps; leave out --maps")
     mind = mind.configure(body, **{key: value for key, value in settings.items() if value})
     mind = recording(mind, demos)
     print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
         campaign = None
-        if server is None and ut2004 is None and (given or not mind.nodes[body].config.get("server")):
+        if server is None and (given or not mind.nodes[body].config.get("server")):
             if mind.host_of(body) != mind.home:
                 raise BadInput(
                     f"{body} is on another host; start a server there with `dca server`, or use `cams run`"

@@ -6,7 +6,12 @@ from pathlib import Path
 
 import cams
 from dca_nodes.errors import BadInput
+from dca_nodes.games.address import parse_address
+from dca_nodes.games.quake2.client import DEFAULT_PORT
 from dca_nodes.messages import Moved
+
+GAME_ROLES = ("body", "percept", "surveyor", "effector")
+"""A game is the agents that are registered as NAME-body, NAME-percept and so on."""
 
 
 def senders(society: cams.Society, *types: type[cams.Message]) -> dict[str, list[type[cams.Message]]]:
@@ -33,19 +38,30 @@ def recording(society: cams.Society, folder: Path | None) -> cams.Society:
     return society.configure(body, demos=str(folder.expanduser().absolute()), author=society.name)
 
 
-def for_game(society: cams.Society, game: str, address: str, password: str = "") -> cams.Society:
-    """The same mind on a server of `game`, whose agents are registered as GAME-body, GAME-percept, etc."""
+def on_server(
+    society: cams.Society, address: str, password: str = "", game: str | None = None
+) -> cams.Society:
+    """The same mind, set to join a server. The agents of `game` take the place of any other game's."""
+    parse_address(address, DEFAULT_PORT)  # The body would refuse it too, but blame the society's file.
+    if game is not None:
+        society = _in_game(society, game)
+    body = body_of(society)
+    society = society.configure(body, server=address)
+    return society.configure(body, password=password) if password or game else society
+
+
+def _in_game(society: cams.Society, game: str) -> cams.Society:
     registered = entry_points(group="cams.agents").names
-    games = sorted(name.removesuffix("-body") for name in registered if name.endswith("-body"))
-    if (game := game.strip().lower()) not in games:
-        raise BadInput(f"no game {game[:40]!r} is installed; choose one of {', '.join(games)}")
-    if not address.strip():
-        raise BadInput("the server's address is empty; write HOST:PORT")
+    prefixes = {name.rpartition("-")[0] for name in registered}
+    games = sorted(it for it in prefixes if registered >= {f"{it}-{role}" for role in GAME_ROLES})
+    if game not in games:
+        raise BadInput(
+            f"no game {game[:40]!r} is installed with all of {', '.join(GAME_ROLES)};"
+            f" choose one of {', '.join(games)}"
+        )
     agents = {}
     for name, node in society.nodes.items():
-        present, _, role = node.agent.lower().rpartition("-")
-        if present in games:
+        prefix, _, role = node.agent.lower().rpartition("-")
+        if prefix in games and role in GAME_ROLES:
             agents[name] = f"{game}-{role}"
-    body = body_of(society)
-    society = society.with_agents(agents).configure(body, server=address)
-    return society.configure(body, password=password) if password else society
+    return society.with_agents(agents)

@@ -108,6 +108,7 @@ def test_on_another_server_a_killed_body_rejoins_and_a_second_player_is_told_it_
         (["--game", "ut2004"], "add --server"),
         (["--game", "doom", "--server", "127.0.0.1"], "choose one of quake2, ut2004"),
         (["--game", "ut2004", "--server", "127.0.0.1:http"], "HOST:PORT"),
+        (["--ut2004", "127.0.0.1", "--maps", "."], "leave out --maps"),
         (["--for", 0], "above 0"),
     ],
 )

@@ -129,7 +129,8 @@ class Body(cams.Agent):
                 name=config.name,
                 password=config.password,
                 map_paths=[Path(path).expanduser() for path in config.maps],
-                timeout=config.patience if self._ticket else TIMEOUT,  # An earlier life was let in.
+                # A server that is held or restarting is no reason to end a game that has begun.
+                timeout=max(TIMEOUT, config.patience) if self._ticket else TIMEOUT,
                 patience=config.patience,
                 ticket=self._ticket,
                 listener=recorder.take if config.demos else None,

@@ -37,8 +37,8 @@ class Journal:
         if me.alive and (cell := cell_of(me.position)) not in self._cells:
             self._cells.add(cell)
             self._explored.append(me.position)
+        self._has_rivals = self._has_rivals or any(thing.kind is Kind.PLAYER for thing in now.things)
         for thing in now.things:
-            self._has_rivals |= thing.kind is Kind.PLAYER
             key = thing.id, thing.name
             if thing.kind in KEPT and key not in self._met and not self._may_be_dropped(thing, now.time):
                 self._met.add(key)

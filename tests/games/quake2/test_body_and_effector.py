@@ -1,4 +1,5 @@
 import math
+import socket
 
 import pytest
 
@@ -71,3 +72,19 @@ def test_nonsense_from_a_mind_leaves_the_player_standing(action):
 def test_a_bad_setting_is_refused_before_anything_starts(setting, complaint):
     with pytest.raises(cams.SocietyError, match=f"body.*{complaint}"):
         cams.load_society("reflex").configure("body", **setting)
+
+
+def test_only_a_first_life_gives_up_soon_on_a_silent_server(monkeypatch):
+    monkeypatch.setattr("dca_nodes.games.quake2.body.TIMEOUT", 0.01)
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        society = cams.Society.of({"body": "quake2-body"}, [])
+        society = society.configure("body", server=f"127.0.0.1:{silent.getsockname()[1]}")
+        with cams.Runner(society) as later, cams.Runner(society) as first:
+            later.agent("body").restore(1234, 1)
+            with pytest.raises(cams.Fatal):
+                while True:
+                    later.step()
+                    first.step(0.05)
+            for _ in range(10):
+                later.step(0.05)
