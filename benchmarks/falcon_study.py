@@ -117,29 +117,30 @@ def ratio(above: np.ndarray, below: np.ndarray) -> str:
 
 
 def report(results: Results) -> None:
-    rate, former = results.rate, results.rate("learning", 40)
-    print("| falcon | against | its kills a minute | the opponent's | ratio |\n|---|---|---|---|---|")
-    for label, name, start, end in (
-        ("minutes 0-5 of learning", "learning", 0, 5),
-        ("minutes 40-60 of learning", "learning", 40, 60),
-        ("behaviour network only", "behaviour-only", 0, 0),
-        ("weapon network only", "weapon-only", 0, 0),
-        ("after the hour", "script", 0, 0),
-        ("after the hour", "reflex", 0, 0),
-    ):
-        own, other = rate(name, start, end), rate(name, start, end, opponent=True)
-        print(
-            f"| {label} | `{CONDITIONS[name].opponent}` | {mean(own)} | {mean(other)} | {ratio(own, other)} |"
-        )
-    print(f"\nThe behaviour network multiplies kills by {ratio(former, rate('weapon-only'))},")
-    print(f"and the weapon network by {ratio(former, rate('behaviour-only'))}.\n")
-    print("| after the shuffle | share of the former kill rate |\n|---|---|")
-    for start in (0, 5, 10):
-        print(
-            f"| learning, minutes {start}-{start + 5} | {ratio(rate('shuffled', start, start + 5), former)} |"
-        )
-    print(f"| frozen | {ratio(rate('frozen-shuffled'), former)} |")
-    print(f"| frozen, with no shuffle | {ratio(rate('frozen'), former)} |")
+    rate, trained = results.rate, results.rate("learning", 40)
+
+    def over_opponent(name: str, start: float = 0) -> str:
+        return ratio(rate(name, start), rate(name, start, opponent=True))
+
+    def share(name: str, start: float = 0, end: float = 0) -> str:
+        return ratio(rate(name, start, end), trained)
+
+    rows = {
+        "kills a minute in minutes 0-5 of learning": mean(rate("learning", 0, 5)),
+        "kills a minute in minutes 40-60: the *trained rate*": mean(trained),
+        "kills over `falcon-random`'s in minutes 40-60": over_opponent("learning", 40),
+        "kills over `reflex`'s, in 2 minutes against it": over_opponent("reflex"),
+        "kills over `falcon-script`'s, in 5 minutes against it": over_opponent("script"),
+        "share of the trained rate with weapons chosen at random, for 5 minutes": share("behaviour-only"),
+        "share with behaviours chosen at random, for 5 minutes": share("weapon-only"),
+        "share in minutes 0-5 after a weapon shuffle": share("shuffled", 0, 5),
+        "share in minutes 10-15 after it": share("shuffled", 10, 15),
+        "share for a frozen copy, in 5 minutes after the shuffle": share("frozen-shuffled"),
+        "share for a frozen copy with no shuffle, in 3 minutes": share("frozen"),
+    }
+    print("| falcon | seeds | result |\n|---|---|---|")
+    for label, result in rows.items():
+        print(f"| {label} | {len(trained)} | {result} |")
 
 
 def plot(results: Results, path: Path) -> None:
