@@ -106,5 +106,8 @@ def started(*arguments, **options):
             process.send_signal(signal.SIGCONT)  # A test that fails may have left it stopped.
 
 
-def code_blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+def code_blocks(page, language, *, opening_only=False):
+    text = (ROOT / "docs" / page).read_text()
+    if opening_only:
+        text = text.partition("\n## ")[0]
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)

@@ -54,10 +54,12 @@ def test_two_machines(namespaces, tmp_path, monkeypatch):
     ssh.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    # Later sections install a service, which a test must not do to the machine.
+    walkthrough = "".join(code_blocks("two-machines.md", "sh", opening_only=True))
     script = [
         "ip link set lo up; ip address add 10.74.0.1/24 dev lo; ip address add 10.74.0.2/24 dev lo",
         "trap 'cams stop 2>/dev/null || true; kill $servers' EXIT",
-        re.sub(r"(?m)^(.*) &$", IN_BACKGROUND % r"\1", "".join(code_blocks("two-machines.md", "sh"))),
+        re.sub(r"(?m)^(.*) &$", IN_BACKGROUND % r"\1", walkthrough),
     ]
     output = run("unshare", "--net", "bash", "-ec", "\n".join(script))
     assert re.findall(r"(?m)^reflex +reflex +(\w+) .*running", output) == ["ai", "game"]
