@@ -6,11 +6,11 @@ The baseline is what a supervisor that starts a new interpreter must pay: that s
 import os
 import signal
 import statistics
-import subprocess
 import sys
 import time
 
 import cams
+from benchmarks.startup import seconds_for
 
 KILLS = 8
 GAME_FRAME = 0.1
@@ -73,9 +73,7 @@ def recover(client: cams.Client, tap: cams.Tap) -> float:
 
 
 def cold_start(agent: type[Plain]) -> float:
-    began = time.monotonic()
-    subprocess.run([sys.executable, "-c", agent.imports], check=True)
-    return time.monotonic() - began
+    return seconds_for([sys.executable, "-c", agent.imports])
 
 
 def main() -> None:
