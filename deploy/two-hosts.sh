@@ -4,12 +4,32 @@
 #   deploy/two-hosts.sh              play, move the body to the AI host, and play on
 #   deploy/two-hosts.sh COMMAND...   run COMMAND on the game host instead
 #
+# Before the command:
+#   --on ai                          run it on the AI host
+#   --delay MS  --jitter MS  --loss PERCENT  --rate MBIT/S  --seed N
+#                                    join the hosts by link.py, which explains these, and not by a bare cable
+#
 # The namespaces are joined only to each other. Making them takes root and iproute2.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
 export PATH="$here/../.venv/bin:$PATH:/usr/sbin:/sbin"
 export GAME_NAMESPACE="cams-game-$$" AI_NAMESPACE="cams-ai-$$"
+
+launcher=game far=ai far_address=10.74.0.2
+conditions=()
+while [[ ${1-} == --* ]]; do
+    case "$1 ${2-}" in
+    "--on game") ;;
+    "--on ai") launcher=ai far=game far_address=10.74.0.1 ;;
+    --delay\ ?* | --jitter\ ?* | --loss\ ?* | --rate\ ?* | --seed\ ?*) conditions+=("$1" "$2") ;;
+    *)
+        sed -n '2,/^set /s/^# \?//p' "$0" >&2
+        exit 2
+        ;;
+    esac
+    shift 2
+done
 
 if ! ip netns add "$GAME_NAMESPACE"; then
     echo "two-hosts: cannot make a network namespace; install iproute2 and run this as root" >&2
@@ -24,6 +44,7 @@ clean_up() {
     for namespace in "$GAME_NAMESPACE" "$AI_NAMESPACE"; do
         for pid in $(ip netns pids "$namespace"); do kill "$pid"; done
     done
+    kill "${relay-}"
     wait
     ip netns delete "$GAME_NAMESPACE"
     ip netns delete "$AI_NAMESPACE"
@@ -45,13 +66,19 @@ wait_for() {
 }
 
 ip netns add "$AI_NAMESPACE"
-ip link add name wire netns "$GAME_NAMESPACE" type veth peer name wire netns "$AI_NAMESPACE"
-game ip address add 10.74.0.1/24 dev wire
-ai ip address add 10.74.0.2/24 dev wire
-for device in lo wire; do
-    game ip link set "$device" up
-    ai ip link set "$device" up
-done
+if ((${#conditions[@]})); then
+    exec {joined}< <(exec python3 "$here/link.py" join "$GAME_NAMESPACE" "$AI_NAMESPACE" "${conditions[@]}")
+    relay=$!
+    read -r -u "$joined" || exit 2 # The relay has said why.
+else
+    ip link add name wire netns "$GAME_NAMESPACE" type veth peer name wire netns "$AI_NAMESPACE"
+    game ip address add 10.74.0.1/24 dev wire
+    ai ip address add 10.74.0.2/24 dev wire
+    for device in lo wire; do
+        game ip link set "$device" up
+        ai ip link set "$device" up
+    done
+fi
 
 game cams keys trust ai "$(ai cams keys)"
 ai cams keys trust game "$(game cams keys)"
@@ -59,14 +86,14 @@ ai cams keys trust game "$(game cams keys)"
 # Brought back whenever it dies, as cams-host.service does.
 touch "$homes/serving"
 while [[ -e "$homes/serving" ]] && kill -0 $$; do
-    ai cams host 10.74.0.2 --ports 7401-7499 || sleep 0.5
+    "$far" cams host "$far_address" --ports 7401-7499 || sleep 0.5
 done >"$homes/host.log" 2>&1 &
 game env PYTHONUNBUFFERED=1 dca server --map courtyard --players 8 --bind 10.74.0.1 >"$homes/server.log" &
-wait_for "the AI host" grep -q listening "$homes/host.log"
+wait_for "the $far host" grep -q listening "$homes/host.log"
 wait_for "the game server" grep -q 10.74.0.1 "$homes/server.log"
 
 if (($#)); then
-    game "$@"
+    "$launcher" "$@"
     exit
 fi
 
