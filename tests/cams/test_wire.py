@@ -126,14 +126,16 @@ def test_a_feed_counts_nonsense_and_lost_events_and_comes_back_after_an_oversize
 
 
 def test_a_message_larger_than_any_buffer_arrives_in_its_place(link):
+    # A tap's thread reads even while `send` writes, and might take all. This one stops at the second knock.
+    link.network._context.rcvhwm = 1
     link.outlet.link({"reader": ["Knock"]})
     link.connect()
     link.until(lambda: link.feed.is_live)
-    sent = [Knock(1), Proposal(1, "x" * (MESSAGE_LIMIT // 2)), Knock(2)]
+    sent = [Knock(1), Knock(2), Proposal(1, "x" * (MESSAGE_LIMIT // 2)), Knock(3)]
     for message in sent:
         link.send(message)
     assert link.outlet.is_flushed == (link.kind == "tcp")
-    link.until(lambda: len(link.messages) == 3)
+    link.until(lambda: len(link.messages) == len(sent))
     assert link.messages == sent
     assert link.outlet.is_flushed
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.dca_support import BIN, run, run_json
+from tests.dca_support import BIN, run, run_json, started, wait_for
 from tests.gamebots_double import GameBotsDouble
 
 # Run in a new network namespace: the double gets a second one, and a cable joins the two.
@@ -55,9 +55,13 @@ def test_a_game_that_another_package_registers_plays_with_no_change_here(tmp_pat
     lines = [f"modded-{role} = dca_nodes.games.ut2004.{role}:{agent}" for role, agent in roles.items()]
     (package / "entry_points.txt").write_text("\n".join(["[cams.agents]", *lines]))
     with GameBotsDouble() as double:
-        options = "--game", "Modded", "--server", double.address, "--for", 2
-        run("dca", "play", "reflex", *options, env=os.environ | {"PYTHONPATH": str(tmp_path)})
-        assert any(order.startswith("MOVE") for order in double.orders)
+        options = "--game", "Modded", "--server", double.address
+        with started(
+            "dca", "play", "reflex", *options, env=os.environ | {"PYTHONPATH": str(tmp_path)}
+        ) as play:
+            wait_for(lambda: any(order.startswith("MOVE") for order in list(double.orders)), "a move")
+            run("cams", "stop")
+            assert play.wait() == 0
 
 
 def test_a_duel_sets_the_server_up_and_clears_up(tmp_path):

@@ -93,19 +93,20 @@ def test_a_level_that_crashes_loses_no_other(tmp_path, agent, complaint):
 
 
 def test_a_killed_trial_leaves_no_process_and_resumes_where_it_stopped(tmp_path):
-    command = "dca", "trial", "reflex", "--levels", "1-6", "--limit", 5, "--jobs", 1, "--out", tmp_path
-    with started(*command) as trial:
+    command = "dca", "trial", "reflex", "--limit", 5, "--jobs", 1, "--out", tmp_path
+    with started(*command) as trial:  # The whole ladder, so that no machine is through it before the kill.
         read_until(trial, "level 1:")
         trial.send_signal(signal.SIGSTOP)
         family = psutil.Process(trial.pid).children(recursive=True)
         trial.send_signal(signal.SIGKILL)
     wait_for(lambda: not alive(family), "the workers and servers to end")
     before = read_results(tmp_path / "results.json").levels
-    assert family and len(before) < 6
+    assert family
 
-    assert "level 1:" not in run(*command).stderr
+    last = len(before) + 2
+    assert "level 1:" not in run(*command, "--levels", f"1-{last}").stderr
     after = read_results(tmp_path / "results.json").levels
-    assert [it.level for it in after] == [1, 2, 3, 4, 5, 6]
+    assert [it.level for it in after] == list(range(1, last + 1))
     assert after[: len(before)] == before
 
 
