@@ -4,6 +4,7 @@ import codecs
 import os
 from pathlib import Path
 
+from cams._drafts import drafted
 from cams._errors import SocietyError
 
 
@@ -28,21 +29,10 @@ def write_atomically(
     Only its owner can read a `private` file. The file that was there moves to `keep_as`.
     A `durable` write also survives a power cut.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        with os.fdopen(
-            os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb"
-        ) as file:
-            file.write(data)
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
+    with drafted(path, data, 0o600 if private else 0o666, durable) as draft:
         if keep_as and path.exists():
             path.replace(keep_as)
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read_text(path: Path, limit: int, what: str) -> str:

@@ -5,13 +5,13 @@ cams has its own such helpers; the learning and navigation libraries use these b
 
 import codecs
 import os
-import secrets
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import platformdirs
 
+from dca_nodes.drafts import drafted
 from dca_nodes.errors import BadInput
 
 Stored = TypeVar("Stored")
@@ -33,16 +33,8 @@ def cache_folder(*parts: str) -> Path:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace `path`, so that a reader or a crash meets the old content or the new, never a mix."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+    with drafted(path, data) as draft:
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read_limited(path: Path, limit: int, what: str) -> bytes:

@@ -1,12 +1,13 @@
 """This machine's CURVE key, and the public keys of the machines that it trusts."""
 
-import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import zmq
 from zmq.utils import z85
 
+from cams._drafts import drafted
 from cams._errors import SocietyError, unknown
 from cams._files import home, read_text, write_atomically
 
@@ -17,14 +18,9 @@ def secret_key() -> bytes:
     """Made on first use, in a file that only its owner can read."""
     path = home() / "keys" / "secret"
     if not path.exists():
-        draft = path.with_name(f"secret.{os.getpid()}")
-        write_atomically(draft, _spell(z85.decode(zmq.curve_keypair()[1])).encode(), private=True)
-        try:
+        key = _spell(z85.decode(zmq.curve_keypair()[1])).encode()
+        with drafted(path, key, 0o600) as draft, suppress(FileExistsError):
             path.hardlink_to(draft)  # Unlike a rename, this never replaces a key made meanwhile.
-        except FileExistsError:
-            pass
-        finally:
-            draft.unlink()
     return parse_key(read_text(path, 1000, "key"), str(path))
 
 

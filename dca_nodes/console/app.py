@@ -66,14 +66,15 @@ def make_app(hub: Hub) -> Starlette:
 
     async def open_upload(request: Request) -> str:
         name = request.query_params.get("name", "")[:100] or "upload"
-        with tempfile.NamedTemporaryFile(prefix="dca-upload-") as file:
+        with tempfile.TemporaryFile() as file:  # With no name, so that a kill leaves nothing.
+            path = f"/proc/self/fd/{file.fileno()}"
             async for chunk in _chunks(request, MAX_UPLOAD_BYTES, "name the file to `dca console` instead"):
                 file.write(chunk)
             file.flush()
             try:
-                return await run_in_threadpool(hub.open, Path(file.name), name)
+                return await run_in_threadpool(hub.open, Path(path), name)
             except (BadInput, cams.SocietyError) as error:
-                raise BadInput(str(error).replace(file.name, name)) from None
+                raise BadInput(str(error).replace(path, name)) from None
 
     routes = [
         WebSocketRoute("/socket", connect),

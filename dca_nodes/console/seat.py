@@ -4,8 +4,6 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import msgspec
@@ -123,11 +121,10 @@ class Sitting:
 @contextmanager
 def sitting(seat: Seat, server: str, name: str) -> Iterator[Sitting]:
     """Join a Quake II server. The society runs in this process, where `cams swap` cannot put a bot in it."""
-    with TemporaryDirectory(prefix="dca-sitting-") as scratch:
-        society = cams.load_society("human").configure("body", server=server, name=name)
-        with cams.Runner(society.configure("memory", file=str(Path(scratch, "memory.sqlite")))) as live:
-            try:
-                yield Sitting(seat, live)
-            finally:
-                seat.chair = None
-                seat.bulletin.post(frame=None)
+    society = cams.load_society("human").configure("body", server=server, name=name)
+    with cams.Runner(society.configure("memory", file=":memory:")) as live:
+        try:
+            yield Sitting(seat, live)
+        finally:
+            seat.chair = None
+            seat.bulletin.post(frame=None)

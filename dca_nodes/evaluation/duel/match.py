@@ -1,6 +1,5 @@
 """Seats societies on one server, and keeps the score until time is up."""
 
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -88,14 +87,13 @@ def run_duel(duel: Duel, go_on: Callable[[Scores], bool] = lambda _: True) -> En
     scores = Scores(duel.course.name if duel.course else "", 0.0, duel.seed, records, duel.shuffle_at, slots)
     in_lockstep = duel.course is not None and not duel.real_time
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dca-duel-")))
         server = None
         if duel.course:
             server = Server(
                 deathmatch=True, lockstep=in_lockstep, players=len(records), dmflags=FORCE_RESPAWN
             )
             stack.enter_context(server).load(duel.course.name, duel.course.bsp)
-        societies = [_seated(duel, seat, scores, server, scratch) for seat in range(len(records))]
+        societies = [_seated(duel, seat, scores, server) for seat in range(len(records))]
         lives: list[cams.Runner | cams.Launched] = [
             stack.enter_context(cams.Runner(it)) if in_lockstep else stack.enter_context(cams.launch(it))
             for it in societies
@@ -115,7 +113,7 @@ def run_duel(duel: Duel, go_on: Callable[[Scores], bool] = lambda _: True) -> En
         return Ending(scores, [_states(live) for live in lives], failure)
 
 
-def _seated(duel: Duel, seat: int, scores: Scores, server: Server | None, scratch: Path) -> cams.Society:
+def _seated(duel: Duel, seat: int, scores: Scores, server: Server | None) -> cams.Society:
     """A society with its name, its seeds and its server, and with no past unless the duel keeps one."""
     society, name = duel.societies[seat], scores.players[seat].name
     body = body_of(society)
@@ -128,7 +126,7 @@ def _seated(duel: Duel, seat: int, scores: Scores, server: Server | None, scratc
         for node in society.nodes:
             society = society.edited(node, keep=False)
         for node in society.senders(Recollection):
-            society = society.configure(node, file=str(scratch / f"{seat}-{node}.sqlite"))
+            society = society.configure(node, file=":memory:")
     if scores.slots and duel.shuffle_at is not None:
         society = society.configure(body, slots=scores.slots, slots_from=60 * duel.shuffle_at)
     if server and server.lockstep:
