@@ -105,6 +105,19 @@ class Agent:
         """Begin the society's next tick with this message."""
         self._core.open_tick(message)
 
+    def tick_age(self) -> float:
+        """For the source: seconds since it opened the tick being handled, distance included."""
+        return self._core.tick_age()
+
+    def miss_tick(self, tick: int | None = None) -> None:
+        """For the source: count a tick as missed, since its answer was of no use. Default: this one."""
+        if missed := tick or self._core.tick:
+            self._core.openings.miss(missed)
+
+    def report_round_trip(self, seconds: float) -> None:
+        """For the source: how far it is from the world that it acts on, for `cams ps`."""
+        self._core.round_trip = float(seconds)
+
     def watch(self, source: Readable, callback: Callable[[], object]) -> None:
         """Call `callback` whenever `source`, such as a socket, has something to read."""
         self._core.watch(source, callback)

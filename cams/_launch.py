@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from cams._attention.storage import save_desired
 from cams._client import Client
 from cams._errors import CamsError
 from cams._live import Wanted
-from cams._runs import claim
+from cams._runs import claim, socket_folder
 from cams._society.model import Society
 from cams._tap import ProcessTap
 from cams._wire.control import Dismissal, Trouble
@@ -27,7 +26,7 @@ _STOP_WITHIN = 20.0
 
 
 @contextmanager
-def launch(society: Society, *, paused: bool = False) -> Iterator["Launched"]:
+def launch(society: Society, *, paused: bool = False, strict: bool = False) -> Iterator["Launched"]:
     """Run a society, each node in its own process, for the length of a `with` block.
 
     The block begins when every node runs and every link is up. With `paused`, no node acts until
@@ -52,7 +51,7 @@ class Launched:
 
     def __init__(self, society: Society) -> None:
         self.society = society
-        sockets = tempfile.mkdtemp(prefix="cams-")
+        sockets = socket_folder()
         try:
             self._run, self._lock = claim(society.name, sockets)
             save_desired(self._run, Desired(self._run.id, replace(society, nodes={}, links=())))

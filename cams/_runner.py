@@ -176,13 +176,13 @@ class _Place:
         if society.nodes[self.name].keep:
             revive(agent, read_state_of(type(agent).__name__, kept_path(society.name, self.name)))
 
-    def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None:
+    def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         for message in messages:
             if isinstance(message, Retained):
                 self.retained[type(message)] = message
         for reader, awaits in self.readers:
             if messages or awaits:
-                reader.core.receive(self.name, tick, remaining, ended, messages)
+                reader.core.receive(self.name, tick, remaining, flags, messages)
                 self._runner._wake(reader)
         for tap, names in self.taps:
             tap.see(self.name, tick, messages, names)

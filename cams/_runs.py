@@ -4,6 +4,7 @@ import fcntl
 import itertools
 import os
 import shutil
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from cams._errors import CamsError, SocietyError, unknown
 from cams._files import home
 
 LOG_LIMIT = 4 << 20
+_LONGEST_SOCKET_PARENT = 60
+"""A socket's whole path holds 107 bytes."""
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -79,6 +82,19 @@ class LogReader:
                 lines += text.decode(errors="replace").splitlines()
         self._read = read
         return [line for line in lines if self._source in (None, line.partition(" ")[2].partition(": ")[0])]
+
+
+def socket_folder() -> str:
+    """A new private folder for ipc endpoints: in TMPDIR, unless its path is too long for them."""
+    parents = [tempfile.gettempdir(), "/tmp", "/dev/shm"]
+    for parent in parents:
+        if len(os.fsencode(parent)) <= _LONGEST_SOCKET_PARENT:
+            with suppress(OSError):
+                return tempfile.mkdtemp(prefix="cams-", dir=parent)
+    raise CamsError(
+        f"cannot make a folder for sockets in {', '.join(parents)}; "
+        f"set TMPDIR to a folder of yours whose path has at most {_LONGEST_SOCKET_PARENT} bytes"
+    )
 
 
 def claim(society: str, sockets: str) -> tuple[Run, int]:

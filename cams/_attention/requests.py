@@ -48,12 +48,16 @@ class LinkStatus(msgspec.Struct, frozen=True):
     receiver: str
     types: tuple[str, ...]
     up: bool
+    idle: bool = False
+    """Its two ends have no type in common for now."""
 
 
 class HostStatus(msgspec.Struct, frozen=True):
     name: str
     address: str
     state: str
+    round_trip: float | None = None
+    """Seconds from the launching host and back; None for that host, and for one that does not answer."""
 
 
 class AttentionStatus(msgspec.Struct, frozen=True):
@@ -64,7 +68,11 @@ class AttentionStatus(msgspec.Struct, frozen=True):
 class Ticks(msgspec.Struct, frozen=True):
     total: int
     missed: int
-    """Closed with no decider's answer, or never closed."""
+    """Closed with no decider's answer or never closed, or its action never reached the game."""
+    age: float | None = None
+    """Seconds from a frame until the action for it is applied, lately. It includes `round_trip`."""
+    round_trip: float | None = None
+    """Seconds from the source of ticks to its game and back, if it reports them."""
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -77,6 +85,8 @@ class Status(msgspec.Struct, frozen=True):
     nodes: list[NodeStatus]
     links: list[LinkStatus]
     ticks: Ticks
+    problems: tuple[str, ...] = ()
+    """What is wrong beyond any one node, such as a full disk."""
 
     def node(self, name: str) -> NodeStatus:
         return {node.name: node for node in self.nodes}[name]

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec.structs import replace
+
 from cams._attention.changes import is_alive
 from cams._attention.desired import Desired, Observed, Placement
 from cams._attention.requests import (
@@ -30,7 +32,8 @@ def status_of(name: str, desired: Desired, observed: Observed, attention: Attent
         pairs = shared(giving.interface or Interface(), taking.interface or Interface())
         alive = is_alive(desired, observed, giving) and is_alive(desired, observed, taking)
         up = alive and giving.id not in reports[receiver].unlinked
-        links.append(LinkStatus(sender, receiver, tuple(dict.fromkeys(out.name for out, _ in pairs)), up))
+        types = tuple(dict.fromkeys(out.name for out, _ in pairs))
+        links.append(LinkStatus(sender, receiver, types, up, idle=not types))
     hosts = [
         HostStatus(
             host,
@@ -42,6 +45,9 @@ def status_of(name: str, desired: Desired, observed: Observed, attention: Attent
     counts = [report.counts for report in reports.values()]
     missed = [_missed(each, desired, observed) for each in placements.values()]
     ticks = Ticks(sum(each.ticks for each in counts), max(missed, default=0))
+    for report in reports.values():
+        if report.age is not None:
+            ticks = replace(ticks, age=report.age + (report.round_trip or 0.0), round_trip=report.round_trip)
     shown = dict(placements)
     for each in desired.everything_placed():
         shown.setdefault(each.name, each)

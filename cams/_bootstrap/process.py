@@ -6,7 +6,6 @@ import resource
 import shutil
 import signal
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -18,7 +17,7 @@ from cams._bootstrap.keeper import Zygote
 from cams._bootstrap.slot import STOP_GRACE, Services, Slot
 from cams._bootstrap.tenant import Tenant
 from cams._bootstrap.zygote import ATTENTION
-from cams._runs import Run
+from cams._runs import Run, socket_folder
 from cams._society.model import Node
 from cams._wire.control import (
     HEARTBEAT,
@@ -160,7 +159,7 @@ class FarBootstrap(Bootstrap):
     """`cams host`: serves any society whose launcher this machine trusts."""
 
     def __init__(self, bind: str, port: int, ports: str) -> None:
-        super().__init__(tempfile.mkdtemp(prefix="cams-"), bind, ports)
+        super().__init__(socket_folder(), bind, ports)
         self._port = port
 
     def serve(self, on_listening: Callable[[int], None]) -> None:

@@ -11,20 +11,22 @@ import msgspec
 from cams._agent import Agent, Readable, triggers
 from cams._messages import Kind, Message, kind_of, lineage
 from cams._node.gathering import Gathering, Progress
+from cams._node.openings import Openings
 from cams._society.interface import output_types, returned_types
 from cams._society.wiring import Wiring
+from cams._wire.packets import ENDED, UNANSWERED
 
 INBOX_LIMIT = 100_000
-_SHORTEST_EXPIRY = 0.25
-_REMEMBERED_TICKS = 256
+_BLAMELESS_SHARE = 0.25
+"""A node that takes less than this share of its deadline is not the one that made a tick late."""
 
 
 class Surroundings(Protocol):
     """What a runner does for a core."""
 
     @property
-    def send(self) -> Callable[[int | None, float, bool, Sequence[Message]], None]:
-        """Takes the tick, the budget that remains, whether this ends the tick, and the messages."""
+    def send(self) -> Callable[[int | None, float, int, Sequence[Message]], None]:
+        """Takes the tick, the budget that remains, the packet's flags, and the messages."""
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None: ...
     def unwatch(self, source: Readable) -> None: ...
@@ -36,7 +38,7 @@ class Counts(msgspec.Struct):
     handled: int = 0
     sent: int = 0
     late: int = 0
-    """Ticks in which the node was still at work after its deadline."""
+    """Ticks whose deadline passed because of this node's own work."""
     skipped: int = 0
     """State that a newer message replaced before it was handled."""
     stale: int = 0
@@ -49,6 +51,8 @@ class Counts(msgspec.Struct):
     last_tick: int = 0
     closed: int = 0
     """The last tick that the node gathered."""
+    waiting: int = 0
+    """Events that the node holds and has not handled. They are lost if it ends."""
     blamed: dict[str, int] = {}
     """For each sender, the ticks that this gatherer closed without its end."""
 
@@ -57,6 +61,10 @@ class _Route(msgspec.Struct):
     handler: Callable[..., Any]
     kind: Kind
     gathered: bool
+
+
+_Waiting = tuple[_Route, Message, int | None, float, float]
+"""With its tick, the instant at which that opened, and how much of it had gone when the message came."""
 
 
 class Core:
@@ -71,23 +79,26 @@ class Core:
         self.agent = agent
         self.tick: int | None = None
         self.finished = False
-        self.between_calls: Callable[[], None] = lambda: None
-        """Called while a long queue is worked off, which must not look like one long call."""
+        self.openings = Openings(first_tick)
+        self.round_trip: float | None = None
         self.progress = Progress()
         self.durations: deque[float] = deque(maxlen=512)
         self.timers: list[tuple[float, Callable[[], Any]]] = []
         self._counts = Counts()
         self._surroundings = surroundings
         self._clock = clock
-        self._inbox: dict[object, tuple[_Route, Message, int | None, float]] = {}
+        self._inbox: dict[object, _Waiting] = {}
+        self._batch: deque[_Waiting] = deque()
+        """What was in the inbox when work on it began. Ticks end only after all of it."""
+        self._batch_reached = 0
         self._outbox: list[Message] = []
         self._opened_at = 0.0
+        self._used_before = 0.0
         self._ending = False
+        self._unanswered = 0
+        self._is_overrunning = False
         self._last_ended = 0
         self._last_late = 0
-        self._next_tick = first_tick
-        self._openings: dict[int, float] = {}
-        self._newest_answered = 0
         self._routes: dict[type, _Route | None] = {}
         self._declared: set[type] = set(output_types(type(agent)))
         self._handlers: dict[str, tuple[Callable[..., Any], bool]] = {}
@@ -102,6 +113,7 @@ class Core:
         """Take new wiring. Senders in `absent` are dead or cut off, and are not waited for."""
         self.wiring = wiring
         self.progress.rewire(wiring, absent)
+        self.openings.rewire(wiring)
         self._anytime = {
             each for each, names in self._returns.items() if not names.isdisjoint(wiring.anytime)
         }
@@ -109,7 +121,8 @@ class Core:
     @property
     def counts(self) -> Counts:
         counts, gathering = self._counts, self._gathering
-        counts.missed, counts.closed, counts.blamed = gathering.missed, gathering.closed, dict(gathering.late)
+        counts.missed = gathering.missed + self.openings.missed
+        counts.closed, counts.blamed = gathering.closed, dict(gathering.late)
         return counts
 
     def carry_on_from(self, counts: Counts) -> None:
@@ -119,14 +132,24 @@ class Core:
 
     @property
     def is_between_ticks(self) -> bool:
-        return not self._inbox and self._gathering.is_idle
+        return not (self._inbox or self._batch) and self._gathering.is_idle
+
+    @property
+    def backlog(self) -> int:
+        return len(self._inbox) + len(self._batch)
+
+    def take_backlog(self) -> list[Message]:
+        """Give up what waits to be handled, and return the events and retained messages among it."""
+        waiting = [*self._batch, *self._inbox.values()]
+        self._batch, self._inbox = deque(), {}
+        return [message for route, message, *_ in waiting if route.kind != "state"]
 
     def receive(
         self,
         sender: str,
         tick: int | None,
         remaining: float,
-        ended: bool,
+        flags: int,
         messages: Iterable[Message],
         arrived_at: float | None = None,
     ) -> None:
@@ -136,12 +159,14 @@ class Core:
         opened_at = (arrived_at or now) - elapsed
         stale = False
         if tick is not None:
-            if ended:
+            if ended := flags & ENDED != 0:
                 self.progress.end(sender, tick)
             if self._gather:
                 self._gathering.hear(sender, tick, opened_at, ended)
+            if flags & UNANSWERED:
+                self._unanswered = tick
             if self.agent.opens_ticks:
-                stale = self._has_expired(tick, now)
+                stale = not self.openings.admit(tick, elapsed, now)
         inbox, routes = self._inbox, self._routes
         for message in messages:
             message_type = type(message)
@@ -151,37 +176,50 @@ class Core:
             if route.gathered:
                 self._counts.stale += not self._gathering.offer(sender, tick, message, elapsed)
             elif route.kind == "event":
-                if len(inbox) < INBOX_LIMIT:
-                    inbox[object()] = (route, message, tick, opened_at)
+                if len(inbox) + len(self._batch) < INBOX_LIMIT:
+                    inbox[object()] = (route, message, tick, opened_at, now - opened_at)
                 else:
                     self._counts.dropped += 1
             elif stale and route.kind == "state":
                 self._counts.stale += 1
             else:
                 key = (sender, message_type)
-                if inbox.pop(key, None):
+                if replaced := inbox.pop(key, None):
                     self._counts.skipped += 1
-                inbox[key] = (route, message, tick if route.kind == "state" else None, opened_at)
+                    if self._is_overrunning and replaced[2] is not None:
+                        self._count_late(replaced[2])
+                inbox[key] = (
+                    route,
+                    message,
+                    tick if route.kind == "state" else None,
+                    opened_at,
+                    now - opened_at,
+                )
 
-    def work(self) -> bool:
-        """Handle what has come in, and close or end the ticks that are over. True if a handler ran."""
-        handled = self._counts.handled
-        if self._inbox:
-            waiting, self._inbox = self._inbox, {}
-            for route, message, tick, opened_at in waiting.values():
-                if self._outbox and tick != self.tick:
-                    self._flush()
-                self.tick, self._opened_at = tick, opened_at
-                self._run(route.handler, message)
-                if len(waiting) > 1:
-                    self.between_calls()
-        if self._gather:
-            self._close_ticks(self._gather)
-        elif self.progress.awaited and (reached := self.progress.reached()) > self._last_ended:
-            if reached != self.tick:
+    def work(self, until: float = math.inf) -> bool:
+        """Handle what has come in, and close or end the ticks that are over. True if a handler ran.
+
+        No call but the first begins after the instant `until`, so that a long queue holds up no order.
+        """
+        handled, batch = self._counts.handled, self._batch
+        if not batch:
+            batch.extend(self._inbox.values())
+            self._inbox.clear()
+            self._batch_reached = self.progress.reached() if self.progress.awaited else 0
+        while batch:
+            route, message, tick, opened_at, self._used_before = batch.popleft()
+            if self._outbox and tick != self.tick:
                 self._flush()
-                self.tick, self._opened_at = reached, self._clock()
-            self._last_ended, self._ending = reached, True
+            self.tick, self._opened_at = tick, opened_at
+            now = self._run(route.handler, message)
+            if self.agent.opens_ticks and tick is not None and route.kind == "state":
+                if tick == self._unanswered:
+                    self.openings.miss(tick)
+                self.openings.settle(tick, now)
+            if batch and now >= until:
+                break
+        else:
+            self._end_ticks()
         self._flush()
         self.tick = None
         return self._counts.handled > handled
@@ -195,6 +233,8 @@ class Core:
 
     def due_at(self) -> float:
         """The instant at which `work` must be called even if nothing arrives."""
+        if self._batch or self._inbox:
+            return -math.inf
         return self._gathering.due_at(self.wiring.deadline) if self._gather else math.inf
 
     def call(self, callback: Callable[[], Any]) -> None:
@@ -215,11 +255,9 @@ class Core:
             )
         if self.tick is not None:
             self._flush()
-        self.tick = tick = self._next_tick
-        self._next_tick += 1
+        self._opened_at, self._used_before = self._clock(), 0.0
+        self.tick = self.openings.open(self._opened_at)
         self._counts.ticks += 1
-        self._opened_at = self._openings[tick] = self._clock()
-        self._openings.pop(tick - _REMEMBERED_TICKS, None)
         self._ending = True
         self.emit(message)
 
@@ -227,6 +265,9 @@ class Core:
         if self.tick is None:
             return math.inf
         return max(0.0, self._opened_at + self.wiring.deadline - self._clock())
+
+    def tick_age(self) -> float:
+        return 0.0 if self.tick is None else self.openings.age(self.tick, self._clock())
 
     def watch(self, source: Readable, callback: Callable[[], object]) -> None:
         self._surroundings.watch(source, lambda: self.call(callback))
@@ -262,24 +303,32 @@ class Core:
             )
         self._declared.add(type(message))
 
-    def _has_expired(self, tick: int, now: float) -> bool:
-        """Only the source can tell an answer's true age, since only its clock saw the tick open."""
-        age = now - self._openings.get(tick, -math.inf)
-        if tick < self._newest_answered or age > max(2 * self.wiring.budget, _SHORTEST_EXPIRY):
-            return True
-        self._newest_answered = tick
-        return False
+    def _end_ticks(self) -> None:
+        if self._gather:
+            self._close_ticks(self._gather)
+        elif (reached := self._batch_reached) > self._last_ended:
+            if reached != self.tick:
+                self._flush()
+                self.tick, self._opened_at = reached, self._clock()
+            self._last_ended, self._ending = reached, True
 
     def _close_ticks(self, gather: Callable[..., Any], *, early: bool = False) -> None:
         gathering = self._gathering
-        while not gathering.is_idle and (early or gathering.due_at(self.wiring.deadline) <= self._clock()):
+        while not gathering.is_idle:
+            now = math.inf if early else self._clock()
+            if gathering.due_at(self.wiring.deadline) > now:
+                break
             self._flush()
-            self.tick, self._opened_at, answers = self._gathering.close()
-            self._last_late = self.tick  # Having waited for the deadline is not the gatherer's lateness.
+            self.tick, opened_at, answers, is_answered = gathering.close()
+            self._opened_at = min(opened_at, now)
+            self._used_before = now - self._opened_at
+            if not is_answered:
+                self._unanswered = self.tick
             self._run(gather, answers)
             self._ending = True
 
-    def _run(self, handler: Callable[..., Any], *arguments: object) -> None:
+    def _run(self, handler: Callable[..., Any], *arguments: object) -> float:
+        """Returns the instant at which the call ended."""
         began = self._clock()
         result = handler(*arguments)
         if isinstance(result, Message):
@@ -292,10 +341,20 @@ class Core:
         now = self._clock()
         self.durations.append(now - began)
         self._counts.handled += 1
-        if (tick := self.tick) is None:
-            return
-        self._counts.last_tick = tick
-        if now > self._opened_at + self.wiring.deadline and tick > self._last_late:
+        if (tick := self.tick) is not None:
+            self._counts.last_tick = tick
+            self._is_overrunning = now > self._opened_at + self.wiring.deadline and self._is_to_blame(now)
+            if self._is_overrunning:
+                self._count_late(tick)
+        return now
+
+    def _is_to_blame(self, now: float) -> bool:
+        """Whether the deadline passed because of this node, and not of those before it."""
+        deadline, own = self.wiring.deadline, now - self._opened_at - self._used_before
+        return own > (deadline if self._used_before >= deadline else _BLAMELESS_SHARE * deadline)
+
+    def _count_late(self, tick: int) -> None:
+        if tick > self._last_late:
             self._last_late = tick
             self._counts.late += 1
 
@@ -317,8 +376,9 @@ class Core:
 
     def _flush(self) -> None:
         if self._outbox or self._ending:
-            messages, ending = self._outbox, self._ending
+            messages = self._outbox
+            flags = ENDED * self._ending | UNANSWERED * (self.tick == self._unanswered)
             self._outbox, self._ending = [], False
             self._counts.sent += len(messages)
             elapsed = 0.0 if self.tick is None else self._clock() - self._opened_at
-            self._surroundings.send(self.tick, self.wiring.budget - elapsed, ending, messages)
+            self._surroundings.send(self.tick, self.wiring.budget - elapsed, flags, messages)

@@ -1,14 +1,19 @@
 """When a tick is over for a node, and which answers it has. No I/O, and time is passed in."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from cams._messages import Answer, Message
+from cams._node.distance import Distance
 from cams._society.wiring import Inlet, Wiring
 
 TICKS_PER_LIFE = 10**9
 """Each incarnation of a source numbers its ticks from its own multiple of this."""
 NEWCOMER_WAIT = 0.1
+STALLED_AFTER = 2
+"""Ticks closed without a word from a far sender, after which it holds up no other's answer."""
+_REMEMBERED_TICKS = 256
 
 
 class Progress:
@@ -48,8 +53,18 @@ class Progress:
 class _OpenTick:
     def __init__(self, opened_at: float) -> None:
         self.opened_at = opened_at
+        self.transit = 0.0
+        """The longest that any of its packets spent between hosts."""
         self.messages: dict[str, Message] = {}
         self.answered = False
+
+
+class Closed(NamedTuple):
+    tick: int
+    opened_at: float
+    """As the budget has it: later than it was, by the time spent between hosts."""
+    answers: list[Answer[Message]]
+    is_answered: bool
 
 
 class Gathering:
@@ -62,19 +77,34 @@ class Gathering:
         self._progress = progress
         self._open: dict[int, _OpenTick] = {}
         self._untimed: dict[str, Message] = {}
+        self._distances: defaultdict[str, Distance] = defaultdict(Distance)
+        self._silences: Counter[str] = Counter()
+        self._closed_openings: dict[int, float] = {}
+        """When the latest ticks opened, by which a far answer that comes after the close is measured."""
 
     @property
     def is_idle(self) -> bool:
         return not self._open
 
     def hear(self, sender: str, tick: int, opened_at: float, ended: bool) -> None:
-        """Note any packet of a tick; the first one opens it here."""
-        if tick <= self.closed:
-            return
+        """Note any packet of a tick; the first one opens it here.
+
+        `opened_at` is the packet's arrival less the budget that it has used, so distance makes it later.
+        """
         current = self._open.get(tick)
-        if current is None:
+        if current is None and tick > self.closed:
             current = self._open[tick] = _OpenTick(opened_at)
-        if ended and (inlet := self._progress.inlets.get(sender)) and inlet.answers:
+        inlet = self._progress.inlets.get(sender)
+        if inlet is None:
+            return
+        if inlet.far:
+            del self._silences[sender]
+            first = current.opened_at if current else self._closed_openings.get(tick)
+            if ended and first is not None:
+                self._distances[sender].measure(opened_at - first)
+            if current:
+                current.transit = max(current.transit, opened_at - current.opened_at)
+        if current and ended and inlet.answers:
             current.answered = True  # To abstain is to answer.
 
     def offer(self, sender: str, tick: int | None, message: Message, elapsed: float) -> bool:
@@ -95,23 +125,31 @@ class Gathering:
         if not self._open:
             return math.inf
         tick = min(self._open)
-        newcomers = self._progress.newcomers
+        current, newcomers = self._open[tick], self._progress.newcomers
         waits = [
-            min(inlet.deadline, NEWCOMER_WAIT) if inlet.sender in newcomers else inlet.deadline
-            for inlet in self._progress.lagging(tick)
+            min(inlet.deadline, own_deadline, NEWCOMER_WAIT if inlet.sender in newcomers else math.inf)
+            + self._distance(inlet)
+            for inlet in self._waited_for(tick)
         ]
-        wait = max(waits, default=-math.inf)
-        return self._open[tick].opened_at + min(wait, own_deadline)
+        return current.opened_at + max(waits, default=-math.inf)
 
-    def close(self) -> tuple[int, float, list[Answer[Message]]]:
-        """Close the oldest open tick, and give its number, its opening instant and its answers."""
+    def close(self) -> Closed:
+        """Close the oldest open tick."""
         tick = min(self._open)
+        transit = max([self._open[tick].transit, *map(self._distance, self._waited_for(tick))])
         current = self._open.pop(tick)
-        self.late.update(inlet.sender for inlet in self._progress.lagging(tick) if inlet.answers)
+        for inlet in self._progress.lagging(tick):
+            if inlet.answers:
+                self.late[inlet.sender] += 1
+            self._silences[inlet.sender] += inlet.far
+        self._closed_openings[tick] = current.opened_at
+        if len(self._closed_openings) > _REMEMBERED_TICKS:
+            del self._closed_openings[next(iter(self._closed_openings))]
         if self.closed and self.closed // TICKS_PER_LIFE == tick // TICKS_PER_LIFE:
             self.missed += tick - self.closed - 1
         messages = self._untimed | current.messages
-        self.missed += not (current.answered or messages)
+        is_answered = current.answered or bool(messages)
+        self.missed += not is_answered
         self.closed = tick
         self._untimed = {}
         inlets = self._progress.inlets
@@ -119,4 +157,13 @@ class Gathering:
             Answer(name, inlets[name].priority, each) for name, each in messages.items() if name in inlets
         ]
         answers.sort(key=lambda answer: (-answer.priority, answer.node))
-        return tick, current.opened_at, answers
+        return Closed(tick, current.opened_at + transit, answers, is_answered)
+
+    def _waited_for(self, tick: int) -> list[Inlet]:
+        lagging = self._progress.lagging(tick)
+        if lagging and self._open[tick].messages:
+            return [inlet for inlet in lagging if self._silences[inlet.sender] < STALLED_AFTER]
+        return lagging
+
+    def _distance(self, inlet: Inlet) -> float:
+        return self._distances[inlet.sender].seconds if inlet.far else 0.0

@@ -12,7 +12,7 @@ from cams._society.interface import input_types
 from cams._wire.control import Estate, Plan
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import ENDED, MALFORMED, Decoders, Item, Packet, Position, Request, to_item
+from cams._wire.packets import MALFORMED, Decoders, Item, Packet, Position, Request, to_item
 
 _log = logging.getLogger("cams")
 
@@ -123,7 +123,7 @@ class Inputs:
         if packet.events != feed.events:
             feed.count_events(packet, sum(isinstance(each, Event) for each in messages))
         if self._flowing and not self._read_before:
-            self._core.receive(peer.node, packet.tick, packet.remaining, packet.flags & ENDED != 0, messages)
+            self._core.receive(peer.node, packet.tick, packet.remaining, packet.flags, messages)
         elif self._flowing:
             self._deliver(peer.node, peer.id, packet, messages, None)
         elif len(self._held) >= INBOX_LIMIT:
@@ -141,9 +141,7 @@ class Inputs:
                 sender, None, 0.0, False, [each for each in messages if isinstance(each, Retained)]
             )
         else:
-            self._core.receive(
-                sender, packet.tick, packet.remaining, bool(packet.flags & ENDED), messages, at
-            )
+            self._core.receive(sender, packet.tick, packet.remaining, packet.flags, messages, at)
 
     def _was_read(self, peer: str, packet: Packet) -> bool:
         """Whether the predecessor dealt with this packet. Its retained messages are still news here."""

@@ -9,6 +9,7 @@ to hand its own estate to a successor, and runs on if that successor fails.
 import logging
 import math
 import signal
+import statistics
 import time
 import traceback
 from collections.abc import Callable, Sequence
@@ -50,6 +51,8 @@ _WAIT_FOR_LINKS = 0.25
 _WAIT_FOR_A_TICK = 0.25
 _WAIT_FOR_A_GAP = 2.0
 """A gatherer whose ticks overlap is never between two."""
+_SLICE = 0.02
+"""Seconds of work on a queue, after which orders, timers and checkpoints get their turn."""
 _FIRST_CHECKPOINT = 0.2
 _CHECKPOINT_SHARE = 0.02
 _decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
@@ -99,7 +102,6 @@ class _Node:
         """While ready, the one to take over; while frozen, the one on offer."""
         self._waiting_since = 0.0
         self._reported = (time.monotonic(), 0)
-        self._report_due_at = 0.0
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
@@ -110,14 +112,13 @@ class _Node:
         self._interface = describe(agent_class)
         self._outlet = Outlet(network, birth.id, birth.incarnation)
         self._address = self._bind()
-        self.send: Callable[[int | None, float, bool, Sequence[Message]], None] = self._outlet.send
+        self.send: Callable[[int | None, float, int, Sequence[Message]], None] = self._outlet.send
         self._agent = agent_class.create(
             config, name=birth.name, folder=node_folder(birth.society, birth.name)
         )
         self._core = Core(
             self._agent, self._plan.wiring, self, time.monotonic, birth.incarnation * TICKS_PER_LIFE + 1
         )
-        self._core.between_calls = self._report_if_due
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
 
@@ -165,7 +166,7 @@ class _Node:
         self._loop.turn(min(core.due_at(), timers.due_at) if self._acting else math.inf)
         if self._estate is not None and self._state == "ready":
             self._take_over(self._estate)
-        worked = self._acting and core.work()
+        worked = self._acting and core.work(time.monotonic() + _SLICE)
         now = time.monotonic()
         if timers.due_at <= now and self._acting:
             timers.fire(now)
@@ -283,12 +284,8 @@ class _Node:
         self._changed = True
 
     def _send_report(self) -> None:
-        self._changed, self._report_due_at = False, time.monotonic() + HEARTBEAT
+        self._changed = False
         self._network.send(self._bootstrap, self._report())
-
-    def _report_if_due(self) -> None:
-        if time.monotonic() >= self._report_due_at:
-            self._send_report()
 
     def _report(self) -> Report:
         counts = self._core.counts
@@ -307,6 +304,9 @@ class _Node:
         if durations := sorted(self._core.durations):
             median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))
             report.latency = (median, high, highest)
+        if ages := self._core.openings.ages:
+            report.age = statistics.median(ages)
+        report.round_trip = self._core.round_trip
         if self._state == "ready":
             report.interface, report.config = self._interface, self._settings
             report.welcomes = {name: feed.welcome for name, feed in feeds.items() if feed.welcome}

@@ -29,7 +29,7 @@ class Solo:
         sent, self._sent = self._sent, []
         return sent
 
-    def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None:
+    def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         self._sent += messages
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None:

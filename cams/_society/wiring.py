@@ -26,6 +26,8 @@ class Inlet(msgspec.Struct, frozen=True):
     """Whether the link carries a type that the receiver gathers."""
     priority: int = 0
     deadline: float = 0.0
+    far: bool = False
+    """Whether a tick crosses between hosts on its way here through this link."""
 
 
 class Wiring(msgspec.Struct, frozen=True):
@@ -36,6 +38,8 @@ class Wiring(msgspec.Struct, frozen=True):
     """The node's output types that some gatherer waits for."""
     readers: dict[str, tuple[str, ...]] = {}
     """The types that each linked receiver takes."""
+    is_answered: bool = False
+    """For the source: whether what a gatherer decides comes back to it."""
 
 
 def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wiring]:
@@ -55,7 +59,20 @@ def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wir
         for link, pairs in carried.items()
         if any(out.kind != "retained" for out, _ in pairs) and paused.isdisjoint(link)
     ]
-    awaited = _awaited(ticking, source, gatherers) if source else set()
+    forward = _forward(ticking, source, gatherers) if source else []
+    backward = [(receiver, sender) for sender, receiver in forward]
+    leads_to_gatherer = _distances(backward, gatherers)
+    awaited = {link for link in forward if link[1] in leads_to_gatherer}
+    # Pausing a node on the way back must not hide the ticks that it leaves unanswered.
+    stateful = [link for link, pairs in carried.items() if any(out.kind == "state" for out, _ in pairs)]
+    is_answered = source not in gatherers and source in _distances(stateful, gatherers)
+
+    @cache
+    def hosts_on_the_way(node: str) -> set[str]:
+        return {society.host_of(each) for each in _distances(backward, [node])}
+
+    def is_far(sender: str, receiver: str) -> bool:
+        return len(society.hosts) > 1 and hosts_on_the_way(sender) != {society.host_of(receiver)}
 
     inlets: dict[str, dict[str, Inlet]] = {name: {} for name in nodes}
     anytime: dict[str, list[str]] = {name: [] for name in nodes}
@@ -63,9 +80,9 @@ def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wir
     for (sender, receiver), pairs in carried.items():
         types = tuple(dict.fromkeys(into.name for _, into in pairs))
         gathered = [out.name for out, into in pairs if into.gathered]
-        waits = (sender, receiver) in awaited
+        waits, far = (sender, receiver) in awaited, is_far(sender, receiver)
         inlets[receiver][sender] = Inlet(
-            sender, types, waits, bool(gathered), nodes[sender].priority, deadlines[sender]
+            sender, types, waits, bool(gathered), nodes[sender].priority, deadlines[sender], far
         )
         anytime[sender] += gathered
         readers[sender][receiver] = types
@@ -75,24 +92,28 @@ def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wir
             inlets[gatherer].setdefault(source, Inlet(source, (), awaited=True, deadline=society.budget))
     return {
         name: Wiring(
-            society.budget, deadlines[name], tuple(inlets[name].values()), tuple(anytime[name]), readers[name]
+            society.budget,
+            deadlines[name],
+            tuple(inlets[name].values()),
+            tuple(anytime[name]),
+            readers[name],
+            is_answered and name == source,
         )
         for name in nodes
     }
 
 
-def _awaited(links: list[Link], source: str, gatherers: list[str]) -> set[Link]:
+def _forward(links: list[Link], source: str, gatherers: list[str]) -> list[Link]:
+    """The links along which a tick moves away from its source."""
     links = [link for link in links if link[1] != source]
     # A gatherer ends every tick, even one that reaches it by no link.
     depth = _distances(links, [source, *gatherers]) | _distances(links, [source])
     reached_from = cache(lambda node: _distances(links, [node]))
-    forward = [
+    return [
         (sender, receiver)
         for sender, receiver in links
         if sender in depth and (depth[sender] < depth[receiver] or sender not in reached_from(receiver))
     ]
-    leads_to_gatherer = _distances([(receiver, sender) for sender, receiver in forward], gatherers)
-    return {link for link in forward if link[1] in leads_to_gatherer}
 
 
 def _distances(links: Iterable[Link], starts: Iterable[str]) -> dict[str, int]:

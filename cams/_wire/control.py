@@ -103,6 +103,9 @@ class Report(Control):
     counts: Counts = msgspec.field(default_factory=Counts)
     rate: float = 0.0
     latency: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    age: float | None = None
+    """From the source: the seconds that its latest answers took to come back."""
+    round_trip: float | None = None
     status: str = ""
     trouble: Trouble | None = None
 

@@ -137,7 +137,7 @@ class Outlet:
                 reader.wants = _Wants(request.types)
         self._loop.after(_TAP_FOLLOWS_WITHIN, self._forget_expected)
 
-    def send(self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]) -> None:
+    def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         """Send one packet to each reader that wants any of it. Every hop of every tick comes this way."""
         parts: list[tuple[Item, bool]] = []
         size = 0
@@ -145,7 +145,7 @@ class Outlet:
             name, data = item = wire_name(type(message)), Raw(encode(message))
             size += len(data)
             if size > MESSAGE_LIMIT:
-                self._send_singly(tick, remaining, ended, messages)
+                self._send_singly(tick, remaining, flags, messages)
                 return
             parts.append((item, isinstance(message, Event)))
             if isinstance(message, Retained):
@@ -159,23 +159,23 @@ class Outlet:
                 if reader.wants[item[0]]:
                     items.append(item)
                     events += is_event
-            if items or (ended and reader.request.ends):
+            if items or (flags & ENDED and reader.request.ends):
                 reader.events += events
-                self._post(reader, tick, remaining, ENDED if ended else 0, items, not events)
+                self._post(reader, tick, remaining, int(flags), items, not events)
 
     def _send_singly(
-        self, tick: int | None, remaining: float, ended: bool, messages: Sequence[Message]
+        self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]
     ) -> None:
         for message in messages:
             if (size := len(encode(message))) <= MESSAGE_LIMIT:
-                self.send(tick, remaining, False, [message])
+                self.send(tick, remaining, flags & ~ENDED, [message])
                 continue
             _log.error(
                 "dropped a %s of %d bytes; the limit is %d", type(message).__name__, size, MESSAGE_LIMIT
             )
             self.retained.pop(wire_name(type(message)), None)
             self.dropped += 1
-        self.send(tick, remaining, ended, [])
+        self.send(tick, remaining, flags, [])
 
     def _post(
         self,

@@ -15,6 +15,8 @@ REQUEST_MARK = b"\xff"
 
 ENDED = 1
 WELCOME = 2
+UNANSWERED = 4
+"""The tick closed with no decider's answer. Passed along, so that the source counts it as missed."""
 
 MALFORMED = (msgspec.DecodeError, ValueError, RecursionError)
 """What decoding raises on bad bytes."""

@@ -67,7 +67,7 @@ def test_a_session_at_the_command_line(call, tmp_path, cams_home):
             20,
         )
         assert ({*status["ticks"]}, status["attention"]["pid"] > 0, len(status["links"])) == (
-            {"total", "missed"},
+            {"total", "missed", "age", "round_trip"},
             True,
             5,
         )

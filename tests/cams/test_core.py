@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import cams
 from cams._node.core import Core
 from cams._node.gathering import NEWCOMER_WAIT, TICKS_PER_LIFE
 from cams._society.wiring import Inlet, Wiring
+from cams._wire.packets import ENDED, UNANSWERED
 from tests.cams.agents import Abstainer, Acted, Action, Chooser, Counter, Frame, Knock, Proposal, Relay, World
 
 BUDGET = 0.08
@@ -54,11 +56,15 @@ def test_a_slow_reader_gets_every_event_and_then_only_the_newest_state():
     assert bench.core.counts.skipped == 2
 
 
-def test_a_node_can_show_that_it_is_alive_between_the_calls_of_a_long_queue():
-    bench, signs = Bench(Counter), []
-    bench.core.between_calls = lambda: signs.append(len(bench.agent.knocks))
-    bench.give("world", 1, Knock(1), Knock(2), Knock(3))
-    assert signs == [1, 2, 3]
+def test_a_long_queue_is_worked_off_in_slices_and_its_tick_ends_only_after_the_last():
+    bench = Bench(Relay, Inlet("world", ("Knock",), awaited=True))
+    bench.core.receive("world", 1, BUDGET, True, [Knock(1), Knock(2)])
+    bench.core.work(until=bench.now)
+    assert (bench.packets, bench.core.due_at()) == ([(1, False, [Knock(1)])], -math.inf)
+    bench.core.receive("world", 2, BUDGET, True, [Knock(3)])
+    for _ in range(2):
+        bench.core.work(until=bench.now)
+    assert bench.packets[1:] == [(1, True, [Knock(2)]), (2, True, [Knock(3)])]
 
 
 def test_a_node_ends_a_tick_once_all_that_it_awaits_have_even_with_nothing_to_say():
@@ -207,3 +213,106 @@ def test_an_undeclared_output_names_the_fix():
 
     with pytest.raises(TypeError, match=r"Careless sent a Proposal.*return annotation"):
         Bench(Careless).give("world", 1, Frame(1))
+
+
+def far(inlet):
+    return replace(inlet, far=True)
+
+
+def play(bench, ticks, answering, trip=0.2):
+    """Ticks 0.1 s apart, which `near` answers at once and `far` after a round trip, if it is `answering`."""
+    began, events = bench.now, []
+    for number, tick in enumerate(ticks):
+        events += [(0.1 * number, "world", tick), (0.1 * number + 0.001, "near", tick)]
+        events += [(0.1 * number + trip + 0.002, "far", tick)] * (tick in answering)
+    closed = {}
+    for step in range(round(1000 * (0.1 * len(ticks) + trip))):
+        bench.now = began + step / 1000
+        for _, sender, tick in [each for each in events if round(1000 * each[0]) == step]:
+            bench.give(sender, tick, *[Proposal(tick)] * (sender != "world"))
+        bench.core.work()
+        for tick, _, [action] in bench.packets[len(closed) :]:
+            closed[tick] = (action.by[0], round(step / 1000 - 0.1 * ticks.index(tick), 2))
+    return closed
+
+
+def test_a_far_decider_is_waited_for_by_its_distance_and_covered_for_at_once_while_its_link_stalls():
+    bench = Bench(Chooser, SOURCE, decider("near"), far(decider("far", 5)))
+    closed = play(bench, range(1, 31), answering=[*range(1, 11), *range(21, 31)])
+    assert {closed[tick] for tick in (*range(5, 11), *range(24, 31))} == {("far", 0.2)}
+    assert closed[11] == closed[12] == ("near", 0.28)
+    assert {closed[tick] for tick in range(15, 21)} == {("near", 0.0)}
+    assert (bench.core.counts.missed, bench.core.counts.late) == (0, 0)
+
+
+def test_distance_is_not_charged_to_the_budget_that_a_gatherer_passes_on():
+    bench, left = Bench(Chooser, SOURCE, far(decider("far"))), []
+    bench.send = lambda tick, remaining, flags, messages: left.append(remaining)
+    for tick in (1, 2):
+        bench.give("world", tick)
+        bench.now += 0.3
+        bench.give("far", tick, Proposal(tick), elapsed=0.01)
+    assert left == pytest.approx([BUDGET - 0.01] * 2)
+
+
+class Slow(cams.Agent):
+    @cams.on(Proposal)
+    def decide(self, seen: Proposal) -> None:
+        self.bench.now += seen.number / 1000
+
+
+@pytest.mark.parametrize(
+    ("before", "own", "late"), [(0, 70, 0), (0, 90, 1), (50, 40, 1), (79, 2, 0), (200, 30, 0), (200, 90, 1)]
+)
+def test_a_node_is_late_only_by_its_own_work(before, own, late):
+    bench = Bench(Slow)
+    bench.give("world", 1, Proposal(own), elapsed=before / 1000)
+    assert bench.core.counts.late == late
+
+
+@pytest.mark.parametrize(("own", "late"), [(250, 3), (1, 0)])
+def test_skipped_ticks_are_late_after_a_long_call_but_not_after_a_stalled_link(own, late):
+    bench = Bench(Slow)
+    bench.give("world", 1, Proposal(own))
+    for tick in (2, 3, 4):
+        bench.core.receive("world", tick, BUDGET, True, [Proposal(1)])
+    bench.core.work()
+    assert bench.core.counts.late == late
+
+
+def source(agent_class=World, **inlet):
+    bench = Bench(agent_class)
+    bench.core.rewire(Wiring(BUDGET, BUDGET, (Inlet("action", ("Action",), **inlet),), is_answered=True))
+    bench.agent.start()
+    return bench
+
+
+@pytest.mark.parametrize(("is_far", "trip", "acted"), [(True, 4, 20), (False, 4, 0), (True, 14, 0)])
+def test_the_source_takes_answers_from_afar_up_to_the_limit_and_counts_the_rest_as_missed(
+    is_far, trip, acted
+):
+    bench = source(far=is_far)
+    for tick in range(1, 21 + trip):
+        bench.core.call(bench.agent.advance)
+        if tick > trip:
+            bench.give("action", tick - trip, Action(tick - trip))
+        bench.wait(0.1)
+    assert sum(isinstance(each, Acted) for each in bench.sent) == acted
+    assert bench.core.counts.missed == 0 if acted else bench.core.counts.missed >= 20
+    assert list(bench.core.openings.ages) == pytest.approx([0.4] * acted)
+
+
+def test_a_tick_is_missed_once_if_it_is_overtaken_unanswered_or_of_no_use_to_the_source():
+    class Choosy(World):
+        def act(self, action):
+            if action.text:
+                self.miss_tick()
+
+    bench = source(Choosy)
+    for _ in range(5):
+        bench.core.call(bench.agent.advance)
+    bench.give("action", 2, Action(2))
+    bench.give("action", 3, Action(0), ended=ENDED | UNANSWERED)
+    bench.give("action", 4, Action(0, text="useless"), ended=ENDED | UNANSWERED)
+    bench.give("action", 5, Action(5, text="useless"))
+    assert (bench.core.counts.missed, len(bench.core.openings.ages)) == (4, 1)
