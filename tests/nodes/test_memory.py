@@ -140,3 +140,71 @@ def test_a_file_that_is_not_ours_is_refused_and_left_alone(tmp_path, sql, compla
     with pytest.raises(cams.Fatal, match=complaint), memory(path):
         pass
     assert path.read_bytes() == before
+
+
+def zero_page_of(table, path):
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+        (size,) = db.execute("PRAGMA page_size").fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+
+
+@pytest.mark.parametrize("table", ["levels", "explored", "things", "injuries"])
+def test_a_damaged_page_is_found_at_the_start_and_the_file_is_left_alone(tmp_path, table):
+    path = Path(shutil.copy(SAMPLES / "memory-v1.sqlite", tmp_path))
+    zero_page_of(table, path)
+    before = path.read_bytes()
+    with pytest.raises(cams.Fatal, match=f"{path} is damaged.*move it away"), memory(path):
+        pytest.fail("it started")
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("use", [explore, Memory.save, lambda agent: agent.recall(Recall("here"))])
+def test_damage_in_the_middle_of_play_is_fatal_too(tmp_path, use):
+    path = Path(shutil.copy(SAMPLES / "memory-v1.sqlite", tmp_path))
+    with pytest.raises(cams.Fatal, match=f"{path} is damaged"), memory(path) as agent:
+        zero_page_of("explored", path)
+        agent._long_term._db.execute("PRAGMA shrink_memory")  # Forget the pages that were read at the start.
+        use(agent)
+
+
+@pytest.mark.parametrize("sql", ["UPDATE things SET kind = 'g0al'", "UPDATE explored SET x = NULL"])
+def test_a_value_that_makes_no_sense_counts_as_damage(tmp_path, sql):
+    path = Path(shutil.copy(SAMPLES / "memory-v1.sqlite", tmp_path))
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(sql)
+    with pytest.raises(cams.Fatal, match=f"{path} is damaged"), memory(path) as agent:
+        agent.recall(Recall("here"))
+
+
+def fill_the_disk(agent):
+    """SQLite meets this limit as it does a full disk. The long walk needs new pages."""
+    agent._long_term._db.execute("PRAGMA max_page_count = 1")
+    for step in range(500):
+        agent.perceive(percept(step / 10, (64.0 * step, 0.0, 24.0), level="far", episode=9))
+    explore(agent)
+
+
+def test_what_a_full_disk_will_not_take_is_recalled_and_saved_and_written_when_there_is_room(tmp_path):
+    with memory(tmp_path / "file") as agent, memory(tmp_path / "elsewhere") as moved:
+        fill_the_disk(agent)
+        assert agent.recall(Recall("here")) == EXPLORED
+        assert f"{tmp_path}/file: database or disk is full" in agent.status
+        moved.restore(msgspec.to_builtins(agent.save()), 1)
+        assert moved.recall(Recall("here")) == EXPLORED
+        agent._long_term._db.execute("PRAGMA max_page_count = 1000")
+    assert agent.status == ""
+    with memory(tmp_path / "file") as agent:
+        assert agent.recall(Recall("here")) == EXPLORED
+        assert len(agent.recall(Recall("far")).explored) == 500
+
+
+def test_entries_that_are_never_written_are_an_error(tmp_path, monkeypatch):
+    with pytest.raises(cams.CamsError, match="disk is full; what was met"), memory(tmp_path / "a") as agent:
+        fill_the_disk(agent)
+    monkeypatch.setattr(long_term, "MAX_UNWRITTEN", 1)
+    with pytest.raises(cams.Fatal, match="entries wait"), memory(tmp_path / "b") as agent:
+        fill_the_disk(agent)

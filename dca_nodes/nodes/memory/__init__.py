@@ -1,13 +1,14 @@
 """The memory node: every decider's view of the present, and of the past when it asks."""
 
-import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 import cams
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.messages import Happening, Percept, Recall, Recollection, Situation
 from dca_nodes.nodes.memory.journal import Journal
 from dca_nodes.nodes.memory.long_term import LongTerm
@@ -19,6 +20,15 @@ Seconds = Annotated[float, msgspec.Meta(gt=0, le=600)]
 class _State(msgspec.Struct):
     short_term: ShortTerm
     long_term: list[bytes]
+
+
+@contextmanager
+def _fatal_if_unusable() -> Iterator[None]:
+    """A restart would meet the same file, so only the user can help."""
+    try:
+        yield
+    except (BadInput, Failure) as error:
+        raise cams.Fatal(str(error)) from None
 
 
 class Memory(cams.Agent):
@@ -35,14 +45,14 @@ class Memory(cams.Agent):
     def start(self) -> None:
         self._short_term = ShortTerm()
         self._journal: Journal | None = None
-        try:
+        with _fatal_if_unusable():
             self._long_term = LongTerm(Path(self.config.file or self.folder / "memory.sqlite").expanduser())
-        except BadInput as error:
-            raise cams.Fatal(str(error)) from None
 
     def stop(self) -> None:
-        self._commit()
-        self._long_term.close()
+        with closing(self._long_term):
+            self._commit()
+        if trouble := self._long_term.trouble:
+            raise cams.CamsError(f"{trouble}; what was met since then is not in it. Make room on its disk")
 
     @cams.on(Percept)
     def perceive(self, now: Percept) -> Situation:
@@ -62,21 +72,27 @@ class Memory(cams.Agent):
     @cams.on(Recall)
     def recall(self, question: Recall) -> Recollection:
         self._commit()
-        return self._long_term.recall(question.level)
+        with _fatal_if_unusable():
+            return self._long_term.recall(question.level)
 
     @cams.every(0.5)
     def _commit(self) -> None:
-        if self._journal and (news := self._journal.take_news()):
-            try:
+        with _fatal_if_unusable():
+            if self._journal and (news := self._journal.take_news()):
                 self._long_term.commit(news)
-            except sqlite3.OperationalError as error:  # A full disk is no reason to stop playing.
-                self.log.warning("long-term memory missed an entry: %s", error)
+            else:
+                self._long_term.flush()
+        if (trouble := self._long_term.trouble) != self.status:  # A full disk is no reason to stop playing.
+            self.status = trouble
+            self.log.warning("%s", trouble or "long-term memory is written again, and nothing was lost")
 
     def save(self) -> _State:
         self._commit()
-        return _State(self._short_term, self._long_term.pack())
+        with _fatal_if_unusable():
+            return _State(self._short_term, self._long_term.pack())
 
     def restore(self, state: object, version: int) -> None:
         saved = msgspec.convert(state, _State)
         self._short_term = saved.short_term
-        self._long_term.merge(saved.long_term)
+        with _fatal_if_unusable():
+            self._long_term.merge(saved.long_term)

@@ -1,11 +1,15 @@
 """Long-term memory: what was explored, where things were seen and what hurt, by level, in SQLite."""
 
 import sqlite3
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.files import refuse_if_newer
 from dca_nodes.messages import Injury, Kind, Recollection, Thing, Vector
 
@@ -13,6 +17,18 @@ VERSION = 1
 CELL = 64
 MAX_LEVELS = 256
 """Past this many, the level entered longest ago is forgotten."""
+MAX_UNWRITTEN = 100_000
+"""Entries that may wait for a disk that is full."""
+# What says nothing against the file's content, and may be over by the next try.
+_PASSING = {
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+}
 
 # The first position met in a cell stands for the cell: unlike its centre, it is a place that can be reached.
 _SCHEMA = f"""
@@ -43,10 +59,21 @@ def cell_of(position: Vector) -> int:
 
 
 class LongTerm:
-    """One memory file. Several processes may share it."""
+    """One memory file. Several processes may share it.
+
+    What the disk will not take waits in this process, where it can be recalled, until `flush` succeeds.
+    Once the file has proved damaged, every method but `close` raises Failure, and writes no more to it.
+    """
 
     def __init__(self, path: Path) -> None:
+        self.trouble = ""
+        """Why entries are waiting to be written, if any are."""
+        self._path = path
+        self._damage = ""
         self._packed: dict[str, bytes] = {}
+        self._unwritten: deque[tuple[Recollection, str]] = deque()
+        self._stand_in: sqlite3.Connection | None = None
+        """While entries wait: a copy of the file, with them in it."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(path, timeout=10)
@@ -56,9 +83,7 @@ class LongTerm:
                 self._db.close()
                 raise
         except (sqlite3.Error, OSError) as error:
-            raise BadInput(
-                f"cannot use {path} as memory: {error}; move it away or name another file"
-            ) from None
+            raise BadInput(self._explain(error)) from None
 
     def _prepare(self, path: Path) -> None:
         version, tables = self._db.execute(
@@ -67,6 +92,9 @@ class LongTerm:
         refuse_if_newer(path, version, VERSION)
         if version == 0 and tables:
             raise BadInput(f"{path} is some other program's database; name another file for memory")
+        # Otherwise a bad page shows only when its level comes up, perhaps hours into a run.
+        if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(verdict.splitlines()[-1])
         # With a write-ahead log, a commit waits for no disk and still survives a kill.
         self._db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON;")
         self._db.execute("PRAGMA wal_autocheckpoint=128")  # Pages; by default the log grows to 4 MB.
@@ -74,33 +102,40 @@ class LongTerm:
             self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
+        self._drop_stand_in()
         self._db.close()
 
     def commit(self, news: Recollection) -> None:
         """Add what has just happened."""
-        self._write(news, _ADD_INJURY)
+        self._add(news, _ADD_INJURY)
+
+    def flush(self) -> None:
+        """Try to write what is waiting. `trouble` then says whether any is left."""
+        with self._guarded():
+            try:
+                while self._unwritten:
+                    _write(self._db, *self._unwritten[0])
+                    self._unwritten.popleft()
+            except sqlite3.Error as error:
+                if not _may_pass(error):
+                    raise
+                self.trouble = f"cannot write long-term memory to {self._path}: {error}"
+                self._stand_in = self._stand_in or self._copy()
+            else:
+                self.trouble = ""
+                self._drop_stand_in()
+        if len(self._unwritten) > MAX_UNWRITTEN:
+            raise Failure(f"{self.trouble}, and over {MAX_UNWRITTEN:,} entries wait; make room on its disk")
 
     def recall(self, level: str) -> Recollection:
-        def rows(columns: str, table: str) -> sqlite3.Cursor:
-            where = "level = (SELECT id FROM levels WHERE name = ?)"
-            return self._db.execute(f"SELECT x, y, z{columns} FROM {table} WHERE {where}", (level,))
-
-        return Recollection(
-            level,
-            explored=tuple(rows("", "explored")),
-            things=tuple(
-                Thing(-1 - index, Kind(kind), name, (x, y, z), slot=slot)
-                for index, (x, y, z, kind, name, slot) in enumerate(rows(", kind, name, slot", "things"))
-            ),
-            injuries=tuple(
-                Injury((x, y, z), amount, deaths)
-                for x, y, z, amount, deaths in rows(", amount, deaths", "injuries")
-            ),
-        )
+        with self._guarded():
+            return _read(self._stand_in or self._db, level)
 
     def pack(self) -> list[bytes]:
         """Everything, to take to another host. Only levels that have changed are read again."""
-        levels = [name for (name,) in self._db.execute("SELECT name FROM levels ORDER BY entered")]
+        with self._guarded():
+            rows = (self._stand_in or self._db).execute("SELECT name FROM levels ORDER BY entered")
+            levels = [name for (name,) in rows]
         self._packed = {
             level: self._packed.get(level) or msgspec.msgpack.encode(self.recall(level)) for level in levels
         }
@@ -109,26 +144,89 @@ class LongTerm:
     def merge(self, packed: list[bytes]) -> None:
         """Add what `pack` gave. Merging what is already known changes nothing."""
         for level in packed:
-            self._write(msgspec.msgpack.decode(level, type=Recollection), _MERGE_INJURY)
+            self._add(msgspec.msgpack.decode(level, type=Recollection), _MERGE_INJURY)
 
-    def _write(self, news: Recollection, injure: str) -> None:
+    def _add(self, news: Recollection, injure: str) -> None:
         self._packed.pop(news.level, None)
-        with self._db as db:
-            level = self._enter(news.level)
+        self._unwritten.append((news, injure))
+        if self._stand_in:
+            with self._guarded():
+                _write(self._stand_in, news, injure)
+        self.flush()
 
-            def at(position: Vector) -> tuple[float, ...]:
-                return level, cell_of(position), *position
+    def _copy(self) -> sqlite3.Connection:
+        copy = sqlite3.connect(":memory:")
+        self._db.backup(copy)
+        copy.execute("PRAGMA foreign_keys=ON")
+        for entry in self._unwritten:
+            _write(copy, *entry)
+        return copy
 
-            db.executemany(_EXPLORE, map(at, news.explored))
-            db.executemany(_SEE, ((*at(it.position), it.kind.value, it.name, it.slot) for it in news.things))
-            db.executemany(injure, ((*at(it.position), it.amount, it.deaths) for it in news.injuries))
+    def _drop_stand_in(self) -> None:
+        if self._stand_in:
+            self._stand_in.close()
+            self._stand_in = None
 
-    def _enter(self, name: str) -> int:
-        (level,) = self._db.execute(
-            "INSERT INTO levels (name, entered) VALUES (?, (SELECT ifnull(max(entered), 0) + 1 FROM levels))"
-            " ON CONFLICT DO UPDATE SET entered = excluded.entered RETURNING id",
-            (name,),
-        ).fetchone()
-        oldest = f"SELECT id FROM levels ORDER BY entered DESC LIMIT -1 OFFSET {MAX_LEVELS}"
-        self._db.execute(f"DELETE FROM levels WHERE id IN ({oldest})")
-        return int(level)
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        if self._damage:
+            raise Failure(self._damage)
+        try:
+            yield
+        except (sqlite3.Error, msgspec.ValidationError) as error:
+            self._damage = self._explain(error)
+            raise Failure(self._damage) from None
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, OSError) or _may_pass(error):
+            return f"cannot use {self._path} as memory: {error}; make room on its disk, or name another file"
+        return (
+            f"the long-term memory {self._path} is damaged ({error}); put a good copy in its place, or move"
+            " it away to start with an empty memory"
+        )
+
+
+def _may_pass(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
+
+
+def _read(db: sqlite3.Connection, level: str) -> Recollection:
+    def rows(table: str, columns: str, shape: Any) -> Any:
+        where = "level = (SELECT id FROM levels WHERE name = ?)"
+        found = db.execute(f"SELECT x, y, z{columns} FROM {table} WHERE {where}", (level,)).fetchall()
+        return msgspec.convert(found, shape)  # SQLite has no checksums, so a bad byte can give any value.
+
+    things = rows("things", ", kind, name, slot", list[tuple[float, float, float, Kind, str, int | None]])
+    injuries = rows("injuries", ", amount, deaths", list[tuple[float, float, float, int, int]])
+    return Recollection(
+        level,
+        explored=rows("explored", "", tuple[Vector, ...]),
+        things=tuple(
+            Thing(-1 - index, kind, name, (x, y, z), slot=slot)
+            for index, (x, y, z, kind, name, slot) in enumerate(things)
+        ),
+        injuries=tuple(Injury((x, y, z), amount, deaths) for x, y, z, amount, deaths in injuries),
+    )
+
+
+def _write(db: sqlite3.Connection, news: Recollection, injure: str) -> None:
+    with db:
+        level = _enter(db, news.level)
+
+        def at(position: Vector) -> tuple[float, ...]:
+            return level, cell_of(position), *position
+
+        db.executemany(_EXPLORE, map(at, news.explored))
+        db.executemany(_SEE, ((*at(it.position), it.kind.value, it.name, it.slot) for it in news.things))
+        db.executemany(injure, ((*at(it.position), it.amount, it.deaths) for it in news.injuries))
+
+
+def _enter(db: sqlite3.Connection, name: str) -> int:
+    (level,) = db.execute(
+        "INSERT INTO levels (name, entered) VALUES (?, (SELECT ifnull(max(entered), 0) + 1 FROM levels))"
+        " ON CONFLICT DO UPDATE SET entered = excluded.entered RETURNING id",
+        (name,),
+    ).fetchone()
+    oldest = f"SELECT id FROM levels ORDER BY entered DESC LIMIT -1 OFFSET {MAX_LEVELS}"
+    db.execute(f"DELETE FROM levels WHERE id IN ({oldest})")
+    return int(level)
