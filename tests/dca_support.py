@@ -24,10 +24,17 @@ def run_json(command, *arguments, **options):
 
 
 @contextlib.contextmanager
-def started(command, *arguments, **options):
+def started(command, *arguments, before=lambda: None, **options):
+    """`before` runs in the new process, ahead of the command."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
-    # A shell starts background jobs with Ctrl-C ignored, and that is inherited.
-    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def prepare():
+        # A shell starts background jobs with Ctrl-C ignored, nohup ignores hang-ups, and both are inherited.
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+        before()
+
+    options["preexec_fn"] = prepare
     with subprocess.Popen(
         [BIN / command, *map(str, arguments)], start_new_session=True, **options
     ) as process:

@@ -1,6 +1,6 @@
 """The `dca` command. Each subcommand has a module, which imports what is slow only when it runs."""
 
-import signal
+import errno
 import sys
 
 import typer
@@ -18,6 +18,7 @@ from dca_nodes.cli.report import report
 from dca_nodes.cli.rules import rules
 from dca_nodes.cli.server import server
 from dca_nodes.cli.setup import setup
+from dca_nodes.cli.signals import end_in_good_order
 from dca_nodes.cli.train import train
 from dca_nodes.cli.trial import trial
 from dca_nodes.errors import BadInput, Failure
@@ -45,9 +46,14 @@ app.command()(setup)
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    end_in_good_order()
     try:
         shortcuts.run(app, "dca")
     except (BadInput, Failure, cams.CamsError) as error:
         print(f"dca: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput | cams.SocietyError) else 1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        what = error.filename or "a file"
+        sys.exit(f"dca: cannot write {what}: {error.strerror}; make room, and repeat the command")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -16,10 +15,11 @@ import cams
 from cams._cli.options import parse_settings
 from dca_nodes.cli.options import Demos, Game, Json, Password, game_and_server
 from dca_nodes.cli.setup import compile_once
-from dca_nodes.errors import BadInput
+from dca_nodes.cli.signals import Interruption
+from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.duel import Scores
+    from dca_nodes.evaluation.duel import Ending, Scores
 
 MAX_MINUTES = 10_000
 DEFAULT_ARENA = "courtyard"
@@ -87,7 +87,7 @@ def duel(
     import msgspec
 
     from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
-    from dca_nodes.evaluation.duel.results import make_folder, write_results
+    from dca_nodes.evaluation.duel.results import results_folder, write_results
     from dca_nodes.evaluation.roles import on_server, recording
 
     if not 0 < minutes <= MAX_MINUTES:
@@ -106,52 +106,60 @@ def duel(
         _apply(setting, players)
     course = None if server else arena_or_map(source or DEFAULT_ARENA)
     plan = Duel(players, course, minutes, seed, real_time, shuffle, keep)
-    folder = make_folder(out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"))
-    compile_once()
+    out = out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
     with ExitStack() as stack:
+        folder = stack.enter_context(results_folder(out))
+        compile_once()
         if ut2004:
             from dca_nodes.evaluation.duel.ut2004 import control_beside, prepared_server
 
             prepared = prepared_server(control or control_beside(ut2004), password, source, opponents, speed)
             opponents_records = stack.enter_context(prepared)
-        show, interruption = stack.enter_context(_progress(minutes)), stack.enter_context(_Interruption())
+        show, interruption = stack.enter_context(_progress(minutes)), stack.enter_context(Interruption())
 
         def go_on(scores: "Scores") -> bool:
             show(scores)
-            return not interruption.came()
+            return not interruption.came()  # Only between frames, so that no network is half changed.
 
-        ending = run_duel(plan, go_on)
+        ending = run_duel(plan, go_on, _saver(folder))
         if ut2004:
             ending.scores.players += opponents_records()
-    ending.scores.map = ending.scores.map or source or ""
-    write_results(ending, folder)
+        ending.scores.map = ending.scores.map or source or ""
+        failures = [ending.failure] if ending.failure else []
+        try:
+            write_results(ending, folder)
+        except Failure as error:
+            failures.append(error)  # The scores can still be printed.
 
     if as_json:
         print(msgspec.json.encode(msgspec.to_builtins(ending.scores) | {"out": str(folder)}).decode())
     else:
         _print_table(ending.scores, folder)
-    if ending.failure:
-        raise ending.failure
+    for failure in failures[1:]:
+        print(f"dca: {failure}", file=sys.stderr)
+    if failures:
+        raise failures[0]
     if interruption.number:
         raise typer.Exit(128 + interruption.number)
 
 
-class _Interruption(ExitStack):
-    """Once play has begun, holds Ctrl-C back to the end of the frame, so that no network is half changed."""
+def _saver(folder: Path) -> "Callable[[Ending], None]":
+    """Writes the results so far. A disk that is full now may have room by the end, so play goes on."""
+    from dca_nodes.evaluation.duel.results import write_results
 
-    number = 0
-    _listening = False
+    warned = False
 
-    def came(self) -> bool:
-        if not self._listening:
-            self._listening = True
-            for number in (signal.SIGINT, signal.SIGTERM):
-                self.callback(signal.signal, number, signal.signal(number, self._note))
-        return self.number != 0
+    def save(so_far: "Ending") -> None:
+        nonlocal warned
+        try:
+            write_results(so_far, folder, curves=False)
+            warned = False
+        except Failure as error:
+            if not warned:
+                print(f"dca: {error}. The duel goes on, and tries again.", file=sys.stderr, flush=True)
+            warned = True
 
-    def _note(self, number: int, _: object) -> None:
-        self.number = number
-        self.close()  # A second signal acts at once.
+    return save
 
 
 def _apply(setting: str, players: list[cams.Society]) -> None:

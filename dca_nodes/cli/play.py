@@ -79,7 +79,7 @@ def play(
             campaign = stack.enter_context(campaign_of(level, levels, map_file, seed, limit))
             mind = mind.configure(body, server=campaign.server.address)
         compile_once()
-        live = stack.enter_context(cams.launch(mind))
+        live = stack.enter_context(cams.launch(mind, strict=True))
         address = ""
         if console or any(node.agent == "human" for node in mind.nodes.values()):
             from dca_nodes.console import Console

@@ -66,7 +66,7 @@ def of_this_test(scratch):
 @pytest.mark.parametrize(
     ("sent", "children"),
     [(signal.SIGKILL, 1), (signal.SIGINT, 2), (signal.SIGKILL, 6), (signal.SIGTERM, 9)]
-    + [(sent, None) for sent in (signal.SIGINT, signal.SIGKILL)],
+    + [(sent, None) for sent in (signal.SIGINT, signal.SIGHUP, signal.SIGKILL)],
 )
 def test_no_signal_at_any_moment_leaves_a_process_behind(scratch, sent, children):
     with started("dca", "play", "reflex", "--level", 99) as play:
@@ -97,6 +97,15 @@ def test_on_another_server_a_killed_body_rejoins_and_a_second_player_is_told_it_
             wait_for(lambda: any(it.message.episode != episode for it in tap.receive(1)), "a new life")
             tap.close()
             wait_for(lambda: client.ps().node("body").restarts == 1, "the restart to be counted")
+
+
+def test_a_damaged_memory_ends_the_run_with_its_name(cams_home):
+    (path := cams_home / "saved/reflex/memory/memory.sqlite").parent.mkdir(parents=True)
+    whole = (Path(__file__).parents[1] / "samples/memory-v1.sqlite").read_bytes()
+    path.write_bytes(damaged := whole[:-4096] + bytes(4096))
+    said = run("dca", "play", "reflex", status=1).stderr
+    assert f"{path} is damaged" in said and "Traceback" not in said
+    assert path.read_bytes() == damaged
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
+from dca_nodes.evaluation.duel import Duel, arena_or_map, match, run_duel
 from dca_nodes.evaluation.duel.match import secret_slots
 from dca_nodes.evaluation.duel.results import read_scores
 from dca_nodes.nodes.falcon import network_in
@@ -62,6 +62,22 @@ def test_a_server_that_dies_costs_none_of_what_was_learned():
     assert isinstance(ending.failure, Failure)
     assert ending.scores.minutes == pytest.approx(0.1, abs=0.01)
     assert network_in(ending.states[0]["behaviour"])
+
+
+def test_saving_as_it_goes_changes_no_game_and_outlasts_an_exception(monkeypatch):
+    plan = Duel([cams.load_society(name) for name in ("falcon", "planner")], arena_or_map("courtyard"), 0.2)
+    undisturbed = run_duel(plan)
+
+    def raise_at_the_end(scores):
+        return 1 / (plan.minutes - scores.minutes)
+
+    monkeypatch.setattr(match, "SAVE_SECONDS", 0)
+    ending = run_duel(plan, raise_at_the_end)
+    assert isinstance(ending.failure, ZeroDivisionError)
+    assert (ending.scores, ending.states[0]["behaviour"]) == (
+        undisturbed.scores,
+        undisturbed.states[0]["behaviour"],
+    )
 
 
 def test_eight_players_share_a_server():

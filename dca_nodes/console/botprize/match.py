@@ -74,7 +74,7 @@ class Match:
             self._server = Server(deathmatch=True, lockstep=False, players=len(ROLES), dmflags=FORCE_RESPAWN)
             stack.enter_context(self._server).load(self.course.name, self.course.bsp)
             bot = self.bot.configure(body_of(self.bot), server=self._server.address, name=self.aliases["bot"])
-            self._bot = stack.enter_context(cams.launch(bot, paused=True))
+            self._bot = stack.enter_context(cams.launch(bot, paused=True, strict=True))
             for role in self.aliases:
                 self._join(role, stack)
             if bot.senders(Terrain):

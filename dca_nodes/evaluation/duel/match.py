@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -23,7 +23,10 @@ SILENT_STEPS = 5
 SILENT_SECONDS = 150.0
 """Longer than a body waits, so that its own account of the trouble comes first."""
 POLL_SECONDS = 0.05
+SAVE_SECONDS = 5.0
+"""The results so far are handed on after each game minute, and at least this often."""
 
+Life = cams.Runner | cams.Launched
 Frame = tuple[float, Sequence[Sequence[cams.Seen]]]
 """The game seconds played so far, and what each society has sent since the last frame."""
 
@@ -80,37 +83,81 @@ def secret_slots(seed: int) -> tuple[int, ...]:
     return tuple(slots)
 
 
-def run_duel(duel: Duel, go_on: Callable[[Scores], bool] = lambda _: True) -> Ending:
-    """Play the duel. After each frame `go_on` sees the scores, and may end it early."""
+def run_duel(
+    duel: Duel,
+    go_on: Callable[[Scores], bool] = lambda _: True,
+    save: Callable[[Ending], None] = lambda _: None,
+) -> Ending:
+    """Play the duel. After each frame `go_on` sees the scores, and may end it early.
+
+    `save` gets the results so far every now and then, so that a kill need not cost them.
+    """
     records = [Record(it.name, f"{seat}-{it.name}") for seat, it in enumerate(duel.societies, 1)]
     slots = None if duel.shuffle_at is None else secret_slots(duel.seed)
     scores = Scores(duel.course.name if duel.course else "", 0.0, duel.seed, records, duel.shuffle_at, slots)
+    ending = Ending(scores, [{} for _ in records], None)
+    failures: list[Exception] = []
+    try:
+        with ExitStack() as stack:
+            server, lives = _begin(duel, scores, stack)
+            try:
+                _play(duel, server, lives, ending, go_on, save)
+            except (Failure, cams.CamsError) as error:
+                failures.append(error)  # No agent was cut short, so what they learned can be kept.
+            _note_states(lives, ending)
+    except Exception as error:  # An agent's own, or word from the runtime that something was lost.
+        failures.append(error)
+    if not failures:
+        return ending
+    told = dict.fromkeys(map(str, failures))
+    failure = failures[0] if len(told) == 1 else Failure("\n".join(told))
+    if not scores.minutes:
+        raise failure
+    return ending._replace(failure=failure)
+
+
+def _begin(duel: Duel, scores: Scores, stack: ExitStack) -> tuple[Server | None, list[Life]]:
     in_lockstep = duel.course is not None and not duel.real_time
-    with ExitStack() as stack:
-        server = None
-        if duel.course:
-            server = Server(
-                deathmatch=True, lockstep=in_lockstep, players=len(records), dmflags=FORCE_RESPAWN
-            )
-            stack.enter_context(server).load(duel.course.name, duel.course.bsp)
-        societies = [_seated(duel, seat, scores, server) for seat in range(len(records))]
-        lives: list[cams.Runner | cams.Launched] = [
-            stack.enter_context(cams.Runner(it)) if in_lockstep else stack.enter_context(cams.launch(it))
-            for it in societies
-        ]
-        failure = None
-        try:
-            for seconds, sent in _steps(server, lives) if server and in_lockstep else _polls(server, lives):
-                scores.minutes = duel.minutes if seconds > 60 * duel.minutes - 1e-6 else seconds / 60
-                for record, batch in zip(records, sent, strict=True):
-                    record.count((seen.message for seen in batch), 60 * scores.minutes)
-                if not go_on(scores) or scores.minutes == duel.minutes:
-                    break
-        except (Failure, cams.CamsError) as error:
-            if not scores.minutes:
-                raise
-            failure = error
-        return Ending(scores, [_states(live) for live in lives], failure)
+    seats, server = range(len(duel.societies)), None
+    if duel.course:
+        server = Server(deathmatch=True, lockstep=in_lockstep, players=len(seats), dmflags=FORCE_RESPAWN)
+        stack.enter_context(server).load(duel.course.name, duel.course.bsp)
+    societies = [_seated(duel, seat, scores, server) for seat in seats]
+    return server, [
+        stack.enter_context(cams.Runner(it)) if in_lockstep else _launched(it, stack) for it in societies
+    ]
+
+
+def _launched(society: cams.Society, stack: ExitStack) -> cams.Launched:
+    live = stack.enter_context(cams.launch(society, strict=True))
+    if live.name != society.name and any(node.keep for node in society.nodes.values()):
+        raise BadInput(
+            f"{society.name} is already running, and only one run can keep what it learns; stop it with"
+            f" `cams stop --society {society.name}`, or leave out --keep"
+        )
+    return live
+
+
+def _play(
+    duel: Duel,
+    server: Server | None,
+    lives: Sequence[Life],
+    ending: Ending,
+    go_on: Callable[[Scores], bool],
+    save: Callable[[Ending], None],
+) -> None:
+    scores, saved_minute, saved_at = ending.scores, 0, time.monotonic()
+    for seconds, sent in _steps(server, lives) if server and server.lockstep else _polls(server, lives):
+        scores.minutes = duel.minutes if seconds > 60 * duel.minutes - 1e-6 else seconds / 60
+        for record, batch in zip(scores.players, sent, strict=True):
+            record.count((seen.message for seen in batch), 60 * scores.minutes)
+        if int(scores.minutes) > saved_minute or time.monotonic() > saved_at + SAVE_SECONDS:
+            with suppress(cams.CamsError):  # Play goes on while attention is down.
+                _note_states(lives, ending)
+            save(ending)
+            saved_minute, saved_at = int(scores.minutes), time.monotonic()
+        if not go_on(scores) or scores.minutes == duel.minutes:
+            return
 
 
 def _seated(duel: Duel, seat: int, scores: Scores, server: Server | None) -> cams.Society:
@@ -170,11 +217,12 @@ def _polls(server: Server | None, lives: Sequence[cams.Live]) -> Iterator[Frame]
             yield played, sent
 
 
-def _states(live: cams.Runner | cams.Launched) -> dict[str, cams.SavedState]:
-    source = live if isinstance(live, cams.Runner) else live.client
-    try:
-        return {node: saved for node in live.society.nodes if (saved := source.state(node))}
-    except cams.CamsError:
-        if live.running:
-            raise
-        return {}
+def _note_states(lives: Sequence[Life], ending: Ending) -> None:
+    """A society that has ended is left with the states that it last gave."""
+    for live, states in zip(lives, ending.states, strict=True):
+        source = live if isinstance(live, cams.Runner) else live.client
+        try:
+            states.update((node, saved) for node in live.society.nodes if (saved := source.state(node)))
+        except cams.CamsError:
+            if live.running:
+                raise

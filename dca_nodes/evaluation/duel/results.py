@@ -1,11 +1,13 @@
 """What a duel leaves in its folder."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.duel.match import Ending
 from dca_nodes.evaluation.duel.plot import learning_curves
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
@@ -17,27 +19,46 @@ SCORES = "scores.json"
 MAX_BYTES = 64 * 2**20
 
 
-def make_folder(folder: Path) -> Path:
+@contextmanager
+def results_folder(folder: Path) -> Iterator[Path]:
     """Make sure, before any play, that the results can be written and will replace no others."""
     folder = folder.expanduser()
     if (folder / SCORES).exists():
         raise BadInput(f"{folder} holds the results of another duel; give --out a new folder")
+    is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise BadInput(f"cannot write to {folder}: {error.strerror}; give --out another folder") from None
-    return folder
+    try:
+        yield folder
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # It is empty only if play never began.
 
 
-def write_results(ending: Ending, folder: Path) -> None:
-    """PLAYER-NODE.safetensors for each network, curves.png, and last of all scores.json."""
+def write_results(ending: Ending, folder: Path, *, curves: bool = True) -> None:
+    """PLAYER-NODE.safetensors for each network, scores.json, and curves.png, which is slow to draw."""
+    try:
+        try:
+            _write_networks(ending, folder)
+        finally:  # They are small, and may fit where a network does not.
+            write_atomically(folder / SCORES, msgspec.json.encode(ending.scores))
+        if curves:
+            write_atomically(folder / "curves.png", learning_curves(ending.scores))
+    except OSError as error:
+        raise Failure(
+            f"cannot write the result {error.filename}: {error.strerror}; make room, or choose another --out"
+        ) from None
+
+
+def _write_networks(ending: Ending, folder: Path) -> None:
     for player, states in zip(ending.scores.players, ending.states, strict=False):
         for node, saved in states.items():
             if network := network_in(saved):  # a control's network is empty, and so false
                 save(network, folder / f"{player.name}-{node}.safetensors")
-    write_atomically(folder / "curves.png", learning_curves(ending.scores))
-    write_atomically(folder / SCORES, msgspec.json.encode(ending.scores))
 
 
 def read_scores(folder: Path) -> Scores:

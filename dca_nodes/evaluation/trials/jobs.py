@@ -75,7 +75,7 @@ def _attempt(job: Job) -> tuple[Outcome, bytes]:
         server.load(course.name, course.bsp)
         society = lockstep.for_lockstep(_independent(job), server, processes=job.processes)
         if job.processes:
-            live = stack.enter_context(cams.launch(society.with_name("trial")))
+            live = stack.enter_context(cams.launch(society.with_name("trial"), strict=True))
             outcome = _play(server, lockstep.Seat(live, *TRACED), course, tracer)
             _check_nodes(live.client.ps())
         else:
