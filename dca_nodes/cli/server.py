@@ -19,7 +19,9 @@ def server(
     ] = None,
     seed: Seed = 1,
     players: Annotated[int, typer.Option(help="More than one makes the game a deathmatch.")] = 1,
-    bind: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")] = "127.0.0.1",
+    bind: Annotated[
+        str, typer.Option(help="The address to listen on; 0.0.0.0 for all, or :: with IPv6.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(help="0 takes any free one.")] = 27910,
     password: Password = "",
 ) -> None:

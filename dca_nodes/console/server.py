@@ -16,6 +16,7 @@ from dca_nodes.console.app import make_app
 from dca_nodes.console.hub import Hub
 from dca_nodes.console.seat import Seat
 from dca_nodes.errors import BadInput
+from dca_nodes.games.address import Address, bare_host
 
 USUAL_PORT = 7480
 MAX_SAYING_BYTES = 4096
@@ -39,7 +40,7 @@ class Console:
         maps: Sequence[Path] = (),
     ) -> None:
         self._society, self._out, self._maps = society, out, maps
-        self._bind, self._port, self._hosts = bind, port, list(hosts)
+        self._bind, self._port, self._hosts = bare_host(bind), port, list(map(bare_host, hosts))
         self._tokens = Tokens()
         self._cleanup = ExitStack()
 
@@ -49,7 +50,8 @@ class Console:
             bound, self._port = listener.getsockname()[:2]
             everywhere = ipaddress.ip_address(bound).is_unspecified
             self.is_private = ipaddress.ip_address(bound).is_loopback
-            self._hosts.append(socket.gethostname() if everywhere else self._bind)
+            # A browser shortens an IPv6 address as `bound` does.
+            self._hosts += [socket.gethostname()] if everywhere else [self._bind, bound]
             self.address = self._link("localhost" if everywhere else self._bind, Grant())
             self.hub = Hub(self._invitation, self._out, self._maps, self._society)
             cleanup.callback(self.hub.close)
@@ -80,13 +82,16 @@ class Console:
         return self._link(self._hosts[0], Grant(seat))
 
     def _link(self, host: str, grant: Grant) -> str:
-        return f"http://{f'[{host}]' if ':' in host else host}:{self._port}/{self._tokens.issue(grant)}/"
+        return f"http://{Address(host, self._port or 0)}/{self._tokens.issue(grant)}/"
 
 
 def _listen(address: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
-        listener = socket.create_server((address, USUAL_PORT if port is None else port), family=family)
+        place = address, USUAL_PORT if port is None else port
+        listener = socket.create_server(
+            place, family=family, dualstack_ipv6=address == "::" and socket.has_dualstack_ipv6()
+        )
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
             return _listen(address, 0)

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from dca_nodes.errors import BadInput
 
-_ADDRESS = re.compile(r"(?:\[(?P<v6>[0-9A-Fa-f:.]+)\]|(?P<host>[\w.-]{1,253}))(?::(?P<port>[0-9]{1,5}))?")
+_ADDRESS = re.compile(
+    r"(?:\[(?P<v6>[0-9A-Fa-f:.]+(?:%[\w.-]+)?)\]|(?P<host>[\w.-]{1,253}))(?::(?P<port>[0-9]{1,5}))?"
+)
 
 
 class Address(NamedTuple):
@@ -22,8 +24,14 @@ def parse_address(text: str, default_port: int) -> Address:
     if not match or not 0 < (port := int(match["port"] or default_port)) < 65536:
         raise BadInput(
             f"{text[:80]!r} is not a server's address; write HOST:PORT, as in localhost:{default_port}"
+            f" or, for IPv6, [::1]:{default_port}"
         )
     return Address(match["v6"] or match["host"], port)
+
+
+def bare_host(text: str) -> str:
+    """An address to listen on. IPv6 may be written with its brackets or without."""
+    return text.strip().removeprefix("[").removesuffix("]")
 
 
 def resolve(address: Address) -> tuple[socket.AddressFamily, tuple[Any, ...]]:

@@ -1,10 +1,8 @@
 """The human node: proposes what a person does with keys and mouse on the console's page."""
 
 import math
-import shutil
 import socket
-import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,8 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 import cams
+from cams._runs import socket_folder
 from dca_nodes.angles import wrap
 from dca_nodes.messages import STAND, WEAPON_SLOTS, Look, Move, Proposal, Situation
+from dca_nodes.scratch import held
 
 LET_GO = b""
 """The datagram that says that the page has gone."""
@@ -83,18 +83,20 @@ class Human(cams.Agent):
         self._held: Keys | None = None
         self._fresh: Keys | None = None
         self._silence = 0.0
-        self._folder_of_socket = Path(tempfile.mkdtemp(prefix="dca-human-"))
-        path = str(self._folder_of_socket / "keys")
-        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-        self._socket.bind(path)
+        folder = Path(socket_folder())
+        path = str(folder / "keys")
+        with ExitStack() as cleanup:
+            cleanup.enter_context(held(folder, "cams-"))
+            self._socket = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+            self._socket.bind(path)
+            self._cleanup = cleanup.pop_all()
         self._socket.setblocking(False)
         self.watch(self._socket, self._listen)
         self.emit(Chair(path))
 
     def stop(self) -> None:
         self.unwatch(self._socket)
-        self._socket.close()
-        shutil.rmtree(self._folder_of_socket, ignore_errors=True)
+        self._cleanup.close()
 
     @cams.on(Situation)
     def decide(self, seen: Situation) -> Proposal | None:

@@ -2,7 +2,7 @@ import re
 import signal
 
 from tests.console_support import line, request, write_trace
-from tests.dca_support import read_until, run, started
+from tests.dca_support import needs_ipv6, read_until, run, started
 
 
 def address_in(text, label):
@@ -20,6 +20,15 @@ def test_console_opens_files_prints_its_links_and_stops_on_ctrl_c(tmp_path):
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
         assert process.stdout.read() == ""
+
+
+@needs_ipv6
+def test_the_console_serves_on_ipv6():
+    with started("dca", "console", "--bind", "[::1]", "--port", 0) as process:
+        address = address_in(read_until(process, "Ctrl-C"), "Console")
+        assert address.startswith("http://[::1]:")
+        with line(address) as page:
+            assert page.until("role") == "organiser"
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -10,8 +10,9 @@ import psutil
 import pytest
 
 import cams
+from dca_nodes.games.quake2.install import find_server
 from dca_nodes.messages import Percept
-from tests.dca_support import alive, read_until, run, run_json, started, wait_for
+from tests.dca_support import alive, needs_ipv6, read_until, run, run_json, started, wait_for
 
 ROLES = ["body", "percept", "memory", "reflex", "action", "effector"]
 
@@ -97,6 +98,27 @@ def test_on_another_server_a_killed_body_rejoins_and_a_second_player_is_told_it_
             wait_for(lambda: any(it.message.episode != episode for it in tap.receive(1)), "a new life")
             tap.close()
             wait_for(lambda: client.ps().node("body").restarts == 1, "the restart to be counted")
+
+
+@needs_ipv6
+def test_a_server_on_ipv6_passes_the_doctor_and_is_played_on():
+    with started("dca", "server", "--level", 4, "--bind", "[::1]", "--port", 0) as server:
+        address = re.search(r"\[::1\]:\d+", read_until(server, "Serving")).group()
+        run("dca", "doctor", "--server", address)
+        with started("dca", "play", "reflex", "--server", address) as play:
+            read_until(play, "reflex / ")
+
+
+def test_long_paths_as_clusters_set_them_hold_up_no_node_and_no_server(scratch, monkeypatch):
+    (long := Path(scratch, "t" * (184 - len(scratch)))).mkdir(0o755)
+    monkeypatch.setenv("DCA_Q2DED", str(find_server()))  # The new cache would have to fetch it.
+    for name, folder in ("TMPDIR", long), ("CAMS_HOME", long / ("h" * 200)), ("DCA_CACHE", long / "cache"):
+        monkeypatch.setenv(name, str(folder))
+    with started("dca", "play", "human") as play:
+        read_until(play, "entered level 1")
+        run("cams", "stop")
+        assert play.wait() == 0
+    assert {path.name for path in long.iterdir()} == {"h" * 200, "cache"}
 
 
 def test_a_damaged_memory_ends_the_run_with_its_name(cams_home):

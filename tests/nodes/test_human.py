@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
@@ -67,3 +69,16 @@ def test_it_abstains_unless_a_page_is_playing_this_episode(desk):
 def test_a_datagram_of_something_else_is_ignored(desk):
     desk.send(Keys(1, forward=1), b"\xc1", Keys(1, yaw=float("nan")))
     assert desk.frame().move.yaw == 0
+
+
+def test_the_socket_of_a_killed_node_goes_when_the_next_starts_and_a_living_ones_stays(desk):
+    code = (
+        "import os, cams; from dca_nodes.nodes.human import Chair\n"
+        "with cams.Runner(cams.Society.of({'human': 'human'})) as live:\n"
+        "    print(live.tap({'human': [Chair]}).receive()[0].message.path, flush=True)\n"
+        "    os._exit(0)"
+    )
+    left = Path(subprocess.check_output([sys.executable, "-c", code], text=True).strip())
+    with cams.Runner(cams.Society.of({"human": "human"})):
+        assert not left.parent.exists()
+    assert Path(desk.chair.path).exists()

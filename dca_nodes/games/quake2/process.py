@@ -16,6 +16,9 @@ from typing import Any
 
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.install import game_library
+from dca_nodes.scratch import held
+
+_PREFIX = "dca-q2ded-"
 
 # The guard leads the server's process group and reads a pipe that only we can write. However we end, the
 # pipe closes. It starts before the folder and the server exist, so no moment leaves either behind. The
@@ -31,7 +34,7 @@ class ServerProcess:
     """Runs `q2ded` with `terminal` as its input and output. Maps go in the folder `maps`."""
 
     def __init__(self, program: Path, arguments: Sequence[str], terminal: int) -> None:
-        self.folder = _temporary_root() / f"dca-q2ded-{secrets.token_hex(8)}"
+        self.folder = _temporary_root() / f"{_PREFIX}{secrets.token_hex(8)}"
         self.maps = self.folder / "baseq2" / "maps"
         with _starting, contextlib.ExitStack() as cleanup:
             guard = subprocess.Popen(
@@ -44,6 +47,8 @@ class ServerProcess:
             )
             _guards.add(cleanup.enter_context(guard))
             try:
+                self.folder.mkdir(0o700)
+                cleanup.enter_context(held(self.folder, _PREFIX))  # In case the guard is killed as well.
                 program, identity = self._stage(program)
                 self._server = subprocess.Popen(
                     [program, "-datadir", self.folder, *arguments],
@@ -79,8 +84,8 @@ class ServerProcess:
         self._cleanup.close()
 
     def _stage(self, program: Path) -> tuple[Path, dict[str, Any]]:
-        """Make the folder. Returns the program to run, and whom to run it as."""
-        for folder in (self.folder, self.maps.parent, self.maps, self.folder / "home"):
+        """Fill the folder. Returns the program to run, and whom to run it as."""
+        for folder in (self.maps.parent, self.maps, self.folder / "home"):
             folder.mkdir(0o700)
         if os.geteuid() != 0:
             return program, {}

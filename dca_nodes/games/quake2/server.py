@@ -23,6 +23,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.address import Address, bare_host, resolve
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.console import PATIENCE_SECONDS, Console
 from dca_nodes.games.quake2.install import find_server
@@ -37,6 +38,7 @@ FORCE_RESPAWN = 1024
 
 _log = logging.getLogger(__name__)
 _HOLD, _RUN, _RAN = "fixedtime 0.5", "fixedtime 200000", "sv highclamp"
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _ERROR_RULE = "*" * 20  # printed around an error that ends the game
 _SETTINGS: dict[str, str | float] = {
     "public": 0,
@@ -84,7 +86,7 @@ class Server:
         self.lockstep = lockstep
         self.address = ""
         self.frames = 0  # stepped since the last load
-        self._bind = bind, port
+        self._bind = Address(bare_host(bind) or "0.0.0.0", port)
         self._secret = secrets.token_hex(16) if lockstep else ""
         game: dict[str, str | float] = {
             "deathmatch": int(deathmatch),
@@ -104,19 +106,21 @@ class Server:
     def __enter__(self) -> Self:
         program = find_server()
         with contextlib.ExitStack() as cleanup:
-            self._reservation = cleanup.enter_context(_reserve(*self._bind))
-            host, port = self._reservation.getsockname()
-            self._endpoint = "127.0.0.1" if host == "0.0.0.0" else host, port
-            self.address = f"{self._endpoint[0]}:{port}"
-            self._control = cleanup.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
-            self._control.bind((self._endpoint[0], 0))
-            self._echo = cleanup.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
-            self._echo.bind((self._endpoint[0], 0))
+            self._reservation = cleanup.enter_context(_reserve(self._bind))
+            host, port = self._reservation.getsockname()[:2]
+            self._endpoint = Address(_LOOPBACK_OF.get(host, host), port)
+            self.address = str(self._endpoint)
+            self._control = cleanup.enter_context(socket.socket(self._reservation.family, socket.SOCK_DGRAM))
+            self._control.bind((self._endpoint.host, 0))
+            self._echo = cleanup.enter_context(socket.socket(self._reservation.family, socket.SOCK_DGRAM))
+            self._echo.bind((self._endpoint.host, 0))
             self._echo.connect(self._echo.getsockname())
             self._echo.settimeout(PATIENCE_SECONDS)
             self._console = Console()
             cleanup.callback(self._console.close)
-            arguments = ["+set", "ip", host, "+set", "port", str(port), "+set", "public", "0"]
+            # Given "::" it cannot answer IPv4. "localhost" is its word for all addresses of both kinds.
+            ip = "localhost" if host == "::" else host
+            arguments = ["+set", "ip", ip, "+set", "port", str(port), "+set", "public", "0"]
             self._process = ServerProcess(program, arguments, self._console.far_end)
             cleanup.callback(self._process.close)
             if self.lockstep:
@@ -227,15 +231,19 @@ def _set(name: str, value: str | float) -> str:
     return line
 
 
-def _reserve(host: str, port: int) -> socket.socket:
+def _reserve(address: Address) -> socket.socket:
     """Hold a port exclusively. The server itself would share one with another server and say nothing."""
-    reservation = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    try:
-        reservation.bind((host, port))
-    except (OSError, TypeError) as error:
-        reservation.close()
-        raise Failure(
-            f"cannot serve Quake II on {host}:{port}: {error}; "
-            "give an IPv4 address of this machine, and a free port"
-        ) from None
+    if "%" in address.host:
+        raise BadInput(f"the server cannot listen on the link-local {address.host} alone; give :: for all")
+    with contextlib.ExitStack() as on_error:
+        try:
+            family, place = resolve(address)
+            reservation = on_error.enter_context(socket.socket(family, socket.SOCK_DGRAM))
+            reservation.bind(place)
+        except (OSError, BadInput) as error:
+            raise Failure(
+                f"cannot serve Quake II on {address}: {error}; "
+                "give an address of this machine, and a free port"
+            ) from None
+        on_error.pop_all()
     return reservation

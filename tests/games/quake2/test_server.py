@@ -15,6 +15,7 @@ from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.protocol import Frame, LevelEntered, Move
 from dca_nodes.games.quake2.server import Server
+from tests.dca_support import needs_ipv6
 from tests.quake2_support import drive_until, hall, joined, next_frame, of_type, play
 
 
@@ -124,6 +125,14 @@ def test_it_is_private_and_unprivileged(serve):
     assert "hush" not in " ".join(process.cmdline())
 
 
+@needs_ipv6
+def test_lockstep_works_over_ipv6(serve):
+    server = serve(hall(), bind="::1")
+    with joined(server) as client:
+        assert play(server, client)[-1].number == server.frames
+    assert {connection.laddr.ip for connection in psutil.Process(server.pid).net_connections()} == {"::1"}
+
+
 def test_a_port_in_use_is_refused_not_shared(serve):
     port = int(serve(hall()).address.split(":")[1])
     with pytest.raises(Failure, match="Address already in use"):
@@ -211,3 +220,12 @@ def test_sigkill_of_the_owner_leaves_no_process_and_no_folder(moment):
 
         wait_until(all_gone)
         assert not os.access(folder, os.F_OK)
+
+
+def test_the_next_server_clears_the_folder_of_one_that_was_killed_with_its_guard(serve):
+    living = Path(psutil.Process(serve(hall()).pid).cwd())
+    code = OWNER.replace("    os.kill(", "    os.killpg(int(children[0]), signal.SIGKILL)\n    os.kill(")
+    folder = subprocess.run([sys.executable, "-c", code, "running"], capture_output=True).stdout.split()[0]
+    serve(hall())
+    assert not os.access(folder, os.F_OK)
+    assert living.exists()
