@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
-BENCHMARKS := startup lockstep ring reaction swap recovery footprint priority falcon planning routes scale
+BENCHMARKS := startup lockstep ring hosts reaction swap recovery footprint priority falcon planning routes scale
 
 # pip compiles nothing here, to be quick. If Python could not cache bytecode, every start would compile anew.
 unexport PYTHONDONTWRITEBYTECODE

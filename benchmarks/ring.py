@@ -11,7 +11,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from multiprocessing.connection import Client, Connection, Listener
 
@@ -167,14 +167,8 @@ def paced(origin: Connection, count: int) -> list[float]:
     return times
 
 
-def main() -> None:
-    rings = {
-        "pyzmq msgpack, ipc": partial(plain_ring, bare_hop),
-        "pyzmq msgspec, ipc": partial(plain_ring, partial(bare_hop, typed=True)),
-        "cams, ipc": cams_ring,
-        "zenoh, loopback tcp": partial(plain_ring, zenoh_hop),
-        "zenoh, unix socket": partial(plain_ring, partial(zenoh_hop, tcp=False)),
-    }
+def compare(title: str, rings: dict[str, Callable[[str], AbstractContextManager[None]]]) -> None:
+    """Time the rings in turns. The first is the baseline."""
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         origins = {}
@@ -183,17 +177,28 @@ def main() -> None:
             stack.enter_context(ring(listener.address))
             origins[name] = listener.accept()
             laps(origins[name], 200)
-        print(f"A ring of {HOPS} processes, {len(msgspec.msgpack.encode(LAP))} bytes a message")
-        print(f"{'':34}{'median ms':>10}{'p99 ms':>10}{'x bare':>10}")
+        print(f"{title}, {len(msgspec.msgpack.encode(LAP))} bytes a message")
+        print(f"{'':36}{'median ms':>10}{'p99 ms':>10}{'x bare':>10}")
         for pace, measure, count in (("back to back", laps, 500), ("100 Hz", paced, 50)):
             times: dict[str, list[float]] = {name: [] for name in rings}
             for _ in range(ROUNDS):
                 for name, origin in origins.items():
                     times[name] += measure(origin, count)
-            bare = statistics.median(times["pyzmq msgpack, ipc"])
+            bare = statistics.median(times[next(iter(rings))])
             for name, each in times.items():
                 median, worst = statistics.median(each), statistics.quantiles(each, n=100)[98]
-                print(f"{pace:14}{name:20}{1000 * median:10.3f}{1000 * worst:10.3f}{median / bare:10.2f}")
+                print(f"{pace:14}{name:22}{1000 * median:10.3f}{1000 * worst:10.3f}{median / bare:10.2f}")
+
+
+def main() -> None:
+    rings = {
+        "pyzmq msgpack, ipc": partial(plain_ring, bare_hop),
+        "pyzmq msgspec, ipc": partial(plain_ring, partial(bare_hop, typed=True)),
+        "cams, ipc": cams_ring,
+        "zenoh, loopback tcp": partial(plain_ring, zenoh_hop),
+        "zenoh, unix socket": partial(plain_ring, partial(zenoh_hop, tcp=False)),
+    }
+    compare(f"A ring of {HOPS} processes", rings)
 
 
 if __name__ == "__main__":
