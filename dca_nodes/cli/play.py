@@ -80,6 +80,10 @@ def play(
             mind = mind.configure(body, server=campaign.server.address)
         compile_once()
         live = stack.enter_context(cams.launch(mind, strict=True))
+        if live.name != mind.name and any(node.keep for node in mind.nodes.values()):
+            print(
+                f"{mind.name} is already running, so this is {live.name}, and keeps nothing that it learns."
+            )
         address = ""
         if console or any(node.agent == "human" for node in mind.nodes.values()):
             from dca_nodes.console import Console

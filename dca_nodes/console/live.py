@@ -15,6 +15,7 @@ from dca_nodes.console.steering import Roles
 from dca_nodes.errors import BadInput
 from dca_nodes.messages import Proposal
 from dca_nodes.nodes.human import Chair
+from dca_nodes.problems import problems_of
 
 POLL_SECONDS = 0.5
 POLLS_BETWEEN_FULL_POLLS = 4
@@ -87,6 +88,7 @@ class LiveRoom(Room):
         here = [name for name in humans if society.host_of(name) == society.home]
         self.bulletin.post(
             status=status,
+            problems=problems_of(status),
             people={
                 "nodes": humans,
                 "reachable": bool(here),

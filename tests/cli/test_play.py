@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import cams
+from dca_nodes import societies
 from dca_nodes.games.quake2.install import find_server
 from dca_nodes.messages import Percept
 from tests.dca_support import alive, needs_ipv6, read_until, run, run_json, started, wait_for
@@ -33,11 +34,12 @@ def test_six_processes_find_the_cd_in_level_after_level_beside_another_society()
         assert other.wait() == 0
 
 
-def test_a_terminal_shows_the_map_the_layer_and_the_nodes():
+def on_the_screen(arguments, parts):
+    """Plays until all `parts` have been shown, and returns what is printed after the screen's end."""
     terminal, far_end = pty.openpty()
     size = {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "30"}
-    missing, shown = {"plays level 99", "░", "reflex / ", "p99", "percept  ", "effector  "}, b""
-    with started("dca", "play", "reflex", "--level", 99, stdout=far_end, env=os.environ | size) as play:
+    missing, shown = set(parts), b""
+    with started("dca", "play", *arguments, stdout=far_end, env=os.environ | size) as play:
         os.close(far_end)
         while missing:
             shown = shown[-100:] + os.read(terminal, 65536)
@@ -47,7 +49,36 @@ def test_a_terminal_shows_the_map_the_layer_and_the_nodes():
             while chunk := os.read(terminal, 65536):
                 shown += chunk
         os.close(terminal)
-    assert b"ticks" in shown.rpartition(b"\x1b[?1049l")[2], "the summary follows the screen's end"
+    return shown.rpartition(b"\x1b[?1049l")[2].decode()
+
+
+def test_a_terminal_shows_the_map_the_layer_and_the_nodes():
+    parts = "plays level 99", "░", "reflex / ", "action age", "p99", "drop", "percept  ", "effector  "
+    assert "ticks" in on_the_screen(["reflex", "--level", 99], parts), "the summary follows the screen's end"
+
+
+@pytest.fixture
+def broken(tmp_path):
+    """A society whose decider always raises."""
+    (tmp_path / "broken.py").write_text(
+        "from dca_nodes.messages import Proposal\n"
+        "from dca_nodes.nodes.reflex import Reflex\n"
+        "class Broken(Reflex):\n"
+        "    def decide(self, seen) -> Proposal: 1 / 0\n"
+    )
+    text = (Path(societies.__file__).parent / "reflex.toml").read_text()
+    (path := tmp_path / "broken.toml").write_text(text.replace('"reflex"', '"broken.py:Broken"'))
+    return path
+
+
+def test_a_node_that_has_failed_for_good_is_on_the_screen_and_named_after_it(broken):
+    assert "problem: reflex has failed" in on_the_screen([broken], ["reflex has failed: ZeroDivisionError"])
+
+
+def test_plain_lines_name_a_failed_node_once(broken):
+    with started("dca", "play", broken) as play:
+        read_until(play, "problem: reflex has failed: ZeroDivisionError")
+        assert "problem: reflex has failed" not in read_until(play, "no decider has answered")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -132,6 +133,42 @@ def steer(page, client):
     press(page, "Move")
     expect(page.get_by_role("button", name="Move", exact=True)).to_be_enabled()
     expect(page.locator("#inspector .error")).to_be_empty()
+
+
+def test_delays_idle_links_and_problems_are_shown_and_a_new_figure_redraws_no_card(
+    console, tabs, monkeypatch
+):
+    ps, far = cams.Client.ps, {"round_trip": 0.12, "problems": (MARKUP,)}
+
+    def as_if_far(client):
+        status = ps(client)
+        return replace(
+            status,
+            hosts=[replace(host, round_trip=far["round_trip"]) for host in status.hosts],
+            nodes=[replace(node, late=2, dropped=5) for node in status.nodes],
+            links=[replace(link, idle=link.sender == "memory") for link in status.links],
+            ticks=replace(status.ticks, age=0.165, round_trip=0.04),
+            problems=far["problems"],
+        )
+
+    monkeypatch.setattr(cams.Client, "ps", as_if_far)
+    nodes = {name: name for name in ("memory", "reflex", "action")}
+    with cams.launch(cams.Society.of(nodes, ["memory -> reflex -> action"])):
+        page = tabs.open(console.address)
+        expect(page.locator(".host h3")).to_contain_text("round trip 120 ms")
+        expect(page.locator("#delay")).to_have_text(re.compile("165 ms old.*game server takes 40 ms"))
+        expect(page.locator("[data-node=reflex]")).to_contain_text("2 late, 5 dropped")
+        expect(page.locator("#problems li")).to_have_text([MARKUP])
+        expect(page.locator("#links .idle")).to_have_count(1)
+        page.locator("[data-node=reflex]").click()
+        expect(page.locator("#inspector li")).to_contain_text(
+            ["memory → reflex (idle)", "reflex → actionUnlink"]
+        )
+
+        far.update(round_trip=0.2, problems=())
+        expect(page.locator(".host h3")).to_contain_text("round trip 200 ms")
+        expect(page.locator("#problems")).to_be_hidden()
+        expect(page.locator("[data-node=reflex]")).to_be_focused()
 
 
 def test_a_trace_is_drawn_and_follows_the_slider_and_its_words_stay_text(console, tabs, tmp_path):

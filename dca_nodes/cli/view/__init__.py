@@ -42,17 +42,20 @@ def watch(live: cams.Launched, campaign: Campaign | None, duration: float | None
                     Live(Screen(game, address), console=console, screen=True, auto_refresh=False)
                 )
             shown_at = 0.0
+            told: list[str] = []
             for _ in _follow(live, campaign, game, duration or math.inf):
                 due = time.monotonic() - shown_at >= (REDRAW_SECONDS if screen else LINE_SECONDS)
                 if screen and due:
                     screen.refresh()
                 elif not screen:
                     _print_lines(game, with_state=due)
+                    told = _print_new_problems(game, told)
                 if due:
                     shown_at = time.monotonic()
     finally:
         if screen:
             print(*game.outcomes, sep="\n")
+            _print_new_problems(game, [])  # The screen has taken them with it.
         if game.situation:
             print(game.summary(), flush=True)
 
@@ -93,7 +96,15 @@ def _print_lines(game: Game, *, with_state: bool) -> None:
         nodes = game.status.nodes if game.status else ()
         latencies = ", ".join(f"{node.name} {node.latency.p50 * 1000:.2f}" for node in nodes)
         place = f"{now.time:.1f} s at ({x:.0f}, {y:.0f}, {z:.0f}), health {now.me.health}"
-        print(f"  {place}; {game.doing()}; ms: {latencies}", flush=True)
+        print(f"  {place}", game.doing(), f"ms: {latencies}", *game.delays(), sep="; ", flush=True)
+
+
+def _print_new_problems(game: Game, told: list[str]) -> list[str]:
+    """Returns those that stand now."""
+    for problem in (problems := game.problems()):
+        if problem not in told:
+            print(f"problem: {problem}", flush=True)
+    return problems
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from cams._cli.options import printable
 from dca_nodes.games.quake2.campaign import Outcome
 from dca_nodes.games.quake2.messages import Level, View
 from dca_nodes.messages import Action, Died, Killed, Kind, Picked, Situation
+from dca_nodes.problems import problems_of
 
 WATCHED = (Level, View, Situation, Action, Picked, Killed, Died)
 SILENCE_SECONDS = 2.0
@@ -60,6 +61,17 @@ class Game:
             [node.status for node in self.status.nodes if node.name == self._body] if self.status else []
         )
         return printable("".join(statuses)) or "joining the game"
+
+    def problems(self) -> list[str]:
+        return list(map(printable, problems_of(self.status))) if self.status else []
+
+    def delays(self) -> list[str]:
+        """Those that have been measured, such as "action age 130 ms"."""
+        if (status := self.status) is None:
+            return []
+        times = [("action age", status.ticks.age), ("server round trip", status.ticks.round_trip)]
+        times += [(f"{host.name} round trip", host.round_trip) for host in status.hosts]
+        return [f"{what} {1000 * seconds:.0f} ms" for what, seconds in times if seconds is not None]
 
     def summary(self) -> str:
         parts = [f"kills {self.kills}, deaths {self.deaths}"]

@@ -15,7 +15,8 @@ from dca_nodes.cli.view.game import Game
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.navigation.solids import Box, Pose
 
-SIDE_WIDTH = 42
+SIDE_WIDTH = 46
+PROBLEM_LINES = 6
 
 
 class Screen:
@@ -27,16 +28,22 @@ class Screen:
     def __rich__(self) -> Layout:
         game = self._game
         title = Text(f"{game.society} plays {game.title}" if game.title else game.society)
-        side = Group(self._bot(), Text(), self._nodes(), Text(), _lines(reversed(game.news), "dim"))
+        side = Group(
+            self._bot(), _lines(game.delays()), self._nodes(), Text(), _lines(reversed(game.news), "dim")
+        )
         layout = Layout()
         layout.split_row(
             Layout(Panel(self._map, title=title, subtitle=minimap.LEGEND, padding=0)),
             Layout(Panel(side, subtitle="Ctrl-C stops"), size=SIDE_WIDTH),
         )
-        if not self._address:
-            return layout
         page = Layout()
-        page.split_column(layout, Layout(_lines([f"Console: {self._address}"]), size=1))
+        page.split_column(layout)
+        if problems := game.problems():
+            page.add_split(
+                Layout(Text("\n".join(problems), "bold red"), size=min(2 * len(problems), PROBLEM_LINES))
+            )
+        if self._address:
+            page.add_split(Layout(_lines([f"Console: {self._address}"]), size=1))
         return page
 
     def _bot(self) -> RenderableType:
@@ -53,7 +60,7 @@ class Screen:
 
     def _nodes(self) -> Table:
         table = Table("node", box=None, padding=(0, 1, 0, 0), expand=True)
-        for heading in "pid", "ms", "p99", "late":
+        for heading in "pid", "ms", "p99", "late", "drop":
             table.add_column(heading, justify="right")
         for node in self._game.status.nodes if self._game.status else ():
             well = node.state == "running"
@@ -63,7 +70,8 @@ class Screen:
                 f"{node.latency.p50 * 1000:.2f}",
                 f"{node.latency.p99 * 1000:.1f}",
                 str(node.late),
-                style=None if well else "yellow",
+                str(node.dropped),
+                style=None if well else "bold red" if node.state == "failed" else "yellow",
             )
         return table
 

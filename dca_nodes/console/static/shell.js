@@ -1,6 +1,6 @@
 // The frame around the views: which one is on show, of which source, and what has gone wrong.
 
-import { attempt, byId, el, rebuild, setText } from "./dom.js";
+import { attempt, byId, el, rebuild, setChildren, setText } from "./dom.js";
 import { counted } from "./format.js";
 import { ask, connect, publish, topics, watch } from "./link.js";
 
@@ -80,6 +80,7 @@ watch("choices", null, () => {
   }
   setText(byId("bots"), topics.choices.bots.join(", "));
 });
+watch("problems", null, () => setChildren(byId("problems"), (topics.problems ?? []).map((line) => el("li", {}, line))));
 watch("status reel", null, () => {
   const ticks = topics.status?.ticks;
   setText(byId("ticks"), ticks ? `${counted(ticks.total, "tick")}, ${ticks.missed} missed` : (topics.reel?.about ?? ""));

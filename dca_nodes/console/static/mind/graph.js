@@ -8,6 +8,7 @@ import { ranksOf, routes } from "./layout.js";
 const BODY_PARTS = 4;
 const upright = matchMedia("(max-width: 760px)");
 const cards = new Map();
+const hostTitles = new Map();
 let paths = [];
 
 const linksOf = (status) => status.links.filter(({ sender, receiver }) => cards.has(sender) && cards.has(receiver));
@@ -27,21 +28,37 @@ function card({ name }) {
 
 function hostsOf(status) {
   cards.clear();
+  hostTitles.clear();
   if (!status) return el("p", { class: "quiet" }, topics.reel ? "A trace holds the play, and not the society that made it." : "Asking attention…");
   const ranks = ranksOf(status.nodes.map((node) => node.name), status.links);
   const depth = Math.max(...ranks.values()) + 1;
   return status.hosts.map((host) => {
     const nodes = status.nodes.filter((node) => node.host === host.name);
     const rank = (_, index) => el("div", { class: "rank" }, nodes.filter((node) => ranks.get(node.name) === index).map(card));
-    const title = [`host ${host.name}`, host.address, host.state].filter(Boolean).join(" · ");
-    return el("section", { class: "host", "--depth": depth }, el("h3", {}, title), Array.from({ length: depth }, rank));
+    hostTitles.set(host.name, el("h3", {}));
+    return el("section", { class: "host", "--depth": depth }, hostTitles.get(host.name), Array.from({ length: depth }, rank));
   });
+}
+
+/** Words for a time that may not have been measured. */
+const timed = (seconds, words) => seconds != null && words(`${milliseconds(seconds)} ms`);
+
+function showDelays({ hosts = [], ticks = {} }) {
+  for (const { name, address, state, round_trip } of hosts) {
+    const parts = [`host ${name}`, address, state, timed(round_trip, (time) => `round trip ${time}`)];
+    setText(hostTitles.get(name), parts.filter(Boolean).join(" · "));
+  }
+  setText(byId("delay"), [
+    timed(ticks.age, (time) => `An action is ${time} old when it is applied.`),
+    timed(ticks.round_trip, (time) => `The round trip to the game server takes ${time}.`),
+  ].filter(Boolean).join(" "));
 }
 
 function showStatus() {
   const { status } = topics;
-  const shape = [status?.hosts, status?.nodes.map((node) => [node.name, node.host]), status?.links, !topics.reel];
+  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links, !topics.reel];
   const changed = rebuild(byId("hosts"), shape, () => hostsOf(status));
+  showDelays(status ?? {});
   for (const node of status?.nodes ?? []) {
     const parts = cards.get(node.name);
     if (!parts) continue;
@@ -53,7 +70,8 @@ function showStatus() {
     setText(parts.priority, node.priority ? `▲${node.priority}` : "");
     setText(parts.rate, `${node.rate.toFixed(0)}/s`);
     setText(parts.time, node.latency ? `${isTimed ? milliseconds(node.latency.p95) : "–"} / ${milliseconds(node.deadline)} ms` : "");
-    setText(parts.trouble, [node.restarts && counted(node.restarts, "restart"), node.late && `${node.late} late`].filter(Boolean).join(", "));
+    const troubles = [node.restarts && counted(node.restarts, "restart"), node.late && `${node.late} late`, node.dropped && `${node.dropped} dropped`];
+    setText(parts.trouble, troubles.filter(Boolean).join(", "));
     parts.meter.hidden = !node.latency;
     parts.meter.style.setProperty("--share", `${100 * share}%`);
     parts.meter.style.setProperty("--fill", `var(--${share > 1 ? "bad" : share > 0.5 ? "accent" : "good"})`);
@@ -88,6 +106,7 @@ function showWinners() {
   for (const { link, path } of paths) {
     const isWinning = link.types.includes("Proposal") && wonBy(link.sender).length > 0;
     path.classList.toggle("down", !link.up);
+    path.classList.toggle("idle", Boolean(link.up && link.idle));
     path.classList.toggle("chosen", [link.sender, link.receiver].includes(topics.chosen));
     path.classList.toggle("winning", isWinning);
     if (isWinning) path.style.setProperty("--colour", colourOf(link.sender));

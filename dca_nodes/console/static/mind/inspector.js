@@ -67,8 +67,8 @@ function update() {
   rebuild(facts, node, () => factsOf(node));
   rebuild(switches, [chosen, toggle], () => [toggle, ["Restart", "restart"]].map(([label, verb]) => button(label, { do: verb, node: chosen })));
   rebuild(wiring, [chosen, node.agent, node.priority, node.deadline, node.host, hosts, others], () => forms(node, hosts, others));
-  rebuild(links, own, () => own.map(({ sender, receiver, types }) =>
-    el("li", { class: "row", title: types.join(", ") }, `${sender} → ${receiver}`,
+  rebuild(links, own, () => own.map(({ sender, receiver, types, idle }) =>
+    el("li", { class: "row", title: types.join(", ") }, `${sender} → ${receiver}${idle ? " (idle)" : ""}`,
       button("Unlink", { do: "unlink", sender, receiver }, `Unlink ${sender} from ${receiver}`))));
   if (isNew) {
     error.textContent = "";
