@@ -126,15 +126,17 @@ def duel(
             ending.scores.players += opponents_records()
         ending.scores.map = ending.scores.map or source or ""
         failures = [ending.failure] if ending.failure else []
+        is_written = False
         try:
             write_results(ending, folder)
+            is_written = True
         except Failure as error:
             failures.append(error)  # The scores can still be printed.
 
     if as_json:
         print(msgspec.json.encode(msgspec.to_builtins(ending.scores) | {"out": str(folder)}).decode())
     else:
-        _print_table(ending.scores, folder)
+        _print_table(ending.scores, folder if is_written else None)
     for failure in failures[1:]:
         print(f"dca: {failure}", file=sys.stderr)
     if failures:
@@ -196,9 +198,10 @@ def _progress(minutes: float) -> "Iterator[Callable[[Scores], None]]":
         yield show
 
 
-def _print_table(scores: "Scores", folder: Path) -> None:
+def _print_table(scores: "Scores", folder: Path | None) -> None:
     width = max(len(player.name) for player in scores.players) + 2
     print(f"{'player':<{width}}{'kills':>7}{'deaths':>8}{'score':>7}")
     for player in sorted(scores.players, key=lambda player: -player.score):
         print(f"{player.name:<{width}}{player.kills:>7}{player.deaths:>8}{player.score:>7}")
-    print(f"{scores.minutes:.3g} game minutes. Scores, learning curves and networks: {folder}")
+    where = f" Scores, learning curves and networks: {folder}" if folder else ""
+    print(f"{scores.minutes:.3g} game minutes.{where}")

@@ -4,6 +4,7 @@ import itertools
 import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -61,7 +62,7 @@ class Recorder:
     def close(self) -> None:
         file, self._file = self._file, None
         if file:
-            with file:
+            with suppress(OSError), file:  # On a full disk this would hide the error that `take` gave.
                 file.write(_END)
 
     def _create(self, map_name: str) -> BinaryIO:
