@@ -6,7 +6,7 @@ Names beyond those that an agent needs are imported on first use, so that `impor
 import importlib
 from typing import TYPE_CHECKING
 
-from cams._agent import Agent, Config, every, gather, on
+from cams._agent import Agent, Config, HostPath, every, gather, on
 from cams._errors import CamsError, Fatal, SocietyError
 from cams._messages import Answer, Event, Message, Retained, Seen
 
@@ -33,6 +33,7 @@ __all__ = [
     "Event",
     "Fatal",
     "Host",
+    "HostPath",
     "Launched",
     "Live",
     "Message",

@@ -4,7 +4,9 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
+
+import msgspec
 
 from cams._errors import Fatal
 from cams._files import node_folder
@@ -14,6 +16,11 @@ if TYPE_CHECKING:
     from cams._node.core import Core
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+STAYS_ON_HOST = msgspec.Meta(description="A path on the host that runs the node")
+HostPath = Annotated[str, STAYS_ON_HOST]
+"""A setting that names a place on the node's own host, such as a file that it writes. It never travels."""
 
 
 class Config(Frozen, forbid_unknown_fields=True):

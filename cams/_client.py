@@ -1,9 +1,10 @@
 """Looking at a launched society, and changing it while it plays."""
 
 import itertools
+import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,22 +25,23 @@ from cams._attention.requests import (
     Status,
     Stop,
 )
-from cams._attention.storage import failure_of
 from cams._errors import CamsError, SocietyError, unknown
 from cams._live import Wanted
-from cams._runs import LogReader, Run, all_runs, find_run
+from cams._runs import LogReader, Run, all_runs, by_name, find_run
 from cams._society.checks import check_layout
 from cams._society.interface import Interface
 from cams._society.loading import reference_to
 from cams._society.model import Node, Society, parse_links
 from cams._state import SavedState
 from cams._tap import ProcessTap
-from cams._wire.control import Trouble
+from cams._wire.control import Dismissal, Remark, Trouble
 from cams._wire.packets import encode
 
 _REPEAT_AFTER = 0.25
 _QUESTION_TIMEOUT = 30.0
 _CHANGE_TIMEOUT = 600.0
+_PROGRESS_EVERY = 2.0
+_log = logging.getLogger("cams")
 
 
 def connect(society: str | None = None) -> "Client":
@@ -48,7 +50,16 @@ def connect(society: str | None = None) -> "Client":
 
 
 def running_societies() -> list[str]:
-    return [run.name for run in all_runs() if run.is_running]
+    return list(by_name([run for run in all_runs() if run.is_running]))
+
+
+def report(remarks: Iterable[Remark], *, strict: bool) -> None:
+    """Log what was lost, but raise for the failures among it if `strict`."""
+    failures = []
+    for remark in remarks:
+        failures.append(remark.text) if strict and remark.is_failure else _log.warning("%s", remark.text)
+    if failures:
+        raise CamsError("\n".join(failures))
 
 
 class Client:
@@ -100,7 +111,7 @@ class Client:
     def apply(self, society: Society) -> None:
         """Move to `society`, touching only the nodes and links that differ."""
         check_layout(society)
-        self._ask(Apply(os.urandom(8).hex(), society), _CHANGE_TIMEOUT)
+        self._ask(Apply(os.urandom(8).hex(), society, folder=str(Path.cwd())), _CHANGE_TIMEOUT)
 
     def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
         """Add a node with its links, such as `("memory -> dodge -> action",)`, and any keys of its table."""
@@ -124,7 +135,7 @@ class Client:
             if (sender, receiver) not in society.links:
                 links = [" -> ".join(link) for link in society.links]
                 raise SocietyError(unknown("link", f"{sender} -> {receiver}", links))
-            return replace(society, links=tuple(link for link in society.links if link != (sender, receiver)))
+            return society.unlinked([(sender, receiver)])
 
         self._edit(edit)
 
@@ -140,7 +151,7 @@ class Client:
                 society = society.edited(node, agent=reference, command=(), inputs=(), outputs=())
             return society.edited(node, config=msgspec.to_builtins(settings))
 
-        self._edit(edit, swaps=(node,))
+        self._edit(edit, swaps=(node,), named=() if agent is None else (node,))
 
     def configure(self, node: str, /, **settings: Any) -> None:
         """Change settings. The node is swapped for itself, so `start` sees them too."""
@@ -185,28 +196,50 @@ class Client:
         """Stop a node, then start it from its checkpoint with its code as it is now."""
         self._edit(lambda society: society.edited(node), restarts=(node,))
 
-    def stop(self) -> None:
-        """End the society, and wait until its processes have gone."""
-        try:
-            self._ask(Stop())
-        except CamsError:
-            if self.running:
-                raise
+    def problems(self) -> tuple[str, ...]:
+        """Those of `ps`, or else those with which the society ended. It waits only a moment."""
+        with suppress(CamsError):
+            if status := self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).status:
+                return status.problems
+        return tuple(remark.text for remark in self.run.ending().remarks)
+
+    def stop(self, *, strict: bool = False) -> None:
+        """End the society, and wait until its processes have gone, for as long as state is arriving.
+
+        With `strict` it then raises if a node had failed for good, or if state was not saved.
+        """
+        dismissal = self.end()
         give_up_at = time.monotonic() + _QUESTION_TIMEOUT
         while self.running:
             if time.monotonic() > give_up_at:
                 raise CamsError(f"{self.run.name} is still stopping; see `cams logs`")
             time.sleep(0.01)
+        report(dismissal.remarks, strict=strict)
+
+    def end(self, timeout: float = _QUESTION_TIMEOUT) -> Dismissal:
+        """Have attention end the society, and hear how that went."""
+        try:
+            return self._ask(Stop(), timeout).dismissal or Dismissal()
+        except CamsError:
+            if self.running:
+                raise
+            return self.run.ending()
 
     def _edit(
-        self, edit: Callable[[Society], Society], swaps: tuple[str, ...] = (), restarts: tuple[str, ...] = ()
+        self,
+        edit: Callable[[Society], Society],
+        swaps: tuple[str, ...] = (),
+        restarts: tuple[str, ...] = (),
+        named: tuple[str, ...] = (),
     ) -> None:
         while True:
             current = self._ask(AskSociety())
             assert current.society is not None
             target = edit(current.society)
             check_layout(target)
-            request = Apply(os.urandom(8).hex(), target, current.revision, swaps, restarts)
+            request = Apply(
+                os.urandom(8).hex(), target, current.revision, swaps, restarts, named, str(Path.cwd())
+            )
             if not self._ask(request, _CHANGE_TIMEOUT).outdated:
                 return
 
@@ -214,22 +247,30 @@ class Client:
         frame, give_up_at = encode(request), time.monotonic() + timeout
         # Each repeat of a request for state costs the node a save, so they come ever more slowly.
         waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, AskState))
+        repeat_at, tell_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         with context.socket(zmq.DEALER) as socket:
             socket.linger, socket.reconnect_ivl, socket.immediate = 0, 10, 1
             socket.connect(self.run.attention)
-            while time.monotonic() < give_up_at:
-                if not self.running:
-                    trouble = failure_of(self.run) or Trouble(f"the society {self.run.name} has ended")
+            while (now := time.monotonic()) < give_up_at:
+                if not (self.running or socket.poll(0)):
+                    trouble = self.run.ending().trouble or Trouble(f"the society {self.run.name} has ended")
                     raise trouble.as_error()
-                if socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
+                if now >= repeat_at and socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
+                    repeat_at = now + next(waits)
                     with suppress(zmq.Again):
                         socket.send(frame, zmq.DONTWAIT)
-                if socket.poll(int(1000 * next(waits)) if socket.get(zmq.EVENTS) else 0):
-                    reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
-                    if reply.trouble:
-                        raise reply.trouble.as_error()
+                if not socket.poll(int(1000 * min(max(repeat_at - now, 0.0), _REPEAT_AFTER)) + 1):
+                    continue
+                reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
+                if reply.trouble:
+                    raise reply.trouble.as_error()
+                if reply.progress is None:
                     return reply
+                give_up_at = max(give_up_at, now + timeout)
+                if reply.progress and now >= tell_at:
+                    tell_at = now + _PROGRESS_EVERY
+                    _log.warning("%s", reply.progress)
         raise CamsError(f"attention gave no answer in {timeout:g} s; see `cams logs`")
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -14,14 +14,15 @@ from msgspec.structs import replace
 from cams._attention.desired import Desired
 from cams._attention.process import host_keys
 from cams._attention.storage import save_desired
-from cams._client import Client
+from cams._client import Client, report
 from cams._errors import CamsError
 from cams._live import Wanted
 from cams._runs import claim, socket_folder
 from cams._society.model import Society
 from cams._tap import ProcessTap
-from cams._wire.control import Dismissal, Trouble
+from cams._wire.control import Dismissal, Remark, Trouble
 
+_QUICK_STOP = 0.5
 _STOP_WITHIN = 20.0
 
 
@@ -31,6 +32,8 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
 
     The block begins when every node runs and every link is up. With `paused`, no node acts until
     `resume`, so a tap made before that misses nothing. No process outlives the caller, however it ends.
+
+    If at the end a node had failed for good or state was not saved, that is logged; with `strict`, raised.
     """
     host_keys(society)
     live = Launched(society)
@@ -42,8 +45,14 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
             live.wait()  # The cause of an early end says more than that there was one.
             raise
         yield live
+    except Exception:
+        strict = False  # The first error is the one to raise.
+        raise
     finally:
         live.stop()
+        report(live._remarks, strict=strict)
+        if strict and not live._has_raised:
+            live.wait(0)
 
 
 class Launched:
@@ -63,6 +72,8 @@ class Launched:
         self.client = Client(self._run)
         self._taps: list[ProcessTap] = []
         self._trouble: Trouble | None = None
+        self._remarks: tuple[Remark, ...] = ()
+        self._has_raised = False
         self._stopping = False
         self._ended = threading.Event()
         self._bootstrap = self._start_bootstrap()
@@ -91,17 +102,29 @@ class Launched:
         if not self._ended.wait(timeout):
             return False
         if self._trouble:
+            self._has_raised = True
             raise self._trouble.as_error()
         return True
 
     def stop(self) -> None:
+        """End the society, and wait for as long as state is arriving from other hosts."""
         self._stopping = True
         self._bootstrap.terminate()
-        if not self._ended.wait(_STOP_WITHIN):
-            self._bootstrap.kill()
-            self._ended.wait()
-        for tap in self._taps:
-            tap.close()
+        try:
+            if not self._ended.wait(_QUICK_STOP):
+                with suppress(CamsError):
+                    self.client.end(_STOP_WITHIN)
+                if not self._ended.wait(_STOP_WITHIN / 4):
+                    self._remarks = (Remark("the society did not stop, and was killed before all was saved"),)
+                    self._bootstrap.kill()
+                    self._ended.wait()
+        except KeyboardInterrupt:
+            raise CamsError(
+                f"{self.name} is still saving, and goes on with that; `cams stop` waits for it"
+            ) from None
+        finally:
+            for tap in self._taps:
+                tap.close()
 
     def _start_bootstrap(self) -> subprocess.Popen[bytes]:
         code = "from cams._bootstrap.process import main; main()"
@@ -130,7 +153,9 @@ class Launched:
                 if self._stopping:
                     self._bootstrap.terminate()
             if last_words:
-                self._trouble = msgspec.json.decode(last_words, type=Dismissal).trouble
+                dismissal = msgspec.json.decode(last_words, type=Dismissal)
+                self._trouble, self._remarks = dismissal.trouble, dismissal.remarks
+                self._run.write_ending(dismissal)
         finally:
             shutil.rmtree(self._run.sockets, ignore_errors=True)
             os.close(self._lock)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from cams._agent import Agent, Readable
-from cams._errors import SocietyError
+from cams._errors import CamsError, SocietyError
 from cams._files import node_folder
 from cams._live import Wanted
 from cams._messages import Event, Message, Retained, Seen, lineage
@@ -21,7 +21,18 @@ from cams._society.interface import make_config
 from cams._society.loading import load_agent
 from cams._society.model import Society
 from cams._society.wiring import Wiring, wire
-from cams._state import SavedState, capture, kept_path, read_state_of, revive, write_state
+from cams._state import (
+    CHECKPOINT_SHARE,
+    SavedState,
+    capture,
+    describe_failure,
+    has_state,
+    kept_path,
+    read_state_of,
+    revive,
+    sole_writer,
+    write_state,
+)
 
 
 class Runner:
@@ -42,6 +53,8 @@ class Runner:
         self._timers: list[Timers] = []
         self._gatherers: list[_Place] = []
         self._cleanup = ExitStack()
+        self._checkpoints_at: dict[str, float] = {}
+        """When each node with `keep` is next to be saved."""
 
     def __enter__(self) -> Self:
         society = self.society
@@ -58,6 +71,10 @@ class Runner:
             if interfaces[name].gathers:
                 self._gatherers.append(place)
         with ExitStack() as cleanup:
+            for name, place in active.items():
+                if society.nodes[name].keep and has_state(type(place.core.agent)):
+                    cleanup.enter_context(sole_writer(society.name, name))
+                    self._checkpoints_at[name] = time.monotonic() + society.nodes[name].checkpoint
             for place in active.values():
                 place.start(cleanup)
             self._cleanup = cleanup.pop_all()
@@ -72,9 +89,7 @@ class Runner:
         with self._cleanup:
             # After an agent's exception its state may be half changed, so the stored one stays.
             if kind is None or not issubclass(kind, Exception):
-                for name, node in self.society.nodes.items():
-                    if node.keep and not node.paused and (saved := self.state(name)):
-                        write_state(kept_path(self.society.name, name), saved)
+                self._checkpoint(math.inf)
 
     @property
     def running(self) -> bool:
@@ -139,6 +154,22 @@ class Runner:
             place.core.work()
             if not ready:
                 self._reach_next_deadline()
+        if self._checkpoints_at:
+            self._checkpoint(time.monotonic())
+
+    def _checkpoint(self, now: float) -> None:
+        failures = []
+        for name in [name for name, due_at in self._checkpoints_at.items() if due_at <= now]:
+            began, path = time.monotonic(), kept_path(self.society.name, name)
+            try:
+                if saved := self.state(name):
+                    write_state(path, saved)
+            except OSError as error:
+                failures.append(describe_failure(name, path, error))
+            wait = max(self.society.nodes[name].checkpoint, (time.monotonic() - began) / CHECKPOINT_SHARE)
+            self._checkpoints_at[name] = time.monotonic() + wait
+        if failures:
+            raise CamsError("\n".join(failures))
 
     def _reach_next_deadline(self) -> None:
         """Nothing more can come, so a tick that is still open need not wait."""

@@ -12,9 +12,11 @@ from pathlib import Path
 import msgspec
 
 from cams._errors import CamsError, SocietyError, unknown
-from cams._files import home
+from cams._files import home, write_atomically
+from cams._wire.control import Dismissal
 
 LOG_LIMIT = 4 << 20
+_SPARE_BYTES = 64 << 10
 _LONGEST_SOCKET_PARENT = 60
 """A socket's whole path holds 107 bytes."""
 
@@ -28,6 +30,8 @@ class Run(msgspec.Struct, frozen=True):
     folder: str
     sockets: str
     """A private folder for ipc endpoints, whose paths must be short."""
+    home: str = ""
+    """On a far host, the name of the one that launched."""
 
     @property
     def attention(self) -> str:
@@ -55,12 +59,42 @@ class Run(msgspec.Struct, frozen=True):
 
     def write_log(self, source: str, text: str) -> None:
         stamp = time.strftime("%H:%M:%S")
-        with suppress(OSError):  # A full disk must not stop the society.
+        self.append_to_log("".join(f"{stamp} {source}: {line}\n" for line in text.splitlines()))
+
+    def append_to_log(self, lines: str) -> None:
+        with suppress(OSError):  # A full disk must not stop the society; `disk_problems` tells of it.
             with self.log.open("a", encoding="utf-8") as file:
-                file.write("".join(f"{stamp} {source}: {line}\n" for line in text.splitlines()))
+                file.write(lines)
                 size = file.tell()
             if size > LOG_LIMIT:
                 self.log.replace(self.log.with_name("log.older"))
+
+    def clear_log(self) -> None:
+        for file in (self.log, self.log.with_name("log.older")):
+            file.unlink(missing_ok=True)
+
+    def disk_problems(self) -> list[str]:
+        with suppress(OSError):
+            if not shutil.disk_usage(self.folder).free:
+                return [f"the disk of {self.folder} is full, so the log has gaps; make room there"]
+        return []
+
+    def write_ending(self, dismissal: Dismissal) -> None:
+        """For whoever asks too late to hear it from attention. A spare file has kept room for it."""
+        with suppress(OSError):
+            Path(self.folder, "spare").unlink(missing_ok=True)
+            write_atomically(
+                Path(self.folder, "ending"), msgspec.json.encode((self.id, dismissal)), durable=False
+            )
+
+    def ending(self) -> Dismissal:
+        with suppress(OSError, msgspec.DecodeError):
+            run, dismissal = msgspec.json.decode(
+                Path(self.folder, "ending").read_bytes(), type=tuple[str, Dismissal]
+            )
+            if run == self.id:
+                return dismissal
+        return Dismissal()
 
 
 class LogReader:
@@ -97,11 +131,14 @@ def socket_folder() -> str:
     )
 
 
-def claim(society: str, sockets: str) -> tuple[Run, int]:
-    """Take the first free folder for this name. Returns the run and the descriptor of its lock."""
+def claim(society: str, sockets: str, identity: str = "", launcher: str = "") -> tuple[Run, int]:
+    """Take the first free folder for this name. Returns the run and the descriptor of its lock.
+
+    A far host gives the run's `identity` and the name of the host that launched it.
+    """
     for number in itertools.count(1):
         name = society if number == 1 else f"{society}-{number}"
-        folder = home() / "run" / name
+        folder = home() / "run" / (f"{name}@{launcher}" if launcher else name)
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         try:
@@ -110,28 +147,47 @@ def claim(society: str, sockets: str) -> tuple[Run, int]:
         except BlockingIOError:
             os.close(lock)
     shutil.rmtree(folder / "checkpoints", ignore_errors=True)
-    for leftover in ("log", "log.older", "desired"):
+    for leftover in ("log", "log.older", "desired", "ending"):
         (folder / leftover).unlink(missing_ok=True)
-    run = Run(name, os.urandom(4).hex(), str(folder), sockets)
-    (folder / "run.json").write_bytes(msgspec.json.encode(run))
+    if (earlier := _read_run(folder / "run.json")) and Path(earlier.sockets).name.startswith("cams-"):
+        shutil.rmtree(earlier.sockets, ignore_errors=True)  # Only a kill leaves them.
+    run = Run(name, identity or os.urandom(4).hex(), str(folder), sockets, launcher)
+    try:
+        (folder / "spare").write_bytes(os.urandom(_SPARE_BYTES))
+        write_atomically(folder / "run.json", msgspec.json.encode(run), durable=False)
+    except OSError as error:
+        os.close(lock)
+        error.filename = error.filename or str(folder)
+        raise
     return run, lock
 
 
 def all_runs() -> list[Run]:
     """Running and ended, the newest last."""
-    runs = []
-    for file in sorted(home().glob("run/*/run.json"), key=lambda file: file.stat().st_mtime):
-        with suppress(OSError, msgspec.DecodeError):
-            runs.append(msgspec.json.decode(file.read_bytes(), type=Run))
-    return runs
+    files = sorted(home().glob("run/*/run.json"), key=lambda file: file.stat().st_mtime)
+    return list(filter(None, map(_read_run, files)))
+
+
+def by_name(runs: list[Run]) -> dict[str, Run]:
+    """Where names clash, a run that another host launched is NAME@HOST."""
+    named: dict[str, Run] = {}
+    for run in sorted(runs, key=lambda run: bool(run.home)):
+        named[Path(run.folder).name if run.name in named else run.name] = run
+    return named
+
+
+def _read_run(file: Path) -> Run | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(file.read_bytes(), type=Run)
+    return None
 
 
 def find_run(name: str | None, *, or_ended: bool = False) -> Run:
     """The society of that name, or the only one that is running."""
     known = all_runs()
-    running = {run.name: run for run in known if run.is_running}
+    running = by_name([run for run in known if run.is_running])
     if or_ended and (name or not running):
-        running = {run.name: run for run in (known if name else known[-1:])}
+        running = by_name(known if name else known[-1:]) | running
     if not running:
         raise CamsError("no society is running; start one with `cams run SOCIETY`")
     if name is None and len(running) > 1:

@@ -1,8 +1,12 @@
 """An agent's saved state, and the checkpoint file that holds it."""
 
+import fcntl
+import logging
 import os
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +18,11 @@ from cams._files import node_folder, write_atomically
 from cams._wire.packets import MALFORMED
 
 STATE_LIMIT = 32 << 20
+CHECKPOINT_SHARE = 0.02
+"""The most of a node's time that its checkpoints take."""
 _MAGIC = b"CAMSSTATE"
 _FORMAT = 1
+_log = logging.getLogger("cams")
 
 
 class SavedState(msgspec.Struct, frozen=True):
@@ -75,6 +82,29 @@ def kept_path(society: str, node: str) -> Path:
     return node_folder(society, node) / "state.cams"
 
 
+@contextmanager
+def sole_writer(society: str, node: str) -> Iterator[None]:
+    """Hold the right to write a node's kept state. The lock goes with the process, however that ends."""
+    path = kept_path(society, node)
+    with ExitStack() as stack:
+        with suppress(OSError):  # Then the state cannot be written either, which is reported.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context(path.with_name(".state.lock").open("ab"))
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise SocietyError(
+                    f"another run of {society} is keeping what {node} learns, in {path}; "
+                    "end that run first, or give this society another name"
+                ) from None
+        yield
+
+
+def describe_failure(node: str, path: Path, error: Exception) -> str:
+    cause = error.strerror if isinstance(error, OSError) else error
+    return f"the state of {node} was not saved: cannot write {path} ({cause}); the checkpoint before it stays"
+
+
 def write_state(path: Path, saved: SavedState) -> None:
     """Store a checkpoint, keeping the last good one beside it."""
     body = msgspec.msgpack.encode(saved)
@@ -89,10 +119,13 @@ def write_state(path: Path, saved: SavedState) -> None:
 def read_state(path: Path) -> SavedState | None:
     """The checkpoint at `path`, or the one before it if that is torn. None if there never was one."""
     try:
-        saved = _read_whole(path) or _read_whole(_previous(path))
+        existed = path.exists()  # Asked first, since a running society may be about to write it.
+        saved = _read_whole(path)
+        if saved is None and (saved := _read_whole(_previous(path))):
+            _log.warning("%s is damaged or missing; using the checkpoint before it", path)
     except OSError as error:
         raise SocietyError(f"cannot read {error.filename}: {error.strerror}; mend or move it") from None
-    if saved is None and path.exists():
+    if saved is None and existed:
         raise SocietyError(f"{path} is damaged or is no cams checkpoint; move it away to start fresh")
     return saved
 

@@ -10,7 +10,6 @@ import msgspec
 import zmq
 
 from cams._attention.requests import Directory, Follow
-from cams._attention.storage import failure_of
 from cams._errors import CamsError
 from cams._live import Wanted
 from cams._messages import Event, Seen
@@ -68,7 +67,7 @@ class Wiretap:
         self._network.send(self._attention, Follow(tuple(self._wanted)))
         if not self._run.is_running:
             self._network.loop.drain(self._attention)
-            self.has_ended, self.trouble = True, self.trouble or failure_of(self._run)
+            self.has_ended, self.trouble = True, self.trouble or self._run.ending().trouble
 
     def _read_directory(self) -> None:
         directory = msgspec.msgpack.decode(self._attention.recv(), type=Directory)

@@ -5,18 +5,21 @@ Launching, adding, swapping, reconfiguring and moving are all the same change:
     starting   each candidate process imports and starts its agent, and says what types it has
     linking    candidates read from their senders, and receivers read from them, beside the old nodes
     handing    each old node freezes between two ticks; its successor restores the estate
-    settling   the change is committed; the successors act, the old stop, and all take their new plans
+    proving    the successors act, on probation, while the old nodes stay frozen and hold what they read
+    settling   the change is committed; new nodes begin, the old stop, and all take their new plans
 
-A failure before the commit drops the candidates, which have not acted, and the old nodes run on.
+A failure before the commit drops the candidates, and the old nodes run on from where they froze.
 """
 
 from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from cams._attention.desired import Change, Desired, Observed, Placement
+from cams._attention.desired import Change, Desired, Observed, Origin, Placement
+from cams._attention.origins import once_packed, origin_for, to_be_packed
 from cams._errors import SocietyError
-from cams._society.checks import check_layout, check_links
+from cams._society.addresses import join_address
+from cams._society.checks import check_layout, check_links, idle_links
 from cams._society.model import Node, Society
 from cams._wire.control import Report, Trouble
 
@@ -35,6 +38,8 @@ def begin(
     target: Society,
     swaps: Collection[str] = (),
     restarts: Collection[str] = (),
+    asker: Origin | None = None,
+    named: Collection[str] = (),
 ) -> Desired:
     """Start the smallest change that leads to `target`.
 
@@ -54,7 +59,13 @@ def begin(
             continue
         inherited = desired.society.nodes[name].config if current and name in swaps else {}
         desired, candidate = place(desired, name, node, target.host_of(name))
-        candidates[name] = replace(candidate, inherited=inherited, follows=current.id if current else "")
+        origin = origin_for(desired, name, node, asker, name in named)
+        candidate = replace(
+            candidate, inherited=inherited, follows=current.id if current else "", origin=origin
+        )
+        if current and name not in swaps and current.node.agent == node.agent:
+            candidate = replace(candidate, files=current.files)  # In case their host is lost.
+        candidates[name] = to_be_packed(candidate)
     restarts = tuple(name for name in restarts if name in target.nodes and name not in candidates)
     return replace(desired, change=Change(change_id, target, candidates, restarts))
 
@@ -81,6 +92,14 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
             welcomes = {name: reports[name].welcomes for name in successors}
             return replace(desired, change=replace(change, phase="handing", welcomes=welcomes))
         case "handing" if all(reports[name].state == "running" for name in successors):
+            return (
+                replace(desired, change=replace(change, phase="proving"))
+                if successors
+                else _commit(desired, change)
+            )
+        case "proving" if all(
+            _is_proven(reports[name], revisions[change.candidates[name].id]) for name in successors
+        ):
             return _commit(desired, change)
         case "settling" if _has_settled(desired, observed, revisions):
             return conclude(desired, change.id, None)
@@ -89,7 +108,20 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
 
 def conclude(desired: Desired, change_id: str, trouble: Trouble | None) -> Desired:
     results = dict(list(desired.results.items())[-_REMEMBERED_RESULTS:]) | {change_id: trouble}
+    if desired.change and desired.change.phase == "proving":
+        desired = _overtake(desired, desired.change)
     return replace(desired, change=None, results=results)
+
+
+def take_packed_files(desired: Desired, observed: Observed) -> Desired:
+    for placement in desired.everything_placed():
+        packed, trouble = once_packed(placement, desired, observed)
+        if packed is not placement:
+            change = desired.change
+            change = change and replace(change, candidates=_updated(change.candidates, packed))
+            desired = replace(desired, placements=_updated(desired.placements, packed), change=change)
+            return conclude(desired, change.id, trouble) if change and trouble else desired
+    return desired
 
 
 def all_linked(
@@ -105,6 +137,26 @@ def all_linked(
 
 def is_alive(desired: Desired, observed: Observed, placement: Placement) -> bool:
     return placement.host not in desired.lost and observed.report(placement).state in _ALIVE
+
+
+def _updated(placements: Mapping[str, Placement], new: Placement) -> dict[str, Placement]:
+    return {name: new if each.id == new.id else each for name, each in placements.items()}
+
+
+def _is_proven(report: Report, revision: int) -> bool:
+    return report.state == "finished" or (report.plan == revision and not report.is_unproven)
+
+
+def _overtake(desired: Desired, change: Change) -> Desired:
+    """A source that goes on must number its ticks above those that its failed successor opened."""
+    for name in change.candidates.keys() & desired.placements:
+        old = desired.placements[name]
+        if old.interface and old.interface.opens_ticks:
+            desired, later = place(desired, name, old.node, old.host)
+            desired = replace(
+                desired, placements=desired.placements | {name: replace(old, generation=later.generation)}
+            )
+    return desired
 
 
 def _same_process(old: Society, new: Society, name: str) -> bool:
@@ -138,9 +190,10 @@ def _trouble(desired: Desired, change: Change, observed: Observed) -> Trouble | 
         is_new = name in change.restarts or not candidate.follows
         if report.trouble and (report.state == "failed" or is_new):
             where = "" if candidate.host == desired.society.home else f" on host {candidate.host}"
-            return replace(report.trouble, text=f"{name} did not start{where}: {report.trouble.text}")
+            what = "failed on probation" if change.phase == "proving" else "did not start"
+            return replace(report.trouble, text=f"{name} {what}{where}: {report.trouble.text}")
         if (
-            change.phase == "handing"
+            change.phase in ("handing", "proving")
             and name in desired.placements
             and desired.placements[name].id != candidate.follows
         ):
@@ -162,7 +215,7 @@ def _blocked_link(desired: Desired, change: Change, observed: Observed) -> str:
             assert sender.interface is not None and sender.address is not None
             patience = sender.node.patience or sender.interface.patience
             if sender.host != reader.host and observed.change_age > patience + HOST_ANSWERS_WITHIN:
-                where = f"{desired.society.hosts[sender.host].advertised}:{sender.address.port}"
+                where = join_address(desired.society.hosts[sender.host].advertised, sender.address.port)
                 advice = "check that address and the firewall"
                 return f"{reader.name} on {reader.host} cannot read from {sender.name} at {where}; {advice}"
     return ""
@@ -180,8 +233,11 @@ def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Repo
             address=report.address,
         )
     placements = desired.placements | candidates
+    interfaces = {name: each.interface for name, each in placements.items() if each.interface}
+    target = replace(target, idle=target.idle + desired.society.idle)
+    target = replace(target, idle=idle_links(target, interfaces, desired.society.links, candidates))
     try:
-        check_links(target, {name: each.interface for name, each in placements.items() if each.interface})
+        check_links(target, interfaces)
     except SocietyError as error:
         return conclude(desired, change.id, Trouble(str(error), "input"))
     return replace(desired, change=replace(change, phase="linking", target=target, candidates=candidates))
@@ -192,12 +248,16 @@ def _commit(desired: Desired, change: Change) -> Desired:
     for name in change.restarts:
         old = desired.placements[name]
         desired, fresh = place(desired, name, target.nodes[name], old.host)
-        candidates[name] = replace(fresh, follows=old.id, interface=old.interface)
+        candidates[name] = to_be_packed(
+            replace(fresh, follows=old.id, interface=old.interface, origin=old.origin, files=old.files)
+        )
     placements = {name: candidates.get(name) or desired.placements[name] for name in target.nodes}
     for name, placement in placements.items():  # A node may have left a lost host since the change began.
         if placement.host != target.host_of(name):
             moved = desired.society.nodes[name]
             target = target.edited(name, host=moved.host, fallback=moved.fallback)
+        elif target.nodes[name].fallback and not placement.node.fallback:
+            placements[name] = to_be_packed(replace(placement, node=target.nodes[name]))
     return replace(
         desired,
         society=target,

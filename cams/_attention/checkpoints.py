@@ -3,11 +3,21 @@
 import logging
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from cams._errors import CamsError
 from cams._society.model import Society
-from cams._state import SavedState, kept_path, read_state, read_state_of, write_state
+from cams._state import (
+    SavedState,
+    describe_failure,
+    kept_path,
+    read_state,
+    read_state_of,
+    sole_writer,
+    write_state,
+)
+from cams._wire.control import Remark
 
 _log = logging.getLogger("cams")
 
@@ -22,11 +32,24 @@ class Checkpoints:
         self._latest: dict[str, dict[str, SavedState]] = {}
         self._unwritten: dict[tuple[Path, str], SavedState] = {}
         self._written: set[Path] = set()
-        self._last_error: type | None = None
+        self._failures: dict[tuple[Path, str], tuple[Remark, SavedState]] = {}
+        self._notices: dict[str, Remark] = {}
+        self._locks: dict[Path, ExitStack] = {}
         self._writer = ThreadPoolExecutor(1)
 
+    @property
+    def remarks(self) -> list[Remark]:
+        return [*(remark for remark, _ in list(self._failures.values())), *self._notices.values()]
+
+    def reclaim(self, society: Society) -> None:
+        """Take the locks that an earlier attention held. If one is taken, the next write says so."""
+        for node in society.nodes:
+            with suppress(CamsError):
+                self._lock(society, node)
+
     def get(self, society: Society, node: str, agent: str) -> SavedState | None:
-        """The latest from this class of agent, or from any if `agent` is empty."""
+        """The latest from this class of agent, or from any if that is empty. Raises if another keeps it."""
+        self._lock(society, node)
         for saved in reversed(self._latest.get(node, {}).values()):
             if agent in ("", saved.agent):
                 return saved
@@ -36,13 +59,21 @@ class Checkpoints:
 
     def put(self, society: Society, node: str, saved: SavedState) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})
-        if society.nodes[node].keep and not self._may_keep and not latest:
-            _log.warning("what %s learns is not kept: another %s runs; use --name", node, society.name)
+        keep = society.nodes[node].keep
+        if keep and not self._may_keep and node not in self._notices:
+            text = f"what {node} learns is not kept: another {society.name} runs; use --name"
+            self._notices[node] = Remark(text, is_failure=False)
+            _log.warning("%s", text)
         is_news = latest.pop(saved.agent, None) != saved
         latest[saved.agent] = saved
+        try:
+            self._lock(society, node)
+        except CamsError as error:
+            self._fail(path, node, saved, error)
+            return
         if is_news or path not in self._written:
             self._unwritten[path, saved.agent] = saved
-            self._writer.submit(self._write, path, saved.agent)
+            self._writer.submit(self._write, path, node, saved.agent)
 
     def forget(self, node: str) -> None:
         """A node that is added later under a removed one's name starts fresh, unless it has `keep`."""
@@ -50,7 +81,21 @@ class Checkpoints:
         self._writer.submit(shutil.rmtree, self._folder / node, ignore_errors=True).result()
 
     def close(self) -> None:
+        """Finish writing. What failed earlier is tried once more, since there may be room by now."""
         self._writer.shutdown()
+        for (path, agent), (_, saved) in list(self._failures.items()):
+            if path in self._locks:
+                self._unwritten[path, agent] = saved
+                self._write(path, path.parent.name, agent)
+        for lock in self._locks.values():
+            lock.close()
+
+    def _lock(self, society: Society, node: str) -> None:
+        path = self._path(society, node)
+        if path == kept_path(society.name, node) and path not in self._locks:
+            lock = ExitStack()
+            lock.enter_context(sole_writer(society.name, node))
+            self._locks[path] = lock
 
     def _path(self, society: Society, node: str) -> Path:
         return (
@@ -59,15 +104,19 @@ class Checkpoints:
             else self._folder / node / "state.cams"
         )
 
-    def _write(self, path: Path, agent: str) -> None:
+    def _write(self, path: Path, node: str, agent: str) -> None:
         if saved := self._unwritten.pop((path, agent), None):
             try:
                 write_state(path, saved)
             except (OSError, CamsError) as error:
-                self._written.discard(path)
-                if type(error) is not self._last_error:
-                    _log.error("cannot write %s (%s); the checkpoint before it stays", path, error)
-                self._last_error = type(error)
+                self._fail(path, node, saved, error)
             else:
                 self._written.add(path)
-                self._last_error = None
+                self._failures.pop((path, agent), None)
+
+    def _fail(self, path: Path, node: str, saved: SavedState, error: Exception) -> None:
+        self._written.discard(path)
+        text = describe_failure(node, path, error)
+        if (path, saved.agent) not in self._failures:
+            _log.error("%s", text)
+        self._failures[path, saved.agent] = (Remark(text), saved)

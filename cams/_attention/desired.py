@@ -7,8 +7,16 @@ import msgspec
 
 from cams._society.interface import Interface
 from cams._society.model import Node, Society
-from cams._wire.control import Address, Process, Report, Trouble
+from cams._wire.control import Address, Packed, Process, Remark, Report, Trouble
 from cams._wire.packets import Position
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """Where a node's own files are."""
+
+    host: str
+    folder: str = ""
+    """The working folder there, if not the launcher's."""
 
 
 class Placement(msgspec.Struct, frozen=True):
@@ -24,6 +32,10 @@ class Placement(msgspec.Struct, frozen=True):
     """The id of the placement that this one replaced in good order, whose last checkpoint still counts."""
     interface: Interface | None = None
     address: Address | None = None
+    origin: Origin | None = None
+    files: str = ""
+    """The manifest of its files, as they were last packed."""
+    awaits_packing: bool = False
 
     @property
     def agent_class(self) -> str:
@@ -38,13 +50,14 @@ class Change(msgspec.Struct, frozen=True):
     candidates: dict[str, Placement]
     """New processes, by node: for nodes that are added, swapped, reconfigured or moved."""
     restarts: tuple[str, ...] = ()
-    phase: Literal["starting", "linking", "handing", "settling"] = "starting"
+    phase: Literal["starting", "linking", "handing", "proving", "settling"] = "starting"
     welcomes: dict[str, dict[str, Position]] = {}
     """For each candidate, the point from which it has every packet of each of its peers."""
 
 
 class Ending(msgspec.Struct, frozen=True):
     trouble: Trouble | None = None
+    remarks: tuple[Remark, ...] = ()
 
 
 class Desired(msgspec.Struct, frozen=True):
@@ -78,6 +91,9 @@ class HostView(msgspec.Struct):
     problem: str = ""
     """Why it cannot be used, if that is known."""
     closing: bool = False
+    round_trip: float | None = None
+    packed: dict[str, Packed] = {}
+    remarks: list[Remark] = []
 
 
 class Observed(msgspec.Struct):

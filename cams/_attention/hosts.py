@@ -1,14 +1,32 @@
 """Attention's connection to one bootstrap."""
 
+import statistics
+import time
+from collections import deque
 from collections.abc import Callable
 
 import msgspec
 import zmq
 
 from cams._attention.desired import HostView
-from cams._wire.control import PROTOCOL, Census, Control, Parcel
-from cams._wire.network import Network
-from cams._wire.packets import MALFORMED
+from cams._runs import LogReader
+from cams._travel.exchange import Exchange
+from cams._wire.control import (
+    PROTOCOL,
+    Cargo,
+    Census,
+    Contents,
+    Control,
+    Dismissal,
+    Lines,
+    Parcel,
+    Ping,
+    Relayed,
+    Want,
+)
+from cams._wire.courier import Courier, CourierMessage, Shipment
+from cams._wire.network import UNLIMITED, Network
+from cams._wire.packets import MALFORMED, encode
 
 _REDIAL_AFTER = 1.0
 _UNTRUSTED = "does not trust this machine's key; run `cams keys` here, then `cams keys trust NAME KEY` there"
@@ -16,7 +34,9 @@ _WRONG_KEY = (
     "broke off the handshake: its key is not the one trusted here under that name, "
     "or it is no `cams host`; compare `cams keys` on both machines"
 )
-_decode = msgspec.msgpack.Decoder(Census | Parcel).decode
+_OTHER_VERSION = "speaks another version of the protocol; install the same cams on both machines"
+_decode = msgspec.msgpack.Decoder(Census | Ping | CourierMessage).decode
+_decode_cargo = msgspec.msgpack.Decoder(Cargo).decode
 
 
 class HostLink:
@@ -26,8 +46,16 @@ class HostLink:
         endpoint: str,
         key: str,
         clock: Callable[[], float],
-        on_message: Callable[[Census | Parcel], None],
+        on_message: Callable[[Census | Parcel | Relayed], None],
+        open_log: Callable[[], LogReader],
     ) -> None:
+        self._is_local = endpoint.startswith("ipc:")
+        self.courier = Courier(self.send, self._take, clock, is_local=self._is_local)
+        self.exchange = Exchange(self.courier, clock)
+        self._open_log = open_log
+        self._log: LogReader | None = None
+        self._lines: Shipment | None = None
+        self._round_trips: deque[float] = deque(maxlen=5)
         self._view = HostView()
         self._network = network
         self._endpoint, self._key = endpoint, key
@@ -35,6 +63,7 @@ class HostLink:
         self._on_message = on_message
         self._heard_at = clock()
         self._must_redial = False
+        self._is_fresh = True
         self._broken_handshakes = 0
         self._dial()
         network.loop.every(_REDIAL_AFTER, self._redial)
@@ -47,9 +76,29 @@ class HostLink:
     def send(self, message: Control) -> bool:
         return self._network.send(self._socket, message)
 
+    def ship(self, key: str, cargo: Cargo) -> Shipment:
+        return self.courier.send(key, encode(cargo))
+
+    def beat(self) -> None:
+        """For a far host: measure the way there, and keep its copy of the log up to date."""
+        self.send(Ping(time.monotonic()))
+        if self._view.session and (self._lines is None or self._lines.is_done):
+            self._send_log()
+
+    def dismiss(self, dismissal: Dismissal) -> Shipment:
+        self._send_log()
+        return self.courier.send("~log", encode(dismissal), is_routine=True)
+
+    def _send_log(self) -> None:
+        are_all, self._log = self._log is None, self._log or self._open_log()
+        if (lines := self._log.new_lines()) or are_all:
+            self._lines = self.courier.send("~log", encode(Lines(lines, are_all)), is_routine=True)
+
     def _dial(self) -> None:
         # With `immediate`, orders given while the host is away are dropped, not delivered late.
         self._socket = self._network.socket(zmq.DEALER, immediate=1, linger=200)
+        if self._is_local:
+            self._socket.maxmsgsize = UNLIMITED
         self._monitor = self._network.monitor(self._socket, zmq.EVENT_ALL, self._on_event)
         self._network.connect(self._socket, self._endpoint, self._key)
         self._network.loop.read(self._socket, self._read)
@@ -67,6 +116,7 @@ class HostLink:
         view = self._view
         if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
             view.connected, view.problem, self._broken_handshakes = True, "", 0
+            self._is_fresh = True
         elif event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             view.problem = _UNTRUSTED
         elif event in (zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL, zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL):
@@ -80,23 +130,42 @@ class HostLink:
         try:
             message = _decode(self._socket.recv())
         except MALFORMED:
+            self._view.problem = _OTHER_VERSION
+            return
+        if isinstance(message, Census) and message.protocol != PROTOCOL:
             self._view.problem = (
-                "speaks another version of the protocol; install the same cams on both machines"
+                f"speaks version {message.protocol} of the protocol, not version {PROTOCOL}; "
+                "install the same cams on both"
             )
             return
-        if isinstance(message, Census):
-            if message.protocol != PROTOCOL:
-                self._view.problem = (
-                    f"speaks version {message.protocol} of the protocol, not version {PROTOCOL}; "
-                    "install the same cams on both"
-                )
-                return
-            view = self._view
-            view.session, view.processes, view.closing, view.problem = (
-                message.session,
-                message.processes,
-                message.closing,
-                "",
-            )
         self._heard_at = self._clock()
-        self._on_message(message)
+        match message:
+            case Census():
+                self._count(message)
+            case Ping(sent_at):
+                self._round_trips.append(time.monotonic() - sent_at)
+                self._view.round_trip = statistics.median(self._round_trips)
+            case _:
+                self.courier.receive(message)
+
+    def _count(self, census: Census) -> None:
+        view = self._view
+        if census.session != view.session:
+            self._log = None
+        view.session, view.processes, view.closing = census.session, census.processes, census.closing
+        view.packed, view.remarks, view.problem = census.packed, census.remarks, ""
+        if self._is_fresh:  # Only now does the bootstrap know whose connection this is.
+            self._is_fresh = False
+            self.courier.resend()
+        self._on_message(census)
+
+    def _take(self, frame: bytes) -> None:
+        try:
+            cargo = _decode_cargo(frame)
+        except MALFORMED:
+            self._view.problem = _OTHER_VERSION
+            return
+        if isinstance(cargo, Want | Contents):
+            self.exchange.receive(cargo)
+        elif isinstance(cargo, Parcel | Relayed):
+            self._on_message(cargo)

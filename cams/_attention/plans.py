@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import replace
 
 from cams._attention.desired import Desired, Placement
+from cams._society.addresses import join_address
 from cams._society.model import Society
 from cams._society.wiring import Wiring, wire
 from cams._wire.control import Assignment, Peer, Plan
@@ -33,15 +34,26 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
         )
 
     wirings = _wire(society, desired.placements)
+    targeted = _wire(pending.target, desired.placements | joining) if pending and joining else {}
+    # During a probation the successors play in the new society, which nodes that are added have yet to join.
+    successors = {name: each for name, each in candidates.items() if name in desired.placements}
+    interim = (
+        _wire(pending.target, desired.placements | successors)
+        if pending and pending.phase == "proving"
+        else {}
+    )
     for name, placement in desired.placements.items():
         node = society.nodes[name]
-        made = plan(placement, wirings[name], node.paused) if name in wirings else None
+        wiring = wirings.get(name) if name in successors else interim.get(name, wirings.get(name))
+        made = plan(placement, wiring, node.paused) if wiring else None
         if made and pending and name in pending.welcomes:
             made.heir, made.welcomes = candidates[name].id, pending.welcomes[name]
         by_host[placement.host].append(_assignment(replace(placement, node=node), made, on_trial=False))
-    wirings = _wire(pending.target, desired.placements | joining) if pending and joining else {}
     for name, placement in candidates.items():
-        made = plan(placement, wirings[name], placement.node.paused) if name in wirings else None
+        wiring = interim.get(name, targeted.get(name))
+        made = plan(placement, wiring, placement.node.paused) if wiring else None
+        if made:
+            made.on_trial, made.on_probation = name not in interim, name in interim and not made.paused
         by_host[placement.host].append(_assignment(placement, made, on_trial=True))
     return by_host
 
@@ -55,7 +67,7 @@ def peers(
         if sender.address and sender.host == reader_host:
             found.append(Peer(sender.name, sender.id, sender.address.ipc))
         elif sender.address and sender.address.port:
-            endpoint = f"tcp://{society.hosts[sender.host].advertised}:{sender.address.port}"
+            endpoint = f"tcp://{join_address(society.hosts[sender.host].advertised, sender.address.port)}"
             found.append(Peer(sender.name, sender.id, endpoint, keys[sender.host]))
     return tuple(found)
 
@@ -66,8 +78,9 @@ def _wire(society: Society, placements: Mapping[str, Placement]) -> dict[str, Wi
 
 def _assignment(placement: Placement, plan: Plan | None, *, on_trial: bool) -> Assignment:
     if plan:
-        plan.on_trial = on_trial
+        plan.generation = placement.generation
         plan.revision = zlib.crc32(encode(plan)) + 1
+    at_origin = placement.origin if placement.origin and placement.origin.host == placement.host else None
     return Assignment(
         placement.id,
         placement.name,
@@ -76,4 +89,6 @@ def _assignment(placement: Placement, plan: Plan | None, *, on_trial: bool) -> A
         placement.inherited,
         on_trial,
         plan,
+        None if placement.awaits_packing else "" if at_origin else placement.files,
+        at_origin.folder if at_origin else "",
     )

@@ -2,19 +2,21 @@
 
 import logging
 import os
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import msgspec
-import zmq
-from msgspec.structs import replace
 
 from cams._attention import changes, plans
+from cams._attention.callers import Caller, Callers
 from cams._attention.checkpoints import Checkpoints
-from cams._attention.desired import Desired, Ending, Observed, Placement
+from cams._attention.desired import Desired, Ending, Observed, Origin
+from cams._attention.estates import Estates
 from cams._attention.hosts import HostLink
-from cams._attention.reconcile import has_ended, reconcile, to_set_running
+from cams._attention.origins import packing_for
+from cams._attention.reconcile import end, has_ended, reconcile, to_set_running, unsaved
 from cams._attention.requests import (
     Apply,
     AskSociety,
@@ -27,12 +29,12 @@ from cams._attention.requests import (
     Reply,
     Stop,
 )
-from cams._attention.status import status_of
+from cams._attention.status import Blame, describe_transfer, status_of
 from cams._attention.storage import load_desired, save_desired
 from cams._errors import CamsError, unknown
-from cams._node.core import Counts
-from cams._runs import Run
+from cams._runs import LogReader, Run
 from cams._society.model import Society
+from cams._travel import store
 from cams._wire import keys
 from cams._wire.control import (
     HEARTBEAT,
@@ -40,20 +42,19 @@ from cams._wire.control import (
     Birth,
     Census,
     Checkpoint,
-    Control,
     Dismissal,
-    Estate,
     Orders,
     Parcel,
+    Relayed,
+    Remark,
     Save,
     Trouble,
 )
 from cams._wire.loop import Stopwatch
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED
 
-_RESEND_AFTER = 1.0
-_decode = msgspec.msgpack.Decoder(ClientRequest).decode
+_FAREWELL_WITHIN = 2.0
+_FOLLOWER_LEASE = 60.0
 _log = logging.getLogger("cams")
 
 
@@ -77,43 +78,72 @@ class _Attention:
         self._desired = load_desired(run)
         society = self._desired.society
         self._checkpoints = Checkpoints(Path(run.folder, "checkpoints"), may_keep=run.name == society.name)
+        self._checkpoints.reclaim(society)
         self._keys = host_keys(society)
         self._assignments = plans.assignments(self._desired, self._keys)
         self._links = {host: self._connect(host) for host in self._assignments}
+        self._far = [link for host, link in self._links.items() if host != society.home]
+        self._estates = Estates(self._checkpoints, self._links)
+        self._callers = Callers(self._network, run.attention, society.home, self._links, self._serve)
+        self._blame = Blame()
         self._orders: dict[str, Orders] = {}
         self._phase_began = self._clock()
-        self._counts: dict[str, tuple[str, Counts]] = {}
-        self._leaving: dict[str, tuple[Society, str]] = {}
-        """Removed nodes whose last checkpoint is still to be kept, by id."""
-        self._estate_sent_at: dict[str, float] = {}
-        self._applying: dict[bytes, Apply] = {}
-        self._awaiting_status: set[bytes] = set()
-        self._followers: dict[bytes, tuple[tuple[str, ...], Directory | None]] = {}
-        self._clients = self._network.socket(zmq.ROUTER, router_mandatory=1, router_handover=1, linger=200)
-        self._clients.bind(run.attention)
-        self._network.loop.read(self._clients, self._serve)
-        self._network.loop.every(HEARTBEAT, self._orders.clear)
+        self._fetched: set[str] = set()
+        self._dismissal: Dismissal | None = None
+        self._applying: dict[Caller, Apply] = {}
+        self._awaiting_status: set[Caller] = set()
+        self._stoppers: set[Caller] = set()
+        self._followers: dict[Caller, tuple[tuple[str, ...], Directory | None, float]] = {}
+        self._network.loop.every(HEARTBEAT, self._beat)
 
     def run(self) -> None:
         while not has_ended(self._desired, self._observe()):
             self._network.loop.turn()
             self._decide()
+            self._fetch_files()
             self._give_orders()
             self._answer_clients()
-        ending = self._desired.ending or Ending()
-        self._checkpoints.close()
-        for client in self._followers:
-            self._reply(client, Directory((), ending))
-        self._links[self._desired.society.home].send(Dismissal(ending.trouble))
+        self._dismiss()
         while True:  # The bootstrap ends this process; an exit of its own would look like a crash.
             self._network.loop.turn()
+
+    def _dismiss(self) -> None:
+        desired = self._desired
+        ending = desired.ending or Ending()
+        self._checkpoints.close()
+        remarks = (*ending.remarks, *unsaved(desired, self._observe()), *self._checkpoints.remarks)
+        self._dismissal = dismissal = Dismissal(ending.trouble, remarks)
+        self._run.write_ending(dismissal)
+        for remark in remarks:
+            self._run.write_log("attention", remark.text)
+        for caller in self._followers:
+            self._callers.reply(caller, Directory((), ending))
+        for caller in self._stoppers:
+            self._callers.reply(caller, Reply(dismissal=dismissal))
+        farewells = [link.dismiss(dismissal) for link in self._far if link.view.connected]
+        give_up_at = time.monotonic() + _FAREWELL_WITHIN
+        while not all(each.is_done for each in farewells) and time.monotonic() < give_up_at:
+            self._network.loop.turn(give_up_at)
+        self._links[desired.society.home].send(dismissal)
 
     def _connect(self, host: str) -> HostLink:
         society = self._desired.society
         endpoint = self._run.bootstrap if host == society.home else society.hosts[host].endpoint
-        return HostLink(
-            self._network, endpoint, self._keys.get(host, ""), self._clock, partial(self._hear, host)
-        )
+        hear, log = partial(self._hear, host), partial(LogReader, self._run)
+        return HostLink(self._network, endpoint, self._keys.get(host, ""), self._clock, hear, log)
+
+    def _beat(self) -> None:
+        self._orders.clear()
+        for link in self._links.values():
+            link.courier.advance()
+        for link in self._far:
+            link.beat()
+        if self._progress():  # Time limits are for what is stuck, not for what is slow.
+            self._phase_began = self._clock()
+
+    def _progress(self) -> str:
+        transfers = [(host, each) for host, link in self._links.items() for each in link.courier.transfers]
+        return "; ".join(filter(None, (describe_transfer(*each) for each in transfers)))
 
     def _observe(self) -> Observed:
         return Observed(
@@ -131,36 +161,46 @@ class _Attention:
             following := reconcile(self._desired, self._observe(), self._revisions())
         ) != self._desired or (following := self._begin_next_change()) != self._desired:
             self._want(following)
+        for placement in to_set_running(self._desired, self._observe(), self._revisions()):
+            self._estates.bequeath(self._desired, placement)
+        for candidate in self._desired.change.candidates.values() if self._desired.change else ():
+            if text := self._estates.refused.get(candidate.id):
+                self._fail_change(Trouble(text, "input"))
         if self._desired != before:
             self._save()
-        for placement in to_set_running(self._desired, self._observe(), self._revisions()):
-            self._send_estate(placement, None)
 
     def _begin_next_change(self) -> Desired:
         desired = self._desired
         if desired.change is None and desired.ending is None:
-            for request in self._applying.values():
+            for caller, request in self._applying.items():
                 if request.id not in desired.results and request.revision in (None, desired.revision):
+                    asker = Origin(caller.host, "" if caller.host == desired.society.home else request.folder)
                     return changes.begin(
-                        desired, request.id, request.society, request.swaps, request.restarts
+                        desired,
+                        request.id,
+                        request.society,
+                        request.swaps,
+                        request.restarts,
+                        asker,
+                        request.named,
                     )
         return desired
+
+    def _fail_change(self, trouble: Trouble) -> None:
+        if change := self._desired.change:
+            self._want(changes.conclude(self._desired, change.id, trouble))
 
     def _want(self, desired: Desired) -> None:
         before, self._desired = self._desired, desired
         self._assignments = plans.assignments(desired, self._keys)
-        if (before.change and before.change.phase) != (desired.change and desired.change.phase):
+        self._estates.follow(before, desired)
+        phases = [(each.change and each.change.phase, bool(each.ending)) for each in (before, desired)]
+        if phases[0] != phases[1]:
             self._phase_began = self._clock()
         for host in {*before.lost} ^ {*desired.lost}:
             _log.warning("host %s is %s", host, "lost" if host in desired.lost else "back")
         for name, old in before.placements.items():
-            new = desired.placements.get(name)
-            if new is None:
-                self._checkpoints.forget(name)
-                self._counts.pop(name, None)
-                if before.society.nodes[name].keep:
-                    self._leaving[old.id] = (before.society, name)
-            elif new.id != old.id:
+            if (new := desired.placements.get(name, old)).id != old.id:
                 _log.info("%s is now %s on %s", name, new.node.agent or new.node.command[0], new.host)
 
     def _save(self) -> None:
@@ -169,145 +209,130 @@ class _Attention:
         except OSError as error:
             _log.error("cannot save the society (%s); if attention dies now, this change is lost", error)
 
+    def _fetch_files(self) -> None:
+        """Files from a far host go through this one, which can then serve them if that host is lost."""
+        for each in self._desired.everything_placed():
+            if each.files and each.files not in self._fetched and each.origin:
+                exchange = self._links[each.origin.host].exchange
+                if exchange.error:
+                    self._fail_change(Trouble(f"host {self._desired.society.home} {exchange.error}"))
+                    exchange.error = ""
+                elif exchange.may_ask and (missing := store.missing(each.files, or_in_place=False)):
+                    exchange.ask(missing)
+                elif exchange.may_ask:
+                    self._fetched.add(each.files)
+                    self._orders.clear()  # So that the bootstrap here looks again.
+
     def _give_orders(self) -> None:
         desired = self._desired
         society = desired.society
         for host, link in self._links.items():
             orders = Orders(
-                PROTOCOL, desired.run, society.name, desired.sessions.get(host, ""), self._assignments[host]
+                PROTOCOL,
+                desired.run,
+                society.name,
+                desired.sessions.get(host, ""),
+                self._assignments[host],
+                name=self._run.name,
+                home=society.home,
+                attention=self._restarts,
+                is_ending=desired.ending is not None,
+                packing=packing_for(host, desired),
             )
             if here := society.hosts.get(host):
                 orders.networked, orders.bind, orders.ports = True, here.bind or here.advertised, here.ports
             if orders != self._orders.get(host) and link.send(orders):
                 self._orders[host] = orders
 
-    def _hear(self, host: str, message: Census | Parcel) -> None:
+    def _hear(self, host: str, message: Census | Parcel | Relayed) -> None:
         desired = self._desired
-        if isinstance(message, Census):
-            for source, text in message.output:
-                self._run.write_log(source, text)
-            for name, process in message.processes.items():
-                current = desired.placements.get(process.name)
-                if current and current.id == name and process.report.state in ("running", "failed"):
-                    self._counts[process.name] = (name, process.report.counts)
-            return
-        content = message.content
-        if message.id in self._leaving and isinstance(content, Checkpoint) and content.state:
-            self._checkpoints.put(*self._leaving[message.id], content.state)
-        placement = next(
-            (each for each in desired.placements.values() if message.id in (each.id, each.follows)), None
-        )
-        if placement is None or isinstance(content, Save):
-            return  # From a stale copy.
-        is_superseded = message.id != placement.id and self._observe().report(placement).state == "running"
-        if content.state and not is_superseded:
-            self._checkpoints.put(desired.society, placement.name, content.state)
-        if isinstance(content, Checkpoint):
-            if content.token:
-                self._reply(bytes.fromhex(content.token), Reply(state=content.state, tick=content.tick))
-        elif (change := desired.change) and change.phase == "handing":
-            successor = change.candidates.get(placement.name)
-            if successor and successor.id == content.heir:
-                self._send_estate(successor, content)
+        match message:
+            case Census():
+                for source, text in message.output:
+                    self._run.write_log(source, text)
+                self._estates.count(desired, message)
+                self._blame.follow(desired, self._observe())
+            case Relayed(client, frame):
+                self._callers.hear(Caller(host, client), frame)
+            case Parcel(content=content) if not self._dismissal:
+                is_current = self._estates.receive(desired, self._observe(), message)
+                if is_current and isinstance(content, Checkpoint) and content.token:
+                    reply = Reply(state=content.state, tick=content.tick)
+                    self._callers.reply(Caller.of_token(content.token), reply)
 
-    def _send_estate(self, placement: Placement, estate: Estate | None) -> None:
-        """Pass on a predecessor's estate, or make one from the last checkpoint."""
-        now = self._clock()
-        self._estate_sent_at = {
-            name: at for name, at in self._estate_sent_at.items() if now - at < _RESEND_AFTER
-        }
-        if placement.id in self._estate_sent_at:
-            return
-        if estate is None:
-            counted_for, counts = self._counts.get(placement.name, (placement.id, Counts()))
-            estate = Estate(counts=replace(counts, restarts=counts.restarts + (counted_for != placement.id)))
-        # An agent that is swapped back in finds its own state again, and so cannot overwrite it with none.
-        if estate.state is None or estate.state.agent != placement.agent_class:
-            try:
-                estate.state = self._checkpoints.get(
-                    self._desired.society, placement.name, placement.agent_class
-                )
-            except (CamsError, OSError) as error:
-                self._estate_sent_at[placement.id] = now
-                _log.error("%s cannot start: %s", placement.name, error)
-                if change := self._desired.change:
-                    self._want(changes.conclude(self._desired, change.id, Trouble(str(error), "input")))
-                    self._save()
-                return
-        if self._links[placement.host].send(Parcel(self._desired.run, placement.id, estate)):
-            self._estate_sent_at[placement.id] = now
-
-    def _serve(self) -> None:
-        client, *_, frame = self._clients.recv_multipart()
-        desired = self._desired
-        try:
-            request = _decode(frame)
-        except MALFORMED as error:
-            self._reply(client, Reply(Trouble(f"attention cannot read the request: {error}", "input")))
-            return
+    def _serve(self, caller: Caller, request: ClientRequest) -> None:
+        desired, reply = self._desired, partial(self._callers.reply, caller)
         match request:
             case AskStatus():
-                self._awaiting_status.add(client)
+                self._awaiting_status.add(caller)
             case AskSociety():
                 interfaces = {
                     name: each.interface for name, each in desired.placements.items() if each.interface
                 }
-                self._reply(
-                    client, Reply(society=desired.society, revision=desired.revision, interfaces=interfaces)
-                )
+                reply(Reply(society=desired.society, revision=desired.revision, interfaces=interfaces))
             case AskState(node):
-                self._fetch_state(client, node)
+                self._fetch_state(caller, node)
             case Apply():
-                self._applying[client] = request
+                self._applying[caller] = request
+                if progress := self._progress():
+                    reply(Reply(progress=progress))
             case Follow(nodes):
-                self._followers[client] = (nodes, None)
+                self._followers[caller] = (nodes, None, self._clock())
+            case Stop() if self._dismissal:
+                reply(Reply(dismissal=self._dismissal))
             case Stop():
-                self._want(replace(desired, ending=desired.ending or Ending()))
-                self._save()
-                self._reply(client, Reply())
+                if not desired.ending:
+                    self._want(end(desired, self._observe()))
+                    self._save()
+                self._stoppers.add(caller)
+                reply(Reply(progress=self._progress()))
 
-    def _fetch_state(self, client: bytes, node: str) -> None:
-        desired = self._desired
+    def _fetch_state(self, caller: Caller, node: str) -> None:
+        desired, reply = self._desired, partial(self._callers.reply, caller)
         placement = desired.placements.get(node)
         if placement is None:
-            self._reply(client, Reply(Trouble(unknown("node", node, desired.placements), "input")))
+            reply(Reply(Trouble(unknown("node", node, desired.placements), "input")))
         elif placement.host in desired.lost or self._observe().report(placement).state == "failed":
             with suppress(CamsError, OSError):
-                self._reply(
-                    client, Reply(state=self._checkpoints.get(desired.society, node, placement.agent_class))
-                )
+                reply(Reply(state=self._checkpoints.get(desired.society, node, placement.agent_class)))
+        elif any(each.key == node for each in self._links[placement.host].courier.transfers):
+            reply(Reply(progress=self._progress()))
         else:
-            self._links[placement.host].send(Parcel(desired.run, placement.id, Save(client.hex())))
+            self._links[placement.host].ship("~save", Parcel(desired.run, placement.id, Save(caller.token)))
 
     def _answer_clients(self) -> None:
         desired, observed = self._desired, self._observe()
-        for client, request in list(self._applying.items()):
+        for caller, request in list(self._applying.items()):
             if reply := _verdict(desired, request):
-                self._reply(client, reply)
-                del self._applying[client]
+                self._callers.reply(caller, reply)
+                del self._applying[caller]
         # Just after a restart, attention has nothing true to say until the hosts have spoken.
         if self._awaiting_status and all(
             view.session or view.silence > 1 for view in observed.hosts.values()
         ):
+            attention = AttentionStatus(os.getpid(), self._restarts)
             status = status_of(
-                self._run.name, desired, observed, AttentionStatus(os.getpid(), self._restarts)
+                self._run.name, desired, observed, attention, self._blame.late, self._problems()
             )
             while self._awaiting_status:
-                self._reply(self._awaiting_status.pop(), Reply(status=status))
-        for client, (nodes, sent) in list(self._followers.items()):
-            if (directory := self._directory(nodes)) != sent:
-                self._followers[client] = (nodes, directory)
-                if not self._reply(client, directory):
-                    del self._followers[client]
+                self._callers.reply(self._awaiting_status.pop(), Reply(status=status))
+        for caller, (nodes, sent, heard_at) in list(self._followers.items()):
+            is_there = caller.host == desired.society.home or self._clock() - heard_at < _FOLLOWER_LEASE
+            if is_there and (directory := self._directory(nodes, caller.host)) != sent:
+                self._followers[caller] = (nodes, directory, heard_at)
+                is_there = self._callers.reply(caller, directory)
+            if not is_there:
+                del self._followers[caller]
 
-    def _directory(self, nodes: tuple[str, ...]) -> Directory:
+    def _problems(self) -> tuple[str, ...]:
+        remarks: list[Remark] = self._checkpoints.remarks
+        return (*(each.text for each in remarks), *self._estates.refused.values(), *self._run.disk_problems())
+
+    def _directory(self, nodes: tuple[str, ...], host: str) -> Directory:
         desired = self._desired
         reachable = [each for each in desired.everything_placed() if each.host not in desired.lost]
         shown = [each for each in reachable if each.name in nodes or "*" in nodes]
-        return Directory(plans.peers(shown, desired.society.home, desired.society, self._keys))
-
-    def _reply(self, client: bytes, message: Control) -> bool:
-        return self._network.send(self._clients, message, client)
+        return Directory(plans.peers(shown, host, desired.society, self._keys))
 
 
 def _verdict(desired: Desired, request: Apply) -> Reply | None:

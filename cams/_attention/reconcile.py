@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from cams._attention import changes
 from cams._attention.changes import Revisions, all_linked, is_alive
 from cams._attention.desired import Desired, Ending, HostView, Observed, Placement
-from cams._wire.control import Trouble
+from cams._wire.control import Remark, Trouble
 
 BUSY_FACTOR = 5
 """A silent host whose kernel still answers is only busy, and gets this many times the timeout."""
@@ -15,7 +15,7 @@ def reconcile(desired: Desired, observed: Observed, revisions: Revisions) -> Des
     """One step. The caller works out the plans again, and repeats until nothing changes."""
     if desired.ending:
         return desired
-    for rule in (_end_if_over, _follow_sessions, _follow_losses, _learn_addresses):
+    for rule in (_end_if_over, _follow_sessions, _follow_losses, _learn_addresses, changes.take_packed_files):
         if (following := rule(desired, observed)) != desired:
             return following
     return changes.advance(desired, observed, revisions)
@@ -45,7 +45,37 @@ def has_ended(desired: Desired, observed: Observed) -> bool:
     views = observed.hosts.items()
     home = observed.hosts[desired.society.home]
     busy = [host for host, view in views if view.processes and not _is_lost(view, timeout)]
-    return desired.ending is not None and bool(home.session) and not busy
+    is_stuck = observed.change_age > changes.PHASE_LIMIT
+    return desired.ending is not None and bool(home.session) and (is_stuck or not busy)
+
+
+def end(desired: Desired, observed: Observed, trouble: Trouble | None = None) -> Desired:
+    """Begin to stop, and note the nodes that have failed for good before they are forgotten."""
+    reports = {name: observed.report(each) for name, each in desired.placements.items()}
+    remarks = tuple(
+        Remark(f"{name} has failed for good: {report.trouble.gist}")
+        for name, report in reports.items()
+        if report.state == "failed"
+        and report.trouble
+        and not (trouble and report.trouble.text in trouble.text)
+    )
+    return replace(desired, ending=Ending(trouble, remarks))
+
+
+def unsaved(desired: Desired, observed: Observed) -> list[Remark]:
+    """At the end: what the hosts say was lost, and the kept state that never came from them."""
+    remarks = [remark for view in observed.hosts.values() for remark in view.remarks]
+    for name, each in desired.placements.items():
+        view = observed.hosts[each.host]
+        is_missing = each.id in view.processes or view.session != desired.sessions.get(each.host)
+        if is_missing and desired.society.nodes[name].keep and each.interface and each.interface.saves:
+            remarks.append(
+                Remark(
+                    f"what {name} learned after its last checkpoint was not saved: host {each.host} "
+                    "was lost. If `cams host` still runs there, it will say where it has left that state"
+                )
+            )
+    return remarks
 
 
 def _cannot_hand_over(desired: Desired, observed: Observed, placement: Placement) -> bool:
@@ -55,17 +85,17 @@ def _cannot_hand_over(desired: Desired, observed: Observed, placement: Placement
 
 def _end_if_over(desired: Desired, observed: Observed) -> Desired:
     if observed.hosts[desired.society.home].closing:
-        return replace(desired, ending=Ending())
+        return end(desired, observed)
     for name, placement in desired.placements.items():
         report = observed.report(placement)
         if report.state == "finished":
-            return replace(desired, ending=Ending())
+            return end(desired, observed)
         if report.state == "failed" and report.trouble:
             if report.trouble.kind == "fatal":
-                return replace(desired, ending=Ending(report.trouble))
+                return end(desired, observed, report.trouble)
             if placement.interface and placement.interface.opens_ticks:
                 text = f"{name}, which opens the ticks, has failed for good: {report.trouble.text}"
-                return replace(desired, ending=Ending(Trouble(text)))
+                return end(desired, observed, Trouble(text))
     return desired
 
 
@@ -117,7 +147,13 @@ def _follow_losses(desired: Desired, observed: Observed) -> Desired:
 def _place_again(desired: Desired, name: str, host: str) -> Desired:
     old = desired.placements[name]
     desired, placement = changes.place(desired, name, desired.society.nodes[name], host)
-    placement = replace(placement, interface=old.interface)
+    placement = replace(
+        placement,
+        interface=old.interface,
+        origin=old.origin,
+        files=old.files,
+        awaits_packing=old.awaits_packing,
+    )
     change = desired.change
     if change and change.phase == "settling" and name in change.candidates:
         change = replace(change, candidates=change.candidates | {name: placement})

@@ -6,7 +6,7 @@ from cams._attention.desired import Ending
 from cams._society.interface import Interface
 from cams._society.model import Society
 from cams._state import SavedState
-from cams._wire.control import Control, Peer, Trouble
+from cams._wire.control import Control, Dismissal, Peer, Trouble
 
 
 class Latency(msgspec.Struct, frozen=True):
@@ -111,6 +111,9 @@ class Apply(Control):
     """The revision that was edited; None to replace whatever there is."""
     swaps: tuple[str, ...] = ()
     restarts: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()
+    """The nodes whose agents the caller named, so that their files are on its host."""
+    folder: str = ""
 
 
 class Follow(Control):
@@ -138,6 +141,9 @@ class Reply(Control):
     interfaces: dict[str, Interface] = msgspec.field(default_factory=dict)
     state: SavedState | None = None
     tick: int = 0
+    progress: str | None = None
+    """If set, this is not the answer yet, and says what is under way."""
+    dismissal: Dismissal | None = None
 
 
 ClientRequest = AskStatus | AskSociety | AskState | Apply | Follow | Stop

@@ -1,6 +1,7 @@
 """The live society as `cams ps` shows it."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -17,15 +18,50 @@ from cams._attention.requests import (
 )
 from cams._node.gathering import TICKS_PER_LIFE
 from cams._society.interface import Interface, shared
+from cams._travel.exchange import FILES
 from cams._wire.control import Process, Report
+from cams._wire.courier import Transfer
 
 
-def status_of(name: str, desired: Desired, observed: Observed, attention: AttentionStatus) -> Status:
+class Blame:
+    """The late ticks of nodes that cannot count their own: programs, and agents in one long call.
+
+    A gatherer knows only whose answer it lacked, which may be the doing of a link or of another node.
+    """
+
+    def __init__(self) -> None:
+        self.late: Counter[str] = Counter()
+        self._lacked: Counter[str] | None = None
+
+    def follow(self, desired: Desired, observed: Observed) -> None:
+        lacked: Counter[str] = Counter()
+        for placement in desired.placements.values():
+            lacked |= Counter(observed.report(placement).counts.blamed)
+        for name, ticks in (lacked - (lacked if self._lacked is None else self._lacked)).items():
+            process = observed.process(desired.placements[name]) if name in desired.placements else None
+            if process and (process.is_stuck or desired.placements[name].node.command):
+                self.late[name] += ticks
+        self._lacked = lacked | (self._lacked or Counter())
+
+
+def describe_transfer(host: str, transfer: Transfer) -> str:
+    if transfer.key.startswith("~") and transfer.key != FILES:
+        return ""
+    what = "files" if transfer.key == FILES else f"the state of {transfer.key}"
+    way = f"fetching {what} from" if transfer.is_incoming else f"sending {what} to"
+    return f"{way} {host}: {transfer.done / 1e6:.1f} of {transfer.total / 1e6:.1f} MB"
+
+
+def status_of(
+    name: str,
+    desired: Desired,
+    observed: Observed,
+    attention: AttentionStatus,
+    blamed: Mapping[str, int] | None = None,
+    problems: tuple[str, ...] = (),
+) -> Status:
     society, placements = desired.society, desired.placements
     reports = {node: observed.report(each) for node, each in placements.items()}
-    blamed: Counter[str] = Counter()
-    for report in reports.values():
-        blamed |= Counter(report.counts.blamed)
     links = []
     for sender, receiver in society.links:
         giving, taking = placements[sender], placements[receiver]
@@ -39,6 +75,7 @@ def status_of(name: str, desired: Desired, observed: Observed, attention: Attent
             host,
             society.hosts[host].address if host in society.hosts else "",
             "lost" if host in desired.lost else "up" if view.session else "connecting",
+            None if host in desired.lost else view.round_trip,
         )
         for host, view in observed.hosts.items()
     ]
@@ -46,13 +83,16 @@ def status_of(name: str, desired: Desired, observed: Observed, attention: Attent
     missed = [_missed(each, desired, observed) for each in placements.values()]
     ticks = Ticks(sum(each.ticks for each in counts), max(missed, default=0))
     for report in reports.values():
-        if report.age is not None:
-            ticks = replace(ticks, age=report.age + (report.round_trip or 0.0), round_trip=report.round_trip)
+        if (report.age, report.round_trip) != (None, None):
+            age = None if report.age is None else report.age + (report.round_trip or 0.0)
+            ticks = replace(ticks, age=age, round_trip=report.round_trip)
     shown = dict(placements)
     for each in desired.everything_placed():
         shown.setdefault(each.name, each)
-    nodes = [_node_status(each, desired, observed, blamed[node]) for node, each in shown.items()]
-    return Status(name, society.budget, attention, hosts, nodes, links, ticks)
+    nodes = [
+        _node_status(each, desired, observed, (blamed or {}).get(node, 0)) for node, each in shown.items()
+    ]
+    return Status(name, society.budget, attention, hosts, nodes, links, ticks, problems)
 
 
 def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:

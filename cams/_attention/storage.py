@@ -7,8 +7,7 @@ import msgspec
 from cams._attention.desired import Desired
 from cams._files import write_atomically
 from cams._runs import Run
-from cams._wire.control import Trouble
-from cams._wire.packets import MALFORMED, encode
+from cams._wire.packets import encode
 
 
 def save_desired(run: Run, desired: Desired) -> None:
@@ -17,12 +16,3 @@ def save_desired(run: Run, desired: Desired) -> None:
 
 def load_desired(run: Run) -> Desired:
     return msgspec.msgpack.decode(Path(run.folder, "desired").read_bytes(), type=Desired)
-
-
-def failure_of(run: Run) -> Trouble | None:
-    """What ended a run, for whoever asks too late to hear it from attention."""
-    try:
-        desired = load_desired(run)
-    except (OSError, *MALFORMED):
-        return None
-    return desired.ending.trouble if desired.ending and desired.run == run.id else None

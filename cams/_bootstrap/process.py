@@ -13,11 +13,13 @@ import msgspec
 import zmq
 
 from cams._bootstrap.governor import Governor
+from cams._bootstrap.guest import CUT_OFF_AFTER, Guest
 from cams._bootstrap.keeper import Zygote
-from cams._bootstrap.slot import STOP_GRACE, Services, Slot
+from cams._bootstrap.slot import Services, Slot
 from cams._bootstrap.tenant import Tenant
 from cams._bootstrap.zygote import ATTENTION
-from cams._runs import Run, socket_folder
+from cams._errors import CamsError
+from cams._runs import Run, all_runs, socket_folder
 from cams._society.model import Node
 from cams._wire.control import (
     HEARTBEAT,
@@ -31,18 +33,21 @@ from cams._wire.control import (
     Dismissal,
     Estate,
     Orders,
-    Parcel,
+    Ping,
     Report,
     Trouble,
 )
+from cams._wire.courier import CourierMessage, Offer, Piece, Pull, Receipt
 from cams._wire.loop import Stopwatch
-from cams._wire.network import Network
+from cams._wire.network import UNLIMITED, Network
 from cams._wire.packets import MALFORMED
 
 LEASE = 60.0
 """Seconds without orders after which a far host stops a society's nodes."""
 _ATTENTION_PATIENCE = 5.0
-_decode = msgspec.msgpack.Decoder(Orders | Parcel | Dismissal | Report | Checkpoint | Estate).decode
+_decode = msgspec.msgpack.Decoder(
+    Orders | Ping | Dismissal | CourierMessage | Report | Checkpoint | Estate
+).decode
 _log = logging.getLogger("cams")
 
 
@@ -59,10 +64,10 @@ class Bootstrap:
         self._sockets, self._bind, self._ports = sockets, bind, ports
         self._network = Network()
         self._loop = self._network.loop
-        self._closing_since: float | None = None
+        self._is_closing = False
         self._clock = Stopwatch(2 * HEARTBEAT)
         self._loop.on_signals([signal.SIGTERM, signal.SIGINT, signal.SIGHUP], self._begin_closing)
-        self._router = self._network.socket(zmq.ROUTER, router_mandatory=1, linger=200)
+        self._router = self._network.socket(zmq.ROUTER, router_mandatory=1, linger=200, maxmsgsize=UNLIMITED)
         self._router.bind(f"ipc://{sockets}/bootstrap")
         self._services = Services(self._loop, Zygote(), self._clock, self._send)
         self._tenants: dict[str, Tenant] = {}
@@ -74,11 +79,11 @@ class Bootstrap:
         try:
             while not self._is_done():
                 self._loop.turn()
+                self._part_with_tenants()
                 for tenant in self._tenants.values():
                     if tenant.has_news:
                         tenant.tidy()
-                        closing = self._closing_since is not None
-                        self._send(tenant.attention, tenant.census(self._governor.usage, closing))
+                        self._send(tenant.attention, tenant.census(self._governor.usage, self._is_closing))
         finally:
             self._services.zygote.close()
             self._network.close()
@@ -89,6 +94,9 @@ class Bootstrap:
 
     def _tenant_for(self, orders: Orders) -> Tenant | None:
         return self._tenants.get(orders.run)
+
+    def _part_with_tenants(self) -> None:
+        """Only a far host outlives them."""
 
     def _dismiss(self, dismissal: Dismissal) -> None:
         """Only the bootstrap that started attention ends with the society."""
@@ -112,9 +120,12 @@ class Bootstrap:
                 self._send(sender, Census(PROTOCOL, session=""))
             case Orders():
                 self._obey(sender, message)
-            case Parcel(run, name, content) if run in self._tenants and name in self._tenants[run].slots:
-                slot = self._tenants[run].slots[name]
-                slot.bequeath(content) if isinstance(content, Estate) else slot.tell(content)
+            case Ping():
+                self._send(sender, message)
+            case Offer() | Pull() | Piece() | Receipt():
+                for tenant in self._tenants.values():
+                    if tenant.attention == sender:
+                        tenant.hear_attention(message)
             case Dismissal():
                 self._dismiss(message)
             case Report() | Checkpoint() | Estate():
@@ -122,36 +133,30 @@ class Bootstrap:
 
     def _obey(self, sender: bytes, orders: Orders) -> None:
         if tenant := self._tenant_for(orders):
-            if sender != tenant.attention:
-                tenant.attention, tenant.has_news = sender, True
-                for name, slot in tenant.slots.items():  # Attention may have missed these while away.
-                    if slot.estate and slot.estate.state:
-                        self._send(sender, Parcel(orders.run, name, Checkpoint(slot.estate.state)))
-            tenant.obey(orders)
+            tenant.obey(sender, orders)
 
     def _hear_node(self, sender: bytes, message: Report | Checkpoint | Estate) -> None:
         name = sender.decode(errors="replace").rpartition("#")[0]
-        run = name.partition("/")[0]
-        tenant = self._tenants.get(run)
+        tenant = self._tenants.get(name.partition("/")[0])
         slot = tenant.slots.get(name) if tenant else None
         if tenant is None or slot is None or slot.routing_id != sender:
             return
         if isinstance(message, Report):
             slot.hear_report(message)
-            return
-        slot.keep(message.state)
-        self._send(tenant.attention, Parcel(run, name, message))
+        else:
+            tenant.hear_node(slot, message)
 
     def _beat(self) -> None:
         self._governor.measure()
         for slot in self._slots():
             slot.check()
         for tenant in self._tenants.values():
+            tenant.courier.advance()
             tenant.has_news = True
 
     def _begin_closing(self) -> None:
-        if self._closing_since is None:
-            self._closing_since = self._clock()
+        if not self._is_closing:
+            self._is_closing = True
             self._loop.after(0.0, self._beat)
 
 
@@ -176,23 +181,37 @@ class FarBootstrap(Bootstrap):
             self.run()
 
     def _is_done(self) -> bool:
-        return self._closing_since is not None and not any(self._slots())
+        return self._is_closing and not self._tenants
 
     def _tenant_for(self, orders: Orders) -> Tenant | None:
-        if self._closing_since is not None:
-            return None
-        if orders.run not in self._tenants:
+        if orders.run not in self._tenants and not self._is_closing:
             _log.info("serving the society %s", orders.society)
-            self._tenants[orders.run] = Tenant(self._services, self._sockets, self._bind, self._ports, None)
-        return self._tenants[orders.run]
+            tenant = self._tenants[orders.run] = Tenant(
+                self._services, self._sockets, self._bind, self._ports, None
+            )
+            # Two hosts on one machine may share a home, where the society is known already.
+            if not any(run.id == orders.run and run.is_running for run in all_runs()):
+                try:
+                    tenant.guest = Guest(self._network, orders, tenant.courier, tenant.silence)
+                except (OSError, CamsError) as error:
+                    _log.error("commands on this host will not find %s: %s", orders.society, error)
+        return self._tenants.get(orders.run)
 
-    def _beat(self) -> None:
-        super()._beat()
+    def _part_with_tenants(self) -> None:
         for run, tenant in list(self._tenants.items()):
-            if self._closing_since is not None or self._clock() - tenant.heard_at > LEASE:
-                tenant.evict()
-                if not tenant.slots:
-                    del self._tenants[run]
+            if tenant.dismissal or tenant.silence() > (CUT_OFF_AFTER if self._is_closing else LEASE):
+                tenant.abandon()
+            elif self._is_closing:
+                tenant.end()
+            else:
+                continue
+            if not tenant.slots:
+                del self._tenants[run]
+                if tenant.guest:
+                    cause = (
+                        "`cams host` was stopped" if self._is_closing else "the launching host fell silent"
+                    )
+                    tenant.guest.close(tenant.dismissal or Dismissal(Trouble(f"this host has left: {cause}")))
 
 
 class HomeBootstrap(Bootstrap):
@@ -213,8 +232,11 @@ class HomeBootstrap(Bootstrap):
     def _is_done(self) -> bool:
         if trouble := self._attention.report.state == "failed" and self._attention.report.trouble:
             self.dismissal = Dismissal(Trouble(f"attention keeps failing ({trouble.text}); see `cams logs`"))
-        overdue = self._closing_since is not None and self._clock() - self._closing_since > 2 * STOP_GRACE + 2
-        return self.dismissal is not None or overdue
+        # Attention ends the society, and takes as long as the saving does.
+        overdue = self._is_closing and any(each.silence() > CUT_OFF_AFTER for each in self._tenants.values())
+        if overdue and self.dismissal is None:
+            self.dismissal = Dismissal(Trouble("attention fell silent before all was saved; see `cams logs`"))
+        return self.dismissal is not None
 
     def _obey(self, sender: bytes, orders: Orders) -> None:
         self._attention.hear_report(Report("running"))

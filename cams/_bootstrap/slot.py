@@ -1,5 +1,6 @@
 """One assigned process on this host, through all of its lives."""
 
+import logging
 import signal
 from collections.abc import Callable
 from functools import partial
@@ -8,26 +9,34 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cams._agent import Agent
 from cams._bootstrap.keeper import Keeper, Zygote
 from cams._bootstrap.restarts import CRASH_LIMIT, RestartPolicy, allowed_silence
 from cams._bootstrap.zygote import Died
+from cams._errors import CamsError
 from cams._society.checks import declared_interface
-from cams._state import SavedState
+from cams._society.interface import Interface
+from cams._state import SavedState, kept_path, write_state
+from cams._travel.unpacking import clear, tree_of
 from cams._wire.control import (
     HEARTBEAT,
     RESTARTS_PER_GENERATION,
     Assignment,
     Birth,
+    Checkpoint,
     Control,
     Estate,
     Farewell,
+    Remark,
     Report,
     Trouble,
 )
+from cams._wire.courier import Shipment
 from cams._wire.loop import Loop
 
 STOP_GRACE = 4.0
+SAVING_GRACE = 60.0
+"""A node with state to save gets its patience to finish a call and stop, up to this."""
+_log = logging.getLogger("cams")
 
 
 class Services(NamedTuple):
@@ -52,19 +61,26 @@ class Slot:
         self.report = Report("starting")
         self.estate: Estate | None = None
         """What the next life begins with. It is in memory, where no disk fault can reach it."""
+        self.handover: Estate | None = None
+        """While it is frozen, what attention is to pass to its successor."""
+        self.shipment: Shipment | None = None
+        self.remarks: list[Remark] = []
+        """What was lost when it stopped."""
         self.is_gone = False
         self._birth = birth
         self._services = services
         self._log = log
         self._on_change = on_change
         self._policy = RestartPolicy()
-        self._patience = Agent.patience
+        self._interface = Interface()
+        self._has_saved_all = False
         self._keeper: Keeper | None = None
         self._lives = 0
         self._heard_at = services.clock()
         self._trouble: Trouble | None = None
         self._has_estate = False
         self._stop_at: float | None = None
+        self._grace = STOP_GRACE
 
     @property
     def pid(self) -> int | None:
@@ -72,7 +88,19 @@ class Slot:
 
     @property
     def has_begun(self) -> bool:
-        return self._lives > 0
+        return self._lives > 0 or self.report.state == "failed"
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.report.state == "running" and self._services.clock() - self._heard_at > 1.5 * HEARTBEAT
+
+    @property
+    def state(self) -> SavedState | None:
+        return self.estate.state if self.estate else None
+
+    @property
+    def saves(self) -> bool:
+        return self._interface.saves
 
     @property
     def is_stopping(self) -> bool:
@@ -87,7 +115,11 @@ class Slot:
             return
         incarnation = self.assignment.generation * RESTARTS_PER_GENERATION + self._lives
         self._birth = replace(
-            self._birth, incarnation=incarnation, address=self.report.address or self._birth.address
+            self._birth,
+            incarnation=incarnation,
+            address=self.report.address or self._birth.address,
+            files=self.assignment.files or "",
+            folder=self.assignment.folder,
         )
         self._lives += 1
         self._heard_at, self._trouble, self._has_estate = self._services.clock(), None, False
@@ -96,6 +128,14 @@ class Slot:
             services, agent = self._services, self._birth.node.agent
             self._keeper = Keeper(services.zygote, agent, services.loop, self._on_death, output)
         self._keeper.beget(self._birth)
+
+    def refuse(self, trouble: Trouble) -> None:
+        self.report = Report("failed", trouble=trouble)
+
+    def fits(self, state: SavedState | None) -> bool:
+        """Whether a predecessor's state is all that this needs. If not, attention may have its own."""
+        is_agent = bool(self._interface.agent)
+        return is_agent and (not self.saves or (state is not None and state.agent == self._interface.agent))
 
     def assign(self, assignment: Assignment) -> None:
         changed = assignment.plan != self.assignment.plan
@@ -117,6 +157,7 @@ class Slot:
         if report.state in ("failed", "finished", "stopping"):
             self.tell(Farewell())
             self._trouble = report.trouble
+            self._note_last_words(report)
             if report.state != "finished":
                 return
         if report.state == "ready":
@@ -125,20 +166,39 @@ class Slot:
                 report.interface = declared_interface(self.assignment.node)
         report.counts.restarts = max(report.counts.restarts, before.counts.restarts)  # A program keeps none.
         if report.interface:
-            self._patience = report.interface.patience
+            self._interface = report.interface
         if report.state == "running":
             self._policy.running(self._heard_at)
-            self.estate = self.estate and Estate(self.estate.state)
+            self.estate, self.handover = self.estate and Estate(self.estate.state), None
         self.report = report
         self._instruct()
-        if (before.state, before.plan, before.unlinked) != (report.state, report.plan, report.unlinked):
+        if len({(it.state, it.plan, it.unlinked, it.is_unproven) for it in (before, report)}) > 1:
             self._on_change()
 
-    def keep(self, state: SavedState | None) -> None:
-        self.estate = Estate(state)
+    def keep(self, message: Checkpoint | Estate) -> None:
+        self.estate = Estate(message.state)
+        if isinstance(message, Estate):
+            self.handover = message
+        self._has_saved_all |= self.is_stopping if isinstance(message, Estate) else message.is_last
 
-    def remove_endpoint(self) -> None:
+    def rescue(self) -> None:
+        """Leave on this host what could not be sent to the one that keeps it."""
+        name = self.assignment.name
+        if self.state and self.assignment.node.keep:
+            path = kept_path(self._birth.society, name).with_name("unsent.cams")
+            try:
+                write_state(path, self.state)
+            except (OSError, CamsError) as error:
+                _log.error("what %s learned could be neither sent nor written: %s", name, error)
+            else:
+                _log.error("what %s learned could not be sent; copy %s over its state.cams", name, path)
+
+    def clean_up(self) -> None:
         Path(self._birth.address.ipc.removeprefix("ipc://")).unlink(missing_ok=True)
+        if self._birth.files and not clear(tree := tree_of(self.assignment.id)):
+            text = f"{self.assignment.name} wrote beside its copied files; that stays on its host, in {tree}"
+            self.remarks.append(Remark(text, is_failure=False))
+            self._log("bootstrap", text)
 
     def signal(self, number: signal.Signals, *, and_children: bool = False) -> None:
         if self._keeper:
@@ -148,7 +208,10 @@ class Slot:
         """Let a running node save and stop; `check` kills it if that takes too long."""
         if self.is_stopping:
             return
-        self._stop_at = self._services.clock() + STOP_GRACE
+        is_saving = self.saves and self.report.state == "running"
+        self._grace = max(STOP_GRACE, min(self._patience, SAVING_GRACE) * is_saving)
+        self._stop_at = self._services.clock() + self._grace
+        self._has_saved_all |= not is_saving
         if self.pid and self.report.state not in ("starting", "restarting"):
             self.signal(signal.SIGTERM)
             self.signal(signal.SIGCONT, and_children=True)
@@ -159,14 +222,16 @@ class Slot:
         now = self._services.clock()
         if self._stop_at is not None:
             if now > self._stop_at and not self.is_gone:
-                self._log("bootstrap", f"{self.assignment.name} did not stop in {STOP_GRACE:g} s; killing it")
+                self._log(
+                    "bootstrap", f"{self.assignment.name} did not stop in {self._grace:g} s; killing it"
+                )
+                self._trouble = Trouble(f"it did not stop within {self._grace:g} s, and was killed")
                 self._vanish()
             return
         if self._keeper is None or self.report.state in ("failed", "finished"):
             return
-        patience = self.assignment.node.patience or self._patience
         starting = self.report.state in ("starting", "restarting")
-        if now - self._heard_at > allowed_silence(patience, HEARTBEAT, starting=starting):
+        if now - self._heard_at > allowed_silence(self._patience, HEARTBEAT, starting=starting):
             silence = now - self._heard_at
             self._trouble = Trouble(f"it hung for {silence:.1f} s; if it was only busy, raise its `patience`")
             if self.pid:
@@ -174,6 +239,18 @@ class Slot:
             else:
                 self._keeper.close()
                 self._on_death(Died(-signal.SIGKILL))
+
+    @property
+    def _patience(self) -> float:
+        return self.assignment.node.patience or self._interface.patience
+
+    def _note_last_words(self, report: Report) -> None:
+        name = self.assignment.name
+        if report.trouble and self.is_stopping:
+            self.remarks.append(Remark(f"{name} failed as it stopped: {report.trouble.gist}"))
+        if waiting := report.counts.waiting:
+            self.remarks.append(Remark(f"{name} stopped with {waiting:,} events unhandled", is_failure=False))
+            self._log("bootstrap", self.remarks[-1].text)
 
     def _instruct(self) -> None:
         plan, report = self.assignment.plan, self.report
@@ -202,13 +279,17 @@ class Slot:
             self.report = Report("failed", counts=counts, trouble=trouble)
             return
         self._log("bootstrap", f"restarting {name}: {trouble.gist}")
-        counts = replace(counts, restarts=counts.restarts + 1)
+        counts = counts.after_death()
         self.estate = self.estate and Estate(self.estate.state, counts)
         self.report = Report("restarting", counts=counts, trouble=trouble, address=self.report.address)
         self._heard_at = self._services.clock()
         self._services.loop.after(delay, self.begin_life)
 
     def _vanish(self) -> None:
+        if self.assignment.node.keep and not (self._has_saved_all or self.is_gone):
+            cause = self._trouble.gist if self._trouble else "it died as it stopped"
+            text = f"what {self.assignment.name} learned after its last checkpoint was not saved: {cause}"
+            self.remarks.append(Remark(text))
         if self._keeper:
             self._keeper.close()
         self.is_gone = True

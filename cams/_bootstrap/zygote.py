@@ -26,6 +26,7 @@ import msgspec
 
 from cams._node.process import run_node, trouble_from
 from cams._society.loading import load_agent, registered
+from cams._travel.unpacking import relocated, tree_of, unpack
 from cams._wire.control import Birth, Control, Trouble
 from cams._wire.packets import encode
 
@@ -108,12 +109,15 @@ def _load(birth: Birth) -> Callable[[Birth], int]:
         from cams._attention.process import run_attention
 
         return run_attention
+    if birth.folder:
+        os.chdir(birth.folder)
+    paths = unpack(birth.files, tree_of(birth.id), birth.node.agent) if birth.files else {}
     if birth.node.command:
-        return _run_program
+        return partial(_run_program, paths=paths)
     sys.path_importer_cache.clear()  # The module may be newer than the zygote.
-    agent_class = load_agent(birth.node.agent)
+    agent_class = load_agent(paths.get(birth.node.agent, birth.node.agent))
     agent_class.prepare()
-    return partial(run_node, agent_class=agent_class)
+    return partial(run_node, agent_class=agent_class, paths=paths)
 
 
 def _see_through(live: Callable[[Birth], int], birth: Birth, channel: Connection) -> int:
@@ -150,7 +154,9 @@ def _see_through(live: Callable[[Birth], int], birth: Birth, channel: Connection
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def _run_program(birth: Birth) -> NoReturn:
+def _run_program(birth: Birth, paths: dict[str, str]) -> NoReturn:
+    command, config = relocated([birth.node.command, birth.node.config], paths)
+    birth.node = msgspec.structs.replace(birth.node, command=tuple(command), config=config)
     environment = os.environ | {"CAMS_BIRTH": msgspec.json.encode(birth).decode()}
     os.execvpe(birth.node.command[0], list(birth.node.command), environment)
 

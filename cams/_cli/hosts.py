@@ -1,13 +1,11 @@
 """Commands that let machines work together."""
 
 import logging
-import re
 from typing import Annotated
 
 import typer
 
 from cams._cli.options import AsJson, print_json
-from cams._errors import SocietyError
 
 keys_app = typer.Typer(rich_markup_mode=None)
 HostName = Annotated[str, typer.Argument(help="The other machine's name in society files.")]
@@ -15,7 +13,8 @@ HostName = Annotated[str, typer.Argument(help="The other machine's name in socie
 
 def host(
     bind: Annotated[
-        str, typer.Argument(metavar="ADDRESS[:PORT]", help="Where to listen; 0.0.0.0 is every interface.")
+        str,
+        typer.Argument(metavar="ADDRESS[:PORT]", help="Where to listen; 0.0.0.0 or :: is every interface."),
     ],
     ports: Annotated[
         str, typer.Option(metavar="FIRST-LAST", help="The ports for nodes; any by default.")
@@ -28,18 +27,19 @@ def host(
     Example: cams host 10.0.0.2 --ports 7401-7499
     """
     from cams._bootstrap.process import FarBootstrap
+    from cams._society.addresses import join_address, split_address
     from cams._society.checks import parse_ports
     from cams._society.model import DEFAULT_PORT
     from cams._wire import keys
 
-    match = re.fullmatch(r"([\w.-]+)(?::(\d{1,5}))?", bind)
-    if not match or int(match[2] or 0) > 65535:
-        raise SocietyError(f"{bind!r} is not an address; write it as 10.0.0.2 or 10.0.0.2:7400")
+    interface, port = split_address(bind)
     parse_ports(ports)
     trusted = ", ".join(keys.trusted()) or "no one yet (see `cams keys`)"
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    bootstrap = FarBootstrap(match[1], int(match[2] or DEFAULT_PORT), ports)
-    bootstrap.serve(lambda port: print(f"listening on {match[1]}:{port}, trusting {trusted}", flush=True))
+    bootstrap = FarBootstrap(interface, DEFAULT_PORT if port is None else port, ports)
+    bootstrap.serve(
+        lambda port: print(f"listening on {join_address(interface, port)}, trusting {trusted}", flush=True)
+    )
 
 
 @keys_app.callback(invoke_without_command=True)

@@ -50,19 +50,25 @@ def run(
 
     caller = _leave_caller_waiting() if detach else None
     with until_interrupted(), ExitStack() as stack:
-        live = stack.enter_context(cams.launch(_prepared(society, name, settings), paused=bool(record)))
+        prepared = _prepared(society, name, settings)
+        live = stack.enter_context(cams.launch(prepared, paused=bool(record), strict=True))
         recorder = stack.enter_context(cams.Recorder(live.client, record)) if record else None
         if recorder:
             live.resume()
         print(f"{live.name} is running; `cams top` shows it and `cams stop` ends it", flush=True)
         if caller is not None:
             _release(caller)
-        log = LogReader(live.client.run)
+        log, told, ask_at = LogReader(live.client.run), set(), 0.0
         until = time.monotonic() + (math.inf if seconds is None else seconds)
         while (left := until - time.monotonic()) > 0:
             is_recording = recorder and recorder.record(min(left, 0.1))
             has_ended = live.wait(0 if is_recording else min(left, 0.1))
-            for line in log.new_lines():
+            lines = log.new_lines()
+            if time.monotonic() >= ask_at and not has_ended:  # A full disk keeps them out of the log.
+                lines += [f"cams: {each}" for each in live.client.problems() if f"cams: {each}" not in told]
+                told |= {line for line in lines if line.startswith("cams: ")}
+                ask_at = time.monotonic() + 1.0
+            for line in lines:
                 print(printable(line), file=sys.stderr)
             if has_ended:
                 break
@@ -87,7 +93,7 @@ def check(society: SocietyFile, as_json: AsJson = False) -> None:
     for name in loaded.nodes.keys() - interfaces.keys():
         agent, host = loaded.nodes[name].agent, loaded.host_of(name)
         print(
-            f"cams: nodes.{name}.agent: {agent!r} is not on this machine, so {host} must have it",
+            f"cams: nodes.{name}.agent: {agent!r} cannot be loaded here, so {host} checks it",
             file=sys.stderr,
         )
     if as_json:
@@ -100,7 +106,9 @@ def check(society: SocietyFile, as_json: AsJson = False) -> None:
         return
     print(f"{loaded.name} is sound: {len(loaded.nodes)} nodes, {1000 * loaded.budget:g} ms a tick")
     for (sender, receiver), types in carried.items():
-        print(f"  {sender} -> {receiver}: {', '.join(types) or '(checked at launch, on the far host)'}")
+        is_known = interfaces.keys() >= {sender, receiver}
+        instead = "(idle)" if is_known else "(checked at launch, on the far host)"
+        print(f"  {sender} -> {receiver}: {', '.join(types) or instead}")
 
 
 def conform(
@@ -124,12 +132,14 @@ def conform(
 
 
 def stop(society: Which = None) -> None:
-    """End the running society, and wait until its processes have gone.
+    """End the running society, and wait until its processes have gone and their state is saved.
+
+    It exits with 1 if a node had failed for good, or if state was not saved.
 
     Example: cams stop --society reflex
     """
     client = cams.connect(society)
-    client.stop()
+    client.stop(strict=True)
     print(f"{client.run.name} has stopped")
 
 

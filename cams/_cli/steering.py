@@ -1,7 +1,6 @@
 """Commands that change a running society. Each returns once its change holds."""
 
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +28,9 @@ def swap(
         str | None, typer.Argument(help=f"{AGENT_HELP} Default: its own, as it is on disk now.")
     ] = None,
     settings: Settings = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Swap again whenever the file is saved.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Swap again whenever its code or data is saved.")
+    ] = False,
     society: Which = None,
 ) -> None:
     """Replace a node between two ticks. If the new agent fails, the old one plays on.
@@ -48,16 +49,15 @@ def swap(
     if not watch:
         once()
         return
-    file, swapped = source_of(reference), None
+    from cams._cli.saving import saves
+
+    source = source_of(reference)
     with until_interrupted():
-        while client.running:
-            content = _settled_content(file)
-            if content and content != swapped:
-                swapped = content
-                try:
-                    once()
-                except cams.CamsError as error:
-                    print(f"cams: {error}\n{node} plays on as it was", file=sys.stderr, flush=True)
+        for _ in saves(source, client.society().node(node).config | values, lambda: client.running):
+            try:
+                once()
+            except cams.CamsError as error:
+                print(f"cams: {error}\n{node} plays on as it was", file=sys.stderr, flush=True)
 
 
 def move(
@@ -225,16 +225,6 @@ def _differences(old: "cams.Society", new: "cams.Society") -> list[str]:
     return lines + [
         f"changed {key}" for key in ("budget", "host_timeout") if getattr(old, key) != getattr(new, key)
     ]
-
-
-def _settled_content(file: Path) -> bytes | None:
-    """The file's content, unless an editor is in the middle of saving it."""
-    try:
-        before = file.read_bytes()
-    except OSError:
-        before = None
-    time.sleep(0.1)
-    return before if file.is_file() and file.read_bytes() == before else None
 
 
 COMMANDS = (

@@ -51,6 +51,8 @@ def picture(status: Status, width: int) -> Group:
     heading = (
         f"{status.society}: {ticks.total:,} ticks of {1000 * status.budget:g} ms, {ticks.missed:,} missed"
     )
+    if ticks.age is not None:
+        heading += f"; actions are {_ms(ticks.age)} old"
     columns = [
         each
         for each in _COLUMNS
@@ -67,9 +69,25 @@ def picture(status: Status, width: int) -> Group:
 
 def _remarks(status: Status) -> list[Text]:
     remarks = [Text(printable(f"{node.name}: {node.status}"), "dim") for node in status.nodes if node.status]
+    trips = {f"host {host.name}": host.round_trip for host in status.hosts} | {
+        "the game": status.ticks.round_trip
+    }
+    notes = [
+        *(f"round trip to {name}: {_ms(seconds)}" for name, seconds in trips.items() if seconds is not None),
+        *(f"link {link.sender} -> {link.receiver} is idle" for link in status.links if link.idle),
+    ]
     problems = [
+        *status.problems,
         *(f"{node.name}: {node.error.splitlines()[-1]}" for node in status.nodes if node.error),
         *(f"host {host.name} is {host.state}" for host in status.hosts if host.state != "up"),
         *(f"link {link.sender} -> {link.receiver} is down" for link in status.links if not link.up),
     ]
-    return remarks + [Text(printable(problem), "red") for problem in problems]
+    return [
+        *(Text(printable(note)) for note in notes),
+        *remarks,
+        *(Text(printable(it), "red") for it in problems),
+    ]
+
+
+def _ms(seconds: float) -> str:
+    return f"{1000 * seconds:.{int(seconds < 0.01)}f} ms"

@@ -70,6 +70,8 @@ def logs(
     lines = log.new_lines()
     if node and not lines and run.is_running and node not in ("attention", "bootstrap"):
         cams.Client(run).society().node(node)
+    for problem in cams.Client(run).problems():  # A full disk keeps them out of the log.
+        print(f"cams: {printable(problem)}", file=sys.stderr)
     with until_interrupted():
         while lines or (follow and run.is_running):
             for line in lines:

@@ -56,6 +56,11 @@ class Counts(msgspec.Struct):
     blamed: dict[str, int] = {}
     """For each sender, the ticks that this gatherer closed without its end."""
 
+    def after_death(self) -> "Counts":
+        return msgspec.structs.replace(
+            self, restarts=self.restarts + 1, dropped=self.dropped + self.waiting, waiting=0
+        )
+
 
 class _Route(msgspec.Struct):
     handler: Callable[..., Any]
@@ -126,6 +131,7 @@ class Core:
         return counts
 
     def carry_on_from(self, counts: Counts) -> None:
+        counts.dropped += self._counts.dropped
         self._counts = counts
         self._gathering.missed, self._gathering.closed = counts.missed, counts.closed
         self._gathering.late.update(counts.blamed)
@@ -135,14 +141,12 @@ class Core:
         return not (self._inbox or self._batch) and self._gathering.is_idle
 
     @property
-    def backlog(self) -> int:
-        return len(self._inbox) + len(self._batch)
+    def is_behind(self) -> bool:
+        """Whether the last `work` ran out of time."""
+        return bool(self._batch)
 
-    def take_backlog(self) -> list[Message]:
-        """Give up what waits to be handled, and return the events and retained messages among it."""
-        waiting = [*self._batch, *self._inbox.values()]
-        self._batch, self._inbox = deque(), {}
-        return [message for route, message, *_ in waiting if route.kind != "state"]
+    def waiting_events(self) -> list[Message]:
+        return [each[1] for each in (*self._batch, *self._inbox.values()) if each[0].kind == "event"]
 
     def receive(
         self,

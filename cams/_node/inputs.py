@@ -80,14 +80,16 @@ class Inputs:
             if name in positions and feed.is_live
         )
 
+    def waiting_events(self) -> list[tuple[str, Message]]:
+        """Those that have been read and not handled, each with its sender if that is still known."""
+        held = [
+            (held.sender, each) for held in self._held for each in held.messages if isinstance(each, Event)
+        ]
+        return [("", each) for each in self._core.waiting_events()] + held
+
     def bequeath(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
         """How far each peer has been read, and the events read but not handled."""
-        events = [
-            (held.sender, to_item(each))
-            for held in self._held
-            for each in held.messages
-            if isinstance(each, Event)
-        ]
+        events = [(sender, to_item(each)) for sender, each in self.waiting_events()]
         return {name: feed.position for name, feed in self.feeds.items()}, events
 
     def inherit(self, estate: Estate) -> None:
@@ -127,7 +129,9 @@ class Inputs:
         elif self._flowing:
             self._deliver(peer.node, peer.id, packet, messages, None)
         elif len(self._held) >= INBOX_LIMIT:
-            self._dropped += len(messages)
+            self._dropped += sum(isinstance(each, Event) for each in messages)
+            if retained := [each for each in messages if isinstance(each, Retained)]:
+                self._held.append(_Held(peer.node, retained))
         elif not self._paused or self._was_read(peer.id, packet):
             self._held.append(_Held(peer.node, messages, peer.id, packet, time.monotonic()))
         elif lasting := [each for each in messages if isinstance(each, Event | Retained)]:

@@ -3,7 +3,7 @@
     starting -> ready -> running <-> frozen
 
 A ready node has started its agent and holds what it reads. An `Estate` sets it running. It freezes
-to hand its own estate to a successor, and runs on if that successor fails.
+to hand its own estate to a successor, and runs on if that successor fails to start or fails its probation.
 """
 
 import logging
@@ -12,7 +12,7 @@ import signal
 import statistics
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -22,17 +22,20 @@ from cams._agent import Agent, Readable
 from cams._errors import CamsError, Fatal, SocietyError
 from cams._files import node_folder
 from cams._messages import Message
-from cams._node.core import Core
+from cams._node.core import Core, Counts
 from cams._node.gathering import TICKS_PER_LIFE
 from cams._node.inputs import Inputs
+from cams._node.probation import PROBATION_SECONDS, Probation
 from cams._node.timers import Timers
 from cams._society.checks import parse_ports
 from cams._society.interface import describe, make_config
 from cams._society.tables import fitting, located
 from cams._society.wiring import Wiring
-from cams._state import capture, has_state, revive
+from cams._state import CHECKPOINT_SHARE, capture, has_state, revive
+from cams._travel.unpacking import relocated
 from cams._wire.control import (
     HEARTBEAT,
+    RESTARTS_PER_GENERATION,
     Address,
     Birth,
     Checkpoint,
@@ -44,7 +47,7 @@ from cams._wire.control import (
     State,
     Trouble,
 )
-from cams._wire.network import Network
+from cams._wire.network import UNLIMITED, Network
 from cams._wire.outlet import Outlet
 
 _WAIT_FOR_LINKS = 0.25
@@ -54,7 +57,6 @@ _WAIT_FOR_A_GAP = 2.0
 _SLICE = 0.02
 """Seconds of work on a queue, after which orders, timers and checkpoints get their turn."""
 _FIRST_CHECKPOINT = 0.2
-_CHECKPOINT_SHARE = 0.02
 _decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
 
 
@@ -67,13 +69,14 @@ def trouble_from(error: BaseException) -> Trouble:
     return Trouble("".join(traceback.format_exception(error)).rstrip())
 
 
-def run_node(birth: Birth, agent_class: type[Agent]) -> int:
-    """Live one life, and return the exit code."""
+def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:
+    """Live one life, and return the exit code. `paths` says where files that have travelled are now."""
     network = Network()
-    bootstrap = network.socket(zmq.DEALER, routing_id=f"{birth.id}#{birth.incarnation}".encode())
+    routing_id = f"{birth.id}#{birth.incarnation}".encode()
+    bootstrap = network.socket(zmq.DEALER, routing_id=routing_id, maxmsgsize=UNLIMITED)
     network.connect(bootstrap, birth.bootstrap)
     try:
-        last = _Node(birth, agent_class, network, bootstrap).run()
+        last = _Node(birth, agent_class, paths, network, bootstrap).run()
     except (Exception, SystemExit) as error:
         last = Report("failed", trouble=trouble_from(error))
         logging.getLogger("cams").error("%s", last.trouble and last.trouble.text)
@@ -86,7 +89,12 @@ def run_node(birth: Birth, agent_class: type[Agent]) -> int:
 
 class _Node:
     def __init__(
-        self, birth: Birth, agent_class: type[Agent], network: Network, bootstrap: zmq.Socket[bytes]
+        self,
+        birth: Birth,
+        agent_class: type[Agent],
+        paths: Mapping[str, str],
+        network: Network,
+        bootstrap: zmq.Socket[bytes],
     ) -> None:
         self._birth = birth
         self._network = network
@@ -99,16 +107,17 @@ class _Node:
         self._changed = True
         self._watched: dict[Readable, tuple[int, Callable[[], None]]] = {}
         self._estate: Estate | None = None
-        """While ready, the one to take over; while frozen, the one on offer."""
+        """While ready, the one to take over."""
         self._waiting_since = 0.0
         self._reported = (time.monotonic(), 0)
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
+        self._probation: Probation | None = None
 
         self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
         with located(f"nodes.{birth.name}."):
-            config = make_config(agent_class, self._settings)
+            config = make_config(agent_class, relocated(self._settings, paths))
         self._interface = describe(agent_class)
         self._outlet = Outlet(network, birth.id, birth.incarnation)
         self._address = self._bind()
@@ -131,7 +140,7 @@ class _Node:
             self._loop.every(HEARTBEAT, self._beat)
             while not (self._stopping or self._core.finished):
                 self._turn()
-            self._checkpoint()
+            self._checkpoint(is_last=True)
         except BaseException:
             with suppress(Exception):  # The first error is the one to show.
                 self._agent.stop()
@@ -139,8 +148,7 @@ class _Node:
         finally:
             self._outlet.close()
         self._agent.stop()
-        self._state = "finished" if self._core.finished else "stopping"
-        return self._report()
+        return self._last_report()
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None:
         self._watched[source] = (source.fileno(), callback)
@@ -170,15 +178,26 @@ class _Node:
         now = time.monotonic()
         if timers.due_at <= now and self._acting:
             timers.fire(now)
-        if self._checkpoint_at <= now and self._is_good_moment(worked, self._checkpoint_at):
+        if self._probation and self._acting:
+            self._judge(self._probation, now)
+        # Until a successor is committed, the state that counts is its predecessor's.
+        is_due = self._checkpoint_at <= now and not (self._plan.on_trial or self._plan.on_probation)
+        if is_due and self._is_good_moment(worked, self._checkpoint_at):
             self._checkpoint()
         if self._plan.heir and self._state == "running":
             self._freeze_if_ready(worked)
 
+    def _judge(self, probation: Probation, now: float) -> None:
+        core = self._core
+        awaits_answer = core.wiring.is_answered and not core.openings.ages
+        if probation.is_served(now, core.counts.last_tick, awaits_answer=awaits_answer):
+            capture(self._agent)  # An agent that cannot save would fail at its first checkpoint.
+            self._probation, self._changed = None, True
+
     def _is_good_moment(self, worked: bool, wanted_since: float) -> bool:
         """The longest gap between two ticks begins just after the work on one."""
         waited = time.monotonic() - wanted_since
-        if not self._acting or waited >= _WAIT_FOR_A_GAP:
+        if not self._acting or self._core.is_behind or waited >= _WAIT_FOR_A_GAP:
             return True
         return self._core.is_between_ticks and (worked or waited >= _WAIT_FOR_A_TICK)
 
@@ -194,9 +213,14 @@ class _Node:
 
     def _follow(self, plan: Plan) -> None:
         if self._acting:
-            self._core.work()  # What came in with this plan would be stranded by a pause, and lost in a swap.
+            self._core.work(time.monotonic() + _SLICE)  # A tick that came with an order to pause is ended.
+        if plan.on_probation and not self._plan.on_probation:
+            self._probation = Probation(time.monotonic(), self._core.counts.last_tick)
+            self._loop.after(PROBATION_SECONDS, lambda: None)
+        first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_LIFE + 1
+        self._core.openings.next_tick = max(self._core.openings.next_tick, first_tick)
         if plan.heir != self._plan.heir and self._state != "ready":
-            self._state, self._estate = "running", None
+            self._state = "running"
             self._wait(_WAIT_FOR_A_TICK)
         self._plan = plan
         self._network.guests = plan.keys
@@ -232,9 +256,9 @@ class _Node:
             return
         self._core.wind_up()
         read, unhandled = self._inputs.bequeath()
-        self._estate = Estate(
+        estate = Estate(
             state=capture(self._agent),
-            counts=self._core.counts,
+            counts=self._counts(),
             read=read,
             ended=self._core.progress.ended,
             unhandled=unhandled,
@@ -243,7 +267,7 @@ class _Node:
             heir=self._plan.heir,
         )
         self._state = "frozen"
-        self._network.send(self._bootstrap, self._estate)
+        self._network.send(self._bootstrap, estate)
         self._act_as_state_allows()
 
     def _act_as_state_allows(self) -> None:
@@ -260,46 +284,47 @@ class _Node:
             self._inputs.hold(paused=in_office)
         self._changed = True
 
-    def _checkpoint(self, token: str = "") -> None:
+    def _checkpoint(self, token: str = "", *, is_last: bool = False) -> None:
         if self._state != "running":
             return
-        began = time.monotonic()
-        handled = self._core.counts.handled
-        if token or (handled != self._checkpointed and has_state(type(self._agent))):
-            self._checkpointed = handled
+        began, counts = time.monotonic(), self._core.counts
+        if token or (has_state(type(self._agent)) and (is_last or counts.handled != self._checkpointed)):
+            self._checkpointed = counts.handled
             self._network.send(
-                self._bootstrap, Checkpoint(capture(self._agent), token, self._core.counts.last_tick)
+                self._bootstrap, Checkpoint(capture(self._agent), token, counts.last_tick, is_last)
             )
         if self._checkpoint_at < math.inf:
             now = time.monotonic()
-            self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / _CHECKPOINT_SHARE)
+            self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / CHECKPOINT_SHARE)
 
     def _beat(self) -> None:
         now, handled = time.monotonic(), self._core.counts.handled
         then, handled_then = self._reported
         if now - then >= 1.5 * HEARTBEAT:
             self._rate, self._reported = (handled - handled_then) / (now - then), (now, handled)
-        if self._state == "frozen":
-            self._network.send(self._bootstrap, self._estate)
         self._changed = True
 
     def _send_report(self) -> None:
         self._changed = False
         self._network.send(self._bootstrap, self._report())
 
-    def _report(self) -> Report:
+    def _counts(self) -> Counts:
         counts = self._core.counts
         counts.dropped += self._inputs.take_dropped() + self._outlet.dropped
-        self._outlet.dropped = 0
+        counts.waiting, self._outlet.dropped = len(self._inputs.waiting_events()), 0
+        return counts
+
+    def _report(self) -> Report:
         feeds = self._inputs.feeds
         report = Report(
             self._state,
             plan=self._plan.revision,
             unlinked=tuple(name for name, feed in feeds.items() if not feed.is_live),
             address=self._address,
-            counts=counts,
+            counts=self._counts(),
             rate=self._rate,
             status=str(self._agent.status)[:200],
+            is_unproven=self._probation is not None,
         )
         if durations := sorted(self._core.durations):
             median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))
@@ -311,6 +336,12 @@ class _Node:
             report.interface, report.config = self._interface, self._settings
             report.welcomes = {name: feed.welcome for name, feed in feeds.items() if feed.welcome}
         return report
+
+    def _last_report(self) -> Report:
+        report = self._report()
+        if self._state != "running" or self._plan.on_trial:
+            report.counts.waiting = 0  # Another process has the same events.
+        return msgspec.structs.replace(report, state="finished" if self._core.finished else "stopping")
 
     def _wait(self, seconds: float) -> None:
         self._waiting_since = time.monotonic()

@@ -1,26 +1,35 @@
 """Everything that can be found wrong with a society before it starts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 
 import msgspec
 
 from cams._errors import SocietyError, unknown
+from cams._society.addresses import is_wildcard, split_address
 from cams._society.interface import Interface, Port, describe, make_config, shared
 from cams._society.loading import AgentMissing, load_agent
-from cams._society.model import Host, Node, Society
+from cams._society.model import Host, Link, Node, Society
 from cams._society.tables import convert, located
 
 NODE_LIMIT = 500
 LINK_LIMIT = 10_000
 _NAME = re.compile(r"\w[\w.-]{0,63}")
-_ADDRESS = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*(:(\d{1,5}))?")
 _RESERVED = ("attention", "bootstrap")
 
 
 def check(society: Society, *, everything_here: bool = False) -> dict[str, Interface]:
     """Check it all, and return the interfaces. An agent that only a far host has is checked at launch."""
-    with located(f"{society.source}: " if society.source else ""):
+    interfaces = interfaces_of(society, everything_here=everything_here)
+    with _in_file(society):
+        check_links(society, interfaces)
+    return interfaces
+
+
+def interfaces_of(society: Society, *, everything_here: bool = False) -> dict[str, Interface]:
+    """`check` without the types of the links."""
+    with _in_file(society):
         check_layout(society)
         interfaces = {}
         for name, node in society.nodes.items():
@@ -29,7 +38,6 @@ def check(society: Society, *, everything_here: bool = False) -> dict[str, Inter
             except AgentMissing:
                 if everything_here or society.host_of(name) == society.home:
                     raise
-        check_links(society, interfaces)
     return interfaces
 
 
@@ -70,6 +78,10 @@ def check_layout(society: Society) -> None:
                 raise SocietyError(f"links: {unknown('node', end, society.nodes)}")
         if link[0] == link[1]:
             raise SocietyError(f"links: {link[0]} is linked to itself; remove that link")
+    for sender, receiver in set(society.idle) - set(society.links):
+        raise SocietyError(
+            f"idle: {sender} -> {receiver} is not among the links; add it there, or remove it here"
+        )
 
 
 def check_link_count(count: int) -> None:
@@ -84,8 +96,25 @@ def check_links(society: Society, interfaces: Mapping[str, Interface]) -> None:
         raise SocietyError(f"nodes: {' and '.join(sources)} each open ticks; give each its own society")
     for sender, receiver in society.links:
         if sender in interfaces and receiver in interfaces:
-            with located(f"links: {sender} -> {receiver}: "):
-                _check_link(sender, interfaces[sender], receiver, interfaces[receiver])
+            giving, taking = interfaces[sender], interfaces[receiver]
+            if shared(giving, taking) or (sender, receiver) not in society.idle:
+                with located(f"links: {sender} -> {receiver}: "):
+                    _check_link(sender, giving, receiver, taking)
+
+
+def idle_links(
+    society: Society, interfaces: Mapping[str, Interface], older: Collection[Link], replaced: Collection[str]
+) -> tuple[Link, ...]:
+    """The `older` links of the `replaced` nodes may carry nothing, unless that cuts a node off."""
+    known = [link for link in society.links if interfaces.keys() >= {*link}]
+    empty = {link for link in known if not shared(interfaces[link[0]], interfaces[link[1]])}
+    ends_in_use = {end for link in society.links if link not in empty for end in enumerate(link)}
+
+    def may_idle(link: Link) -> bool:
+        ends = {(side, node) for side, node in enumerate(link) if node in replaced}
+        return link in society.idle or (link in older and bool(ends) and ends <= ends_in_use)
+
+    return tuple(link for link in society.links if link in empty and may_idle(link))
 
 
 def declared_interface(node: Node) -> Interface:
@@ -105,6 +134,10 @@ def parse_ports(text: str) -> range:
     return range(int(match[1]), int(match[2]) + 1)
 
 
+def _in_file(society: Society) -> AbstractContextManager[None]:
+    return located(f"{society.source}: " if society.source else "")
+
+
 def _check_name(key: str, name: str) -> None:
     if not _NAME.fullmatch(name):
         raise SocietyError(f"{key}: {name!r} will not do as a name; use up to 64 letters, digits, - . and _")
@@ -118,10 +151,11 @@ def _check_hosts(hosts: Mapping[str, Host]) -> None:
     for name, host in hosts.items():
         _check_name("hosts", name)
         with located(f"hosts.{name}."):
-            match = _ADDRESS.fullmatch(host.address)
-            if not match or host.advertised == "0.0.0.0" or not 0 < int(match[2] or 1) < 65536:
+            with located("address: "):
+                machine, port = split_address(host.address)
+            if is_wildcard(machine) or port == 0:
                 raise SocietyError(
-                    f"address: {host.address!r} will not do; give the name or IPv4 address at which "
+                    f"address: {host.address!r} will not do; give the name or address at which "
                     'the others reach this host, as in "10.0.0.2" or "10.0.0.2:7400"'
                 )
             if not host.local and (host.bind or host.ports):

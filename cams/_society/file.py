@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from cams._errors import SocietyError, unknown
 from cams._files import read_text
 from cams._society.checks import check_link_count
-from cams._society.loading import is_file, reference_to, registered, resolved
+from cams._society.loading import reference_to, registered, resolved
 from cams._society.model import Host, Node, Seconds, Society, parse_links
+from cams._society.sources import is_file
 from cams._society.tables import convert, located
 
 FORMAT = 1
@@ -33,6 +34,7 @@ class _Document(msgspec.Struct):
     budget: Seconds = 0.08
     host_timeout: Seconds = 3.0
     links: list[str] = []
+    idle: list[str] = []
     nodes: dict[str, Any] = {}
     hosts: dict[str, Any] = {}
 
@@ -68,6 +70,7 @@ def to_toml(society: Society) -> str:
         "budget": society.budget,
         "host_timeout": society.host_timeout,
         "links": [f"{sender} -> {receiver}" for sender, receiver in society.links],
+        "idle": [f"{sender} -> {receiver}" for sender, receiver in society.idle],
         "hosts": msgspec.to_builtins(society.hosts),
         "nodes": msgspec.to_builtins(society.nodes),
     }
@@ -104,7 +107,7 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
     if isinstance(version, int) and version > FORMAT:
         raise SocietyError(f"version: this cams reads version {FORMAT}, not {version}; upgrade it")
     document = convert(table, _Document)
-    check_link_count(sum(map(_links_in, document.links)))
+    check_link_count(sum(map(_links_in, document.links + document.idle)))
     hosts = {name: _section("hosts", name, keys, Host) for name, keys in document.hosts.items()}
     nodes = {name: _section("nodes", name, keys, Node) for name, keys in document.nodes.items()}
     return Society(
@@ -115,6 +118,7 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
         hosts=hosts,
         host_timeout=document.host_timeout,
         source=str(path),
+        idle=parse_links(document.idle),
     )
 
 

@@ -35,6 +35,7 @@ class Interface(msgspec.Struct, frozen=True):
     patience: float = Agent.patience
     agent: str = ""
     """The name of the class, which decides whose state fits."""
+    saves: bool = False
 
     @property
     def gathers(self) -> bool:
@@ -58,7 +59,12 @@ def describe(agent_class: type[Agent]) -> Interface:
             inputs[each.__name__] = _port(each, trigger.gathers)
     outputs = tuple(_port(each) for each in output_types(agent_class))
     return Interface(
-        tuple(inputs.values()), outputs, agent_class.opens_ticks, agent_class.patience, agent_class.__name__
+        tuple(inputs.values()),
+        outputs,
+        agent_class.opens_ticks,
+        agent_class.patience,
+        agent_class.__name__,
+        agent_class.save is not Agent.save,
     )
 
 

@@ -1,7 +1,6 @@
 """From the name of an agent to its class: a registered name, `module:Class` or `file.py:Class`."""
 
 import importlib.util
-import os
 import sys
 import traceback
 import types
@@ -11,12 +10,14 @@ from pathlib import Path
 
 from cams._agent import Agent
 from cams._errors import SocietyError, unknown
+from cams._society import importing
+from cams._society.sources import ROOT_MARK, Source, is_file, is_installed
 
 _given: dict[str, type[Agent]] = {}
 
 
 class AgentMissing(SocietyError):
-    """The agent is not on this machine, though it may be on another."""
+    """The agent, or a library that it needs, is not on this machine, though it may be on another."""
 
 
 def reference_to(agent: str | type[Agent], folder: Path) -> str:
@@ -29,7 +30,13 @@ def reference_to(agent: str | type[Agent], folder: Path) -> str:
         return reference
     where, colon, name = agent.strip().rpartition(":")
     if where.lower().endswith(".py"):
-        return f"{resolved(where, folder)}:{name}"
+        is_spelled_out = where.startswith("/") and ROOT_MARK in where
+        return f"{where if is_spelled_out else resolved(where, folder)}:{name}"
+    if _is_dotted(where) and (source := Source.of_module(where, folder.resolve())):
+        # A file's folder joins the path once it is imported, which says nothing of other processes.
+        top = where.partition(".")[0]
+        if importing.is_own(top) or not _is_importable(top):
+            return f"{source.where}:{name}"
     return where + colon + name
 
 
@@ -46,11 +53,6 @@ def file_of(reference: str) -> Path | None:
     return Path(where) if where.lower().endswith(".py") else None
 
 
-def is_file(path: Path) -> bool:
-    """Unlike the method, this does not raise for a name that is too long or a folder that is shut."""
-    return os.path.isfile(path)  # noqa: PTH113
-
-
 @cache
 def registered(group: str) -> dict[str, str]:
     from importlib.metadata import entry_points
@@ -63,7 +65,7 @@ def load_agent(reference: str) -> type[Agent]:
         return _given[reference]
     reference = _spelled_out(reference)
     where, _, name = reference.rpartition(":")
-    module = _import(where, file_of(reference))
+    module = _import(where)
     found = getattr(module, name, None)
     if not _is_agent(found):
         agents_there = [key for key, value in vars(module).items() if _is_agent(value)]
@@ -72,17 +74,36 @@ def load_agent(reference: str) -> type[Agent]:
     return agent_class
 
 
-def source_of(reference: str) -> Path:
-    """The file that defines an agent, found without running it."""
-    reference = _spelled_out(reference)
+def own_source(reference: str) -> Source | None:
+    """Where an agent's code is, found without running it. None if it is installed, or is not here."""
+    where = reference.rpartition(":")[0]
     if file := file_of(reference):
-        if not is_file(file):
-            raise AgentMissing(f"there is no file {file}")
-        return file
+        return Source.at(where) if is_file(file) else None
+    for folder in map(Path, sys.path) if _is_dotted(where) else ():
+        if source := Source.of_module(where, folder.resolve()):
+            return None if is_installed(source.parts[0], source.root) else source
+    return None
+
+
+def source_of(reference: str) -> Source:
+    """Where an agent's code is, even if it is installed."""
+    reference = _spelled_out(reference)
+    if source := own_source(reference):
+        return source
+    if file := file_of(reference):
+        raise AgentMissing(f"there is no file {file}")
     with suppress(ImportError, ValueError):
         if (spec := importlib.util.find_spec(reference.rpartition(":")[0])) and spec.origin:
-            return Path(spec.origin)
+            return Source.at(spec.origin)
     raise AgentMissing(f"cannot find the file of {reference}")
+
+
+def _is_dotted(where: str) -> bool:
+    return all(part.isidentifier() for part in where.split("."))
+
+
+def _is_importable(top: str) -> bool:
+    return top in sys.modules or importlib.util.find_spec(top) is not None
 
 
 def _spelled_out(reference: str) -> str:
@@ -100,39 +121,23 @@ def _is_agent(value: object) -> bool:
     return isinstance(value, type) and issubclass(value, Agent) and value is not Agent
 
 
-def _import(where: str, file: Path | None) -> types.ModuleType:
+def _import(where: str) -> types.ModuleType:
+    file = file_of(f"{where}:")
     if file and not is_file(file):
         raise AgentMissing(f"there is no file {file}")
     try:
-        return _run_file(file) if file else importlib.import_module(where)
+        return importing.import_source(Source.at(where)) if file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and f"{where}.".startswith(f"{error.name}."):
+        absent = error.name if isinstance(error, ModuleNotFoundError) else None
+        if absent and f"{where}.".startswith(f"{absent}."):
             raise AgentMissing(f"there is no module {where}; install it, or name a file.py") from None
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [
-            frame for frame in frames if frame.filename != __file__ and "importlib" not in frame.filename
-        ]
-        trace = "".join(traceback.format_list(theirs) + traceback.format_exception_only(error))
-        raise SocietyError(f"importing {where} failed:\n{trace.rstrip()}") from None
-
-
-def _run_file(file: Path) -> types.ModuleType:
-    """Import a file from its source: cached bytecode misses an edit made within the same second."""
-    source = file.read_bytes()
-    name = file.stem
-    if name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(file)) != str(file):
-        name = f"{name}@{file.parent}".replace(".", "_")
-    known = sys.modules.get(name)
-    if known and vars(known).get("__source__", source) == source:
-        return known
-    module = types.ModuleType(name)
-    vars(module).update(__file__=str(file), __source__=source)
-    if str(file.parent) not in sys.path:
-        sys.path.append(str(file.parent))  # So that the file can import its neighbours.
-    sys.modules[name] = module
-    try:
-        exec(compile(source, file, "exec"), vars(module))
-    except BaseException:
-        del sys.modules[name]
-        raise
-    return module
+        ours = (__file__, importing.__file__)
+        theirs = [each for each in frames if each.filename not in ours and "importlib" not in each.filename]
+        trace = "".join(traceback.format_list(theirs) + traceback.format_exception_only(error)).rstrip()
+        if absent and "." not in absent:
+            advice = (
+                f"the library {absent} is not installed on this host; install it, as libraries do not travel"
+            )
+            raise AgentMissing(f"importing {file or where} failed:\n{trace}\n{advice}") from None
+        raise SocietyError(f"importing {file or where} failed:\n{trace}") from None

@@ -1,6 +1,6 @@
 """The description of a society: plain, frozen data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from cams._agent import Agent
 from cams._errors import SocietyError, unknown
 from cams._messages import Message
+from cams._society.addresses import join_address, split_address
 from cams._society.loading import load_agent, reference_to
 from cams._society.tables import fields_of, fitting
 
@@ -48,7 +49,7 @@ class Host(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     """One `[hosts.NAME]` table."""
 
     address: str
-    """Where the others reach it: `HOST`, or `HOST:PORT` if `cams host` uses another port."""
+    """Where the others reach it: `HOST`, or `HOST:PORT` or `[IPV6]:PORT` if `cams host` has another port."""
     local: bool = False
     """Whether this is the machine that launches the society."""
     bind: str = ""
@@ -56,11 +57,12 @@ class Host(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
 
     @property
     def advertised(self) -> str:
-        return self.address.partition(":")[0]
+        return split_address(self.address)[0]
 
     @property
     def endpoint(self) -> str:
-        return f"tcp://{self.advertised}:{self.address.partition(':')[2] or DEFAULT_PORT}"
+        host, port = split_address(self.address)
+        return f"tcp://{join_address(host, DEFAULT_PORT if port is None else port)}"
 
 
 class Society(msgspec.Struct, frozen=True):
@@ -74,6 +76,8 @@ class Society(msgspec.Struct, frozen=True):
     host_timeout: Seconds = 3.0
     source: str = ""
     """The file that it came from, for error messages."""
+    idle: tuple[Link, ...] = ()
+    """Those of the links that may carry nothing, since an agent at one end was replaced."""
 
     @classmethod
     def of(
@@ -134,12 +138,15 @@ class Society(msgspec.Struct, frozen=True):
 
     def with_agents(self, agents: Mapping[str, str | type[Agent]]) -> Self:
         """Change several agents at once, as when neighbours must change together."""
+        from cams._society.checks import idle_links, interfaces_of
+
         society = self
         for node, agent in agents.items():
             reference = reference_to(agent, Path.cwd())
             config = fitting(self.node(node).config, load_agent(reference).Config)
             society = society.edited(node, agent=reference, config=config)
-        return society.checked()
+        idle = idle_links(society, interfaces_of(society), self.links, agents)
+        return replace(society, idle=idle).checked()
 
     def with_node(self, node: str, /, **keys: Any) -> Self:
         """Change keys of a node's table, such as `priority` or `keep`."""
@@ -166,7 +173,12 @@ class Society(msgspec.Struct, frozen=True):
         """An unchecked copy that lacks a node and its links."""
         self.node(node)
         nodes = {name: each for name, each in self.nodes.items() if name != node}
-        return replace(self, nodes=nodes, links=tuple(link for link in self.links if node not in link))
+        return replace(self, nodes=nodes).unlinked([link for link in self.links if node in link])
+
+    def unlinked(self, gone: Collection[Link]) -> Self:
+        """An unchecked copy that lacks these links."""
+        links, idle = (tuple(link for link in each if link not in gone) for each in (self.links, self.idle))
+        return replace(self, links=links, idle=idle)
 
 
 def parse_links(chains: Iterable[str]) -> tuple[Link, ...]:

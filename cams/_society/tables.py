@@ -49,6 +49,15 @@ def fitting(table: Mapping[str, Any], struct: type) -> dict[str, Any]:
     }
 
 
+def texts_in(value: Any) -> Iterator[str]:
+    """The strings among the values of some settings, however they are nested."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_in(each)
+
+
 def _complaint(value: object, field: msgspec.structs.FieldInfo) -> str:
     try:
         msgspec.convert(value, field.type)

@@ -80,9 +80,11 @@ def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wir
     for (sender, receiver), pairs in carried.items():
         types = tuple(dict.fromkeys(into.name for _, into in pairs))
         gathered = [out.name for out, into in pairs if into.gathered]
+        # An idle link stays open, so that nothing is lost when a successor begins to use it.
+        taken = tuple(port.name for port in interfaces[receiver].inputs)
         waits, far = (sender, receiver) in awaited, is_far(sender, receiver)
         inlets[receiver][sender] = Inlet(
-            sender, types, waits, bool(gathered), nodes[sender].priority, deadlines[sender], far
+            sender, types or taken, waits, bool(gathered), nodes[sender].priority, deadlines[sender], far
         )
         anytime[sender] += gathered
         readers[sender][receiver] = types

@@ -1,10 +1,11 @@
 """What attention, bootstraps and nodes tell each other.
 
 Orders, plans and reports each state the whole of what is wanted or seen, and are repeated. So any of
-them may be lost or come twice, and a process that returns from a crash needs no history.
+them may be lost or come twice, and a process that returns from a crash needs no history. What is too
+large to repeat is `Cargo`, which goes by courier.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -16,10 +17,12 @@ from cams._society.wiring import Wiring
 from cams._state import SavedState
 from cams._wire.packets import Item, Position, Request
 
-PROTOCOL = 1
+PROTOCOL = 2
+"""Between attention and bootstraps. What a node speaks has its own version, in the manual."""
 HEARTBEAT = 0.5
 RESTARTS_PER_GENERATION = 100_000
 
+Digest = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
 State = Literal["starting", "ready", "running", "frozen", "restarting", "failed", "finished", "stopping"]
 
 
@@ -38,6 +41,13 @@ class Trouble(msgspec.Struct, frozen=True):
 
     def as_error(self) -> CamsError:
         return {"input": SocietyError, "failure": CamsError, "fatal": Fatal}[self.kind](self.text)
+
+
+class Remark(msgspec.Struct, frozen=True):
+    """Something lost or amiss, of which the user must be told."""
+
+    text: str
+    is_failure: bool = True
 
 
 class Address(msgspec.Struct, frozen=True):
@@ -71,6 +81,8 @@ class Birth(Control):
     bind: str = ""
     """The interface for TCP; empty in a society of one host."""
     ports: str = ""
+    files: str = ""
+    folder: str = ""
 
 
 class Plan(Control):
@@ -82,7 +94,11 @@ class Plan(Control):
     keys: tuple[str, ...] = ()
     paused: bool = False
     on_trial: bool = False
-    """A successor restores its estate, but may not act until the change is committed."""
+    """A successor restores its estate, but may not act yet."""
+    on_probation: bool = False
+    """A successor acts, while its predecessor waits to go on if it fails."""
+    generation: int = 0
+    """A source numbers its ticks from this generation's first, or later."""
     heir: str = ""
     """If set, the node is to freeze and send an `Estate` for the process with this id."""
     welcomes: dict[str, Position] = {}
@@ -108,6 +124,8 @@ class Report(Control):
     round_trip: float | None = None
     status: str = ""
     trouble: Trouble | None = None
+    is_unproven: bool = False
+    """On probation, and yet to show that it works."""
 
 
 class Estate(Control):
@@ -135,6 +153,7 @@ class Checkpoint(Control):
     token: str = ""
     tick: int = 0
     """The last tick that the node had handled."""
+    is_last: bool = False
 
 
 class Farewell(Control):
@@ -152,6 +171,25 @@ class Assignment(msgspec.Struct, omit_defaults=True):
     on_trial: bool = False
     """Whether a failure should be left for attention to judge, with no restart."""
     plan: Plan | None = None
+    files: str | None = ""
+    """The manifest of the files that the node brings from another host; None until they are packed."""
+    folder: str = ""
+    """Its working folder, if not the bootstrap's."""
+
+
+class Packing(msgspec.Struct, omit_defaults=True):
+    """A node whose files are on this host, and may be needed on another."""
+
+    node: Node
+    inherited: dict[str, Any] = {}
+    folder: str = ""
+    beside: str = ""
+    """The folder of the society file. A program's files are the words of its command that lie in it."""
+
+
+class Packed(msgspec.Struct, frozen=True):
+    files: str = ""
+    trouble: Trouble | None = None
 
 
 class Orders(Control):
@@ -166,6 +204,13 @@ class Orders(Control):
     networked: bool = False
     bind: str = ""
     ports: str = ""
+    name: str = ""
+    """Of the run, as `--society` takes it."""
+    home: str = ""
+    attention: int = 0
+    """Its incarnation. A new one has lost what the last was sent."""
+    is_ending: bool = False
+    packing: dict[str, Packing] = {}
 
 
 class Process(msgspec.Struct, omit_defaults=True):
@@ -174,6 +219,8 @@ class Process(msgspec.Struct, omit_defaults=True):
     pid: int | None = None
     memory: int = 0
     cpu: float = 0.0
+    is_stuck: bool = False
+    """It has missed a heartbeat, so it is in one long call and cannot count its own lateness."""
 
 
 class Census(Control):
@@ -184,6 +231,14 @@ class Census(Control):
     processes: dict[str, Process] = {}
     closing: bool = False
     output: list[tuple[str, str]] = []
+    packed: dict[str, Packed] = {}
+    remarks: list[Remark] = []
+
+
+class Ping(Control):
+    """Attention to bootstrap, which sends it straight back."""
+
+    sent_at: float
 
 
 class Parcel(Control):
@@ -194,7 +249,35 @@ class Parcel(Control):
     content: Estate | Save | Checkpoint
 
 
+class Want(Control):
+    """Asks for the contents of files."""
+
+    digests: list[Digest]
+
+
+class Contents(Control):
+    files: list[bytes]
+
+
+class Relayed(Control):
+    """A request to attention from a command on a far host, or the reply."""
+
+    client: bytes
+    frame: bytes
+
+
+class Lines(Control):
+    """Attention to a far bootstrap: the society's log, for commands there."""
+
+    lines: list[str]
+    are_all: bool = False
+
+
 class Dismissal(Control):
-    """Attention to its own bootstrap: the society has ended."""
+    """Attention to each bootstrap: the society has ended."""
 
     trouble: Trouble | None = None
+    remarks: tuple[Remark, ...] = ()
+
+
+Cargo = Parcel | Want | Contents | Relayed | Lines | Dismissal

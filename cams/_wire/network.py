@@ -3,19 +3,25 @@
 import itertools
 import logging
 import random
+import socket as system
 import sys
 import weakref
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import zmq
 
 from cams._errors import CamsError
+from cams._society.addresses import join_address, split_address
 from cams._wire import keys
 from cams._wire.loop import Loop
 from cams._wire.packets import FRAME_LIMIT, encode
 
 Socket = zmq.Socket[bytes]
+
+UNLIMITED = -1
+"""The `maxmsgsize` of control within a host, where an estate goes whole. It never applies to TCP."""
 
 _log = logging.getLogger("cams")
 _monitors = itertools.count()
@@ -37,6 +43,22 @@ def _close(context: zmq.Context[Socket], sockets: list[Socket]) -> None:
     for socket in sockets:
         socket.close()
     context.term()
+
+
+def _resolve(host: str) -> str:
+    """A name with both kinds of address means its IPv4 one, to the listener and to those who connect."""
+    if ":" in host:
+        return host
+    found = [str(each[4][0]) for each in system.getaddrinfo(host, None, type=system.SOCK_STREAM)]
+    return min(found, key=lambda address: ":" in address)
+
+
+@cache
+def _needs_ipv6(host: str) -> bool:
+    try:
+        return ":" in _resolve(host)
+    except (OSError, UnicodeError):  # ZeroMQ keeps trying, and attention says who does not answer.
+        return False
 
 
 class Network:
@@ -64,6 +86,7 @@ class Network:
 
     def connect(self, socket: Socket, endpoint: str, key: str = "") -> None:
         if endpoint.startswith("tcp:"):
+            socket.ipv6 = _needs_ipv6(split_address(endpoint.removeprefix("tcp://"))[0])
             socket.curve_serverkey = keys.parse_key(key)
             socket.curve_publickey = keys.parse_key(keys.public_key())
             socket.curve_secretkey = keys.secret_key()
@@ -71,8 +94,6 @@ class Network:
 
     def listen(self, socket: Socket, interface: str, ports: range, preferred: int = 0) -> int:
         """Bind a TCP port, any if `ports` is empty, and return it. Bind `ipc` endpoints first."""
-        import socket as system
-
         if self._doorman is None:
             self._doorman = self.socket(zmq.REP)
             self._doorman.bind("inproc://zeromq.zap.01")
@@ -80,11 +101,15 @@ class Network:
         socket.curve_server = True
         socket.curve_secretkey = keys.secret_key()
         socket.zap_domain = b"cams"
+        if socket.maxmsgsize == UNLIMITED:
+            socket.maxmsgsize = FRAME_LIMIT
         choices = random.sample(ports, len(ports)) or [0]
         reason = ""
         for port in [preferred] * bool(preferred) + choices:
             try:
-                socket.bind(f"tcp://{system.gethostbyname(interface)}:{port or '*'}")
+                address = _resolve(interface.strip("[]"))
+                socket.ipv6 = ":" in address
+                socket.bind(f"tcp://{join_address(address, port or '*')}")
             except (zmq.ZMQError, OSError) as error:
                 reason = str(error.strerror).partition(" (addr")[0]
             else:

@@ -1,0 +1,90 @@
+"""Takes in what nodes have saved, and gives each new process what it is to begin with."""
+
+import logging
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from cams._attention.checkpoints import Checkpoints
+from cams._attention.desired import Desired, Observed, Placement
+from cams._attention.hosts import HostLink
+from cams._errors import CamsError
+from cams._node.core import Counts
+from cams._society.model import Society
+from cams._wire.control import Census, Estate, Parcel, Save
+from cams._wire.courier import Shipment
+
+_log = logging.getLogger("cams")
+
+
+class Estates:
+    def __init__(self, checkpoints: Checkpoints, links: Mapping[str, HostLink]) -> None:
+        self.refused: dict[str, str] = {}
+        """Why a process cannot be given its state, by its id."""
+        self._checkpoints = checkpoints
+        self._links = links
+        self._counts: dict[str, tuple[str, Counts]] = {}
+        self._leaving: dict[str, tuple[Society, str]] = {}
+        """Removed nodes whose last checkpoint is still to be kept, by id."""
+        self._sent: dict[str, tuple[str, Shipment]] = {}
+
+    def follow(self, before: Desired, desired: Desired) -> None:
+        for name, old in before.placements.items():
+            if name not in desired.placements:
+                self._checkpoints.forget(name)
+                self._counts.pop(name, None)
+                if before.society.nodes[name].keep:
+                    self._leaving[old.id] = (before.society, name)
+        wanted = set() if desired.ending else {each.id for each in desired.everything_placed()}
+        for name in self._sent.keys() - wanted:
+            host, shipment = self._sent.pop(name)
+            self._links[host].courier.cancel(shipment)
+        self.refused = {name: text for name, text in self.refused.items() if name in wanted}
+        for link in self._links.values():
+            link.courier.keep_only(desired.placements)
+
+    def count(self, desired: Desired, census: Census) -> None:
+        for name, process in census.processes.items():
+            current = desired.placements.get(process.name)
+            if current and current.id == name and process.report.state in ("running", "failed"):
+                self._counts[process.name] = (name, process.report.counts)
+
+    def receive(self, desired: Desired, observed: Observed, parcel: Parcel) -> bool:
+        """False if it comes from a stale copy."""
+        content, change = parcel.content, desired.change
+        if isinstance(content, Save):
+            return False
+        if parcel.id in self._leaving and content.state:
+            self._checkpoints.put(*self._leaving[parcel.id], content.state)
+        placements = list(desired.placements.values())
+        if change and change.phase == "proving" and desired.ending:  # They never failed.
+            placements += [each for each in change.candidates.values() if each.follows]
+        placement = next((each for each in placements if parcel.id in (each.id, each.follows)), None)
+        if placement is None:
+            return False
+        is_superseded = parcel.id != placement.id and observed.report(placement).state == "running"
+        if content.state and not (is_superseded and content.state.agent == placement.agent_class):
+            self._checkpoints.put(desired.society, placement.name, content.state)
+        if isinstance(content, Estate) and change and change.phase == "handing" and not desired.ending:
+            successor = change.candidates.get(placement.name)
+            if successor and successor.id == content.heir:
+                self.bequeath(desired, successor, content)
+        return True
+
+    def bequeath(self, desired: Desired, placement: Placement, estate: Estate | None = None) -> None:
+        """Pass on a predecessor's estate, or make one from the last checkpoint. Each process gets one."""
+        if placement.id in self._sent or placement.id in self.refused:
+            return
+        if estate is None:
+            counted_for, counts = self._counts.get(placement.name, (placement.id, Counts()))
+            estate = Estate(counts=counts.after_death() if counted_for != placement.id else replace(counts))
+        # An agent that is swapped back in finds its own state again, and so cannot overwrite it with none.
+        if estate.state is None or estate.state.agent != placement.agent_class:
+            try:
+                estate.state = self._checkpoints.get(desired.society, placement.name, placement.agent_class)
+            except (CamsError, OSError) as error:
+                self.refused[placement.id] = f"{placement.name} cannot start: {error}"
+                _log.error("%s", self.refused[placement.id])
+                return
+        shipment = self._links[placement.host].ship(placement.name, Parcel(desired.run, placement.id, estate))
+        self._sent[placement.id] = (placement.host, shipment)
