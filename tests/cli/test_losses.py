@@ -17,7 +17,7 @@ from dca_nodes.evaluation.trials.ledger import read_results
 from dca_nodes.learning.falcon import load
 from dca_nodes.nodes.falcon import network_in
 from tests.console_support import write_trace
-from tests.dca_support import read_until, started, wait_for
+from tests.dca_support import read_until, run, started, wait_for
 
 LONG_DUEL = "dca", "duel", "falcon", "reflex", "--minutes", 10_000
 
@@ -94,6 +94,47 @@ def test_under_nohup_a_duel_goes_on_and_a_kill_leaves_all_that_it_had_reported(t
         read_until(duel, f"minute {minute}:")
     assert read_scores(tmp_path).minutes >= minute
     assert written_lessons(tmp_path) > 0
+
+
+def test_a_killed_duel_has_kept_what_it_learned_and_the_next_goes_on_from_there(tmp_path):
+    with started(*LONG_DUEL, "--keep", "--out", tmp_path / "first") as duel:
+        read_until(duel, "minute 1:")
+        reported = written_lessons(tmp_path / "first")
+        wait_for(
+            lambda: cams.saved_state("falcon", "behaviour") and kept_lessons() >= reported, "a checkpoint"
+        )
+    run("dca", "duel", "falcon", "reflex", "--minutes", 0.05, "--keep", "--out", tmp_path / "next")
+    assert written_lessons(tmp_path / "next") >= reported > 0
+
+
+def test_while_falcon_plays_no_duel_may_keep_and_all_that_keeps_nothing_runs(tmp_path):
+    brief_duel = "dca", "duel", "falcon", "reflex", "--minutes", 0.02, "--out", tmp_path / "duel"
+    with started("dca", "play", "falcon", "--map", "courtyard") as play:
+        read_until(play, "entered")
+        for pace in [], ["--real-time"]:
+            said = run(*brief_duel, "--keep", *pace, status=2).stderr
+            assert "falcon" in said and "Traceback" not in said
+            assert not (tmp_path / "duel").exists()
+        run(*brief_duel)
+        options = "--levels", "1-2", "--limit", 0.5, "--jobs", 2, "--out", tmp_path / "trial"
+        run("dca", "trial", "falcon", "--processes", *options)
+        assert "keeps nothing" in run("dca", "play", "falcon", "--for", 0.1).stdout
+        run("cams", "stop")
+        assert play.wait() == 0
+
+
+def test_while_a_duel_keeps_falcons_learning_it_cannot_play(tmp_path):
+    with started(*LONG_DUEL, "--keep", "--out", tmp_path) as duel:
+        wait_for((tmp_path / "scores.json").exists, "the duel to be under way")
+        assert "falcon" in run("dca", "play", "falcon", "--for", 1, status=2).stderr
+        duel.terminate()
+        assert duel.wait() == 128 + signal.SIGTERM
+    assert kept_lessons() == written_lessons(tmp_path)
+
+
+def test_trials_side_by_side_write_no_kept_state(tmp_path, cams_home):
+    run("dca", "trial", "falcon", "--levels", "1-2", "--limit", 1, "--jobs", 2, "--out", tmp_path / "out")
+    assert not list(cams_home.rglob("state*"))
 
 
 def test_on_a_full_disk_a_duel_warns_plays_on_and_still_prints_its_scores(tmp_path):

@@ -2,6 +2,7 @@ import os
 import pty
 import re
 import signal
+import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ import cams
 from dca_nodes import societies
 from dca_nodes.games.quake2.install import find_server
 from dca_nodes.messages import Percept
-from tests.dca_support import alive, needs_ipv6, read_until, run, run_json, started, wait_for
+from tests.dca_support import BIN, alive, needs_ipv6, read_until, run, run_json, started, wait_for
 
 ROLES = ["body", "percept", "memory", "reflex", "action", "effector"]
 
@@ -75,10 +76,13 @@ def test_a_node_that_has_failed_for_good_is_on_the_screen_and_named_after_it(bro
     assert "problem: reflex has failed" in on_the_screen([broken], ["reflex has failed: ZeroDivisionError"])
 
 
-def test_plain_lines_name_a_failed_node_once(broken):
+def test_plain_lines_name_a_failed_node_once_and_the_run_does_not_end_with_0(broken):
     with started("dca", "play", broken) as play:
         read_until(play, "problem: reflex has failed: ZeroDivisionError")
         assert "problem: reflex has failed" not in read_until(play, "no decider has answered")
+        subprocess.run([BIN / "cams", "stop"], capture_output=True)
+        assert "dca: " in play.stdout.read()
+        assert play.wait() == 1
 
 
 @pytest.fixture
