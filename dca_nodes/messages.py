@@ -12,6 +12,7 @@ import msgspec
 
 import cams
 from dca_nodes.navigation import Graph, Solids
+from dca_nodes.navigation.movement import Stance as Stance
 
 Vector = tuple[float, float, float]
 
@@ -127,9 +128,34 @@ class Player(Part, frozen=True):
         x, y, z = self.position
         return x, y, z + self.eye_height
 
+    def posed(self, stance: Stance) -> "Player":
+        """The same player, moved."""
+        return msgspec.structs.replace(
+            self,
+            position=stance.position,
+            yaw=stance.yaw,
+            pitch=stance.pitch,
+            velocity=stance.velocity,
+            eye_height=stance.eye_height,
+            on_ground=stance.on_ground,
+            crouched=stance.crouched,
+        )
+
+
+class Forecast(Part, frozen=True):
+    """What a percept under delay rests on."""
+
+    sure: Stance
+    """The player after every move that the body has sent. Things are seen from here."""
+    awaited: tuple[float, ...] = ()
+    """The times of the earlier percepts whose actions have yet to reach the body, and will come first."""
+
 
 class Percept(cams.Message):
-    """All that a player could know from one frame."""
+    """All that a player could know from one frame.
+
+    Under delay, the places of `me` and of `things` are those expected when this frame's action lands.
+    """
 
     level: str
     """Tells one map from another, for memory and caches. It says nothing of what is in the map."""
@@ -152,6 +178,15 @@ class Percept(cams.Message):
     """Whether the floor at each of `FLOOR_PROBES` lies under lava or slime."""
     fixtures: tuple[Fixture, ...] = ()
     """Those in view and within `SENSOR_REACH`, where the game shows them."""
+    lead: float = 0.0
+    """Game seconds from the frame until its action lands; 0 if that is before the next frame."""
+    forecast: Forecast | None = None
+    """None if `me` is just as the game reported."""
+
+    @property
+    def viewer(self) -> Player:
+        """The player as it stood when `things` were seen: ask this, not `me`, what would have been seen."""
+        return self.me.posed(self.forecast.sure) if self.forecast else self.me
 
 
 class Spawned(cams.Event):
@@ -338,3 +373,8 @@ class Action(cams.Message):
 
 class Moved(cams.Event):
     """The body has passed a tick's action to the game."""
+
+    tick: int | None = None
+    """The tick whose action it was."""
+    age: float = 0.0
+    """Game seconds from that tick's frame to the newest that the body had."""

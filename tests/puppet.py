@@ -71,7 +71,7 @@ def room(length=1024):
 
 
 @contextlib.contextmanager
-def staged(level, players=1, **body):
+def staged(level, players=1, action_age=0.0, **body):
     """The puppets have landed, and are in order from west to east."""
     senses = cams.Society.of(
         {role: f"quake2-{role}" for role in ("body", "percept", "effector")},
@@ -80,7 +80,7 @@ def staged(level, players=1, **body):
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(Server(deathmatch=players > 1, players=players, dmflags=512))
         server.load(level.name, level.bsp())
-        society = lockstep.for_lockstep(senses, server)
+        society = lockstep.for_lockstep(senses, server).configure("body", action_age=action_age)
         stage = Stage(server, [Puppet(stack.enter_context(cams.Runner(society))) for _ in range(players)])
         stage.take(lockstep.join(server, [puppet.seat for puppet in stage.puppets]))
         stage.do(frames=8)

@@ -64,10 +64,11 @@ def _is_answered(messages, alive):
 
 
 @contextlib.contextmanager
-def refereed(double, society, *types, start=cams.Runner):
+def refereed(double, society, *types, start=cams.Runner, action_age=0.0):
     """A society in a match on the double. `types` are the messages to listen for."""
     society = cams.load_society(society) if isinstance(society, str) else society
-    with start(on_server(society, double.address, game="ut2004").with_budget(PATIENCE / 2)) as live:
+    society = on_server(society, double.address, game="ut2004").configure("body", action_age=action_age)
+    with start(society.with_budget(PATIENCE / 2)) as live:
         referee = Referee(double, live, *types)
         referee.join()
         yield referee

@@ -26,7 +26,7 @@ _IN_THE_GAME = re.compile(r"^ *\d+ +-?\d+ +\d+ ", re.MULTILINE)
 def for_lockstep(society: cams.Society, server: Server, *, processes: bool = False) -> cams.Society:
     """The society, set to play on a lockstep server."""
     body = body_of(society)
-    society = society.configure(body, server=server.address, patience=FOREVER)
+    society = society.configure(body, server=server.address, patience=FOREVER, action_age=0.0)
     if not processes:
         return society
     # In one process the terrain is there before the first decision. Among several it would be a race.

@@ -1,6 +1,7 @@
 """The body: holds the one connection that a player has, so that the rest of the mind may come and go."""
 
 import secrets
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,10 +11,12 @@ import msgspec
 import cams
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
+from dca_nodes.games.pacing import ACTION_AGE, ActionAge, Pacer
 from dca_nodes.games.quake2.catalogue import WEAPONS
 from dca_nodes.games.quake2.client import DEFAULT_PORT, TIMEOUT, Client
 from dca_nodes.games.quake2.messages import Controls, Joining, Level, Names, Signs, View
 from dca_nodes.games.quake2.protocol import (
+    FRAME_SECONDS,
     ConfigString,
     Frame,
     LevelEntered,
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     from dca_nodes.games.quake2.campaign import Campaign
 
 USUAL_SLOTS = tuple(range(len(WEAPONS)))
+FRAMES_PER_PING = 10
 
 
 class Body(cams.Agent):
@@ -52,6 +56,8 @@ class Body(cams.Agent):
         """The game time from which `slots` holds; before it, the usual order does."""
         awaits_terrain: bool = False
         """For lockstep: show no frame of a level until a linked surveyor has sent its terrain."""
+        action_age: ActionAge = ACTION_AGE
+        """An action is used until its frame is this many game seconds older than the newest."""
 
         def __post_init__(self) -> None:
             userinfo(self.name, self.password)
@@ -61,7 +67,7 @@ class Body(cams.Agent):
                 raise ValueError(f"slots must hold each of 0 to {len(WEAPONS) - 1} once, not {self.slots}")
 
     config: Config
-    outputs = (Joining, Level, Names, Signs, View)
+    outputs = (Joining, Level, Names, Signs, View, Moved)
     opens_ticks = True
 
     def start(self) -> None:
@@ -72,7 +78,9 @@ class Body(cams.Agent):
         self._episode = 0
         self._unsurveyed: str | None = None
         self._first_frame: int | None = None
-        self._unanswered: tuple[int | None, View] | None = None
+        self._pacer = Pacer(self.config.action_age, self._press, self.miss_tick)
+        self._slots, self._last_move = USUAL_SLOTS, Move()
+        self._ping_due_at = 0.0
 
     def stop(self) -> None:
         self._owned.close()
@@ -84,16 +92,10 @@ class Body(cams.Agent):
         self._ticket = msgspec.convert(state, int | None)
 
     @cams.on(Controls)
-    def act(self, controls: Controls) -> Moved | None:
+    def act(self, controls: Controls) -> None:
         tick = self.tick
-        self._listen()  # If a newer frame is waiting, these controls are already stale.
-        if self._client is None or self._unanswered is None or self._unanswered[0] != tick:
-            return None
-        if controls.slot is not None:
-            self._client.command(f"use {WEAPONS[self._unanswered[1].slots[controls.slot]].name}")
-        self._client.move(controls.move)
-        self._unanswered = None
-        return Moved()
+        self._listen()  # If a newer frame is waiting, these controls are that much older.
+        self._pacer.offer(tick, controls)
 
     @cams.on(Terrain)
     def begin(self, terrain: Terrain) -> None:
@@ -154,36 +156,69 @@ class Body(cams.Agent):
                     self.emit(level := Level(self._episode, happening))
                     self._unsurveyed = level.id if self.config.awaits_terrain else None
                 case LevelLeft():
-                    newest = self._unanswered = None
+                    newest = None
+                    self._pacer.leave()
                     self.log.info("left the level: %s", happening.reason)
                 case ConfigString():
                     renamed = True
                 case Print():
                     self.log.debug("the server says %r", happening.text)
         self.status = client.status
+        if client.round_trip is not None:
+            self.report_round_trip(client.round_trip)
         if renamed:
             self.emit(Names(dict(client.configstrings)))
         if newest and not self._unsurveyed:
             self._show(client, newest)
 
+    def _press(self, controls: Controls, moved: Moved) -> None:
+        assert self._client
+        if controls.slot is not None:
+            self._client.command(f"use {WEAPONS[self._slots[controls.slot]].name}")
+        self._client.move(controls.move)
+        self._last_move = controls.move
+        self.emit(moved)
+
+    def _let_go(self, client: Client, frame: Frame) -> None:
+        """The dead-man stop: no keys held, but gravity and friction still need a move."""
+        pitch, yaw, _ = frame.player.view_angles
+        if under_way := client.unconfirmed:
+            pitch, yaw = under_way[-1].pitch, under_way[-1].yaw
+        self._last_move = Move(yaw=yaw, pitch=pitch)
+        client.move(self._last_move)
+
+    def _ping(self, client: Client) -> None:
+        """Only a server that keeps real time: one in lockstep would answer when it is next stepped."""
+        now, period = time.monotonic(), FRAMES_PER_PING * FRAME_SECONDS
+        if abs(now - self._ping_due_at) < period / 10:
+            client.ping()
+        self._ping_due_at = now + period
+
     def _show(self, client: Client, frame: Frame) -> None:
-        if self._unanswered:  # The dead-man stop: no keys held, but gravity and friction still need a move.
-            pitch, yaw, _ = frame.player.view_angles
-            client.move(Move(yaw=yaw, pitch=pitch))
         if self._first_frame is None:
             self._first_frame = frame.number
-        time = (frame.number - self._first_frame) / 10
-        pickup = frame.player.stats[Stat.PICKUP]
+        game_time = (frame.number - self._first_frame) / 10
+        stops_nearby = self._pacer.is_overdue and not client.unconfirmed
+        if self._pacer.is_overdue:
+            self._let_go(client, frame)
+        self._pacer.begin(game_time)
+        if frame.number % FRAMES_PER_PING == 0:
+            self._ping(client)
+        self._slots = self.config.slots if game_time >= self.config.slots_from else USUAL_SLOTS
+        pickup, awaited = frame.player.stats[Stat.PICKUP], self._pacer.expected
         view = View(
             self._episode,
-            time,
+            game_time,
             Frame(frame.number, frame.player, frame.entities),
             dict(client.inventory),
             client.configstrings.get(pickup, "") if pickup else "",
-            self.config.slots if time >= self.config.slots_from else USUAL_SLOTS,
+            self._slots,
+            () if stops_nearby and not awaited else client.unconfirmed,  # A stop alone is no delay.
+            awaited,
+            self._last_move if awaited else None,
         )
         self.open_tick(view)
-        self._unanswered = self.tick, view
+        self._pacer.opened(self.tick)
         if self._campaign and (outcome := self._campaign.follow(view)):
             self.log.info("%s", outcome)
             if self._campaign.over:

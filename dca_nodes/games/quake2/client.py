@@ -96,6 +96,16 @@ class Client:
         return self._session.visit.malformed if self._session.visit else 0
 
     @property
+    def unconfirmed(self) -> tuple[Move, ...]:
+        """The moves that were sent and that `frame` does not show yet, oldest first."""
+        return self._session.visit.unconfirmed() if self._session.visit else ()
+
+    @property
+    def round_trip(self) -> float | None:
+        """Seconds to the server and back, once a `ping` has been answered."""
+        return self._session.round_trip
+
+    @property
     def status(self) -> str:
         return self._session.status(time.monotonic())
 
@@ -138,6 +148,10 @@ class Client:
         """Send a game command, such as `use Railgun`, with the next move. Outside a level it is dropped."""
         if self._session.visit:
             self._session.visit.command(text)
+
+    def ping(self) -> None:
+        self._session.ping(time.monotonic())
+        self._flush()
 
     def say(self, text: str) -> None:
         quoted = text.replace('"', "'")[:_MAX_CHAT]

@@ -43,6 +43,12 @@ class View(cams.Message):
     """The name of the item picked up in the last few seconds, if any."""
     slots: tuple[int, ...]
     """For each weapon slot, the index in `WEAPONS` of the weapon behind it."""
+    unconfirmed: tuple[Move, ...] = ()
+    """The moves that the body has sent and that the frame does not show yet, oldest first."""
+    awaited: tuple[float, ...] = ()
+    """The times of the earlier views whose controls are on their way to the body."""
+    last_move: Move | None = None
+    """Given with `awaited`: the likeliest guess at those controls."""
 
 
 class Signs(cams.Event):

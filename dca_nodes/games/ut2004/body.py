@@ -10,6 +10,7 @@ import msgspec
 import cams
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
+from dca_nodes.games.pacing import ACTION_AGE, ActionAge, Pacer
 from dca_nodes.games.ut2004.client import LONGEST_PERIOD, SHORTEST_PERIOD, Client
 from dca_nodes.games.ut2004.messages import Glimpse, Match, News, Orders, Sign
 from dca_nodes.games.ut2004.protocol import records
@@ -31,12 +32,14 @@ class Body(cams.Agent):
         password: str = ""
         period: Annotated[float, msgspec.Meta(ge=SHORTEST_PERIOD, le=LONGEST_PERIOD)] = 0.1
         """The game seconds between batches to ask for. The server's own default is 0.25."""
+        action_age: ActionAge = ACTION_AGE
+        """Orders are used until their batch is this many game seconds older than the newest."""
 
         def __post_init__(self) -> None:
             parse_address(self.server, BOT_PORT.usual)
 
     config: Config
-    outputs = (Match, News, Glimpse)
+    outputs = (Match, News, Glimpse, Moved)
     opens_ticks = True
 
     def start(self) -> None:
@@ -53,7 +56,7 @@ class Body(cams.Agent):
         self._began: float | None = None
         self._batch: Batch | None = None
         self._signs: deque[Sign] = deque(maxlen=MAX_SIGNS)  # they wait for the batch that shows their effect
-        self._unanswered: int | None = None
+        self._pacer = Pacer(config.action_age, self._give, self.miss_tick)
         self._ordered_at: float | None = None
 
     def stop(self) -> None:
@@ -61,16 +64,17 @@ class Body(cams.Agent):
         self._client.close()
 
     @cams.on(Orders)
-    def act(self, orders: Orders) -> Moved | None:
+    def act(self, orders: Orders) -> None:
         tick = self.tick
-        self._listen()  # If a newer batch is waiting, these orders are already stale.
-        if tick is None or tick != self._unanswered:
-            return None
+        self._listen()  # If a newer batch is waiting, these orders are that much older.
+        self._pacer.offer(tick, orders)
+
+    def _give(self, orders: Orders, moved: Moved) -> None:
         if orders.slot is not None:
             self._client.draw(orders.slot)
         self._client.send(*orders.commands)
-        self._unanswered, self._ordered_at = None, time.monotonic()
-        return Moved()
+        self._ordered_at = time.monotonic()
+        self.emit(moved)
 
     @cams.every(0.05)
     def _listen(self) -> None:
@@ -102,7 +106,8 @@ class Body(cams.Agent):
                     self.log.info("entered %r", self._welcome.game.level)
                     self.emit(Match(self._episode, happening.bot_id, self._welcome))
                 case Over():
-                    self._batch = self._unanswered = self._ordered_at = None
+                    self._batch = self._ordered_at = None
+                    self._pacer.leave()
                     self._signs.clear()
                     self.log.info("left the match: %s", happening.reason)
                 case records.OwnDeath():
@@ -120,17 +125,18 @@ class Body(cams.Agent):
         return signs
 
     def _show(self, batch: Batch) -> None:
-        if self._unanswered is not None:
+        if self._pacer.is_overdue:
             self._halt()
         if self._began is None:
             self._began = batch.time
         client, alive = self._client, self._client.batch is not None
         game_time = round(batch.time - self._began + (0 if alive else client.period / 2), 3)
         weapon, shots = client.inventory.in_hand, client.inventory.shots
+        self._pacer.begin(game_time)
         self.open_tick(
             Glimpse(self._episode, game_time, client.period, batch, alive, weapon, shots, self._score)
         )
-        self._unanswered = self.tick
+        self._pacer.opened(self.tick)
 
     def _halt(self) -> None:
         """The dead-man stop. Orders persist in UT2004, so a bot left alone would run and fire on."""

@@ -25,6 +25,7 @@ from dca_nodes.nodes.falcon.conduct import Behaviour, Conduct
 from dca_nodes.nodes.falcon.head import Head
 from dca_nodes.nodes.falcon.learner import Fraction, Learner, LearnerConfig, tuned
 from dca_nodes.nodes.falcon.legs import Legs
+from dca_nodes.nodes.foresight import Foresight
 
 _DOING = ["now running around", "now collecting items", "now escaping", "now engaging"]
 _FLAGS = ["being damaged", "opponent in sight", "adequate ammo", *_DOING]
@@ -100,6 +101,7 @@ class BehaviourSelector(Learner[TDFalcon]):
     def start(self) -> None:
         super().start()
         self._terrain: Terrain | None = None
+        self._foresight = Foresight()
         self._begin(None)
 
     def _begin(self, episode: int | None) -> None:
@@ -152,9 +154,10 @@ class BehaviourSelector(Learner[TDFalcon]):
         terrain, conduct = self._terrain, self._conduct
         if conduct.legs.navigator is None and terrain and terrain.level == now.level:
             conduct.legs.navigator = navigation.Navigator(terrain.graph, terrain.solids)
+        seen = self._foresight.correct(seen, conduct.legs.navigator)
         conduct.observe(seen)
         step = self._step_for(self._inputs(now), now.time)
-        return conduct.carry_out(step.action, seen, self._why)
+        return self._foresight.note(now, conduct.carry_out(step.action, seen, self._why))
 
     def _inputs(self, now: Percept) -> Inputs:
         return Inputs(

@@ -131,7 +131,7 @@ class Conduct:
         return stride
 
     def _is_gone(self, place: Place, now: Percept) -> bool:
-        me, spot = now.me, place.item.position
+        me, spot = now.viewer, place.item.position
         distance = math.dist(me.position, spot)
         if distance < TOUCHING / 2:
             return True

@@ -22,6 +22,7 @@ from dca_nodes.messages import (
     Terrain,
 )
 from dca_nodes.navigation import warm_up
+from dca_nodes.nodes.foresight import Foresight
 from dca_nodes.nodes.planner.armoury import Armoury
 from dca_nodes.nodes.planner.knowledge import Knowledge
 from dca_nodes.nodes.planner.pilot import Pilot, Settings
@@ -47,6 +48,7 @@ class Planner(cams.Agent):
         self._terrain: Terrain | None = None
         self._pilot: Pilot | None = None
         self._now: Percept | None = None
+        self._foresight = Foresight()
         self._asked_at = -math.inf
         self.status = "waiting for a level"
 
@@ -108,9 +110,9 @@ class Planner(cams.Agent):
         ):
             self._asked_at = now.time
             yield Recall(now.level)
-        for proposal in pilot.decide(seen):
+        for proposal in pilot.decide(self._foresight.correct(seen, pilot.navigator)):
             self.status = f"{proposal.layer}: {proposal.why}"
-            yield proposal
+            yield self._foresight.note(now, proposal)
 
     def _pilot_for(self, now: Percept) -> Pilot | None:
         if (now.level, now.episode) != (self._knowledge.level, self._knowledge.episode):

@@ -34,8 +34,9 @@ class Knowledge(msgspec.Struct):
         for thing in in_view.values():
             if thing.id not in self.items:
                 self._replace_recalled(thing)
+        viewer = now.viewer
         for item in list(self.items.values()):
-            if item.id not in in_view and _would_be_seen(item.position, now.me, geometry):
+            if item.id not in in_view and _would_be_seen(item.position, viewer, geometry):
                 del self.items[item.id]
         self.items.update(in_view)
 

@@ -57,6 +57,8 @@ class Pilot:
         self._seed, self._turn_rate = settings.seed, settings.turn_rate
         self._footwork = combat.Footwork()
         self._intent: Intent | None = None
+        self._in_view: set[int] = set()
+        self._is_enemy_new = False
         self._failures_before = 0
         self._arrived_at = self._dived_at = math.inf
         self._fought_in_vain = self._wanted_yaw = 0.0
@@ -105,6 +107,8 @@ class Pilot:
             self.navigator.interrupt()  # Another node has the body, so a lack of progress is no failure.
         self._knowledge.see(now, geometry)
         self.enemy = combat.pick_enemy(now, self._knowledge, geometry, self.enemy.id if self.enemy else None)
+        self._is_enemy_new = self.enemy is not None and self.enemy.id not in self._in_view
+        self._in_view = {thing.id for thing in now.things}
         if self.enemy:
             self._fought_in_vain += now.period
             if self._fought_in_vain > STALEMATE_SECONDS:
@@ -202,6 +206,8 @@ class Pilot:
         look = Look(turn_towards(me.yaw, yaw, self._turn_rate * now.period), pitch_to(eye, point))
         if self.enemy is None or abs(wrap(look.yaw - yaw)) > AIM_TOLERANCE:
             return look, False
+        if now.lead and self._is_enemy_new:
+            return look, False  # Its speed is not known yet, so neither is where the shot would find it.
         return look, math.dist(eye, point) > self._armoury.pattern(me.weapon).nearest
 
     def _road_ahead(self, now: Percept) -> Vector:

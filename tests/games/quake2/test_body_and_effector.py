@@ -67,6 +67,7 @@ def test_nonsense_from_a_mind_leaves_the_player_standing(action):
         ({"slots": [0, 0]}, "each of 0 to 9 once"),
         ({"server": "here:http"}, "HOST:PORT"),
         ({"name": "a;b"}, "name"),
+        ({"action_age": -1}, "action_age"),
     ],
 )
 def test_a_bad_setting_is_refused_before_anything_starts(setting, complaint):

@@ -9,6 +9,8 @@ import pytest
 import cams
 from dca_nodes.angles import flat_distance
 from dca_nodes.games.ut2004 import units
+from dca_nodes.games.ut2004.messages import Glimpse, Orders
+from dca_nodes.games.ut2004.protocol.commands import command
 from dca_nodes.games.ut2004.protocol.happenings import Place, Welcome
 from dca_nodes.games.ut2004.protocol.records import Game, Link, NavPoint
 from dca_nodes.games.ut2004.surveyor import graph_of
@@ -24,6 +26,7 @@ from dca_nodes.messages import (
     Kind,
     Look,
     Move,
+    Moved,
     Percept,
     Picked,
     Spawned,
@@ -183,6 +186,24 @@ def test_the_dead_man_stop_halts_running_and_firing(game, batches_come, monkeypa
     game.receive_until(has_halted)
     game.receive_until(lambda: not game.pawn.waypoints)
     assert list(game.double.orders)[-2:] == ["STOP", "STOPSHOOT"]
+
+
+@pytest.mark.parametrize(("batches_late", "is_used"), [(2, True), (4, False)])
+def test_late_orders_are_used_up_to_the_stated_age(batches_late, is_used):
+    society = cams.Society.of({"body": "ut2004-body"}, [])
+    with (
+        GameBotsDouble(real_time=False, opponents=0) as double,
+        refereed(double, society, action_age=0.3) as game,
+    ):
+        tap, ticks = game.live.tap({"body": [Glimpse, Moved]}), []
+        while len(ticks) < 6:
+            double.advance()
+            ticks += [seen.tick for seen in tap.receive(0.2)]
+        game.live.inject("body", Orders((command("JUMP"),)), tick=ticks[-1 - batches_late])
+        moves = of_type(Moved, [seen.message for seen in tap.receive()])
+        assert moves == [Moved(ticks[-1 - batches_late], 0.2)] * is_used
+        assert game.live.counts("body").missed == (not is_used)
+        game.receive_until(lambda: not is_used or "JUMP" in double.orders)
 
 
 @pytest.mark.parametrize("goal", ["InventorySpot0", "JumpSpot0"])

@@ -15,10 +15,11 @@ from dca_nodes.games.quake2.maps.fixtures import fittings_of
 from dca_nodes.games.quake2.messages import Level, Names, Signs, View
 from dca_nodes.games.quake2.percept.hearing import hear
 from dca_nodes.games.quake2.percept.life import Life
+from dca_nodes.games.quake2.percept.prediction import carried_on, predict
 from dca_nodes.games.quake2.percept.scene import Entity, SceneReader
 from dca_nodes.games.quake2.percept.sensors import read_sensors
 from dca_nodes.games.quake2.percept.sight import FIELD_OF_VIEW, Sight
-from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
+from dca_nodes.games.quake2.protocol import FRAME_SECONDS, ConfigIndex, Stat
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
 from dca_nodes.navigation.solids import ZERO, Box, Matter, Pose, Solids
 
@@ -97,8 +98,17 @@ class Perception(cams.Agent):
         yield from state.life.live(view, signs, me, entities, self._names, level.entered.entity)
         yield from hear(view, signs, self._names, level.entered.entity)
 
+        # Events are told as they happened. The rest is for the moment at which this frame's action lands.
+        viewer, forecast, lead = me, None, 0.0
+        if prediction := predict(view, entities.values(), self._geometry):
+            forecast, likeliest = prediction
+            lead = round((len(view.unconfirmed) + len(view.awaited)) * FRAME_SECONDS, 3)
+            readings = read_sensors(self._geometry, likeliest.position, likeliest.yaw)
+            viewer = me.posed(forecast.sure)
+            me = msgspec.structs.replace(me.posed(likeliest), medium=readings.medium)
+
         not_mine = (entity for number, entity in entities.items() if number not in state.life.shots.flying)
-        sight = Sight(me, self._geometry, self.config.field_of_view)
+        sight = Sight(viewer, self._geometry, self.config.field_of_view)
         visible = sight.entities(not_mine)
         things = tuple([self._thing(entity, view, state.life) for entity in visible])
         state.seen, state.seen_at = {it.state.number: it.state.origin for it in visible}, view.time
@@ -107,13 +117,15 @@ class Perception(cams.Agent):
             view.episode,
             view.time,
             me,
-            things=things,
+            things=carried_on(things, lead, me.position, self._geometry) if lead else things,
             movers=tuple(movers),
             ranges=readings.ranges,
             range_above=readings.range_above,
             drops=readings.drops,
             hazards=readings.hazards,
             fixtures=sight.fixtures(self._fittings),
+            lead=lead,
+            forecast=forecast,
         )
 
     def _thing(self, entity: Entity, view: View, life: Life) -> Thing:

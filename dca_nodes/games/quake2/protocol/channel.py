@@ -17,6 +17,7 @@ class Channel:
 
     def __init__(self, qport: int) -> None:
         self.sequence = 1  # of the next datagram
+        self.acknowledged = 0  # the last that the server had read when it sent its newest
         self._qport = qport
         self._received = 0
         self._received_toggle = 0
@@ -60,7 +61,7 @@ class Channel:
         sequence, acknowledged = first & ~_FLAG, second & ~_FLAG
         if sequence <= self._received or acknowledged >= self.sequence:
             return None
-        self._received = sequence
+        self._received, self.acknowledged = sequence, acknowledged
         self._received_toggle ^= first & _FLAG
         if second & _FLAG == self._block_toggle:
             self._block, self._block_lost = b"", False

@@ -32,8 +32,7 @@ def read_player(reader: Reader, old: PlayerState) -> PlayerState:
     motion = reader.byte() if bits & 1 else old.motion
     origin = reader.position() if bits & 2 else old.origin
     velocity = reader.position() if bits & 4 else old.velocity
-    if bits & 8:
-        reader.byte()  # a timer that only movement prediction needs
+    timer = reader.byte() if bits & 8 else old.timer
     flags = reader.byte() if bits & 16 else old.flags
     gravity = reader.short() if bits & 32 else old.gravity
     delta_angles = reader.position(_SHORT_ANGLE) if bits & 64 else old.delta_angles
@@ -53,7 +52,7 @@ def read_player(reader: Reader, old: PlayerState) -> PlayerState:
         stats = tuple(reader.short() if changed >> index & 1 else stat for index, stat in enumerate(stats))
     return PlayerState(
         motion, origin, velocity, flags, gravity, delta_angles, view_offset, view_angles, kick_angles,
-        gun_model, gun_frame, blend, fov, render_flags, stats,
+        gun_model, gun_frame, blend, fov, render_flags, stats, timer,
     )  # fmt: skip
 
 

@@ -77,6 +77,7 @@ class PlayerState(Value, frozen=True):
     fov: int = 0
     render_flags: int = 0  # 1 with the eyes under water
     stats: tuple[int, ...] = (0,) * 32
+    timer: int = 0  # in 8 ms: what is left of a landing, a jump out of water or a teleport
 
     @property
     def health(self) -> int:

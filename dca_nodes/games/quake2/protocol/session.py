@@ -49,6 +49,8 @@ class Session:
     ) -> None:
         self.outbox: list[bytes] = []
         self.visit: Visit | None = None
+        self.round_trip: float | None = None  # in seconds, of the last `ping` that was answered
+        self._pinged_at: float | None = None
         self._address = address
         self._userinfo = userinfo
         self._qport = qport
@@ -109,6 +111,11 @@ class Session:
         if self.visit and (datagram := self.visit.move(move)):
             self._send(datagram)
 
+    def ping(self, now: float) -> None:
+        """Time a round trip. A move's acknowledgement cannot, since it waits for the next frame."""
+        self._pinged_at = now
+        self.outbox.append(CONNECTIONLESS + b"ping\n")
+
     def leave(self) -> None:
         """Say goodbye three times, since no answer is awaited."""
         for _ in range(3):
@@ -148,6 +155,8 @@ class Session:
                 self._knock()
             else:  # give the open channel a moment to show that it lives
                 self._retry_at = now + _SHORTEST_RETRY
+        elif self._pinged_at is not None and text.startswith("ack"):
+            self.round_trip, self._pinged_at = now - self._pinged_at, None
         elif self._asked_to_connect and text.startswith("client_connect"):
             return self._begin_visit(now)
         elif self._asked_to_connect and text.startswith("print\n"):

@@ -13,6 +13,7 @@ from enum import Enum, auto
 
 from msgspec.structs import replace
 
+from dca_nodes.angles import wrap
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol.channel import Channel
 from dca_nodes.games.quake2.protocol.commands import Move, encode_move, encode_usercmd
@@ -28,6 +29,7 @@ from dca_nodes.games.quake2.protocol.happenings import (
     LevelLeft,
     Print,
     Stat,
+    Vector,
 )
 from dca_nodes.games.quake2.protocol.reader import Malformed
 
@@ -35,6 +37,7 @@ _PAGE = re.compile(r"cmd ((?:configstrings|baselines) -?\d{1,10} \d{1,5})")
 _PRECACHE = re.compile(r"precache (-?\d{1,10})")
 _MAX_FRAMELESS = 50  # datagrams in a row
 _ITEM_CHANNEL = 3
+_MAX_UNCONFIRMED = 16
 # Frames between requests for the inventory, which takes a third of a datagram.
 _RECOUNT_WHILE_FIRING, _RECOUNT_ANYWAY, _RECOUNT_IF_IGNORED = 5, 50, 600
 
@@ -65,6 +68,7 @@ class Visit:
         self._last_notice = ""
         self._recount_in = self._reply_due_in = 0
         self._usercmds = deque([encode_usercmd(Move(msec=0), ZERO)] * 3, maxlen=3)
+        self._sent: deque[tuple[int, Move, Vector]] = deque(maxlen=_MAX_UNCONFIRMED)
         channel.queue("new")
 
     def receive(self, payload: bytes) -> list[Happening]:
@@ -91,7 +95,20 @@ class Visit:
         if self.frame is None:
             return None
         self._usercmds.append(encode_usercmd(move, self.frame.player.delta_angles))
+        self._sent.append((self.channel.sequence, move, self.frame.player.delta_angles))
         return self.channel.wrap(encode_move(self._usercmds, self.decoder.last_frame, self.channel.sequence))
+
+    def unconfirmed(self) -> tuple[Move, ...]:
+        """The moves that `frame` does not show yet, oldest first, as the server will take them.
+
+        A spawn or a teleport turns the view, and with it every move that was sent before we knew.
+        """
+        pitch, yaw, _ = self.frame.player.delta_angles if self.frame else ZERO
+        return tuple(
+            replace(move, yaw=wrap(move.yaw + yaw - then[1]), pitch=wrap(move.pitch + pitch - then[0]))
+            for sequence, move, then in self._sent
+            if sequence > self.channel.acknowledged
+        )
 
     def command(self, text: str) -> None:
         if self.stage is Stage.PLAYING:
@@ -102,6 +119,7 @@ class Visit:
         was_playing = self.stage is Stage.PLAYING
         self.stage, self.frame, self.inventory = stage, None, {}
         self._frameless = self._reply_due_in = 0
+        self._sent.clear()
         return [LevelLeft(reason)] if was_playing else []
 
     def _handle(self, message: Happening | Control, happenings: list[Happening]) -> None:
