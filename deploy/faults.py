@@ -3,7 +3,7 @@
     deploy/two-hosts.sh python deploy/faults.py --faults 200 --seed 1
 
 About one fault in four follows the last with no time to heal. The run fails if the society does not
-become whole and play again, if the body acts on any tick but its newest, or if a process is left over.
+become whole and play again, if the body acts on a stale tick, or if a process is left over.
 """
 
 import argparse
@@ -17,13 +17,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import msgspec
 import psutil
 import zmq
+from launching import from_the_game_host
 
 import cams
+from dca_nodes.games.pacing import ACTION_AGE
 from dca_nodes.games.quake2.messages import View
 from dca_nodes.messages import Moved, Proposal
 
@@ -50,7 +51,7 @@ class Garbler(cams.Agent):
 
 
 class Witness(threading.Thread):
-    """Watches the body: each move must answer the newest frame, and be the only one to."""
+    """Watches the body: each move must answer a frame that is young enough, and be the only one to."""
 
     def __init__(self, client: cams.Client) -> None:
         super().__init__(daemon=True)
@@ -59,17 +60,21 @@ class Witness(threading.Thread):
         self._tap = client.tap({"body": [View, Moved]})
 
     def run(self) -> None:
+        times: dict[int, float] = {}
         shown = answered = 0
         while not self._tap.has_ended:
             for seen in self._tap.receive(1.0):
-                assert seen.tick is not None
                 if isinstance(seen.message, View):
-                    shown = max(shown, seen.tick)
+                    assert seen.tick is not None
+                    shown, times[seen.tick] = max(shown, seen.tick), seen.message.time
                     continue
+                assert isinstance(seen.message, Moved) and seen.message.tick is not None
                 self.moves += 1
-                if seen.tick < shown or seen.tick == answered:
-                    self.stale.append(seen.tick)
-                answered = seen.tick
+                tick = seen.message.tick
+                is_old = tick in times and times[shown] - times[tick] > ACTION_AGE + 0.05
+                if is_old or tick == answered:
+                    self.stale.append(tick)
+                answered = tick
 
 
 class Saboteur:
@@ -276,7 +281,7 @@ def run(count: int, seed: int) -> None:
     rng = random.Random(seed)
     # Every kind comes once before any comes twice, so that a short run has them all.
     schedule = [name for _ in range(count) for name in rng.sample(FAULTS, len(FAULTS))][:count]
-    society = cams.load_society(Path(__file__).with_name("two-hosts.toml"))
+    society = from_the_game_host("two-hosts.toml")
     society = msgspec.structs.replace(society, host_timeout=HOST_TIMEOUT)
     for name in society.nodes:
         society = society.with_node(

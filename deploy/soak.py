@@ -27,6 +27,7 @@ from typing import NamedTuple
 import msgspec
 import psutil
 from faults import Saboteur, pids_in, require_two_hosts, send, wait_until_nothing, what_is_down
+from launching import from_the_game_host
 
 import cams
 from dca_nodes.evaluation import lockstep
@@ -112,7 +113,7 @@ def society(number: int, server: Server, *, spread: bool) -> cams.Society:
     for node in LEARNERS:
         made = made.configure(node, seed=number)
     if spread:
-        hosts = cams.load_society(Path(__file__).with_name("two-hosts.toml")).hosts
+        hosts = from_the_game_host("two-hosts.toml").hosts
         made = msgspec.structs.replace(made, hosts=hosts, host_timeout=30.0)
         for node in ("memory", *LEARNERS, "action"):
             made = made.with_node(node, host="ai")

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Makes a game host and an AI host out of two network namespaces, and plays Quake II across them.
 #
-#   deploy/two-hosts.sh              play, move the body to the AI host, and play on
+#   deploy/two-hosts.sh              launch on the AI host, move the body there, and play on
 #   deploy/two-hosts.sh COMMAND...   run COMMAND on the game host instead
 #
 # Before the command:
@@ -16,12 +16,12 @@ here=$(dirname "$(readlink -f "$0")")
 export PATH="$here/../.venv/bin:$PATH:/usr/sbin:/sbin"
 export GAME_NAMESPACE="cams-game-$$" AI_NAMESPACE="cams-ai-$$"
 
-launcher=game far=ai far_address=10.74.0.2
+launcher=game
 conditions=()
 while [[ ${1-} == --* ]]; do
     case "$1 ${2-}" in
     "--on game") ;;
-    "--on ai") launcher=ai far=game far_address=10.74.0.1 ;;
+    "--on ai") launcher=ai ;;
     --delay\ ?* | --jitter\ ?* | --loss\ ?* | --rate\ ?* | --seed\ ?*) conditions+=("$1" "$2") ;;
     *)
         sed -n '2,/^set /s/^# \?//p' "$0" >&2
@@ -30,6 +30,8 @@ while [[ ${1-} == --* ]]; do
     esac
     shift 2
 done
+(($#)) || launcher=ai
+if [[ $launcher == ai ]]; then far=game far_address=10.74.0.1; else far=ai far_address=10.74.0.2; fi
 
 if ! ip netns add "$GAME_NAMESPACE"; then
     echo "two-hosts: cannot make a network namespace; install iproute2 and run this as root" >&2
@@ -98,12 +100,12 @@ if (($#)); then
 fi
 
 play() {
-    game timeout 60 cams echo body Moved --count 20 | grep --count Moved | sed 's/$/ moves made/'
-    game cams ps
+    ai timeout 60 cams echo body Moved --count 20 | grep --count Moved | sed 's/$/ moves made/'
+    ai cams ps
 }
 
-game cams run --detach "$here/two-hosts.toml"
+ai cams run --detach "$here/two-hosts.toml"
 play
-game cams move body ai
+ai cams move body ai
 play
-game cams stop
+ai cams stop
