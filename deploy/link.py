@@ -24,7 +24,8 @@ import subprocess
 import sys
 import time
 from collections import deque
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -109,17 +110,23 @@ class Lane:
         return arrived
 
 
-def open_device(namespace: str, number: int) -> int:
-    """Make the device inside the namespace, so that the machine's own network never sees it."""
+@contextmanager
+def entered(namespace: str) -> Iterator[None]:
+    """Put this thread in a namespace. Sockets, threads and processes that it makes meanwhile stay there."""
     libc = ctypes.CDLL(None, use_errno=True)
-    with Path("/proc/self/ns/net").open() as home, Path("/run/netns", namespace).open() as there:
+    with Path("/proc/thread-self/ns/net").open() as home, Path("/run/netns", namespace).open() as there:
         if libc.setns(there.fileno(), _CLONE_NEWNET):
             raise OSError(ctypes.get_errno(), f"cannot enter the namespace {namespace}")
         try:
-            device = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
-            fcntl.ioctl(device, _TUNSETIFF, struct.pack("16sH22x", DEVICE.encode(), _IFF_TUN | _IFF_NO_PI))
+            yield
         finally:
             libc.setns(home.fileno(), _CLONE_NEWNET)
+
+
+def open_device(namespace: str, number: int) -> int:
+    with entered(namespace):  # So that the machine's own network never sees the device.
+        device = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
+        fcntl.ioctl(device, _TUNSETIFF, struct.pack("16sH22x", DEVICE.encode(), _IFF_TUN | _IFF_NO_PI))
     steps = ["link set lo up", f"link set {DEVICE} up", f"address add 10.74.0.{number}/24 dev {DEVICE}"]
     if Path("/proc/net/if_inet6").exists():
         steps.append(f"address add fd74::{number}/64 dev {DEVICE} nodad")

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from deploy import link
@@ -57,6 +58,24 @@ def joined(seed: int = 1, **conditions: float) -> Iterator[Link]:
         made = Link(game, ai)
         made.set(**conditions)
         yield made
+
+
+@contextmanager
+def serving(side: Side, launcher_home: Path) -> Iterator[None]:
+    """Run `cams host` on one side, with a home of its own, and exchange keys with the other side's home."""
+    program, name = Path(sys.executable).with_name("cams"), side.namespace.split("-")[1]
+    here, there = (os.environ | {"CAMS_HOME": str(home)} for home in (launcher_home, launcher_home / name))
+    for truster, trusted, known_as in ((here, there, name), (there, here, "launcher")):
+        key = subprocess.check_output([program, "keys"], env=trusted, text=True).strip()
+        subprocess.check_output([program, "keys", "trust", known_as, key], env=truster)
+    command = side.command(program, "host", side.address)
+    with subprocess.Popen(command, env=there, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as host:
+        try:
+            if not (host.stdout and host.stdout.readline()):
+                raise RuntimeError(f"`cams host` did not start on {side.address}")
+            yield
+        finally:
+            host.terminate()
 
 
 def _remove(namespace: str) -> None:
