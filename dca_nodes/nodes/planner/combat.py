@@ -3,9 +3,12 @@
 import math
 from random import Random
 
+from msgspec.structs import replace
+
 from dca_nodes.angles import direction, flat_distance, wrap, yaw_to
 from dca_nodes.messages import ENEMIES, Kind, Move, Percept, Situation, Thing, Vector
 from dca_nodes.navigation import STOPS_SHOTS, Geometry, Navigator
+from dca_nodes.navigation.movement import drift
 from dca_nodes.nodes.planner.armoury import Pattern
 from dca_nodes.nodes.planner.knowledge import Knowledge
 
@@ -46,6 +49,15 @@ def exposed_part(eye: Vector, centre: Vector, geometry: Geometry | None) -> Vect
         if geometry is None or geometry.clear(muzzle, part, STOPS_SHOTS):
             return part
     return None
+
+
+def when_the_shot_leaves(now: Percept, enemy: Thing, geometry: Geometry | None) -> Thing:
+    """A player moves when its command reaches the server, which is before a late command of ours does."""
+    if not (now.lead and geometry and enemy.kind is Kind.PLAYER):
+        return enemy
+    return replace(
+        enemy, position=drift(enemy.position, enemy.velocity, now.period, geometry, [now.me.position])
+    )
 
 
 def lead(eye: Vector, enemy: Thing, shot_speed: float, geometry: Geometry | None) -> Vector:

@@ -199,7 +199,8 @@ class Pilot:
             return Look(*step.look), step.fire
         eye = self.navigator.after(step, me.eye)  # A shot leaves from where this frame's move ends.
         if self.enemy:
-            point = combat.lead(eye, self.enemy, self._armoury.shot_speed(me.weapon), self.navigator.geometry)
+            enemy = combat.when_the_shot_leaves(now, self.enemy, self.navigator.geometry)
+            point = combat.lead(eye, enemy, self._armoury.shot_speed(me.weapon), self.navigator.geometry)
         else:
             point = combat.unseen_threat(seen) or self.exploration.worth_a_glance or self._road_ahead(now)
         yaw = yaw_to(eye, point)

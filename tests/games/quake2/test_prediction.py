@@ -70,7 +70,7 @@ def test_a_player_in_view_is_led_and_one_behind_a_wall_is_not_shown():
             far.do(Action(look=Look(0)), Action(Move(-90)))
             led.append([thing.position[1] for thing in stage.me.sees(Kind.PLAYER)])
             reached.append(other.now.me.position[1])
-        assert [y for (y,) in led[1:9]] == pytest.approx(reached[4:12], abs=0.5)
+        assert [y for (y,) in led[1:9]] == pytest.approx(reached[3:11], abs=0.5)
         assert led[-1] == []
 
 

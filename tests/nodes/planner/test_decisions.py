@@ -53,6 +53,17 @@ def decision(agent, *things, **state):
     return answers(agent, *things, **state)[-1]
 
 
+def test_under_delay_it_waits_to_see_an_enemys_speed_and_aims_further_ahead_of_a_player():
+    def fight(kind, lead):
+        agent, enemy = planner(), thing(kind, 400, velocity=(0.0, 200.0, 0.0))
+        frames = [percept(time, things=[enemy], shots=BLASTER_ONLY, weapon=0) for time in (0.0, 0.1)]
+        return [list(agent.decide(Situation(msgspec.structs.replace(it, lead=lead))))[-1] for it in frames]
+
+    near, far, monster = fight(Kind.PLAYER, 0.0), fight(Kind.PLAYER, 0.2), fight(Kind.MONSTER, 0.2)
+    assert [it.trigger for it in near + far] == [True, True, False, True]
+    assert far[1].look.yaw > near[1].look.yaw + 2 and monster[1].look == near[1].look
+
+
 @pytest.mark.parametrize(
     ("things", "health", "goal"),
     [

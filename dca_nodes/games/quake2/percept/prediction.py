@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from dca_nodes import navigation
 from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.percept.scene import Entity
-from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Motion, Move, PlayerState
+from dca_nodes.games.quake2.protocol import Motion, Move, PlayerState
 from dca_nodes.messages import ENEMIES, Forecast, Kind, Thing, Vector
 from dca_nodes.navigation.movement import Keys, Stance, advance, drift
 
@@ -50,9 +50,7 @@ def carried_on(
 
     def later(thing: Thing) -> Thing:
         if thing.kind in ENEMIES:
-            # A monster moves with the frame. A player moves when its command comes: before our late one.
-            span = seconds + FRAME_SECONDS * (thing.kind is Kind.PLAYER)
-            return replace(thing, position=drift(thing.position, thing.velocity, span, geometry, [me]))
+            return replace(thing, position=drift(thing.position, thing.velocity, seconds, geometry, [me]))
         if thing.kind is Kind.PROJECTILE:
             x, y, z = (at + speed * seconds for at, speed in zip(thing.position, thing.velocity, strict=True))
             flight = geometry.trace(thing.position, (x, y, z), mask=navigation.STOPS_SHOTS)
