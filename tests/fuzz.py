@@ -34,7 +34,7 @@ from mcap.stream_reader import StreamReader
 
 import cams
 from cams import _state
-from cams._wire import control, packets, zmtp
+from cams._wire import control, courier, packets, zmtp
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2 import messages as q2
 from dca_nodes.games.quake2 import percept as q2_percept
@@ -294,6 +294,8 @@ def envelopes(chance, file):
             control.Orders(1, "run", "society", "session", [control.Assignment("id", "a", 1, node)]),
             control.Census(1, "session", {"id": control.Process("a", report)}, output=[("a", "text")]),
             control.Parcel("run", "id", estate),
+            control.Want(["0" * 64]),
+            courier.Offer(1, "a", chunks=((b"digest", 9),)),
         ]
     )
     try:

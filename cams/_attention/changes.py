@@ -88,6 +88,8 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
     match change.phase:
         case "starting" if all(report.state == "ready" for report in reports.values()):
             return _check_and_link(desired, change, reports)
+        case "linking" if observed.is_sending_ahead:
+            pass
         case "linking" if all_linked(desired, observed, revisions, _concerned(desired, change)):
             welcomes = {name: reports[name].welcomes for name in successors}
             return replace(desired, change=replace(change, phase="handing", welcomes=welcomes))

@@ -19,7 +19,16 @@ from cams._state import (
 )
 from cams._wire.control import Remark
 
+_SAMPLES = 16
+_DRIFT = 1 << 16
 _log = logging.getLogger("cams")
+
+
+def _are_alike(old: bytes, new: bytes) -> bool:
+    """Whether most of some samples of `new` are in `old`, at about the same place."""
+    places = [len(new) * number // _SAMPLES for number in range(_SAMPLES)]
+    found = [old.find(new[at : at + 64], max(0, at - _DRIFT), at + _DRIFT) >= 0 for at in places]
+    return sum(found) > _SAMPLES / 2
 
 
 class Checkpoints:
@@ -31,6 +40,7 @@ class Checkpoints:
         self._folder = folder
         self._latest: dict[str, dict[str, SavedState]] = {}
         self._unwritten: dict[tuple[Path, str], SavedState] = {}
+        self._steady: dict[str, bool] = {}
         self._written: set[Path] = set()
         self._failures: dict[tuple[Path, str], tuple[Remark, SavedState]] = {}
         self._notices: dict[str, Remark] = {}
@@ -64,7 +74,9 @@ class Checkpoints:
             text = f"what {node} learns is not kept: another {society.name} runs; use --name"
             self._notices[node] = Remark(text, is_failure=False)
             _log.warning("%s", text)
-        is_news = latest.pop(saved.agent, None) != saved
+        earlier = latest.pop(saved.agent, None)
+        is_news = earlier != saved
+        self._steady[node] = earlier is not None and _are_alike(earlier.data, saved.data)
         latest[saved.agent] = saved
         try:
             self._lock(society, node)
@@ -75,9 +87,14 @@ class Checkpoints:
             self._unwritten[path, saved.agent] = saved
             self._writer.submit(self._write, path, node, saved.agent)
 
+    def steady(self, node: str) -> SavedState | None:
+        """The latest, if most of it was the same in the one before."""
+        return [*self._latest[node].values()][-1] if self._steady.get(node) else None
+
     def forget(self, node: str) -> None:
         """A node that is added later under a removed one's name starts fresh, unless it has `keep`."""
         self._latest.pop(node, None)
+        self._steady.pop(node, None)
         self._writer.submit(shutil.rmtree, self._folder / node, ignore_errors=True).result()
 
     def close(self) -> None:

@@ -99,7 +99,8 @@ class HostView(msgspec.Struct):
 class Observed(msgspec.Struct):
     hosts: dict[str, HostView]
     change_age: float = 0.0
-    """Seconds since the current change entered its phase."""
+    """Seconds since the current change entered its phase, or since state or files last flowed."""
+    is_sending_ahead: bool = False
 
     def process(self, placement: Placement) -> Process | None:
         return self.hosts[placement.host].processes.get(placement.id)

@@ -11,9 +11,10 @@ from cams._attention.hosts import HostLink
 from cams._errors import CamsError
 from cams._node.core import Counts
 from cams._society.model import Society
-from cams._wire.control import Census, Estate, Parcel, Save
+from cams._wire.control import Census, Checkpoint, Estate, Parcel, Save
 from cams._wire.courier import Shipment
 
+_AHEAD = "ahead"
 _log = logging.getLogger("cams")
 
 
@@ -27,6 +28,8 @@ class Estates:
         self._leaving: dict[str, tuple[Society, str]] = {}
         """Removed nodes whose last checkpoint is still to be kept, by id."""
         self._sent: dict[str, tuple[str, Shipment]] = {}
+        self._sent_ahead: dict[str, tuple[str, Shipment]] = {}
+        self._asked: set[str] = set()
 
     def follow(self, before: Desired, desired: Desired) -> None:
         for name, old in before.placements.items():
@@ -36,12 +39,37 @@ class Estates:
                 if before.society.nodes[name].keep:
                     self._leaving[old.id] = (before.society, name)
         wanted = set() if desired.ending else {each.id for each in desired.everything_placed()}
-        for name in self._sent.keys() - wanted:
-            host, shipment = self._sent.pop(name)
-            self._links[host].courier.cancel(shipment)
+        for sent in (self._sent, self._sent_ahead):
+            for name in sent.keys() - wanted:
+                host, shipment = sent.pop(name)
+                self._links[host].courier.cancel(shipment)
+        self._asked &= wanted
         self.refused = {name: text for name, text in self.refused.items() if name in wanted}
         for link in self._links.values():
             link.courier.keep_only(desired.placements)
+
+    def send_ahead(self, desired: Desired) -> bool:
+        """Send a moving node's state while it still plays, so that it is frozen only for what then changes.
+
+        State that changes throughout would cross twice, and is not sent ahead. True while any is under way.
+        """
+        change, home = desired.change, desired.society.home
+        if change is None or change.phase not in ("starting", "linking") or desired.ending:
+            return False
+        for name, candidate in change.candidates.items():
+            old = desired.placements.get(name)
+            if old is None or candidate.host in (old.host, home) or candidate.id in self._sent_ahead:
+                continue
+            if old.host == home and candidate.id not in self._asked:
+                self._asked.add(candidate.id)
+                self._links[home].ship("~save", Parcel(desired.run, old.id, Save(_AHEAD)))
+            saved = self._checkpoints.steady(name)
+            if change.phase == "linking" and saved and saved.agent == candidate.agent_class:
+                shipment = self._links[candidate.host].ship(
+                    name, Parcel(desired.run, candidate.id, Checkpoint(saved))
+                )
+                self._sent_ahead[candidate.id] = (candidate.host, shipment)
+        return not all(shipment.is_done for _, shipment in self._sent_ahead.values())
 
     def count(self, desired: Desired, census: Census) -> None:
         for name, process in census.processes.items():
@@ -50,7 +78,7 @@ class Estates:
                 self._counts[process.name] = (name, process.report.counts)
 
     def receive(self, desired: Desired, observed: Observed, parcel: Parcel) -> bool:
-        """False if it comes from a stale copy."""
+        """True if it is the answer to a caller's request for state."""
         content, change = parcel.content, desired.change
         if isinstance(content, Save):
             return False
@@ -61,7 +89,7 @@ class Estates:
             placements += [each for each in change.candidates.values() if each.follows]
         placement = next((each for each in placements if parcel.id in (each.id, each.follows)), None)
         if placement is None:
-            return False
+            return False  # From a stale copy.
         is_superseded = parcel.id != placement.id and observed.report(placement).state == "running"
         if content.state and not (is_superseded and content.state.agent == placement.agent_class):
             self._checkpoints.put(desired.society, placement.name, content.state)
@@ -69,7 +97,7 @@ class Estates:
             successor = change.candidates.get(placement.name)
             if successor and successor.id == content.heir:
                 self.bequeath(desired, successor, content)
-        return True
+        return isinstance(content, Checkpoint) and content.token not in ("", _AHEAD)
 
     def bequeath(self, desired: Desired, placement: Placement, estate: Estate | None = None) -> None:
         """Pass on a predecessor's estate, or make one from the last checkpoint. Each process gets one."""

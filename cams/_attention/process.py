@@ -88,6 +88,7 @@ class _Attention:
         self._blame = Blame()
         self._orders: dict[str, Orders] = {}
         self._phase_began = self._clock()
+        self._is_sending_ahead = False
         self._fetched: set[str] = set()
         self._dismissal: Dismissal | None = None
         self._applying: dict[Caller, Apply] = {}
@@ -146,9 +147,8 @@ class _Attention:
         return "; ".join(filter(None, (describe_transfer(*each) for each in transfers)))
 
     def _observe(self) -> Observed:
-        return Observed(
-            {host: link.view for host, link in self._links.items()}, self._clock() - self._phase_began
-        )
+        views = {host: link.view for host, link in self._links.items()}
+        return Observed(views, self._clock() - self._phase_began, self._is_sending_ahead)
 
     def _revisions(self) -> dict[str, int]:
         return {
@@ -156,11 +156,12 @@ class _Attention:
         }
 
     def _decide(self) -> None:
-        before = self._desired
+        before, self._is_sending_ahead = self._desired, self._estates.send_ahead(self._desired)
         while (
             following := reconcile(self._desired, self._observe(), self._revisions())
         ) != self._desired or (following := self._begin_next_change()) != self._desired:
             self._want(following)
+            self._is_sending_ahead = self._estates.send_ahead(following)
         for placement in to_set_running(self._desired, self._observe(), self._revisions()):
             self._estates.bequeath(self._desired, placement)
         for candidate in self._desired.change.candidates.values() if self._desired.change else ():
@@ -255,8 +256,9 @@ class _Attention:
             case Relayed(client, frame):
                 self._callers.hear(Caller(host, client), frame)
             case Parcel(content=content) if not self._dismissal:
-                is_current = self._estates.receive(desired, self._observe(), message)
-                if is_current and isinstance(content, Checkpoint) and content.token:
+                if self._estates.receive(desired, self._observe(), message) and isinstance(
+                    content, Checkpoint
+                ):
                     reply = Reply(state=content.state, tick=content.tick)
                     self._callers.reply(Caller.of_token(content.token), reply)
 

@@ -29,6 +29,7 @@ from cams._wire.control import (
     Process,
     Relayed,
     Remark,
+    Save,
     Trouble,
     Want,
 )
@@ -182,8 +183,8 @@ class Tenant:
         match cargo:
             case Parcel(_, name, Estate() as estate) if name in self.slots:
                 self.slots[name].bequeath(estate)
-            case Parcel(_, name, content) if name in self.slots:
-                self.slots[name].tell(content)
+            case Parcel(_, name, Save() as request) if name in self.slots:
+                self.slots[name].tell(request)
             case Want() | Contents():
                 self._exchange.receive(cargo)
                 self.has_news = True

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cams._messages import Event, Message, Retained
 from cams._node.core import INBOX_LIMIT, Core
 from cams._society.interface import input_types
-from cams._wire.control import Estate, Plan
+from cams._wire.control import Estate, Peer, Plan
 from cams._wire.feed import Feed
 from cams._wire.network import Network
 from cams._wire.packets import MALFORMED, Decoders, Item, Packet, Position, Request, to_item
@@ -39,6 +39,7 @@ class Inputs:
         self._flowing = False
         self._paused = False
         self._held: deque[_Held] = deque()
+        self._events_held = 0
         self._read_before: dict[str, Position] = {}
         self._dropped = 0
         self._warned: set[str] = set()
@@ -65,7 +66,7 @@ class Inputs:
         self._flowing, self._paused = False, paused
 
     def flow(self) -> None:
-        self._flowing = True
+        self._flowing, self._events_held = True, 0
         while self._held:
             held = self._held.popleft()
             if held.packet is None:
@@ -105,6 +106,7 @@ class Inputs:
         self._held += [
             held for held in waiting if not (held.packet and self._was_read(held.peer, held.packet))
         ]
+        self._events_held = len(self.waiting_events())
 
     def take_dropped(self) -> int:
         dropped, self._dropped = self._dropped, 0
@@ -128,11 +130,17 @@ class Inputs:
             self._core.receive(peer.node, packet.tick, packet.remaining, packet.flags, messages)
         elif self._flowing:
             self._deliver(peer.node, peer.id, packet, messages, None)
-        elif len(self._held) >= INBOX_LIMIT:
-            self._dropped += sum(isinstance(each, Event) for each in messages)
-            if retained := [each for each in messages if isinstance(each, Retained)]:
-                self._held.append(_Held(peer.node, retained))
-        elif not self._paused or self._was_read(peer.id, packet):
+        else:
+            self._keep(peer, packet, messages)
+
+    def _keep(self, peer: Peer, packet: Packet, messages: list[Message]) -> None:
+        events = sum(isinstance(each, Event) for each in messages)
+        if self._events_held + events > INBOX_LIMIT:
+            self._dropped += events
+            messages = [each for each in messages if not isinstance(each, Event)]
+        else:
+            self._events_held += events
+        if (not self._paused and len(self._held) < INBOX_LIMIT) or self._was_read(peer.id, packet):
             self._held.append(_Held(peer.node, messages, peer.id, packet, time.monotonic()))
         elif lasting := [each for each in messages if isinstance(each, Event | Retained)]:
             self._held.append(_Held(peer.node, lasting))

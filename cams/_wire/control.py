@@ -242,7 +242,7 @@ class Ping(Control):
 
 
 class Parcel(Control):
-    """Between attention and a node, through its bootstrap."""
+    """Between attention and a node, through its bootstrap. State sent ahead stays with the courier."""
 
     run: str
     id: str

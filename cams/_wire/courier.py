@@ -13,12 +13,10 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from cams._wire.control import Control
+from cams._wire.window import Window
 
 WHOLE_LIMIT = 8 << 10
-QUEUE_TARGET = 0.02
-"""Seconds that a transfer may add to the link's delay."""
 _OFFER_AGAIN_AFTER = (2.0, 16.0)
-_WINDOW = (8 << 10, 8 << 20)
 _CHUNK = (8 << 10, 128 << 10)
 _CHUNK_MARK = b"\x5a\xc3"
 """Cutting where the content says, not at fixed places, keeps chunks alike after an insertion."""
@@ -76,24 +74,6 @@ class Shipment:
         self.wait = _OFFER_AGAIN_AFTER[0]
 
 
-class Window:
-    """How many bytes may be under way: what the link holds, and `QUEUE_TARGET` more."""
-
-    def __init__(self) -> None:
-        self.size = float(_WINDOW[0])
-        self._shortest = math.inf
-        self._latest: deque[float] = deque(maxlen=4)
-
-    def measure(self, round_trip: float, size: int) -> None:
-        self._shortest = min(self._shortest, round_trip)
-        self._latest.append(round_trip)
-        lately = min(self._latest)  # One slow piece is jitter, not a queue.
-        growth = (self._shortest + QUEUE_TARGET) / max(lately, 1e-6) - 1
-        if lately - self._shortest < QUEUE_TARGET / 4:
-            growth = max(growth, 0.5)
-        self.size = min(max(self.size + size * min(growth, 1.0), _WINDOW[0]), _WINDOW[1])
-
-
 class _Assembly:
     """One large message on its way in."""
 
@@ -111,12 +91,12 @@ class _Assembly:
         """Each piece's chunk, its place, whether it completes the chunk, and when it was asked for."""
         self._under_way = 0
         self._partial = bytearray()
-        self._window = Window()
+        self._window = Window(is_urgent=not offer.is_routine)
 
     def pulls(self, now: float) -> Iterator[Pull]:
         while self._unasked and self._under_way < self._window.size:
             digest, span = self._unasked.popleft()
-            size = min(len(span), int(self._window.size) // 4)
+            size = min(len(span), self._window.piece)
             if size < len(span):
                 self._unasked.appendleft((digest, span[size:]))
             self._asked.append((digest, span[:size], size == len(span), now))

@@ -1,6 +1,7 @@
 """Small agents for the runtime's tests, some of which misbehave on request."""
 
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -175,3 +176,57 @@ class Faulty(cams.Agent):
         if config.fault == "exit":
             os._exit(3)
         raise ZeroDivisionError(f"fault in {stage}")
+
+
+class Learner(Counter):
+    """Its state has `ballast` bytes of noise, all new after each knock unless its `text` is "steady"."""
+
+    def save(self):
+        seed = 0 if self.config.text == "steady" else len(self.knocks)
+        return {"knocks": self.knocks, "ballast": random.Random(seed).randbytes(self.config.ballast)}
+
+
+class Burden(cams.Event):
+    number: int
+    load: bytes
+
+
+class Flood(cams.Agent):
+    """Sends `count` events as fast as it is called."""
+
+    class Config(cams.Config):
+        count: int
+        size: int = 0
+
+    sent = 0
+
+    @cams.every(0.005)
+    def pour(self) -> Iterator[Burden]:
+        for _ in range(min(100, self.config.count - self.sent)):
+            self.sent += 1
+            yield Burden(self.sent, bytes(self.config.size))
+
+
+class Bearer(cams.Agent):
+    """Takes `seconds` over each event, and notes in `tally` how many it has handled."""
+
+    class Config(cams.Config):
+        seconds: float = 0.0
+        tally: str = ""
+
+    def __init__(self):
+        self.numbers = []
+
+    @cams.on(Burden)
+    def bear(self, burden: Burden) -> None:
+        if self.config.seconds:
+            time.sleep(self.config.seconds)
+        self.numbers.append(burden.number)
+        if self.config.tally:
+            Path(self.config.tally).write_text(str(len(self.numbers)))
+
+    def save(self):
+        return self.numbers
+
+    def restore(self, state, version):
+        self.numbers = state

@@ -111,3 +111,50 @@ def code_blocks(page, language, *, opening_only=False):
     if opening_only:
         text = text.partition("\n## ")[0]
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+HUNTER = """\
+from pathlib import Path
+
+import beside
+import cams
+from tests.cams import agents
+
+from . import helper
+
+
+class Hunter(agents.Counter):
+    class Config(agents.Counter.Config):
+        weights: str = ""
+        log: cams.HostPath = ""
+
+    @staticmethod
+    def word():
+        return helper.WORD
+
+    def start(self):
+        words = [helper.WORD, (Path(__file__).parent / "data" / "table.txt").read_text(), beside.WORD]
+        words += [Path(self.config.weights).read_text()[:5]] if self.config.weights else []
+        self.text = " ".join(words)
+        print("hunting with", self.text)
+
+    def decide(self, frame) -> agents.Proposal:
+        return agents.Proposal(frame.number, self.text)
+"""
+PACKAGE = {
+    "mybot/__init__.py": "",
+    "mybot/agent.py": HUNTER,
+    "mybot/helper.py": "WORD = 'one'\n",
+    "mybot/data/table.txt": "table",
+    "mybot/.env": "a password",
+    "beside.py": "WORD = 'beside'",
+    "weights.bin": "light",
+    "unused.bin": "unused",
+}
+"""A user's project, whose agent proposes a word from each of the files that it uses."""
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)

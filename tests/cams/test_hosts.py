@@ -20,6 +20,7 @@ from cams._wire.network import Network
 from cams._wire.packets import encode
 from tests.cams.agents import Counter
 from tests.cams.support import (
+    PATIENT,
     ROOT,
     is_unbroken,
     is_whole,
@@ -113,9 +114,10 @@ def test_nodes_move_between_hosts_with_their_state_and_every_listener_refuses_a_
 
 
 def test_a_stalled_bootstrap_keeps_its_nodes_and_a_killed_ones_move_with_their_checkpoints(far):
-    with cams.launch(replace(spread(far.address), host_timeout=2.0)) as live:
+    with cams.launch(replace(spread(far.address), host_timeout=PATIENT)) as live:
         client = live.client
-        before = until(lambda: knocks(client))
+        before = until(lambda: knocks(client))  # What attention passes on, it has kept.
+        client.apply(replace(client.society(), host_timeout=2.0))
         far.process.send_signal(signal.SIGSTOP)
         ticks, timed_out_at = client.ps().ticks.total, time.monotonic() + 2.5
         until(lambda: client.ps().ticks.total > ticks and time.monotonic() > timed_out_at)
@@ -124,6 +126,25 @@ def test_a_stalled_bootstrap_keeps_its_nodes_and_a_killed_ones_move_with_their_c
         until(lambda: client.ps().node("counter").host == "game" and is_whole(client))
         assert knocks(client)[: len(before)] == before
         assert next_action(live, lambda action: action.by)
+
+
+@pytest.mark.parametrize(
+    ("address", "endpoint"),
+    [
+        ("fd00::2", "[fd00::2]:7400"),
+        ("[FD00::2]:81", "[FD00::2]:81"),
+        ("ai.test:81", "ai.test:81"),
+        ("[::1]", "[::1]:7400"),
+    ],
+)
+def test_an_address_is_a_name_or_either_kind_of_number(address, endpoint):
+    assert spread(address).hosts["ai"].endpoint == f"tcp://{endpoint}"
+
+
+@pytest.mark.parametrize("address", ["::", "[::]:7400", "[ai]:1", "fd00::2]:1", "ai:70000", "ai:0", "a b"])
+def test_an_address_that_no_one_could_reach_is_refused(address):
+    with pytest.raises(cams.SocietyError, match=r"hosts\.ai\.address: "):
+        spread(address)
 
 
 def refusal(built):

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cams.support import ROOT, code_blocks, command, processes_of, until
+import cams
+from dca_nodes.messages import Action
+from tests.cams.support import ROOT, code_blocks, collect, command, processes_of, until
 
 # A reader starts the next command when a server has said that it is up.
 IN_BACKGROUND = 'exec {server}< <(exec %s); servers="$servers $!"; read -r -u $server'
@@ -46,6 +48,24 @@ def test_write_an_agent_and_swap_it_in(tmp_path, cams_home):
     assert echoed == ["first draft", "second draft"]
     assert re.search(r"^[1-9]\d* of \d+ ticks differ", output, re.M)
     until(lambda: not processes_of(cams_home))
+
+
+def test_the_planner_is_swapped_for_the_network_and_back_with_the_links_unchanged():
+    with cams.launch(cams.load_society("planner"), strict=True) as live:
+        client, tap = live.client, live.tap({"action": [Action]}, lossless=False)
+        for agent, idle in [("bpnn", {("surveyor", "planner"), ("planner", "memory")}), ("planner", set())]:
+            assert command("swap", "planner", agent).returncode == 0
+            assert {(link.sender, link.receiver) for link in client.ps().links if link.idle} == idle
+            assert client.society().links == live.society.links
+            tap.receive()
+            collect(
+                tap,
+                lambda seen, agent=agent: any(
+                    each.message.winners.get("move") == "planner"
+                    and bool(each.message.route) == (agent == "planner")
+                    for each in seen
+                ),
+            )
 
 
 def test_two_machines(namespaces, tmp_path, monkeypatch):

@@ -9,11 +9,11 @@ from cams._attention import changes, plans
 from cams._attention.desired import Desired, HostView, Observed
 from cams._attention.reconcile import has_ended, reconcile, to_set_running
 from cams._attention.requests import AttentionStatus
-from cams._attention.status import status_of
+from cams._attention.status import Blame, status_of
 from cams._node.core import Counts
 from cams._society.interface import describe
 from cams._society.loading import load_agent
-from cams._wire.control import Address, Process, Report, Trouble
+from cams._wire.control import Address, Assignment, Process, Report, Trouble
 from tests.cams import agents
 from tests.cams.support import node, society
 
@@ -139,6 +139,33 @@ def test_a_successor_that_fails_to_restore_thaws_the_old_node(model):
     assert model.desired.results["change"].text == "counter did not start on host ai: KeyError"
     assert (model.states["run/counter/0"], model.desired.society) == ("running", SPREAD)
     assert "run/counter/1" not in model.states
+
+
+def test_a_successor_acts_on_probation_while_the_old_source_waits_and_then_outnumbers_its_ticks(model):
+    model.stuck["run/world/1"] = replace(
+        model.obey(Assignment("run/world/1", "world", 1, SPREAD.nodes["world"]), HostView()).report
+    )
+    model.apply(SPREAD, swaps=["world"])
+    for state in ("ready", "running", "running"):
+        revision = model.plans["run/world/1"].revision
+        model.stuck["run/world/1"] = replace(
+            model.stuck["run/world/1"], state=state, plan=revision, is_unproven=True
+        )
+        model.settle()
+    assert (model.plans["run/world/1"].on_probation, model.states["run/world/0"]) == (True, "frozen")
+    model.stuck["run/world/1"] = Report("failed", trouble=Trouble("KeyError"))
+    model.settle()
+    assert model.desired.results["change"].text == "world failed on probation: KeyError"
+    assert (model.states["run/world/0"], model.plans["run/world/0"].generation) == ("running", 2)
+
+
+def test_a_gatherers_blame_counts_only_against_a_node_that_is_stuck(model):
+    blame = Blame()
+    for lacked, is_stuck in [(0, False), (5, False), (8, True), (20, False)]:
+        model.observed.report(model.desired.placements["action"]).counts = Counts(blamed={"counter": lacked})
+        model.observed.process(model.desired.placements["counter"]).is_stuck = is_stuck
+        blame.follow(model.desired, model.observed)
+    assert blame.late == {"counter": 3}
 
 
 def test_a_successor_with_the_wrong_types_is_refused(model):

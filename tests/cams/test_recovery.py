@@ -166,6 +166,13 @@ def test_no_process_outlives_a_launcher_that_is_ended_at_any_stage(number, proce
     assert cams.running_societies() == []
 
 
+def test_a_tmpdir_too_long_for_a_socket_is_passed_over(tmp_path, monkeypatch):
+    (long := tmp_path / ("t" * 185)).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(long))
+    with cams.launch(society(world=FREE)) as live:
+        assert next_action(live, lambda action: action.by)
+
+
 def test_societies_run_side_by_side_and_open_no_tcp_port():
     alone = cams.Society.of({"counter": Counter})
     with cams.launch(alone) as first, cams.launch(alone) as second:

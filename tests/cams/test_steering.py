@@ -50,7 +50,7 @@ def test_a_hundred_swaps_in_a_row_miss_no_tick_answer_none_twice_and_lose_no_eve
         [0, *sorted(each.message.number for each in seen if each.node == "counter")][: len(actions)]
     )
     assert is_unbroken([0, *heard])
-    assert len(heard) >= len(actions) > 100
+    assert len(heard) >= len(actions) > 100  # Each probation takes ticks, however fast the machine.
     assert (status.ticks.missed, sum(each.dropped + each.stale + each.restarts for each in status.nodes)) == (
         0,
         0,
@@ -177,13 +177,15 @@ def test_an_endless_decider_is_cut_off_at_its_deadline_and_its_best_answer_used(
 
 def test_a_hung_decider_holds_up_no_tick_is_counted_late_and_is_restarted(tmp_path):
     trigger = tmp_path / "hang"
-    hanging = replace(node(Faulty, 9, fault="hang", trigger=str(trigger)), patience=2.0, deadline=0.2)
+    hanging = replace(node(Faulty, 9, fault="hang", trigger=str(trigger)), patience=3600, deadline=0.2)
     with cams.launch(society(world=PACED, counter=Counter, faulty=hanging)) as live:
         pid = live.client.ps().node("faulty").pid
         trigger.touch()
-        until(lambda: live.client.ps().node("faulty").late >= 3 or live.client.ps().node("faulty").pid != pid)
-        assert next_action(live).by == ("counter",)
+        until(lambda: live.client.ps().node("faulty").late >= 3)
+        assert next_action(live, lambda action: action.by).by == ("counter",)
+        assert live.client.ps().node("faulty").pid == pid
         trigger.unlink()
+        live.client.apply(live.client.society().with_node("faulty", patience=2.0))
         until(lambda: live.client.ps().node("faulty").restarts)
         assert next_action(live, lambda action: action.text == "faulty")
         assert live.client.ps().node("faulty").late > 0

@@ -37,7 +37,7 @@ class Memory(cams.Agent):
         """How long percepts and sounds stay in short-term memory."""
         sighting_span: Seconds = 10.0
         """How long something stays there after it has left the view."""
-        file: str = ""
+        file: cams.HostPath = ""
         """The SQLite file of long-term memory. By default it lies in the node's folder."""
 
     config: Config
