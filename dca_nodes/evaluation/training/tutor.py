@@ -23,7 +23,7 @@ LEGS_AHEAD = 4
 
 class Tutor(Planner):
     class Config(Settings):
-        lesson: str = ""
+        lesson: cams.HostPath = ""
         """The file to write at the end."""
         pupil: str = ""
         """A model. Without one, the teacher plays alone."""

@@ -46,7 +46,7 @@ class Body(cams.Agent):
         """Seconds to keep trying a server that has fallen silent."""
         maps: tuple[str, ...] = ()
         """Folders and paks in which to look for a map before downloading it."""
-        demos: str = ""
+        demos: cams.HostPath = ""
         """A folder in which to record a demo of each level."""
         author: str = ""
         """The society's name, with which demos are signed. Default: `name`."""
