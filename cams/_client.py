@@ -30,7 +30,7 @@ from cams._live import Wanted
 from cams._runs import LogReader, Run, all_runs, by_name, find_run
 from cams._society.checks import check_layout
 from cams._society.interface import Interface
-from cams._society.loading import reference_to
+from cams._society.loading import is_absent, reference_to
 from cams._society.model import Node, Society, parse_links
 from cams._state import SavedState
 from cams._tap import ProcessTap
@@ -111,7 +111,7 @@ class Client:
     def apply(self, society: Society) -> None:
         """Move to `society`, touching only the nodes and links that differ."""
         check_layout(society)
-        self._ask(Apply(os.urandom(8).hex(), society, folder=str(Path.cwd())), _CHANGE_TIMEOUT)
+        self._change(Apply(os.urandom(8).hex(), society))
 
     def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
         """Add a node with its links, such as `("memory -> dodge -> action",)`, and any keys of its table."""
@@ -214,7 +214,8 @@ class Client:
             if time.monotonic() > give_up_at:
                 raise CamsError(f"{self.run.name} is still stopping; see `cams logs`")
             time.sleep(0.01)
-        report(dismissal.remarks, strict=strict)
+        trouble = [Remark(dismissal.trouble.text)] if dismissal.trouble else []
+        report([*trouble, *dismissal.remarks], strict=strict)
 
     def end(self, timeout: float = _QUESTION_TIMEOUT) -> Dismissal:
         """Have attention end the society, and hear how that went."""
@@ -237,11 +238,20 @@ class Client:
             assert current.society is not None
             target = edit(current.society)
             check_layout(target)
-            request = Apply(
-                os.urandom(8).hex(), target, current.revision, swaps, restarts, named, str(Path.cwd())
-            )
-            if not self._ask(request, _CHANGE_TIMEOUT).outdated:
+            request = Apply(os.urandom(8).hex(), target, current.revision, swaps, restarts, named)
+            if not self._change(request):
                 return
+
+    def _change(self, request: Apply) -> bool:
+        """True if the society was changed by another meanwhile."""
+        request.folder = str(Path.cwd())
+        request.absent = tuple(name for name, node in request.society.nodes.items() if is_absent(node.agent))
+        try:
+            return self._ask(request, _CHANGE_TIMEOUT).outdated
+        except KeyboardInterrupt:
+            if request.revision is not None:
+                _log.warning("the change goes on; `cams ps` shows how it ends")
+            raise
 
     def _ask(self, request: ClientRequest, timeout: float = _QUESTION_TIMEOUT) -> Reply:
         frame, give_up_at = encode(request), time.monotonic() + timeout

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -13,14 +14,15 @@ from msgspec.structs import replace
 
 from cams._attention.desired import Desired
 from cams._attention.process import host_keys
-from cams._attention.storage import save_desired
+from cams._attention.storage import load_desired, save_desired
 from cams._client import Client, report
-from cams._errors import CamsError
+from cams._errors import CamsError, SocietyError
 from cams._live import Wanted
-from cams._runs import claim, socket_folder
+from cams._runs import all_runs, claim, socket_folder
 from cams._society.model import Society
 from cams._tap import ProcessTap
 from cams._wire.control import Dismissal, Remark, Trouble
+from cams._wire.packets import MALFORMED
 
 _QUICK_STOP = 0.5
 _STOP_WITHIN = 20.0
@@ -36,6 +38,7 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
     If at the end a node had failed for good or state was not saved, that is logged; with `strict`, raised.
     """
     host_keys(society)
+    _refuse_while_saving(society)
     live = Launched(society)
     try:
         try:
@@ -53,6 +56,17 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
         report(live._remarks, strict=strict)
         if strict and not live._has_raised:
             live.wait(0)
+
+
+def _refuse_while_saving(society: Society) -> None:
+    """A run that began now would start from the older state, and keep nothing."""
+    if any(node.keep for node in society.nodes.values()):
+        for run in all_runs():
+            with suppress(OSError, *MALFORMED):
+                if run.name == society.name and run.is_running and load_desired(run).ending:
+                    raise SocietyError(
+                        f"the last run of {run.name} is still saving; `cams stop` waits for it"
+                    )
 
 
 class Launched:
@@ -115,7 +129,6 @@ class Launched:
                 with suppress(CamsError):
                     self.client.end(_STOP_WITHIN)
                 if not self._ended.wait(_STOP_WITHIN / 4):
-                    self._remarks = (Remark("the society did not stop, and was killed before all was saved"),)
                     self._bootstrap.kill()
                     self._ended.wait()
         except KeyboardInterrupt:
@@ -154,8 +167,12 @@ class Launched:
                     self._bootstrap.terminate()
             if last_words:
                 dismissal = msgspec.json.decode(last_words, type=Dismissal)
-                self._trouble, self._remarks = dismissal.trouble, dismissal.remarks
-                self._run.write_ending(dismissal)
+            else:  # SIGTERM ends it only while it starts, when there is nothing to save.
+                is_loss = self._stopping and self._bootstrap.returncode != -signal.SIGTERM
+                lost = Remark("the society was killed as it stopped; nodes have only their last checkpoints")
+                dismissal = Dismissal(self._trouble, (lost,) * is_loss)
+            self._trouble, self._remarks = dismissal.trouble, dismissal.remarks
+            self._run.write_ending(dismissal)
         finally:
             shutil.rmtree(self._run.sockets, ignore_errors=True)
             os.close(self._lock)

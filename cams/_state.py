@@ -20,6 +20,7 @@ from cams._wire.packets import MALFORMED
 STATE_LIMIT = 32 << 20
 CHECKPOINT_SHARE = 0.02
 """The most of a node's time that its checkpoints take."""
+RENAME_ADVICE = "give this society another `name`, in a copy of its file or with `cams run --name`"
 _MAGIC = b"CAMSSTATE"
 _FORMAT = 1
 _log = logging.getLogger("cams")
@@ -95,7 +96,7 @@ def sole_writer(society: str, node: str) -> Iterator[None]:
             except BlockingIOError:
                 raise SocietyError(
                     f"another run of {society} is keeping what {node} learns, in {path}; "
-                    "end that run first, or give this society another name"
+                    f"end that run first, or {RENAME_ADVICE}"
                 ) from None
         yield
 

@@ -26,6 +26,7 @@ from cams._wire.control import Report, Trouble
 HOST_ANSWERS_WITHIN = 3.0
 PHASE_LIMIT = 120.0
 _REMEMBERED_RESULTS = 32
+_NOT_FOUND = ("there is no file", "there is no module", "FileNotFoundError")
 _ALIVE = ("ready", "running", "frozen")
 
 Revisions = Mapping[str, int]
@@ -40,6 +41,7 @@ def begin(
     restarts: Collection[str] = (),
     asker: Origin | None = None,
     named: Collection[str] = (),
+    absent: Collection[str] = (),
 ) -> Desired:
     """Start the smallest change that leads to `target`.
 
@@ -60,14 +62,17 @@ def begin(
         inherited = desired.society.nodes[name].config if current and name in swaps else {}
         desired, candidate = place(desired, name, node, target.host_of(name))
         origin = origin_for(desired, name, node, asker, name in named)
+        if name in absent:
+            origin = current.origin if current else Origin(candidate.host)
         candidate = replace(
             candidate, inherited=inherited, follows=current.id if current else "", origin=origin
         )
         if current and name not in swaps and current.node.agent == node.agent:
             candidate = replace(candidate, files=current.files)  # In case their host is lost.
         candidates[name] = to_be_packed(candidate)
+    added = tuple(name for name in candidates if name not in desired.placements)
     restarts = tuple(name for name in restarts if name in target.nodes and name not in candidates)
-    return replace(desired, change=Change(change_id, target, candidates, restarts))
+    return replace(desired, change=Change(change_id, target, candidates, restarts, added=added))
 
 
 def place(desired: Desired, name: str, node: Node, host: str) -> tuple[Desired, Placement]:
@@ -82,7 +87,7 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
     if change is None:
         return desired
     if trouble := _trouble(desired, change, observed):
-        return conclude(desired, change.id, trouble)
+        return conclude(_without_newcomers(desired, change), change.id, trouble)
     reports = {name: observed.report(each) for name, each in change.candidates.items()}
     successors = [name for name in change.candidates if name in desired.placements]
     match change.phase:
@@ -149,6 +154,17 @@ def _is_proven(report: Report, revision: int) -> bool:
     return report.state == "finished" or (report.plan == revision and not report.is_unproven)
 
 
+def _without_newcomers(desired: Desired, change: Change) -> Desired:
+    """Nodes that are added begin only after the commit, so their failure must be undone."""
+    if change.phase != "settling" or desired.is_launching:
+        return desired
+    society, placements = desired.society, dict(desired.placements)
+    for name in change.added:
+        society = society.without(name)
+        del placements[name]
+    return replace(desired, society=society, placements=placements, revision=desired.revision + 1)
+
+
 def _overtake(desired: Desired, change: Change) -> Desired:
     """A source that goes on must number its ticks above those that its failed successor opened."""
     for name in change.candidates.keys() & desired.placements:
@@ -192,8 +208,14 @@ def _trouble(desired: Desired, change: Change, observed: Observed) -> Trouble | 
         is_new = name in change.restarts or not candidate.follows
         if report.trouble and (report.state == "failed" or is_new):
             where = "" if candidate.host == desired.society.home else f" on host {candidate.host}"
-            what = "failed on probation" if change.phase == "proving" else "did not start"
-            return replace(report.trouble, text=f"{name} {what}{where}: {report.trouble.text}")
+            has_acted = change.phase == "proving" or (report.counts.handled and not desired.is_launching)
+            what = "failed on probation" if has_acted else "did not start"
+            text = f"{name} {what}{where}: {report.trouble.text}"
+            if desired.society.hosts and candidate.origin and any(each in text for each in _NOT_FOUND):
+                text += (
+                    f"\nits code, and the files in its settings, are taken from host {candidate.origin.host}"
+                )
+            return replace(report.trouble, text=text)
         if (
             change.phase in ("handing", "proving")
             and name in desired.placements
@@ -275,7 +297,7 @@ def _has_settled(desired: Desired, observed: Observed, revisions: Revisions) -> 
     reachable = [view for host, view in observed.hosts.items() if host not in desired.lost]
     return (
         all(
-            observed.report(each).state in ("running", "finished")
+            observed.report(each).state in ("running", "finished") and not observed.report(each).is_unproven
             for each in desired.change.candidates.values()
         )
         and all_linked(desired, observed, revisions, desired.placements.values())

@@ -2,13 +2,14 @@
 
 import logging
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from cams._errors import CamsError
 from cams._society.model import Society
 from cams._state import (
+    RENAME_ADVICE,
     SavedState,
     describe_failure,
     kept_path,
@@ -41,6 +42,7 @@ class Checkpoints:
         self._latest: dict[str, dict[str, SavedState]] = {}
         self._unwritten: dict[tuple[Path, str], SavedState] = {}
         self._steady: dict[str, bool] = {}
+        self._removals: dict[str, Future[None]] = {}
         self._written: set[Path] = set()
         self._failures: dict[tuple[Path, str], tuple[Remark, SavedState]] = {}
         self._notices: dict[str, Remark] = {}
@@ -63,17 +65,15 @@ class Checkpoints:
         for saved in reversed(self._latest.get(node, {}).values()):
             if agent in ("", saved.agent):
                 return saved
-        paths = [self._path(society, node)] + [kept_path(society.name, node)] * society.nodes[node].keep
+        is_being_removed = node in self._removals and not self._removals[node].done()
+        paths = [self._path(society, node)] * (not is_being_removed) + [
+            kept_path(society.name, node)
+        ] * society.nodes[node].keep
         stored = (read_state_of(agent, path) if agent else read_state(path) for path in paths)
         return next(filter(None, stored), None)
 
     def put(self, society: Society, node: str, saved: SavedState) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})
-        keep = society.nodes[node].keep
-        if keep and not self._may_keep and node not in self._notices:
-            text = f"what {node} learns is not kept: another {society.name} runs; use --name"
-            self._notices[node] = Remark(text, is_failure=False)
-            _log.warning("%s", text)
         earlier = latest.pop(saved.agent, None)
         is_news = earlier != saved
         self._steady[node] = earlier is not None and _are_alike(earlier.data, saved.data)
@@ -95,20 +95,30 @@ class Checkpoints:
         """A node that is added later under a removed one's name starts fresh, unless it has `keep`."""
         self._latest.pop(node, None)
         self._steady.pop(node, None)
-        self._writer.submit(shutil.rmtree, self._folder / node, ignore_errors=True).result()
+        self._removals[node] = self._writer.submit(shutil.rmtree, self._folder / node, ignore_errors=True)
+
+    def flush(self) -> Future[None]:
+        """Done when all is written. What failed is tried once more, since there may be room by now."""
+
+        def retry() -> None:
+            for (path, agent), (_, saved) in list(self._failures.items()):
+                if path in self._locks or path.is_relative_to(self._folder):
+                    self._unwritten.setdefault((path, agent), saved)
+                    self._write(path, path.parent.name, agent)
+
+        return self._writer.submit(retry)
 
     def close(self) -> None:
-        """Finish writing. What failed earlier is tried once more, since there may be room by now."""
         self._writer.shutdown()
-        for (path, agent), (_, saved) in list(self._failures.items()):
-            if path in self._locks:
-                self._unwritten[path, agent] = saved
-                self._write(path, path.parent.name, agent)
         for lock in self._locks.values():
             lock.close()
 
     def _lock(self, society: Society, node: str) -> None:
         path = self._path(society, node)
+        if society.nodes[node].keep and not self._may_keep and node not in self._notices:
+            text = f"what {node} learns is not kept: another {society.name} ran first; {RENAME_ADVICE}"
+            self._notices[node] = Remark(text, is_failure=False)
+            _log.warning("%s", text)
         if path == kept_path(society.name, node) and path not in self._locks:
             lock = ExitStack()
             lock.enter_context(sole_writer(society.name, node))

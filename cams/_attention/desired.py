@@ -53,6 +53,7 @@ class Change(msgspec.Struct, frozen=True):
     phase: Literal["starting", "linking", "handing", "proving", "settling"] = "starting"
     welcomes: dict[str, dict[str, Position]] = {}
     """For each candidate, the point from which it has every packet of each of its peers."""
+    added: tuple[str, ...] = ()
 
 
 class Ending(msgspec.Struct, frozen=True):
@@ -73,6 +74,10 @@ class Desired(msgspec.Struct, frozen=True):
     results: dict[str, Trouble | None] = {}
     """How the latest changes ended, by id."""
     ending: Ending | None = None
+
+    @property
+    def is_launching(self) -> bool:
+        return self.change is not None and len(self.change.added) == len(self.change.target.nodes)
 
     def everything_placed(self) -> Iterator[Placement]:
         yield from self.placements.values()

@@ -11,6 +11,7 @@ from cams._attention.hosts import HostLink
 from cams._errors import CamsError
 from cams._node.core import Counts
 from cams._society.model import Society
+from cams._state import SavedState
 from cams._wire.control import Census, Checkpoint, Estate, Parcel, Save
 from cams._wire.courier import Shipment
 
@@ -30,6 +31,7 @@ class Estates:
         self._sent: dict[str, tuple[str, Shipment]] = {}
         self._sent_ahead: dict[str, tuple[str, Shipment]] = {}
         self._asked: set[str] = set()
+        self._examined: set[str] = set()
 
     def follow(self, before: Desired, desired: Desired) -> None:
         for name, old in before.placements.items():
@@ -44,7 +46,8 @@ class Estates:
                 host, shipment = sent.pop(name)
                 self._links[host].courier.cancel(shipment)
         self._asked &= wanted
-        self.refused = {name: text for name, text in self.refused.items() if name in wanted}
+        self._examined &= wanted
+        self.refused = {name: text for name, text in self.refused.items() if name in wanted or desired.ending}
         for link in self._links.values():
             link.courier.keep_only(desired.placements)
 
@@ -99,6 +102,19 @@ class Estates:
                 self.bequeath(desired, successor, content)
         return isinstance(content, Checkpoint) and content.token not in ("", _AHEAD)
 
+    def refusal(self, desired: Desired, candidate: Placement) -> str | None:
+        """Why it cannot have its state, if so. A node that is added is examined before it is committed."""
+        change = desired.change
+        if (
+            change
+            and change.phase == "linking"
+            and not candidate.follows
+            and candidate.id not in self._examined
+        ):
+            self._examined.add(candidate.id)
+            self._stored(change.target, candidate)
+        return self.refused.get(candidate.id)
+
     def bequeath(self, desired: Desired, placement: Placement, estate: Estate | None = None) -> None:
         """Pass on a predecessor's estate, or make one from the last checkpoint. Each process gets one."""
         if placement.id in self._sent or placement.id in self.refused:
@@ -108,11 +124,16 @@ class Estates:
             estate = Estate(counts=counts.after_death() if counted_for != placement.id else replace(counts))
         # An agent that is swapped back in finds its own state again, and so cannot overwrite it with none.
         if estate.state is None or estate.state.agent != placement.agent_class:
-            try:
-                estate.state = self._checkpoints.get(desired.society, placement.name, placement.agent_class)
-            except (CamsError, OSError) as error:
-                self.refused[placement.id] = f"{placement.name} cannot start: {error}"
-                _log.error("%s", self.refused[placement.id])
+            estate.state = self._stored(desired.society, placement)
+            if placement.id in self.refused:
                 return
         shipment = self._links[placement.host].ship(placement.name, Parcel(desired.run, placement.id, estate))
         self._sent[placement.id] = (placement.host, shipment)
+
+    def _stored(self, society: Society, placement: Placement) -> SavedState | None:
+        try:
+            return self._checkpoints.get(society, placement.name, placement.agent_class)
+        except (CamsError, OSError) as error:
+            self.refused[placement.id] = f"{placement.name} cannot start: {error}"
+            _log.error("%s", self.refused[placement.id])
+            return None

@@ -18,6 +18,7 @@ from cams._wire.control import (
     Contents,
     Control,
     Dismissal,
+    Estate,
     Lines,
     Parcel,
     Ping,
@@ -77,7 +78,8 @@ class HostLink:
         return self._network.send(self._socket, message)
 
     def ship(self, key: str, cargo: Cargo) -> Shipment:
-        return self.courier.send(key, encode(cargo))
+        is_urgent = isinstance(cargo, Parcel) and isinstance(cargo.content, Estate)
+        return self.courier.send(key, encode(cargo), is_urgent=is_urgent)
 
     def beat(self) -> None:
         """For a far host: measure the way there, and keep its copy of the log up to date."""

@@ -15,13 +15,14 @@ def origin_for(
 ) -> Origin | None:
     """The host on which the node's agent was last named; for an installed agent, its settings."""
     current = desired.placements.get(name)
-    if current is None:
+    if current is None or current.origin is None or asker is None:
         return asker
     old = desired.society.nodes[name]
-    if (node.agent, node.command) != (old.agent, old.command):
-        return asker
-    is_given_here = is_named if _has_own_code(node) else {*texts_in(node.config)} - {*texts_in(old.config)}
-    return asker if is_given_here else current.origin
+    has_new_texts = not {*texts_in(node.config)} <= {*texts_in(old.config)}
+    if asker.host == current.origin.host:
+        return asker if asker.folder and (has_new_texts or is_named) else current.origin
+    is_other_agent = (node.agent, node.command) != (old.agent, old.command)
+    return asker if is_other_agent or (is_named if _has_own_code(node) else has_new_texts) else current.origin
 
 
 def to_be_packed(placement: Placement) -> Placement:

@@ -46,6 +46,8 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
         node = society.nodes[name]
         wiring = wirings.get(name) if name in successors else interim.get(name, wirings.get(name))
         made = plan(placement, wiring, node.paused) if wiring else None
+        if made and change and not pending and name in (*change.added, *change.restarts):
+            made.on_probation = not (node.paused or desired.is_launching)
         if made and pending and name in pending.welcomes:
             made.heir, made.welcomes = candidates[name].id, pending.welcomes[name]
         by_host[placement.host].append(_assignment(replace(placement, node=node), made, on_trial=False))

@@ -34,7 +34,9 @@ from cams._attention.storage import load_desired, save_desired
 from cams._errors import CamsError, unknown
 from cams._runs import LogReader, Run
 from cams._society.model import Society
+from cams._society.tables import texts_in
 from cams._travel import store
+from cams._travel.usage import paths_named
 from cams._wire import keys
 from cams._wire.control import (
     HEARTBEAT,
@@ -54,6 +56,7 @@ from cams._wire.loop import Stopwatch
 from cams._wire.network import Network
 
 _FAREWELL_WITHIN = 2.0
+_GLANCE = 0.005
 _FOLLOWER_LEASE = 60.0
 _log = logging.getLogger("cams")
 
@@ -111,8 +114,12 @@ class _Attention:
     def _dismiss(self) -> None:
         desired = self._desired
         ending = desired.ending or Ending()
+        flushed = self._checkpoints.flush()
+        while not flushed.done():  # Silence over a slow disk would have this process killed as hung.
+            self._network.loop.turn(time.monotonic() + _GLANCE)
+            self._give_orders()
         self._checkpoints.close()
-        remarks = (*ending.remarks, *unsaved(desired, self._observe()), *self._checkpoints.remarks)
+        remarks = (*ending.remarks, *unsaved(desired, self._observe()), *self._remarks())
         self._dismissal = dismissal = Dismissal(ending.trouble, remarks)
         self._run.write_ending(dismissal)
         for remark in remarks:
@@ -165,7 +172,7 @@ class _Attention:
         for placement in to_set_running(self._desired, self._observe(), self._revisions()):
             self._estates.bequeath(self._desired, placement)
         for candidate in self._desired.change.candidates.values() if self._desired.change else ():
-            if text := self._estates.refused.get(candidate.id):
+            if text := self._estates.refusal(self._desired, candidate):
                 self._fail_change(Trouble(text, "input"))
         if self._desired != before:
             self._save()
@@ -175,7 +182,7 @@ class _Attention:
         if desired.change is None and desired.ending is None:
             for caller, request in self._applying.items():
                 if request.id not in desired.results and request.revision in (None, desired.revision):
-                    asker = Origin(caller.host, "" if caller.host == desired.society.home else request.folder)
+                    asker = _origin_of(request, caller.host, desired.society)
                     return changes.begin(
                         desired,
                         request.id,
@@ -184,6 +191,7 @@ class _Attention:
                         request.restarts,
                         asker,
                         request.named,
+                        request.absent,
                     )
         return desired
 
@@ -326,15 +334,28 @@ class _Attention:
             if not is_there:
                 del self._followers[caller]
 
+    def _remarks(self) -> list[Remark]:
+        hosts = [remark for link in self._links.values() for remark in link.view.remarks]
+        return [*hosts, *self._checkpoints.remarks, *map(Remark, self._estates.refused.values())]
+
     def _problems(self) -> tuple[str, ...]:
-        remarks: list[Remark] = self._checkpoints.remarks
-        return (*(each.text for each in remarks), *self._estates.refused.values(), *self._run.disk_problems())
+        return (*(each.text for each in self._remarks()), *self._run.disk_problems())
 
     def _directory(self, nodes: tuple[str, ...], host: str) -> Directory:
         desired = self._desired
         reachable = [each for each in desired.everything_placed() if each.host not in desired.lost]
         shown = [each for each in reachable if each.name in nodes or "*" in nodes]
         return Directory(plans.peers(shown, host, desired.society, self._keys))
+
+
+def _origin_of(request: Apply, host: str, society: Society) -> Origin:
+    """On this host nodes work in the launcher's folder, unless a new setting names a path in the caller's."""
+    old, new = (
+        {*texts_in([node.config for node in each.nodes.values()])} for each in (society, request.society)
+    )
+    relative = [text for text in new - old if not text.startswith(("/", "~"))]
+    is_meant = host != society.home or any(paths_named(relative, [Path(request.folder)]))
+    return Origin(host, request.folder if is_meant else "")
 
 
 def _verdict(desired: Desired, request: Apply) -> Reply | None:

@@ -59,12 +59,15 @@ def end(desired: Desired, observed: Observed, trouble: Trouble | None = None) ->
         and report.trouble
         and not (trouble and report.trouble.text in trouble.text)
     )
+    for host in desired.lost:
+        if names := [name for name, each in desired.placements.items() if each.host == host]:
+            remarks += (Remark(f"host {host} was lost, and with it {', '.join(names)}"),)
     return replace(desired, ending=Ending(trouble, remarks))
 
 
 def unsaved(desired: Desired, observed: Observed) -> list[Remark]:
-    """At the end: what the hosts say was lost, and the kept state that never came from them."""
-    remarks = [remark for view in observed.hosts.values() for remark in view.remarks]
+    """At the end: the kept state that never came from its host."""
+    remarks = []
     for name, each in desired.placements.items():
         view = observed.hosts[each.host]
         is_missing = each.id in view.processes or view.session != desired.sessions.get(each.host)

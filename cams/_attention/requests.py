@@ -113,6 +113,8 @@ class Apply(Control):
     restarts: tuple[str, ...] = ()
     named: tuple[str, ...] = ()
     """The nodes whose agents the caller named, so that their files are on its host."""
+    absent: tuple[str, ...] = ()
+    """The nodes whose code the caller does not have."""
     folder: str = ""
 
 

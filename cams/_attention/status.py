@@ -115,6 +115,8 @@ def _node_status(placement: Placement, desired: Desired, observed: Observed, bla
     state: str = {"ready": "starting", "frozen": "swapping"}.get(report.state, report.state)
     if placement.host in desired.lost:
         state = "lost"
+    elif desired.ending:
+        state = "stopping" if observed.process(placement) else "stopped"
     elif state == "running" and node.paused:
         state = "paused"
     return NodeStatus(

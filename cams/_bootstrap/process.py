@@ -186,6 +186,7 @@ class FarBootstrap(Bootstrap):
     def _tenant_for(self, orders: Orders) -> Tenant | None:
         if orders.run not in self._tenants and not self._is_closing:
             _log.info("serving the society %s", orders.society)
+            self._abandon_forerunner(orders)
             tenant = self._tenants[orders.run] = Tenant(
                 self._services, self._sockets, self._bind, self._ports, None
             )
@@ -197,9 +198,23 @@ class FarBootstrap(Bootstrap):
                     _log.error("commands on this host will not find %s: %s", orders.society, error)
         return self._tenants.get(orders.run)
 
+    def _abandon_forerunner(self, orders: Orders) -> None:
+        """A launcher that begins a society anew will never come back for the last run of it."""
+        for tenant in self._tenants.values():
+            run = tenant.guest.run if tenant.guest else None
+            if (
+                run
+                and (run.name, run.home) == (orders.name, orders.home)
+                and tenant.silence() > CUT_OFF_AFTER
+            ):
+                tenant.abandon()
+                tenant.tidy()
+        self._part_with_tenants()
+
     def _part_with_tenants(self) -> None:
         for run, tenant in list(self._tenants.items()):
-            if tenant.dismissal or tenant.silence() > (CUT_OFF_AFTER if self._is_closing else LEASE):
+            is_cut_off = tenant.silence() > (CUT_OFF_AFTER if self._is_closing else LEASE)
+            if is_cut_off or tenant.is_abandoned or tenant.dismissal:
                 tenant.abandon()
             elif self._is_closing:
                 tenant.end()

@@ -191,7 +191,8 @@ class Slot:
             except (OSError, CamsError) as error:
                 _log.error("what %s learned could be neither sent nor written: %s", name, error)
             else:
-                _log.error("what %s learned could not be sent; copy %s over its state.cams", name, path)
+                advice = "unless the node has run since, copy it over state.cams on the launching host"
+                _log.error("what %s learned could not be sent, and is in %s; %s", name, path, advice)
 
     def clean_up(self) -> None:
         Path(self._birth.address.ipc.removeprefix("ipc://")).unlink(missing_ok=True)
@@ -270,6 +271,8 @@ class Slot:
             return
         name = self.assignment.name
         trouble = died.trouble or self._trouble or Trouble(_describe_exit(died.code))
+        # The user edits the originals of the files that have travelled.
+        trouble = replace(trouble, text=trouble.text.replace(str(tree_of(self.assignment.id)), ""))
         delay = self._policy.delay_after_death(self._services.clock(), self._heard_at)
         counts = self.report.counts
         if delay is None or self.assignment.on_trial or died.trouble or trouble.kind == "fatal":

@@ -50,6 +50,7 @@ class Tenant:
         """The routing id from which the last orders came."""
         self.has_news = True
         self.session = os.urandom(4).hex()
+        self.is_abandoned = False
         self.guest: Guest | None = None
         self.dismissal: Dismissal | None = None
         self.courier = Courier(
@@ -101,6 +102,7 @@ class Tenant:
 
     def abandon(self) -> None:
         """Attention is out of reach. Orders given before now no longer count."""
+        self.is_abandoned = True
         if not self._is_ending:
             self.session = os.urandom(4).hex()
             self.end()
@@ -132,7 +134,10 @@ class Tenant:
         for name, slot in list(self.slots.items()):
             if slot.is_gone and not self._awaits_delivery(slot):
                 self.slots.pop(name).clean_up()
-                self._remarks += slot.remarks if self._is_ending else []
+                is_kept = slot.assignment.node.keep
+                self._remarks += [
+                    each for each in slot.remarks if self._is_ending or (is_kept and each.is_failure)
+                ]
         leaving = {slot.assignment.name for slot in self.slots.values() if slot.is_stopping}
         wanted = []
         for slot in self.slots.values():
@@ -197,7 +202,10 @@ class Tenant:
         is_routine = isinstance(content, Checkpoint) and not (content.token or content.is_last)
         name = slot.assignment.id
         parcel = encode(Parcel(name.partition("/")[0], name, content))
-        slot.shipment = self.courier.send(slot.assignment.name, parcel, is_routine=is_routine)
+        is_urgent = isinstance(content, Estate) or content.is_last
+        slot.shipment = self.courier.send(
+            slot.assignment.name, parcel, is_routine=is_routine, is_urgent=is_urgent
+        )
 
     def _awaits_delivery(self, slot: Slot) -> bool:
         """A slot stays in the census until its last state has arrived, so that attention waits."""

@@ -56,20 +56,18 @@ def run(
         if recorder:
             live.resume()
         print(f"{live.name} is running; `cams top` shows it and `cams stop` ends it", flush=True)
+        told = _tell_problems(live.client, set())
         if caller is not None:
             _release(caller)
-        log, told, ask_at = LogReader(live.client.run), set(), 0.0
+        log, ask_at = LogReader(live.client.run), 0.0
         until = time.monotonic() + (math.inf if seconds is None else seconds)
         while (left := until - time.monotonic()) > 0:
             is_recording = recorder and recorder.record(min(left, 0.1))
             has_ended = live.wait(0 if is_recording else min(left, 0.1))
-            lines = log.new_lines()
-            if time.monotonic() >= ask_at and not has_ended:  # A full disk keeps them out of the log.
-                lines += [f"cams: {each}" for each in live.client.problems() if f"cams: {each}" not in told]
-                told |= {line for line in lines if line.startswith("cams: ")}
-                ask_at = time.monotonic() + 1.0
-            for line in lines:
+            for line in log.new_lines():
                 print(printable(line), file=sys.stderr)
+            if time.monotonic() >= ask_at and not has_ended:
+                told, ask_at = _tell_problems(live.client, told), time.monotonic() + 1.0
             if has_ended:
                 break
 
@@ -141,6 +139,15 @@ def stop(society: Which = None) -> None:
     client = cams.connect(society)
     client.stop(strict=True)
     print(f"{client.run.name} has stopped")
+
+
+def _tell_problems(client: "cams.Client", told: set[str]) -> set[str]:
+    """A full disk keeps them out of the log. Returns all that have been told."""
+    problems = client.problems()
+    for problem in problems:
+        if problem not in told:
+            print(f"cams: {printable(problem)}", file=sys.stderr, flush=True)
+    return told.union(problems)
 
 
 def _leave_caller_waiting() -> int:

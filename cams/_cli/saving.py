@@ -17,15 +17,20 @@ _ECHO_WITHIN = 1.0
 _ECHOES = 3
 
 
-def saves(source: Source, settings: dict[str, Any], go_on: Callable[[], bool]) -> Iterator[None]:
+def saves(
+    source: Source, settings_now: Callable[[], dict[str, Any]], go_on: Callable[[], bool]
+) -> Iterator[None]:
     """Yields at once, and then whenever a file has changed and an editor has finished with it."""
     echoes: Counter[Path] = Counter()
-    seen = last = _stamps(source, settings)
+    seen = last = _stamps(source, settings := settings_now())
     yield
     swapped_at = time.monotonic()
     while go_on():
         time.sleep(_GLANCE)
+        before, settings = settings, settings_now()
         earlier, last = last, _stamps(source, settings)
+        if settings != before:  # Whoever changed them has swapped the node already.
+            seen = last | seen
         changed = {file for file in last if last[file] != seen.get(file) and echoes[file] < _ECHOES}
         if not any(last[file] == earlier.get(file) for file in changed):
             continue

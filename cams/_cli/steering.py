@@ -1,8 +1,10 @@
 """Commands that change a running society. Each returns once its change holds."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -43,7 +45,11 @@ def swap(
     reference = reference_to(agent, Path.cwd()) if agent else client.society().node(node).agent
 
     def once() -> None:
-        client.swap(node, agent, **values)
+        try:
+            client.swap(node, agent, **values)
+        except cams.CamsError as error:
+            raise type(error)(f"{error}\n{node} is as it was" if "\n" in str(error) else str(error)) from None
+        values.clear()  # The node has them now, and a later `cams configure` must hold.
         print(f"{node} now runs {agent or reference}", flush=True)
 
     if not watch:
@@ -51,13 +57,21 @@ def swap(
         return
     from cams._cli.saving import saves
 
-    source = source_of(reference)
+    def settings_now() -> dict[str, Any]:
+        with suppress(cams.CamsError):  # The society may just have ended.
+            return client.society().node(node).config | values
+        return values
+
+    try:
+        source = source_of(reference)
+    except cams.SocietyError as error:
+        raise cams.SocietyError(f"{error}; --watch must run on the host that has the agent's files") from None
     with until_interrupted():
-        for _ in saves(source, client.society().node(node).config | values, lambda: client.running):
+        for _ in saves(source, settings_now, lambda: client.running):
             try:
                 once()
             except cams.CamsError as error:
-                print(f"cams: {error}\n{node} plays on as it was", file=sys.stderr, flush=True)
+                print(f"cams: {error}", file=sys.stderr, flush=True)
 
 
 def move(
@@ -100,7 +114,8 @@ def remove(node: NodeName, society: Which = None) -> None:
 
     Example: cams remove dodge
     """
-    cams.connect(society).remove(node)
+    with _saving(cams.connect(society)) as client:
+        client.remove(node)
     print(f"{node} is removed")
 
 
@@ -196,7 +211,8 @@ def restart(node: NodeName, society: Which = None) -> None:
 
     Example: cams restart body
     """
-    cams.connect(society).restart(node)
+    with _saving(cams.connect(society)) as client:
+        client.restart(node)
     print(f"{node} is running")
 
 
@@ -209,8 +225,18 @@ def apply(file: SocietyFile, society: Which = None) -> None:
 
     client, target = cams.connect(society), read_society(file)
     before = client.society()
-    client.apply(target)
+    with _saving(client):
+        client.apply(target)
     print("\n".join(_differences(before, client.society())) or "nothing differs")
+
+
+@contextmanager
+def _saving(client: "cams.Client") -> Iterator["cams.Client"]:
+    """For a change that stops a node: it holds even if its last state is lost, but that is a failure."""
+    before = client.ps().problems
+    yield client
+    if losses := [each for each in client.problems() if each not in before and "not saved" in each]:
+        raise cams.CamsError("\n".join(["the change holds, but:", *losses]))
 
 
 def _differences(old: "cams.Society", new: "cams.Society") -> list[str]:

@@ -76,11 +76,16 @@ def _remarks(status: Status) -> list[Text]:
         *(f"round trip to {name}: {_ms(seconds)}" for name, seconds in trips.items() if seconds is not None),
         *(f"link {link.sender} -> {link.receiver} is idle" for link in status.links if link.idle),
     ]
+    is_ending = any(node.state in ("stopping", "stopped") for node in status.nodes)
     problems = [
         *status.problems,
         *(f"{node.name}: {node.error.splitlines()[-1]}" for node in status.nodes if node.error),
         *(f"host {host.name} is {host.state}" for host in status.hosts if host.state != "up"),
-        *(f"link {link.sender} -> {link.receiver} is down" for link in status.links if not link.up),
+        *(
+            f"link {link.sender} -> {link.receiver} is down"
+            for link in status.links
+            if not (link.up or is_ending)
+        ),
     ]
     return [
         *(Text(printable(note)) for note in notes),

@@ -29,6 +29,7 @@ from cams._node.probation import PROBATION_SECONDS, Probation
 from cams._node.timers import Timers
 from cams._society.checks import parse_ports
 from cams._society.interface import describe, make_config
+from cams._society.loading import library_advice
 from cams._society.tables import fitting, located
 from cams._society.wiring import Wiring
 from cams._state import CHECKPOINT_SHARE, capture, has_state, revive
@@ -66,7 +67,11 @@ def trouble_from(error: BaseException) -> Trouble:
             "fatal" if isinstance(error, Fatal) else "input" if isinstance(error, SocietyError) else "failure"
         )
         return Trouble(str(error), kind)  # type: ignore[arg-type]
-    return Trouble("".join(traceback.format_exception(error)).rstrip())
+    frames = error.__traceback__
+    while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__", "").startswith("cams._"):
+        frames = frames.tb_next
+    text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    return Trouble(f"{text}; {advice}" if (advice := library_advice(error)) else text)
 
 
 def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:
@@ -113,6 +118,7 @@ class _Node:
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
+        self._is_unproven = False
         self._probation: Probation | None = None
 
         self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
@@ -192,7 +198,7 @@ class _Node:
         awaits_answer = core.wiring.is_answered and not core.openings.ages
         if probation.is_served(now, core.counts.last_tick, awaits_answer=awaits_answer):
             capture(self._agent)  # An agent that cannot save would fail at its first checkpoint.
-            self._probation, self._changed = None, True
+            self._is_unproven, self._probation, self._changed = False, None, True
 
     def _is_good_moment(self, worked: bool, wanted_since: float) -> bool:
         """The longest gap between two ticks begins just after the work on one."""
@@ -214,9 +220,7 @@ class _Node:
     def _follow(self, plan: Plan) -> None:
         if self._acting:
             self._core.work(time.monotonic() + _SLICE)  # A tick that came with an order to pause is ended.
-        if plan.on_probation and not self._plan.on_probation:
-            self._probation = Probation(time.monotonic(), self._core.counts.last_tick)
-            self._loop.after(PROBATION_SECONDS, lambda: None)
+        self._is_unproven = plan.on_probation and (self._is_unproven or not self._plan.on_probation)
         first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_LIFE + 1
         self._core.openings.next_tick = max(self._core.openings.next_tick, first_tick)
         if plan.heir != self._plan.heir and self._state != "ready":
@@ -273,6 +277,9 @@ class _Node:
     def _act_as_state_allows(self) -> None:
         in_office = self._state == "running" and not self._plan.on_trial
         self._acting = in_office and not self._plan.paused
+        if self._acting and self._is_unproven and not self._probation:
+            self._probation = Probation(time.monotonic(), self._core.counts.last_tick)
+            self._loop.after(PROBATION_SECONDS, lambda: None)
         for descriptor, callback in self._watched.values():
             if self._acting:
                 self._loop.watch(descriptor, callback)
@@ -324,7 +331,7 @@ class _Node:
             counts=self._counts(),
             rate=self._rate,
             status=str(self._agent.status)[:200],
-            is_unproven=self._probation is not None,
+            is_unproven=self._is_unproven,
         )
         if durations := sorted(self._core.durations):
             median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))

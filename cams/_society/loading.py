@@ -85,6 +85,14 @@ def own_source(reference: str) -> Source | None:
     return None
 
 
+def is_absent(reference: str) -> bool:
+    """Whether it names a file or a module that this machine does not have."""
+    where = reference.rpartition(":")[0]
+    if file := file_of(reference):
+        return not is_file(file)
+    return _is_dotted(where) and not _is_importable(where.partition(".")[0])
+
+
 def source_of(reference: str) -> Source:
     """Where an agent's code is, even if it is installed."""
     reference = _spelled_out(reference)
@@ -96,6 +104,12 @@ def source_of(reference: str) -> Source:
         if (spec := importlib.util.find_spec(reference.rpartition(":")[0])) and spec.origin:
             return Source.at(spec.origin)
     raise AgentMissing(f"cannot find the file of {reference}")
+
+
+def library_advice(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+        return f"the library {error.name} is not installed on this host, and libraries do not travel"
+    return ""
 
 
 def _is_dotted(where: str) -> bool:
@@ -135,9 +149,6 @@ def _import(where: str) -> types.ModuleType:
         ours = (__file__, importing.__file__)
         theirs = [each for each in frames if each.filename not in ours and "importlib" not in each.filename]
         trace = "".join(traceback.format_list(theirs) + traceback.format_exception_only(error)).rstrip()
-        if absent and "." not in absent:
-            advice = (
-                f"the library {absent} is not installed on this host; install it, as libraries do not travel"
-            )
+        if advice := library_advice(error):
             raise AgentMissing(f"importing {file or where} failed:\n{trace}\n{advice}") from None
         raise SocietyError(f"importing {file or where} failed:\n{trace}") from None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 ROOT_MARK = "/./"
 """In a path, parts the folder that imports start from and the module below it."""
+_PATH_CALLS = ("Path", "join", "joinpath", "with_name", "listdir", "scandir", "walk")
 
 
 class Source(NamedTuple):
@@ -22,6 +23,8 @@ class Source(NamedTuple):
         file = Path(where)
         if ROOT_MARK in where:
             return cls(file, Path(where.partition(ROOT_MARK)[0] or "/"))
+        if "." in file.stem:  # No import could name it.
+            return cls(file, file.parent)
         root, levels = file.parent, max((level for level, _ in read_module(file).imports), default=0)
         while root.name and (levels > 0 or (root.name.isidentifier() and is_file(root / "__init__.py"))):
             root, levels = root.parent, levels - 1
@@ -61,7 +64,8 @@ class Module(NamedTuple):
     """The number of leading dots, and the dotted name."""
     texts: frozenset[str] = frozenset()
     """Its string literals."""
-    knows_its_file: bool = False
+    paths: frozenset[str] = frozenset()
+    """Those of them that it uses as parts of a path."""
 
 
 def read_module(file: Path) -> Module:
@@ -95,7 +99,7 @@ def _installed_names() -> frozenset[str]:
 @lru_cache(maxsize=1024)
 def _parse(source: bytes) -> Module:
     imports: list[tuple[int, str]] = []
-    texts, knows_its_file = set(), False
+    texts, operands = set(), []
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Import(names):
@@ -108,10 +112,15 @@ def _parse(source: bytes) -> Module:
                 imports.append((len(name) - len(name.lstrip(".")), name.lstrip(".")))
             case ast.Constant(str(text)):
                 texts.add(text)
-            case ast.Name("__file__"):
-                knows_its_file = True
+            case ast.BinOp(left, ast.Div(), right):
+                operands += [left, right]
+            case ast.Call(ast.Attribute(attr=name) | ast.Name(name), arguments) if name in _PATH_CALLS:
+                operands += arguments
     dotted = tuple((level, tuple(name.split("."))) for level, name in imports)
-    return Module(dotted, frozenset(texts), knows_its_file)
+    paths = {
+        each.value for each in operands if isinstance(each, ast.Constant) and isinstance(each.value, str)
+    }
+    return Module(dotted, frozenset(texts), frozenset(paths))
 
 
 def _along(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:

@@ -10,6 +10,8 @@ from cams._wire.packets import encode
 FILES = "~files"
 _ASK_AGAIN_AFTER = 2.0
 _BATCH = 32 << 20
+_BATCH_COUNT = 500
+"""A batch is stored on the loop of a supervisor, which must not fall silent for long."""
 
 
 class Exchange:
@@ -30,7 +32,7 @@ class Exchange:
         """Repeat this for as long as they are missing: the other end may not have them yet."""
         if digests and self.may_ask:
             self._ask_at = self._clock() + _ASK_AGAIN_AFTER
-            self._question = self._courier.send("~want", encode(Want(digests)))
+            self._question = self._courier.send("~want", encode(Want(digests[:_BATCH_COUNT])))
 
     def receive(self, message: Want | Contents) -> None:
         if isinstance(message, Contents):

@@ -32,26 +32,26 @@ def pack(packing: Packing) -> str:
     if excess := _excess(code):
         raise SocietyError(f"its code and data are {excess}; move what it does not need out of its package")
     named: dict[str, tuple[Path, list[Path]]] = {}
-    left = {}
+    left, is_relative = {}, False
     for text, path in _paths_in(packing, folders):
         is_script = text in packing.node.command and path.suffix == ".py"
         files = code_files(Source.at(text), folder) if is_script else files_under(path)
         files = [file for file in files if not is_hidden(file, folders)]
         if is_hidden(path, folders):
-            left[text] = "it is hidden"
+            left[text] = (str(path), "it is hidden")
         elif excess := _excess({*code, *files, *(file for _, each in named.values() for file in each)}):
-            left[text] = f"with it the node's files are {excess}"
+            left[text] = (str(path), f"with it the node's files are {excess}")
         elif text.startswith(("/", "~")):
             named[text] = (path, files)
         else:
-            code += files
+            code, is_relative = code + files, True
     if not (code or named or left):
         return ""
     reference = f"{source.where}:{agent.rpartition(':')[2]}" if source else ""
-    uses_folder = any(file.suffix != ".py" and file.is_relative_to(folder) for file in code) or not source
+    uses_folder = is_relative or any(file.suffix != ".py" and file.is_relative_to(folder) for file in code)
     manifest = Manifest(
         _bundle(reference, code),
-        str(folder) if code and uses_folder else "",
+        str(folder) if uses_folder else "",
         {text: _bundle(str(path), files) for text, (path, files) in named.items()},
         left,
     )

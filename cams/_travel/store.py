@@ -38,8 +38,8 @@ class Manifest(msgspec.Struct):
     """The working folder, if any of the files is found from there."""
     named: dict[str, Bundle] = {}
     """By the text of the setting that names them."""
-    left: dict[str, str] = {}
-    """Paths in the settings that cannot travel, each with the reason."""
+    left: dict[str, tuple[str, str]] = {}
+    """Settings that name what cannot travel, each with the whole path and the reason."""
 
     @property
     def files(self) -> dict[str, Entry]:
@@ -49,7 +49,8 @@ class Manifest(msgspec.Struct):
 
 
 def path_of(digest: str) -> Path:
-    return home() / "files" / "content" / digest
+    """In many folders, since each write looks through its own for abandoned drafts."""
+    return home() / "files" / "content" / digest[:2] / digest
 
 
 def put(content: bytes) -> str:
@@ -100,7 +101,7 @@ def matches(path: Path, entry: Entry) -> bool:
 def prune() -> None:
     """Remove what was used longest ago, down to the limit."""
     with suppress(OSError):
-        files = [(file.stat(), file) for file in path_of("").glob("[!.]*")]
+        files = [(file.stat(), file) for file in path_of("").glob("*/[!.]*")]
         room = STORE_LIMIT
         for found, file in sorted(files, key=lambda each: -each[0].st_mtime):
             if (room := room - found.st_size) < 0:

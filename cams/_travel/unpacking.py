@@ -24,12 +24,14 @@ def unpack(digest: str, tree: Path, agent: str) -> dict[str, str]:
     manifest = store.manifest_of(digest)
     if manifest is None:
         raise CamsError("its files were removed from this host's store; try again")
-    for text, reason in manifest.left.items():
-        if not Path(text).expanduser().exists():
-            raise SocietyError(
-                f"{text} does not travel, since {reason}; copy it to the same path on this host"
-            )
     paths = {text: _lay_out(bundle, tree, digest) + bundle.path for text, bundle in manifest.named.items()}
+    for text, (path, reason) in manifest.left.items():
+        found = [each for each in (path, text) if Path(each).expanduser().exists()]
+        if not found:
+            raise SocietyError(
+                f"{path} does not travel, since {reason}; copy it to the same path on this host"
+            )
+        paths[text] = str(Path(found[0]).expanduser().absolute())
     root = _lay_out(manifest.code, tree, digest)
     if manifest.code.path:
         paths[agent] = root + manifest.code.path

@@ -16,16 +16,17 @@ def code_files(source: Source, folder: Path) -> list[Path]:
     modules = source.modules()
     files = list(modules)
     for module in modules:
-        if module.name == "__init__.py" and source.root in module.parent.parents:
+        # A package that holds the working folder is a whole project, most of which is not the node's.
+        is_package = module.name == "__init__.py" and source.root in module.parent.parents
+        if is_package and not folder.is_relative_to(module.parent):
             files += files_under(module.parent)
     parsed = {module: read_module(module) for module in modules}
     texts = {text for each in parsed.values() for text in each.texts if not text.startswith(("/", "~"))}
     for module, each in parsed.items():
-        for path in paths_named(each.texts & texts, {module.parent, source.root, folder}):
-            named_within = [inner for inner in paths_named(texts, [path]) if is_file(inner)]
-            if is_file(path) or (each.knows_its_file and not named_within):
-                files += files_under(path)
-            files += named_within
+        folders = {module.parent, source.root, folder}
+        files += filter(is_file, paths_named(each.texts & texts, folders))
+        for path in paths_named(each.paths & texts, folders):
+            files += list(filter(is_file, paths_named(texts, [path]))) or files_under(path)
     return [file for file in dict.fromkeys(files) if not is_hidden(file, [source.file.parent, folder])]
 
 
@@ -48,6 +49,7 @@ def files_under(path: Path) -> list[Path]:
             folders[:] = sorted(
                 each for each in folders if not each.startswith(".") and each != "__pycache__"
             )
+            folders[:] = [each for each in folders if not is_file(Path(folder, each, "pyvenv.cfg"))]
             yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
 
     return [path] if is_file(path) else list(islice(filter(is_file, walk()), FILE_COUNT_LIMIT + 1))

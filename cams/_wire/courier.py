@@ -17,6 +17,7 @@ from cams._wire.window import Window
 
 WHOLE_LIMIT = 8 << 10
 _OFFER_AGAIN_AFTER = (2.0, 16.0)
+_STALLED_AFTER = 16.0
 _CHUNK = (8 << 10, 128 << 10)
 _CHUNK_MARK = b"\x5a\xc3"
 """Cutting where the content says, not at fixed places, keeps chunks alike after an insertion."""
@@ -31,6 +32,7 @@ class Offer(Control):
     chunks: tuple[tuple[bytes, int], ...] = ()
     """The digest and the size of each."""
     is_routine: bool = False
+    is_urgent: bool = False
 
 
 class Pull(Control):
@@ -63,14 +65,15 @@ class Transfer(NamedTuple):
 class Shipment:
     """One message, until it has been delivered, superseded or cancelled."""
 
-    def __init__(self, key: str, frame: bytes, is_routine: bool) -> None:
+    def __init__(self, key: str, frame: bytes, is_routine: bool, is_urgent: bool) -> None:
         self.key = key
         self.frame = frame
         self.is_routine = is_routine
+        self.is_urgent = is_urgent
         self.is_done = False
         self.offer: Offer | None = None
         self.progress = (0, 0)
-        self.offer_at = -math.inf
+        self.offer_at = self.pulled_at = -math.inf
         self.wait = _OFFER_AGAIN_AFTER[0]
 
 
@@ -91,7 +94,7 @@ class _Assembly:
         """Each piece's chunk, its place, whether it completes the chunk, and when it was asked for."""
         self._under_way = 0
         self._partial = bytearray()
-        self._window = Window(is_urgent=not offer.is_routine)
+        self._window = Window(is_urgent=offer.is_urgent)
 
     def pulls(self, now: float) -> Iterator[Pull]:
         while self._unasked and self._under_way < self._window.size:
@@ -143,21 +146,22 @@ class Courier:
     def transfers(self) -> list[Transfer]:
         """The large messages under way that someone is waiting for."""
         found, large, assembly = [], self._large, self._assembly
-        if large and not large.is_routine and large.progress[1]:
+        if large and not large.is_routine and self._clock() < large.pulled_at + _STALLED_AFTER:
             found.append(Transfer(large.key, *large.progress, is_incoming=False))
         if assembly and not assembly.offer.is_routine and self._clock() < self._piece_due_at:
             found.append(Transfer(assembly.offer.key, assembly.done, assembly.total, is_incoming=True))
         return found
 
-    def send(self, key: str, frame: bytes, *, is_routine: bool = False) -> Shipment:
+    def send(self, key: str, frame: bytes, *, is_routine: bool = False, is_urgent: bool = False) -> Shipment:
         """A routine message gives way to all others, and the next with its key supersedes it.
 
         One routine message does not cut another short, or on a slow link none would ever arrive.
+        An urgent one, for which a node stands still, may crowd a jittery link a little more.
         """
         for each in list(self._shipments):
             if each.key == key and each.is_routine and not (is_routine and each.offer):
                 self._finish(each)
-        self._shipments.append(shipment := Shipment(key, frame, is_routine))
+        self._shipments.append(shipment := Shipment(key, frame, is_routine, is_urgent))
         self.advance()
         return shipment
 
@@ -208,13 +212,16 @@ class Courier:
                 shipment := self._offered(serial)
             ) and shipment is self._large:
                 shipment.wait, shipment.progress = _OFFER_AGAIN_AFTER[0], message.progress
-                shipment.offer_at = self._clock() + shipment.wait
+                shipment.pulled_at = self._clock()
+                shipment.offer_at = shipment.pulled_at + shipment.wait
                 self._post(Piece(serial, offset, shipment.frame[offset : offset + size]))
             case Receipt(serial) if shipment := self._offered(serial):
                 self.cancel(shipment)
 
     def _offer_of(self, shipment: Shipment) -> Offer:
-        offer = Offer(secrets.randbits(63), shipment.key, is_routine=shipment.is_routine)
+        offer = Offer(
+            secrets.randbits(63), shipment.key, is_routine=shipment.is_routine, is_urgent=shipment.is_urgent
+        )
         if len(shipment.frame) <= self._whole_limit:
             offer.whole = shipment.frame
         else:
@@ -225,7 +232,7 @@ class Courier:
 
     def _pull(self, assembly: _Assembly) -> None:
         now, offer = self._clock(), assembly.offer
-        self._piece_due_at = now + _OFFER_AGAIN_AFTER[1]  # The sender may have cancelled it.
+        self._piece_due_at = now + _STALLED_AFTER  # The sender may have cancelled it.
         for pull in assembly.pulls(now):
             self._post(pull)
         if assembly.done == assembly.total:

@@ -11,7 +11,7 @@ from itertools import islice
 QUEUE_TARGET = 0.02
 """Seconds that a transfer may add to the delay of a steady link."""
 _JITTERY_TARGET = 0.08
-"""The most that it may add where jitter hides a shorter queue, if someone is waiting for it."""
+"""The most that it may add where jitter hides a shorter queue, if it is urgent."""
 _SIZE = (8 << 10, 8 << 20)
 _SMALLEST_PIECE = 2 << 10
 _SAMPLES = 128

@@ -95,10 +95,10 @@ def command(*arguments, **options):
 
 
 @contextmanager
-def started(*arguments, **options):
+def started(*arguments, program=CAMS, **options):
     """A cams command in the background."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-    with subprocess.Popen([*CAMS, *map(str, arguments)], **options) as process:
+    with subprocess.Popen([*program, *map(str, arguments)], **options) as process:
         try:
             yield process
         finally:

@@ -55,7 +55,7 @@ class Line:
     def carry(self, frame, side=0):
         """Returns the seconds and the bytes that it took."""
         began, before = self.now, self.bytes
-        shipment = self.ends[side].send("node", frame)
+        shipment = self.ends[side].send("node", frame, is_urgent=True)
         while not shipment.is_done:
             assert self.now < began + 3600
             self.run(0.1)
@@ -111,9 +111,10 @@ def test_a_transfer_resumes_where_a_broken_connection_left_it():
     [transfer] = line.ends[1].transfers
     assert 0 < transfer.done < transfer.total == len(state)
     line.loses = lambda: True
-    line.run(5)
+    line.run(20)
+    assert line.ends[0].transfers == line.ends[1].transfers == []
     line.loses = lambda: False
-    line.run(30)
+    line.run(40)
     assert (shipment.is_done, line.delivered[1], line.ends[1].transfers) == (True, [state], [])
     assert line.bytes < 1.1 * len(state)
 

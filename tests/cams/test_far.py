@@ -105,6 +105,7 @@ def test_a_package_that_one_host_alone_has_is_run_edited_swapped_and_moved(pair)
     assert game.proposal()["text"] == "two table beside light"
     for host in ("ai", "game"):
         ai.cams("move", "counter", host)
+        game.cams("swap", "counter", "mybot.agent:Hunter")  # Naming it where it is not leaves its origin.
         assert (game.node("counter")["host"], ai.proposal()["text"]) == (host, "two table beside light")
 
     (ai.folder / "mybot/helper.py").write_text("import absent_library")
@@ -184,6 +185,7 @@ def test_state_that_cannot_cross_is_named_and_left_on_its_host(pair):
     last = hosts.game.proposal()["number"]
     launcher.send_signal(signal.SIGINT)
     next(line for line in launcher.stderr if "fetching the state" in line)
+    assert "is still saving" in hosts.ai.cams("run", "society.toml", code=2)
     hosts.link.set(stall=True)
     assert launcher.wait(200) == 1
     assert "what counter learned after its last checkpoint was not saved: host game" in launcher.stderr.read()

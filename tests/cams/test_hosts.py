@@ -3,9 +3,11 @@
 import os
 import re
 import signal
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -18,7 +20,7 @@ from cams._wire import keys
 from cams._wire.control import PROTOCOL, Census, Orders
 from cams._wire.network import Network
 from cams._wire.packets import encode
-from tests.cams.agents import Counter
+from tests.cams.agents import Counter, Faulty
 from tests.cams.support import (
     PATIENT,
     ROOT,
@@ -26,6 +28,7 @@ from tests.cams.support import (
     is_whole,
     knocks,
     next_action,
+    node,
     processes_of,
     society,
     started,
@@ -49,9 +52,9 @@ class FarHost:
             yield
 
     @contextmanager
-    def serving(self):
+    def serving(self, **options):
         with started(
-            "host", "127.0.0.2:0", cwd=ROOT, env=os.environ | {"CAMS_HOME": str(self.home)}
+            "host", "127.0.0.2:0", cwd=ROOT, env=os.environ | {"CAMS_HOME": str(self.home)}, **options
         ) as process:
             self.process, self.address = process, re.search(r"127\S+\d", process.stdout.readline())[0]
             yield self
@@ -145,6 +148,33 @@ def test_an_address_is_a_name_or_either_kind_of_number(address, endpoint):
 def test_an_address_that_no_one_could_reach_is_refused(address):
     with pytest.raises(cams.SocietyError, match=r"hosts\.ai\.address: "):
         spread(address)
+
+
+def is_ignoring_sigterm(pid):
+    ignored = re.search(r"SigIgn:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
+    return int(ignored, 16) >> (signal.SIGTERM - 1) & 1
+
+
+def test_a_host_whose_lease_ran_out_serves_again_if_orders_return_while_its_nodes_stop(tmp_path):
+    host, short_lease = FarHost(tmp_path / "far"), "from cams._bootstrap import process; process.LEASE = 2.0"
+    code = f"{short_lease}; from cams._cli import main; main()"
+    with host.serving(program=[sys.executable, "-c", code]):
+        slow_to_stop = node(Faulty, when="stop", fault="hang")
+        built = spread(host.address).edited(
+            "counter", agent=slow_to_stop.agent, config=slow_to_stop.config, fallback=()
+        )
+        with cams.launch(built) as live:
+            before = live.client.ps()
+            stopping = psutil.Process(before.node("counter").pid)
+            os.kill(before.attention.pid, signal.SIGSTOP)
+            until(lambda: is_ignoring_sigterm(stopping.pid))
+            with suppress(ProcessLookupError):
+                os.kill(before.attention.pid, signal.SIGCONT)
+            until(
+                lambda: (
+                    live.client.ps().node("counter").pid not in (None, stopping.pid) and is_whole(live.client)
+                )
+            )
 
 
 def refusal(built):

@@ -4,15 +4,19 @@ import os
 import shutil
 import signal
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import psutil
 import pytest
 
 import cams
 from cams._node.core import INBOX_LIMIT
 from cams._society.file import to_toml
 from cams._state import kept_path, write_state
-from tests.cams.agents import Bearer, Counter, Faulty, Flood, Knock, Learner
-from tests.cams.support import ROOT, command, is_unbroken, node, society, started, until
+from tests.cams.agents import Abstainer, Bearer, Counter, Faulty, Flood, Knock, Learner
+from tests.cams.support import ROOT, command, is_unbroken, next_action, node, society, started, until
 
 FREE = {"period": 0.02}
 
@@ -146,8 +150,8 @@ class Stubborn(Counter):
 
     def hear(self, knock: Knock) -> None:
         super().hear(knock)
-        if os.path.exists(self.config.text):  # noqa: PTH110
-            os.rename(self.config.text, f"{self.config.text}.seen")  # noqa: PTH104
+        if Path(self.config.text).exists():
+            Path(self.config.text).unlink()
             os.kill(os.getpid(), signal.SIGSTOP)
             os._exit(9)
 
@@ -164,6 +168,60 @@ def test_a_kept_node_that_dies_before_its_last_save_is_named(tmp_path, caplog):
             assert (strict, lost in str(error)) == (True, True)
         else:
             assert (strict, lost in caplog.text) == (False, True)
+
+
+class Forgetful(Counter):
+    def save(self):
+        if Path(self.config.text).exists():
+            raise OSError("no state today")
+        return super().save()
+
+
+def test_a_removal_whose_last_save_fails_says_so_and_so_does_the_end(tmp_path):
+    built = kept(counter=node(Forgetful, text=str(tmp_path / "fail"))).with_node("counter", checkpoint=3600)
+    with pytest.raises(cams.CamsError, match="was not saved"), cams.launch(built, strict=True):
+        until(kept_knocks)
+        (tmp_path / "fail").touch()
+        removed = command("remove", "counter")
+        assert (removed.returncode, "was not saved: OSError: no state today" in removed.stderr) == (1, True)
+
+
+def test_a_node_whose_kept_state_another_run_holds_is_not_added():
+    with cams.Runner(kept()), cams.launch(society(world=FREE, mute=Abstainer)) as live:
+        with pytest.raises(cams.SocietyError, match="another run of society"):
+            live.client.add("counter", Counter, links=("relay -> counter -> action",), keep=True)
+        assert live.client.society().nodes == live.society.nodes
+
+
+def test_attention_outwaits_a_disk_that_is_slower_than_its_own_patience(cams_home):
+    with cams.launch(kept().with_node("counter", checkpoint=3600)) as live, ThreadPoolExecutor() as pool:
+        before = until(kept_knocks)
+        attention = live.client.ps().attention.pid
+        last = next_action(live, lambda action: action.number > before[-1]).number
+        # The writer reads the checkpoint that it replaces, and a pipe holds it there.
+        (path := kept_path("society", "counter")).unlink()
+        os.mkfifo(path)
+        stopping = pool.submit(live.client.stop, strict=True)
+        with path.open("wb"):
+            hung_at = time.monotonic() + 7
+            until(lambda: time.monotonic() > hung_at or not psutil.pid_exists(attention))
+            assert psutil.pid_exists(attention)
+        stopping.result()
+    assert last in kept_knocks()
+
+
+def test_a_bootstrap_that_is_killed_as_the_society_stops_is_a_failure(tmp_path):
+    stuck = node(Faulty, when="stop", fault="hang")
+    with started("run", file_of(kept(stuck=stuck, counter=Counter), tmp_path), cwd=ROOT) as launcher:
+        launcher.stdout.readline()
+        counter, [bootstrap] = (
+            cams.connect().ps().node("counter").pid,
+            psutil.Process(launcher.pid).children(),
+        )
+        launcher.send_signal(signal.SIGINT)
+        until(lambda: not psutil.pid_exists(counter))
+        bootstrap.kill()
+        assert (launcher.wait(60), "killed as it stopped" in launcher.stderr.read()) == (1, True)
 
 
 def test_a_run_in_which_a_node_failed_for_good_exits_with_1(tmp_path):

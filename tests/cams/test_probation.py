@@ -4,7 +4,7 @@ import pytest
 
 import cams
 from cams._society.file import to_toml
-from tests.cams.agents import Action, Counter, Frame, Proposal, Terrain
+from tests.cams.agents import Action, Counter, Faulty, Frame, Proposal, Terrain
 from tests.cams.support import command, is_unbroken, is_whole, knocks, next_action, society, until
 
 FREE = {"period": 0.02}
@@ -26,7 +26,7 @@ def test_an_agent_that_raises_in_a_handler_leaves_the_old_one_playing_with_its_s
             assert swapped.returncode == 1
             assert f"{name} failed on probation: Traceback" in swapped.stderr
             assert f'{name}.py", line 3' in swapped.stderr
-            assert swapped.stderr.endswith("ZeroDivisionError: division by zero\n")
+            assert swapped.stderr.endswith(f"ZeroDivisionError: division by zero\n{name} is as it was\n")
             acted = next_action(live, lambda action: action.by)
             assert next_action(live, lambda action, acted=acted: action.by and action.number > acted.number)
             if name != "world":  # Its successor knocked too.
@@ -34,6 +34,19 @@ def test_an_agent_that_raises_in_a_handler_leaves_the_old_one_playing_with_its_s
         until(lambda: is_whole(client))
         assert [(each.pid, each.restarts) for each in client.ps().nodes] == [(pid, 0) for pid in pids]
         assert client.society().nodes == live.society.nodes
+
+
+def test_an_added_agent_that_raises_is_taken_out_again_and_a_restart_into_broken_code_fails(tmp_path):
+    trigger, links = tmp_path / "crash", ("relay -> faulty -> action",)
+    with cams.launch(society(budget=1.0, world=FREE)) as live:
+        with pytest.raises(cams.CamsError, match=r"(?s)faulty .*fault in decide"):
+            live.client.add("faulty", Faulty, links=links)
+        assert live.client.society().nodes == live.society.nodes
+        live.client.add("faulty", Faulty, links=links, config={"trigger": str(trigger)})
+        trigger.touch()
+        until(lambda: live.client.ps().node("faulty").state == "failed")
+        with pytest.raises(cams.CamsError, match="fault in decide"):
+            live.client.restart("faulty")
 
 
 class Unsaveable(Counter):

@@ -84,9 +84,12 @@ def test_a_package_takes_its_data_its_imports_and_its_settings_and_nothing_else(
 
 
 def test_a_lone_file_takes_only_what_it_imports_or_names(project):
-    code = "import beside, os\nHERE = __file__\nA, B = 'weights.bin', ('maps', 'one.txt', '.env')"
+    code = "import beside\nA = 'weights.bin', 'runs', '.env', here / 'maps' / 'one.txt', Path('all')"
     write_files(project, {"lone.py": code, "maps/one.txt": "", "maps/two.txt": "", ".env": ""})
+    write_files(project, {"runs/a.bin": "", "all/b.bin": "", "all/venv/pyvenv.cfg": "", "__init__.py": ""})
     assert names_in(packed("lone.py:Any")[1], project) == [
+        "__init__.py",
+        "all/b.bin",
         "beside.py",
         "lone.py",
         "maps/one.txt",
@@ -130,6 +133,31 @@ def test_what_cannot_travel_is_refused_with_the_reason_unless_the_host_has_its_o
             (project / "mybot/large.bin").unlink()
 
 
+def test_a_relative_setting_is_found_even_outside_the_working_folder(project, tmp_path):
+    (tmp_path / "outside.bin").write_text("far")
+    write_files(project, {"lone.py": ""})
+    node, digest = packed("lone.py:Any", weights="../outside.bin")
+    (tmp_path / "outside.bin").unlink()
+    assert (
+        Path(relocated(node.config, unpack(digest, tmp_path / "tree", node.agent))["weights"]).read_text()
+        == "far"
+    )
+
+
+def test_a_file_with_a_dot_in_its_name_loads_even_inside_a_package(project):
+    write_files(project, {"mybot/bot.v2.py": "import cams\nclass Bot(cams.Agent): ..."})
+    assert load_agent(reference_to("mybot/bot.v2.py:Bot", project)).__name__ == "Bot"
+
+
+def test_a_relative_setting_starts_from_the_folder_in_which_it_was_given(project, monkeypatch):
+    write_files(project, {"sub/weights.bin": "other"})
+    with cams.launch(society(world={"period": 0.02})) as live:
+        monkeypatch.chdir("sub")
+        for settings in ({"weights": "weights.bin"}, {}):
+            live.client.swap("counter", "../mybot/agent.py:Hunter", **settings)
+            assert next_action(live, lambda action: action.by).text == "one table beside other"
+
+
 def test_watch_follows_a_helper_module_and_a_weights_file(project):
     arguments = ("counter", "mybot.agent:Hunter", "--set", f"weights={project}/weights.bin", "--watch")
     with cams.launch(society(world={"period": 0.02})) as live, started("swap", *arguments):
@@ -137,4 +165,7 @@ def test_watch_follows_a_helper_module_and_a_weights_file(project):
         (project / "mybot/helper.py").write_text("WORD = 'two'")
         next_action(live, lambda action: action.text == "two table beside light")
         (project / "weights.bin").write_text("heavy")
-        assert next_action(live, lambda action: action.text == "two table beside heavy")
+        next_action(live, lambda action: action.text == "two table beside heavy")
+        live.client.configure("counter", weights=str(project / "unused.bin"))
+        (project / "mybot/helper.py").write_text("WORD = 'six'")
+        assert next_action(live, lambda action: action.text.startswith("six")).text.endswith("unuse")
