@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from cams._agent import Agent, Readable
+from cams._attention.checkpoints import Checkpoints
 from cams._errors import CamsError, SocietyError
 from cams._files import node_folder
 from cams._live import Wanted
@@ -25,13 +26,8 @@ from cams._state import (
     CHECKPOINT_SHARE,
     SavedState,
     capture,
-    describe_failure,
     has_state,
-    kept_path,
-    read_state_of,
     revive,
-    sole_writer,
-    write_state,
 )
 
 
@@ -71,12 +67,14 @@ class Runner:
             if interfaces[name].gathers:
                 self._gatherers.append(place)
         with ExitStack() as cleanup:
+            self._checkpoints, kept = Checkpoints(node_folder(society.name, "")), {}
+            cleanup.callback(self._checkpoints.close)
             for name, place in active.items():
                 if society.nodes[name].keep and has_state(type(place.core.agent)):
-                    cleanup.enter_context(sole_writer(society.name, name))
+                    kept[name] = self._checkpoints.get(society, name, type(place.core.agent).__name__)
                     self._checkpoints_at[name] = time.monotonic() + society.nodes[name].checkpoint
-            for place in active.values():
-                place.start(cleanup)
+            for name, place in active.items():
+                place.start(cleanup, kept.get(name))
             self._cleanup = cleanup.pop_all()
         self._timers = [
             Timers(place.core, time.monotonic()) for place in active.values() if place.core.timers
@@ -90,6 +88,9 @@ class Runner:
             # After an agent's exception its state may be half changed, so the stored one stays.
             if kind is None or not issubclass(kind, Exception):
                 self._checkpoint(math.inf)
+                if self._checkpoints_at:
+                    self._checkpoints.flush().result()
+                    self._raise_if_unsaved()
 
     @property
     def running(self) -> bool:
@@ -155,21 +156,20 @@ class Runner:
             if not ready:
                 self._reach_next_deadline()
         if self._checkpoints_at:
+            self._raise_if_unsaved()
             self._checkpoint(time.monotonic())
 
     def _checkpoint(self, now: float) -> None:
-        failures = []
         for name in [name for name, due_at in self._checkpoints_at.items() if due_at <= now]:
-            began, path = time.monotonic(), kept_path(self.society.name, name)
-            try:
-                if saved := self.state(name):
-                    write_state(path, saved)
-            except OSError as error:
-                failures.append(describe_failure(name, path, error))
+            began = time.monotonic()
+            if saved := self.state(name):
+                self._checkpoints.put(self.society, name, saved)
             wait = max(self.society.nodes[name].checkpoint, (time.monotonic() - began) / CHECKPOINT_SHARE)
             self._checkpoints_at[name] = time.monotonic() + wait
-        if failures:
-            raise CamsError("\n".join(failures))
+
+    def _raise_if_unsaved(self) -> None:
+        if remarks := self._checkpoints.remarks:
+            raise CamsError("\n".join(remark.text for remark in remarks))
 
     def _reach_next_deadline(self) -> None:
         """Nothing more can come, so a tick that is still open need not wait."""
@@ -199,13 +199,11 @@ class _Place:
         )
         self.core = Core(agent, wiring, self, self.clock.read)
 
-    def start(self, cleanup: ExitStack) -> None:
+    def start(self, cleanup: ExitStack, kept: SavedState | None) -> None:
         agent: Agent = self.core.agent
-        society = self._runner.society
         agent.start()
         cleanup.callback(agent.stop)
-        if society.nodes[self.name].keep:
-            revive(agent, read_state_of(type(agent).__name__, kept_path(society.name, self.name)))
+        revive(agent, kept)
 
     def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         for message in messages:
