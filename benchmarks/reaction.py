@@ -19,6 +19,7 @@ from multiprocessing.connection import Listener
 import cams
 from benchmarks.ring import bare_hop, laps, plain_ring
 from dca_nodes.evaluation.duel.match import arena_or_map
+from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
 from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 
 WARM_UP, FRAMES = 100, 600
@@ -37,18 +38,19 @@ class Relay:
         self.address = f"127.0.0.1:{self._near.getsockname()[1]}"
 
     def reaction(self) -> float:
-        """Pass datagrams on until one from the server has been answered. Returns the seconds between."""
+        """Pass datagrams on until a frame has been answered. Returns the seconds between."""
         shown_at = None
         while ready := select.select([self._near, self._far], [], [], 30)[0]:
             if self._near in ready:
                 answered_at = time.perf_counter()
                 command, self._body = self._near.recvfrom(4096)
                 self._far.send(command)
-                if shown_at:
+                if shown_at and not command.startswith(CONNECTIONLESS):
                     return answered_at - shown_at
             else:
                 frame = self._far.recv(4096)
-                shown_at = shown_at or time.perf_counter()
+                if not frame.startswith(CONNECTIONLESS):  # The answer to a ping is no frame.
+                    shown_at = shown_at or time.perf_counter()
                 self._near.sendto(frame, self._body)
         raise TimeoutError("the bot or the server has fallen silent")
 
