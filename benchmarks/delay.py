@@ -3,6 +3,8 @@
     python -m benchmarks.delay                       every table; needs root
     python -m benchmarks.delay levels --seeds 1 2    on other ladders than those of the published figures
 
+The AI host has a home and a cache of its own, and cannot see those of the game's host.
+
 `levels` counts the ladder's levels that a split `planner` finishes. `stalls` does the same on a link that
 stalls, with and without a reflex beside the game. `duel` is the score of a whole `planner`, far from the
 server, against a `reflex` beside it. Each table's first row is its baseline, through the same relay.
@@ -20,11 +22,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 from msgspec.structs import replace
 
 import cams
+from dca_nodes.files import cache_folder
 from dca_nodes.games.quake2.campaign import Campaign, ladder_courses, map_course
 from dca_nodes.games.quake2.levels import ARENAS
 from dca_nodes.games.quake2.messages import View
@@ -65,7 +69,13 @@ class Job(msgspec.Struct):
     seed: int
     arena: str
     """Empty for the ladder."""
+    ai_cache: str
+    ai_home: str = ""
     link: namespaces.Link | None = None
+
+    @property
+    def ai_environment(self) -> dict[str, str]:
+        return os.environ | {"CAMS_HOME": self.ai_home, "DCA_CACHE": self.ai_cache}
 
 
 class Result(msgspec.Struct):
@@ -91,7 +101,7 @@ def counted(count: int, before: cams.Status, after: cams.Status) -> Result:
 
 
 def climb(job: Job, link: namespaces.Link, stack: ExitStack) -> Result:
-    stack.enter_context(namespaces.serving(link.ai, Path(os.environ["CAMS_HOME"])))
+    stack.enter_context(namespaces.serving(link.ai, job.ai_environment))
     campaign = stack.enter_context(Campaign(list(ladder_courses(LEVELS, job.seed))))
     society = split_planner(job.row.covered).configure("body", server=campaign.server.address)
     live = stack.enter_context(cams.launch(society, paused=True))
@@ -116,8 +126,14 @@ def duel(job: Job, link: namespaces.Link, stack: ExitStack) -> Result:
     reflex = cams.load_society("reflex").configure("body", server=server.address)
     stack.enter_context(cams.launch(reflex.configure("reflex", seed=job.seed)))
     command = link.ai.command(BIN / "dca", "play", "planner", "--server", server.address, "--name", "far")
-    player = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+    player = stack.enter_context(subprocess.Popen(command, env=job.ai_environment, stdout=subprocess.DEVNULL))
     stack.callback(player.terminate)
+
+    def ps() -> cams.Status:
+        output = subprocess.check_output(
+            link.ai.command(BIN / "cams", "ps", "--json"), env=job.ai_environment
+        )
+        return msgspec.json.decode(output, type=cams.Status)
 
     def score() -> int | None:
         """By the server's own count. A player who is still joining has no ping."""
@@ -128,32 +144,39 @@ def duel(job: Job, link: namespaces.Link, stack: ExitStack) -> Result:
         if player.poll() is not None:
             raise RuntimeError("the planner stopped before it joined")
         time.sleep(0.2)
-    planner = cams.connect("planner")
-    before = planner.ps()
+    before = ps()
     time.sleep(job.seconds)
     final = score()
     assert final is not None, "the planner left the game"
-    return counted(final, before, planner.ps())
+    return counted(final, before, ps())
 
 
 def run(job: Job) -> Result:
     """Make the two hosts, and do the job on the game's."""
-    with tempfile.TemporaryDirectory() as home, namespaces.joined(job.seed, **job.row.conditions) as link:
-        order = msgspec.json.encode(replace(job, link=link)).decode()
+    with (
+        tempfile.TemporaryDirectory() as home,
+        tempfile.TemporaryDirectory() as ai_home,
+        namespaces.joined(job.seed, **job.row.conditions) as link,
+    ):
+        apart = namespaces.Link(link.game, link.ai.hiding(Path(home), cache_folder()))
+        order = msgspec.json.encode(replace(job, ai_home=ai_home, link=apart)).decode()
         command = link.game.command(sys.executable, "-m", "benchmarks.delay", "--job", order)
         output = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"CAMS_HOME": home})
     return msgspec.json.decode(output, type=Result)
 
 
-def table(name: str, options: argparse.Namespace) -> Iterator[str]:
+def table(name: str, options: argparse.Namespace, ai_cache: str) -> Iterator[str]:
     rows, seconds = TABLES[name], options.seconds or SECONDS[name]
     if options.delays:
         rows = [replace(rows[0], label=f"{it:g} ms", conditions={"delay": it}) for it in options.delays]
     arenas = options.arenas if name == "duel" else [""]
     courses = [course for seed in options.seeds for course in ladder_courses(LEVELS, seed)]
-    for course in map(map_course, arenas) if name == "duel" else courses:
-        terrain_of(course.name, course.bsp)  # Or whichever row came first would pay for the surveys.
-    jobs = [Job(row, seconds, seed, arena) for arena in arenas for seed in options.seeds for row in rows]
+    with mock.patch.dict(os.environ, DCA_CACHE=ai_cache):
+        for course in map(map_course, arenas) if name == "duel" else courses:
+            terrain_of(course.name, course.bsp)  # Or whichever row came first would pay for the surveys.
+    jobs = [
+        Job(row, seconds, seed, arena, ai_cache) for arena in arenas for seed in options.seeds for row in rows
+    ]
     with ThreadPoolExecutor(options.jobs) as pool:
         results = list(pool.map(run, jobs))
     yield f"{f'{name}, in {seconds:g} s':32}{'mean':>6}{'share':>7}{'missed':>8}{'age ms':>8}  each run"
@@ -186,8 +209,9 @@ def main() -> None:
         with ExitStack() as stack:
             print(msgspec.json.encode((duel if job.arena else climb)(job, job.link, stack)).decode())
         return
-    for name in options.tables or TABLES:
-        print(*table(name, options), sep="\n", flush=True)
+    with tempfile.TemporaryDirectory() as ai_cache:
+        for name in options.tables or TABLES:
+            print(*table(name, options, ai_cache), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@ import secrets
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,17 @@ class Side:
     namespace: str
     address: str
     address6: str
+    hidden: tuple[str, ...] = ()
+    """Folders that look empty from this side, as another machine's would."""
 
     def command(self, *words: object) -> list[str]:
         """The command line that runs these words on this side."""
+        for folder in self.hidden:  # `ip netns exec` keeps a command's mounts to itself.
+            words = ("sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', folder, *words)
         return ["ip", "netns", "exec", self.namespace, *map(str, words)]
+
+    def hiding(self, *folders: Path) -> "Side":
+        return replace(self, hidden=(*self.hidden, *map(str, folders)))
 
 
 @dataclass(frozen=True)
@@ -61,11 +68,10 @@ def joined(seed: int = 1, **conditions: float) -> Iterator[Link]:
 
 
 @contextmanager
-def serving(side: Side, launcher_home: Path) -> Iterator[None]:
-    """Run `cams host` on one side, with a home of its own, and exchange keys with the other side's home."""
+def serving(side: Side, there: Mapping[str, str]) -> Iterator[None]:
+    """Run `cams host` on one side, in the environment `there`, and exchange keys with it."""
     program, name = Path(sys.executable).with_name("cams"), side.namespace.split("-")[1]
-    here, there = (os.environ | {"CAMS_HOME": str(home)} for home in (launcher_home, launcher_home / name))
-    for truster, trusted, known_as in ((here, there, name), (there, here, "launcher")):
+    for truster, trusted, known_as in ((os.environ, there, name), (there, os.environ, "launcher")):
         key = subprocess.check_output([program, "keys"], env=trusted, text=True).strip()
         subprocess.check_output([program, "keys", "trust", known_as, key], env=truster)
     command = side.command(program, "host", side.address)

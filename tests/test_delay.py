@@ -1,6 +1,7 @@
 """Play in real time across a slow link, in each layout."""
 
 import contextlib
+import os
 import subprocess
 
 import pytest
@@ -34,7 +35,8 @@ def game_across(course, **conditions):
 @contextlib.contextmanager
 def split(link, server, home, covered=False):
     society = replace(split_planner(covered), host_timeout=60.0).configure("body", server=server.address)
-    with serving(link.ai, home), cams.launch(society, paused=True) as live:
+    there = os.environ | {"CAMS_HOME": str(home / "ai")}
+    with serving(link.ai, there), cams.launch(society, paused=True) as live:
         yield live
 
 

@@ -26,7 +26,7 @@ class Machine:
     def __init__(self, side, folder, hidden):
         self.folder, self.home = folder / "work", folder / "home"
         self.folder.mkdir(parents=True)
-        self._prefix = side.command("sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', hidden, *CAMS)
+        self._prefix = side.hiding(hidden).command(*CAMS)
         self._options = {
             "cwd": self.folder,
             "env": os.environ | {"CAMS_HOME": str(self.home), "PYTHONPATH": str(ROOT)},
