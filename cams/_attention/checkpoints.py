@@ -72,11 +72,12 @@ class Checkpoints:
         stored = (read_state_of(agent, path) if agent else read_state(path) for path in paths)
         return next(filter(None, stored), None)
 
-    def put(self, society: Society, node: str, saved: SavedState) -> None:
+    def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})
         earlier = latest.pop(saved.agent, None)
         is_news = earlier != saved
-        self._steady[node] = earlier is not None and _are_alike(earlier.data, saved.data)
+        if is_news or has_worked:  # With no work between two copies, their likeness shows nothing.
+            self._steady[node] = earlier is not None and _are_alike(earlier.data, saved.data)
         latest[saved.agent] = saved
         try:
             self._lock(society, node)

@@ -95,7 +95,8 @@ class Estates:
             return False  # From a stale copy.
         is_superseded = parcel.id != placement.id and observed.report(placement).state == "running"
         if content.state and not (is_superseded and content.state.agent == placement.agent_class):
-            self._checkpoints.put(desired.society, placement.name, content.state)
+            has_worked = isinstance(content, Checkpoint) and content.has_worked
+            self._checkpoints.put(desired.society, placement.name, content.state, has_worked=has_worked)
         if isinstance(content, Estate) and change and change.phase == "handing" and not desired.ending:
             successor = change.candidates.get(placement.name)
             if successor and successor.id == content.heir:

@@ -296,9 +296,10 @@ class _Node:
             return
         began, counts = time.monotonic(), self._core.counts
         if token or (has_state(type(self._agent)) and (is_last or counts.handled != self._checkpointed)):
-            self._checkpointed = counts.handled
+            has_worked, self._checkpointed = 0 <= self._checkpointed < counts.handled, counts.handled
             self._network.send(
-                self._bootstrap, Checkpoint(capture(self._agent), token, counts.last_tick, is_last)
+                self._bootstrap,
+                Checkpoint(capture(self._agent), token, counts.last_tick, is_last, has_worked),
             )
         if self._checkpoint_at < math.inf:
             now = time.monotonic()

@@ -154,6 +154,8 @@ class Checkpoint(Control):
     tick: int = 0
     """The last tick that the node had handled."""
     is_last: bool = False
+    has_worked: bool = False
+    """Whether the process has handled anything since an earlier checkpoint of its own."""
 
 
 class Farewell(Control):

@@ -1,5 +1,6 @@
 import errno
 import os
+import random
 import zlib
 
 import pytest
@@ -51,6 +52,24 @@ def test_a_second_run_of_one_society_reads_what_is_kept_but_leaves_it_alone(tmp_
     checkpoints.close()
     assert cams.saved_state("society", "counter") == FIRST
     assert "is not kept" in caplog.text
+
+
+def test_state_is_steady_only_once_work_has_left_most_of_it_unchanged(tmp_path):
+    one, other = (cams.SavedState("Counter", 1, random.Random(seed).randbytes(9000)) for seed in (1, 2))
+    grown = cams.SavedState("Counter", 1, other.data + b"more")
+    checkpoints = Checkpoints(tmp_path)
+    for saved, has_worked, steady in [
+        (one, False, None),
+        (one, False, None),
+        (one, True, one),
+        (one, False, one),
+        (other, True, None),
+        (other, False, None),
+        (grown, False, grown),
+    ]:
+        checkpoints.put(society(), "counter", saved, has_worked=has_worked)
+        assert checkpoints.steady("counter") == steady
+    checkpoints.close()
 
 
 def test_another_agents_state_is_set_aside_not_overwritten(tmp_path):
