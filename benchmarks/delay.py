@@ -170,9 +170,9 @@ def table(name: str, options: argparse.Namespace, ai_cache: str) -> Iterator[str
     if options.delays:
         rows = [replace(rows[0], label=f"{it:g} ms", conditions={"delay": it}) for it in options.delays]
     arenas = options.arenas if name == "duel" else [""]
-    courses = [course for seed in options.seeds for course in ladder_courses(LEVELS, seed)]
+    ladders = (course for seed in options.seeds for course in ladder_courses(LEVELS, seed))
     with mock.patch.dict(os.environ, DCA_CACHE=ai_cache):
-        for course in map(map_course, arenas) if name == "duel" else courses:
+        for course in map(map_course, arenas) if name == "duel" else ladders:
             terrain_of(course.name, course.bsp)  # Or whichever row came first would pay for the surveys.
     jobs = [
         Job(row, seconds, seed, arena, ai_cache) for arena in arenas for seed in options.seeds for row in rows
