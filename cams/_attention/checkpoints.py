@@ -66,9 +66,9 @@ class Checkpoints:
             if agent in ("", saved.agent):
                 return saved
         is_being_removed = node in self._removals and not self._removals[node].done()
-        paths = [self._path(society, node)] * (not is_being_removed) + [
-            kept_path(society.name, node)
-        ] * society.nodes[node].keep
+        paths = [] if is_being_removed else [self._path(society, node)]
+        if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
+            paths.append(kept)
         stored = (read_state_of(agent, path) if agent else read_state(path) for path in paths)
         return next(filter(None, stored), None)
 

@@ -80,11 +80,11 @@ class Estates:
             if current and current.id == name and process.report.state in ("running", "failed"):
                 self._counts[process.name] = (name, process.report.counts)
 
-    def receive(self, desired: Desired, observed: Observed, parcel: Parcel) -> bool:
-        """True if it is the answer to a caller's request for state."""
+    def receive(self, desired: Desired, observed: Observed, parcel: Parcel) -> Checkpoint | None:
+        """Returns the content if it answers a caller's request for state."""
         content, change = parcel.content, desired.change
         if isinstance(content, Save):
-            return False
+            return None
         if parcel.id in self._leaving and content.state:
             self._checkpoints.put(*self._leaving[parcel.id], content.state)
         placements = list(desired.placements.values())
@@ -92,7 +92,7 @@ class Estates:
             placements += [each for each in change.candidates.values() if each.follows]
         placement = next((each for each in placements if parcel.id in (each.id, each.follows)), None)
         if placement is None:
-            return False  # From a stale copy.
+            return None  # From a stale copy.
         is_superseded = parcel.id != placement.id and observed.report(placement).state == "running"
         if content.state and not (is_superseded and content.state.agent == placement.agent_class):
             has_worked = isinstance(content, Checkpoint) and content.has_worked
@@ -101,7 +101,7 @@ class Estates:
             successor = change.candidates.get(placement.name)
             if successor and successor.id == content.heir:
                 self.bequeath(desired, successor, content)
-        return isinstance(content, Checkpoint) and content.token not in ("", _AHEAD)
+        return content if isinstance(content, Checkpoint) and content.token not in ("", _AHEAD) else None
 
     def refusal(self, desired: Desired, candidate: Placement) -> str | None:
         """Why it cannot have its state, if so. A node that is added is examined before it is committed."""

@@ -43,7 +43,6 @@ from cams._wire.control import (
     PROTOCOL,
     Birth,
     Census,
-    Checkpoint,
     Dismissal,
     Orders,
     Parcel,
@@ -263,12 +262,10 @@ class _Attention:
                 self._blame.follow(desired, self._observe())
             case Relayed(client, frame):
                 self._callers.hear(Caller(host, client), frame)
-            case Parcel(content=content) if not self._dismissal:
-                if self._estates.receive(desired, self._observe(), message) and isinstance(
-                    content, Checkpoint
-                ):
-                    reply = Reply(state=content.state, tick=content.tick)
-                    self._callers.reply(Caller.of_token(content.token), reply)
+            case Parcel() if not self._dismissal:
+                if answer := self._estates.receive(desired, self._observe(), message):
+                    reply = Reply(state=answer.state, tick=answer.tick)
+                    self._callers.reply(Caller.of_token(answer.token), reply)
 
     def _serve(self, caller: Caller, request: ClientRequest) -> None:
         desired, reply = self._desired, partial(self._callers.reply, caller)

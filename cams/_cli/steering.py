@@ -48,7 +48,9 @@ def swap(
         try:
             client.swap(node, agent, **values)
         except cams.CamsError as error:
-            raise type(error)(f"{error}\n{node} is as it was" if "\n" in str(error) else str(error)) from None
+            if "\n" not in str(error):
+                raise
+            raise type(error)(f"{error}\n{node} is as it was") from None
         values.clear()  # The node has them now, and a later `cams configure` must hold.
         print(f"{node} now runs {agent or reference}", flush=True)
 

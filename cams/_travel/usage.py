@@ -44,12 +44,14 @@ def paths_named(texts: Iterable[str], folders: Iterable[Path]) -> Iterator[Path]
 def files_under(path: Path) -> list[Path]:
     """A regular file, or those in a folder that are not hidden, up to one more than the limit."""
 
+    def is_wanted(folder: Path) -> bool:
+        return not (
+            folder.name.startswith(".") or folder.name == "__pycache__" or is_file(folder / "pyvenv.cfg")
+        )
+
     def walk() -> Iterator[Path]:
         for folder, folders, names in os.walk(path):
-            folders[:] = sorted(
-                each for each in folders if not each.startswith(".") and each != "__pycache__"
-            )
-            folders[:] = [each for each in folders if not is_file(Path(folder, each, "pyvenv.cfg"))]
+            folders[:] = sorted(each for each in folders if is_wanted(Path(folder, each)))
             yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
 
     return [path] if is_file(path) else list(islice(filter(is_file, walk()), FILE_COUNT_LIMIT + 1))
