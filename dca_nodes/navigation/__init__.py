@@ -8,17 +8,18 @@ passes a graph along never pays for the compiler.
 import importlib
 from typing import TYPE_CHECKING
 
-from dca_nodes.navigation.graph import (
+from dca_nodes.messages import Physique as Physique
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.graph import (
     Gate as Gate,
     Graph,
     Lift as Lift,
-    Physique as Physique,
     Spot as Spot,
     Switch as Switch,
     Travel,
 )
 from dca_nodes.navigation.site import Site as Site, Teleporter as Teleporter
-from dca_nodes.navigation.solids import (
+from dca_nodes.messages.solids import (
     BURNS as BURNS,
     LIQUID as LIQUID,
     STOPS_PLAYERS as STOPS_PLAYERS,
@@ -26,7 +27,6 @@ from dca_nodes.navigation.solids import (
     STOPS_SIGHT as STOPS_SIGHT,
     Box,
     Matter,
-    Point,
     Pose,
     Solids,
 )

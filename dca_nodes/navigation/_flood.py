@@ -11,6 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dca_nodes.messages import Physique
+from dca_nodes.messages.base import ZERO, Point
+from dca_nodes.messages.graph import Spot, Travel
+from dca_nodes.messages.solids import LIQUID
 from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation._motion import (
     FLOATING_DEPTH,
@@ -29,8 +33,6 @@ from dca_nodes.navigation._motion import (
 )
 from dca_nodes.navigation._tracing import World, matter_at, sweep
 from dca_nodes.navigation.arrays import Array
-from dca_nodes.navigation.graph import Physique, Spot, Travel
-from dca_nodes.navigation.solids import LIQUID, ZERO, Point
 
 CELL = 32.0
 SAME_FLOOR = 20.0

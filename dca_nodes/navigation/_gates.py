@@ -3,9 +3,10 @@
 import math
 from collections.abc import Collection, Mapping
 
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.graph import Gate, Switch
+from dca_nodes.messages.solids import Pose
 from dca_nodes.navigation.geometry import Geometry
-from dca_nodes.navigation.graph import Gate, Switch
-from dca_nodes.navigation.solids import Point, Pose
 
 ERRAND_SECONDS = 4.0
 REACTION_SECONDS = 1.5

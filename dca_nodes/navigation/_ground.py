@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.graph import Graph, Lift
+from dca_nodes.messages.solids import LIQUID, Solids
 from dca_nodes.navigation import _flood, _motion
 from dca_nodes.navigation.geometry import Geometry, floats
-from dca_nodes.navigation.graph import Graph, Lift
-from dca_nodes.navigation.solids import LIQUID, Point, Solids
 
 
 class Ground:

@@ -5,11 +5,12 @@
 
 import math
 
+from dca_nodes.messages import Physique
+from dca_nodes.messages.base import ZERO, Point
+from dca_nodes.messages.solids import BURNS, LIQUID, STOPS_PLAYERS, Matter
 from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation._tracing import SKIN, World, matter_at, sweep
 from dca_nodes.navigation.arrays import Array
-from dca_nodes.navigation.graph import Physique
-from dca_nodes.navigation.solids import BURNS, LIQUID, STOPS_PLAYERS, ZERO, Matter, Point
 
 FLOOR_NORMAL = 0.7  # a surface whose normal points up less than this is too steep to stand on
 STRIDE = 23.0

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from dca_nodes.messages.base import Point
 from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation.arrays import Array
-from dca_nodes.navigation.solids import Point
 
 SKIN = 1 / 32  # a sweep stops this far from a surface, so the next one starts outside it
 

@@ -7,12 +7,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from dca_nodes.errors import BadInput
+from dca_nodes.messages import Physique
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.graph import NO_MECHANISM, Graph, Lift, Spot, Switch, Travel
+from dca_nodes.messages.solids import STOPS_SHOTS, Box, Solids
 from dca_nodes.navigation import _flood, _motion
 from dca_nodes.navigation.arrays import Array, pack
 from dca_nodes.navigation.geometry import Geometry, floats
-from dca_nodes.navigation.graph import NO_MECHANISM, Graph, Lift, Physique, Spot, Switch, Travel
 from dca_nodes.navigation.site import Site, Teleporter
-from dca_nodes.navigation.solids import STOPS_SHOTS, Box, Point, Solids
 
 SWITCH_REACH = 48.0
 SHOOTING_RANGE = 512.0

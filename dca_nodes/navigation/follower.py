@@ -5,10 +5,10 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from dca_nodes.angles import flat_distance, pitch_to, yaw_to
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.graph import NO_MECHANISM, Graph, Spot, Travel
 from dca_nodes.navigation._ground import Ground
-from dca_nodes.navigation.graph import NO_MECHANISM, Graph, Spot, Travel
 from dca_nodes.navigation.router import Leg
-from dca_nodes.navigation.solids import Point
 from dca_nodes.navigation.steering import Motion, Step, accelerate, seconds_aloft, velocity_to
 
 LOOK_AHEAD = 224.0

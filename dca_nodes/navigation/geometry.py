@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dca_nodes.messages.base import ZERO, Point
+from dca_nodes.messages.solids import STOPS_PLAYERS, STOPS_SIGHT, Box, Pose, Solids
 from dca_nodes.navigation import _tracing
 from dca_nodes.navigation._tracing import AXES, END, MODEL, OFFSET, POSE_COLUMNS, PRESENT, ROOT, TURNED, WEST
 from dca_nodes.navigation.arrays import Array, unpack
-from dca_nodes.navigation.solids import STOPS_PLAYERS, STOPS_SIGHT, ZERO, Box, Point, Pose, Solids
 
 
 class Hit(NamedTuple):

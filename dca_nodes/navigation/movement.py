@@ -7,11 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-import msgspec
-
 from dca_nodes.angles import direction
-from dca_nodes.navigation.graph import Physique
-from dca_nodes.navigation.solids import LIQUID, STOPS_SIGHT, ZERO, Box, Matter, Point
+from dca_nodes.messages.base import ZERO, Point
+from dca_nodes.messages.player import EYE_HEIGHTS, Physique, Stance
+from dca_nodes.messages.solids import LIQUID, STOPS_SIGHT, Box, Matter
 
 if TYPE_CHECKING:
     from dca_nodes.navigation.geometry import Geometry
@@ -25,7 +24,6 @@ _SINK_SPEED, _STROKE_SPEED = 60.0, 100.0
 _LIFT_OFF_SPEED = 180.0
 _LANDINGS = ((-400.0, 0.2), (-200.0, 0.144))  # below each speed, the seconds before the next jump
 _VAULT_SECONDS = 2.04
-_EYE_HEIGHTS = (22.0, -2.0)  # standing, and crouched
 
 
 class Keys(NamedTuple):
@@ -42,28 +40,6 @@ class Keys(NamedTuple):
         """The keys that go along a heading in the world, whichever way the view points."""
         bearing = math.radians(heading - yaw)
         return cls(yaw, pitch, round(speed * math.cos(bearing)), round(-speed * math.sin(bearing)), up)
-
-
-class Stance(msgspec.Struct, frozen=True, gc=False):
-    """All of a player that one move hands on to the next."""
-
-    position: Point
-    velocity: Point = ZERO
-    yaw: float = 0.0
-    pitch: float = 0.0
-    on_ground: bool = True
-    crouched: bool = False
-    jump_held: bool = False
-    recovery: float = 0.0
-    """Seconds for which the player cannot jump: after a landing, and while `vaulting` or `frozen`."""
-    vaulting: bool = False
-    """Thrown out of water at its edge."""
-    frozen: bool = False
-    """Just teleported."""
-
-    @property
-    def eye_height(self) -> float:
-        return _EYE_HEIGHTS[self.crouched]
 
 
 def advance(
@@ -215,7 +191,7 @@ class _Move:
             self._recover()
         if self._grounded and not was_grounded:
             self._recovery = next((rest for speed, rest in _LANDINGS if rising < speed), self._recovery)
-        eyes = _EYE_HEIGHTS[self._crouched]
+        eyes = EYE_HEIGHTS[self._crouched]
         heights = (1 - body.feet, (eyes - body.feet) / 2, eyes)
         dry = (n for n, it in enumerate(heights) if not self._geometry.contents(_above(self.at, it)) & LIQUID)
         self._depth = next(dry, len(heights))

@@ -8,13 +8,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dca_nodes.angles import direction, flat_distance, pitch_to, yaw_to
+from dca_nodes.messages.base import ZERO, Point
+from dca_nodes.messages.graph import NO_MECHANISM, Graph, Spot, Switch, Travel
+from dca_nodes.messages.solids import STOPS_PLAYERS, Pose, Solids
 from dca_nodes.navigation._gates import Gates
 from dca_nodes.navigation._ground import Ground
 from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.follower import Follower, Outcome
-from dca_nodes.navigation.graph import NO_MECHANISM, Graph, Spot, Switch, Travel
 from dca_nodes.navigation.router import Leg, Reach, Router
-from dca_nodes.navigation.solids import STOPS_PLAYERS, ZERO, Point, Pose, Solids
 from dca_nodes.navigation.steering import Motion, Step, accelerate, velocity_after, velocity_to
 
 ARRIVAL_DISTANCE = 16.0

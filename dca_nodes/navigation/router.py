@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.graph import Graph, Travel
 from dca_nodes.navigation import _search
 from dca_nodes.navigation.arrays import Array, unpack
-from dca_nodes.navigation.graph import Graph, Travel
-from dca_nodes.navigation.solids import Point
 
 _TRAVEL = tuple(Travel)
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dca_nodes.navigation.graph import Gate, Lift
-from dca_nodes.navigation.solids import Box, Point
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.graph import Gate, Lift
+from dca_nodes.messages.solids import Box
 
 
 @dataclass(frozen=True)

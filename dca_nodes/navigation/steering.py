@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from dca_nodes.navigation.graph import Physique
-from dca_nodes.navigation.solids import Point
+from dca_nodes.messages import Physique
+from dca_nodes.messages.base import Point
 
 Flat = tuple[float, float]
 

@@ -10,7 +10,7 @@ import msgspec
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import cache_folder, read_limited, write_atomically
-from dca_nodes.navigation.graph import Graph
+from dca_nodes.messages.graph import Graph
 from dca_nodes.navigation.router import Router
 
 VERSION = 1

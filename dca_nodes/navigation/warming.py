@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from dca_nodes.messages.base import ZERO
+from dca_nodes.messages.graph import Graph, Travel
+from dca_nodes.messages.solids import Box, Matter, Solids
 from dca_nodes.navigation._ground import Ground
-from dca_nodes.navigation.graph import Graph, Travel
 from dca_nodes.navigation.router import Router
 from dca_nodes.navigation.sightlines import Eyesight, tick_off
-from dca_nodes.navigation.solids import ZERO, Box, Matter, Solids
 
 
 def warm_up() -> None:

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from dca_nodes import navigation
 from dca_nodes.angles import wrap
-from dca_nodes.messages import ENEMIES, STAND, Look, Medium, Percept, Proposal, Situation
-from dca_nodes.navigation.movement import Keys, Stance, advance
+from dca_nodes.messages import ENEMIES, STAND, Look, Medium, Percept, Proposal, Situation, Stance
+from dca_nodes.navigation.movement import Keys, advance
 
 _REMEMBERED_FRAMES = 16
 _SAME_YAW = 0.1

@@ -65,5 +65,5 @@ def test_a_model_is_met_where_it_was_placed():
 
 
 def test_the_data_types_load_without_the_compiler():
-    code = "import sys; import dca_nodes.navigation.graph; print({'numba', 'numpy'} & {*sys.modules})"
+    code = "import sys, dca_nodes.messages, dca_nodes.navigation; print({'numba', 'numpy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from dca_nodes import navigation
 from dca_nodes.messages import Kind, Situation, Vector
-from dca_nodes.navigation.solids import BURNS, LIQUID, STOPS_SHOTS, Box
+from dca_nodes.messages.solids import BURNS, LIQUID, STOPS_SHOTS, Box
 
 CELL_SHAPE = 2.0
 """A character cell's height over its width."""

@@ -13,7 +13,7 @@ from dca_nodes import navigation
 from dca_nodes.cli.view import minimap
 from dca_nodes.cli.view.game import Game
 from dca_nodes.games.quake2.maps import read_bsp
-from dca_nodes.navigation.solids import Box, Pose
+from dca_nodes.messages.solids import Box, Pose
 
 SIDE_WIDTH = 46
 PROBLEM_LINES = 6

@@ -3,12 +3,15 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from dca_nodes.messages import Kind
+from dca_nodes.messages import Kind, Physique, Weapon
 
 CD = "Data CD"
+PHYSIQUE = Physique()
 
 
-class Weapon(NamedTuple):
+class WeaponFacts(NamedTuple):
+    """How a weapon shows in the game's messages."""
+
     name: str
     model: str
     """Its folder under models/weapons, after "g_" on the ground and "v_" in the hand."""
@@ -19,18 +22,32 @@ class Weapon(NamedTuple):
 
 
 WEAPONS = (
-    Weapon("Blaster", "blast", "", 0, (0,), "bolt"),
-    Weapon("Shotgun", "shotg", "Shells", 1, (2,)),
-    Weapon("Super Shotgun", "shotg2", "Shells", 2, (13,)),
-    Weapon("Machinegun", "machn", "Bullets", 1, (1,)),
-    Weapon("Chaingun", "chain", "Bullets", 1, (3, 4, 5)),
-    Weapon("Grenade Launcher", "launch", "Grenades", 1, (8,), "grenade"),
-    Weapon("Rocket Launcher", "rocket", "Rockets", 1, (7,), "rocket"),
-    Weapon("HyperBlaster", "hyperb", "Cells", 1, (14,), "bolt"),
-    Weapon("Railgun", "rail", "Slugs", 1, (6,)),
-    Weapon("BFG10K", "bfg", "Cells", 50, (12,), "energy ball"),
+    WeaponFacts("Blaster", "blast", "", 0, (0,), "bolt"),
+    WeaponFacts("Shotgun", "shotg", "Shells", 1, (2,)),
+    WeaponFacts("Super Shotgun", "shotg2", "Shells", 2, (13,)),
+    WeaponFacts("Machinegun", "machn", "Bullets", 1, (1,)),
+    WeaponFacts("Chaingun", "chain", "Bullets", 1, (3, 4, 5)),
+    WeaponFacts("Grenade Launcher", "launch", "Grenades", 1, (8,), "grenade"),
+    WeaponFacts("Rocket Launcher", "rocket", "Rockets", 1, (7,), "rocket"),
+    WeaponFacts("HyperBlaster", "hyperb", "Cells", 1, (14,), "bolt"),
+    WeaponFacts("Railgun", "rail", "Slugs", 1, (6,)),
+    WeaponFacts("BFG10K", "bfg", "Cells", 50, (12,), "energy ball"),
 )
 WEAPON_OF_FLASH = {flash: index for index, weapon in enumerate(WEAPONS) for flash in weapon.flashes}
+
+ARSENAL = (
+    Weapon("blaster", 1.0, shot_speed=1000.0),
+    Weapon("shotgun", 2.5, furthest=400.0),
+    Weapon("super shotgun", 6.0, furthest=250.0),
+    Weapon("machinegun", 4.0),
+    Weapon("chaingun", 6.0),
+    Weapon("grenade launcher", 0.8, nearest=220.0, furthest=350.0, shot_speed=600.0),
+    Weapon("rocket launcher", 5.0, nearest=220.0, furthest=700.0, shot_speed=650.0),
+    Weapon("hyperblaster", 6.0, shot_speed=1000.0),
+    Weapon("railgun", 5.0, furthest=8192.0),
+    Weapon("bfg10k", 4.0, nearest=300.0, furthest=8192.0, shot_speed=400.0),
+)
+"""What a player expects of each of `WEAPONS`."""
 
 # The start of a model's path, its kind, and its pickup name. The first that fits counts.
 _MODELS = (
@@ -62,7 +79,7 @@ _KIND_OF_PICKUP = {name: kind for _, kind, name in _MODELS}
 KEYS = frozenset(name for name, kind in _KIND_OF_PICKUP.items() if kind in (Kind.KEY, Kind.GOAL))
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     """What a model is to someone who sees it."""
 
     kind: Kind
@@ -72,14 +89,14 @@ class Look(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def look_of(model: str) -> Look | None:
+def look_of(model: str) -> Appearance | None:
     """None for scenery, debris and whatever a mod has added."""
     for start, kind, name in _MODELS:
         if model.startswith(start):
             weapon = next((index for index, it in enumerate(WEAPONS) if it.name == name), None)
-            return Look(kind, name.lower(), weapon)
+            return Appearance(kind, name.lower(), weapon)
     if model.startswith("models/monsters/"):
-        return Look(Kind.MONSTER, model.split("/")[2])
+        return Appearance(Kind.MONSTER, model.split("/")[2])
     return None
 
 

@@ -12,7 +12,7 @@ from dca_nodes.games.quake2.levels.features import reach
 from dca_nodes.games.quake2.levels.shapes import Spot
 from dca_nodes.games.quake2.maps import Bsp, Entity
 from dca_nodes.games.quake2.maps.fixtures import fittings_of
-from dca_nodes.navigation.solids import STOPS_PLAYERS
+from dca_nodes.messages.solids import STOPS_PLAYERS
 
 # The start of a class name, and its kind. The first that fits counts.
 _KINDS = (

@@ -2,6 +2,7 @@
 
 import cams
 from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2.catalogue import ARSENAL, PHYSIQUE
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.messages import Level
@@ -13,7 +14,8 @@ from dca_nodes.navigation.store import cached_graph
 def terrain_of(level: str, map_bytes: bytes) -> Terrain:
     bsp = read_bsp(map_bytes)
     solids = bsp.solids()
-    return Terrain(level, cached_graph(map_bytes, lambda: survey(solids, site_of(bsp))), solids)
+    graph = cached_graph(map_bytes, lambda: survey(solids, site_of(bsp), PHYSIQUE))
+    return Terrain(level, graph, solids, ARSENAL)
 
 
 class Surveyor(cams.Agent):

@@ -1,11 +1,13 @@
-"""UT2004's weapons and items by class name. It says what they are called, not what they are good for."""
+"""UT2004's weapons and items by class name."""
 
 from typing import NamedTuple
 
-from dca_nodes.messages import Kind
+from dca_nodes.messages import Kind, Weapon
 
 
-class Weapon(NamedTuple):
+class WeaponFacts(NamedTuple):
+    """How a weapon shows in the server's messages."""
+
     name: str
     weapon_class: str
     ammo_pickup: str
@@ -13,39 +15,57 @@ class Weapon(NamedTuple):
 
 
 WEAPONS = (
-    Weapon("shield gun", "shieldgun", "", "shield"),
-    Weapon("assault rifle", "assaultrifle", "assaultammopickup", "assault"),
-    Weapon("bio rifle", "biorifle", "bioammopickup", "bio"),
-    Weapon("shock rifle", "shockrifle", "shockammopickup", "shock"),
-    Weapon("link gun", "linkgun", "linkammopickup", "link"),
-    Weapon("minigun", "minigun", "minigunammopickup", "minigun"),
-    Weapon("flak cannon", "flakcannon", "flakammopickup", "flak"),
-    Weapon("rocket launcher", "rocketlauncher", "rocketammopickup", "rocket"),
-    Weapon("lightning gun", "sniperrifle", "sniperammopickup", "sniper"),
-    Weapon("sniper rifle", "classicsniperrifle", "classicsniperammopickup", "classic"),
+    WeaponFacts("shield gun", "shieldgun", "", "shield"),
+    WeaponFacts("assault rifle", "assaultrifle", "assaultammopickup", "assault"),
+    WeaponFacts("bio rifle", "biorifle", "bioammopickup", "bio"),
+    WeaponFacts("shock rifle", "shockrifle", "shockammopickup", "shock"),
+    WeaponFacts("link gun", "linkgun", "linkammopickup", "link"),
+    WeaponFacts("minigun", "minigun", "minigunammopickup", "minigun"),
+    WeaponFacts("flak cannon", "flakcannon", "flakammopickup", "flak"),
+    WeaponFacts("rocket launcher", "rocketlauncher", "rocketammopickup", "rocket"),
+    WeaponFacts("lightning gun", "sniperrifle", "sniperammopickup", "sniper"),
+    WeaponFacts("sniper rifle", "classicsniperrifle", "classicsniperammopickup", "classic"),
 )
 """In the order of their slots."""
 
+ARSENAL = (
+    Weapon("shield gun"),
+    Weapon("assault rifle"),
+    Weapon("bio rifle"),
+    Weapon("shock rifle"),
+    Weapon("link gun"),
+    Weapon("minigun", 6.0),
+    Weapon("flak cannon", 6.0, furthest=300.0, shot_speed=1100.0),
+    Weapon("rocket launcher", 5.0, nearest=220.0, furthest=700.0, shot_speed=650.0),
+    Weapon("lightning gun", 5.0, furthest=8192.0),
+    Weapon("sniper rifle", 5.0, furthest=8192.0),
+)
+"""What a player expects of each of `WEAPONS`."""
 
-class Look(NamedTuple):
+
+class Appearance(NamedTuple):
     kind: Kind
     name: str
     slot: int | None = None  # of the weapon, or of the weapon that ammunition is for
 
 
-_LOOKS = {
-    "healthpack": Look(Kind.HEALTH, "health pack"),
-    "minihealthpack": Look(Kind.HEALTH, "health vial"),
-    "superhealthpack": Look(Kind.HEALTH, "keg of health"),
-    "shieldpack": Look(Kind.ARMOUR, "shield pack"),
-    "supershieldpack": Look(Kind.ARMOUR, "super shield pack"),
-    "adrenalinepickup": Look(Kind.POWERUP, "adrenaline"),
-    "udamagepack": Look(Kind.POWERUP, "double damage"),
-    "grenadeammopickup": Look(Kind.AMMO, "grenades"),
-    "redeemerpickup": Look(Kind.WEAPON, "redeemer"),
-    "painterpickup": Look(Kind.WEAPON, "ion painter"),
-    **{f"{it.weapon_class}pickup": Look(Kind.WEAPON, it.name, slot) for slot, it in enumerate(WEAPONS)},
-    **{it.ammo_pickup: Look(Kind.AMMO, f"{it.name} ammo", slot) for slot, it in enumerate(WEAPONS) if slot},
+_APPEARANCES = {
+    "healthpack": Appearance(Kind.HEALTH, "health pack"),
+    "minihealthpack": Appearance(Kind.HEALTH, "health vial"),
+    "superhealthpack": Appearance(Kind.HEALTH, "keg of health"),
+    "shieldpack": Appearance(Kind.ARMOUR, "shield pack"),
+    "supershieldpack": Appearance(Kind.ARMOUR, "super shield pack"),
+    "adrenalinepickup": Appearance(Kind.POWERUP, "adrenaline"),
+    "udamagepack": Appearance(Kind.POWERUP, "double damage"),
+    "grenadeammopickup": Appearance(Kind.AMMO, "grenades"),
+    "redeemerpickup": Appearance(Kind.WEAPON, "redeemer"),
+    "painterpickup": Appearance(Kind.WEAPON, "ion painter"),
+    **{f"{it.weapon_class}pickup": Appearance(Kind.WEAPON, it.name, slot) for slot, it in enumerate(WEAPONS)},
+    **{
+        it.ammo_pickup: Appearance(Kind.AMMO, f"{it.name} ammo", slot)
+        for slot, it in enumerate(WEAPONS)
+        if slot
+    },
 }
 _SLOTS = {weapon.weapon_class: slot for slot, weapon in enumerate(WEAPONS)}
 
@@ -55,8 +75,8 @@ def bare(class_name: str) -> str:
     return class_name.rpartition(".")[2].lower()
 
 
-def look_of(pickup_class: str) -> Look | None:
-    return _LOOKS.get(bare(pickup_class))
+def look_of(pickup_class: str) -> Appearance | None:
+    return _APPEARANCES.get(bare(pickup_class))
 
 
 def slot_of(weapon_class: str) -> int | None:

@@ -4,22 +4,15 @@ from enum import IntFlag
 
 import cams
 from dca_nodes.games.ut2004 import units
+from dca_nodes.games.ut2004.catalogue import ARSENAL
 from dca_nodes.games.ut2004.messages import Match
 from dca_nodes.games.ut2004.protocol.happenings import Welcome
 from dca_nodes.games.ut2004.protocol.records import ZERO, Link, NavPoint, Triple
 from dca_nodes.messages import Terrain
-from dca_nodes.navigation import Graph, Physique, Travel
+from dca_nodes.navigation import Graph, Travel
 
 STOREY = 64.0
 """In Unreal's units, a difference in height that is more than a step or the wobble of nav points."""
-
-PHYSIQUE = Physique(
-    eyes=units.EYE_HEIGHT,
-    step=35 * units.SCALE,
-    speed=units.RUN_SPEED * units.SCALE,
-    jump_speed=units.JUMP_SPEED * units.SCALE,
-    gravity=units.GRAVITY * units.SCALE,
-)
 
 
 class Needs(IntFlag):
@@ -38,7 +31,7 @@ class Surveyor(cams.Agent):
         self.status = f"{graph.node_count} nodes, {graph.edge_count} edges"
         if not graph.edge_count:
             self.log.warning("the server sent no navigation graph; switch it on in GameBots2004.ini")
-        return Terrain(match.id, graph)
+        return Terrain(match.id, graph, weapons=ARSENAL)
 
 
 def graph_of(welcome: Welcome) -> Graph:
@@ -61,7 +54,7 @@ def graph_of(welcome: Welcome) -> Graph:
                 ]
             else:
                 links.append((source, target, _travel(link, place.point, points[target], start, end)))
-    return Graph.from_links([units.to_position(location) for location in locations], links, PHYSIQUE)
+    return Graph.from_links([units.to_position(location) for location in locations], links, units.PHYSIQUE)
 
 
 def _is_usable(link: Link) -> bool:

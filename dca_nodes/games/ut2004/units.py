@@ -7,13 +7,22 @@ that the centre of that body is 24 above its feet.
 
 from dca_nodes.angles import wrap
 from dca_nodes.games.ut2004.protocol.records import Triple
-from dca_nodes.messages import Vector
+from dca_nodes.messages import Physique, Vector
 
 SCALE = 0.64
 RADIUS, HALF_HEIGHT, CROUCHED_HALF_HEIGHT = 25.0, 44.0, 29.0
 RUN_SPEED, JUMP_SPEED, GRAVITY = 440.0, 340.0, 950.0
 EYE_HEIGHT = 38 * SCALE
 """In neutral units, unlike the figures above."""
+
+PHYSIQUE = Physique(
+    eyes=EYE_HEIGHT,
+    step=35 * SCALE,
+    speed=RUN_SPEED * SCALE,
+    jump_speed=JUMP_SPEED * SCALE,
+    gravity=GRAVITY * SCALE,
+    coasting=0.0,  # the server does the braking
+)
 
 _SHIFT = 24 - HALF_HEIGHT * SCALE
 _STEPS_PER_DEGREE = 65536 / 360

@@ -10,7 +10,7 @@ from dca_nodes.games.ut2004.catalogue import WEAPONS, look_of, slot_of
 from dca_nodes.games.ut2004.life import number_of
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.decoder import Decoder
-from dca_nodes.games.ut2004.surveyor import PHYSIQUE
+from dca_nodes.games.ut2004.units import PHYSIQUE
 from dca_nodes.messages import Kind
 
 TYPES = {

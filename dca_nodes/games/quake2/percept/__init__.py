@@ -21,7 +21,8 @@ from dca_nodes.games.quake2.percept.sensors import read_sensors
 from dca_nodes.games.quake2.percept.sight import FIELD_OF_VIEW, Sight
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, ConfigIndex, Stat
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
-from dca_nodes.navigation.solids import ZERO, Box, Matter, Pose, Solids
+from dca_nodes.messages.base import ZERO
+from dca_nodes.messages.solids import Box, Matter, Pose, Solids
 
 MAX_SPEED = 2000.0
 """Anything faster was teleported."""

@@ -9,8 +9,8 @@ from dca_nodes import navigation
 from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.percept.scene import Entity
 from dca_nodes.games.quake2.protocol import Motion, Move, PlayerState
-from dca_nodes.messages import ENEMIES, Forecast, Kind, Thing, Vector
-from dca_nodes.navigation.movement import Keys, Stance, advance, drift
+from dca_nodes.messages import ENEMIES, Forecast, Kind, Stance, Thing, Vector
+from dca_nodes.navigation.movement import Keys, advance, drift
 
 _JUMP_HELD, _VAULTING, _FROZEN = 2, 8, 32
 _TIMER_SECONDS = 0.008

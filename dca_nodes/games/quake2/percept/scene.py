@@ -3,15 +3,15 @@
 import re
 from typing import NamedTuple
 
-from dca_nodes.games.quake2.catalogue import Look, look_of
+from dca_nodes.games.quake2.catalogue import Appearance, look_of
 from dca_nodes.games.quake2.protocol import PLAYER_MODEL, ConfigIndex, EntityState, Frame
 from dca_nodes.messages import ENEMIES, Kind, Mover, Vector
 
-_PLAYER = Look(Kind.PLAYER, "player")
+_PLAYER = Appearance(Kind.PLAYER, "player")
 
 
 class Entity(NamedTuple):
-    look: Look
+    look: Appearance
     centre: Vector
     state: EntityState
 
@@ -26,7 +26,7 @@ class SceneReader:
 
     def __init__(self, configstrings: dict[int, str], own_entity: int) -> None:
         self._own_entity = own_entity
-        self._looks: dict[int, Look] = {PLAYER_MODEL: _PLAYER}
+        self._looks: dict[int, Appearance] = {PLAYER_MODEL: _PLAYER}
         self._brush_models: dict[int, int] = {}
         first = int(ConfigIndex.MODELS)
         for index in range(1, PLAYER_MODEL):
@@ -52,8 +52,8 @@ class SceneReader:
         return Scene(entities, movers)
 
 
-def _enemy(look: Look, state: EntityState) -> Entity:
+def _enemy(look: Appearance, state: EntityState) -> Entity:
     if (box := state.box) is None:  # The dead can be walked through.
-        return Entity(Look(Kind.CORPSE, look.name), state.origin, state)
+        return Entity(Appearance(Kind.CORPSE, look.name), state.origin, state)
     x, y, z = state.origin
     return Entity(look, (x, y, z + (box[0][2] + box[1][2]) / 2), state)

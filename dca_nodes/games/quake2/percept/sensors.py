@@ -8,7 +8,7 @@ import numpy as np
 from dca_nodes import navigation
 from dca_nodes.angles import direction
 from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Medium, Vector
-from dca_nodes.navigation.solids import BURNS, LIQUID, STOPS_PLAYERS
+from dca_nodes.messages.solids import BURNS, LIQUID, STOPS_PLAYERS
 
 # Heights above the player's centre.
 FEET, ABOVE_A_STEP, ABOVE_A_JUMP = -24.0, -4.0, 22.0

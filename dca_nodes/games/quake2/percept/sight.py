@@ -8,7 +8,7 @@ from dca_nodes.angles import direction
 from dca_nodes.games.quake2.maps.fixtures import Fitting
 from dca_nodes.games.quake2.percept.scene import Entity
 from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Player, Vector
-from dca_nodes.navigation.solids import STOPS_SIGHT
+from dca_nodes.messages.solids import STOPS_SIGHT
 
 FIELD_OF_VIEW = 106.0
 SCREEN_SHAPE = 9 / 16

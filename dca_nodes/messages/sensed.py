@@ -1,9 +1,4 @@
-"""The game-neutral vocabulary: what is sensed, remembered, proposed and done.
-
-Lengths are in Quake units (a player is 56 tall and runs 300 a second), with z up and right-handed axes.
-Angles are in degrees: yaw 0 faces +x and 90 faces +y, and positive pitch looks up. A bearing is a yaw
-relative to the view, positive to the left. Times are game seconds since the level was entered.
-"""
+"""What is sensed: a frame's percept, its events, and the level's terrain."""
 
 from enum import StrEnum
 from typing import Final, Literal
@@ -11,10 +6,10 @@ from typing import Final, Literal
 import msgspec
 
 import cams
-from dca_nodes.navigation import Graph, Solids
-from dca_nodes.navigation.movement import Stance as Stance
-
-Vector = tuple[float, float, float]
+from dca_nodes.messages.base import Part, Vector
+from dca_nodes.messages.graph import Graph
+from dca_nodes.messages.player import Stance, Weapon
+from dca_nodes.messages.solids import Solids
 
 WEAPON_SLOTS: Final = 10
 NOT_HELD: Final = -1
@@ -25,13 +20,6 @@ RANGE_BEARINGS: Final = (0, 20, -20, 45, -45, 90, -90, 135, -135, 180)
 """The directions of `Percept.ranges`."""
 FLOOR_PROBES: Final = ((0, 48), (0, 112), (45, 64), (-45, 64), (90, 64), (-90, 64), (180, 64))
 """The (bearing, distance) of each spot in `Percept.drops` and `Percept.hazards`."""
-
-
-class Part(msgspec.Struct, frozen=True, gc=False):
-    """A piece of a message."""
-
-
-# What is sensed
 
 
 class Kind(StrEnum):
@@ -257,124 +245,12 @@ Happening = Spawned | Died | Hurt | Picked | Heard | Fired | Hit | Killed
 
 
 class Terrain(cams.Retained):
-    """Where a player can go in a level. It says nothing of where items and enemies are."""
+    """Where a player can go in a level, and with what. It says nothing of where items and enemies are."""
 
     level: str
     """As in `Percept.level`: a terrain is of use only while the two agree."""
     graph: Graph
     solids: Solids | None = None
     """The level's shape, where the game gives it."""
-
-
-# What is remembered
-
-
-class Moment(Part, frozen=True, array_like=True):
-    """What short-term memory keeps of an earlier percept."""
-
-    time: float
-    position: Vector
-    yaw: float
-    health: int
-
-
-class Sighting(Part, frozen=True):
-    thing: Thing
-    time: float
-
-
-class Situation(cams.Message):
-    """The newest percept with short-term memory: what a decider acts on."""
-
-    now: Percept
-    trail: tuple[Moment, ...] = ()
-    """The last few seconds of this life, oldest first, ending with the present."""
-    remembered: tuple[Sighting, ...] = ()
-    """Enemies and items that were in view lately and are not now, as last seen."""
-    heard: tuple[Heard, ...] = ()
-    """The latest sounds, oldest first."""
-    last_hurt: Hurt | None = None
-
-
-class Recall(cams.Event):
-    """Asks long-term memory what it knows of a level."""
-
-    level: str
-
-
-class Injury(Part, frozen=True):
-    position: Vector
-    amount: int
-    """All that was lost near here, over every visit."""
-    deaths: int = 0
-
-
-class Recollection(cams.Event):
-    """Long-term memory's answer to a `Recall`."""
-
-    level: str
-    explored: tuple[Vector, ...] = ()
-    """Places where the player has stood, about 64 units apart."""
-    things: tuple[Thing, ...] = ()
-    """Items and monsters, where they were first seen. Their ids mean nothing now."""
-    injuries: tuple[Injury, ...] = ()
-
-
-# What is proposed and done
-
-
-class Move(Part, frozen=True):
-    """What the legs do. The direction is in the world, so it holds whoever turns the head."""
-
-    yaw: float = 0.0
-    speed: float = 1.0
-    """From 0, standing, to 1, running."""
-    rise: int = 0
-    """1 jumps, swims up or climbs; -1 crouches or dives."""
-
-
-STAND: Final = Move(speed=0.0)
-
-
-class Look(Part, frozen=True):
-    yaw: float
-    pitch: float = 0.0
-
-
-class Proposal(cams.Message):
-    """A decider's wish for some parts of the body. None leaves a part to other deciders."""
-
-    layer: str
-    """The layer, goal or behaviour that made it."""
-    move: Move | None = None
-    look: Look | None = None
-    trigger: bool | None = None
-    """Fires; when dead, asks to respawn."""
-    weapon: int | None = None
-    why: str = ""
-    route: tuple[Vector, ...] = ()
-    """The next few points that the decider means to pass, for people who watch."""
-
-
-class Action(cams.Message):
-    """What the body is to do for one tick. A `look` or `weapon` of None keeps the present one."""
-
-    move: Move = STAND
-    look: Look | None = None
-    trigger: bool = False
-    weapon: int | None = None
-    winners: dict[str, str] = msgspec.field(default_factory=dict)
-    """For each of "move", "look", "trigger" and "weapon" that was proposed, the node that won it."""
-    layer: str = ""
-    """With `why` and `route`, from the proposal that won the legs, or else the first that won a part."""
-    why: str = ""
-    route: tuple[Vector, ...] = ()
-
-
-class Moved(cams.Event):
-    """The body has passed a tick's action to the game."""
-
-    tick: int | None = None
-    """The tick whose action it was."""
-    age: float = 0.0
-    """Game seconds from that tick's frame to the newest that the body had."""
+    weapons: tuple[Weapon, ...] = ()
+    """The game's weapons. Find one by the name of a `Thing`: their order says nothing of their slots."""

@@ -5,11 +5,13 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from typing import NamedTuple, Self
+from typing import Self
 
 import msgspec
 
-from dca_nodes.navigation.solids import Box, Point, Pose
+from dca_nodes.messages.base import Point
+from dca_nodes.messages.player import Physique
+from dca_nodes.messages.solids import Box, Pose
 
 NO_MECHANISM = -1
 
@@ -37,24 +39,6 @@ class Spot(IntEnum):
     HARMFUL = 8
     BRINK = 16  # beside a drop or a hazard
     ALOFT = 32  # on a raised lift
-
-
-class Physique(NamedTuple):
-    """The body that a graph is for. The defaults are a Quake II player who moves once a frame."""
-
-    radius: float = 16.0
-    feet: float = 24.0  # below the position
-    head: float = 32.0  # above it
-    crouched_head: float = 4.0
-    eyes: float = 22.0
-    step: float = 18.0
-    hop: float = 48.0  # the highest ledge that a jump gains
-    speed: float = 300.0
-    jump_speed: float = 270.0
-    gravity: float = 800.0
-    safe_fall: float = 190.0
-    coasting: float = 0.4  # the share of its speed that a body on the ground keeps from one move to the next
-    period: float = 0.1  # seconds between two moves
 
 
 class Switch(msgspec.Struct, frozen=True):

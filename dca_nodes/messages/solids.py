@@ -3,13 +3,11 @@
 import struct
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from typing import Self, TypeAlias
+from typing import Self
 
 import msgspec
 
-Point: TypeAlias = tuple[float, float, float]
-
-ZERO: Point = (0.0, 0.0, 0.0)
+from dca_nodes.messages.base import ZERO, Point
 
 
 class Matter(IntEnum):

@@ -1,0 +1,64 @@
+"""What a game states of its players: how they can move, and what they can fire."""
+
+from typing import Final, NamedTuple
+
+import msgspec
+
+from dca_nodes.messages.base import ZERO, Part, Point
+
+EYE_HEIGHTS: Final = (22.0, -2.0)  # standing, and crouched
+
+
+class Physique(NamedTuple):
+    """A player's size and movement limits. The defaults are a Quake II player who moves once a frame."""
+
+    radius: float = 16.0
+    feet: float = 24.0  # below the position
+    head: float = 32.0  # above it
+    crouched_head: float = 4.0
+    eyes: float = 22.0
+    step: float = 18.0
+    hop: float = 48.0  # the highest ledge that a jump gains
+    speed: float = 300.0
+    jump_speed: float = 270.0
+    gravity: float = 800.0
+    safe_fall: float = 190.0
+    coasting: float = 0.4  # the share of its speed that a body on the ground keeps from one move to the next
+    period: float = 0.1  # seconds between two moves
+
+
+class Stance(msgspec.Struct, frozen=True, gc=False):
+    """All of a player that one move hands on to the next."""
+
+    position: Point
+    velocity: Point = ZERO
+    yaw: float = 0.0
+    pitch: float = 0.0
+    on_ground: bool = True
+    crouched: bool = False
+    jump_held: bool = False
+    recovery: float = 0.0
+    """Seconds for which the player cannot jump: after a landing, and while `vaulting` or `frozen`."""
+    vaulting: bool = False
+    """Thrown out of water at its edge."""
+    frozen: bool = False
+    """Just teleported."""
+
+    @property
+    def eye_height(self) -> float:
+        return EYE_HEIGHTS[self.crouched]
+
+
+class Weapon(Part, frozen=True):
+    """What any player expects of a weapon, before firing it. The defaults suit an unfamiliar one."""
+
+    name: str
+    """As in `Thing.name`."""
+    worth: float = 2.0
+    """Beside the others of its game: 1 for a starting sidearm, and about 6 for the best."""
+    nearest: float = 0.0
+    """Closer than this, its blast hurts the one who fires it."""
+    furthest: float = 600.0
+    """Beyond this, its worth falls off."""
+    shot_speed: float = 1e6
+    """Units a second. The default is as good as instant."""

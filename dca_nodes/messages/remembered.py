@@ -1,0 +1,56 @@
+"""What is remembered: the last few seconds, and earlier visits to a level."""
+
+import cams
+from dca_nodes.messages.base import Part, Vector
+from dca_nodes.messages.sensed import Heard, Hurt, Percept, Thing
+
+
+class Moment(Part, frozen=True, array_like=True):
+    """What short-term memory keeps of an earlier percept."""
+
+    time: float
+    position: Vector
+    yaw: float
+    health: int
+
+
+class Sighting(Part, frozen=True):
+    thing: Thing
+    time: float
+
+
+class Situation(cams.Message):
+    """The newest percept with short-term memory: what a decider acts on."""
+
+    now: Percept
+    trail: tuple[Moment, ...] = ()
+    """The last few seconds of this life, oldest first, ending with the present."""
+    remembered: tuple[Sighting, ...] = ()
+    """Enemies and items that were in view lately and are not now, as last seen."""
+    heard: tuple[Heard, ...] = ()
+    """The latest sounds, oldest first."""
+    last_hurt: Hurt | None = None
+
+
+class Recall(cams.Event):
+    """Asks long-term memory what it knows of a level."""
+
+    level: str
+
+
+class Injury(Part, frozen=True):
+    position: Vector
+    amount: int
+    """All that was lost near here, over every visit."""
+    deaths: int = 0
+
+
+class Recollection(cams.Event):
+    """Long-term memory's answer to a `Recall`."""
+
+    level: str
+    explored: tuple[Vector, ...] = ()
+    """Places where the player has stood, about 64 units apart."""
+    things: tuple[Thing, ...] = ()
+    """Items and monsters, where they were first seen. Their ids mean nothing now."""
+    injuries: tuple[Injury, ...] = ()
