@@ -29,11 +29,14 @@ from msgspec.structs import replace
 
 import cams
 from dca_nodes.files import cache_folder
-from dca_nodes.games.quake2.campaign import Campaign, ladder_courses, map_course
+from dca_nodes.games.api import Hosting
 from dca_nodes.games.quake2.levels import ARENAS
 from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
+from dca_nodes.games.quake2.spectator import snapshot_of
 from dca_nodes.games.quake2.surveyor import terrain_of
+from dca_nodes.games.referee import Referee
+from dca_nodes.games.registry import find_game
 from deploy import namespaces
 from deploy.launching import from_the_game_host
 
@@ -102,8 +105,10 @@ def counted(count: int, before: cams.Status, after: cams.Status) -> Result:
 
 def climb(job: Job, link: namespaces.Link, stack: ExitStack) -> Result:
     stack.enter_context(namespaces.serving(link.ai, job.ai_environment))
-    campaign = stack.enter_context(Campaign(list(ladder_courses(LEVELS, job.seed))))
-    society = split_planner(job.row.covered).configure("body", server=campaign.server.address)
+    first, *following = (find_game().ladder_map(level, job.seed) for level in LEVELS)
+    session = stack.enter_context(find_game().host(first, Hosting()))
+    referee = Referee(session, first, following)
+    society = split_planner(job.row.covered).configure("body", server=session.address)
     live = stack.enter_context(cams.launch(society, paused=True))
     tap, before, finished = live.tap({"body": [View]}), live.client.ps(), 0
     live.resume()
@@ -113,7 +118,7 @@ def climb(job: Job, link: namespaces.Link, stack: ExitStack) -> Result:
             link.set(stall=played % STALL_EVERY > STALL_EVERY - STALL_SECONDS)
         for seen in tap.receive(0.1):
             assert isinstance(seen.message, View)
-            if outcome := campaign.follow(seen.message):
+            if outcome := referee.follow(snapshot_of(seen.message)):
                 finished += outcome.verdict == "found"
     result = counted(finished, before, live.client.ps())
     link.set(stall=False)
@@ -122,7 +127,7 @@ def climb(job: Job, link: namespaces.Link, stack: ExitStack) -> Result:
 
 def duel(job: Job, link: namespaces.Link, stack: ExitStack) -> Result:
     server = Server(deathmatch=True, lockstep=False, players=2, dmflags=FORCE_RESPAWN, bind=link.game.address)
-    stack.enter_context(server).load(job.arena, map_course(job.arena).bsp)
+    stack.enter_context(server).load(job.arena, find_game().read_map(job.arena).data)
     reflex = cams.load_society("reflex").configure("body", server=server.address)
     stack.enter_context(cams.launch(reflex.configure("reflex", seed=job.seed)))
     command = link.ai.command(BIN / "dca", "play", "planner", "--server", server.address, "--name", "far")
@@ -170,10 +175,10 @@ def table(name: str, options: argparse.Namespace, ai_cache: str) -> Iterator[str
     if options.delays:
         rows = [replace(rows[0], label=f"{it:g} ms", conditions={"delay": it}) for it in options.delays]
     arenas = options.arenas if name == "duel" else [""]
-    ladders = (course for seed in options.seeds for course in ladder_courses(LEVELS, seed))
+    ladders = (find_game().ladder_map(level, seed) for seed in options.seeds for level in LEVELS)
     with mock.patch.dict(os.environ, DCA_CACHE=ai_cache):
-        for course in map(map_course, arenas) if name == "duel" else ladders:
-            terrain_of(course.name, course.bsp)  # Or whichever row came first would pay for the surveys.
+        for played in map(find_game().read_map, arenas) if name == "duel" else ladders:
+            terrain_of(played.name, played.data)  # Or whichever row came first would pay for the surveys.
     jobs = [
         Job(row, seconds, seed, arena, ai_cache) for arena in arenas for seed in options.seeds for row in rows
     ]

@@ -21,8 +21,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
 
-from dca_nodes.evaluation.duel import Record
 from dca_nodes.evaluation.duel.results import SCORES, read_scores
+from dca_nodes.evaluation.duel.scores import Record
 from dca_nodes.games.quake2.levels import ARENAS
 
 NODES = ("behaviour", "weapon")
@@ -71,7 +71,7 @@ def play(out: Path, name: str, seed: int) -> None:
         ]
     command = [
         *(Path(sys.executable).with_name("dca"), "duel", *societies),
-        *("--map", ARENAS[seed % len(ARENAS)], "--minutes", condition.minutes, "--seed", seed),
+        *("--map", ARENAS[seed % len(ARENAS)], "--minutes", condition.minutes, "--seed", seed, "--traced", 0),
         *(f"--set={player}.{setting}" for setting in settings),
         *(["--shuffle=0"] if condition.shuffle else []),
         f"--out={folder}",

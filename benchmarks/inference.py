@@ -8,16 +8,17 @@ from random import Random
 import cams
 from dca_nodes.angles import wrap
 from dca_nodes.evaluation.demos import import_demo
-from dca_nodes.evaluation.demos.importing import STOCK_MOVES_PER_FRAME
-from dca_nodes.evaluation.demos.inference import infer_actions
-from dca_nodes.evaluation.roles import recording
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials import Job, run_job
 from dca_nodes.games.quake2 import protocol
 from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.demos.importing import STOCK_MOVES_PER_FRAME
+from dca_nodes.games.quake2.demos.inference import infer_actions
 from dca_nodes.games.quake2.levels import arena
 from dca_nodes.games.quake2.recording import Recorder
 from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.observers import Demos
 from dca_nodes.messages import Action, Look, Move
 
 Pairs = Sequence[tuple[Action, Action]]
@@ -42,7 +43,9 @@ KEYS = {
 def played(society: str, folder: Path) -> Iterator[tuple[Action, Action]]:
     for level in LEVELS:
         demos = folder / f"{society}-{level}"
-        done = run_job(Job(recording(cams.load_society(society), demos), level, time_limit=SECONDS))
+        done = run_job(
+            Job(Demos(find_game(), demos).prepare(cams.load_society(society)), level, time_limit=SECONDS)
+        )
         assert not done.result.error, done.result.error
         (folder / "trace").write_bytes(done.trace)
         (inferred,) = import_demo(*demos.iterdir())

@@ -9,14 +9,15 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 import cams
-from dca_nodes.evaluation import lockstep
-from dca_nodes.games.quake2.campaign import ladder_course
 from dca_nodes.games.quake2.client import Client
+from dca_nodes.games.quake2.game import Quake2Session
 from dca_nodes.games.quake2.protocol import Frame, Move
 from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
 
 ROUNDS, FRAMES = 7, 300
-COURSE = ladder_course(21, seed=1)  # Rooms, a button and a door, and nothing that ends the walk.
+MAP = find_game().ladder_map(21, 1)  # Rooms, a button and a door, and nothing that ends the walk.
 
 
 def bare_client(stack: ExitStack, server: Server) -> Callable[[], object]:
@@ -34,10 +35,10 @@ def bare_client(stack: ExitStack, server: Server) -> Callable[[], object]:
 
 def society(processes: bool) -> Callable[[ExitStack, Server], Callable[[], object]]:
     def start(stack: ExitStack, server: Server) -> Callable[[], object]:
-        reflex = lockstep.for_lockstep(cams.load_society("reflex"), server, processes=processes)
-        seat = lockstep.Seat(stack.enter_context(cams.launch(reflex) if processes else cams.Runner(reflex)))
-        lockstep.join(server, [seat])
-        return lambda: lockstep.step(server, [seat])
+        match = stack.enter_context(Match(Quake2Session(server)))
+        match.seat(cams.load_society("reflex"), processes=processes)
+        match.join()
+        return match.step
 
     return start
 
@@ -54,7 +55,7 @@ def main() -> None:
         steps = {}
         for name, start in players.items():
             server = stack.enter_context(Server(lockstep=True))
-            server.load(COURSE.name, COURSE.bsp)
+            server.load(MAP.name, MAP.data)
             steps[name] = start(stack, server), server.pid
             # A held server wakes a thousand times a second, which would be charged to the others' rounds.
             os.kill(server.pid, signal.SIGSTOP)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import cams
 from dca_nodes.evaluation.demos import import_demo
-from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
+from dca_nodes.evaluation.duel.play import Duel, run_duel
 from dca_nodes.evaluation.metrics import Motion, measure_motion
-from dca_nodes.evaluation.roles import recording
+from dca_nodes.games.registry import find_game
 
 UNTUNED = {"hops": 0, "pauses": 0, "gaze_lag": 0}
 GAMES = (("courtyard", 201), ("foundry", 202), ("crossroads", 203))
@@ -24,7 +24,8 @@ def duel(arena: str, seed: int) -> dict[str, Motion]:
     falcon = cams.load_society("falcon")
     players = [falcon.configure("behaviour", **UNTUNED).with_name("untuned"), falcon.with_name("tuned")]
     with tempfile.TemporaryDirectory() as folder:
-        run_duel(Duel([recording(it, Path(folder)) for it in players], arena_or_map(arena), MINUTES, seed))
+        game = find_game()
+        run_duel(Duel(game, players, game.read_map(arena), MINUTES, seed, demos=Path(folder)))
         traces = [trace for demo in Path(folder).iterdir() for trace in import_demo(demo)]
     return {it.header.player.name: motion for it in traces if (motion := measure_motion([it.frames]))}
 

@@ -18,9 +18,9 @@ from multiprocessing.connection import Listener
 
 import cams
 from benchmarks.ring import bare_hop, laps, plain_ring
-from dca_nodes.evaluation.duel.match import arena_or_map
 from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
 from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
+from dca_nodes.games.registry import find_game
 
 WARM_UP, FRAMES = 100, 600
 HOPS = 6  # body, percept, memory, behaviour, action, effector, and back
@@ -61,9 +61,9 @@ def main() -> None:
         listener = stack.enter_context(Listener(f"{folder}/ring"))
         stack.enter_context(plain_ring(partial(bare_hop, hops=HOPS), listener.address, HOPS))
         ring = listener.accept()
-        arena = arena_or_map("courtyard")
+        arena = find_game().read_map("courtyard")
         server = Server(deathmatch=True, lockstep=False, players=2, dmflags=FORCE_RESPAWN)
-        stack.enter_context(server).load(arena.name, arena.bsp)
+        stack.enter_context(server).load(arena.name, arena.data)
         relay = Relay(stack, server)
         rival = stack.enter_context(cams.Runner(falcon(server.address, "rival")))
         live = stack.enter_context(cams.launch(falcon(relay.address, "timed")))

@@ -15,10 +15,12 @@ from typing import NamedTuple
 
 import cams
 from dca_nodes.angles import flat_distance
-from dca_nodes.evaluation import lockstep
+from dca_nodes.games.quake2.game import Quake2Session
 from dca_nodes.games.quake2.maps import load_map, read_bsp
 from dca_nodes.games.quake2.server import Server
 from dca_nodes.games.quake2.surveyor import terrain_of
+from dca_nodes.match.loop import Match
+from dca_nodes.match.seat import Observer
 from dca_nodes.messages import STAND, Action, Look, Move, Percept, Terrain
 from dca_nodes.navigation import Navigator, Point
 
@@ -26,7 +28,7 @@ LIMIT_SECONDS = 60.0
 NEAR = 32.0
 
 
-class Courier(cams.Agent):
+class Walker(cams.Agent):
     """Does nothing but follow a navigator."""
 
     navigator: Navigator
@@ -39,6 +41,10 @@ class Courier(cams.Agent):
         if step is None:
             return Action(STAND)
         return Action(Move(step.yaw, step.speed, step.rise), Look(*step.look or (step.yaw, 0.0)), step.fire)
+
+
+class Percepts(Observer):
+    types = (Percept,)
 
 
 class Trip(NamedTuple):
@@ -54,20 +60,20 @@ def walk(
 ) -> Trip:
     """Walk from the map's start to within NEAR of a point."""
     agents = {"body": "quake2-body", "percept": "quake2-percept", "effector": "quake2-effector"}
-    links = ["body -> percept -> courier -> effector -> body", "percept -> effector"]
-    society = cams.Society.of({**agents, "courier": Courier}, links)
+    links = ["body -> percept -> walker -> effector -> body", "percept -> effector"]
+    society = cams.Society.of({**agents, "walker": Walker}, links)
     navigator = Navigator(terrain.graph, terrain.solids)
     path: list[Point] = []
     server.load("trip", map_bytes)
-    with cams.Runner(lockstep.for_lockstep(society, server)) as live:
-        courier = live.agent("courier")
-        assert isinstance(courier, Courier)
-        courier.navigator, courier.destination = navigator, end
-        seats = [lockstep.Seat(live, Percept)]
-        lockstep.join(server, seats)
+    with Match(Quake2Session(server)) as match:
+        seat = match.seat(society, Percepts())
+        walker = seat.live.agent("walker")
+        assert isinstance(walker, Walker)
+        walker.navigator, walker.destination = navigator, end
+        match.join()
         while True:
-            (batch,) = lockstep.step(server, seats)
-            for now in (seen.message for seen in batch if isinstance(seen.message, Percept)):
+            match.step()
+            for now in (seen.message for seen in seat.batch if isinstance(seen.message, Percept)):
                 me = now.me
                 path.append(me.position)
                 near = flat_distance(me.position, end) < NEAR and abs(me.position[2] - end[2]) < NEAR

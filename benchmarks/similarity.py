@@ -4,7 +4,7 @@ import time
 from random import Random
 
 from dca_nodes.evaluation.metrics import PlayerGraph, best_clustering, edit_distances
-from dca_nodes.evaluation.traces import Touch
+from dca_nodes.games.traces import Touch
 
 PLAYERS, LEVELS, FEATURES = 21, 100, 20
 

@@ -18,7 +18,7 @@ import signal
 import statistics
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -30,9 +30,10 @@ from faults import Saboteur, pids_in, require_two_hosts, send, wait_until_nothin
 from launching import from_the_game_host
 
 import cams
-from dca_nodes.evaluation import lockstep
-from dca_nodes.evaluation.duel.match import arena_or_map
-from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
+from dca_nodes.games.api import Hosting
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
+from dca_nodes.match.seat import Observer
 from dca_nodes.messages import Killed, Moved
 from dca_nodes.nodes.falcon import network_in
 
@@ -51,11 +52,18 @@ class Usage(NamedTuple):
     disk_kilobytes: float
 
 
+class Counter(Observer):
+    types = (Killed, Moved)
+    kills = moves = 0
+
+    def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
+        self.kills += sum(isinstance(seen.message, Killed) for seen in batch)
+        self.moves += sum(isinstance(seen.message, Moved) for seen in batch)
+
+
 class Bot:
-    def __init__(self, live: cams.Launched, rng: random.Random) -> None:
-        self.live = live
-        self.seat = lockstep.Seat(live, Killed, views=False)
-        self.moves = 0
+    def __init__(self, live: cams.Launched, counter: Counter, rng: random.Random) -> None:
+        self.live, self.counter = live, counter
         self.lessons = dict.fromkeys(LEARNERS, 0)
         self._saboteur = Saboteur(live, rng)
         self._rng = rng
@@ -99,17 +107,19 @@ class Bot:
             return ", ".join(what_is_down(self.live.client.ps()))
 
         wait_until_nothing(amiss)
-        moves = self.moves
-        wait_until_nothing(lambda: amiss() or f"{self.live.name} does not move" * (self.moves < moves + 2))
+        moves = self.counter.moves
+        wait_until_nothing(
+            lambda: amiss() or f"{self.live.name} does not move" * (self.counter.moves < moves + 2)
+        )
 
     def pids(self) -> list[int]:
         status = self.live.client.ps()
         return [status.attention.pid, *(node.pid for node in status.nodes if node.pid)]
 
 
-def society(number: int, server: Server, *, spread: bool) -> cams.Society:
+def society(number: int, *, spread: bool) -> cams.Society:
     name = f"bot-{number}"
-    made = cams.load_society("falcon").with_name(name).configure("body", name=name, server=server.address)
+    made = cams.load_society("falcon").with_name(name).configure("body", name=name)
     for node in LEARNERS:
         made = made.configure(node, seed=number)
     if spread:
@@ -117,7 +127,7 @@ def society(number: int, server: Server, *, spread: bool) -> cams.Society:
         made = msgspec.structs.replace(made, hosts=hosts, host_timeout=30.0)
         for node in ("memory", *LEARNERS, "action"):
             made = made.with_node(node, host="ai")
-    return lockstep.for_lockstep(made, server, processes=spread) if server.lockstep else made
+    return made
 
 
 def footprint(pids: list[int]) -> tuple[float, float]:
@@ -144,39 +154,32 @@ def show_logs(bots: list[Bot]) -> None:
             print(f"{bot.live.name}:", *bot.live.client.logs()[-20:], sep="\n", file=sys.stderr)
 
 
-def play(server: Server, seats: list[lockstep.Seat], bots: list[Bot], kills: list[int]) -> Iterator[float]:
-    """Yields the game minutes so far, after each frame."""
-    began = time.monotonic()
+def play(match: Match) -> Iterator[float]:
+    """Yields the game minutes so far, after each frame. `Match.play` would give up on a victim."""
     while True:
-        sent = lockstep.step(server, seats) if server.lockstep else [seat.collect() for seat in seats]
-        for index, batch in enumerate(sent):
-            kills[index] += sum(isinstance(seen.message, Killed) for seen in batch)
-        for bot, batch in zip(bots, sent[-len(bots) :], strict=True):
-            bot.moves += sum(isinstance(seen.message, Moved) for seen in batch)
-        yield server.frames / 600 if server.lockstep else (time.monotonic() - began) / 60
+        match.step()
+        yield match.seconds / 60
 
 
 def run(minutes: float, spread: int, faults: int, seed: int, real_time: bool) -> None:
     rng = random.Random(seed)
     schedule = itertools.cycle(FAULTS)
     samples: list[Usage] = []
-    kills = [0] * BOTS
+    counters = [Counter() for _ in range(BOTS)]
     with ExitStack() as stack:
-        arena = arena_or_map("courtyard")
         # Spare seats, since a killed body may rejoin before the server has missed it.
-        server = Server(
-            deathmatch=True, lockstep=not real_time, players=2 * BOTS, dmflags=FORCE_RESPAWN, bind="10.74.0.1"
-        )
-        stack.enter_context(server).load(arena.name, arena.bsp)
-        societies = [society(number, server, spread=number < spread) for number in range(BOTS)]
-        # Paused, since a held server answers no one, and a body would give up before the last has started.
-        bots = [Bot(stack.enter_context(cams.launch(it, paused=True)), rng) for it in societies[:spread]]
-        seats = [lockstep.Seat(stack.enter_context(cams.Runner(it)), Killed) for it in societies[spread:]]
+        hosting = Hosting(lockstep=not real_time, players=2 * BOTS, bind="10.74.0.1")
+        session = stack.enter_context(find_game().host(find_game().read_map("courtyard"), hosting))
+        match, bots = stack.enter_context(Match(session)), []
+        for number, counter in enumerate(counters):
+            is_spread = number < spread
+            # Paused, since a held server answers no one, and a body would give up before the last starts.
+            seat = match.seat(society(number, spread=is_spread), counter, processes=is_spread, paused=True)
+            if is_spread:
+                bots.append(Bot(seat.live, counter, rng))
         for bot in bots:
-            seats.append(bot.seat)
             bot.live.resume()
-        if server.lockstep:
-            lockstep.join(server, seats)
+        match.join()
         stack.push(lambda failure, *_: failure and show_logs(bots))
         spared, victims = bots[: -(-spread // 4)], bots[-(-spread // 4) :]
         spared_pids = [pid for bot in spared for pid in bot.pids()]
@@ -192,7 +195,7 @@ def run(minutes: float, spread: int, faults: int, seed: int, real_time: bool) ->
 
         # Faults come from a thread, so that the game goes on around them.
         saboteur = stack.enter_context(ThreadPoolExecutor(1))
-        game = play(server, seats, bots, kills)
+        game = play(match)
         print("game minute", *Usage._fields, "lessons", sep="  ", flush=True)
         for number in range(1, SAMPLES + 1):
             while next(game) < minutes * (number - 0.5) / SAMPLES:
@@ -205,6 +208,7 @@ def run(minutes: float, spread: int, faults: int, seed: int, real_time: bool) ->
             lessons = sum(sum(bot.lessons.values()) for bot in bots)
             print(f"{played:11.1f}", *cells, f"{lessons:7}", sep="  ", flush=True)
         assert spared_pids == [pid for bot in spared for pid in bot.pids()], "a spared node was restarted"
+    kills = [counter.kills for counter in counters]
     print(f"survived {SAMPLES * faults} faults in {played:.0f} game minutes; kills: {kills}")
     assert all(kills) and all(all(bot.lessons.values()) for bot in bots), (
         "a bot never fought, or never learnt"

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from websockets.sync.client import connect
 
-from dca_nodes.evaluation import traces
+from dca_nodes.games import traces
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.protocol import map_checksum
 from dca_nodes.messages import Action, Player
@@ -74,7 +74,7 @@ def write_trace(path, name="walker", frames=50):
     map_id = f"quake2-{map_checksum(level.bsp()) & 0xFFFFFFFF:08x}"
     action = Action(winners={"move": "reflex"}, layer="wander", why=name)
     trace = traces.Trace(
-        traces.Header(traces.VERSION, traces.Author("society", name), level.name, map_id, 1, 1),
+        traces.Header(1, traces.Author("society", name), level.name, map_id, 1, 1),
         [traces.Frame(n / 10, Player((x + n, y, z), health=100 - n), action=action) for n in range(frames)],
     )
     path.write_bytes(trace.encode())

@@ -3,25 +3,33 @@
 import contextlib
 import typing
 
-import cams
 from dca_nodes.angles import pitch_to, yaw_to
-from dca_nodes.evaluation import lockstep
+from dca_nodes.games.quake2.game import Quake2Session
 from dca_nodes.games.quake2.levels import Box, Level
+from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
+from dca_nodes.match.seat import Observer
+from dca_nodes.match.societies import senses_of
 from dca_nodes.messages import Action, Happening, Look, Percept
 
 
-class Puppet:
-    def __init__(self, runner):
-        self.runner = runner
-        self.seat = lockstep.Seat(runner, Percept, *typing.get_args(Happening), waits_for=Percept)
+class Puppet(Observer):
+    types = (Percept, *typing.get_args(Happening))
+
+    def __init__(self, match, society):
+        self.seat = match.seat(society, self, awaited=Percept)
+        self.runner = self.seat.live
         self.events = []
         self.now = None
 
-    def take(self, batch):
+    def see(self, batch, seconds):
         for seen in batch:
             if isinstance(seen.message, Percept):
                 self.now = seen.message
+            elif isinstance(seen.message, View):
+                self.view = seen.message
             elif isinstance(seen.message, Happening):
                 self.events.append(seen.message)
 
@@ -36,8 +44,8 @@ class Puppet:
 
 
 class Stage:
-    def __init__(self, server, puppets):
-        self.server, self.puppets = server, puppets
+    def __init__(self, match, puppets):
+        self.match, self.server, self.puppets = match, match.session.server, puppets
         self.me = puppets[0]
 
     def do(self, *actions, frames=1):
@@ -46,8 +54,8 @@ class Stage:
         for _ in range(frames):
             for puppet, action in zip(self.puppets, actions, strict=True):
                 if action:
-                    puppet.runner.inject("effector", action, tick=puppet.seat.tick)
-            self.take(lockstep.step(self.server, [puppet.seat for puppet in self.puppets]))
+                    puppet.seat.act(action)
+            self.match.step()
         return self.me.now
 
     def until(self, condition, *actions, frames=200):
@@ -56,10 +64,6 @@ class Stage:
                 return
             self.do(*[action() if callable(action) else action for action in actions])
         raise AssertionError(f"still waiting after {frames} frames: {self.me.now}")
-
-    def take(self, batches):
-        for puppet, batch in zip(self.puppets, batches, strict=True):
-            puppet.take(batch)
 
 
 def room(length=1024):
@@ -73,15 +77,13 @@ def room(length=1024):
 @contextlib.contextmanager
 def staged(level, players=1, action_age=0.0, **body):
     """The puppets have landed, and are in order from west to east."""
-    senses = cams.Society.of(
-        {role: f"quake2-{role}" for role in ("body", "percept", "effector")},
-        ["body -> percept -> effector -> body"],
-    ).configure("body", **body)
+    senses = senses_of(find_game()).configure("body", **body)
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(Server(deathmatch=players > 1, players=players, dmflags=512))
         server.load(level.name, level.bsp())
-        society = lockstep.for_lockstep(senses, server).configure("body", action_age=action_age)
-        stage = Stage(server, [Puppet(stack.enter_context(cams.Runner(society))) for _ in range(players)])
-        stage.take(lockstep.join(server, [puppet.seat for puppet in stage.puppets]))
+        match = stack.enter_context(Match(Quake2Session(server)))
+        match.session.settings["action_age"] = action_age
+        stage = Stage(match, [Puppet(match, senses) for _ in range(players)])
+        match.join()
         stage.do(frames=8)
-        yield Stage(server, sorted(stage.puppets, key=lambda puppet: puppet.now.me.position))
+        yield Stage(match, sorted(stage.puppets, key=lambda puppet: puppet.now.me.position))

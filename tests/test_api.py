@@ -17,8 +17,8 @@ import cams
 from cams._cli import app as cams_app
 from cams._wire import keys
 from dca_nodes.cli import app as dca_app
-from dca_nodes.evaluation.training.folder import RunFolder
 from dca_nodes.nodes.falcon import BehaviourSelector, WeaponSelector, network_in
+from dca_nodes.training.folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"

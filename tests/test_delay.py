@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 import cams
 from benchmarks.delay import split_planner
-from dca_nodes.games.quake2.campaign import judge, ladder_course, map_course
 from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.quake2.spectator import snapshot_of
+from dca_nodes.games.referee import judge
+from dca_nodes.games.registry import find_game
 from dca_nodes.messages import Action, Moved, Percept
 from deploy.link import entered
 from deploy.namespaces import serving
@@ -28,7 +30,7 @@ def game_across(course, **conditions):
         entered(link.game.namespace),
         Server(lockstep=False, deathmatch=course.deathmatch, bind=link.game.address) as server,
     ):
-        server.load(course.name, course.bsp)
+        server.load(course.name, course.data)
         yield link, server
 
 
@@ -46,17 +48,18 @@ def first(tap, condition, what):
 
 @pytest.mark.parametrize("conditions", [{"delay": 200}, {"delay": 40, "jitter": 20, "loss": 2}], ids=str)
 def test_a_split_planner_finds_the_cd(conditions, cams_home):
-    course = ladder_course(9, seed=1)
+    course = find_game().ladder_map(9, 1)
     with game_across(course, **conditions) as (link, server), split(link, server, cams_home) as live:
         tap = live.tap({"body": [View]})
         live.resume()
-        assert judge(first(tap, lambda view: judge(view, course), "a verdict"), course).verdict == "found"
+        last = first(tap, lambda view: judge(snapshot_of(view), course), "a verdict")
+        assert judge(snapshot_of(last), course).verdict == "found"
         assert live.client.ps().ticks.age > conditions["delay"] / 2000
 
 
 def test_a_society_far_from_the_server_measures_the_distance_and_foresees_its_moves():
     with (
-        game_across(map_course("courtyard"), delay=200) as (link, server),
+        game_across(find_game().read_map("courtyard"), delay=200) as (link, server),
         entered(link.ai.namespace),
         cams.launch(cams.load_society("reflex").configure("body", server=server.address)) as live,
     ):
@@ -77,7 +80,7 @@ def test_a_society_far_from_the_server_measures_the_distance_and_foresees_its_mo
 
 def test_a_reflex_beside_the_game_covers_for_the_planner_while_the_link_stalls(cams_home):
     with (
-        game_across(map_course("courtyard"), delay=120) as (link, server),
+        game_across(find_game().read_map("courtyard"), delay=120) as (link, server),
         split(link, server, cams_home, covered=True) as live,
     ):
         actions, moves = live.tap({"action": [Action]}), live.tap({"body": [Moved]})

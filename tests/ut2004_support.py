@@ -5,8 +5,9 @@ import functools
 import time
 
 import cams
-from dca_nodes.evaluation.roles import on_server, senders
+from dca_nodes.games.registry import find_game
 from dca_nodes.games.ut2004.messages import Glimpse
+from dca_nodes.match.societies import in_game, senders
 from dca_nodes.messages import Moved
 from tests.gamebots_double import reports
 from tests.gamebots_double.world import World
@@ -67,7 +68,9 @@ def _is_answered(messages, alive):
 def refereed(double, society, *types, start=cams.Runner, action_age=0.0):
     """A society in a match on the double. `types` are the messages to listen for."""
     society = cams.load_society(society) if isinstance(society, str) else society
-    society = on_server(society, double.address, game="ut2004").configure("body", action_age=action_age)
+    society = in_game(society, find_game("ut2004")).configure(
+        "body", server=double.address, action_age=action_age
+    )
     with start(society.with_budget(PATIENCE / 2)) as live:
         referee = Referee(double, live, *types)
         referee.join()

@@ -8,7 +8,7 @@ import typer
 import cams
 from cams._cli import shortcuts
 from dca_nodes.cli.console import console
-from dca_nodes.cli.doctor import doctor
+from dca_nodes.cli.doctor import conform, doctor
 from dca_nodes.cli.duel import duel
 from dca_nodes.cli.experiment import experiment
 from dca_nodes.cli.import_demo import import_demo
@@ -41,6 +41,7 @@ app.add_typer(train, name="train")
 app.command()(rules)
 app.command()(levels)
 app.command()(doctor)
+app.command()(conform)
 app.command()(server)
 app.command()(setup)
 

@@ -1,4 +1,4 @@
-"""dca doctor"""
+"""dca doctor and dca conform"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -36,9 +36,6 @@ def doctor(
 
     Example: dca doctor --ut2004 gamehost:3000 --save report.jsonl
     """
-    import msgspec
-
-    from dca_nodes.games.checkup import Finding
     from dca_nodes.games.transcript import Transcript
 
     if sum(given is not None for given in (server, ut2004, replay)) > 1:
@@ -48,12 +45,43 @@ def doctor(
     if replay and save:
         raise BadInput("a replay makes no new transcript; leave out --save")
     transcript = Transcript("quake2" if ut2004 is None else "ut2004")
-    if replay:
-        checks = _replay(Transcript.load(replay))
-    elif ut2004 is not None:
-        checks = _ut2004(ut2004, control, password, transcript)
-    else:
-        checks = _quake2(server, password, maps or [], transcript)
+    address = server if ut2004 is None else ut2004
+    checks = (
+        _replay(Transcript.load(replay))
+        if replay
+        else _examine(address, password, control, maps or [], transcript)
+    )
+    try:
+        works = _report(checks, as_json)
+    finally:
+        if save and transcript.entries:
+            transcript.save(save)
+    if save and transcript.entries and not as_json:
+        print(f"The transcript is in {save}.")
+    raise typer.Exit(0 if works else 1)
+
+
+def conform(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="The name of an installed game.")],
+    server: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Play there, and start no server.")
+    ] = None,
+    password: Password = "",
+    as_json: Json = False,
+) -> None:
+    """Play a game for a few seconds, and check it against what its `Game` states.
+
+    Example: dca conform quake2
+    """
+    from dca_nodes.match.conformance import examine_game
+
+    raise typer.Exit(0 if _report(examine_game(game, server, password), as_json) else 1)
+
+
+def _report(checks: Iterator["Finding"], as_json: bool) -> bool:
+    import msgspec
+
+    from dca_nodes.games.checkup import Finding
 
     findings: list[Finding] = []
 
@@ -67,53 +95,33 @@ def doctor(
             report(found)
     except Failure as error:
         report(Finding("connection", False, str(error)))
-    finally:
-        if save and transcript.entries:
-            transcript.save(save)
     works = all(found.works for found in findings)
     if as_json:
         print(msgspec.json.encode({"works": works, "findings": findings}).decode())
-    elif save and transcript.entries:
-        print(f"The transcript is in {save}.")
-    raise typer.Exit(0 if works else 1)
+    return works
 
 
-def _quake2(
-    address: str | None, password: str, maps: list[Path], transcript: "Transcript"
+def _examine(
+    address: str | None, password: str, control: str | None, maps: list[Path], transcript: "Transcript"
 ) -> Iterator["Finding"]:
+    from dca_nodes.games.api import Hosting, Remote
     from dca_nodes.games.checkup import Finding
-    from dca_nodes.games.quake2.checkup import examine
+    from dca_nodes.games.registry import find_game
 
+    game = find_game(transcript.game)
     if address is not None:
-        yield from examine(address, password, maps, transcript)
+        yield from game.examine(Remote(address, password, control), maps, transcript)
         return
-    from dca_nodes.games.quake2.install import find_server
-    from dca_nodes.games.quake2.levels import ARENAS, arena
-    from dca_nodes.games.quake2.server import Server
-
-    with Server(lockstep=False) as own:
-        level = arena(next(iter(ARENAS)))
-        own.load(level.name, level.bsp())
-        yield Finding("server", True, str(find_server()))
-        yield from examine(own.address, "", maps, transcript)
-
-
-def _ut2004(
-    address: str, control: str | None, password: str, transcript: "Transcript"
-) -> Iterator["Finding"]:
-    from dca_nodes.games.ut2004.checkup import examine, examine_control
-
-    yield from examine(address, password, transcript)
-    if control is not None:
-        yield from examine_control(control, password)
+    with game.host(game.read_map(game.arenas[0]), Hosting()) as session:
+        yield Finding("server", True, game.install())
+        yield from game.examine(Remote(session.address), maps, transcript)
 
 
 def _replay(transcript: "Transcript") -> Iterator["Finding"]:
     from dca_nodes.games.checkup import finding
-    from dca_nodes.games.quake2 import checkup as quake2
-    from dca_nodes.games.ut2004 import checkup as ut2004
+    from dca_nodes.games.registry import find_game
 
-    happenings, malformed = (quake2.replay if transcript.game == "quake2" else ut2004.replay)(transcript)
+    happenings, malformed = find_game(transcript.game).replay(transcript)
     counts = ", ".join(f"{n} {name}" for name, n in Counter(type(it).__name__ for it in happenings).items())
     yield finding("replay", happenings, counts, "the server said nothing about a game")
     yield finding("messages", not malformed, "all were understood", f"{malformed} could not be read")

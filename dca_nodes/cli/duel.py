@@ -1,9 +1,7 @@
 """dca duel"""
 
-import os
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,16 +11,25 @@ import typer
 
 import cams
 from cams._cli.options import parse_settings
-from dca_nodes.cli.options import Demos, Game, Json, Password, game_and_server
+from dca_nodes.cli.options import (
+    DemoFolder,
+    GameName,
+    Json,
+    Password,
+    game_and_server,
+    load_players,
+    new_folder,
+)
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.cli.signals import Interruption
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.duel import Ending, Scores
+    from dca_nodes.evaluation.duel.play import Ending
+    from dca_nodes.evaluation.duel.scores import Scores
 
 MAX_MINUTES = 10_000
-DEFAULT_ARENA = "courtyard"
+MAX_TRACED_MINUTES = 120
 
 
 def duel(
@@ -63,21 +70,25 @@ def duel(
         str | None,
         typer.Option(metavar="HOST:PORT", help="Play in real time on a server of Quake II, or of --game."),
     ] = None,
-    game: Game = None,
+    game_name: GameName = None,
     ut2004: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Play on a GameBots2004 server, in real time.")
     ] = None,
     control: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Its control port. Default: the next port up.")
     ] = None,
-    opponents: Annotated[int, typer.Option(min=0, max=16, help="UT2004's own bots to add.")] = 0,
+    opponents: Annotated[int, typer.Option(min=0, max=16, help="The game's own bots to add.")] = 0,
     speed: Annotated[float | None, typer.Option(min=0.01, max=50, help="UT2004's game speed.")] = None,
     password: Password = "",
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="For scores, curves and networks. Default: under results/."),
+        typer.Option(metavar="DIR", help="For scores, curves, traces and networks. Default: under results/."),
     ] = None,
-    demos: Demos = None,
+    demos: DemoFolder = None,
+    traced: Annotated[
+        float,
+        typer.Option(metavar="GAME_MINUTES", help="How much of the duel its traces hold; 0 for no traces."),
+    ] = 30,
     as_json: Json = False,
 ) -> None:
     """Let societies fight a deathmatch on one server. The score is kills minus deaths.
@@ -86,35 +97,37 @@ def duel(
     """
     import msgspec
 
-    from dca_nodes.evaluation.duel import Duel, arena_or_map, run_duel
+    from dca_nodes.evaluation.duel.play import Duel, run_duel
     from dca_nodes.evaluation.duel.results import results_folder, write_results
-    from dca_nodes.evaluation.roles import on_server, recording
+    from dca_nodes.games.api import Ability, Remote
 
     if not 0 < minutes <= MAX_MINUTES:
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
-    game, server = game_and_server(game, server, ut2004)
-    ut2004 = server if game == "ut2004" else None
-    if not ut2004 and (control or opponents or speed):
-        raise BadInput("--control, --opponents and --speed are for a UT2004 server; name one with --ut2004")
-    if not ut2004 and source and server is not None:
-        raise BadInput("a --server plays its own map; leave out --map")
-    players = [cams.load_society(name) for name in societies]
-    if server is not None:
-        players = [on_server(player, server, password, game) for player in players]
-    players = [recording(player, demos) for player in players]
+    if not 0 <= traced <= MAX_TRACED_MINUTES:
+        raise BadInput(f"--traced must be from 0 to {MAX_TRACED_MINUTES} game minutes, not {traced:g}")
+    game_name, server = game_and_server(game_name, server, ut2004)
+    game, players = load_players(societies, game_name, server)
     for setting in settings or ():
         _apply(setting, players)
-    course = None if server else arena_or_map(source or DEFAULT_ARENA)
-    plan = Duel(players, course, minutes, seed, real_time, shuffle, keep)
-    out = out or Path("results", f"duel-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
+    if server is None:
+        game.require(Ability.HOST, "add --server HOST:PORT")
+        if control or speed:
+            raise BadInput(
+                "--control and --speed are for a running server; name one with --server or --ut2004"
+            )
+    elif control or speed or source:
+        game.require(
+            Ability.CONTROL, "a --server plays its own map, so leave out --map, --speed and --control"
+        )
+    where = (
+        Remote(server, password, control, source, speed)
+        if server
+        else game.read_map(source or game.arenas[0])
+    )
+    plan = Duel(game, players, where, minutes, seed, real_time, shuffle, keep, opponents, demos, traced)
     with ExitStack() as stack:
-        folder = stack.enter_context(results_folder(out))
+        folder = stack.enter_context(results_folder(out or new_folder("duel")))
         compile_once()
-        if ut2004:
-            from dca_nodes.evaluation.duel.ut2004 import control_beside, prepared_server
-
-            prepared = prepared_server(control or control_beside(ut2004), password, source, opponents, speed)
-            opponents_records = stack.enter_context(prepared)
         show, interruption = stack.enter_context(_progress(minutes)), stack.enter_context(Interruption())
 
         def go_on(scores: "Scores") -> bool:
@@ -122,9 +135,6 @@ def duel(
             return not interruption.came()  # Only between frames, so that no network is half changed.
 
         ending = run_duel(plan, go_on, _saver(folder))
-        if ut2004:
-            ending.scores.players += opponents_records()
-        ending.scores.map = ending.scores.map or source or ""
         failures = [ending.failure] if ending.failure else []
         is_written = False
         try:
@@ -203,5 +213,5 @@ def _print_table(scores: "Scores", folder: Path | None) -> None:
     print(f"{'player':<{width}}{'kills':>7}{'deaths':>8}{'score':>7}")
     for player in sorted(scores.players, key=lambda player: -player.score):
         print(f"{player.name:<{width}}{player.kills:>7}{player.deaths:>8}{player.score:>7}")
-    where = f" Scores, learning curves and networks: {folder}" if folder else ""
+    where = f" Results: {folder}" if folder else ""
     print(f"{scores.minutes:.3g} game minutes.{where}")

@@ -46,11 +46,11 @@ def experiment(
     """
     from dca_nodes.evaluation.metrics.clustering import MOST_PLAYERS
     from dca_nodes.evaluation.report import find_traces, read_attempt
-    from dca_nodes.evaluation.roles import body_of
-    from dca_nodes.evaluation.trials import Job, Ledger
-    from dca_nodes.games.quake2.levels import parse_levels
+    from dca_nodes.evaluation.trials import Job, ResultsFolder
+    from dca_nodes.games.registry import find_game
+    from dca_nodes.match.societies import body_of
 
-    numbers = parse_levels(levels)
+    numbers = find_game().parse_levels(levels)
     humans = [read_attempt(path) for path in find_traces(people or ())]
     if bot := next((it for it in humans if it.player.kind != "human"), None):
         raise BadInput(f"{bot.source} was played by the society {bot.player.name}; leave it out of --people")
@@ -70,20 +70,20 @@ def experiment(
         raise BadInput(f"{len(names)} players are over the limit of {MOST_PLAYERS}; give fewer")
 
     # Every folder is checked before the first level is played.
-    ledgers: dict[str, Ledger] = {}
+    folders: dict[str, ResultsFolder] = {}
     for society in [*players, *substitutes]:
         body_of(society)
         wanted = [number for number in numbers if society in players or number not in covered]
         if work := [Job(society, number, seed, limit) for number in wanted]:
-            ledgers[society.name] = Ledger(out / f"seed-{seed}" / society.name, work)
-    for name, ledger in ledgers.items():
-        ledger.forget_untraced()
-        print(f"{name}: {len(ledger.to_do())} of {len(ledger.jobs)} levels to play", file=sys.stderr)
-        play_jobs(ledger, jobs, scheduler, out)
-    for ledger in ledgers.values():
-        check_played(ledger, out)
+            folders[society.name] = ResultsFolder(out / f"seed-{seed}" / society.name, work)
+    for name, folder in folders.items():
+        folder.forget_untraced()
+        print(f"{name}: {len(folder.to_do())} of {len(folder.jobs)} levels to play", file=sys.stderr)
+        play_jobs(folder, jobs, scheduler, out)
+    for folder in folders.values():
+        check_played(folder, out)
 
-    traces = {name: [it.trace_path(job.label) for job in it.jobs] for name, it in ledgers.items()}
+    traces = {name: [it.trace_path(job.label) for job in it.jobs] for name, it in folders.items()}
     report(
         [*(path for society in players for path in traces[society.name]), *(it.source for it in humans)],
         [path for society in substitutes for path in traces.get(society.name, ())],

@@ -35,7 +35,7 @@ def import_demo(
     Example: dca import duel.dm2 --out people/duel.jsonl
     """
     from dca_nodes.evaluation import demos
-    from dca_nodes.evaluation.traces import Author
+    from dca_nodes.games.traces import Author
 
     if human is not None and society is not None:
         raise BadInput("--human and --society each say who played; give one of them")

@@ -27,41 +27,23 @@ def levels(
     from rich.progress import track
     from rich.table import Table
 
-    from dca_nodes.games.quake2.levels import (
-        ARENAS,
-        arena,
-        export_level,
-        export_textures,
-        ladder_level,
-        parse_levels,
-    )
+    from dca_nodes.games.registry import find_game
 
+    game, folder, errors = find_game(), out.expanduser(), Console(stderr=True)
     if numbers is None and not arenas:
-        numbers, arenas = "all", list(ARENAS)
-    wanted = [] if numbers is None else parse_levels(numbers)
-    chosen = [(number, ladder_level(number, seed)) for number in wanted]
-    everything = [*chosen, *((None, arena(name)) for name in dict.fromkeys(arenas or []))]
-
-    folder, errors = out.expanduser(), Console(stderr=True)
-    export_textures(folder)
-    table, written = Table("level", "name", "title", "ideas", "limit", box=None), []
-    for number, level in track(
-        everything, "Writing", console=errors, transient=True, disable=not errors.is_terminal
-    ):
-        files = {role: str(path) for role, path in export_level(level, folder).items()}
-        about = {
-            "name": level.name,
-            "title": level.title,
-            "ideas": level.ideas,
-            "time_limit": level.time_limit,
-        }
-        written.append({"level": number, **about, **files})
-        table.add_row(
-            str(number or "arena"), level.name, level.title, ", ".join(level.ideas), f"{level.time_limit} s"
-        )
+        numbers, arenas = "all", list(game.arenas)
+    wanted, arenas = [] if numbers is None else game.parse_levels(numbers), list(dict.fromkeys(arenas or []))
+    exports, total = game.export_levels(folder, wanted, seed, arenas), len(wanted) + len(arenas)
+    written = list(
+        track(exports, "Writing", total, console=errors, transient=True, disable=not errors.is_terminal)
+    )
 
     if as_json:
         print(json.dumps({"seed": seed, "out": str(folder), "levels": written}, indent=2))
     else:
+        table = Table("level", "name", "title", "ideas", "limit", box=None)
+        for it in written:
+            number, ideas = str(it["level"] or "arena"), ", ".join(it["ideas"])
+            table.add_row(number, it["name"], it["title"], ideas, f"{it['time_limit']} s")
         Console().print(table)
         print(f"Wrote {len(written)} {'level' if len(written) == 1 else 'levels'} to {folder}")

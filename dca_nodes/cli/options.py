@@ -1,11 +1,18 @@
 """Arguments and options that several commands share."""
 
+import os
+import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import cams
 from dca_nodes.errors import BadInput
+
+if TYPE_CHECKING:
+    from dca_nodes.games import api
 
 MAX_SECONDS = 1_000_000
 
@@ -19,13 +26,39 @@ def seconds(value: float | None) -> float | None:
 def game_and_server(
     game: str | None, server: str | None, ut2004: str | None
 ) -> tuple[str | None, str | None]:
-    if ut2004 is not None:
-        if game is not None or server is not None:
-            raise BadInput("--ut2004 is short for --game ut2004 --server; give one or the other")
-        return "ut2004", ut2004
-    if game is not None and server is None:
-        raise BadInput("--game says which game a server runs; add --server HOST:PORT")
-    return game and game.strip().lower(), server
+    if ut2004 is None:
+        return game, server
+    if game is not None or server is not None:
+        raise BadInput("--ut2004 is short for --game ut2004 --server; give one or the other")
+    return "ut2004", ut2004
+
+
+def load_players(
+    names: Sequence[str], game_name: str | None, server: str | None = None
+) -> "tuple[api.Game, list[cams.Society]]":
+    """The societies, and the game that they will play: the one named, or else their own."""
+    from dca_nodes.games.address import parse_address
+    from dca_nodes.games.registry import find_game, game_of
+    from dca_nodes.match.societies import body_of, in_game
+
+    societies = [cams.load_society(name) for name in names]
+    for society in societies:
+        body_of(society)
+    if game_name is not None:
+        game = find_game(game_name)
+        societies = [in_game(society, game) for society in societies]
+    else:
+        own = {it.name: it for it in map(game_of, societies) if it.name or server is not None}
+        if len(own) > 1 and server is None:
+            raise BadInput(f"these societies are for {' and '.join(own)}; choose one game with --game")
+        game = next(iter(own.values()), None) or find_game()
+    if server is not None:
+        parse_address(server, game.port)  # The body would refuse it too, but blame the society's file.
+    return game, societies
+
+
+def new_folder(kind: str) -> Path:
+    return Path("results", f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
 
 
 SocietyName = Annotated[
@@ -36,13 +69,13 @@ Limit = Annotated[
     float | None,
     typer.Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
 ]
-Demos = Annotated[
+DemoFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Record a .dm2 of each level there, to watch in the game.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-Game = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The game that --server runs: any that is installed.")
+GameName = Annotated[
+    str | None, typer.Option("--game", metavar="NAME", help="Any installed game. Default: the society's own.")
 ]
 Password = Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The game server's password.")]

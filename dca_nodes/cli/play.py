@@ -1,5 +1,8 @@
 """dca play"""
 
+import itertools
+import math
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,12 +10,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Demos, Game, Limit, Password, Seed, SocietyName, game_and_server, seconds
+from dca_nodes.cli.options import (
+    DemoFolder,
+    GameName,
+    Limit,
+    Password,
+    Seed,
+    SocietyName,
+    game_and_server,
+    load_players,
+    seconds,
+)
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
-    from dca_nodes.games.quake2.campaign import Campaign
+    from dca_nodes.games.api import Game, Map
 
 Address = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", help="Join a server of Quake II, or of --game.")
@@ -27,7 +40,7 @@ def play(
         str | None, typer.Option("--map", metavar="FILE", help="Play a .bsp, or PAK:maps/NAME.bsp.")
     ] = None,
     server: Address = None,
-    game: Game = None,
+    game_name: GameName = None,
     ut2004: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Join a GameBots2004 server.")
     ] = None,
@@ -42,7 +55,7 @@ def play(
         list[Path] | None,
         typer.Option(metavar="PATH", exists=True, help="A folder or pak that holds the server's maps."),
     ] = None,
-    demos: Demos = None,
+    demos: DemoFolder = None,
     console: Annotated[
         bool, typer.Option("--console", help="Also serve the browser console. Implied by a human node.")
     ] = False,
@@ -54,32 +67,42 @@ def play(
     places = {"--level": level, "--levels": levels, "--map": map_file, "--server": server, "--ut2004": ut2004}
     if len(given := [option for option, value in places.items() if value is not None]) > 1:
         raise BadInput(f"{' and '.join(given)} each say where to play; give one of them")
-    game, server = game_and_server(game, server, ut2004)
+    game_name, server = game_and_server(game_name, server, ut2004)
 
     from dca_nodes.cli.view import watch
-    from dca_nodes.evaluation.roles import body_of, on_server, recording
+    from dca_nodes.cli.view.state import PlayState
+    from dca_nodes.games.api import Ability, Hosting, Remote, Session
+    from dca_nodes.games.referee import Referee
+    from dca_nodes.match.loop import Match
+    from dca_nodes.match.observers import Demos
+    from dca_nodes.match.societies import body_of
 
-    mind = cams.load_society(society)
+    game, (mind,) = load_players([society], game_name, server)
     body = body_of(mind)
-    settings = {"name": name, "password": password, "maps": [str(path.absolute()) for path in maps or ()]}
-    if server is not None:
-        mind = on_server(mind, server, password, game)
     if maps and "maps" not in mind.settings(body):
-        raise BadInput("only a Quake II body looks for maps; leave out --maps")
+        raise BadInput(f"the body of {game.title} looks for no maps; leave out --maps")
+    settings = {"name": name, "password": password, "maps": [str(path.absolute()) for path in maps or ()]}
     mind = mind.configure(body, **{key: value for key, value in settings.items() if value})
-    mind = recording(mind, demos)
+    mind = Demos(game, demos).prepare(mind)
+    has_own_server = mind.nodes[body].config.get("server") or Ability.HOST not in game.abilities
     print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
-        campaign = None
-        if server is None and (given or not mind.nodes[body].config.get("server")):
+        session, referee = Session(), None
+        if server is not None:
+            session = stack.enter_context(game.connect(Remote(server, password)))
+        elif given or game_name or not has_own_server:
+            game.require(Ability.HOST, "add --server HOST:PORT")
             if mind.host_of(body) != mind.home:
                 raise BadInput(
                     f"{body} is on another host; start a server there with `dca server`, or use `cams run`"
                 )
-            campaign = stack.enter_context(campaign_of(level, levels, map_file, seed, limit))
-            mind = mind.configure(body, server=campaign.server.address)
+            to_play = _maps(game, level, levels, map_file, seed, limit)
+            session = stack.enter_context(game.host(first := next(to_play), Hosting()))
+            referee = Referee(session, first, to_play)
         compile_once()
-        live = stack.enter_context(cams.launch(mind, strict=True))
+        match, state = stack.enter_context(Match(session, patience=math.inf)), PlayState(game, body, referee)
+        live = match.seat(mind, state, processes=True, lossless=False).live
+        assert isinstance(live, cams.Launched)
         if live.name != mind.name and any(node.keep for node in mind.nodes.values()):
             print(
                 f"{mind.name} is already running, so this is {live.name}, and keeps nothing that it learns."
@@ -90,21 +113,15 @@ def play(
 
             address = stack.enter_context(Console(live.name)).address
             print(f"Console: {address}", flush=True)
-        watch(live, campaign, duration, address)
+        watch(match, live, state, duration or math.inf, address)
 
 
-def campaign_of(
-    level: int | None, levels: str | None, map_file: str | None, seed: int, limit: float | None
-) -> "Campaign":
-    import itertools
-    import math
-
-    from dca_nodes.games.quake2.campaign import Campaign, ladder_courses, map_course
-    from dca_nodes.games.quake2.levels import LEVEL_COUNT, parse_levels
-
-    if map_file is not None:
-        return Campaign(itertools.repeat(map_course(map_file, limit or math.inf)))
-    if levels is not None:
-        return Campaign(ladder_courses(parse_levels(levels), seed, limit))
-    (first,) = parse_levels(str(1 if level is None else level))
-    return Campaign(ladder_courses(range(first, LEVEL_COUNT + 1), seed, limit))
+def _maps(
+    game: "Game", level: int | None, levels: str | None, map_file: str | None, seed: int, limit: float | None
+) -> "Iterator[Map]":
+    if map_file is not None or (level is None and levels is None and not game.levels):
+        source = game.arenas[0] if map_file is None else map_file
+        return itertools.repeat(game.read_map(source).within(limit or math.inf))
+    numbers = game.parse_levels(levels if levels is not None else str(1 if level is None else level))
+    numbers = numbers if levels is not None else list(range(numbers[0], game.levels + 1))
+    return (game.ladder_map(number, seed).within(limit) for number in numbers)

@@ -39,12 +39,12 @@ def report(
     from rich.progress import track
 
     from dca_nodes.evaluation.report import compare, find_traces, read_attempt, write_report
-    from dca_nodes.games.quake2.campaign import map_course
+    from dca_nodes.games.registry import find_game
 
     page = out if out.suffix.lower() in (".html", ".htm") else out / "report.html"
     if page.parent.is_file():
         raise BadInput(f"--out {out} is no page or folder; give a name that ends in .html")
-    courses = [map_course(source) for source in maps or ()]
+    given = [find_game().read_map(source) for source in maps or ()]
     yardsticks = {path.resolve() for path in find_traces(reference or ())}
     console = Console(stderr=True)
     files = find_traces([*traces, *(reference or ())])
@@ -53,7 +53,7 @@ def report(
         for path in track(files, "reading", console=console, transient=True, disable=not console.is_terminal)
     ]
     comparison = compare(attempts, {it.player for it in attempts if it.source.resolve() in yardsticks}, seed)
-    written = write_report(comparison, page, courses)
+    written = write_report(comparison, page, given)
     (_print_json if as_json else _print_tables)(comparison, written)
 
 

@@ -22,30 +22,31 @@ def server(
     bind: Annotated[
         str, typer.Option(help="The address to listen on; 0.0.0.0 for all, or :: with IPv6.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="0 takes any free one.")] = 27910,
+    port: Annotated[
+        int | None, typer.Option(help="0 takes any free one. Default: 27910 for Quake II.")
+    ] = None,
     password: Password = "",
+    game_name: Annotated[str | None, typer.Option("--game", metavar="NAME", help="Default: quake2.")] = None,
 ) -> None:
-    """Run a Quake II server in real time, for societies on other machines or for the game's own client.
+    """Run a game server in real time, for societies on other machines or for the game's own client.
 
     Example: dca server --map courtyard --players 4 --bind 0.0.0.0
     """
-    from dca_nodes.games.quake2.campaign import ladder_course, map_course
-    from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
+    from dca_nodes.games.api import Ability, Hosting
+    from dca_nodes.games.registry import find_game
 
     if level is not None and map_file is not None:
         raise BadInput("--level and --map each say what to play; give one of them")
-    course = ladder_course(1 if level is None else level, seed) if map_file is None else map_course(map_file)
-    with Server(
-        lockstep=False,
-        deathmatch=course.deathmatch or players > 1,
-        players=players,
-        dmflags=FORCE_RESPAWN,
-        bind=bind,
-        port=port,
-        password=password,
-    ) as game:
-        game.load(course.name, course.bsp)
-        print(f"Serving {course.title} at {game.address}. Ctrl-C stops it.", flush=True)
+    game = find_game() if game_name is None else find_game(game_name)
+    game.require(Ability.HOST, "start the game's own")
+    if map_file is None and (game.levels or level is not None):
+        played = game.ladder_map(1 if level is None else level, seed)
+    else:
+        played = game.read_map(game.arenas[0] if map_file is None else map_file)
+    with game.host(
+        played, Hosting(False, players, bind, game.port if port is None else port, password)
+    ) as session:
+        print(f"Serving {played.title} at {session.address}. Ctrl-C stops it.", flush=True)
         while True:
-            game.check()
+            session.check()
             time.sleep(0.5)

@@ -14,9 +14,9 @@ def setup() -> None:
 
     Example: dca setup
     """
-    from dca_nodes.games.quake2.install import find_server
+    from dca_nodes.games.registry import find_game
 
-    print(f"The Quake II server is {find_server()}", flush=True)
+    print(f"The Quake II server is {find_game().install()}", flush=True)
     _compile()
     print("The numeric code is compiled")
 
@@ -30,13 +30,12 @@ def compile_once() -> None:
 
 
 def _compile() -> None:
-    from dca_nodes.games.quake2.percept import Perception
-    from dca_nodes.games.quake2.surveyor import Surveyor
+    from dca_nodes.games.registry import find_game
     from dca_nodes.nodes.falcon.behaviour import BehaviourSelector
     from dca_nodes.nodes.planner import Planner
 
-    for agent in Perception, Surveyor, Planner, BehaviourSelector:
-        agent.prepare()
+    for owner in find_game(), Planner, BehaviourSelector:
+        owner.prepare()
     with suppress(OSError):
         _receipt().touch()
 

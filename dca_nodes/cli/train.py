@@ -6,21 +6,20 @@ import os
 import re
 import statistics
 import sys
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dca_nodes.cli.options import Jobs, Json, seconds
+from dca_nodes.cli.options import Jobs, Json, new_folder, seconds
 from dca_nodes.cli.progress import progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, missing_extra
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.traces import Trace
-    from dca_nodes.evaluation.training.folder import Progress
+    from dca_nodes.games.traces import Trace
+    from dca_nodes.training.folder import Progress
 
 MAX_HIDDEN = 100
 HELD_OUT_SHARE = 0.1
@@ -77,27 +76,25 @@ def bpnn(
     if not traces and not dagger:
         raise BadInput("there is nothing to learn from; give traces, or --dagger 3 for the planner's lessons")
     _need_torch()
-    from dca_nodes.evaluation.training import recorded
-    from dca_nodes.evaluation.training.dagger import Syllabus
-    from dca_nodes.evaluation.training.ring_run import train_ring
-    from dca_nodes.games.quake2.campaign import map_course
-    from dca_nodes.games.quake2.install import find_server
-    from dca_nodes.games.quake2.levels import parse_levels
+    from dca_nodes.games.registry import find_game
     from dca_nodes.learning.bpnn import Examples
+    from dca_nodes.training import recorded
+    from dca_nodes.training.dagger import Syllabus
+    from dca_nodes.training.ring_run import train_ring
 
-    syllabus = Syllabus()
+    game, syllabus = find_game(), Syllabus()
     if dagger:
-        syllabus = Syllabus(dagger, tuple(parse_levels(levels)), limit)
-        find_server()
+        syllabus = Syllabus(dagger, tuple(game.parse_levels(levels)), limit)
+        game.install()
         compile_once()
-    given = [map_course(source).bsp for source in maps or ()]
+    given = [game.read_map(source) for source in maps or ()]
 
     def examples_of(path: Path, trace: "Trace") -> Examples:
         if (played := recorded.find_map(trace.header, given)) is None:
             print(f"{path}: its map is unknown, so no walls are sensed; name it with --map", file=sys.stderr)
         return recorded.ring_examples(trace, played)
 
-    out = _folder(out, "bpnn")
+    out = (out or new_folder("train-bpnn")).expanduser()
     with progress_bar(out) as progress:
         training, tests = _gather(traces or [], held_out or [], examples_of, progress)
         report = train_ring(
@@ -149,11 +146,11 @@ def bpnn_paper(
             raise BadInput(f"--{option} cannot be {value}; give a number up to {most}, and a rate above 0")
     sizes = _sizes(hidden)
     _need_torch()
-    from dca_nodes.evaluation.training.paper_run import train_paper
-    from dca_nodes.evaluation.training.recorded import paper_examples
     from dca_nodes.learning.bpnn.backpropagation import Rule
+    from dca_nodes.training.paper_run import train_paper
+    from dca_nodes.training.recorded import paper_examples
 
-    out = _folder(out, "bpnn-paper")
+    out = (out or new_folder("train-bpnn-paper")).expanduser()
     with progress_bar(out) as progress:
         training, tests = _gather(traces, held_out or [], lambda _, trace: paper_examples(trace), progress)
         report = train_paper(
@@ -203,14 +200,6 @@ def _sizes(text: str) -> list[int]:
     return list(dict.fromkeys(sizes))
 
 
-def _folder(out: Path | None, network: str) -> Path:
-    return (
-        out.expanduser()
-        if out
-        else Path("results", f"train-{network}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
-    )
-
-
 def _gather(
     traces: Sequence[Path],
     held_out: Sequence[Path],
@@ -219,7 +208,7 @@ def _gather(
 ) -> tuple[list[Any], list[Any]]:
     """The arrays of examples to train on, and those to test on, trace by trace."""
     from dca_nodes.evaluation.traces import find_traces
-    from dca_nodes.evaluation.training.recorded import read_traces
+    from dca_nodes.training.recorded import read_traces
 
     tested = find_traces(held_out)
     apart = {path.resolve() for path in tested}

@@ -1,21 +1,30 @@
 """dca trial"""
 
 import os
-import time
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import cams
-from dca_nodes.cli.options import Demos, Jobs, Json, Limit, Scheduler, Seed, SocietyName
+from dca_nodes.cli.options import (
+    DemoFolder,
+    GameName,
+    Jobs,
+    Json,
+    Limit,
+    Scheduler,
+    Seed,
+    SocietyName,
+    load_players,
+    new_folder,
+)
 from dca_nodes.cli.progress import progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.trials import Ledger
+    from dca_nodes.evaluation.trials import ResultsFolder
 
 
 def trial(
@@ -38,7 +47,8 @@ def trial(
     ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    demos: Demos = None,
+    demos: DemoFolder = None,
+    game_name: GameName = None,
     as_json: Json = False,
 ) -> None:
     """Let a society find the CD in level after level, in lockstep, and keep results and traces.
@@ -47,67 +57,65 @@ def trial(
     """
     import msgspec
 
-    from dca_nodes.evaluation.roles import body_of, recording
-    from dca_nodes.evaluation.trials import Job, Ledger
-    from dca_nodes.games.quake2.campaign import Course, map_course
-    from dca_nodes.games.quake2.levels import parse_levels
+    from dca_nodes.evaluation.trials import Job, ResultsFolder
+    from dca_nodes.games.api import Ability, Map
+    from dca_nodes.match.observers import Demos
 
-    mind = recording(cams.load_society(society), demos)
-    body_of(mind)
-    courses: list[int | Course] = (
-        [] if maps and levels is None else [*parse_levels("all" if levels is None else levels)]
+    game, (mind,) = load_players([society], game_name)
+    game.require(Ability.LOCKSTEP, "a trial needs that, so choose another --game")
+    mind = Demos(game, demos).prepare(mind)
+    played: list[int | Map] = (
+        [] if maps and levels is None else [*game.parse_levels("all" if levels is None else levels)]
     )
-    courses += [map_course(source, limit) for source in maps or ()]
+    played += [game.read_map(source).within(limit) for source in maps or ()]
     kept = str(memory.expanduser().absolute()) if memory else ""
-    work = [Job(mind, course, seed, limit, processes, kept) for course in courses]
+    work = [Job(mind, level, seed, limit, processes, kept) for level in played]
     if len({job.label for job in work}) < len(work):
         raise BadInput("two of the maps have the same name, which names their results; rename one")
-    ledger = Ledger(
-        out or Path("results", f"{mind.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"), work
-    )
-    play_jobs(ledger, jobs, scheduler, ledger.folder)
+    folder = ResultsFolder(out or new_folder(mind.name), work)
+    play_jobs(folder, jobs, scheduler, folder.path)
 
-    results = ledger.results()
+    results = folder.results()
     if as_json:
-        print(msgspec.json.encode(msgspec.to_builtins(results) | {"out": str(ledger.folder)}).decode())
+        print(msgspec.json.encode(msgspec.to_builtins(results) | {"out": str(folder.path)}).decode())
     else:
-        _print_table(ledger)
-    check_played(ledger, ledger.folder)
+        _print_table(folder, game.rate)
+    check_played(folder, folder.path)
 
 
-def play_jobs(ledger: "Ledger", workers: int | None, scheduler: str | None, out: Path) -> None:
-    """Play what the ledger lacks. `out` is the folder with which the user would resume."""
+def play_jobs(folder: "ResultsFolder", workers: int | None, scheduler: str | None, out: Path) -> None:
+    """Play what the folder lacks. `out` is the folder with which the user would resume."""
     from dca_nodes.evaluation.trials import on_cluster, on_this_machine
-    from dca_nodes.games.quake2.install import find_server
+    from dca_nodes.games.registry import game_of
 
-    if not (to_do := ledger.to_do()):
+    if not (to_do := folder.to_do()):
         return
     if not scheduler:
-        find_server()
+        game_of(to_do[0].society).install()
         compile_once()
     # A lockstep server sleeps through much of each frame, so a core has room for more than one.
     workers = workers or len(os.sched_getaffinity(0)) * (1 if to_do[0].processes else 2)
     ends = on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)
-    total = len(ledger.jobs)
+    total = len(folder.jobs)
     with progress_bar(out, lines=total) as show, closing(ends):
         for played, done in enumerate(ends, total - len(to_do) + 1):
-            ledger.enter(done)
+            folder.add(done)
             show(f"level {done.result.level}: {done.result.verdict}; played", played, total)
 
 
-def check_played(ledger: "Ledger", out: Path) -> None:
-    if failed := [result for result in ledger.results().levels if result.error]:
+def check_played(folder: "ResultsFolder", out: Path) -> None:
+    if failed := [result for result in folder.results().levels if result.error]:
         raise Failure(
-            f"{len(failed)} of {len(ledger.jobs)} levels could not be played; repeat the command with --out"
+            f"{len(failed)} of {len(folder.jobs)} levels could not be played; repeat the command with --out"
             f" {out} to try them again. Level {failed[0].level}: {failed[0].error}"
         )
 
 
-def _print_table(ledger: "Ledger") -> None:
-    results = ledger.results()
+def _print_table(folder: "ResultsFolder", rate: float) -> None:
+    results = folder.results()
     print(f"{'level':>12}  {'result':<12}{'game s':>8}{'health':>8}{'wall s':>8}")
     for it in results.levels:
-        print(f"{it.level:>12}  {it.verdict:<12}{it.frames / 10:>8.1f}{it.health:>8}{it.wall_seconds:>8.1f}")
-    print(
-        f"{results.society} completed {results.completed} of {len(results.levels)}. Traces: {ledger.folder}"
-    )
+        print(
+            f"{it.level:>12}  {it.verdict:<12}{it.frames / rate:>8.1f}{it.health:>8}{it.wall_seconds:>8.1f}"
+        )
+    print(f"{results.society} completed {results.completed} of {len(results.levels)}. Traces: {folder.path}")

@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dca_nodes.console.seat import Seat
+from dca_nodes.console.seat import PlayerRoom
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 HEADERS = {
@@ -26,7 +26,7 @@ HEADERS = {
 class Grant(NamedTuple):
     """A participant's token gives one seat. The organiser's has none, and gives all else."""
 
-    seat: Seat | None = None
+    seat: PlayerRoom | None = None
 
 
 class Tokens:

@@ -12,10 +12,10 @@ from dca_nodes.console.botprize import Contest, Ratings, read_ratings
 from dca_nodes.console.live import LiveRoom
 from dca_nodes.console.replay import Replay, ReplayRoom, read_recording, read_trace
 from dca_nodes.console.rooms import Bulletin, Room
-from dca_nodes.console.seat import Seat, checked_name
+from dca_nodes.console.seat import PlayerRoom, checked_name
 from dca_nodes.console.trial import Trial, folder_name
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.levels import ARENAS, parse_levels
+from dca_nodes.games.registry import find_game
 
 MAX_OPEN_FILES = 100
 LOBBY_SECONDS = 1.0
@@ -26,7 +26,11 @@ class Hub:
     """`link_to` makes a participant's address for a seat. With `only`, other societies are not offered."""
 
     def __init__(
-        self, link_to: Callable[[Seat], str], out: Path, maps: Sequence[Path] = (), only: str | None = None
+        self,
+        link_to: Callable[[PlayerRoom], str],
+        out: Path,
+        maps: Sequence[Path] = (),
+        only: str | None = None,
     ) -> None:
         self.lobby = Bulletin()
         self._link_to = link_to
@@ -35,12 +39,12 @@ class Hub:
         self._replays: dict[str, Replay] = {}
         self._trials: list[Trial] = []
         self._contests: list[Contest] = []
-        self._links: dict[Seat, str] = {}
+        self._links: dict[PlayerRoom, str] = {}
         self._lock = threading.RLock()
         self._closed = threading.Event()
         agents = sorted(entry_points(group="cams.agents").names)
         bots = sorted(name for name in cams.shipped_societies() if name != "human")
-        self.lobby.post(choices={"agents": agents, "bots": bots, "arenas": list(ARENAS)})
+        self.lobby.post(choices={"agents": agents, "bots": bots, "arenas": find_game().arenas})
         self._post_lobby()
         threading.Thread(target=self._keep_lobby, daemon=True).start()
 
@@ -51,7 +55,7 @@ class Hub:
         for part in parts:
             part.close()
 
-    def link(self, seat: Seat) -> str:
+    def link(self, seat: PlayerRoom) -> str:
         with self._lock:
             if seat not in self._links:
                 self._links[seat] = self._link_to(seat)
@@ -107,7 +111,7 @@ class Hub:
                         f"{earlier.participant} has a trial already; use its link, or another name"
                     )
                 self._trials.remove(earlier)
-            trial = Trial(participant, parse_levels(levels), seed, folder.parent)
+            trial = Trial(participant, levels, seed, folder.parent)
             self._trials.append(trial)
         self._post_lobby()
         return self.link(trial.seat)

@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import cams
+from dca_nodes.console.display import MIND, SHOWN, Display
 from dca_nodes.console.networks import Network, network_of
-from dca_nodes.console.onlooker import GAME, MIND, Onlooker
 from dca_nodes.console.rooms import Page, Room, Said
-from dca_nodes.console.seat import Phase, Seat
+from dca_nodes.console.seat import Phase, PlayerRoom
 from dca_nodes.console.steering import Roles
+from dca_nodes.console.topics import Curve
 from dca_nodes.errors import BadInput
+from dca_nodes.games.registry import game_of
 from dca_nodes.messages import Proposal
 from dca_nodes.nodes.human import Chair
 from dca_nodes.problems import problems_of
@@ -29,7 +31,7 @@ class LiveRoom(Room):
     def __init__(self, client: cams.Client) -> None:
         super().__init__()
         self.client = client
-        self.guest_seat = Seat()
+        self.guest_seat = PlayerRoom()
         self._wanted: dict[str, list[type[cams.Message]]] = {}
         self._lineup: object = None
         self._guest_may_play = False
@@ -81,8 +83,9 @@ class LiveRoom(Room):
         if (
             lineup := [(it.name, it.agent, it.host, it.state, it.pid) for it in status.nodes]
         ) != self._lineup:
-            self._roles = Roles.of(self.client)
-            self._wanted = self._worth_watching((*GAME, *MIND, Chair))
+            self._roles = Roles.of(self.client.society(), self.client.interfaces())
+            self._game = game_of(self._roles.society, self._roles.senders)
+            self._wanted = self._worth_watching((*self._game.spectator().types, *SHOWN, *MIND, Chair))
             self._lineup, self._without_network = lineup, set()
         society, humans = self._roles.society, self._roles.senders(Chair)
         here = [name for name in humans if society.host_of(name) == society.home]
@@ -101,7 +104,7 @@ class LiveRoom(Room):
     def _worth_watching(self, types: Iterable[type[cams.Message]]) -> dict[str, list[type[cams.Message]]]:
         """Every decider, and for each other type its first sender, since memory repeats the events."""
         wanted: dict[str, list[type[cams.Message]]] = {}
-        for each in types:
+        for each in dict.fromkeys(types):
             for node in self._roles.senders(each)[: None if each is Proposal else 1]:
                 wanted.setdefault(node, []).append(each)
         return wanted
@@ -118,17 +121,16 @@ class LiveRoom(Room):
         return found
 
     def _watch(self) -> None:
-        onlooker = Onlooker()
+        curve = Curve()
         while self.client.running and not self._closed.wait(POLL_SECONDS / 5):
             if wanted := self._wanted:
+                spectator, display = self._game.spectator(), Display(self._game, curve)
                 with suppress(cams.CamsError), self.client.tap(wanted, lossless=False) as tap:
                     while wanted == self._wanted and not (tap.has_ended or self._closed.is_set()):
-                        self._pass_on(tap.receive(POLL_SECONDS), onlooker)
+                        self._pass_on(spectator.annotate(tap.receive(POLL_SECONDS)), display)
 
-    def _pass_on(self, batch: list[cams.Seen], onlooker: Onlooker) -> None:
-        for seen in batch:
-            if isinstance(seen.message, Chair):
-                self.guest_seat.chair = seen.message
-        if topics := onlooker.take(batch):
+    def _pass_on(self, batch: list[cams.Seen], display: Display) -> None:
+        self.guest_seat.find_chair(batch)
+        if topics := display.take(batch):
             self.bulletin.post(**topics)
             self.guest_seat.show(self.bulletin.topics if self._guest_may_play else {"frame": None})

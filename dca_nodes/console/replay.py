@@ -1,6 +1,5 @@
 """Recordings and traces, as the topics that a live society would have given at each frame."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,16 +8,16 @@ from typing import NamedTuple
 import msgspec
 
 import cams
+from dca_nodes.console.display import MIND, SHOWN, Display
 from dca_nodes.console.networks import network_of
-from dca_nodes.console.onlooker import GAME, MIND, Onlooker
 from dca_nodes.console.rooms import Page, Room, Said, Seek, Topics, encoded
-from dca_nodes.console.topics import Figure, Frame, Mind, Place, place_of
+from dca_nodes.console.steering import Roles
+from dca_nodes.console.topics import Mind, Place, ScreenFrame, place_of
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation import traces
-from dca_nodes.games.quake2.catalogue import WEAPONS
-from dca_nodes.games.quake2.levels import ladder_level
-from dca_nodes.games.quake2.mapstore import MapStore
-from dca_nodes.games.quake2.protocol import map_checksum
+from dca_nodes.games.api import Game
+from dca_nodes.games.registry import game_named, game_of
+from dca_nodes.games.traces import Header
 from dca_nodes.messages import Action, Proposal
 
 MAX_FRAMES = 108_000
@@ -54,12 +53,12 @@ class _Reel:
         self._frames: list[Topics] = []
         self._current = encoded({"mind": None})
         self._track: list[tuple[int, int, int]] = []
-        self._period = 0.1
+        self._period = 0.0
         self.lines: list[str] = []
 
     def add(self, topics: dict[str, object]) -> None:
         self._current = self._current | encoded(topics)
-        if isinstance(frame := topics.get("frame"), Frame):
+        if isinstance(frame := topics.get("frame"), ScreenFrame):
             if len(self._frames) == MAX_FRAMES:
                 raise BadInput(f"{self._path} has over {MAX_FRAMES:,} frames; record shorter stretches")
             self._frames.append(self._current | encoded({"position": len(self._frames)}))
@@ -81,23 +80,23 @@ def _clock(seconds: float) -> str:
 
 
 def read_recording(path: Path) -> Replay:
-    recording, onlooker, reel = cams.Recording(path), Onlooker(), _Reel(path)
-    sent: Counter[str] = Counter()
-    for seen in _messages(recording, sent):
-        reel.add(onlooker.take([seen]))
-    deciders = [
-        node
-        for node, interface in recording.interfaces.items()
-        if any(Proposal.__name__ in port.lineage for port in interface.outputs)
-    ]
+    recording, reel, sent = cams.Recording(path), _Reel(path), Counter[str]()
+    roles = Roles.of(recording.society, recording.interfaces)
+    game = game_of(recording.society, roles.senders)
+    spectator, display = game.spectator(), Display(game)
+    for seen in _messages(recording, (*spectator.types, *SHOWN, *MIND), sent):
+        reel.add(display.take(spectator.annotate([seen])))
+    deciders = roles.senders(Proposal)
     networks = {node: it for node in deciders if (it := network_of(recording.first_state(node)[0]))}
-    status = _status(recording.society, sent, onlooker.curve.seconds)
+    status = _status(recording.society, sent, display.curve.seconds)
     return reel.replay(f"A recording of {recording.society.name}", status=status, networks=networks)
 
 
-def _messages(recording: cams.Recording, sent: Counter[str]) -> Iterator[cams.Seen]:
+def _messages(
+    recording: cams.Recording, types: Iterable[type[cams.Message]], sent: Counter[str]
+) -> Iterator[cams.Seen]:
     """Those that pages show. `sent` counts each node's packets."""
-    decoders = {each.__name__: msgspec.msgpack.Decoder(each) for each in (*GAME, *MIND)}
+    decoders = {each.__name__: msgspec.msgpack.Decoder(each) for each in types}
     first_senders: dict[str, str] = {}
     packet = None
     for entry in recording:
@@ -136,30 +135,22 @@ def _status(society: cams.Society, sent: Counter[str], seconds: float) -> dict[s
 
 def read_trace(path: Path, maps: Sequence[Path] = ()) -> Replay:
     trace, reel = traces.read_trace(path), _Reel(path)
-    header = trace.header
-    reel.add({"place": _place(header, maps)})
-    weapons = tuple(weapon.name for weapon in WEAPONS)
+    header, game = trace.header, game_named(trace.header.game)
+    reel.add({"place": _place(game, header, maps)})
+    weapons = tuple(weapon.name for weapon in game.weapons)
     for it in trace.frames:
-        frame = Frame(0, it.time, 0.1, it.player, _figures(it.objects), it.movers, weapons)
+        frame = ScreenFrame(0, it.time, 1 / header.rate, it.player, it.objects, it.movers, weapons)
         reel.add({"frame": frame, "mind": Mind(it.action or Action())})
     reel.lines += [f"{_clock(touch.time)} game: Touched {touch.feature}" for touch in trace.touches]
     if end := trace.end:
-        reel.lines.append(f"{_clock(end.frames / 10)} game: {end.verdict}, with {end.health} health")
+        reel.lines.append(f"{_clock(end.frames / header.rate)} game: {end.verdict}, with {end.health} health")
     return reel.replay(f"A trace of {header.player.name} ({header.player.kind})")
 
 
-def _figures(objects: Iterable[traces.Object]) -> list[Figure]:
-    return [Figure(it.id, it.kind, it.name, it.position, it.yaw, it.seen) for it in objects]
-
-
-def _place(header: traces.Header, maps: Sequence[Path]) -> object:
-    """A trace holds no map. A ladder level is generated again, and any other is looked for by checksum."""
-    if match := re.fullmatch(r"quake2-([0-9a-f]{8})", header.map_id):
-        checksum = int.from_bytes(bytes.fromhex(match[1]), signed=True)
-        if header.level is not None and header.seed is not None:
-            level = ladder_level(header.level, header.seed)
-            if map_checksum(bsp := level.bsp()) == checksum:
-                return place_of(f"Level {header.level}: {level.title}", bsp)
-        if found := MapStore(maps).find(f"maps/{header.map}.bsp", checksum):
-            return place_of(header.map, found)
+def _place(game: Game, header: Header, folders: Sequence[Path]) -> object:
+    """A trace holds no map. One of the game's own is generated again, and any other is looked for."""
+    if played := game.find_map(header.map_id, header.map, header.level, header.seed):
+        return place_of(game, played.title, played.data)
+    if data := game.search_map(header.map_id, header.map, folders):
+        return place_of(game, header.map, data)
     return Place(header.map, problem="This map is not here. Give its folder or pak to dca console --maps.")

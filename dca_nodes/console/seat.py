@@ -2,18 +2,20 @@
 
 import socket
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
 
 import cams
-from dca_nodes.console.onlooker import GAME, Onlooker
+from dca_nodes.console.display import SHOWN, Display
 from dca_nodes.console.rooms import Page, Press, Room, Said
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.roles import senders
-from dca_nodes.messages import Action
+from dca_nodes.games.api import Game
+from dca_nodes.match.loop import Match
+from dca_nodes.match.seat import Observer, Seat
+from dca_nodes.match.societies import in_game, without_past
 from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Chair, Keys
 
 MAX_NAME_LENGTH = 40
@@ -45,7 +47,7 @@ def checked_name(name: str) -> str:
     return name
 
 
-class Seat(Room):
+class PlayerRoom(Room):
     """`on_said` gets whatever a page says besides its keys, and None when the last page has left."""
 
     def __init__(self, on_said: Callable[[Said | None], None] | None = None) -> None:
@@ -64,6 +66,9 @@ class Seat(Room):
 
     def show(self, topics: Mapping[str, object]) -> None:
         self.bulletin.post(**{name: topics[name] for name in ("place", "frame") if name in topics})
+
+    def find_chair(self, batch: Sequence[cams.Seen]) -> None:
+        self.chair = next((it.message for it in batch[::-1] if isinstance(it.message, Chair)), self.chair)
 
     def enter(self, page: Page) -> None:
         self.scripted |= page.scripted
@@ -99,32 +104,29 @@ class Seat(Room):
                 sender.sendto(datagram, socket.MSG_DONTWAIT, chair.path)
 
 
-class Sitting:
-    """The society `human`, playing for one seat."""
+class Participant(Observer):
+    """Seats the society `human` in a match, for the pages of one room.
 
-    def __init__(self, seat: Seat, live: cams.Live) -> None:
-        self._seat = seat
-        self._tap = live.tap(senders(live.society, *GAME, Action, Chair))
-        self._onlooker = Onlooker()
+    It runs in this process, where `cams swap` cannot put a bot in it.
+    """
 
-    def receive(self, timeout: float = 0.0, *, shown: bool = True) -> list[cams.Seen]:
-        batch = self._tap.receive(timeout)
-        for seen in batch:
-            if isinstance(seen.message, Chair):
-                self._seat.chair = seen.message
-        topics = self._onlooker.take(batch)
-        if shown:
-            self._seat.show(topics)
-        return batch
+    types = (*SHOWN, Chair)
 
+    def __init__(self, room: PlayerRoom, game: Game, *, is_shown: bool = True) -> None:
+        self.is_shown = is_shown
+        self._room, self._game, self._display = room, game, Display(game)
 
-@contextmanager
-def sitting(seat: Seat, server: str, name: str) -> Iterator[Sitting]:
-    """Join a Quake II server. The society runs in this process, where `cams swap` cannot put a bot in it."""
-    society = cams.load_society("human").configure("body", server=server, name=name)
-    with cams.Runner(society.configure("memory", file=":memory:")) as live:
-        try:
-            yield Sitting(seat, live)
-        finally:
-            seat.chair = None
-            seat.bulletin.post(frame=None)
+    def join(self, match: Match, name: str, *observers: Observer) -> Seat:
+        match.callback(self._leave)
+        society = without_past(in_game(cams.load_society("human"), self._game))
+        return match.seat(society.configure("body", name=name), self, *observers)
+
+    def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
+        self._room.find_chair(batch)
+        topics = self._display.take(batch)
+        if self.is_shown:
+            self._room.show(topics)
+
+    def _leave(self) -> None:
+        self._room.chair = None
+        self._room.bulletin.post(frame=None)

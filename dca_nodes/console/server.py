@@ -14,7 +14,7 @@ import uvicorn
 from dca_nodes.console.access import Gate, Grant, Tokens
 from dca_nodes.console.app import make_app
 from dca_nodes.console.hub import Hub
-from dca_nodes.console.seat import Seat
+from dca_nodes.console.seat import PlayerRoom
 from dca_nodes.errors import BadInput
 from dca_nodes.games.address import Address, bare_host
 
@@ -78,7 +78,7 @@ class Console:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def _invitation(self, seat: Seat) -> str:
+    def _invitation(self, seat: PlayerRoom) -> str:
         return self._link(self._hosts[0], Grant(seat))
 
     def _link(self, host: str, grant: Grant) -> str:

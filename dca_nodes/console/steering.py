@@ -1,6 +1,7 @@
 """The changes that a page may ask of a running society. Each is a call of the command line's own client."""
 
-from typing import NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -20,15 +21,11 @@ class Roles(NamedTuple):
     outputs: dict[str, set[str]]
 
     @classmethod
-    def of(cls, client: cams.Client) -> Self:
-        society, interfaces = client.society(), client.interfaces()
+    def of(cls, society: cams.Society, interfaces: Mapping[str, Any]) -> Self:
+        started = (node for node in society.nodes if node in interfaces)
         return cls(
             society,
-            {
-                node: {name for port in interfaces[node].outputs for name in port.lineage}
-                for node in society.nodes
-                if node in interfaces
-            },
+            {it: {name for port in interfaces[it].outputs for name in port.lineage} for it in started},
         )
 
     def senders(self, message_type: type[cams.Message]) -> list[str]:
@@ -38,7 +35,7 @@ class Roles(NamedTuple):
 class Order(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
     def carry_out(self, client: cams.Client) -> None:
         """Call the client's method of the same name, with the fields in order."""
-        getattr(client, type(self).__name__.lower())(*msgspec.structs.astuple(self))
+        getattr(client, str(self.__struct_config__.tag))(*msgspec.structs.astuple(self))
 
 
 class Swap(Order, frozen=True):
@@ -46,7 +43,7 @@ class Swap(Order, frozen=True):
     agent: str | None = None
 
 
-class Move(Order, frozen=True):
+class MoveNode(Order, frozen=True, tag="move"):
     node: str
     host: str
 
@@ -87,7 +84,7 @@ class TakeOver(Order, frozen=True):
     """Put a human node in the deciders' place. They are paused, so they keep what they have learned."""
 
     def carry_out(self, client: cams.Client) -> None:
-        roles = Roles.of(client)
+        roles = Roles.of(client.society(), client.interfaces())
         society = roles.society
         if humans := roles.senders(Chair):
             raise BadInput(f"the node {humans[0]} takes a person's keys already; play, or hand back first")
@@ -104,7 +101,7 @@ class TakeOver(Order, frozen=True):
 
 class HandBack(Order, frozen=True):
     def carry_out(self, client: cams.Client) -> None:
-        roles = Roles.of(client)
+        roles = Roles.of(client.society(), client.interfaces())
         society = roles.society
         for human in roles.senders(Chair):
             if relieved := society.nodes[human].config.get("relieves"):
@@ -114,4 +111,6 @@ class HandBack(Order, frozen=True):
         raise BadInput("nobody has taken over; to replace a human node, swap it for another agent")
 
 
-AnyOrder = Swap | Move | Pause | Resume | Restart | Link | Unlink | Priority | Deadline | TakeOver | HandBack
+AnyOrder = (
+    Swap | MoveNode | Pause | Resume | Restart | Link | Unlink | Priority | Deadline | TakeOver | HandBack
+)

@@ -1,12 +1,13 @@
 """What pages are shown of a game."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import msgspec
 
-from dca_nodes.console.mesh import Mesh, mesh_of
 from dca_nodes.errors import BadInput
-from dca_nodes.messages import Action, Kind, Mover, Player, Proposal, Sighting, Vector
+from dca_nodes.games.api import Ability, Flash, Game, Mesh, Object
+from dca_nodes.messages import Action, Mover, Player, Proposal, Sighting, Vector
 
 MAX_CURVE_STEPS = 120
 
@@ -21,34 +22,13 @@ class Place(msgspec.Struct, frozen=True):
 
 
 @lru_cache(maxsize=4)
-def place_of(title: str, bsp: bytes) -> msgspec.Raw:
+def place_of(game: Game, title: str, data: bytes) -> msgspec.Raw:
+    place = Place(title, problem="This game does not give the level's geometry.")
     try:
-        place = Place(title, mesh_of(bsp))
+        place = Place(title, game.mesh(data)) if Ability.DRAW in game.abilities else place
     except BadInput as error:
         place = Place(title, problem=str(error))
     return msgspec.Raw(msgspec.json.encode(place))
-
-
-class Figure(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Something to draw, which a wall may hide."""
-
-    id: int
-    kind: Kind
-    name: str
-    position: Vector
-    yaw: float
-    seen: bool = False
-    label: str = ""
-    """A player's name."""
-    crouched: bool = False
-
-
-class Flash(msgspec.Struct, frozen=True):
-    """A passing effect: "blood", "sparks", "explosion", "shot", or a "beam" that has an end."""
-
-    kind: str
-    position: Vector
-    end: Vector | None = None
 
 
 class Notice(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -59,18 +39,19 @@ class Notice(msgspec.Struct, frozen=True, omit_defaults=True):
     position: Vector | None = None
 
 
-class Frame(msgspec.Struct, frozen=True):
+class ScreenFrame(msgspec.Struct, frozen=True):
     """The topic `frame`: what the game would put on this player's screen, and nothing of any mind."""
 
     episode: int
     time: float
     period: float
     me: Player
-    figures: list[Figure]
+    figures: Sequence[Object]
+    """All that there is to draw. A wall may hide some."""
     movers: tuple[Mover, ...]
     weapons: tuple[str, ...] = ()
     """The name of the weapon in each slot, where it is known."""
-    flashes: list[Flash] = []
+    flashes: Sequence[Flash] = ()
     notices: list[Notice] = []
 
 

@@ -5,26 +5,25 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 import cams
 from dca_nodes.console.rooms import Ready, Said
-from dca_nodes.console.seat import Phase, Seat, Sitting, checked_name, sitting
+from dca_nodes.console.seat import Participant, Phase, PlayerRoom, checked_name
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.traces import Author
-from dca_nodes.evaluation.tracing import Tracer
-from dca_nodes.evaluation.trials.jobs import Done, Job, Result
-from dca_nodes.evaluation.trials.ledger import Ledger
-from dca_nodes.games.quake2.campaign import Course, Outcome, judge, ladder_course
-from dca_nodes.games.quake2.messages import View
-from dca_nodes.games.quake2.server import Server
-from dca_nodes.messages import Action, Percept
-
-POLL_SECONDS = 0.1
+from dca_nodes.evaluation.trials.jobs import Done, Job
+from dca_nodes.evaluation.trials.results import ResultsFolder
+from dca_nodes.games.api import Hosting, Map
+from dca_nodes.games.referee import Outcome
+from dca_nodes.games.registry import find_game
+from dca_nodes.games.traces import Author
+from dca_nodes.match.loop import Match
+from dca_nodes.match.observers import Verdicts
+from dca_nodes.match.tracer import Tracer
+from dca_nodes.messages import Action
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +48,15 @@ def folder_name(name: str) -> str:
 class Trial:
     """Levels that the participant's folder holds already are skipped."""
 
-    def __init__(self, participant: str, levels: Sequence[int], seed: int, out: Path) -> None:
+    def __init__(self, participant: str, levels: str, seed: int, out: Path) -> None:
         self.participant = checked_name(participant)
-        self.seat = Seat(self._hear)
-        self._seed = seed
-        self._jobs = [Job(cams.load_society("human"), level, seed) for level in levels]
-        self._ledger = Ledger(out / folder_name(self.participant), self._jobs)
-        self.folder = self._ledger.folder
+        self.seat = PlayerRoom(self._hear)
+        self._game, self._seed = find_game(), seed
+        self._jobs = [
+            Job(cams.load_society("human"), level, seed) for level in self._game.parse_levels(levels)
+        ]
+        self._results = ResultsFolder(out / folder_name(self.participant), self._jobs)
+        self.folder = self._results.path
         self._phase = Phase("trial", "starting")
         self._ready = threading.Event()
         self._page_left = False
@@ -73,7 +74,7 @@ class Trial:
         return self._phase.step == "done"
 
     def summary(self) -> dict[str, object]:
-        results = self._ledger.results()
+        results = self._results.results()
         return {
             "participant": self.participant,
             "folder": str(self.folder),
@@ -98,64 +99,56 @@ class Trial:
 
     def _run(self) -> None:
         note = ""
-        while not self._closed and (jobs := self._ledger.to_do()):
+        while not self._closed and (jobs := self._results.to_do()):
             level = jobs[0].level
             assert isinstance(level, int)
-            course, total = ladder_course(level, self._seed), len(self._jobs)
-            self.seat.show({"place": place_of(f"Level {level}", course.bsp)})
+            played, total = self._game.ladder_map(level, self._seed), len(self._jobs)
+            self.seat.show({"place": place_of(self._game, f"Level {level}", played.data)})
             number = total - len(jobs) + 1
             self._announce(
-                Phase("trial", "briefing", f"Level {level}", number, total, course.time_limit, note)
+                Phase("trial", "briefing", f"Level {level}", number, total, played.time_limit, note)
             )
             self._ready.wait()
             if self._closed:
                 return
             self._announce(replace(self._phase, step="starting", note=""))
             self._ready.clear()
-            note = self._attempt(level, course)
+            note = self._attempt(level, played)
         self._announce(Phase("trial", "done", note=note))
 
-    def _attempt(self, level: int, course: Course) -> str:
+    def _attempt(self, level: int, played: Map) -> str:
         """Play the level and keep its result. Returns what to tell the participant."""
-        began, tracer = time.monotonic(), Tracer()
+        began = time.monotonic()
         try:
-            with Server(lockstep=False) as server:
-                server.load(course.name, course.bsp)
-                with sitting(self.seat, server.address, "participant") as player:
-                    outcome = self._play(server, player, course, tracer)
+            outcome, tracer = self._play(played)
             author = Author("human", self.participant)
             if self.seat.scripted:
                 author = Author("society", f"scripted browser ({self.participant})")
-            found, seconds = outcome.verdict == "found", round(time.monotonic() - began, 3)
-            result = Result(level, found, outcome.verdict, outcome.frames, outcome.health, seconds)
-            self._ledger.enter(
-                Done(result, tracer.trace(author, course, outcome, level, self._seed).encode())
-            )
+            trace = tracer.traces(author, outcome)[0]
+            if not any(_is_play(frame.action) for frame in trace.frames if frame.action):
+                raise _Abandoned("Nobody was at the controls, so the level starts again.")
+            self._results.add(Done.of(level, outcome, trace, began))
         except _Abandoned as reason:
             return str(reason)
         except (BadInput, Failure, cams.CamsError, OSError) as error:
             log.error("%s's level %d was not kept: %s", self.participant, level, error)
             return "Something went wrong, and that attempt was not kept. Please tell whoever runs the trial."
-        if found:
-            return f"You found the CD in {outcome.frames / 10:.1f} s, with {outcome.health} health."
+        if outcome.verdict == "found":
+            return f"You found the CD in {outcome.seconds:.1f} s, with {outcome.health} health."
         return "You died on that level." if outcome.verdict == "died" else "Time ran out on that level."
 
-    def _play(self, server: Server, player: Sitting, course: Course, tracer: Tracer) -> Outcome:
-        outcome: Outcome | None = None
-        last_tick, played = 0, False
-        while True:
-            if self._closed or self._page_left:
-                raise _Abandoned("The page was closed during the level, so it starts again.")
-            server.check()
-            for seen in player.receive(POLL_SECONDS):
-                if isinstance(seen.message, View):
-                    if outcome:
-                        continue
+    def _play(self, played: Map) -> tuple[Outcome, Tracer]:
+        tracer = Tracer(self._game, played)
+        with self._game.host(played, Hosting()) as session, Match(session) as match:
+            verdicts = Verdicts(session, played)
+            seat = Participant(self.seat, self._game).join(match, "participant", verdicts, tracer)
+
+            def is_over() -> bool:
+                if self._closed or self._page_left:
+                    raise _Abandoned("The page was closed during the level, so it starts again.")
+                if seat.now:
                     self._announce(replace(self._phase, step="playing"))
-                    outcome, last_tick = judge(seen.message, course), seen.tick or 0
-                tracer.take([seen])
-                played |= isinstance(seen.message, Action) and _is_play(seen.message)
-                if outcome and isinstance(seen.message, Percept) and (seen.tick or 0) >= last_tick:
-                    if not played:
-                        raise _Abandoned("Nobody was at the controls, so the level starts again.")
-                    return outcome
+                return verdicts.is_over
+
+            match.play(is_over)
+        return verdicts.outcomes[0], tracer

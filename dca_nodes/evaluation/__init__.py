@@ -1,1 +1,1 @@
-"""Trials, duels and traces."""
+"""Trials, duels, metrics and reports."""

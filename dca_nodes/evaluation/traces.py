@@ -1,96 +1,22 @@
-"""Traces: what happened in one level, ten times a second, as JSON Lines. docs/trials.md has the format."""
+"""Finding and reading traces."""
 
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_text, refuse_if_newer
-from dca_nodes.games.quake2.levels import Feature
-from dca_nodes.messages import Action, Kind, Mover, Player, Vector
+from dca_nodes.games.traces import VERSION, End, Frame, Header, Touch
+from dca_nodes.games.traces import Trace as Trace
 
-VERSION = 1
 MAX_TRACE_BYTES = 512 << 20
 MAX_TRACES = 20_000
 LARGEST = 1e7
-LOST_FRAMES = 50
-"""How many of its last frames a trace may lack, as when a percept node was restarting."""
-
-
-class Line(msgspec.Struct, frozen=True, tag_field="type", omit_defaults=True):
-    pass
-
-
-class Author(msgspec.Struct, frozen=True):
-    """Who played."""
-
-    kind: Literal["society", "human"]
-    name: str
-
-
-class Header(Line, frozen=True, tag="header"):
-    version: int
-    player: Author
-    map: str
-    map_id: str
-    """The same for the same map file, whatever it is called."""
-    level: int | None = None
-    """With `seed`, the place on the ladder."""
-    seed: int | None = None
-    features: tuple[Feature, ...] = ()
-    transitions: tuple[tuple[str, str], ...] = ()
-    inferred: bool = False
-    """Whether the actions were inferred from a demo, and not recorded as they were chosen."""
-
-
-class Object(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """An item, monster, player, projectile or corpse, in view or not."""
-
-    id: int
-    kind: Kind
-    name: str
-    position: Vector
-    yaw: float = 0.0
-    animation: int = 0
-    """The frame of its model's animation."""
-    seen: bool = False
-
-
-class Frame(Line, frozen=True, tag="frame"):
-    time: float
-    player: Player
-    objects: tuple[Object, ...] = ()
-    movers: tuple[Mover, ...] = ()
-    action: Action | None = None
-    """What the player did on seeing this frame."""
-
-
-class Touch(Line, frozen=True, tag="touch"):
-    time: float
-    feature: str
-
-
-class End(Line, frozen=True, tag="end"):
-    verdict: str
-    """ "found" if the level was completed."""
-    frames: int
-    health: int
-
-
-class Trace(msgspec.Struct):
-    header: Header
-    frames: list[Frame] = []
-    touches: list[Touch] = []
-    end: End | None = None
-    """None if the trace was cut short."""
-
-    def encode(self) -> bytes:
-        timed: list[Frame | Touch] = [*self.frames, *self.touches]
-        lines = [self.header, *sorted(timed, key=lambda line: line.time), *filter(None, [self.end])]
-        return msgspec.json.Encoder().encode_lines(lines)
+LOST_SECONDS = 5.0
+"""How much of its end a trace may lack, as when a percept node was restarting."""
 
 
 def find_traces(paths: Iterable[Path]) -> list[Path]:
@@ -151,7 +77,7 @@ def _flaw(trace: Trace) -> str | None:
             return f"the times of its {what} are out of order"
     if unknown := {touch.feature for touch in trace.touches} - {it.id for it in header.features}:
         return f"it touches {min(unknown)[:40]!r}, which its header does not list"
-    if trace.frames and end.frames > round(trace.frames[-1].time * 10) + LOST_FRAMES:
+    if trace.frames and end.frames > round((trace.frames[-1].time + LOST_SECONDS) * header.rate):
         return f"its frames stop at {trace.frames[-1].time:g} s, well before its end"
     players = (frame.player for frame in trace.frames)
     numbers = itertools.chain(

@@ -16,7 +16,7 @@ from dca_nodes.files import Versioned, read_text, refuse_if_newer, write_atomica
 VERSION = 1
 MAX_TRANSCRIPT_BYTES = 64_000_000
 
-Game = Literal["quake2", "ut2004"]
+GameName = Literal["quake2", "ut2004"]
 Direction = Literal["connected", "received", "sent"]
 
 # Where each game's client says its password. No server repeats it.
@@ -24,7 +24,7 @@ _PASSWORD = re.compile(r'(?<=\\password\\)[^\\"]*|(?<=\{Password )[^}]*')
 
 
 class _Header(Versioned):
-    game: Game
+    game: GameName
 
 
 class Entry(msgspec.Struct):
@@ -38,7 +38,7 @@ class Entry(msgspec.Struct):
 
 
 class Transcript:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: GameName) -> None:
         self.game = game
         self.entries: list[Entry] = []
         self._began = time.monotonic()

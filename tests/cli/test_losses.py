@@ -13,7 +13,7 @@ import pytest
 
 import cams
 from dca_nodes.evaluation.duel.results import read_scores
-from dca_nodes.evaluation.trials.ledger import read_results
+from dca_nodes.evaluation.trials.results import read_results
 from dca_nodes.learning.falcon import load
 from dca_nodes.nodes.falcon import network_in
 from tests.console_support import write_trace

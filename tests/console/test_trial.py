@@ -1,10 +1,10 @@
 import math
 
-from dca_nodes.console import trial
 from dca_nodes.console.trial import folder_name
-from dca_nodes.evaluation.traces import Author, read_trace
-from dca_nodes.games.quake2.campaign import ladder_course
+from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.quake2.levels import ladder_level
+from dca_nodes.games.registry import find_game
+from dca_nodes.games.traces import Author
 from tests.console_support import line
 
 
@@ -16,7 +16,8 @@ def test_names_never_leave_the_folder_or_share_one():
 
 
 def test_a_page_that_repeats_idle_keys_until_time_runs_out_has_not_played(console, tmp_path, monkeypatch):
-    monkeypatch.setattr(trial, "ladder_course", lambda level, seed: ladder_course(level, seed, 0.8))
+    short = find_game().ladder_map(1, 1).within(0.8)
+    monkeypatch.setattr(type(find_game()), "ladder_map", lambda *_: short)
     with line(console.hub.begin_trial("P01", "1", 1)) as page:
         page.until_step("briefing")
         page.say("ready")

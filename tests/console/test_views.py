@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from dca_nodes.console.connection import UNANSWERED_UPDATES
-from dca_nodes.console.mesh import mesh_of
 from dca_nodes.console.replay import read_trace
 from dca_nodes.console.topics import MAX_CURVE_STEPS, Curve, place_of
+from dca_nodes.games.quake2.drawing import mesh_of
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.maps import load_map, read_bsp
+from dca_nodes.games.registry import find_game
 from tests.console_support import line, write_trace
 
 
@@ -37,7 +38,7 @@ def test_a_map_from_the_games_own_compiler_is_drawn_too(public_data):
 def test_a_map_with_damaged_faces_says_so():
     bsp = ladder_level(1, 1).bsp()
     edges = read_bsp(bsp).face_edges.tobytes()
-    place = json.loads(bytes(place_of("broken", bsp.replace(edges, b"\x7f" * len(edges)))))
+    place = json.loads(bytes(place_of(find_game(), "broken", bsp.replace(edges, b"\x7f" * len(edges)))))
     assert place["mesh"] is None and "damaged" in place["problem"]
 
 

@@ -9,14 +9,17 @@ import pytest
 import cams
 from dca_nodes.angles import wrap
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.demos import import_demo, importing
-from dca_nodes.evaluation.roles import recording
-from dca_nodes.evaluation.traces import Author, read_trace
+from dca_nodes.evaluation.demos import import_demo
+from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials import Job, run_job
 from dca_nodes.games.quake2.demo import Demo
+from dca_nodes.games.quake2.demos import importing
 from dca_nodes.games.quake2.protocol import ConfigIndex, Frame, LevelEntered, Move, map_checksum
 from dca_nodes.games.quake2.recording import Recorder
 from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.registry import find_game
+from dca_nodes.games.traces import Author
+from dca_nodes.match.observers import Demos
 from dca_nodes.messages import STAND, Action, Look
 from dca_nodes.messages import Move as Legs
 from tests.dca_support import run, run_json
@@ -34,7 +37,7 @@ def blocks_of(data):
 
 
 def test_a_bots_demo_gives_the_trace_of_its_trial(tmp_path):
-    done = run_job(Job(recording(cams.load_society("reflex"), tmp_path / "demos"), 5))
+    done = run_job(Job(Demos(find_game(), tmp_path / "demos").prepare(cams.load_society("reflex")), 5))
     (tmp_path / "trace").write_bytes(done.trace)
     known = read_trace(tmp_path / "trace")
     (imported,) = import_demo(tmp_path / "demos" / "ladder005_s1-reflex.dm2")

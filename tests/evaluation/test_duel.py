@@ -7,16 +7,24 @@ import pytest
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel import Duel, arena_or_map, match, run_duel
-from dca_nodes.evaluation.duel.match import secret_slots
+from dca_nodes.evaluation.duel import play
+from dca_nodes.evaluation.duel.play import Duel, run_duel, secret_slots
 from dca_nodes.evaluation.duel.results import read_scores
+from dca_nodes.games.registry import find_game
 from dca_nodes.nodes.falcon import network_in
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "duel-v1"
 
 
 def duel(*names, course="courtyard", **terms):
-    return run_duel(Duel([cams.load_society(name) for name in names], arena_or_map(str(course)), **terms))
+    return run_duel(
+        Duel(
+            find_game(),
+            [cams.load_society(name) for name in names],
+            find_game().read_map(str(course)),
+            **terms,
+        )
+    )
 
 
 def test_from_an_empty_network_falcon_learns_to_outfight_its_random_control():
@@ -44,7 +52,9 @@ def test_a_shuffle_moves_every_weapon_and_reaches_the_bots():
     fighter = cams.load_society("falcon").configure(
         "behaviour", frozen=True, rules=["IF not now escaping THEN engage"]
     )
-    ending = run_duel(Duel([fighter, fighter], arena_or_map("courtyard"), minutes=0.5, shuffle_at=0))
+    ending = run_duel(
+        Duel(find_game(), [fighter, fighter], find_game().read_map("courtyard"), minutes=0.5, shuffle_at=0)
+    )
     used = {rule.actions[0] for states in ending.states for rule in network_in(states["weapon"]).rules()}
     assert f"use weapon {ending.scores.slots.index(0)}" in used
 
@@ -57,7 +67,9 @@ def test_a_server_that_dies_costs_none_of_what_was_learned():
         return True
 
     earlier = {child.pid for child in psutil.Process().children()}
-    plan = Duel([cams.load_society("falcon")] * 2, arena_or_map("courtyard"), minutes=0.2)
+    plan = Duel(
+        find_game(), [cams.load_society("falcon")] * 2, find_game().read_map("courtyard"), minutes=0.2
+    )
     ending = run_duel(plan, kill_the_server)
     assert isinstance(ending.failure, Failure)
     assert ending.scores.minutes == pytest.approx(0.1, abs=0.01)
@@ -65,13 +77,18 @@ def test_a_server_that_dies_costs_none_of_what_was_learned():
 
 
 def test_saving_as_it_goes_changes_no_game_and_outlasts_an_exception(monkeypatch):
-    plan = Duel([cams.load_society(name) for name in ("falcon", "planner")], arena_or_map("courtyard"), 0.2)
+    plan = Duel(
+        find_game(),
+        [cams.load_society(name) for name in ("falcon", "planner")],
+        find_game().read_map("courtyard"),
+        0.2,
+    )
     undisturbed = run_duel(plan)
 
     def raise_at_the_end(scores):
         return 1 / (plan.minutes - scores.minutes)
 
-    monkeypatch.setattr(match, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(play, "SAVE_SECONDS", 0)
     ending = run_duel(plan, raise_at_the_end)
     assert isinstance(ending.failure, ZeroDivisionError)
     assert (ending.scores, ending.states[0]["behaviour"]) == (

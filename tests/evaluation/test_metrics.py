@@ -17,7 +17,7 @@ from dca_nodes.evaluation.metrics import (
     time_score,
     within_range,
 )
-from dca_nodes.evaluation.traces import Frame, Touch
+from dca_nodes.games.traces import Frame, Touch
 from dca_nodes.messages import Action, Player
 
 

@@ -9,11 +9,11 @@ import pytest
 from msgspec.structs import replace
 
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation import traces
 from dca_nodes.evaluation.experiment import load_player, stand_ins
 from dca_nodes.evaluation.report import compare, find_traces, read_attempt, write_report
-from dca_nodes.evaluation.traces import Author
+from dca_nodes.games import traces
 from dca_nodes.games.quake2.levels import Box, Feature
+from dca_nodes.games.traces import Author
 from dca_nodes.messages import Action, Player
 from tests.dca_support import run, run_json
 

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.touches import find_touches
-from dca_nodes.evaluation.traces import Author, Frame, Object, Touch, read_trace
+from dca_nodes.evaluation.traces import read_trace
+from dca_nodes.games.touches import find_touches
+from dca_nodes.games.traces import Author, Frame, Object, Touch
 from dca_nodes.messages import Hit, Kind, Player
 from tests.puppet import room
 
@@ -42,7 +43,8 @@ def test_a_demo_is_named_for_what_it_is():
     [
         (lambda text: "", "empty"),
         (lambda text: text[:-20], r"line \d+"),
-        (lambda text: text.replace('"version":1', '"version":2'), "version 2"),
+        (lambda text: text.replace('"version":1', '"version":3'), "version 3"),
+        (lambda text: text.replace('"version":1', '"rate":0,"version":1'), "line 1.*rate"),
         (lambda text: text.partition("\n")[2], "line 1"),
         (lambda text: text * 2, "one trace"),
         (lambda text: "[" * 100_000, "line 1"),

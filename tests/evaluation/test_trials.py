@@ -10,9 +10,10 @@ import cams
 from dca_nodes import societies
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.traces import read_trace
-from dca_nodes.evaluation.trials import Done, Job, Ledger, Result, on_cluster, on_this_machine, run_job
-from dca_nodes.evaluation.trials.ledger import read_results
-from dca_nodes.games.quake2.campaign import Course, map_course
+from dca_nodes.evaluation.trials import Done, Job, Result, ResultsFolder, on_cluster, on_this_machine, run_job
+from dca_nodes.evaluation.trials.results import read_results
+from dca_nodes.games.api import Map
+from dca_nodes.games.registry import find_game
 from dca_nodes.messages import Kind
 from tests.dca_support import alive, read_until, run, run_json, started, wait_for
 from tests.puppet import room
@@ -68,15 +69,15 @@ def test_both_runners_take_the_same_actions_on_the_same_percepts(tmp_path, name,
 
 def test_a_crash_among_processes_is_an_error_and_no_result(tmp_path):
     society = REFLEX.with_agent("reflex", f"{HERE}/troubled_agents.py:Raises")
-    course = map_course(str(save_map(tmp_path / "bad.bsp", "health", "cd")), time_limit=1)
+    course = find_game().read_map(str(save_map(tmp_path / "bad.bsp", "health", "cd"))).within(1)
     assert "reflex crashed" in run_job(Job(society, course, processes=True)).result.error
 
 
 def test_a_changed_map_is_played_again(tmp_path):
-    same, changed = ([Job(REFLEX, Course("m", "m", bsp, 60))] for bsp in (b"one", b"two"))
-    Ledger(tmp_path, same).enter(Done(Result("m", True, "found")))
-    assert Ledger(tmp_path, same).to_do() == []
-    assert Ledger(tmp_path, changed).to_do() == changed
+    same, changed = ([Job(REFLEX, Map("m", "m", "m", bsp))] for bsp in (b"one", b"two"))
+    ResultsFolder(tmp_path, same).add(Done(Result("m", True, "found")))
+    assert ResultsFolder(tmp_path, same).to_do() == []
+    assert ResultsFolder(tmp_path, changed).to_do() == changed
 
 
 @pytest.mark.parametrize(("agent", "complaint"), [("Raises", "a mistake in the agent"), ("Dies", "died")])
@@ -111,11 +112,11 @@ def test_a_killed_trial_leaves_no_process_and_resumes_where_it_stopped(tmp_path)
 
 
 def test_a_folder_of_another_trial_is_refused(tmp_path):
-    Ledger(tmp_path, [Job(REFLEX, 1)]).enter(Done(Result(1, True, "found")))
-    assert Ledger(tmp_path, [Job(REFLEX, 1), Job(REFLEX, 2)]).to_do() == [Job(REFLEX, 2)]
+    ResultsFolder(tmp_path, [Job(REFLEX, 1)]).add(Done(Result(1, True, "found")))
+    assert ResultsFolder(tmp_path, [Job(REFLEX, 1), Job(REFLEX, 2)]).to_do() == [Job(REFLEX, 2)]
     for other in Job(REFLEX, 1, seed=2), Job(REFLEX.configure("reflex", seed=5), 1):
         with pytest.raises(BadInput, match="other terms"):
-            Ledger(tmp_path, [other])
+            ResultsFolder(tmp_path, [other])
 
 
 @pytest.mark.parametrize(
@@ -130,24 +131,24 @@ def test_results_that_make_no_sense_are_refused(tmp_path, change):
 
 
 def test_a_result_that_cannot_be_written_is_still_to_do(tmp_path):
-    ledger = Ledger(tmp_path, [Job(REFLEX, 1)])
+    folder = ResultsFolder(tmp_path, [Job(REFLEX, 1)])
     (tmp_path / "results.csv").mkdir()
     with pytest.raises(Failure, match="cannot write to"):
-        ledger.enter(Done(Result(1, True, "found")))
-    assert ledger.to_do() == ledger.jobs
+        folder.add(Done(Result(1, True, "found")))
+    assert folder.to_do() == folder.jobs
 
 
 def test_a_level_whose_trace_is_gone_can_be_forgotten(tmp_path):
-    ledger = Ledger(tmp_path, [Job(REFLEX, 1), Job(REFLEX, 2)])
+    folder = ResultsFolder(tmp_path, [Job(REFLEX, 1), Job(REFLEX, 2)])
     for level in 1, 2:
-        ledger.enter(Done(Result(level, True, "found"), b"trace"))
-    ledger.trace_path(2).unlink()
-    ledger.forget_untraced()
-    assert ledger.to_do() == [Job(REFLEX, 2)]
+        folder.add(Done(Result(level, True, "found"), b"trace"))
+    folder.trace_path(2).unlink()
+    folder.forget_untraced()
+    assert folder.to_do() == [Job(REFLEX, 2)]
 
 
 def test_text_in_the_table_is_no_formula(tmp_path):
-    Ledger(tmp_path, [Job(REFLEX, 1)]).enter(Done(Result("=1+1", error="@oops")))
+    ResultsFolder(tmp_path, [Job(REFLEX, 1)]).add(Done(Result("=1+1", error="@oops")))
     assert (tmp_path / "results.csv").read_text().splitlines()[1] == "'=1+1,False,error,0,0,0.0,'@oops"
 
 

@@ -11,8 +11,7 @@ from rich.text import Text
 from cams._cli.options import printable
 from dca_nodes import navigation
 from dca_nodes.cli.view import minimap
-from dca_nodes.cli.view.game import Game
-from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.cli.view.state import PlayState
 from dca_nodes.messages.solids import Box, Pose
 
 SIDE_WIDTH = 46
@@ -20,16 +19,16 @@ PROBLEM_LINES = 6
 
 
 class Screen:
-    def __init__(self, game: Game, address: str) -> None:
-        self._game = game
+    def __init__(self, state: PlayState, address: str) -> None:
+        self._state = state
         self._address = address
-        self._map = _Map(game)
+        self._map = _Map(state)
 
     def __rich__(self) -> Layout:
-        game = self._game
-        title = Text(f"{game.society} plays {game.title}" if game.title else game.society)
+        state = self._state
+        title = Text(f"{state.society} plays {state.title}" if state.title else state.society)
         side = Group(
-            self._bot(), _lines(game.delays()), self._nodes(), Text(), _lines(reversed(game.news), "dim")
+            self._bot(), _lines(state.delays()), self._nodes(), Text(), _lines(reversed(state.news), "dim")
         )
         layout = Layout()
         layout.split_row(
@@ -38,7 +37,7 @@ class Screen:
         )
         page = Layout()
         page.split_column(layout)
-        if problems := game.problems():
+        if problems := state.problems():
             page.add_split(
                 Layout(Text("\n".join(problems), "bold red"), size=min(2 * len(problems), PROBLEM_LINES))
             )
@@ -47,22 +46,22 @@ class Screen:
         return page
 
     def _bot(self) -> RenderableType:
-        game = self._game
-        if (waiting := game.waiting()) or game.situation is None:
+        state = self._state
+        if (waiting := state.waiting()) or state.situation is None:
             return Text(waiting, "yellow")
-        now = game.situation.now
-        found = sum(outcome.verdict == "found" for outcome in game.outcomes)
+        now = state.situation.now
+        found = sum(outcome.verdict == "found" for outcome in state.outcomes)
         return Group(
             _lines([f"time {now.time:.0f} s   health {now.me.health}   armour {now.me.armour}"]),
-            _lines([f"CDs {found}   kills {game.kills}   deaths {game.deaths}"]),
-            Panel(Text(game.doing(), "bold cyan"), height=5, border_style="dim"),
+            _lines([f"CDs {found}   kills {state.kills}   deaths {state.deaths}"]),
+            Panel(Text(state.doing(), "bold cyan"), height=5, border_style="dim"),
         )
 
     def _nodes(self) -> Table:
         table = Table("node", box=None, padding=(0, 1, 0, 0), expand=True)
         for heading in "pid", "ms", "p99", "late", "drop":
             table.add_column(heading, justify="right")
-        for node in self._game.status.nodes if self._game.status else ():
+        for node in self._state.status.nodes if self._state.status else ():
             well = node.state == "running"
             table.add_row(
                 Text(node.name),
@@ -79,22 +78,22 @@ class Screen:
 class _Map:
     """Fills whatever room the layout gives it."""
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
+    def __init__(self, state: PlayState) -> None:
+        self._state = state
         self._level_id = ""
         self._shape: tuple[navigation.Geometry, Box] | None = None
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        level, seen = self._game.level, self._game.situation
+        level, seen = self._state.level, self._state.situation
         if seen is None:
             return
-        if level and level.id == seen.now.level != self._level_id:
-            bsp = read_bsp(level.entered.bsp)
-            self._level_id, self._shape = level.id, (bsp.geometry(), bsp.bounds())
+        if level and level.map_id == seen.now.level != self._level_id:
+            shape = self._state.game.solids(level.data)
+            self._level_id, self._shape = level.map_id, shape and (navigation.Geometry(shape[0]), shape[1])
         if self._shape:
             self._shape[0].place({mover.model: Pose(mover.offset, mover.angles) for mover in seen.now.movers})
         yield minimap.draw(
-            seen, self._game.action.route, self._shape, options.max_width, options.height or 20
+            seen, self._state.action.route, self._shape, options.max_width, options.height or 20
         )
 
 

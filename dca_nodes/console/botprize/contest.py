@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.botprize.match import CalledOff, Match, draw_aliases
+from dca_nodes.console.botprize.play import CalledOff, draw_aliases, play_game
 from dca_nodes.console.botprize.ratings import (
     OPPONENTS,
-    Game,
+    Pairing,
     Ratings,
     Role,
     game_scores,
@@ -22,11 +22,11 @@ from dca_nodes.console.botprize.ratings import (
 )
 from dca_nodes.console.botprize.rotation import IMPERFECT
 from dca_nodes.console.rooms import Finish, Rate, Ready, Said
-from dca_nodes.console.seat import Phase, Seat, Step
+from dca_nodes.console.seat import Phase, PlayerRoom, Step
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel.match import arena_or_map
-from dca_nodes.evaluation.roles import body_of
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.societies import body_of
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Person(NamedTuple):
     name: str
 
 
-def _people(game: Game) -> tuple[Person, Person]:
+def _people(game: Pairing) -> tuple[Person, Person]:
     return Person("judge", game.judge), Person("confederate", game.confederate)
 
 
@@ -48,12 +48,12 @@ class Contest:
         self._ratings = ratings
         # What has been played needs neither its map nor its bots, which may be gone by now.
         unplayed = [game for game in ratings.games if not game.scores]
-        self._course = arena_or_map(ratings.map) if unplayed else None
+        self._map = find_game().read_map(ratings.map) if unplayed else None
         self._bots = {name: cams.load_society(name) for name in {game.bot for game in unplayed}}
         for society in self._bots.values():
             body_of(society)
         people = dict.fromkeys(person for game in ratings.games for person in _people(game))
-        self.seats = {person: Seat(partial(self._hear, person)) for person in people}
+        self.seats = {person: PlayerRoom(partial(self._hear, person)) for person in people}
         self._ready: set[Person] = set()
         self._steps: dict[Person, Step] = {}
         self._notes: dict[Person, str] = {}
@@ -63,9 +63,9 @@ class Contest:
         self._threads: list[threading.Thread] = []
         self._closed = False
         self._lock = threading.RLock()
-        if self._course:
+        if self._map:
             for seat in self.seats.values():
-                seat.show({"place": place_of(self._course.title, self._course.bsp)})
+                seat.show({"place": place_of(find_game(), self._map.title, self._map.data)})
         self._announce()
         self._cleanup = ExitStack()
         if not all(game.judged for game in ratings.games):
@@ -100,7 +100,7 @@ class Contest:
             step = self._phase(person).step
         return step if self.seats[person].is_taken or step == "done" else "away"
 
-    def _next_game(self, person: Person) -> Game | None:
+    def _next_game(self, person: Person) -> Pairing | None:
         """A confederate is free once a game is played, and a judge once it is judged."""
         for game in self._ratings.games:
             if person in _people(game) and not (game.judged if person.role == "judge" else game.scores):
@@ -147,7 +147,7 @@ class Contest:
                     raise BadInput("that is not possible at this point of the round")
             self._announce()
 
-    def _rate(self, game: Game, opponent: str, rating: int) -> None:
+    def _rate(self, game: Pairing, opponent: str, rating: int) -> None:
         role = next((role for role in OPPONENTS if game.aliases[role] == opponent), None)
         if role is None:
             raise BadInput("you had no opponent of that name in this round")
@@ -164,7 +164,7 @@ class Contest:
             self._unsaved = str(error)
             log.error("%s", error)
 
-    def _start_if_ready(self, game: Game) -> None:
+    def _start_if_ready(self, game: Pairing) -> None:
         people = _people(game)
         if not self._closed and all(it in self._ready and self._next_game(it) is game for it in people):
             self._ready.difference_update(people)
@@ -172,9 +172,9 @@ class Contest:
             self._threads.append(threading.Thread(target=self._play, args=[game], daemon=True))
             self._threads[-1].start()
 
-    def _play(self, game: Game) -> None:
+    def _play(self, game: Pairing) -> None:
         people = _people(game)
-        seats: dict[Role, Seat] = {person.role: self.seats[person] for person in people}
+        seats: dict[Role, PlayerRoom] = {person.role: self.seats[person] for person in people}
 
         def on_start() -> None:
             with self._lock:
@@ -184,12 +184,12 @@ class Contest:
         def is_called_off() -> bool:
             return self._closed or not all(seat.is_taken for seat in seats.values())
 
-        assert self._course
+        assert self._map
         aliases = draw_aliases()
         scores: dict[Role, int] = {}
         seconds, bot = 60 * self._ratings.minutes, self._bots[game.bot]
         try:
-            scores = Match(self._course, seconds, bot, seats, aliases, on_start, is_called_off).play()
+            scores = play_game(find_game(), self._map, seconds, bot, seats, aliases, on_start, is_called_off)
         except CalledOff:
             pass
         except (BadInput, Failure, cams.CamsError, OSError) as error:

@@ -24,7 +24,7 @@ OPPONENTS: tuple[Role, ...] = ("bot", "confederate")
 Minutes = Annotated[float, msgspec.Meta(gt=0, le=60)]
 
 
-class Game(msgspec.Struct, forbid_unknown_fields=True):
+class Pairing(msgspec.Struct, forbid_unknown_fields=True):
     round: Annotated[int, msgspec.Meta(ge=1, le=MAX_SIDE)]
     judge: str
     confederate: str
@@ -54,7 +54,7 @@ class Ratings(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     map: str
     minutes: Minutes
-    games: Annotated[list[Game], msgspec.Meta(min_length=1, max_length=MAX_SIDE**2)]
+    games: Annotated[list[Pairing], msgspec.Meta(min_length=1, max_length=MAX_SIDE**2)]
 
     def save(self, path: Path) -> None:
         try:
@@ -95,7 +95,7 @@ def new_ratings(
     if twice := next((name for name in people if people.count(name) > 1), None):
         raise BadInput(f"two people are named {twice!r}; give each their own name")
     games = [
-        Game(it.round + 1, judges[it.judge], confederates[it.confederate], bots[it.bot])
+        Pairing(it.round + 1, judges[it.judge], confederates[it.confederate], bots[it.bot])
         for it in rotation(len(judges))
     ]
     return Ratings(VERSION, map_name, minutes, games)
@@ -125,7 +125,7 @@ def sole_writer(path: Path) -> Iterator[None]:
         yield
 
 
-def humanness(games: Sequence[Game], role: Literal["bot", "confederate"]) -> list[Humanness]:
+def humanness(games: Sequence[Pairing], role: Literal["bot", "confederate"]) -> list[Humanness]:
     """The most human first."""
     rows = []
     for name in dict.fromkeys(getattr(game, role) for game in games):
@@ -136,7 +136,7 @@ def humanness(games: Sequence[Game], role: Literal["bot", "confederate"]) -> lis
     return sorted(rows, key=lambda row: 1 if row.mean is None else -row.mean)
 
 
-def game_scores(games: Sequence[Game]) -> list[Scores]:
+def game_scores(games: Sequence[Pairing]) -> list[Scores]:
     columns = []
     for bot in dict.fromkeys(game.bot for game in games):
         played = [game for game in games if game.bot == bot and game.scores]

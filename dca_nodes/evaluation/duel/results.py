@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel.match import Ending
+from dca_nodes.evaluation.duel.play import Ending
 from dca_nodes.evaluation.duel.plot import learning_curves
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
 from dca_nodes.files import read_json, write_atomically
@@ -40,12 +40,16 @@ def results_folder(folder: Path) -> Iterator[Path]:
 
 
 def write_results(ending: Ending, folder: Path, *, curves: bool = True) -> None:
-    """PLAYER-NODE.safetensors for each network, scores.json, and curves.png, which is slow to draw."""
+    """PLAYER-NODE.safetensors for each network, scores.json, the traces, and the slow curves.png."""
     try:
         try:
             _write_networks(ending, folder)
         finally:  # They are small, and may fit where a network does not.
             write_atomically(folder / SCORES, msgspec.json.encode(ending.scores))
+        for player, traces in ending.traces.items():
+            for number, trace in enumerate(traces, 1):
+                name = player if number == 1 else f"{player}-{number}"
+                write_atomically(folder / "traces" / f"{name}.jsonl", trace.encode())
         if curves:
             write_atomically(folder / "curves.png", learning_curves(ending.scores))
     except OSError as error:

@@ -1,12 +1,9 @@
 """The result of a duel: who killed and died when."""
 
 import bisect
-from collections.abc import Iterable
+from typing import Self
 
 import msgspec
-
-import cams
-from dca_nodes.messages import Died, Killed
 
 VERSION = 1
 
@@ -24,14 +21,10 @@ class Record(msgspec.Struct):
     kill_times: list[float] = []
     death_times: list[float] = []
 
-    def count(self, messages: Iterable[cams.Message], time: float) -> None:
-        for message in messages:
-            if isinstance(message, Killed):
-                self.kill_times.append(round(time, 1))
-            elif isinstance(message, Died):
-                self.death_times.append(round(time, 1))
-        self.kills, self.deaths = len(self.kill_times), len(self.death_times)
-        self.score = self.kills - self.deaths
+    @classmethod
+    def of(cls, society: str, name: str, kill_times: list[float], death_times: list[float]) -> Self:
+        kills, deaths = len(kill_times), len(death_times)
+        return cls(society, name, kills, deaths, kills - deaths, kill_times, death_times)
 
     def kills_between(self, start_minute: float, end_minute: float) -> int:
         start, end = (bisect.bisect(self.kill_times, 60 * minute) for minute in (start_minute, end_minute))

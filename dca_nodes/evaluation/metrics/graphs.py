@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from dca_nodes.evaluation.traces import Touch
+from dca_nodes.games.traces import Touch
 
 Matrix = NDArray[np.float64]
 

@@ -7,19 +7,11 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from dca_nodes.angles import wrap
-from dca_nodes.evaluation.traces import Frame
-from dca_nodes.messages import Medium, Player
+from dca_nodes.games.traces import VERSION_1_RATE, Frame, is_one_step, jumped
+from dca_nodes.messages import Player
 
-PERIOD = 0.1
 PAUSE_SPEED = 50.0
 STRAFE_BEARINGS = (30.0, 150.0)
-_FALL_PER_FRAME = 80.0
-_JUMP_SPEEDS = (150.0, 600.0)
-"""A jump rises at 270, less what the frame's gravity took. Two in a row add up; a jump pad throws harder."""
-_JUMP_KICK = 100.0
-"""More than the fall that a ladder makes up for."""
-LONGEST_STRIDE = 150.0
-"""A player who is farther on after one frame was teleported."""
 
 
 class Motion(msgspec.Struct, frozen=True):
@@ -59,51 +51,30 @@ class Motion(msgspec.Struct, frozen=True):
         return sum(abs(a - b) / (a + b) for a, b in pairs if a != b) / len(self.figures)
 
 
-def measure_motion(runs: Iterable[Sequence[Frame]]) -> Motion | None:
+def measure_motion(runs: Iterable[Sequence[Frame]], rate: float = VERSION_1_RATE) -> Motion | None:
     """The manner over runs of consecutive frames, or None if they hold no play.
 
     Frames count while the player is alive and at the controls. Respawns and teleports do not.
+    `rate` is that of the traces' headers.
     """
     steps = [
         (before.player, after.player)
         for frames in runs
         for before, after in itertools.pairwise(frames)
-        if before.action and is_one_step(before, after)
+        if before.action and is_one_step(before, after, rate)
     ]
     if not steps:
         return None
     speeds = [math.hypot(*after.velocity[:2]) for _, after in steps]
     moving = [after for (_, after), speed in zip(steps, speeds, strict=True) if speed >= PAUSE_SPEED]
-    seconds = len(steps) * PERIOD
+    seconds = len(steps) / rate
     return Motion(
         speed=sum(speeds) / len(steps),
         turn_rate=sum(abs(wrap(after.yaw - before.yaw)) for before, after in steps) / seconds,
         pauses=1 - len(moving) / len(steps),
-        jumps=sum(itertools.starmap(jumped, steps)) / seconds * 60,
+        jumps=sum(jumped(*step, rate) for step in steps) / seconds * 60,
         strafing=sum(map(_strafes, moving)) / max(len(moving), 1),
         seconds=seconds,
-    )
-
-
-def is_one_step(before: Frame, after: Frame) -> bool:
-    """Whether a living player got from one frame to the other by one frame's own motion."""
-    return (
-        before.player.alive
-        and after.player.alive
-        and math.isclose(after.time - before.time, PERIOD, abs_tol=0.01)
-        and math.dist(before.player.position, after.player.position) < LONGEST_STRIDE
-    )
-
-
-def jumped(before: Player, after: Player) -> bool:
-    """Whether the player sprang up between two frames. A blast that throws the player is no jump."""
-    unaided = before.velocity[2] - (0 if before.on_ground else _FALL_PER_FRAME)
-    return (
-        not after.on_ground
-        and after.medium is Medium.AIR
-        and after.velocity[2] > max(unaided, 0) + _JUMP_KICK
-        and _JUMP_SPEEDS[0] < after.velocity[2] < _JUMP_SPEEDS[1]
-        and after.health + after.armour >= before.health + before.armour - 1
     )
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.metrics import Motion, PlayerGraph, measure_motion, time_score
-from dca_nodes.evaluation.metrics.motion import LONGEST_STRIDE
-from dca_nodes.evaluation.traces import Author, Frame, Header, read_trace
+from dca_nodes.evaluation.traces import read_trace
+from dca_nodes.games.traces import TOP_SPEED, Author, Frame, Header
 
 Stroke = list[tuple[int, int]]
 
@@ -46,25 +46,25 @@ def read_attempt(path: Path) -> Attempt:
     trace = read_trace(path)
     if not trace.frames:
         raise BadInput(f"{path} has no frames; record it again, or leave it out")
-    last, end = trace.frames[-1], trace.end
+    last, end, rate = trace.frames[-1], trace.end, trace.header.rate
     return Attempt(
         path,
         trace.header,
         verdict=end.verdict if end else "cut short",
-        seconds=end.frames / 10 if end else last.time,
+        seconds=end.frames / rate if end else last.time,
         health=end.health if end else max(last.player.health, 0),
         graph=PlayerGraph.of(trace.touches),
-        path=_strokes(trace.frames),
-        motion=measure_motion([trace.frames]),
+        path=_strokes(trace.frames, TOP_SPEED / rate),
+        motion=measure_motion([trace.frames], rate),
     )
 
 
-def _strokes(frames: Sequence[Frame]) -> list[Stroke]:
+def _strokes(frames: Sequence[Frame], longest_stride: float) -> list[Stroke]:
     strokes: list[Stroke] = []
     before = (math.inf, math.inf)
     for frame in frames:
         x, y, _ = frame.player.position
-        if math.dist(before, (x, y)) > LONGEST_STRIDE:
+        if math.dist(before, (x, y)) > longest_stride:
             strokes.append([(round(x), round(y))])
         elif math.dist(strokes[-1][-1], (x, y)) > _PATH_GRAIN or frame is frames[-1]:
             strokes[-1].append((round(x), round(y)))

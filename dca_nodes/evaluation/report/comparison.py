@@ -12,7 +12,7 @@ from dca_nodes.evaluation.metrics import Clustering, Motion, best_clustering, ed
 from dca_nodes.evaluation.metrics.clustering import MOST_PLAYERS
 from dca_nodes.evaluation.metrics.graphs import Matrix
 from dca_nodes.evaluation.report.attempts import Attempt
-from dca_nodes.evaluation.traces import Author, Header
+from dca_nodes.games.traces import Author, Header
 
 Basis = Literal["humans", "reference set", "none"]
 """Whom the players of a level are compared with."""

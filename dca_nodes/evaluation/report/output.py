@@ -9,15 +9,14 @@ from pathlib import Path
 import jinja2
 
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.courses import find_course
 from dca_nodes.evaluation.metrics import clustering
 from dca_nodes.evaluation.report import plans
 from dca_nodes.evaluation.report.comparison import LevelReport, Report
-from dca_nodes.evaluation.traces import Author
-from dca_nodes.evaluation.trials.ledger import as_cell
+from dca_nodes.evaluation.trials.results import as_cell
 from dca_nodes.files import write_atomically
-from dca_nodes.games.quake2.campaign import Course
-from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.maps import Map
+from dca_nodes.games.registry import game_named
+from dca_nodes.games.traces import Author
 
 Row = Sequence[object]
 
@@ -25,9 +24,9 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc4fa0", "#c99700", "#7048d8", "#1
 REFERENCE_COLOUR = "#66707f"
 
 
-def write_report(report: Report, page: Path, courses: Sequence[Course] = ()) -> list[Path]:
-    """Write the page and its tables, and return their paths. `courses` are maps to draw the paths on."""
-    files = {page: _page(report, courses).encode(errors="replace")}  # a file's name may not be text
+def write_report(report: Report, page: Path, maps: Sequence[Map] = ()) -> list[Path]:
+    """Write the page and its tables, and return their paths. `maps` are further ones to draw the paths on."""
+    files = {page: _page(report, maps).encode(errors="replace")}  # a file's name may not be text
     tables = {"summary": _summary, "levels": _levels, "distances": _distances, "motion": _motion}
     for name, rows in tables.items():
         files[page.with_name(f"{page.stem}-{name}.csv")] = _csv(rows(report))
@@ -39,11 +38,12 @@ def write_report(report: Report, page: Path, courses: Sequence[Course] = ()) -> 
     return list(files)
 
 
-def _page(report: Report, courses: Sequence[Course]) -> str:
+def _page(report: Report, maps: Sequence[Map]) -> str:
     def drawing(level: LevelReport) -> tuple[str, plans.Plan]:
-        course = find_course(level.header.map, level.header.map_id, courses)
-        title = course.title if course else level.header.map
-        return title, plans.plan_of(level, read_bsp(course.bsp) if course else None)
+        header, game = level.header, game_named(level.header.game)
+        played = game.find_map(header.map_id, header.map, header.level, header.seed, maps)
+        floors = game.floors(played.data) if played else ()
+        return played.title if played else header.map, plans.plan_of(level, floors)
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),

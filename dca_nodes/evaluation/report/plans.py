@@ -10,18 +10,14 @@ import numpy as np
 from dca_nodes.evaluation.metrics import PlayerGraph
 from dca_nodes.evaluation.report.attempts import Stroke
 from dca_nodes.evaluation.report.comparison import LevelReport
-from dca_nodes.games.quake2.levels import Feature
-from dca_nodes.games.quake2.maps import Bsp
-from dca_nodes.games.quake2.maps.bsp import MAX_COORDINATE
+from dca_nodes.games.features import Feature
+from dca_nodes.games.maps import Floor
 
-MAX_CORNERS = 64
-_FLOOR_SLOPE = 0.7
 _STOREY = 16
-_LIQUID_SURFACE = 8
 _MARGIN, _SMALLEST = 1.08, 600
 
 
-class Floor(NamedTuple):
+class Storey(NamedTuple):
     outline: str
     kind: str
     """ "ground", "water" or "lava"."""
@@ -40,14 +36,14 @@ class Plan(NamedTuple):
     view_box: str
     unit: float
     """A hundredth of the drawing's width."""
-    floors: list[Floor]
+    floors: list[Storey]
 
 
-def plan_of(level: LevelReport, bsp: Bsp | None) -> Plan:
+def plan_of(level: LevelReport, floors: Iterable[Floor]) -> Plan:
     """Without the map, a plan has no floors, and spans the paths and feature points."""
     polygons: dict[tuple[int, str], list[Stroke]] = defaultdict(list)
-    for height, kind, corners in _floors(bsp) if bsp else ():
-        polygons[height, kind].append(corners)
+    for height, kind, corners in floors:
+        polygons[math.floor(height / _STOREY), kind].append(corners)
     points = np.array(
         [point for some in polygons.values() for corners in some for point in corners]
         + [point for it in level.standings for stroke in it.attempt.path for point in stroke]
@@ -56,11 +52,13 @@ def plan_of(level: LevelReport, bsp: Bsp | None) -> Plan:
     low, high = points.min(axis=0), points.max(axis=0)
     (x, y), size = (low + high) / 2, max((high - low).max() * _MARGIN, _SMALLEST)
     heights = sorted({height for height, _ in polygons})
-    floors = [
-        Floor(outline(some, "Z"), kind, round(heights.index(height) / max(len(heights) - 1, 1), 2))
+    storeys = [
+        Storey(outline(some, "Z"), kind, round(heights.index(height) / max(len(heights) - 1, 1), 2))
         for (height, kind), some in sorted(polygons.items())
     ]
-    return Plan(f"{x - size / 2:.0f} {-y - size / 2:.0f} {size:.0f} {size:.0f}", round(size / 100, 1), floors)
+    return Plan(
+        f"{x - size / 2:.0f} {-y - size / 2:.0f} {size:.0f} {size:.0f}", round(size / 100, 1), storeys
+    )
 
 
 def outline(strokes: Iterable[Stroke], ending: str = "") -> str:
@@ -87,23 +85,3 @@ def labelled(arrows: Iterable[Arrow], room: float) -> list[Arrow]:
         if all(math.hypot(arrow.x - other.x, arrow.y - other.y) >= room for other in kept):
             kept.append(arrow)
     return kept
-
-
-def _floors(bsp: Bsp) -> Iterator[tuple[int, str, Stroke]]:
-    """The world's faces that look up. The game needs no faces, so one that is damaged is just left out."""
-    world = bsp.models[0]
-    for face in bsp.faces[world["first_face"] :][: world["faces"]].tolist():
-        plane, side, first_edge, edges, texinfo, *_ = face
-        try:
-            if bsp.planes["normal"][plane][2] * (-1 if side else 1) < _FLOOR_SLOPE:
-                continue
-            signed = bsp.face_edges[first_edge:][: min(edges, MAX_CORNERS)]
-            corners = bsp.vertices["position"][bsp.edges["vertices"][abs(signed), (signed < 0).astype(int)]]
-            texture = bsp.texinfo[texinfo]
-        except IndexError:
-            continue
-        if len(corners) >= 3 and (abs(corners) < MAX_COORDINATE).all():
-            burns = any(word in texture["name"].lower() for word in (b"lava", b"slime"))
-            kind = "lava" if burns else "water" if texture["flags"] & _LIQUID_SURFACE else "ground"
-            storey = math.floor(corners[:, 2].max() / _STOREY)
-            yield storey, kind, [(round(x), round(y)) for x, y, _ in corners.tolist()]

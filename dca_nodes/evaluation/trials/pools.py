@@ -13,7 +13,7 @@ import msgspec
 
 from dca_nodes.errors import Failure, missing_extra
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
-from dca_nodes.games.quake2.campaign import MAP_TIME_LIMIT, Course
+from dca_nodes.games.maps import MAP_TIME_LIMIT, Map
 
 START_SECONDS = 120.0
 SLOWEST = 3.0
@@ -35,7 +35,7 @@ class _Worker:
 
     def begin(self, job: Job) -> None:
         self.job = job
-        limit = job.level.time_limit if isinstance(job.level, Course) else job.time_limit or MAP_TIME_LIMIT
+        limit = job.level.time_limit if isinstance(job.level, Map) else job.time_limit or MAP_TIME_LIMIT
         self.due_at = time.monotonic() + START_SECONDS + SLOWEST * limit
         self.connection.send_bytes(msgspec.msgpack.encode(job))
 

@@ -2,20 +2,23 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 
 import cams
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
+from dca_nodes.games.ladder import DEFAULT_SEED
 from dca_nodes.games.pacing import ACTION_AGE, ActionAge, Pacer
 from dca_nodes.games.quake2.catalogue import WEAPONS
 from dca_nodes.games.quake2.client import DEFAULT_PORT, TIMEOUT, Client
-from dca_nodes.games.quake2.messages import Controls, Joining, Level, Names, Signs, View
+from dca_nodes.games.quake2.messages import Controls, Level, Names, Signs, View
 from dca_nodes.games.quake2.protocol import (
+    FRAME_RATE,
     FRAME_SECONDS,
     ConfigString,
     Frame,
@@ -27,12 +30,9 @@ from dca_nodes.games.quake2.protocol import (
 )
 from dca_nodes.games.quake2.protocol.commands import userinfo
 from dca_nodes.games.quake2.recording import Recorder
+from dca_nodes.games.spectator import USUAL_SLOTS, Joining
 from dca_nodes.messages import Moved, Terrain
 
-if TYPE_CHECKING:
-    from dca_nodes.games.quake2.campaign import Campaign
-
-USUAL_SLOTS = tuple(range(len(WEAPONS)))
 FRAMES_PER_PING = 10
 
 
@@ -73,7 +73,7 @@ class Body(cams.Agent):
     def start(self) -> None:
         self._owned = ExitStack()
         self._client: Client | None = None
-        self._campaign: Campaign | None = None
+        self._follow: Callable[[View], None] = lambda view: None
         self._ticket: int | None = None
         self._episode = 0
         self._unsurveyed: str | None = None
@@ -119,15 +119,11 @@ class Body(cams.Agent):
     def _connect(self) -> Client:
         """Waits for the first timer, since only after `restore` is an earlier life's ticket known."""
         config = self.config
-        if not config.server:
-            from dca_nodes.games.quake2 import campaign  # The level generator is a big import for a body.
-
-            self._campaign = self._owned.enter_context(campaign.Campaign(campaign.ladder_courses()))
         recorder = Recorder(Path(config.demos).expanduser(), config.author or config.name)
         self._owned.callback(recorder.close)
         self._client = self._owned.enter_context(
             Client(
-                self._campaign.server.address if self._campaign else config.server,
+                config.server or self._host_the_ladder(),
                 name=config.name,
                 password=config.password,
                 map_paths=[Path(path).expanduser() for path in config.maps],
@@ -141,6 +137,28 @@ class Body(cams.Agent):
         self.watch(self._client, self._on_datagram)
         self.emit(Joining(self._client.status))
         return self._client
+
+    def _host_the_ladder(self) -> str:
+        """With no `Match` around it, as under `cams run`, the body holds the session and its referee."""
+        # The level generator is a big import for a body.
+        from dca_nodes.games.api import Hosting
+        from dca_nodes.games.quake2.game import Quake2
+        from dca_nodes.games.quake2.spectator import snapshot_of
+        from dca_nodes.games.referee import Referee
+
+        game = Quake2("quake2")
+        maps = (game.ladder_map(level, DEFAULT_SEED) for level in game.parse_levels("all"))
+        session = self._owned.enter_context(game.host(first := next(maps), Hosting()))
+        referee = Referee(session, first, maps)
+
+        def follow(view: View) -> None:
+            if outcome := referee.follow(snapshot_of(view)):
+                self.log.info("%s", outcome)
+                if referee.is_over:
+                    self.finish()
+
+        self._follow = follow
+        return session.address
 
     def _take_in(self, client: Client) -> None:
         newest, renamed = None, False
@@ -197,7 +215,7 @@ class Body(cams.Agent):
     def _show(self, client: Client, frame: Frame) -> None:
         if self._first_frame is None:
             self._first_frame = frame.number
-        game_time = (frame.number - self._first_frame) / 10
+        game_time = (frame.number - self._first_frame) / FRAME_RATE
         stops_nearby = self._pacer.is_overdue and not client.unconfirmed
         if self._pacer.is_overdue:
             self._let_go(client, frame)
@@ -219,7 +237,4 @@ class Body(cams.Agent):
         )
         self.open_tick(view)
         self._pacer.opened(self.tick)
-        if self._campaign and (outcome := self._campaign.follow(view)):
-            self.log.info("%s", outcome)
-            if self._campaign.over:
-                self.finish()
+        self._follow(view)

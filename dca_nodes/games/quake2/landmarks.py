@@ -8,10 +8,10 @@ from typing import NamedTuple
 from dca_nodes import navigation
 from dca_nodes.games.quake2.levels import Box, Feature
 from dca_nodes.games.quake2.levels.entities import ITEMS, MONSTERS
-from dca_nodes.games.quake2.levels.features import reach
-from dca_nodes.games.quake2.levels.shapes import Spot
+from dca_nodes.games.quake2.levels.transitions import reach
 from dca_nodes.games.quake2.maps import Bsp, Entity
 from dca_nodes.games.quake2.maps.fixtures import fittings_of
+from dca_nodes.games.shapes import Spot
 from dca_nodes.messages.solids import STOPS_PLAYERS
 
 # The start of a class name, and its kind. The first that fits counts.

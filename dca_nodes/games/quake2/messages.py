@@ -4,12 +4,6 @@ import cams
 from dca_nodes.games.quake2.protocol import Frame, LevelEntered, Move, MuzzleFlash, Sound, TempEntity
 
 
-class Joining(cams.Retained):
-    """The body is in no level yet, and has said its next word of the handshake."""
-
-    status: str
-
-
 class Level(cams.Retained):
     """The level that the player is in, with its map."""
 

@@ -3,10 +3,10 @@ import pytest
 import cams
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials import Job, run_job
-from dca_nodes.games.quake2.campaign import map_course
 from dca_nodes.games.quake2.landmarks import find_features
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.registry import find_game
 
 
 @pytest.mark.parametrize("number", [21, 23, 33, 35, 44, 62])
@@ -22,7 +22,7 @@ def test_a_ladder_levels_file_gives_the_features_that_its_generator_placed(numbe
 
 def test_a_trial_on_a_map_file_records_touches(tmp_path):
     (tmp_path / "mine.bsp").write_bytes(ladder_level(5).bsp())
-    done = run_job(Job(cams.load_society("reflex"), map_course(str(tmp_path / "mine.bsp"))))
+    done = run_job(Job(cams.load_society("reflex"), find_game().read_map(str(tmp_path / "mine.bsp"))))
     (tmp_path / "trace").write_bytes(done.trace)
     touched = [touch.feature for touch in read_trace(tmp_path / "trace").touches]
     assert (touched[0], touched[-1]) == ("start-1", "cd-1")

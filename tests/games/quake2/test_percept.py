@@ -37,7 +37,7 @@ def test_only_what_is_on_screen_and_not_behind_a_wall_is_seen():
     level.monster("guard", (500, 200, 0))
     with staged(level) as stage:
         assert [(thing.kind, thing.name) for thing in stage.me.now.things] == [(Kind.GOAL, "data cd")]
-        assert len(stage.me.seat.view.frame.entities) >= 5, "the server does send the hidden ones"
+        assert len(stage.me.view.frame.entities) >= 5, "the server does send the hidden ones"
         assert [thing.kind for thing in stage.do(Action(look=Look(180))).things] == [Kind.HEALTH]
         assert stage.do(Action(look=Look(0, 80))).things == ()
 
@@ -189,4 +189,4 @@ def test_shuffled_slots_hide_which_weapon_is_which():
         fire_once(stage, 0, Look(0))
         assert (stage.me.happened(Fired)[0].slot, stage.me.now.me.shots[0]) == (0, 9)
         stage.do(frames=8)
-        assert stage.me.seat.view.inventory["Slugs"] == 9
+        assert stage.me.view.inventory["Slugs"] == 9

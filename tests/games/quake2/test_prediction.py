@@ -8,12 +8,15 @@ import pytest
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.evaluation import lockstep
-from dca_nodes.games.quake2.campaign import judge, ladder_course
+from dca_nodes.games.quake2.game import Quake2Session
 from dca_nodes.games.quake2.levels import Box
 from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.percept.prediction import keys_of, stance_of
 from dca_nodes.games.quake2.protocol import Move as Command
+from dca_nodes.games.referee import judge
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
 from dca_nodes.messages import Action, Kind, Look, Move
 from dca_nodes.navigation import Physique
 from dca_nodes.navigation.movement import advance
@@ -43,7 +46,7 @@ def test_a_late_action_is_used_up_to_the_stated_age(frames, is_used):
         far = Far(stage, frames)
         for _ in range(frames + 10):
             far.do(Action(Move(0)))
-        assert stage.me.seat.view.frame.player.origin[0] == pytest.approx(300 * is_used, abs=1)
+        assert stage.me.view.frame.player.origin[0] == pytest.approx(300 * is_used, abs=1)
         assert (stage.me.runner.counts("body").missed > 0) is not is_used
 
 
@@ -53,7 +56,7 @@ def test_a_percept_is_for_the_moment_at_which_its_action_lands_and_stops_at_wall
         for _ in range(20):
             now = far.do(Action(Move(0), Look(0)))
             promised.append(now.me.position[0])
-            reached.append(stage.me.seat.view.frame.player.origin[0])
+            reached.append(stage.me.view.frame.player.origin[0])
         assert now.lead == 0.2 and reached[-1] == pytest.approx(384, abs=0.2)
         assert promised[2:-2] == pytest.approx(reached[4:], abs=0.2)
 
@@ -94,7 +97,7 @@ def test_wild_moves_are_foreseen_as_the_server_makes_them(serve):
 
 @pytest.mark.parametrize("number", [30, 31, 35, 38], ids=["jumps", "crouching", "ladder", "water"])
 def test_a_far_planner_knows_where_it_will_be_and_finds_the_cd(serve, monkeypatch, number):
-    course, promised, errors = ladder_course(number, seed=1), {}, []
+    course, promised, errors = find_game().ladder_map(number, 1), {}, []
     correct = Foresight.correct
 
     def watched(self, seen, navigator):
@@ -103,18 +106,20 @@ def test_a_far_planner_knows_where_it_will_be_and_finds_the_cd(serve, monkeypatc
         return seen
 
     monkeypatch.setattr(Foresight, "correct", watched)
-    server, planner = serve(course.bsp), cams.load_society("planner")
+    server, planner = serve(course.data), cams.load_society("planner")
     cut = replace(planner, links=tuple(link for link in planner.links if link != ("action", "effector")))
-    with cams.Runner(lockstep.for_lockstep(cut, server).configure("body", action_age=0.5)) as runner:
-        seat, under_way = lockstep.Seat(runner, Action, waits_for=Action), deque()
-        (sent,) = lockstep.join(server, [seat])
-        while not (outcome := judge(seat.view, course)):
-            under_way += [seen for seen in sent if isinstance(seen.message, Action)]
+    with Match(Quake2Session(server)) as match:
+        match.session.settings["action_age"] = 0.5
+        seat, under_way = match.seat(cut, awaited=Action), deque()
+        match.join()
+        while not (outcome := judge(seat.now, course)):
+            under_way += [seen for seen in seat.batch if isinstance(seen.message, Action)]
             while len(under_way) > 2:
                 late = under_way.popleft()
-                runner.inject("effector", late.message, tick=late.tick)
-            (sent,) = lockstep.step(server, [seat])
-            if seat.view.time in promised:
-                errors.append(math.dist(promised[seat.view.time], seat.view.frame.player.origin))
+                seat.live.inject("effector", late.message, tick=late.tick)
+            match.step()
+            for view in (seen.message for seen in seat.batch if isinstance(seen.message, View)):
+                if view.time in promised:
+                    errors.append(math.dist(promised[view.time], view.frame.player.origin))
     assert outcome.verdict == "found"
-    assert sum(error < 2 for error in errors) > 0.8 * outcome.frames
+    assert sum(error < 2 for error in errors) > 0.8 * outcome.seconds * 10

@@ -6,13 +6,13 @@ import pytest
 from msgspec.structs import replace
 
 from dca_nodes.angles import wrap
-from dca_nodes.evaluation.training.lessons import Notebook
 from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, Action, Fixture, Kind, Look, Move, Situation
 from dca_nodes.nodes.bpnn.actions import CHOICES, GAZES, decode, encode, mirrored
 from dca_nodes.nodes.bpnn.landmarks import KINDS, OUT_OF_VIEW, Landmarks
 from dca_nodes.nodes.bpnn.senses import Senses
 from dca_nodes.nodes.bpnn.surroundings import BANDS, Surroundings
 from dca_nodes.nodes.memory.short_term import ShortTerm
+from dca_nodes.training.lessons import Notebook
 from tests.situations import percept, thing
 
 AHEAD, BEHIND = 0, 12

@@ -4,15 +4,10 @@
 from .arenas import ARENAS, arena
 from .description import Level
 from .export import export_level, export_textures as export_textures, read_features
-from .features import Feature
-from .ladder import (
-    DEFAULT_SEED as DEFAULT_SEED,
-    LEVEL_COUNT as LEVEL_COUNT,
-    ladder_level,
-    parse_levels as parse_levels,
-)
+from dca_nodes.games.features import Feature
+from .ladder import LEVEL_COUNT as LEVEL_COUNT, ladder_level
 from .picture import contact_sheet as contact_sheet, draw_level
-from .shapes import Box, Heading
+from dca_nodes.games.shapes import Box, Heading
 
 # The public names. Those imported `as` themselves are for this project's own use.
 __all__ = [

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from dca_nodes.games.shapes import Box, Heading, Spot
+
 from .description import Level, known
-from .shapes import Box, Heading, Spot
 
 _AMMUNITION = {
     "shotgun": "shells",

@@ -5,10 +5,10 @@ from collections import defaultdict
 from enum import IntEnum
 
 from dca_nodes.errors import BadInput
+from dca_nodes.games.shapes import Box, Plane, Point, Polygon, rectangle
 
 from .entities import Entity
 from .partition import Cell, Contents, Partition, Split
-from .shapes import Box, Plane, Point, Polygon, rectangle
 from .surfaces import UNITS_PER_TEXEL, Brush, box_brush, drawable_pieces, faces_on, world_brushes
 
 TEXTURE_FOLDER = "dca"

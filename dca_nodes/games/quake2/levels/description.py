@@ -7,13 +7,14 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from dca_nodes.errors import BadInput
+from dca_nodes.games.features import Feature
+from dca_nodes.games.shapes import Box, Heading, Spot
 
 from .bsp_writer import write_bsp
 from .entities import ITEMS, MONSTERS, Entity
-from .features import Feature, find_transitions, reach, reachable
 from .map_source import write_map
 from .partition import Contents, Fill, Partition
-from .shapes import Box, Heading, Spot
+from .transitions import find_transitions, reach, reachable
 
 STYLES = ("base", "brick", "stone", "tech", "rust", "moss")
 STEP = 16

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .shapes import Box
+from dca_nodes.games.shapes import Box
 
 
 class Entity(NamedTuple):

@@ -7,9 +7,9 @@ import msgspec
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_json, write_atomically
+from dca_nodes.games.features import Feature
 
 from .description import Level
-from .features import Feature
 from .picture import draw_level
 from .textures import texture_files
 

@@ -1,9 +1,10 @@
 """Writes a level as `.map` text, the source format of Quake II's level editors."""
 
+from dca_nodes.games.shapes import Box, Plane, Polygon, rectangle
+
 from .bsp_writer import SURFACE_FLAGS, TEXTURE_FOLDER
 from .entities import Entity
 from .partition import Partition
-from .shapes import Box, Plane, Polygon, rectangle
 from .surfaces import UNITS_PER_TEXEL, Brush, box_brush, faces_on, world_brushes
 
 

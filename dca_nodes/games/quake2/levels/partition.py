@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from .shapes import Box, Heading, Plane, Point, Polygon, clip, enclosing, rectangle
+from dca_nodes.games.shapes import Box, Heading, Plane, Point, Polygon, clip, enclosing, rectangle
 
 _OUTER_WALL = 32
 

@@ -5,10 +5,11 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
+from dca_nodes.games.features import Feature
+from dca_nodes.games.shapes import Box, Point, Polygon
+
 from .description import Level
-from .features import Feature
 from .partition import Contents
-from .shapes import Box, Point, Polygon
 from .surfaces import Face, faces_on
 from .textures import PALETTE, draw_textures
 

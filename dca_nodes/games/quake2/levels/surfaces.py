@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dca_nodes.games.shapes import Box, Plane, Polygon, clip
+
 from .partition import Cell, Contents, Fill, Partition, Split
-from .shapes import Box, Plane, Polygon, clip
 
 UNITS_PER_TEXEL = 2
 _LONGEST_FACE = 224 * UNITS_PER_TEXEL  # The software renderer refuses a face of over 256 texels.

@@ -118,6 +118,7 @@ class Perception(cams.Agent):
             view.episode,
             view.time,
             me,
+            FRAME_SECONDS,
             things=carried_on(things, lead, me.position, self._geometry) if lead else things,
             movers=tuple(movers),
             ranges=readings.ranges,

@@ -5,6 +5,7 @@ from dca_nodes.games.quake2.protocol.checksums import map_checksum as map_checks
 from dca_nodes.games.quake2.protocol.commands import Move
 from dca_nodes.games.quake2.protocol.happenings import (
     BRUSH_SOLID as BRUSH_SOLID,
+    FRAME_RATE as FRAME_RATE,
     FRAME_SECONDS,
     PLAYER_MODEL as PLAYER_MODEL,
     ConfigIndex,

@@ -11,7 +11,8 @@ import msgspec
 Vector = tuple[float, float, float]
 ZERO: Vector = (0.0, 0.0, 0.0)
 
-FRAME_SECONDS = 0.1
+FRAME_RATE = 10.0
+FRAME_SECONDS = 1 / FRAME_RATE
 PLAYER_MODEL = 255
 BRUSH_SOLID = 31
 

@@ -7,10 +7,11 @@ from collections import Counter
 import pytest
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.levels import LEVEL_COUNT, ladder_level, parse_levels
-from dca_nodes.games.quake2.levels.features import reachable
+from dca_nodes.games.ladder import parse_levels
+from dca_nodes.games.quake2.levels import LEVEL_COUNT, ladder_level
 from dca_nodes.games.quake2.levels.ladder.floorplan import read_routes
 from dca_nodes.games.quake2.levels.ladder.recipes import RECIPES
+from dca_nodes.games.quake2.levels.transitions import reachable
 
 IDEAS = (
     "rooms corridors mazes doors buttons keys stairs ramps jumps gaps crouching lifts ladders "
@@ -107,7 +108,7 @@ def test_a_level_or_seed_out_of_range_is_refused(number, seed):
     ],
 )
 def test_a_list_of_levels_is_read_as_people_type_it(text, numbers):
-    assert parse_levels(text) == numbers
+    assert parse_levels(text, LEVEL_COUNT) == numbers
 
 
 @pytest.mark.parametrize(
@@ -124,4 +125,4 @@ def test_a_list_of_levels_is_read_as_people_type_it(text, numbers):
 )
 def test_a_bad_list_of_levels_is_refused(text, message):
     with pytest.raises(BadInput, match=message):
-        parse_levels(text)
+        parse_levels(text, LEVEL_COUNT)

@@ -1,9 +1,9 @@
 """The ladder: one hundred find-the-CD levels, from an empty room to a fortress."""
 
-import re
 from random import Random
 
 from dca_nodes.errors import BadInput
+from dca_nodes.games.ladder import DEFAULT_SEED
 
 from ..description import Level
 from ..entities import ITEMS, MONSTERS
@@ -14,7 +14,6 @@ from .recipes import RECIPES
 from .rooms import ROOMS
 
 LEVEL_COUNT = len(RECIPES)
-DEFAULT_SEED = 1
 _LARGEST_SEED = 2**32 - 1
 _FINALE = range(96, LEVEL_COUNT + 1)
 _ITEM_IDEAS = {"health": "health", "armour": "health", "weapon": "weapons"}
@@ -32,27 +31,6 @@ def ladder_level(number: int, seed: int = DEFAULT_SEED) -> Level:
     level = Level(f"ladder{number:03}_s{seed}", title, ideas=_ideas(sites, links), time_limit=time_limit)
     assemble(level, sites, links, Random(f"{number} {seed}"))
     return level
-
-
-def parse_levels(text: str) -> list[int]:
-    """The numbers in a list such as "1-10,15" or "all", in the order given and each once."""
-    if text.strip().lower() == "all":
-        return list(range(1, LEVEL_COUNT + 1))
-    numbers: list[int] = []
-    tidy = re.sub(r"\s*(-|\.\.|\N{EN DASH})\s*", "-", text[:1000].strip(", \t\r\n"))
-    for part in re.split(r"[,\s]+", tidy):
-        match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", part)
-        if not match or len(text) > 1000:
-            raise BadInput(f"cannot read the levels {text[:40]!r}; write numbers and ranges, as in 1-10,15")
-        first, last = int(match[1]), int(match[2] or match[1])
-        if first > last:
-            raise BadInput(f"the range {part} runs backwards; write {last}-{first}")
-        if first < 1 or last > LEVEL_COUNT:
-            raise BadInput(
-                f"there is no level {last if first else 0}; the ladder runs from 1 to {LEVEL_COUNT}"
-            )
-        numbers += range(first, last + 1)
-    return list(dict.fromkeys(numbers))
 
 
 def _ideas(sites: list[Site], links: list[Link]) -> list[str]:

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from random import Random
 
+from dca_nodes.games.features import Feature
+from dca_nodes.games.shapes import Box, Heading, Spot
+
 from ..description import HEADROOM, STYLES, Level
 from ..entities import MONSTERS
-from ..features import Feature
-from ..shapes import Box, Heading, Spot
 from .floorplan import Link, Site, lay_out
 from .passages import PASSAGES, TELEPORTER, Passage
 from .rooms import ROOMS, Room

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass, field
 from random import Random
 
-from ..shapes import Heading
+from dca_nodes.games.shapes import Heading
 
 
 @dataclass(eq=False)

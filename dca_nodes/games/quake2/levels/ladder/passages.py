@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dca_nodes.games.features import Feature
+from dca_nodes.games.shapes import Box, Heading
+
 from ..description import HEADROOM, Level
-from ..features import Feature
-from ..shapes import Box, Heading
 
 STOREY = 128
 GAP = 128  # A running jump steered at 10 Hz clears about 200, and running alone about 110.

@@ -10,8 +10,9 @@ from functools import partial
 from random import Random
 from typing import NamedTuple
 
+from dca_nodes.games.shapes import Box, Heading, Spot
+
 from ..description import HEADROOM, Level
-from ..shapes import Box, Heading, Spot
 from .passages import CRAWLWAY, LEDGE, STOREY
 
 _CLEARANCE = 32

@@ -1,0 +1,94 @@
+"""The observer of `dca play`: what there is to show of the game so far."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+
+import cams
+from cams._cli.options import printable
+from dca_nodes.games.api import Entered, Game, Snapshot
+from dca_nodes.games.referee import Referee
+from dca_nodes.match.seat import Observer
+from dca_nodes.messages import Action, Died, Killed, Kind, Picked, Situation
+from dca_nodes.problems import problems_of
+
+SILENCE_SECONDS = 2.0
+
+
+class PlayState(Observer):
+    types = (Situation, Action, Picked, Killed, Died)
+
+    def __init__(self, game: Game, body: str, referee: Referee | None) -> None:
+        self.game, self._body, self.referee = game, body, referee
+        self._seen_at = -SILENCE_SECONDS
+        self.society = self.title = ""
+        self.level: Entered | None = None
+        self.situation: Situation | None = None
+        self.action = Action()
+        self.status: cams.Status | None = None
+        self.outcomes = referee.outcomes if referee else []
+        self.kills = self.deaths = 0
+        self.news: deque[str] = deque(maxlen=100)
+
+    def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
+        for seen in batch:
+            self._take(seen.message)
+
+    def _take(self, message: cams.Message) -> None:
+        match message:
+            case Situation():
+                self.situation, self._seen_at = message, time.monotonic()
+            case Action():
+                self.action = message
+            case Entered():
+                self.level = message
+                self.title = self.referee.map.title if self.referee else printable(message.name)
+                self.news.append(f"entered {self.title}")
+            case Snapshot() if self.referee and (outcome := self.referee.follow(message)):
+                self.news.append(str(outcome))
+            case Picked(kind=kind, name=name) if kind is not Kind.GOAL:
+                self.news.append(f"picked up {printable(name)}")
+            case Killed():
+                self.kills += 1
+                self.news.append("killed an enemy")
+            case Died():
+                self.deaths += 1
+                self.news.append("died")
+
+    def doing(self) -> str:
+        """The active layer, whose it is, and why."""
+        action = self.action
+        if not action.winners:
+            return "no decider has answered"
+        because = f": {action.why}" if action.why else ""
+        return printable(f"{next(iter(action.winners.values()))} / {action.layer}{because}")
+
+    def waiting(self) -> str:
+        """Why no frames are coming, in the body's words. Empty while they are."""
+        if time.monotonic() - self._seen_at < SILENCE_SECONDS:
+            return ""
+        statuses = (
+            [node.status for node in self.status.nodes if node.name == self._body] if self.status else []
+        )
+        return printable("".join(statuses)) or "joining the game"
+
+    def problems(self) -> list[str]:
+        return list(map(printable, problems_of(self.status))) if self.status else []
+
+    def delays(self) -> list[str]:
+        """Those that have been measured, such as "action age 130 ms"."""
+        if (status := self.status) is None:
+            return []
+        times = [("action age", status.ticks.age), ("server round trip", status.ticks.round_trip)]
+        times += [(f"{host.name} round trip", host.round_trip) for host in status.hosts]
+        return [f"{what} {1000 * seconds:.0f} ms" for what, seconds in times if seconds is not None]
+
+    def summary(self) -> str:
+        parts = [f"kills {self.kills}, deaths {self.deaths}"]
+        if self.outcomes:
+            found = sum(outcome.verdict == "found" for outcome in self.outcomes)
+            parts.insert(0, f"found the CD in {found} of {len(self.outcomes)} levels played to the end")
+        if status := self.status:
+            parts.append(f"{status.ticks.total} ticks, {status.ticks.missed} missed")
+            parts.append(f"{len(status.nodes)} nodes, {sum(node.restarts for node in status.nodes)} restarts")
+        return f"{self.society}: {'; '.join(parts)}"

@@ -1,0 +1,89 @@
+"""One game of a judge, a confederate and a bot, on a server of its own."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from random import SystemRandom
+
+import cams
+from dca_nodes.console.botprize.ratings import Role
+from dca_nodes.console.seat import Participant, PlayerRoom
+from dca_nodes.errors import Failure
+from dca_nodes.games.api import Game, Hosting, Map
+from dca_nodes.match.loop import Match
+from dca_nodes.match.observers import Score
+from dca_nodes.match.seat import Observer
+from dca_nodes.match.societies import body_of
+from dca_nodes.messages import Terrain
+
+ALIASES = (
+    *("Alder", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Holly", "Juniper"),
+    *("Larch", "Linden", "Maple", "Oak", "Pine", "Rowan", "Willow", "Yew"),
+)
+ROLES: tuple[Role, ...] = ("judge", "confederate", "bot")
+JOIN_PATIENCE = 120.0
+
+
+class CalledOff(Exception):
+    """A person left, or the console is closing."""
+
+
+def draw_aliases() -> dict[Role, str]:
+    """Random names, in a random order of joining, so that neither name nor player number tells a role."""
+    chance = SystemRandom()
+    return dict(zip(chance.sample(ROLES, len(ROLES)), chance.sample(ALIASES, len(ROLES)), strict=True))
+
+
+class _Survey(Observer):
+    types, is_done = (Terrain,), False
+
+    def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
+        self.is_done |= any(isinstance(seen.message, Terrain) for seen in batch)
+
+
+def play_game(
+    game: Game,
+    played: Map,
+    seconds: float,
+    bot: cams.Society,
+    rooms: dict[Role, PlayerRoom],
+    aliases: dict[Role, str],
+    on_start: Callable[[], None],
+    is_called_off: Callable[[], bool],
+) -> dict[Role, int]:
+    """Each player's kills minus deaths."""
+
+    def play(until: Callable[[], object], patience: float = JOIN_PATIENCE) -> None:
+        give_up_at = time.monotonic() + patience
+        match.play(lambda: until() or is_called_off() or time.monotonic() > give_up_at)
+        if not until():
+            raise (
+                CalledOff
+                if is_called_off()
+                else Failure(f"{bot.name} or the game stopped answering; see `cams logs`")
+            )
+
+    scores, survey = {role: Score() for role in ROLES}, _Survey()
+    people = {role: Participant(room, game, is_shown=False) for role, room in rooms.items()}
+    with game.host(played, Hosting(players=len(ROLES))) as session, Match(session, math.inf) as match:
+        named = bot.configure(body_of(bot), name=aliases["bot"])
+        seats = {"bot": match.seat(named, scores["bot"], survey, processes=True, paused=True)}
+        for role in aliases:
+            if role in people:
+                seats[role] = people[role].join(match, aliases[role], scores[role])
+            elif isinstance(live := seats[role].live, cams.Launched):
+                live.resume()
+            play(partial(getattr, seats[role], "now"))
+        play(lambda: survey.is_done or not bot.senders(Terrain))
+
+        # A new episode, so that nobody has a head start and no page sees who arrived when.
+        earlier = {seat.now.episode for seat in match.seats if seat.now}
+        session.load(played)
+        play(lambda: all(seat.now and seat.now.episode not in earlier for seat in match.seats))
+        match.join()
+        for person in people.values():
+            person.is_shown = True
+        on_start()
+        play(lambda: match.seconds >= seconds, seconds + JOIN_PATIENCE)
+    return {role: len(it.kills) - len(it.deaths) for role, it in scores.items()}

@@ -1,0 +1,111 @@
+"""Turns what a society's nodes send into topics for pages. It serves live play and recordings alike."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+import cams
+from dca_nodes.console.topics import Curve, Mind, Notice, ScreenFrame, place_of
+from dca_nodes.games.api import Entered, Game, Snapshot
+from dca_nodes.messages import (
+    Action,
+    Died,
+    Fired,
+    Heard,
+    Hit,
+    Hurt,
+    Killed,
+    Percept,
+    Picked,
+    Proposal,
+    Situation,
+)
+
+_NOTICED = Picked | Hurt | Heard | Fired | Hit | Killed | Died
+SHOWN: tuple[type[cams.Message], ...] = (Percept, *get_args(_NOTICED))
+MIND: tuple[type[cams.Message], ...] = (Situation, Proposal, Action)
+
+_LONGEST_GAP = 60.0
+
+
+class Display:
+    def __init__(self, game: Game, curve: Curve | None = None) -> None:
+        self._game, self.curve = game, curve or Curve()
+        self._snapshot: Snapshot | None = None
+        self._labels: dict[int | None, str] = {}
+        self._unshown: Percept | None = None
+        self._shown: Percept | None = None
+        self._situation: Situation | None = None
+        self._proposals: dict[str, cams.Seen] = {}
+        self._notices: list[Notice] = []
+
+    def take(self, batch: Iterable[cams.Seen]) -> dict[str, object]:
+        """The topics that these messages change. They have been through the game's spectator."""
+        topics: dict[str, object] = {}
+        decided = None
+        for seen in batch:
+            match seen.message:
+                case Entered(name=name, title=title, data=data):
+                    topics["place"] = place_of(self._game, title or name, data)
+                case Snapshot() as snapshot:
+                    self._snapshot = snapshot
+                case Percept() as now:
+                    self._unshown = now
+                case Situation() as situation:
+                    self._situation = situation
+                case Proposal():
+                    self._proposals[seen.node] = seen
+                case Action() as action:
+                    decided = action, seen.tick
+                case event if isinstance(event, _NOTICED):
+                    self._notice(event)
+        if decided:
+            topics["mind"] = self._mind(*decided)
+        # The body and the percept node are heard over different links, so either may come first.
+        unshown, newest = self._unshown, self._snapshot
+        if unshown and newest and newest.episode == unshown.episode and newest.time >= unshown.time:
+            topics |= self._show(unshown, newest)
+        return topics
+
+    def _show(self, now: Percept, snapshot: Snapshot) -> dict[str, object]:
+        before, self._shown, self._unshown = self._shown, now, None
+        objects, flashes, slots = snapshot.scene({thing.id for thing in now.things})
+        weapons = tuple(self._game.weapons[it].name for it in slots if it < len(self._game.weapons))
+        frame = ScreenFrame(
+            now.episode, now.time, now.period, now.me, objects, now.movers, weapons, flashes, self._notices
+        )
+        topics: dict[str, object] = {"frame": frame}
+        self._labels |= {it.id: it.label for it in objects if it.label}
+        self._notices = []
+        if before and before.episode == now.episode and 0 < now.time - before.time < _LONGEST_GAP:
+            self.curve.advance(now.time - before.time)
+        if not before or int(before.time) != int(now.time):
+            topics["curve"] = self.curve
+        return topics
+
+    def _notice(self, event: cams.Message) -> None:
+        match event:
+            case Picked(name=name):
+                notice = Notice("picked", f"Picked up {name}")
+            case Killed(victim=victim):
+                self.curve.kills[-1] += 1
+                notice = Notice("killed", f"Killed {self._labels.get(victim, 'an enemy')}")
+            case Died():
+                self.curve.deaths[-1] += 1
+                notice = Notice("died", "Died")
+            case Heard(sound=sound, position=position):
+                notice = Notice(sound, position=position)
+            case _:
+                notice = Notice(type(event).__name__.lower())
+        self._notices = [*self._notices[-31:], notice]
+
+    def _mind(self, action: Action, tick: int | None) -> Mind:
+        # A proposal may be heard just after the action that it won, so those of the last tick count too.
+        self._proposals = {
+            node: seen
+            for node, seen in self._proposals.items()
+            if tick is None or seen.tick is None or seen.tick >= tick - 1
+        }
+        proposals = {
+            node: seen.message for node, seen in self._proposals.items() if isinstance(seen.message, Proposal)
+        }
+        return Mind(action, proposals, self._situation.remembered if self._situation else ())

@@ -1,0 +1,1 @@
+"""Games as environments, for those who bring their own learner."""

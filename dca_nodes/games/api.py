@@ -1,0 +1,207 @@
+"""What a game is. docs/games.md tells how to add one."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dca_nodes.errors import BadInput
+from dca_nodes.games.checkup import Finding
+from dca_nodes.games.ladder import parse_levels
+from dca_nodes.games.maps import Batch as Batch
+from dca_nodes.games.maps import Floor as Floor
+from dca_nodes.games.maps import Map as Map
+from dca_nodes.games.maps import Mesh as Mesh
+from dca_nodes.games.spectator import Entered as Entered
+from dca_nodes.games.spectator import Flash as Flash
+from dca_nodes.games.spectator import Joining as Joining
+from dca_nodes.games.spectator import Scene as Scene
+from dca_nodes.games.spectator import Snapshot as Snapshot
+from dca_nodes.games.spectator import Spectator as Spectator
+from dca_nodes.games.traces import Author, Trace
+from dca_nodes.games.traces import Object as Object
+from dca_nodes.games.transcript import Transcript
+from dca_nodes.messages import Percept, Physique, Weapon
+from dca_nodes.navigation import Box, Solids
+
+
+class Ability(StrEnum):
+    """What a game may be able to do, in words that follow "cannot"."""
+
+    HOST = "start a server of its own"
+    LOCKSTEP = "step in lockstep"
+    CONTROL = "set the map or speed of a server that it did not start"
+    BOTS = "add built-in bots"
+    TEAMS = "field teams"
+    DRAW = "draw its maps"
+    DEMOS = "record demos"
+    SHUFFLE = "shuffle its weapons"
+
+
+class Agents(NamedTuple):
+    """Named as in a society."""
+
+    body: str
+    percept: str
+    surveyor: str
+    effector: str
+
+
+class Hosting(NamedTuple):
+    """How to run a server of our own. More than one player makes the game a deathmatch."""
+
+    lockstep: bool = False
+    players: int = 1
+    bind: str = "127.0.0.1"
+    port: int = 0
+    password: str = ""
+
+
+class Remote(NamedTuple):
+    """A server that is already running. The last three need `Ability.CONTROL`."""
+
+    address: str
+    password: str = ""
+    control: str | None = None
+    map: str | None = None
+    speed: float | None = None
+
+
+class Session:
+    """One running server, ours or not. With no address, each body joins the one in its own settings."""
+
+    def __init__(self, address: str = "", password: str = "", *, lockstep: bool = False) -> None:
+        self.address, self.lockstep = address, lockstep
+        self.settings: dict[str, object] = {"server": address} if address else {}
+        """What a body needs to take a seat."""
+        if password:
+            self.settings["password"] = password
+
+    def check(self) -> None:
+        """Raise `Failure` if the server has stopped."""
+
+    def load(self, played: Map) -> None:
+        """Start a new episode on a map. The players stay."""
+        raise NotImplementedError("load")
+
+    def step(self) -> None:
+        """Run exactly one frame, with every move that was sent before this call."""
+        raise NotImplementedError("step")
+
+    def admitted(self) -> int:
+        """In lockstep, how many players are in the level. Return once the last step has been sent out."""
+        raise NotImplementedError("admitted")
+
+    def add_bots(self, count: int) -> None:
+        raise NotImplementedError("add_bots")
+
+    def bot_scores(self) -> dict[str, tuple[int, int]]:
+        """The kills and deaths of the added bots, by name."""
+        return {}
+
+
+class Game:
+    """As it stands, a game that joins servers with the agents NAME-body, NAME-percept and so on."""
+
+    title = ""
+    agents: Agents
+    rate = 10.0
+    """Frames a game second."""
+    weapons: tuple[Weapon, ...] = ()
+    physique = Physique()
+    abilities: frozenset[Ability] = frozenset()
+    port = 27910
+    """That of an address which names none."""
+    arenas: tuple[str, ...] = ()
+    """The deathmatch maps that it ships. The first is the default."""
+    levels = 0
+    """How many its ladder has."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.title = name, self.title or name
+        if not hasattr(self, "agents"):
+            self.agents = Agents(*(f"{name}-{role}" for role in Agents._fields))
+
+    def require(self, ability: Ability, fix: str) -> None:
+        if ability not in self.abilities:
+            raise BadInput(f"{self.title} cannot {ability}; {fix}")
+
+    def install(self) -> str:
+        """Get whatever `host` needs, and say where it is."""
+        return "part of its package"
+
+    def host(self, first: Map, hosting: Hosting) -> AbstractContextManager[Session]:
+        raise NotImplementedError("host")
+
+    def connect(self, remote: Remote) -> AbstractContextManager[Session]:
+        return nullcontext(Session(remote.address, remote.password))
+
+    def spectator(self) -> Spectator:
+        return Spectator()
+
+    def read_map(self, source: str) -> Map:
+        """One of `arenas`, or a user's file."""
+        raise BadInput(f"{self.title} reads no maps; leave out --map")
+
+    def ladder_map(self, level: int, seed: int) -> Map:
+        raise BadInput(f"{self.title} has no ladder; name a map with --map")
+
+    def mesh(self, data: bytes) -> Mesh:
+        """For the console. Raise `BadInput` if the map cannot be drawn."""
+        raise NotImplementedError("mesh")
+
+    def floors(self, data: bytes) -> Iterable[Floor]:
+        """For reports."""
+        return ()
+
+    def solids(self, data: bytes) -> tuple[Solids, Box] | None:
+        """For the terminal's map: the level's shape, and its bounds."""
+        return None
+
+    # The rest is private.
+
+    def prepare(self) -> None:
+        """Compile what its agents need."""
+
+    def parse_levels(self, text: str) -> list[int]:
+        if not self.levels:
+            raise BadInput(f"{self.title} has no ladder; name a map with --map")
+        return parse_levels(text, self.levels)
+
+    def find_map(
+        self, map_id: str, name: str, level: int | None, seed: int | None, given: Sequence[Map] = ()
+    ) -> Map | None:
+        """The very map that was played: a level of the ladder, an arena, or one of those given."""
+        own: list[Map] = []
+        with suppress(BadInput):
+            if level is not None and seed is not None:
+                own = [self.ladder_map(level, seed)]
+            elif name in self.arenas:
+                own = [self.read_map(name)]
+        return next((it for it in (*own, *given) if it.id == map_id), None)
+
+    def search_map(self, map_id: str, name: str, folders: Sequence[Path]) -> bytes | None:
+        """The data of a map that is in the cache or in the user's folders."""
+        return None
+
+    def sensors(self, played: Map) -> Callable[[Percept], Percept]:
+        """Gives a percept from a trace the ranges and fixtures that the percept node would have."""
+        return lambda now: now
+
+    def import_demo(self, path: Path, maps: Sequence[str], player: Author | None) -> Iterator[Trace]:
+        raise NotImplementedError("import_demo")
+
+    def export_levels(
+        self, folder: Path, numbers: Sequence[int], seed: int, arenas: Sequence[str]
+    ) -> Iterator[dict[str, Any]]:
+        """Write maps with their sources and pictures, and describe each."""
+        raise NotImplementedError("export_levels")
+
+    def examine(self, remote: Remote, folders: Sequence[Path], transcript: Transcript) -> Iterator[Finding]:
+        """Walk through a live server with the bare client."""
+        raise NotImplementedError("examine")
+
+    def replay(self, transcript: Transcript) -> tuple[Sequence[object], int]:
+        """What the server said in a transcript, and how many of its messages could not be read."""
+        raise NotImplementedError("replay")

@@ -1,0 +1,1 @@
+"""Demos as traces, with the actions inferred."""

@@ -1,0 +1,122 @@
+"""A map as triangles and textures for the console, and as floors for a report."""
+
+import zlib
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dca_nodes.errors import BadInput
+from dca_nodes.games.maps import Batch, Floor, Mesh
+from dca_nodes.games.quake2.levels.textures import PALETTE, SIZE, draw_textures
+from dca_nodes.games.quake2.maps import Bsp, read_bsp
+from dca_nodes.games.quake2.maps.bsp import MAX_COORDINATE
+
+MAX_TRIANGLES = 300_000
+MAX_CORNERS = 64
+
+_SKY, _LIQUID, _TRANSLUCENT, _UNDRAWN = 0x4, 0x8, 0x30, 0x80
+_STYLES = ("base", "brick", "stone", "tech", "rust", "moss")
+_FLOOR_SLOPE = 0.7
+_SKY_COLOUR = (120, 150, 190)
+
+
+def mesh_of(data: bytes) -> Mesh:
+    """Raises BadInput if the map's faces are damaged or too many."""
+    bsp = read_bsp(data)
+    try:
+        return _mesh(bsp)
+    except IndexError:
+        raise BadInput("the map's faces are damaged, so it cannot be drawn; compile it again") from None
+
+
+def floors_of(bsp: Bsp) -> Iterator[Floor]:
+    """The world's faces that look up. The game needs no faces, so one that is damaged is just left out."""
+    world = bsp.models[0]
+    for face in bsp.faces[world["first_face"] :][: world["faces"]].tolist():
+        plane, side, first_edge, edges, texinfo, *_ = face
+        try:
+            if bsp.planes["normal"][plane][2] * (-1 if side else 1) < _FLOOR_SLOPE:
+                continue
+            signed = bsp.face_edges[first_edge:][: min(edges, MAX_CORNERS)]
+            corners = bsp.vertices["position"][bsp.edges["vertices"][abs(signed), (signed < 0).astype(int)]]
+            texture = bsp.texinfo[texinfo]
+        except IndexError:
+            continue
+        if len(corners) >= 3 and (abs(corners) < MAX_COORDINATE).all():
+            burns = any(word in texture["name"].lower() for word in (b"lava", b"slime"))
+            kind = "lava" if burns else "water" if texture["flags"] & _LIQUID else "ground"
+            yield Floor(corners[:, 2].max(), kind, [(round(x), round(y)) for x, y, _ in corners.tolist()])
+
+
+def _mesh(bsp: Bsp) -> Mesh:
+    faces = bsp.faces
+    normals = bsp.planes["normal"][faces["plane"]] * np.where(faces["side"], -1, 1)[:, None]
+    surfaces = bsp.texinfo[faces["texinfo"]]
+    groups: dict[tuple[int, str, bool], list[int]] = {}
+    for face, (model, name, flags, up) in enumerate(
+        zip(
+            _owners(bsp).tolist(),
+            surfaces["name"].tolist(),
+            surfaces["flags"].tolist(),
+            normals[:, 2].tolist(),
+            strict=True,
+        )
+    ):
+        if model >= 0 and (flags & _SKY or not flags & _UNDRAWN):
+            key = model, _texture(name.partition(b"\0")[0], flags, up), bool(flags & _TRANSLUCENT)
+            groups.setdefault(key, []).append(face)
+
+    triangles = np.maximum(faces["edges"].astype(int) - 2, 0)
+    if triangles.sum() > MAX_TRIANGLES:
+        raise BadInput(f"the map has over {MAX_TRIANGLES:,} triangles, too many to draw")
+    batches, first = [], 0
+    for key, members in groups.items():
+        batches.append(Batch(*key, first, 3 * int(triangles[members].sum())))
+        first += batches[-1].count
+
+    order = np.array([face for members in groups.values() for face in members], int)
+    face_of, positions = _fans(bsp, order, triangles[order])
+    axes = surfaces["axes"][face_of].reshape(-1, 2, 4)
+    places = (np.einsum("nij,nj->ni", axes[:, :, :3], positions) + axes[:, :, 3]) / SIZE
+    vertices = np.nan_to_num(np.column_stack([positions, normals[face_of], places]).astype("<f4"))
+    return Mesh(vertices.tobytes(), batches, {it.texture: _pictures()[it.texture] for it in batches}, SIZE)
+
+
+def _owners(bsp: Bsp) -> NDArray[np.int64]:
+    owners = np.full(len(bsp.faces), -1)
+    for model, (first, count) in enumerate(bsp.models[["first_face", "faces"]].tolist()):
+        owners[first : first + count] = model
+    return owners
+
+
+def _fans(
+    bsp: Bsp, faces: NDArray[np.int64], triangles: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The face and the position of each vertex, with every face cut into a fan of triangles."""
+    face_of = np.repeat(faces, triangles)
+    nth = np.arange(len(face_of)) - np.repeat(np.cumsum(triangles) - triangles, triangles)
+    corners = np.column_stack([np.zeros_like(nth), nth + 1, nth + 2])
+    edges = bsp.face_edges[(bsp.faces["first_edge"][face_of, None] + corners).ravel()]
+    vertices = bsp.edges["vertices"][np.abs(edges), (edges < 0).astype(int)]
+    return np.repeat(face_of, 3), bsp.vertices["position"][vertices]
+
+
+def _texture(path: bytes, flags: int, up: float) -> str:
+    """One of our own textures. A map holds only the names of its textures, so others get a stand-in."""
+    folder, _, name = path.decode("latin-1").lower().rpartition("/")
+    if folder == "dca" and name in _pictures():
+        return name
+    if flags & _SKY:
+        return "sky"
+    if flags & _LIQUID:
+        return next((liquid for liquid in ("lava", "slime") if liquid in name), "water")
+    style = _STYLES[zlib.crc32(path) % len(_STYLES)]
+    return f"{style}_{'floor' if up > _FLOOR_SLOPE else 'ceiling' if up < -_FLOOR_SLOPE else 'wall'}"
+
+
+@cache
+def _pictures() -> dict[str, bytes]:
+    drawn = {name: PALETTE[pixels].astype(np.uint8).tobytes() for name, pixels in draw_textures().items()}
+    return drawn | {"sky": bytes(_SKY_COLOUR) * SIZE**2}

@@ -1,0 +1,158 @@
+"""Quake II as a `Game`."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from dca_nodes.games.api import Ability, Game, Hosting, Remote, Session
+from dca_nodes.games.checkup import Finding
+from dca_nodes.games.maps import Floor, Map, Mesh
+from dca_nodes.games.quake2 import checkup, drawing, levels
+from dca_nodes.games.quake2.catalogue import ARSENAL, PHYSIQUE
+from dca_nodes.games.quake2.client import DEFAULT_PORT
+from dca_nodes.games.quake2.demos.importing import traces_of
+from dca_nodes.games.quake2.install import find_server
+from dca_nodes.games.quake2.landmarks import find_features
+from dca_nodes.games.quake2.maps import load_map, read_bsp
+from dca_nodes.games.quake2.maps.fixtures import fittings_of
+from dca_nodes.games.quake2.mapstore import MapStore
+from dca_nodes.games.quake2.messages import level_id
+from dca_nodes.games.quake2.percept import Perception
+from dca_nodes.games.quake2.percept.sensors import read_sensors
+from dca_nodes.games.quake2.percept.sight import Sight
+from dca_nodes.games.quake2.protocol import FRAME_RATE, map_checksum
+from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
+from dca_nodes.games.quake2.spectator import Quake2Spectator
+from dca_nodes.games.quake2.surveyor import Surveyor
+from dca_nodes.games.traces import Author, Trace
+from dca_nodes.games.transcript import Transcript
+from dca_nodes.messages import Percept
+from dca_nodes.navigation import Box, Pose, Solids
+
+_FOREVER = 1e9
+_IN_THE_GAME = re.compile(r"^ *\d+ +-?\d+ +\d+ ", re.MULTILINE)
+"""A line of the server's `status` with a ping, which a player who is still joining lacks."""
+
+
+class Quake2Session(Session):
+    def __init__(self, server: Server, password: str = "") -> None:
+        super().__init__(server.address, password, lockstep=server.lockstep)
+        self.server = server
+        if server.lockstep:  # A held server is silent.
+            self.settings |= {"patience": _FOREVER, "action_age": 0.0}
+
+    def check(self) -> None:
+        self.server.check()
+
+    def load(self, played: Map) -> None:
+        self.server.load(played.name, played.data)
+
+    def step(self) -> None:
+        self.server.step()
+
+    def admitted(self) -> int:
+        return len(_IN_THE_GAME.findall(self.server.command("status")))
+
+
+class Quake2(Game):
+    title = "Quake II"
+    rate, weapons, physique, port = FRAME_RATE, ARSENAL, PHYSIQUE, DEFAULT_PORT
+    abilities = frozenset({Ability.HOST, Ability.LOCKSTEP, Ability.DRAW, Ability.DEMOS, Ability.SHUFFLE})
+    arenas, levels = levels.ARENAS, levels.LEVEL_COUNT
+
+    def install(self) -> str:
+        return str(find_server())
+
+    @contextmanager
+    def host(self, first: Map, hosting: Hosting) -> Iterator[Session]:
+        deathmatch = first.deathmatch or hosting.players > 1
+        with Server(deathmatch=deathmatch, dmflags=FORCE_RESPAWN, **hosting._asdict()) as server:
+            session = Quake2Session(server, hosting.password)
+            session.load(first)
+            yield session
+
+    def spectator(self) -> Quake2Spectator:
+        return Quake2Spectator()
+
+    def read_map(self, source: str) -> Map:
+        """An arena's name, `FILE.bsp` or `FILE.pak:maps/NAME.bsp`."""
+        if source not in self.arenas and (Path(source).is_file() or any(mark in source for mark in "./:")):
+            (name, data), arena = load_map(source), None
+        else:
+            arena = levels.arena(source)
+            name, data = arena.name, arena.bsp()
+        bsp = read_bsp(data, source)
+        deathmatch = arena is not None or not bsp.find("info_player_start")
+        title, features = arena.title if arena else name, find_features(bsp, deathmatch)
+        return Map(level_id(map_checksum(data)), name, title, data, deathmatch=deathmatch, features=features)
+
+    def ladder_map(self, level: int, seed: int) -> Map:
+        made = levels.ladder_level(level, seed)
+        data, title = made.bsp(), f"level {level} ({made.title})"
+        graph = tuple(made.features), tuple(made.transitions)
+        return Map(
+            level_id(map_checksum(data)), made.name, title, data, made.time_limit, False, *graph, level, seed
+        )
+
+    def mesh(self, data: bytes) -> Mesh:
+        return drawing.mesh_of(data)
+
+    def floors(self, data: bytes) -> Iterator[Floor]:
+        return drawing.floors_of(read_bsp(data))
+
+    def solids(self, data: bytes) -> tuple[Solids, Box]:
+        bsp = read_bsp(data)
+        return bsp.solids(), bsp.bounds()
+
+    def prepare(self) -> None:
+        Perception.prepare()
+        Surveyor.prepare()
+
+    def search_map(self, map_id: str, name: str, folders: Sequence[Path]) -> bytes | None:
+        if match := re.fullmatch(r"quake2-([0-9a-f]{8})", map_id):
+            return MapStore(folders).find(
+                f"maps/{name}.bsp", int.from_bytes(bytes.fromhex(match[1]), signed=True)
+            )
+        return None
+
+    def sensors(self, played: Map) -> Callable[[Percept], Percept]:
+        bsp = read_bsp(played.data)
+        geometry, fittings = bsp.geometry(), list(fittings_of(bsp))
+
+        def sense(now: Percept) -> Percept:
+            geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in now.movers})
+            ranges, above, drops, hazards, _ = read_sensors(geometry, now.me.position, now.me.yaw)
+            fixtures = Sight(now.me, geometry).fixtures(fittings)
+            return replace(
+                now, ranges=ranges, range_above=above, drops=drops, hazards=hazards, fixtures=fixtures
+            )
+
+        return sense
+
+    def import_demo(self, path: Path, maps: Sequence[str], player: Author | None) -> Iterator[Trace]:
+        return traces_of(self, path, maps, player)
+
+    def export_levels(
+        self, folder: Path, numbers: Sequence[int], seed: int, arenas: Sequence[str]
+    ) -> Iterator[dict[str, Any]]:
+        made = [(number, levels.ladder_level(number, seed)) for number in numbers]
+        everything = [*made, *((None, levels.arena(name)) for name in arenas)]
+        levels.export_textures(folder)
+        for number, it in everything:
+            about = {
+                "level": number,
+                "name": it.name,
+                "title": it.title,
+                "ideas": it.ideas,
+                "time_limit": it.time_limit,
+            }
+            yield about | {role: str(path) for role, path in levels.export_level(it, folder).items()}
+
+    def examine(self, remote: Remote, folders: Sequence[Path], transcript: Transcript) -> Iterator[Finding]:
+        return checkup.examine(remote.address, remote.password, folders, transcript)
+
+    replay = staticmethod(checkup.replay)

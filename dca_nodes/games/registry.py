@@ -1,0 +1,58 @@
+"""The installed games, by name."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import entry_points
+
+import cams
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.api import Agents, Game, Spectator
+from dca_nodes.games.traces import DEFAULT_GAME
+
+GROUP = "dca.games"
+
+
+@cache
+def installed_games() -> list[str]:
+    """The default first. Four agents registered as NAME-body, NAME-percept and so on are a game too."""
+    agents = entry_points(group="cams.agents").names
+    prefixes = {name.removesuffix("-body") for name in agents}
+    bare = {it for it in prefixes if agents >= {f"{it}-{role}" for role in Agents._fields}}
+    return sorted(entry_points(group=GROUP).names | bare, key=lambda name: (name != DEFAULT_GAME, name))
+
+
+@cache
+def find_game(name: str = DEFAULT_GAME) -> Game:
+    names = installed_games()
+    if (found := next((it for it in names if it.lower() == name.strip().lower()), None)) is None:
+        raise BadInput(f"no game {name[:40]!r} is installed; choose one of {', '.join(names)}")
+    for entry in entry_points(group=GROUP, name=found):
+        try:
+            game = entry.load()(found)
+        except Exception as error:
+            raise Failure(f"cannot load the game {found}: {error!r}; mend or remove its package") from error
+        if not isinstance(game, Game):
+            raise Failure(f"{entry.value} is registered as a game; make it a subclass of Game")
+        return game
+    return Game(found)
+
+
+def game_named(name: str) -> Game:
+    """For a stored file, which opens even if its game is not installed."""
+    return find_game(name) if name in installed_games() else Game(name)
+
+
+def game_of(society: cams.Society, senders: Callable[[type[cams.Message]], list[str]] | None = None) -> Game:
+    """The game whose body a society has, or whose body's messages it sends. A nameless one if there is none.
+
+    `senders` answers for a society whose agents cannot be loaded here, such as a recorded one.
+    """
+    agents = {node.agent.lower() for node in society.nodes.values()}
+    for game in map(find_game, names := installed_games()):
+        if game.agents.body.lower() in agents:
+            return game
+    for game in map(find_game, names):
+        own = set(game.spectator().types) - set(Spectator.types)
+        if any(map(senders or society.senders, own)):
+            return game
+    return Game("")

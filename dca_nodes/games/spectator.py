@@ -1,0 +1,87 @@
+"""What a referee, a trace or a screen knows of one player's game. No mind gets any of it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+import cams
+from dca_nodes.games.traces import Object
+from dca_nodes.messages import WEAPON_SLOTS, Kind, Percept, Picked, Vector
+
+USUAL_SLOTS = tuple(range(WEAPON_SLOTS))
+
+
+class Joining(cams.Retained):
+    """The body is in no level yet, and has said its next word of the handshake."""
+
+    status: str
+
+
+class Entered(cams.Message):
+    """The player is in a new episode."""
+
+    episode: int
+    map_id: str
+    name: str
+    title: str = ""
+    data: bytes = b""
+    """As in `Map.data`; empty if the game does not give it."""
+
+
+class Flash(msgspec.Struct, frozen=True):
+    """A passing effect: "blood", "sparks", "explosion", "shot", or a "beam" that has an end."""
+
+    kind: str
+    position: Vector
+    end: Vector | None = None
+
+
+class Scene(NamedTuple):
+    objects: Sequence[Object] = ()
+    flashes: Sequence[Flash] = ()
+    slots: Sequence[int] = USUAL_SLOTS
+    """For each slot, the index in `Game.weapons` of the weapon behind it."""
+
+
+class Snapshot(cams.Message):
+    """One frame."""
+
+    episode: int
+    time: float
+    health: int
+    alive: bool
+    has_goal: bool = False
+    scene: Callable[[set[int]], Scene] = lambda seen: Scene()
+    """Takes the ids of the things in sight. It is a function, since most frames need no scene."""
+
+
+class Spectator:
+    """Turns what one society sends into `Entered` and `Snapshot`.
+
+    This one goes by percepts. A game's own reads its body's messages, and so knows what a wall hides.
+    """
+
+    types: tuple[type[cams.Message], ...] = (Percept, Picked)
+    _episode: int | None = None
+    _has_goal = False
+
+    def read(self, message: cams.Message) -> Iterator[Entered | Snapshot]:
+        if isinstance(message, Picked):
+            self._has_goal |= message.kind is Kind.GOAL
+        elif isinstance(now := message, Percept):
+            if now.episode != self._episode:
+                self._episode, self._has_goal = now.episode, False
+                yield Entered(now.episode, now.level, now.level)
+            things = [Object(it.id, it.kind, it.name, it.position, it.yaw, seen=True) for it in now.things]
+            me = now.me
+            yield Snapshot(
+                now.episode, now.time, me.health, me.alive, self._has_goal, lambda _: Scene(things)
+            )
+
+    def annotate(self, batch: Iterable[cams.Seen]) -> list[cams.Seen]:
+        """The batch, with each message preceded by what is read from it."""
+        annotated: list[cams.Seen] = []
+        for seen in batch:
+            annotated += [*(cams.Seen(seen.node, seen.tick, it) for it in self.read(seen.message)), seen]
+        return annotated

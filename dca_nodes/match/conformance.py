@@ -1,0 +1,144 @@
+"""Checks a `Game` against what it states, by playing it for a few seconds."""
+
+import math
+import statistics
+from collections.abc import Callable, Generator, Iterator, Sequence
+from itertools import pairwise
+
+import cams
+from dca_nodes.angles import wrap
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.address import parse_address
+from dca_nodes.games.api import Ability, Game, Hosting, Remote, Session
+from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
+from dca_nodes.match.seat import Observer
+from dca_nodes.messages import STAND, WEAPON_SLOTS, Action, Look, Move, Moved, Percept, Terrain
+
+_SETTINGS = {
+    None: ("server", "name", "password"),
+    Ability.DEMOS: ("demos", "author"),
+    Ability.SHUFFLE: ("slots", "slots_from"),
+}
+
+
+def check_game(name: str, server: str | None = None, password: str = "") -> None:
+    """Raise `Failure`, naming each fault, unless an installed game keeps the contract.
+
+    It plays on `server`, or else on a server of the game's own.
+    """
+    if faults := [f"{it.check}: {it.detail}" for it in examine_game(name, server, password) if not it.works]:
+        raise Failure("\n".join(faults))
+
+
+def examine_game(name: str, server: str | None, password: str) -> Iterator[Finding]:
+    game = find_game(name)
+    if server is None:
+        game.require(Ability.HOST, "name a server of it with --server HOST:PORT")
+    else:
+        parse_address(server, game.port)
+    try:
+        yield from _examine(game, Remote(server, password) if server else None)
+    except NotImplementedError as error:
+        yield Finding("abilities", False, f"write the method {error}, or take out the ability that needs it")
+    except (BadInput, Failure, cams.CamsError) as error:
+        yield Finding("play", False, str(error))
+
+
+class _Log(Observer):
+    types = (Percept, Moved, Terrain)
+
+    def __init__(self) -> None:
+        self.percepts: list[Percept] = []
+        self.moves = 0
+        self.terrain: Terrain | None = None
+
+    def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
+        for message in (seen.message for seen in batch):
+            self.percepts += [message] if isinstance(message, Percept) else []
+            self.moves += isinstance(message, Moved)
+            self.terrain = message if isinstance(message, Terrain) else self.terrain
+
+
+def _examine(game: Game, remote: Remote | None) -> Iterator[Finding]:
+    for agent in game.agents:
+        cams.check_agent(agent, start=False)
+    links = ["body -> percept -> effector -> body", "body -> surveyor"]
+    society = cams.Society.of(game.agents._asdict(), links)
+    wanted = {
+        it for ability, names in _SETTINGS.items() if ability in (None, *game.abilities) for it in names
+    }
+    lacking = ", ".join(sorted(wanted - set(society.settings("body"))))
+    yield finding("agents", not lacking, "all four load and fit", f"give the body the settings {lacking}")
+    if remote:
+        with game.connect(remote) as session:
+            yield from _play(game, session, society)
+        return
+    if not game.arenas:
+        raise Failure("a game that hosts must ship a map; name one in `arenas`")
+    played = game.read_map(game.arenas[0])
+    if Ability.DRAW in game.abilities:
+        is_drawn = game.mesh(played.data).batches and any(game.floors(played.data))
+        yield finding("drawing", is_drawn, "a mesh and floors", "`mesh` or `floors` gives nothing")
+    with game.host(played, Hosting(lockstep=Ability.LOCKSTEP in game.abilities)) as session:
+        level = yield from _play(game, session, society, lambda: session.load(played))
+    yield finding(
+        "map", level == played.id, level, f"`Percept.level` is {level!r}, but `Map.id` {played.id!r}"
+    )
+
+
+def _play(
+    game: Game, session: Session, society: cams.Society, reload: Callable[[], None] | None = None
+) -> Generator[Finding, None, str]:
+    """Returns the level that was played."""
+
+    def hold(action: Action, seconds: float) -> list[Percept]:
+        def is_over() -> bool:
+            if any(isinstance(seen.message, Percept) for seen in seat.batch):
+                seat.act(action)
+            return len(log.percepts) >= first + max(seconds * game.rate, 2)
+
+        first = len(log.percepts)
+        match.play(is_over)
+        return log.percepts[first:]
+
+    with Match(session) as match:
+        seat = match.seat(society, log := _Log(), awaited=Percept)
+        match.join()
+        frames = hold(Action(), 1)
+        now, gap = frames[-1], statistics.median(b.time - a.time for a, b in pairwise(frames))
+        is_steady = all(math.isclose(it * game.rate, 1, rel_tol=0.1) for it in (gap, now.period))
+        fault = f"`rate` is {game.rate:g}, but percepts come every {gap:g} s, with a period of {now.period:g}"
+        yield finding("rate", is_steady, f"{game.rate:g} frames a second", fault)
+        yield finding(
+            "moved", log.moves, "the body reports its moves", "have the body send Moved after each action"
+        )
+
+        yaw = wrap(now.me.yaw + 90)
+        error = abs(wrap(hold(Action(STAND, Look(yaw)), 1)[-1].me.yaw - yaw))
+        yield finding(
+            "turn", error < TURN_TOLERANCE, "the view follows", f"the view is {error:.0f} degrees off"
+        )
+        runs = [hold(Action(Move(heading)), 0.8) for heading in (0, 180, 90, -90)]  # Some may meet a wall.
+        speed = max(math.hypot(*it.me.velocity[:2]) for run in runs for it in run)
+        fault = f"the player runs at {speed:.0f}, but `physique.speed` is {game.physique.speed:g}"
+        yield finding("move", math.isclose(speed, game.physique.speed, rel_tol=0.2), f"at {speed:.0f}", fault)
+
+        terrain = log.terrain if log.terrain and log.terrain.level == now.level else None
+        yield finding(
+            "terrain", terrain, "of this level", "have the surveyor send a Terrain with `Percept.level`"
+        )
+        if terrain:
+            agrees = (
+                terrain.weapons == game.weapons[:WEAPON_SLOTS] and terrain.graph.physique == game.physique
+            )
+            fault = "give the Terrain the game's `weapons`, and its graph the game's `physique`"
+            yield finding("statement", agrees, "minds are told the weapons and the physique", fault)
+        if reload:
+            reload()
+            is_new = any(hold(Action(), 1)[-1].episode != now.episode for _ in range(10))
+            yield finding(
+                "load", is_new, "a new episode begins", "after `load`, `Percept.episode` stays the same"
+            )
+    return now.level

@@ -1,0 +1,129 @@
+"""A match: societies in the seats of one session, in real time or one frame at a time."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import cams
+from dca_nodes.errors import Failure
+from dca_nodes.games.api import Session, Snapshot
+from dca_nodes.match.seat import JOIN_PATIENCE, Observer, Seat
+from dca_nodes.match.societies import on_session
+from dca_nodes.messages import Moved
+
+SILENT_STEPS = 5
+SILENT_SECONDS = 150.0
+"""Longer than a body waits, so that its own account of the fault comes first."""
+POLL_SECONDS, SHARED_POLL_SECONDS = 0.1, 0.005
+
+
+class Match(ExitStack):
+    """Seat the players, `join`, and then `play` to a rule for the end, or `step`. Leaving it ends them."""
+
+    def __init__(self, session: Session, patience: float = SILENT_SECONDS) -> None:
+        """`patience` is for a player who gets no frames in real time."""
+        super().__init__()
+        self.session, self._patience = session, patience
+        self.seats: list[Seat] = []
+        self.observers: list[Observer] = []
+        """Those of the match as a whole. They are told of each step last, with no messages."""
+        self.seconds = 0.0
+        """The first player's game time since all have joined. It spans changes of map."""
+        self._last: Snapshot | None = None
+        self._has_begun = False
+
+    def seat(
+        self,
+        society: cams.Society,
+        *observers: Observer,
+        processes: bool = False,
+        paused: bool = False,
+        awaited: type[cams.Message] = Moved,
+        lossless: bool = True,
+    ) -> Seat:
+        """Start a society, in this thread or as processes, which may be `paused` until they are resumed.
+
+        With `awaited=Percept`, a step in lockstep ends before the move, which is left to the caller.
+        Without `lossless`, slow observers get only the newest state, and never hold a node up.
+        """
+        for observer in observers:
+            society = observer.prepare(society)
+        society = on_session(society, self.session, processes)
+        live: cams.Runner | cams.Launched
+        if processes:
+            live = self.enter_context(cams.launch(society, paused=paused, strict=True))
+        else:
+            live = self.enter_context(cams.Runner(society))
+        self.seats.append(Seat(live, observers, awaited if self.session.lockstep else None, lossless))
+        return self.seats[-1]
+
+    def join(self) -> None:
+        """Wait until every player is in the level, and start the clock."""
+        if self.session.lockstep:
+            self._join_in_lockstep()
+        else:
+            self.play(lambda: all(seat.now for seat in self.seats))
+        self.seconds, self._last, self._has_begun = 0.0, self.seats[0].now, True
+
+    def play(self, until: Callable[[], object]) -> None:
+        """Step until the rule holds. Raises `Failure` if the server, a society or a player's frames stop."""
+        lockstep, steps = self.session.lockstep, 0
+        heard = [(seat.tick, steps, time.monotonic()) for seat in self.seats]
+        while not until():
+            self.step()
+            steps, now = steps + 1, time.monotonic()
+            for index, seat in enumerate(self.seats):
+                tick, step, at = heard[index]
+                if seat.tick != tick:
+                    heard[index] = seat.tick, steps, now
+                elif steps - step >= SILENT_STEPS if lockstep else now - at > self._patience:
+                    self.session.check()
+                    cause = "it may have left the level by an exit" if lockstep else "see `cams logs`"
+                    raise Failure(f"the society {seat.live.society.name} gets no frames; {cause}")
+
+    def step(self) -> None:
+        """In lockstep, run one frame and await every answer. In real time, take what has come."""
+        for seat in self.seats:
+            seat.batch = []
+        if self.session.lockstep:
+            self.session.step()
+            for seat in self.seats:
+                seat.await_answer()
+        else:
+            # Societies in this thread run only while they are waited for.
+            waited = [seat for seat in self.seats if isinstance(seat.live, cams.Runner)] or self.seats[:1]
+            timeout = POLL_SECONDS if len(waited) == 1 else SHARED_POLL_SECONDS
+            for seat in self.seats:
+                seat.receive(timeout if seat in waited else 0.0)
+            self.session.check()
+        if self._has_begun and (now := self.seats[0].now):
+            if self._last and self._last.episode == now.episode:
+                self.seconds = round(self.seconds + now.time - self._last.time, 6)
+            self._last = now
+        self._tell_observers()
+
+    def _join_in_lockstep(self) -> None:
+        """Each step waits for the next word of each handshake, so a game always begins at the same frame."""
+        for seat in self.seats:
+            seat.await_answer()
+        until = time.monotonic() + JOIN_PATIENCE
+        while not all(seat.now for seat in self.seats):
+            self.session.check()
+            if time.monotonic() > until:
+                raise Failure(
+                    f"a society did not join the game within {JOIN_PATIENCE:.0f} s; see `cams logs`"
+                )
+            self.session.step()
+            are_all_in = self.session.admitted() >= len(self.seats)
+            for seat in self.seats:
+                seat.await_answer()
+                if are_all_in and not seat.now:  # A repeated word of its handshake may have come first.
+                    seat.await_answer()
+        self._tell_observers()
+
+    def _tell_observers(self) -> None:
+        for seat in self.seats:
+            for observer in seat.observers:
+                observer.see(seat.batch, self.seconds)
+        for observer in self.observers:
+            observer.see((), self.seconds)

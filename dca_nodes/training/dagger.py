@@ -1,0 +1,65 @@
+"""DAgger (Ross, Gordon and Bagnell, 2011): the pupil plays, and the planner says what it should have done."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import msgspec
+
+import cams
+from dca_nodes.errors import Failure
+from dca_nodes.evaluation.trials import Job, Result, on_this_machine
+from dca_nodes.training.tutor import Tutor
+
+LADDER_SEEDS = range(1, 51)
+"""Lessons come from these ladders alone, which leaves all others for testing."""
+LEAST_TEACHER_SHARE = 0.2
+
+
+class Syllabus(msgspec.Struct, frozen=True):
+    rounds: int = 0
+    levels: tuple[int, ...] = ()
+    limit: float = 40.0
+    """Game seconds for each level. Short lessons on many layouts teach more than long ones on a few."""
+
+
+def teacher_share(round_number: int) -> float:
+    """The planner plays round 0 alone, and then hands over more and more."""
+    return max(LEAST_TEACHER_SHARE, 0.4**round_number)
+
+
+def lesson_path(folder: Path, round_number: int, level: int) -> Path:
+    return folder / "lessons" / f"round{round_number:02}-level{level:03}.safetensors"
+
+
+def play_round(
+    folder: Path, syllabus: Syllabus, round_number: int, pupil: Path | None, seed: int, workers: int
+) -> Iterator[Result]:
+    """Play each level that has no lesson yet."""
+    planner = cams.load_society("planner").without("reflex").with_agent("planner", Tutor)
+    jobs = []
+    for level in syllabus.levels:
+        path = lesson_path(folder, round_number, level)
+        if not path.exists():
+            random = Random(f"{seed} {round_number} {level}")
+            society = planner.configure(
+                "planner",
+                lesson=str(path.with_suffix(".draft").absolute()),
+                pupil=str(pupil.absolute()) if pupil else "",
+                teacher_share=teacher_share(round_number),
+                seed=random.getrandbits(31),
+                recall=False,
+                glances=False,
+            )
+            jobs.append(Job(society, level, random.choice(LADDER_SEEDS), syllabus.limit))
+    with closing(on_this_machine(jobs, workers)) as ends:
+        for done in ends:
+            result = done.result
+            if result.error:
+                raise Failure(
+                    f"level {result.level} could not be played; repeat the command to go on: {result.error}"
+                )
+            path = lesson_path(folder, round_number, int(result.level))
+            path.with_suffix(".draft").replace(path)
+            yield result

@@ -1,0 +1,112 @@
+"""`dca train bpnn-paper`: networks of one size or many, on one set of examples."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from dca_nodes.errors import BadInput
+from dca_nodes.learning.bpnn.backpropagation import Cohort, Rule
+from dca_nodes.learning.bpnn.paper import Fit, Floats
+from dca_nodes.nodes.bpnn.bits import ACTIONS, INPUTS
+from dca_nodes.training.folder import TOO_LITTLE, Progress, RunFolder, digest
+
+Bits = tuple[Floats, Floats]
+"""Inputs and targets."""
+
+
+class Epoch(msgspec.Struct):
+    """Mean-square errors of the first network."""
+
+    error: float
+    held_out_error: float
+
+
+def train_paper(
+    out: Path,
+    training: Sequence[Bits],
+    held_out: Sequence[Bits],
+    hidden: Sequence[int],
+    rule: Rule,
+    *,
+    examples: int,
+    repeats: int,
+    epochs: int,
+    seed: int,
+    progress: Progress,
+) -> dict[str, Any]:
+    """Train `repeats` networks of each size, from different weights, on a sample of the training examples."""
+    (inputs, targets), validation = _pooled(training), _pooled(held_out)
+    sample = np.random.default_rng(seed).permutation(len(inputs))[:examples]
+    inputs, targets = inputs[sample], targets[sample]
+    terms = {
+        "network": "bpnn-paper",
+        "seed": seed,
+        "hidden": hidden,
+        "repeats": repeats,
+        **msgspec.structs.asdict(rule),
+        "examples": [digest([inputs, targets]), digest(validation)],
+    }
+    run = RunFolder(out, terms, Epoch)
+    if len(run.history) > epochs:
+        raise BadInput(f"{out} has gone past {epochs} epochs; ask for more, or choose another folder")
+    sizes = [size for size in hidden for _ in range(repeats)]
+    cohort = Cohort(INPUTS, sizes, len(ACTIONS), rule, seed)
+    if run.state:
+        cohort.restore(run.state)
+
+    while len(run.history) < epochs and cohort.learning:
+        cohort.epoch(inputs, targets, np.random.default_rng([seed, len(run.history)]))
+        first = cohort.networks[0]
+        epoch = Epoch(first.fit(inputs, targets).error, first.fit(*validation).error)
+        run.record(epoch, cohort.state)
+        progress(f"training, error {epoch.error:.4f}", len(run.history), epochs)
+
+    networks, history = cohort.networks, run.history
+    networks[0].save(run.model)
+    if len(hidden) > 1:
+        for size, network in zip(hidden, networks[::repeats], strict=True):
+            network.save(out / f"hidden-{size:02}.safetensors")
+    curves = {"training": [it.error for it in history], "held out": [it.held_out_error for it in history]}
+    run.plot(curves, f"mean-square error, {hidden[0]} hidden units")
+    fits = [
+        {
+            "hidden": size,
+            "training": it.fit(inputs, targets)._asdict(),
+            "held_out": it.fit(*validation)._asdict(),
+        }
+        for size, it in zip(sizes, networks, strict=True)
+    ]
+    return run.report(
+        {
+            "examples": len(inputs),
+            "held_out_examples": len(validation[0]),
+            "networks": fits,
+            "majority": {
+                "training": _majority(targets, targets),
+                "held_out": _majority(targets, validation[1]),
+            },
+            "history": history,
+        }
+    )
+
+
+def _majority(taught: Floats, targets: Floats) -> dict[str, float]:
+    """The fit of a guess that ignores the inputs. For each measure it is the best such guess."""
+    patterns, counts = np.unique(taught, axis=0, return_counts=True)
+    means = taught.mean(0)
+    bits = float((targets == means.round()).mean())
+    return Fit(
+        error=float(((targets - means) ** 2).mean()),
+        bits=bits,
+        examples=float((targets == patterns[counts.argmax()]).all(1).mean()),
+        rounded_bits=bits,
+    )._asdict()
+
+
+def _pooled(parts: Sequence[Bits]) -> Bits:
+    if not any(len(inputs) for inputs, _ in parts):
+        raise BadInput(TOO_LITTLE)
+    return np.concatenate([inputs for inputs, _ in parts]), np.concatenate([targets for _, targets in parts])

@@ -1,0 +1,65 @@
+"""The planner as a teacher: it says what it would do in every frame, whoever has the controls."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import cams
+from dca_nodes.messages import Proposal, Recall, Situation
+from dca_nodes.nodes.bpnn.actions import enemy
+from dca_nodes.nodes.bpnn.player import Habits, act, load_network
+from dca_nodes.nodes.bpnn.senses import Senses
+from dca_nodes.nodes.dice import dice
+from dca_nodes.nodes.planner import Planner
+from dca_nodes.nodes.planner.pilot import Settings
+from dca_nodes.training.advice import advise
+from dca_nodes.training.lessons import Notebook, write_lesson
+
+SPELL_SECONDS = 1.5
+"""How long the teacher or the pupil keeps the controls."""
+STALLED_WITHIN = 48.0
+LEGS_AHEAD = 4
+
+
+class Tutor(Planner):
+    class Config(Settings):
+        lesson: cams.HostPath = ""
+        """The file to write at the end."""
+        pupil: str = ""
+        """A model. Without one, the teacher plays alone."""
+        teacher_share: float = 1.0
+
+    config: Config
+
+    def start(self) -> None:
+        super().start()
+        self._senses, self._notebook = Senses(), Notebook()
+        self._pupil = load_network(self.config.pupil) if self.config.pupil else None
+        self._habits = Habits(seed=self.config.seed)
+        self._in_charge_since = 0.0
+
+    def stop(self) -> None:
+        write_lesson(Path(self.config.lesson), self._notebook.lesson())
+
+    @cams.on(Situation)
+    def decide(self, seen: Situation) -> Iterator[Proposal | Recall]:
+        now = seen.now
+        proposals = [it for it in super().decide(seen) if isinstance(it, Proposal)]
+        if not proposals or not self._pilot or not now.me.alive:
+            return
+        legs = self._pilot.navigator.legs(LEGS_AHEAD) if proposals[-1].route else []
+        action = right = advise(seen, proposals[-1], legs)
+        ring, own = self._senses.read(seen)
+        roll = dice(self.config.seed, now.time // SPELL_SECONDS).random()
+        if self._pupil and roll >= self.config.teacher_share:
+            action, self._in_charge_since = act(self._pupil, self._habits, seen, ring, own), now.time
+        if not self._is_at_a_loss(seen):
+            self._notebook.add(seen, ring, own, right)
+        self._senses.last_action = action
+        yield Proposal("lesson", move=action.move, look=action.look, trigger=action.trigger)
+
+    def _is_at_a_loss(self, seen: Situation) -> bool:
+        """Whether the teacher itself has been getting nowhere, which is nothing to learn."""
+        here = seen.now.me.position
+        in_one_place = all(math.dist(moment.position, here) < STALLED_WITHIN for moment in seen.trail)
+        return in_one_place and self._in_charge_since < seen.trail[0].time and not enemy(seen)
