@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cams._recording import Recorder, Recording
     from cams._replay import Difference, replay
     from cams._runner import Runner
+    from cams._runs import socket_folder
     from cams._society.file import load_society, shipped_societies
     from cams._society.model import Host, Node, Society
     from cams._state import SavedState, read_state, saved_state
@@ -61,6 +62,7 @@ __all__ = [
     "running_societies",
     "saved_state",
     "shipped_societies",
+    "socket_folder",
 ]
 
 _LAZY = {
@@ -72,6 +74,7 @@ _LAZY = {
     "_launch": ("Launched", "launch"),
     "_live": ("Live", "Tap"),
     "_runner": ("Runner",),
+    "_runs": ("socket_folder",),
     "_society.file": ("load_society", "shipped_societies"),
     "_society.model": ("Host", "Node", "Society"),
     "_state": ("SavedState", "read_state", "saved_state"),

@@ -119,7 +119,7 @@ class LogReader:
 
 
 def socket_folder() -> str:
-    """A new private folder for ipc endpoints: in TMPDIR, unless its path is too long for them."""
+    """A new private folder `cams-*` for Unix sockets: in TMPDIR, unless its path is too long for them."""
     parents = [tempfile.gettempdir(), "/tmp", "/dev/shm"]
     for parent in parents:
         if len(os.fsencode(parent)) <= _LONGEST_SOCKET_PARENT:

@@ -58,7 +58,10 @@ def test_the_manual_imports_only_public_names_and_its_links_hold(page):
     text, public = page.read_text(), promised("Python")
     for module, names in re.findall(r"(?m)^from ((?:cams|dca_nodes)\S*) import (.*)", text):
         assert set(names.split(", ")) <= public[module]
-    assert set(re.findall(r"(?<![\w/.])cams\.(\w+)", text)) - {"agents", "societies"} <= public["cams"]
+    assert (
+        set(re.findall(r"(?<![\w/.])cams\.(\w+)", text)) - {"agents", "commands", "societies"}
+        <= public["cams"]
+    )
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
         assert target.exists()

@@ -5,7 +5,8 @@ import sys
 
 import typer
 
-from cams._cli import hosts, recordings, running, shortcuts, steering, watching
+from cams import commands
+from cams._cli import hosts, recordings, running, steering, watching
 from cams._errors import CamsError, SocietyError
 
 app = typer.Typer(
@@ -29,7 +30,7 @@ app.add_typer(hosts.keys_app, name="keys")
 
 def main() -> None:
     try:
-        shortcuts.run(app, "cams")
+        commands.run(app, "cams")
     except CamsError as error:
         print(f"cams: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, SocietyError) else 1)

@@ -1,15 +1,12 @@
 """Arguments and output that several commands share."""
 
 import signal
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import typer
-
-from cams._errors import SocietyError
 
 NodeName = Annotated[str, typer.Argument(metavar="NODE", help="The name of a node.")]
 SocietyFile = Annotated[str, typer.Argument(metavar="SOCIETY", help="A shipped name or a TOML file.")]
@@ -27,27 +24,8 @@ Duration = Annotated[
 AGENT_HELP = "A registered name, module:Class or file.py:Class."
 
 
-def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
-    """Each value is read as TOML, and as plain text if it is none."""
-    settings = {}
-    for pair in pairs or ():
-        key, equals, text = pair.partition("=")
-        if not equals:
-            raise SocietyError(f"{pair!r} has no value; write KEY=VALUE")
-        try:
-            settings[key.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            settings[key.strip()] = {"true": True, "false": False}.get(text.lower(), text)
-    return settings
-
-
 def print_json(value: object) -> None:
     print(msgspec.json.format(msgspec.json.encode(value).decode()))
-
-
-def printable(text: str) -> str:
-    """What nodes say must not steer the terminal."""
-    return "".join(each if each.isprintable() else "\N{REPLACEMENT CHARACTER}" for each in text.expandtabs())
 
 
 @contextmanager

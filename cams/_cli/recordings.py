@@ -14,10 +14,10 @@ from cams._cli.options import (
     NodeName,
     Settings,
     Which,
-    parse_settings,
     print_json,
     until_interrupted,
 )
+from cams.commands import parse_settings
 
 File = Annotated[Path, typer.Argument(help="An MCAP file.")]
 _SHOWN = 20

@@ -18,11 +18,10 @@ from cams._cli.options import (
     Settings,
     SocietyFile,
     Which,
-    parse_settings,
     print_json,
-    printable,
     until_interrupted,
 )
+from cams.commands import parse_settings, printable
 
 
 def run(

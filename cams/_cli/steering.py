@@ -9,15 +9,8 @@ from typing import Annotated, Any
 import typer
 
 import cams
-from cams._cli.options import (
-    AGENT_HELP,
-    NodeName,
-    Settings,
-    SocietyFile,
-    Which,
-    parse_settings,
-    until_interrupted,
-)
+from cams._cli.options import AGENT_HELP, NodeName, Settings, SocietyFile, Which, until_interrupted
+from cams.commands import parse_settings
 
 Sender = Annotated[str, typer.Argument(help="The node that sends.")]
 Receiver = Annotated[str, typer.Argument(help="The node that receives.")]

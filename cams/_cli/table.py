@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cams._attention.requests import NodeStatus, Status
-from cams._cli.options import printable
+from cams.commands import printable
 
 _STYLES = {"running": "green", "failed": "bold red", "lost": "bold red"}
 

@@ -10,8 +10,9 @@ import msgspec
 import typer
 
 import cams
-from cams._cli.options import AsJson, Duration, NodeName, Which, print_json, printable, until_interrupted
+from cams._cli.options import AsJson, Duration, NodeName, Which, print_json, until_interrupted
 from cams._errors import unknown
+from cams.commands import printable
 
 if TYPE_CHECKING:
     from cams._wire.packets import Packet

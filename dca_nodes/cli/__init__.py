@@ -6,7 +6,7 @@ import sys
 import typer
 
 import cams
-from cams._cli import shortcuts
+from cams import commands
 from dca_nodes.cli.console import console
 from dca_nodes.cli.doctor import doctor
 from dca_nodes.cli.duel import duel
@@ -48,7 +48,7 @@ app.command()(setup)
 def main() -> None:
     end_in_good_order()
     try:
-        shortcuts.run(app, "dca")
+        commands.run(app, "dca")
     except (BadInput, Failure, cams.CamsError) as error:
         print(f"dca: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput | cams.SocietyError) else 1)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from cams._cli.options import parse_settings
+from cams.commands import parse_settings
 from dca_nodes.cli.options import Demos, Game, Json, Password, game_and_server
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.cli.signals import Interruption

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cams._cli.options import printable
+from cams.commands import printable
 from dca_nodes.cli.options import Json
 from dca_nodes.errors import BadInput
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 import cams
-from cams._runs import socket_folder
+from cams import socket_folder
 from dca_nodes.angles import wrap
 from dca_nodes.messages import STAND, WEAPON_SLOTS, Look, Move, Proposal, Situation
 from dca_nodes.scratch import held

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.live import Live
 
 import cams
-from cams._cli.options import printable
+from cams.commands import printable
 from dca_nodes.cli.view.game import WATCHED, Game
 from dca_nodes.errors import Failure
 from dca_nodes.evaluation.roles import body_of, senders

@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 import cams
-from cams._cli.options import printable
+from cams.commands import printable
 from dca_nodes.games.quake2.campaign import Outcome
 from dca_nodes.games.quake2.messages import Level, View
 from dca_nodes.messages import Action, Died, Killed, Kind, Picked, Situation

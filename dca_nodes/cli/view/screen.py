@@ -8,7 +8,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from cams._cli.options import printable
+from cams.commands import printable
 from dca_nodes import navigation
 from dca_nodes.cli.view import minimap
 from dca_nodes.cli.view.game import Game

@@ -1,0 +1,56 @@
+"""What a program built on cams needs for its own command line."""
+
+import atexit
+import gc
+import sys
+import tomllib
+from typing import Any
+
+import typer.main
+
+from cams._errors import SocietyError
+
+__all__ = ["parse_settings", "printable", "run"]
+
+_HELP_OPTIONS = ["-h", "--help"]
+
+
+def run(app: typer.Typer, program: str, distribution: str = "cams-dca") -> None:
+    """Run the command line. `--version` prints the version of `distribution`.
+
+    To read even one option, typer loads pydantic, slowly. So a request for help goes straight to its command.
+    """
+    words = sys.argv[1:]
+    atexit.register(gc.freeze)  # Spares the last collection, which is slow after heavy imports.
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        print(program, version(distribution))
+        return
+    root: Any = typer.main.get_command(app)
+    if words and words[-1] in _HELP_OPTIONS:
+        command = root
+        for word in words[:-1]:
+            command = getattr(command, "commands", {}).get(word)
+        if command:
+            command(words[-1:], " ".join([program, *words[:-1]]), help_option_names=_HELP_OPTIONS)
+    root(words, program, help_option_names=_HELP_OPTIONS)
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
+    """From `KEY=VALUE` pairs. Each value is read as TOML, and as plain text if it is none."""
+    settings = {}
+    for pair in pairs or ():
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise SocietyError(f"{pair!r} has no value; write KEY=VALUE")
+        try:
+            settings[key.strip()] = tomllib.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            settings[key.strip()] = {"true": True, "false": False}.get(text.lower(), text)
+    return settings
+
+
+def printable(text: str) -> str:
+    """One line with its control characters replaced, since what nodes say must not steer the terminal."""
+    return "".join(each if each.isprintable() else "\N{REPLACEMENT CHARACTER}" for each in text.expandtabs())
