@@ -144,23 +144,26 @@ class Trigger(NamedTuple):
     types: tuple[type[Message], ...] = ()
     gathers: bool = False
     period: float | None = None
+    needed: bool = False
 
 
-def on(*types: type[Message] | UnionType) -> Callable[[F], F]:
+def on(*types: type[Message] | UnionType, needed: bool = False) -> Callable[[F], F]:
     """Call the method with each message of these types or their subclasses.
 
     It may return a message or None, or yield several. A generator whose messages go to a gatherer
     is *anytime*: its last message before the deadline counts, and it is then closed.
+
+    With `needed`, `cams check` fails unless a link brings each of these types.
     """
-    return _marker(Trigger(_message_types("on", types)))
+    return _marker(Trigger(_message_types("on", types), needed=needed))
 
 
-def gather(*types: type[Message] | UnionType) -> Callable[[F], F]:
+def gather(*types: type[Message] | UnionType, needed: bool = False) -> Callable[[F], F]:
     """Call the method once a tick with a list of `Answer`, highest priority first, then by name.
 
-    The call comes when every live sender has finished the tick, or at the deadline.
+    The call comes when every live sender has finished the tick, or at the deadline. `needed` is as for `on`.
     """
-    return _marker(Trigger(_message_types("gather", types), gathers=True))
+    return _marker(Trigger(_message_types("gather", types), gathers=True, needed=needed))
 
 
 def every(seconds: float) -> Callable[[F], F]:

@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from cams._attention.requests import (
     Status,
     Stop,
 )
-from cams._errors import CamsError, SocietyError, unknown
+from cams._errors import CamsError, Notice, SocietyError, report, unknown
 from cams._live import Wanted
 from cams._runs import LogReader, Run, all_runs, by_name, find_run
 from cams._society.checks import check_layout
@@ -34,7 +34,7 @@ from cams._society.loading import is_absent, reference_to
 from cams._society.model import Node, Society, parse_links
 from cams._state import SavedState
 from cams._tap import ProcessTap
-from cams._wire.control import Dismissal, Remark, Trouble
+from cams._wire.control import Dismissal, Trouble
 from cams._wire.packets import encode
 
 _REPEAT_AFTER = 0.25
@@ -51,15 +51,6 @@ def connect(society: str | None = None) -> "Client":
 
 def running_societies() -> list[str]:
     return list(by_name([run for run in all_runs() if run.is_running]))
-
-
-def report(remarks: Iterable[Remark], *, strict: bool) -> None:
-    """Log what was lost, but raise for the failures among it if `strict`."""
-    failures = []
-    for remark in remarks:
-        failures.append(remark.text) if strict and remark.is_failure else _log.warning("%s", remark.text)
-    if failures:
-        raise CamsError("\n".join(failures))
 
 
 class Client:
@@ -214,7 +205,7 @@ class Client:
             if time.monotonic() > give_up_at:
                 raise CamsError(f"{self.run.name} is still stopping; see `cams logs`")
             time.sleep(0.01)
-        trouble = [Remark(dismissal.trouble.text)] if dismissal.trouble else []
+        trouble = [Notice(dismissal.trouble.text)] if dismissal.trouble else []
         report([*trouble, *dismissal.remarks], strict=strict)
 
     def end(self, timeout: float = _QUESTION_TIMEOUT) -> Dismissal:

@@ -1,7 +1,12 @@
 """The errors that callers of cams meet."""
 
 import difflib
+import logging
 from collections.abc import Iterable
+
+import msgspec
+
+_log = logging.getLogger("cams")
 
 
 class CamsError(Exception):
@@ -14,6 +19,22 @@ class SocietyError(CamsError):
 
 class Fatal(CamsError):
     """Raised by an agent to stop the whole society with a plain message, and no restart."""
+
+
+class Notice(msgspec.Struct, frozen=True):
+    """Something lost or amiss, of which the user must be told."""
+
+    text: str
+    is_failure: bool = True
+
+
+def report(remarks: Iterable[Notice], *, strict: bool) -> None:
+    """Log them, but raise for the failures among them if `strict`."""
+    failures = []
+    for remark in remarks:
+        failures.append(remark.text) if strict and remark.is_failure else _log.warning("%s", remark.text)
+    if failures:
+        raise CamsError("\n".join(failures))
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

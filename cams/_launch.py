@@ -15,13 +15,14 @@ from msgspec.structs import replace
 from cams._attention.desired import Desired
 from cams._attention.process import host_keys
 from cams._attention.storage import load_desired, save_desired
-from cams._client import Client, report
-from cams._errors import CamsError, SocietyError
+from cams._client import Client
+from cams._errors import CamsError, Notice, SocietyError, report
 from cams._live import Wanted
 from cams._runs import all_runs, claim, socket_folder
 from cams._society.model import Society
+from cams._society.problems import link_problems
 from cams._tap import ProcessTap
-from cams._wire.control import Dismissal, Remark, Trouble
+from cams._wire.control import Dismissal, Trouble
 from cams._wire.packets import MALFORMED
 
 _QUICK_STOP = 0.5
@@ -47,6 +48,7 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
             live.stop()
             live.wait()  # The cause of an early end says more than that there was one.
             raise
+        live.warn_of_links()
         yield live
     except Exception:
         strict = False  # The first error is the one to raise.
@@ -84,9 +86,10 @@ class Launched:
                 f"cannot write {error.filename}: {error.strerror}; set CAMS_HOME to a folder of yours"
             ) from None
         self.client = Client(self._run)
+        self.warnings: list[str] = []
         self._taps: list[ProcessTap] = []
         self._trouble: Trouble | None = None
-        self._remarks: tuple[Remark, ...] = ()
+        self._remarks: tuple[Notice, ...] = ()
         self._has_raised = False
         self._stopping = False
         self._ended = threading.Event()
@@ -139,6 +142,12 @@ class Launched:
             for tap in self._taps:
                 tap.close()
 
+    def warn_of_links(self) -> None:
+        with suppress(CamsError):  # It may have finished already.
+            problems = list(link_problems(self.society, self.client.interfaces()))
+            self.warnings = [each.text for each in problems]
+            report(problems, strict=False)
+
     def _start_bootstrap(self) -> subprocess.Popen[bytes]:
         code = "from cams._bootstrap.process import main; main()"
         with self._run.log.open("ab") as log:
@@ -169,7 +178,7 @@ class Launched:
                 dismissal = msgspec.json.decode(last_words, type=Dismissal)
             else:  # SIGTERM ends it only while it starts, when there is nothing to save.
                 is_loss = self._stopping and self._bootstrap.returncode != -signal.SIGTERM
-                lost = Remark("the society was killed as it stopped; nodes have only their last checkpoints")
+                lost = Notice("the society was killed as it stopped; nodes have only their last checkpoints")
                 dismissal = Dismissal(self._trouble, (lost,) * is_loss)
             self._trouble, self._remarks = dismissal.trouble, dismissal.remarks
             self._run.write_ending(dismissal)

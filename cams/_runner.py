@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from cams._agent import Agent, Readable
 from cams._attention.checkpoints import Checkpoints
-from cams._errors import CamsError, SocietyError
+from cams._errors import CamsError, SocietyError, report
 from cams._files import node_folder
 from cams._live import Wanted
 from cams._messages import Event, Message, Retained, Seen, lineage
@@ -21,6 +21,7 @@ from cams._society.checks import check
 from cams._society.interface import make_config
 from cams._society.loading import load_agent
 from cams._society.model import Society
+from cams._society.problems import link_problems
 from cams._society.wiring import Wiring, wire
 from cams._state import (
     CHECKPOINT_SHARE,
@@ -58,6 +59,7 @@ class Runner:
             if node.command:
                 raise SocietyError(f"{name} is a separate program, which only cams.launch can run")
         interfaces = check(society, everything_here=True)
+        report(link_problems(society, interfaces), strict=False)
         wirings = wire(society, interfaces)
         self._places = {name: _Place(self, name, wirings[name]) for name in society.nodes}
         active = {name: place for name, place in self._places.items() if not society.nodes[name].paused}

@@ -15,7 +15,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from cams._attention.desired import Change, Desired, Observed, Origin, Placement
+from cams._attention.desired import Change, Desired, Observed, Origin, Placement, known_interfaces
 from cams._attention.origins import once_packed, origin_for, to_be_packed
 from cams._errors import SocietyError
 from cams._society.addresses import join_address
@@ -256,8 +256,7 @@ def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Repo
             interface=report.interface,
             address=report.address,
         )
-    placements = desired.placements | candidates
-    interfaces = {name: each.interface for name, each in placements.items() if each.interface}
+    interfaces = known_interfaces(desired.placements | candidates)
     target = replace(target, idle=target.idle + desired.society.idle)
     target = replace(target, idle=idle_links(target, interfaces, desired.society.links, candidates))
     try:

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from cams._errors import CamsError
+from cams._errors import CamsError, Notice
 from cams._society.model import Society
 from cams._state import (
     RENAME_ADVICE,
@@ -18,7 +18,6 @@ from cams._state import (
     sole_writer,
     write_state,
 )
-from cams._wire.control import Remark
 
 _SAMPLES = 16
 _DRIFT = 1 << 16
@@ -44,13 +43,13 @@ class Checkpoints:
         self._steady: dict[str, bool] = {}
         self._removals: dict[str, Future[None]] = {}
         self._written: set[Path] = set()
-        self._failures: dict[tuple[Path, str], tuple[Remark, SavedState]] = {}
-        self._notices: dict[str, Remark] = {}
+        self._failures: dict[tuple[Path, str], tuple[Notice, SavedState]] = {}
+        self._notices: dict[str, Notice] = {}
         self._locks: dict[Path, ExitStack] = {}
         self._writer = ThreadPoolExecutor(1)
 
     @property
-    def remarks(self) -> list[Remark]:
+    def remarks(self) -> list[Notice]:
         return [*(remark for remark, _ in list(self._failures.values())), *self._notices.values()]
 
     def reclaim(self, society: Society) -> None:
@@ -118,7 +117,7 @@ class Checkpoints:
         path = self._path(society, node)
         if society.nodes[node].keep and not self._may_keep and node not in self._notices:
             text = f"what {node} learns is not kept: another {society.name} ran first; {RENAME_ADVICE}"
-            self._notices[node] = Remark(text, is_failure=False)
+            self._notices[node] = Notice(text, is_failure=False)
             _log.warning("%s", text)
         if path == kept_path(society.name, node) and path not in self._locks:
             lock = ExitStack()
@@ -147,4 +146,4 @@ class Checkpoints:
         text = describe_failure(node, path, error)
         if (path, saved.agent) not in self._failures:
             _log.error("%s", text)
-        self._failures[path, saved.agent] = (Remark(text), saved)
+        self._failures[path, saved.agent] = (Notice(text), saved)

@@ -1,13 +1,14 @@
 """What attention wants and what it sees. The first is saved at each change; the second never is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 import msgspec
 
+from cams._errors import Notice
 from cams._society.interface import Interface
 from cams._society.model import Node, Society
-from cams._wire.control import Address, Packed, Process, Remark, Report, Trouble
+from cams._wire.control import Address, Packed, Process, Report, Trouble
 from cams._wire.packets import Position
 
 
@@ -42,6 +43,10 @@ class Placement(msgspec.Struct, frozen=True):
         return self.interface.agent if self.interface else ""
 
 
+def known_interfaces(placements: Mapping[str, Placement]) -> dict[str, Interface]:
+    return {name: each.interface for name, each in placements.items() if each.interface}
+
+
 class Change(msgspec.Struct, frozen=True):
     """A move to another society. Until it is committed the old one plays on, and can be kept."""
 
@@ -58,7 +63,7 @@ class Change(msgspec.Struct, frozen=True):
 
 class Ending(msgspec.Struct, frozen=True):
     trouble: Trouble | None = None
-    remarks: tuple[Remark, ...] = ()
+    remarks: tuple[Notice, ...] = ()
 
 
 class Desired(msgspec.Struct, frozen=True):
@@ -79,6 +84,10 @@ class Desired(msgspec.Struct, frozen=True):
     def is_launching(self) -> bool:
         return self.change is not None and len(self.change.added) == len(self.change.target.nodes)
 
+    @property
+    def interfaces(self) -> dict[str, Interface]:
+        return known_interfaces(self.placements)
+
     def everything_placed(self) -> Iterator[Placement]:
         yield from self.placements.values()
         if self.change and self.change.phase != "settling":
@@ -98,7 +107,7 @@ class HostView(msgspec.Struct):
     closing: bool = False
     round_trip: float | None = None
     packed: dict[str, Packed] = {}
-    remarks: list[Remark] = []
+    remarks: list[Notice] = []
 
 
 class Observed(msgspec.Struct):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from cams._attention.desired import Desired, Placement
+from cams._attention.desired import Desired, Placement, known_interfaces
 from cams._society.addresses import join_address
 from cams._society.model import Society
 from cams._society.wiring import Wiring, wire
@@ -33,12 +33,14 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
             wiring, peers(senders, placement.host, society, keys), keys=tuple(keys.values()), paused=paused
         )
 
-    wirings = _wire(society, desired.placements)
-    targeted = _wire(pending.target, desired.placements | joining) if pending and joining else {}
+    wirings = wire(society, desired.interfaces)
+    targeted = (
+        wire(pending.target, known_interfaces(desired.placements | joining)) if pending and joining else {}
+    )
     # During a probation the successors play in the new society, which nodes that are added have yet to join.
     successors = {name: each for name, each in candidates.items() if name in desired.placements}
     interim = (
-        _wire(pending.target, desired.placements | successors)
+        wire(pending.target, known_interfaces(desired.placements | successors))
         if pending and pending.phase == "proving"
         else {}
     )
@@ -72,10 +74,6 @@ def peers(
             endpoint = f"tcp://{join_address(society.hosts[sender.host].advertised, sender.address.port)}"
             found.append(Peer(sender.name, sender.id, endpoint, keys[sender.host]))
     return tuple(found)
-
-
-def _wire(society: Society, placements: Mapping[str, Placement]) -> dict[str, Wiring]:
-    return wire(society, {name: each.interface for name, each in placements.items() if each.interface})
 
 
 def _assignment(placement: Placement, plan: Plan | None, *, on_trial: bool) -> Assignment:

@@ -31,9 +31,10 @@ from cams._attention.requests import (
 )
 from cams._attention.status import Blame, describe_transfer, status_of
 from cams._attention.storage import load_desired, save_desired
-from cams._errors import CamsError, unknown
+from cams._errors import CamsError, Notice, unknown
 from cams._runs import LogReader, Run
 from cams._society.model import Society
+from cams._society.problems import link_problems
 from cams._society.tables import texts_in
 from cams._travel import store
 from cams._travel.usage import paths_named
@@ -47,7 +48,6 @@ from cams._wire.control import (
     Orders,
     Parcel,
     Relayed,
-    Remark,
     Save,
     Trouble,
 )
@@ -273,10 +273,9 @@ class _Attention:
             case AskStatus():
                 self._awaiting_status.add(caller)
             case AskSociety():
-                interfaces = {
-                    name: each.interface for name, each in desired.placements.items() if each.interface
-                }
-                reply(Reply(society=desired.society, revision=desired.revision, interfaces=interfaces))
+                reply(
+                    Reply(society=desired.society, revision=desired.revision, interfaces=desired.interfaces)
+                )
             case AskState(node):
                 self._fetch_state(caller, node)
             case Apply():
@@ -331,12 +330,14 @@ class _Attention:
             if not is_there:
                 del self._followers[caller]
 
-    def _remarks(self) -> list[Remark]:
+    def _remarks(self) -> list[Notice]:
         hosts = [remark for link in self._links.values() for remark in link.view.remarks]
-        return [*hosts, *self._checkpoints.remarks, *map(Remark, self._estates.refused.values())]
+        return [*hosts, *self._checkpoints.remarks, *map(Notice, self._estates.refused.values())]
 
     def _problems(self) -> tuple[str, ...]:
-        return (*(each.text for each in self._remarks()), *self._run.disk_problems())
+        links = link_problems(self._desired.society, self._desired.interfaces)
+        notices = [*self._remarks(), *(each for each in links if each.is_failure)]
+        return (*(each.text for each in notices), *self._run.disk_problems())
 
     def _directory(self, nodes: tuple[str, ...], host: str) -> Directory:
         desired = self._desired

@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from cams._attention import changes
 from cams._attention.changes import Revisions, all_linked, is_alive
 from cams._attention.desired import Desired, Ending, HostView, Observed, Placement
-from cams._wire.control import Remark, Trouble
+from cams._errors import Notice
+from cams._wire.control import Trouble
 
 BUSY_FACTOR = 5
 """A silent host whose kernel still answers is only busy, and gets this many times the timeout."""
@@ -53,7 +54,7 @@ def end(desired: Desired, observed: Observed, trouble: Trouble | None = None) ->
     """Begin to stop, and note the nodes that have failed for good before they are forgotten."""
     reports = {name: observed.report(each) for name, each in desired.placements.items()}
     remarks = tuple(
-        Remark(f"{name} has failed for good: {report.trouble.gist}")
+        Notice(f"{name} has failed for good: {report.trouble.gist}")
         for name, report in reports.items()
         if report.state == "failed"
         and report.trouble
@@ -61,11 +62,11 @@ def end(desired: Desired, observed: Observed, trouble: Trouble | None = None) ->
     )
     for host in desired.lost:
         if names := [name for name, each in desired.placements.items() if each.host == host]:
-            remarks += (Remark(f"host {host} was lost, and with it {', '.join(names)}"),)
+            remarks += (Notice(f"host {host} was lost, and with it {', '.join(names)}"),)
     return replace(desired, ending=Ending(trouble, remarks))
 
 
-def unsaved(desired: Desired, observed: Observed) -> list[Remark]:
+def unsaved(desired: Desired, observed: Observed) -> list[Notice]:
     """At the end: the kept state that never came from its host."""
     remarks = []
     for name, each in desired.placements.items():
@@ -73,7 +74,7 @@ def unsaved(desired: Desired, observed: Observed) -> list[Remark]:
         is_missing = each.id in view.processes or view.session != desired.sessions.get(each.host)
         if is_missing and desired.society.nodes[name].keep and each.interface and each.interface.saves:
             remarks.append(
-                Remark(
+                Notice(
                     f"what {name} learned after its last checkpoint was not saved: host {each.host} "
                     "was lost. If `cams host` still runs there, it will say where it has left that state"
                 )

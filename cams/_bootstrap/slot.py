@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from cams._bootstrap.keeper import Keeper, Zygote
 from cams._bootstrap.restarts import CRASH_LIMIT, RestartPolicy, allowed_silence
 from cams._bootstrap.zygote import Died
-from cams._errors import CamsError
+from cams._errors import CamsError, Notice
 from cams._society.checks import declared_interface
 from cams._society.interface import Interface
 from cams._state import SavedState, kept_path, write_state
@@ -26,7 +26,6 @@ from cams._wire.control import (
     Control,
     Estate,
     Farewell,
-    Remark,
     Report,
     Trouble,
 )
@@ -64,7 +63,7 @@ class Slot:
         self.handover: Estate | None = None
         """While it is frozen, what attention is to pass to its successor."""
         self.shipment: Shipment | None = None
-        self.remarks: list[Remark] = []
+        self.remarks: list[Notice] = []
         """What was lost when it stopped."""
         self.is_gone = False
         self._birth = birth
@@ -198,7 +197,7 @@ class Slot:
         Path(self._birth.address.ipc.removeprefix("ipc://")).unlink(missing_ok=True)
         if self._birth.files and not clear(tree := tree_of(self.assignment.id)):
             text = f"{self.assignment.name} wrote beside its copied files; that stays on its host, in {tree}"
-            self.remarks.append(Remark(text, is_failure=False))
+            self.remarks.append(Notice(text, is_failure=False))
             self._log("bootstrap", text)
 
     def signal(self, number: signal.Signals, *, and_children: bool = False) -> None:
@@ -248,9 +247,9 @@ class Slot:
     def _note_last_words(self, report: Report) -> None:
         name = self.assignment.name
         if report.trouble and self.is_stopping:
-            self.remarks.append(Remark(f"{name} failed as it stopped: {report.trouble.gist}"))
+            self.remarks.append(Notice(f"{name} failed as it stopped: {report.trouble.gist}"))
         if waiting := report.counts.waiting:
-            self.remarks.append(Remark(f"{name} stopped with {waiting:,} events unhandled", is_failure=False))
+            self.remarks.append(Notice(f"{name} stopped with {waiting:,} events unhandled", is_failure=False))
             self._log("bootstrap", self.remarks[-1].text)
 
     def _instruct(self) -> None:
@@ -292,7 +291,7 @@ class Slot:
         if self.assignment.node.keep and not (self._has_saved_all or self.is_gone):
             cause = self._trouble.gist if self._trouble else "it died as it stopped"
             text = f"what {self.assignment.name} learned after its last checkpoint was not saved: {cause}"
-            self.remarks.append(Remark(text))
+            self.remarks.append(Notice(text))
         if self._keeper:
             self._keeper.close()
         self.is_gone = True

@@ -10,6 +10,7 @@ from cams._bootstrap.governor import Usage
 from cams._bootstrap.guest import Guest
 from cams._bootstrap.packer import Packer
 from cams._bootstrap.slot import Services, Slot
+from cams._errors import Notice
 from cams._travel import store
 from cams._travel.exchange import Exchange
 from cams._wire.control import (
@@ -28,7 +29,6 @@ from cams._wire.control import (
     Parcel,
     Process,
     Relayed,
-    Remark,
     Save,
     Trouble,
     Want,
@@ -70,7 +70,7 @@ class Tenant:
         self._heard_at = services.clock()
         self._attention_life = 0
         self._is_ending = False
-        self._remarks: list[Remark] = []
+        self._remarks: list[Notice] = []
         self._packer = Packer(services.loop, self._note_news)
         self._exchange = Exchange(self.courier, services.clock)
 

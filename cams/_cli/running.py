@@ -55,7 +55,7 @@ def run(
         if recorder:
             live.resume()
         print(f"{live.name} is running; `cams top` shows it and `cams stop` ends it", flush=True)
-        told = _tell_problems(live.client, set())
+        told = _tell_problems(live.client, set(live.warnings))
         if caller is not None:
             _release(caller)
         log, ask_at = LogReader(live.client.run), 0.0
@@ -78,9 +78,13 @@ def check(society: SocietyFile, as_json: AsJson = False) -> None:
     """
     from cams._society.checks import check as interfaces_of
     from cams._society.interface import shared
+    from cams._society.problems import installed_agents_sending, link_problems
 
     loaded = cams.load_society(society)
     interfaces = interfaces_of(loaded)
+    problems = list(link_problems(loaded, interfaces, installed_agents_sending))
+    if any(each.is_failure for each in problems):
+        raise cams.SocietyError("\n".join(f"{loaded.source}: {each.text}" for each in problems))
     carried = {
         (sender, receiver): sorted({out.name for out, _ in shared(interfaces[sender], interfaces[receiver])})
         if sender in interfaces and receiver in interfaces

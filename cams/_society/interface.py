@@ -22,6 +22,7 @@ class Port(msgspec.Struct, frozen=True):
     """None when unknown, as for a program that is not written with cams."""
     required: tuple[str, ...] = ()
     gathered: bool = False
+    needed: bool = False
 
     @property
     def name(self) -> str:
@@ -41,6 +42,9 @@ class Interface(msgspec.Struct, frozen=True):
     def gathers(self) -> bool:
         return any(port.gathered for port in self.inputs)
 
+    def gives(self, wanted: Port) -> bool:
+        return any(wanted.name in port.lineage for port in self.outputs)
+
 
 def shared(sender: Interface, receiver: Interface) -> list[tuple[Port, Port]]:
     """The pairs of output and input that a link between these two would join."""
@@ -56,7 +60,7 @@ def describe(agent_class: type[Agent]) -> Interface:
         for each in trigger.types:
             if each.__name__ in inputs:
                 raise SocietyError(f"{agent_class.__name__} has two handlers for {each.__name__}; keep one")
-            inputs[each.__name__] = _port(each, trigger.gathers)
+            inputs[each.__name__] = _port(each, trigger.gathers, trigger.needed)
     outputs = tuple(_port(each) for each in output_types(agent_class))
     return Interface(
         tuple(inputs.values()),
@@ -105,7 +109,7 @@ def _message_types(annotation: object) -> Iterator[type[Message]]:
 
 
 @cache
-def _port(message_type: type, gathered: bool = False) -> Port:
+def _port(message_type: type, gathered: bool = False, needed: bool = False) -> Port:
     fields = msgspec.structs.fields(message_type)
     return Port(
         lineage(message_type),
@@ -113,4 +117,5 @@ def _port(message_type: type, gathered: bool = False) -> Port:
         tuple(field.encode_name for field in fields),
         tuple(field.encode_name for field in fields if field.required),
         gathered,
+        needed,
     )

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from cams._errors import CamsError, Fatal, SocietyError
+from cams._errors import CamsError, Fatal, Notice, SocietyError
 from cams._node.core import Counts
 from cams._society.interface import Interface
 from cams._society.model import Node
@@ -41,13 +41,6 @@ class Trouble(msgspec.Struct, frozen=True):
 
     def as_error(self) -> CamsError:
         return {"input": SocietyError, "failure": CamsError, "fatal": Fatal}[self.kind](self.text)
-
-
-class Remark(msgspec.Struct, frozen=True):
-    """Something lost or amiss, of which the user must be told."""
-
-    text: str
-    is_failure: bool = True
 
 
 class Address(msgspec.Struct, frozen=True):
@@ -234,7 +227,7 @@ class Census(Control):
     closing: bool = False
     output: list[tuple[str, str]] = []
     packed: dict[str, Packed] = {}
-    remarks: list[Remark] = []
+    remarks: list[Notice] = []
 
 
 class Ping(Control):
@@ -279,7 +272,7 @@ class Dismissal(Control):
     """Attention to each bootstrap: the society has ended."""
 
     trouble: Trouble | None = None
-    remarks: tuple[Remark, ...] = ()
+    remarks: tuple[Notice, ...] = ()
 
 
 Cargo = Parcel | Want | Contents | Relayed | Lines | Dismissal

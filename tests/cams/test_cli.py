@@ -1,30 +1,12 @@
 import json
-import sys
 
-import pytest
 import typer.main
 
 import cams
-from cams._cli import app, main
+from cams._cli import app
 from cams._society.file import to_toml
 from tests.cams.support import ROOT, command, next_action, processes_of, society, started, until
 from tests.cams.test_steering import EDITABLE
-
-
-@pytest.fixture
-def call(monkeypatch, capsys):
-    """Run a command in this process, and give what it printed."""
-
-    def call(*arguments, code=0):
-        monkeypatch.setattr(sys, "argv", ["cams", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exited:
-            main()
-        output = capsys.readouterr()
-        assert exited.value.code == code, output.err
-        return output.err if code else output.out
-
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    return call
 
 
 def test_every_help_has_an_example():

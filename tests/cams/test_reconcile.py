@@ -10,10 +10,11 @@ from cams._attention.desired import Desired, HostView, Observed
 from cams._attention.reconcile import end, has_ended, reconcile, to_set_running
 from cams._attention.requests import AttentionStatus
 from cams._attention.status import Blame, status_of
+from cams._errors import Notice
 from cams._node.core import Counts
 from cams._society.interface import describe
 from cams._society.loading import load_agent
-from cams._wire.control import Address, Assignment, Process, Remark, Report, Trouble
+from cams._wire.control import Address, Assignment, Process, Report, Trouble
 from tests.cams import agents
 from tests.cams.support import node, society
 
@@ -216,7 +217,7 @@ def test_a_node_with_no_fallback_is_not_listened_to_until_its_host_is_back(model
     model.settle()
     assert model.heard_by("action") == {"run/world/0"}
     assert end(model.desired, model.observed).ending.remarks == (
-        Remark("host ai was lost, and with it counter"),
+        Notice("host ai was lost, and with it counter"),
     )
     model.observed.hosts["ai"].silence = 0
     model.settle()

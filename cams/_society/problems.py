@@ -1,0 +1,52 @@
+"""Mistakes that a society can run with. `cams check` fails on them, and a launch only warns.
+
+A society that is being steered passes through such states, as between `cams add` and `cams link`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+
+from cams._errors import Notice, SocietyError
+from cams._society.interface import Interface, Port, describe
+from cams._society.loading import load_agent, registered
+from cams._society.model import Society
+
+
+def link_problems(
+    society: Society,
+    interfaces: Mapping[str, Interface],
+    agents_sending: Callable[[Port], list[str]] = lambda port: [],
+) -> Iterator[Notice]:
+    """Each with its fix. `agents_sending` suggests agents for a type that no node sends."""
+    for name, interface in interfaces.items():
+        for port in interface.inputs:
+            if port.needed and not _may_arrive(port, name, society, interfaces):
+                senders = [other for other, each in interfaces.items() if other != name and each.gives(port)]
+                if senders:
+                    fix = "add the link " + " or ".join(f'"{sender} -> {name}"' for sender in senders)
+                else:
+                    agents = " or ".join(agents_sending(port))
+                    fix = f"add a node that sends it{agents and f' (agent {agents})'}, and link it to {name}"
+                yield Notice(f"{name} needs {port.name}, which no link brings it; {fix}")
+
+
+def installed_agents_sending(port: Port) -> list[str]:
+    """Slow, since it imports every registered agent."""
+    found = []
+    for name in sorted(registered("cams.agents")):
+        with suppress(SocietyError):
+            if describe(load_agent(name)).gives(port):
+                found.append(name)
+    return found
+
+
+def _may_arrive(port: Port, receiver: str, society: Society, interfaces: Mapping[str, Interface]) -> bool:
+    """A program may send more than its table states, and an agent any subclass of what it declares."""
+    return any(
+        sender not in interfaces
+        or society.nodes[sender].command
+        or interfaces[sender].gives(port)
+        or any(out.name in port.lineage for out in interfaces[sender].outputs)
+        for sender, end in society.links
+        if end == receiver
+    )
