@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from cams._runner import Runner
     from cams._runs import socket_folder
     from cams._society.file import load_society, shipped_societies
-    from cams._society.model import Host, Node, Society
+    from cams._society.model import Host, Node
+    from cams._society.society import Society
     from cams._state import SavedState, read_state, saved_state
 
 __all__ = [
@@ -76,7 +77,8 @@ _LAZY = {
     "_runner": ("Runner",),
     "_runs": ("socket_folder",),
     "_society.file": ("load_society", "shipped_societies"),
-    "_society.model": ("Host", "Node", "Society"),
+    "_society.model": ("Host", "Node"),
+    "_society.society": ("Society",),
     "_state": ("SavedState", "read_state", "saved_state"),
 }
 

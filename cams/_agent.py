@@ -4,16 +4,13 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
 
 import msgspec
 
 from cams._errors import Fatal
 from cams._files import node_folder
 from cams._messages import Frozen, Message, lineage
-
-if TYPE_CHECKING:
-    from cams._node.core import Core
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,6 +26,22 @@ class Config(Frozen, forbid_unknown_fields=True):
 
 class Readable(Protocol):
     def fileno(self) -> int: ...
+
+
+class Runtime(Protocol):
+    """What an agent's methods call on."""
+
+    tick: int | None
+    finished: bool
+    round_trip: float | None
+
+    def remaining(self) -> float: ...
+    def emit(self, message: Message) -> None: ...
+    def open_tick(self, message: Message) -> None: ...
+    def tick_age(self) -> float: ...
+    def miss_tick(self, tick: int | None) -> None: ...
+    def watch(self, source: Readable, callback: Callable[[], object]) -> None: ...
+    def unwatch(self, source: Readable) -> None: ...
 
 
 class Agent:
@@ -53,7 +66,7 @@ class Agent:
     status: str = ""
     """A few words on what the agent is doing, shown by `cams ps`."""
 
-    _core: "Core"
+    _core: Runtime
     _folder: Path
 
     @classmethod
@@ -118,8 +131,7 @@ class Agent:
 
     def miss_tick(self, tick: int | None = None) -> None:
         """For the source: count a tick as missed, since its answer was of no use. Default: this one."""
-        if missed := tick or self._core.tick:
-            self._core.openings.miss(missed)
+        self._core.miss_tick(tick)
 
     def report_round_trip(self, seconds: float) -> None:
         """For the source: how far it is from the world that it acts on, for `cams ps`."""

@@ -31,7 +31,8 @@ from cams._runs import LogReader, Run, all_runs, by_name, find_run
 from cams._society.checks import check_layout
 from cams._society.interface import Interface
 from cams._society.loading import is_absent, reference_to
-from cams._society.model import Node, Society, parse_links
+from cams._society.model import Node, parse_links
+from cams._society.society import Society
 from cams._state import SavedState
 from cams._tap import ProcessTap
 from cams._wire.control import Dismissal, Trouble

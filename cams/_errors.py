@@ -6,6 +6,9 @@ from collections.abc import Iterable
 
 import msgspec
 
+MALFORMED = (msgspec.DecodeError, ValueError, RecursionError)
+"""What decoding raises on bad bytes."""
+
 _log = logging.getLogger("cams")
 
 

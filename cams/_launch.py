@@ -16,14 +16,13 @@ from cams._attention.desired import Desired
 from cams._attention.process import host_keys
 from cams._attention.storage import load_desired, save_desired
 from cams._client import Client
-from cams._errors import CamsError, Notice, SocietyError, report
+from cams._errors import MALFORMED, CamsError, Notice, SocietyError, report
 from cams._live import Wanted
 from cams._runs import all_runs, claim, socket_folder
-from cams._society.model import Society
 from cams._society.problems import link_problems
+from cams._society.society import Society
 from cams._tap import ProcessTap
 from cams._wire.control import Dismissal, Trouble
-from cams._wire.packets import MALFORMED
 
 _QUICK_STOP = 0.5
 _STOP_WITHIN = 20.0

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from cams._messages import Message, Seen
-from cams._society.model import Society
+from cams._society.society import Society
 
 Wanted = Mapping[str, Iterable[type[Message]]]
 """The message types to watch, by node."""

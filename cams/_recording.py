@@ -15,13 +15,13 @@ from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC, IndexType, Writer
 
 from cams._client import Client
-from cams._errors import CamsError, SocietyError
+from cams._errors import MALFORMED, CamsError, SocietyError
 from cams._messages import Message
 from cams._society.interface import Interface
-from cams._society.model import Society
+from cams._society.society import Society
 from cams._state import SavedState, plain_values
 from cams._tap import Wiretap
-from cams._wire.packets import FRAME_LIMIT, MALFORMED, Decoders, Packet, encode
+from cams._wire.packets import FRAME_LIMIT, Decoders, Packet, encode
 
 FORMAT = 1
 

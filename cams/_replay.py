@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
-from cams._errors import CamsError, SocietyError
+from cams._errors import MALFORMED, CamsError, SocietyError
 from cams._messages import Retained
 from cams._node.solo import Solo, solo
 from cams._recording import Recorded, Recording
@@ -19,7 +19,7 @@ from cams._society.loading import load_agent, reference_to
 from cams._society.tables import fitting
 from cams._society.wiring import wire
 from cams._state import plain_values
-from cams._wire.packets import MALFORMED, Decoders, Item, to_item
+from cams._wire.packets import Decoders, Item, to_item
 
 _REORDERING = 64
 """How many ticks apart the messages of one tick may lie in a recording."""

@@ -15,13 +15,13 @@ from cams._files import node_folder
 from cams._live import Wanted
 from cams._messages import Event, Message, Retained, Seen, lineage
 from cams._node.clock import SteppingClock
-from cams._node.core import Core, Counts
+from cams._node.core import Core
 from cams._node.timers import Timers
 from cams._society.checks import check
 from cams._society.interface import make_config
 from cams._society.loading import load_agent
-from cams._society.model import Society
 from cams._society.problems import link_problems
+from cams._society.society import Society
 from cams._society.wiring import Wiring, wire
 from cams._state import (
     CHECKPOINT_SHARE,
@@ -30,6 +30,7 @@ from cams._state import (
     has_state,
     revive,
 )
+from cams._wire.control import Counts
 
 
 class Runner:

@@ -13,9 +13,8 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
-from cams._errors import CamsError, SocietyError
+from cams._errors import MALFORMED, CamsError, SocietyError
 from cams._files import node_folder, write_atomically
-from cams._wire.packets import MALFORMED
 
 STATE_LIMIT = 32 << 20
 CHECKPOINT_SHARE = 0.02

@@ -10,14 +10,14 @@ import msgspec
 import zmq
 
 from cams._attention.requests import Directory, Follow
-from cams._errors import CamsError
+from cams._errors import MALFORMED, CamsError
 from cams._live import Wanted
 from cams._messages import Event, Seen
 from cams._runs import Run
 from cams._wire.control import HEARTBEAT, Trouble
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, Decoders, Packet, Request
+from cams._wire.packets import Decoders, Packet, Request
 
 _CONNECT_WITHIN = 10.0
 

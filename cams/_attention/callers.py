@@ -8,10 +8,11 @@ import zmq
 
 from cams._attention.hosts import HostLink
 from cams._attention.requests import ClientRequest, Reply
+from cams._errors import MALFORMED
 from cams._wire.control import Control, Relayed, Trouble
 from cams._wire.courier import WHOLE_LIMIT, Shipment
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, encode
+from cams._wire.packets import encode
 
 _decode = msgspec.msgpack.Decoder(ClientRequest).decode
 

@@ -20,7 +20,8 @@ from cams._attention.origins import once_packed, origin_for, to_be_packed
 from cams._errors import SocietyError
 from cams._society.addresses import join_address
 from cams._society.checks import check_layout, check_links, idle_links
-from cams._society.model import Node, Society
+from cams._society.model import Node
+from cams._society.society import Society
 from cams._wire.control import Report, Trouble
 
 HOST_ANSWERS_WITHIN = 3.0

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from cams._errors import CamsError, Notice
-from cams._society.model import Society
+from cams._society.society import Society
 from cams._state import (
     RENAME_ADVICE,
     SavedState,

@@ -7,7 +7,8 @@ import msgspec
 
 from cams._errors import Notice
 from cams._society.interface import Interface
-from cams._society.model import Node, Society
+from cams._society.model import Node
+from cams._society.society import Society
 from cams._wire.control import Address, Packed, Process, Report, Trouble
 from cams._wire.packets import Position
 

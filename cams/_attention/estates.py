@@ -9,10 +9,9 @@ from cams._attention.checkpoints import Checkpoints
 from cams._attention.desired import Desired, Observed, Placement
 from cams._attention.hosts import HostLink
 from cams._errors import CamsError
-from cams._node.core import Counts
-from cams._society.model import Society
+from cams._society.society import Society
 from cams._state import SavedState
-from cams._wire.control import Census, Checkpoint, Estate, Parcel, Save
+from cams._wire.control import Census, Checkpoint, Counts, Estate, Parcel, Save
 from cams._wire.courier import Shipment
 
 _AHEAD = "ahead"

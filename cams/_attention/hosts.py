@@ -9,6 +9,7 @@ import msgspec
 import zmq
 
 from cams._attention.desired import HostView
+from cams._errors import MALFORMED
 from cams._runs import LogReader
 from cams._travel.exchange import Exchange
 from cams._wire.control import (
@@ -27,7 +28,7 @@ from cams._wire.control import (
 )
 from cams._wire.courier import Courier, CourierMessage, Shipment
 from cams._wire.network import UNLIMITED, Network
-from cams._wire.packets import MALFORMED, encode
+from cams._wire.packets import encode
 
 _REDIAL_AFTER = 1.0
 _UNTRUSTED = "does not trust this machine's key; run `cams keys` here, then `cams keys trust NAME KEY` there"

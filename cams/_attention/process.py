@@ -33,8 +33,8 @@ from cams._attention.status import Blame, describe_transfer, status_of
 from cams._attention.storage import load_desired, save_desired
 from cams._errors import CamsError, Notice, unknown
 from cams._runs import LogReader, Run
-from cams._society.model import Society
 from cams._society.problems import link_problems
+from cams._society.society import Society
 from cams._society.tables import texts_in
 from cams._travel import store
 from cams._travel.usage import paths_named

@@ -4,7 +4,7 @@ import msgspec
 
 from cams._attention.desired import Ending
 from cams._society.interface import Interface
-from cams._society.model import Society
+from cams._society.society import Society
 from cams._state import SavedState
 from cams._wire.control import Control, Dismissal, Peer, Trouble
 

@@ -7,9 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import msgspec
 
+from cams._errors import MALFORMED
 from cams._wire.control import Packed, Packing, Trouble
 from cams._wire.loop import Loop
-from cams._wire.packets import MALFORMED, encode
+from cams._wire.packets import encode
 
 _PATIENCE = 100.0
 _GLANCE = 0.02

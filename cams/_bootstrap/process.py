@@ -18,7 +18,7 @@ from cams._bootstrap.keeper import Zygote
 from cams._bootstrap.slot import Services, Slot
 from cams._bootstrap.tenant import Tenant
 from cams._bootstrap.zygote import ATTENTION
-from cams._errors import CamsError
+from cams._errors import MALFORMED, CamsError
 from cams._runs import Run, all_runs, socket_folder
 from cams._society.model import Node
 from cams._wire.control import (
@@ -40,7 +40,6 @@ from cams._wire.control import (
 from cams._wire.courier import CourierMessage, Offer, Piece, Pull, Receipt
 from cams._wire.loop import Stopwatch
 from cams._wire.network import UNLIMITED, Network
-from cams._wire.packets import MALFORMED
 
 LEASE = 60.0
 """Seconds without orders after which a far host stops a society's nodes."""

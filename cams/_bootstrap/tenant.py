@@ -10,7 +10,7 @@ from cams._bootstrap.governor import Usage
 from cams._bootstrap.guest import Guest
 from cams._bootstrap.packer import Packer
 from cams._bootstrap.slot import Services, Slot
-from cams._errors import Notice
+from cams._errors import MALFORMED, Notice
 from cams._travel import store
 from cams._travel.exchange import Exchange
 from cams._wire.control import (
@@ -34,7 +34,7 @@ from cams._wire.control import (
     Want,
 )
 from cams._wire.courier import Courier, CourierMessage, Receipt
-from cams._wire.packets import MALFORMED, encode
+from cams._wire.packets import encode
 
 _decode = msgspec.msgpack.Decoder(Cargo).decode
 

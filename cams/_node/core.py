@@ -14,6 +14,7 @@ from cams._node.gathering import Gathering, Progress
 from cams._node.openings import Openings
 from cams._society.interface import output_types, returned_types
 from cams._society.wiring import Wiring
+from cams._wire.control import Counts
 from cams._wire.packets import ENDED, UNANSWERED
 
 INBOX_LIMIT = 100_000
@@ -30,36 +31,6 @@ class Surroundings(Protocol):
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None: ...
     def unwatch(self, source: Readable) -> None: ...
-
-
-class Counts(msgspec.Struct):
-    """A node's running totals. They carry over to whatever takes its place."""
-
-    handled: int = 0
-    sent: int = 0
-    late: int = 0
-    """Ticks whose deadline passed because of this node's own work."""
-    skipped: int = 0
-    """State that a newer message replaced before it was handled."""
-    stale: int = 0
-    """Messages that came too late to act on."""
-    dropped: int = 0
-    """Events that could not be delivered or kept, and malformed or oversized messages."""
-    restarts: int = 0
-    ticks: int = 0
-    missed: int = 0
-    last_tick: int = 0
-    closed: int = 0
-    """The last tick that the node gathered."""
-    waiting: int = 0
-    """Events that the node holds and has not handled. They are lost if it ends."""
-    blamed: dict[str, int] = {}
-    """For each sender, the ticks that this gatherer closed without its end."""
-
-    def after_death(self) -> "Counts":
-        return msgspec.structs.replace(
-            self, restarts=self.restarts + 1, dropped=self.dropped + self.waiting, waiting=0
-        )
 
 
 class _Route(msgspec.Struct):
@@ -272,6 +243,10 @@ class Core:
 
     def tick_age(self) -> float:
         return 0.0 if self.tick is None else self.openings.age(self.tick, self._clock())
+
+    def miss_tick(self, tick: int | None) -> None:
+        if missed := tick or self.tick:
+            self.openings.miss(missed)
 
     def watch(self, source: Readable, callback: Callable[[], object]) -> None:
         self._surroundings.watch(source, lambda: self.call(callback))

@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from cams._errors import MALFORMED
 from cams._messages import Event, Message, Retained
 from cams._node.core import INBOX_LIMIT, Core
 from cams._society.interface import input_types
 from cams._wire.control import Estate, Peer, Plan
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, Decoders, Item, Packet, Position, Request, to_item
+from cams._wire.packets import Decoders, Item, Packet, Position, Request, to_item
 
 _log = logging.getLogger("cams")
 

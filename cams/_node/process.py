@@ -22,7 +22,7 @@ from cams._agent import Agent, Readable
 from cams._errors import CamsError, Fatal, SocietyError
 from cams._files import node_folder
 from cams._messages import Message
-from cams._node.core import Core, Counts
+from cams._node.core import Core
 from cams._node.gathering import TICKS_PER_LIFE
 from cams._node.inputs import Inputs
 from cams._node.probation import PROBATION_SECONDS, Probation
@@ -40,6 +40,7 @@ from cams._wire.control import (
     Address,
     Birth,
     Checkpoint,
+    Counts,
     Estate,
     Farewell,
     Plan,

@@ -10,7 +10,7 @@ from cams._errors import SocietyError, unknown
 from cams._society.addresses import is_wildcard, split_address
 from cams._society.interface import Interface, Port, describe, make_config, shared
 from cams._society.loading import AgentMissing, load_agent
-from cams._society.model import Host, Link, Node, Society
+from cams._society.model import Host, Layout, Link, Node
 from cams._society.tables import convert, located
 
 NODE_LIMIT = 500
@@ -19,7 +19,7 @@ _NAME = re.compile(r"\w[\w.-]{0,63}")
 _RESERVED = ("attention", "bootstrap")
 
 
-def check(society: Society, *, everything_here: bool = False) -> dict[str, Interface]:
+def check(society: Layout, *, everything_here: bool = False) -> dict[str, Interface]:
     """Check it all, and return the interfaces. An agent that only a far host has is checked at launch."""
     interfaces = interfaces_of(society, everything_here=everything_here)
     with _in_file(society):
@@ -27,7 +27,7 @@ def check(society: Society, *, everything_here: bool = False) -> dict[str, Inter
     return interfaces
 
 
-def interfaces_of(society: Society, *, everything_here: bool = False) -> dict[str, Interface]:
+def interfaces_of(society: Layout, *, everything_here: bool = False) -> dict[str, Interface]:
     """`check` without the types of the links."""
     with _in_file(society):
         check_layout(society)
@@ -41,7 +41,7 @@ def interfaces_of(society: Society, *, everything_here: bool = False) -> dict[st
     return interfaces
 
 
-def check_layout(society: Society) -> None:
+def check_layout(society: Layout) -> None:
     """The checks that need no agent's code."""
     _check_name("name", society.name)
     if not 0 < len(society.nodes) <= NODE_LIMIT:
@@ -49,9 +49,7 @@ def check_layout(society: Society) -> None:
             f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {len(society.nodes)}"
         )
     check_link_count(len(society.links))
-    convert(
-        {"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Society
-    )
+    convert({"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Layout)
     _check_hosts(society.hosts)
     hosts = {society.home, *society.hosts}
     for name, node in society.nodes.items():
@@ -89,7 +87,7 @@ def check_link_count(count: int) -> None:
         raise SocietyError(f"links: a society has up to {LINK_LIMIT:,} links, not {count:,}; remove some")
 
 
-def check_links(society: Society, interfaces: Mapping[str, Interface]) -> None:
+def check_links(society: Layout, interfaces: Mapping[str, Interface]) -> None:
     """Check the links whose two ends have known interfaces."""
     sources = [name for name in society.nodes if name in interfaces and interfaces[name].opens_ticks]
     if len(sources) > 1:
@@ -103,7 +101,7 @@ def check_links(society: Society, interfaces: Mapping[str, Interface]) -> None:
 
 
 def idle_links(
-    society: Society, interfaces: Mapping[str, Interface], older: Collection[Link], replaced: Collection[str]
+    society: Layout, interfaces: Mapping[str, Interface], older: Collection[Link], replaced: Collection[str]
 ) -> tuple[Link, ...]:
     """The `older` links of the `replaced` nodes may carry nothing, unless that cuts a node off."""
     known = [link for link in society.links if interfaces.keys() >= {*link}]
@@ -134,7 +132,7 @@ def parse_ports(text: str) -> range:
     return range(int(match[1]), int(match[2]) + 1)
 
 
-def _in_file(society: Society) -> AbstractContextManager[None]:
+def _in_file(society: Layout) -> AbstractContextManager[None]:
     return located(f"{society.source}: " if society.source else "")
 
 

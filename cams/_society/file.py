@@ -15,7 +15,8 @@ from cams._errors import SocietyError, unknown
 from cams._files import read_text
 from cams._society.checks import check_link_count
 from cams._society.loading import reference_to, registered, resolved
-from cams._society.model import Host, Node, Seconds, Society, parse_links
+from cams._society.model import Host, Node, Seconds, parse_links
+from cams._society.society import Society
 from cams._society.sources import is_file
 from cams._society.tables import convert, located
 

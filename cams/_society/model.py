@@ -1,19 +1,14 @@
 """The description of a society: plain, frozen data."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from itertools import pairwise
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 import msgspec
 from msgspec.structs import replace
 
-from cams._agent import Agent
 from cams._errors import SocietyError, unknown
-from cams._messages import Message
 from cams._society.addresses import join_address, split_address
-from cams._society.loading import load_agent, reference_to
-from cams._society.tables import fields_of, fitting
 
 HOME = "local"
 """The name of the host on which the society was launched, unless the file gives it another."""
@@ -65,8 +60,8 @@ class Host(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
         return f"tcp://{join_address(host, DEFAULT_PORT if port is None else port)}"
 
 
-class Society(msgspec.Struct, frozen=True):
-    """Nodes, the links between them and the hosts they run on. Methods return checked copies."""
+class Layout(msgspec.Struct, frozen=True):
+    """Nodes, the links between them and the hosts they run on. `Society` adds what needs the checks."""
 
     name: str
     nodes: dict[str, Node]
@@ -79,22 +74,6 @@ class Society(msgspec.Struct, frozen=True):
     idle: tuple[Link, ...] = ()
     """Those of the links that may carry nothing, since an agent at one end was replaced."""
 
-    @classmethod
-    def of(
-        cls,
-        nodes: Mapping[str, "Node | str | type[Agent]"],
-        links: Iterable[str] = (),
-        *,
-        name: str = "society",
-        budget: float = 0.08,
-    ) -> Self:
-        """A society written in Python: `Society.of({"a": Source, "b": "reflex"}, ["a -> b"])`."""
-        described = {
-            key: node if isinstance(node, Node) else Node(reference_to(node, Path.cwd()))
-            for key, node in nodes.items()
-        }
-        return cls(name, described, parse_links(links), budget).checked()
-
     @property
     def home(self) -> str:
         return next((name for name, host in self.hosts.items() if host.local), HOME)
@@ -106,58 +85,6 @@ class Society(msgspec.Struct, frozen=True):
         if name not in self.nodes:
             raise SocietyError(unknown("node", name, self.nodes))
         return self.nodes[name]
-
-    def senders(self, message_type: type[Message]) -> list[str]:
-        """The nodes that give this type, or a subclass of it."""
-        from cams._society.checks import check
-
-        return [
-            name
-            for name, interface in check(self).items()
-            if any(message_type.__name__ in port.lineage for port in interface.outputs)
-        ]
-
-    def settings(self, node: str) -> tuple[str, ...]:
-        """The names of the settings that a node's agent takes."""
-        agent = self.node(node).agent
-        return tuple(fields_of(load_agent(agent).Config)) if agent else ()
-
-    def checked(self) -> Self:
-        from cams._society.checks import check
-
-        check(self)
-        return self
-
-    def configure(self, node: str, /, **settings: Any) -> Self:
-        """Change some of a node's settings."""
-        return self.with_node(node, config=self.node(node).config | msgspec.to_builtins(settings))
-
-    def with_agent(self, node: str, agent: str | type[Agent]) -> Self:
-        """Give a node another agent, which keeps the settings that fit it."""
-        return self.with_agents({node: agent})
-
-    def with_agents(self, agents: Mapping[str, str | type[Agent]]) -> Self:
-        """Change several agents at once, as when neighbours must change together."""
-        from cams._society.checks import idle_links, interfaces_of
-
-        society = self
-        for node, agent in agents.items():
-            reference = reference_to(agent, Path.cwd())
-            config = fitting(self.node(node).config, load_agent(reference).Config)
-            society = society.edited(node, agent=reference, config=config)
-        idle = idle_links(society, interfaces_of(society), self.links, agents)
-        return replace(society, idle=idle).checked()
-
-    def with_node(self, node: str, /, **keys: Any) -> Self:
-        """Change keys of a node's table, such as `priority` or `keep`."""
-        return self.edited(node, **keys).checked()
-
-    def with_budget(self, seconds: float) -> Self:
-        return replace(self, budget=seconds).checked()
-
-    def with_name(self, name: str) -> Self:
-        """The name picks the folder of saved learning, and is what `--society` takes."""
-        return replace(self, name=name).checked()
 
     def edited(self, node: str, /, **keys: Any) -> Self:
         """`with_node` without the check, for a change made in several steps."""

@@ -9,11 +9,11 @@ from contextlib import suppress
 from cams._errors import Notice, SocietyError
 from cams._society.interface import Interface, Port, describe
 from cams._society.loading import load_agent, registered
-from cams._society.model import Society
+from cams._society.model import Layout
 
 
 def link_problems(
-    society: Society,
+    society: Layout,
     interfaces: Mapping[str, Interface],
     agents_sending: Callable[[Port], list[str]] = lambda port: [],
 ) -> Iterator[Notice]:
@@ -40,7 +40,7 @@ def installed_agents_sending(port: Port) -> list[str]:
     return found
 
 
-def _may_arrive(port: Port, receiver: str, society: Society, interfaces: Mapping[str, Interface]) -> bool:
+def _may_arrive(port: Port, receiver: str, society: Layout, interfaces: Mapping[str, Interface]) -> bool:
     """A program may send more than its table states, and an agent any subclass of what it declares."""
     return any(
         sender not in interfaces

@@ -13,7 +13,7 @@ from functools import cache
 import msgspec
 
 from cams._society.interface import Interface, shared
-from cams._society.model import Link, Society
+from cams._society.model import Layout, Link
 
 
 class Inlet(msgspec.Struct, frozen=True):
@@ -42,7 +42,7 @@ class Wiring(msgspec.Struct, frozen=True):
     """For the source: whether what a gatherer decides comes back to it."""
 
 
-def wire(society: Society, interfaces: Mapping[str, Interface]) -> dict[str, Wiring]:
+def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiring]:
     nodes = {name: node for name, node in society.nodes.items() if name in interfaces}
     deadlines = {name: min(node.deadline or society.budget, society.budget) for name, node in nodes.items()}
     carried = {

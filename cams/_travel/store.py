@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
+from cams._errors import MALFORMED
 from cams._files import home, write_atomically
 from cams._wire.control import Digest
-from cams._wire.packets import MALFORMED
 
 STORE_LIMIT = 1 << 30
 

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from cams._errors import CamsError, Fatal, Notice, SocietyError
-from cams._node.core import Counts
 from cams._society.interface import Interface
 from cams._society.model import Node
 from cams._society.wiring import Wiring
@@ -41,6 +40,36 @@ class Trouble(msgspec.Struct, frozen=True):
 
     def as_error(self) -> CamsError:
         return {"input": SocietyError, "failure": CamsError, "fatal": Fatal}[self.kind](self.text)
+
+
+class Counts(msgspec.Struct):
+    """A node's running totals. They carry over to whatever takes its place."""
+
+    handled: int = 0
+    sent: int = 0
+    late: int = 0
+    """Ticks whose deadline passed because of this node's own work."""
+    skipped: int = 0
+    """State that a newer message replaced before it was handled."""
+    stale: int = 0
+    """Messages that came too late to act on."""
+    dropped: int = 0
+    """Events that could not be delivered or kept, and malformed or oversized messages."""
+    restarts: int = 0
+    ticks: int = 0
+    missed: int = 0
+    last_tick: int = 0
+    closed: int = 0
+    """The last tick that the node gathered."""
+    waiting: int = 0
+    """Events that the node holds and has not handled. They are lost if it ends."""
+    blamed: dict[str, int] = {}
+    """For each sender, the ticks that this gatherer closed without its end."""
+
+    def after_death(self) -> "Counts":
+        return msgspec.structs.replace(
+            self, restarts=self.restarts + 1, dropped=self.dropped + self.waiting, waiting=0
+        )
 
 
 class Address(msgspec.Struct, frozen=True):

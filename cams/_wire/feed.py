@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from cams._errors import MALFORMED
 from cams._wire.control import Peer
 from cams._wire.network import Network
 from cams._wire.packets import (
-    MALFORMED,
     REQUEST_MARK,
     WELCOME,
     Packet,

@@ -11,12 +11,12 @@ import zmq
 import zmq.backend
 from msgspec import Raw
 
+from cams._errors import MALFORMED
 from cams._messages import Event, Message, Retained
 from cams._wire import pipes
 from cams._wire.network import Network
 from cams._wire.packets import (
     ENDED,
-    MALFORMED,
     MESSAGE_LIMIT,
     REQUEST_MARK,
     WELCOME,

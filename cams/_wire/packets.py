@@ -18,9 +18,6 @@ WELCOME = 2
 UNANSWERED = 4
 """The tick closed with no decider's answer. Passed along, so that the source counts it as missed."""
 
-MALFORMED = (msgspec.DecodeError, ValueError, RecursionError)
-"""What decoding raises on bad bytes."""
-
 Item = tuple[str, msgspec.Raw]
 """A type's lineage joined by slashes, and the encoded message."""
 Position = tuple[int, int]

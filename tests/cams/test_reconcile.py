@@ -11,10 +11,9 @@ from cams._attention.reconcile import end, has_ended, reconcile, to_set_running
 from cams._attention.requests import AttentionStatus
 from cams._attention.status import Blame, status_of
 from cams._errors import Notice
-from cams._node.core import Counts
 from cams._society.interface import describe
 from cams._society.loading import load_agent
-from cams._wire.control import Address, Assignment, Process, Report, Trouble
+from cams._wire.control import Address, Assignment, Counts, Process, Report, Trouble
 from tests.cams import agents
 from tests.cams.support import node, society
 
