@@ -10,19 +10,16 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import cast
 
 import zmq
-from zmq.backend import zmq_poll
 
 Callback = Callable[[], object]
 
 _BURST = 1000
-_POLLIN = int(zmq.POLLIN)
 
 
 class Loop:
-    """Waits on the descriptors behind the sockets, which costs far less than `zmq.Poller`.
+    """Waits on the descriptors behind the sockets, which costs far less than one `zmq.Poller` for all.
 
     Such a descriptor signals a change, not a state, and a send can swallow the signal. So whoever sends
     on a watched socket must `touch` it.
@@ -31,7 +28,7 @@ class Loop:
     def __init__(self) -> None:
         self._epoll = select.epoll()
         self._callbacks: dict[int, Callback] = {}
-        self._readers: dict[zmq.Socket[bytes], Callback] = {}
+        self._readers: dict[zmq.Socket[bytes], tuple[zmq.Poller, Callback]] = {}
         self._touched: set[zmq.Socket[bytes]] = set()
         self.touch = self._touched.add
         self._timers: list[tuple[float, int, Callback]] = []
@@ -53,7 +50,9 @@ class Loop:
 
     def read(self, socket: zmq.Socket[bytes], read_one: Callback) -> None:
         """Call `read_one` once for each message that waits on `socket`."""
-        self._readers[socket] = read_one
+        poller = zmq.Poller()
+        poller.register(socket, zmq.POLLIN)
+        self._readers[socket] = (poller, read_one)
         self.watch(socket.fileno(), partial(self.drain, socket))
         self._touched.add(socket)
 
@@ -66,10 +65,9 @@ class Loop:
 
     def drain(self, socket: zmq.Socket[bytes]) -> bool:
         """Read what waits on `socket`, up to a limit so that a flood starves no one. True if any did."""
-        question = [(socket, _POLLIN)]
         count = 0
-        while (read_one := self._readers.get(socket)) and zmq_poll(question, 0):
-            read_one()
+        while (reader := self._readers.get(socket)) and reader[0].poll(0):
+            reader[1]()
             count += 1
             if count == _BURST:
                 self._touched.add(socket)
@@ -97,11 +95,11 @@ class Loop:
         """Wait for something to happen, at most to the instant `until`, and deal with it."""
         timers, touched = self._timers, self._touched
         if touched:
-            waiting = [(socket, _POLLIN) for socket in touched]
+            waiting = list(touched)
             touched.clear()
-            for socket, _ in zmq_poll(waiting, 0):
-                self.drain(cast("zmq.Socket[bytes]", socket))
-                until = 0.0
+            for socket in waiting:
+                if self.drain(socket):
+                    until = 0.0
         if touched:
             until = 0.0
         elif timers and timers[0][0] < until:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import msgspec
 import zmq
-import zmq.backend
 from msgspec import Raw
 
 from cams._errors import MALFORMED
@@ -34,7 +33,6 @@ _LINGER = 2.0
 _TCP_LINGER_MS = 200
 _TAP_FOLLOWS_WITHIN = 10.0
 _DONTWAIT = int(zmq.DONTWAIT)
-_send_frame = zmq.backend.Socket.send  # Without the wrapper for options that are not used here.
 _log = logging.getLogger("cams")
 
 _Send = Callable[[bytes], bool]
@@ -210,7 +208,7 @@ class Outlet:
     def _publish(self, frame: bytes) -> bool:
         self._loop.touch(self.socket)
         try:
-            _send_frame(self.socket, frame, _DONTWAIT)
+            self.socket.send(frame, _DONTWAIT)
         except zmq.Again:
             return False
         return True
