@@ -1,6 +1,7 @@
 """One assigned process on this host, through all of its lives."""
 
 import logging
+import math
 import signal
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from cams._bootstrap.keeper import Keeper, Zygote
 from cams._bootstrap.restarts import CRASH_LIMIT, RestartPolicy, allowed_silence
 from cams._bootstrap.zygote import Died
 from cams._errors import CamsError, Notice
+from cams._lifecycle import SLOT, Lifecycle
 from cams._society.checks import declared_interface
 from cams._society.interface import Interface
 from cams._state import SavedState, kept_path, write_state
@@ -65,20 +67,19 @@ class Slot:
         self.shipment: Shipment | None = None
         self.remarks: list[Notice] = []
         """What was lost when it stopped."""
-        self.is_gone = False
+        self.life = Lifecycle(SLOT)
         self._birth = birth
         self._services = services
         self._log = log
         self._on_change = on_change
         self._policy = RestartPolicy()
         self._interface = Interface()
-        self._has_saved_all = False
         self._keeper: Keeper | None = None
         self._lives = 0
         self._heard_at = services.clock()
         self._trouble: Trouble | None = None
         self._has_estate = False
-        self._stop_at: float | None = None
+        self._stop_at = math.inf
         self._grace = STOP_GRACE
 
     @property
@@ -86,8 +87,8 @@ class Slot:
         return self._keeper.node_pid if self._keeper else None
 
     @property
-    def has_begun(self) -> bool:
-        return self._lives > 0 or self.report.state == "failed"
+    def is_running(self) -> bool:
+        return self.life.state == "up" and self.report.state == "running"
 
     @property
     def is_stuck(self) -> bool:
@@ -103,14 +104,18 @@ class Slot:
 
     @property
     def is_stopping(self) -> bool:
-        return self._stop_at is not None
+        return not self.life.allows("stop")
+
+    @property
+    def is_gone(self) -> bool:
+        return self.life.state == "gone"
 
     @property
     def routing_id(self) -> bytes:
         return f"{self._birth.id}#{self._birth.incarnation}".encode()
 
     def begin_life(self) -> None:
-        if self.is_stopping:
+        if not self.life.offer("spawn"):  # It was stopped while it backed off.
             return
         incarnation = self.assignment.generation * RESTARTS_PER_GENERATION + self._lives
         self._birth = replace(
@@ -129,6 +134,7 @@ class Slot:
         self._keeper.beget(self._birth)
 
     def refuse(self, trouble: Trouble) -> None:
+        self.life.apply("fail")
         self.report = Report("failed", trouble=trouble)
 
     def fits(self, state: SavedState | None) -> bool:
@@ -159,6 +165,8 @@ class Slot:
             self._note_last_words(report)
             if report.state != "finished":
                 return
+        if not (self.life.offer("finish" if report.state == "finished" else "report") or self.is_stopping):
+            return  # From a process whose death was heard of first.
         if report.state == "ready":
             report.counts, report.trouble = before.counts, before.trouble
             if self.assignment.node.command:
@@ -178,7 +186,8 @@ class Slot:
         self.estate = Estate(message.state)
         if isinstance(message, Estate):
             self.handover = message
-        self._has_saved_all |= self.is_stopping if isinstance(message, Estate) else message.is_last
+        if self.is_stopping if isinstance(message, Estate) else message.is_last:
+            self.life.offer("save")
 
     def rescue(self) -> None:
         """Leave on this host what could not be sent to the one that keeps it."""
@@ -211,8 +220,11 @@ class Slot:
         is_saving = self.saves and self.report.state == "running"
         self._grace = max(STOP_GRACE, min(self._patience, SAVING_GRACE) * is_saving)
         self._stop_at = self._services.clock() + self._grace
-        self._has_saved_all |= not is_saving
-        if self.pid and self.report.state not in ("starting", "restarting"):
+        has_started = self.life.state != "starting"
+        self.life.apply("stop")
+        if not is_saving:
+            self.life.offer("save")
+        if self.pid and has_started:
             self.signal(signal.SIGTERM)
             self.signal(signal.SIGCONT, and_children=True)
         else:
@@ -220,19 +232,13 @@ class Slot:
 
     def check(self) -> None:
         now = self._services.clock()
-        if self._stop_at is not None:
-            if now > self._stop_at and not self.is_gone:
-                self._log(
-                    "bootstrap", f"{self.assignment.name} did not stop in {self._grace:g} s; killing it"
-                )
-                self._trouble = Trouble(f"it did not stop within {self._grace:g} s, and was killed")
-                self._vanish()
-            return
-        if self._keeper is None or self.report.state in ("failed", "finished"):
-            return
-        starting = self.report.state in ("starting", "restarting")
-        if now - self._heard_at > allowed_silence(self._patience, HEARTBEAT, starting=starting):
-            silence = now - self._heard_at
+        silence, is_starting = now - self._heard_at, self.life.state == "starting"
+        is_hung = silence > allowed_silence(self._patience, HEARTBEAT, starting=is_starting)
+        if self.life.allows("exit") and now > self._stop_at:
+            self._log("bootstrap", f"{self.assignment.name} did not stop in {self._grace:g} s; killing it")
+            self._trouble = Trouble(f"it did not stop within {self._grace:g} s, and was killed")
+            self._vanish()
+        elif self.life.allows("crash") and is_hung and self._keeper:
             self._trouble = Trouble(f"it hung for {silence:.1f} s; if it was only busy, raise its `patience`")
             if self.pid:
                 self.signal(signal.SIGKILL, and_children=True)
@@ -262,12 +268,11 @@ class Slot:
             self._has_estate = self.tell(self.estate)
 
     def _on_death(self, died: Died) -> None:
-        if self.is_stopping:
+        if self.life.allows("exit"):
             self._vanish()
+        if not self.life.allows("crash"):
             return
         self._on_change()
-        if self.report.state == "finished":
-            return
         name = self.assignment.name
         trouble = died.trouble or self._trouble or Trouble(_describe_exit(died.code))
         # The user edits the originals of the files that have travelled.
@@ -278,23 +283,24 @@ class Slot:
             if delay is None:
                 advice = f"mend it, then `cams restart {name}`"
                 self._log("bootstrap", f"{name} died {CRASH_LIMIT + 1} times in a row; {advice}")
+            self.life.apply("fail")
             self.report = Report("failed", counts=counts, trouble=trouble)
             return
         self._log("bootstrap", f"restarting {name}: {trouble.gist}")
+        self.life.apply("crash")
         counts = counts.after_death()
         self.estate = self.estate and Estate(self.estate.state, counts)
         self.report = Report("restarting", counts=counts, trouble=trouble, address=self.report.address)
-        self._heard_at = self._services.clock()
         self._services.loop.after(delay, self.begin_life)
 
     def _vanish(self) -> None:
-        if self.assignment.node.keep and not (self._has_saved_all or self.is_gone):
+        if self.assignment.node.keep and self.life.state == "saving":
             cause = self._trouble.gist if self._trouble else "it died as it stopped"
             text = f"what {self.assignment.name} learned after its last checkpoint was not saved: {cause}"
             self.remarks.append(Notice(text))
         if self._keeper:
             self._keeper.close()
-        self.is_gone = True
+        self.life.apply("exit")
         self._on_change()
 
 

@@ -141,7 +141,7 @@ class Tenant:
         leaving = {slot.assignment.name for slot in self.slots.values() if slot.is_stopping}
         wanted = []
         for slot in self.slots.values():
-            if slot.has_begun or slot.is_stopping or (files := slot.assignment.files) is None:
+            if slot.life.state != "waiting" or (files := slot.assignment.files) is None:
                 continue
             if not (missing := store.missing(files, or_in_place=True) if files else []):
                 if slot.assignment.name not in leaving:
@@ -156,10 +156,8 @@ class Tenant:
     def census(self, usage: Mapping[int, Usage], closing: bool) -> Census:
         processes = {}
         for name, slot in self.slots.items():
-            used = usage.get(slot.pid or 0, Usage())
-            processes[name] = Process(
-                slot.assignment.name, slot.report, slot.pid, used.memory, used.cpu, slot.is_stuck
-            )
+            memory, cpu = (used.memory, used.cpu) if (used := usage.get(slot.pid or 0)) else (0, 0.0)
+            processes[name] = Process(slot.assignment.name, slot.report, slot.pid, memory, cpu, slot.is_stuck)
         output = list(self._output)
         self._output.clear()
         self.has_news = False
@@ -175,7 +173,7 @@ class Tenant:
                 birth = self._birth(assignment, orders)
                 self.slots[name] = Slot(assignment, birth, self._services, self._log, self._note_news)
             self.slots[name].assign(assignment)
-            self.has_news |= not self.slots[name].has_begun
+            self.has_news |= self.slots[name].life.state == "waiting"
         self._packer.follow(orders.packing)
         self.courier.keep_only({slot.assignment.name for slot in self.slots.values()})
 

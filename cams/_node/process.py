@@ -1,9 +1,6 @@
 """A node as a process: the core between its feeds and its outlet, under the orders of a bootstrap.
 
-    starting -> ready -> running <-> frozen
-
-A ready node has started its agent and holds what it reads. An `Estate` sets it running. It freezes
-to hand its own estate to a successor, and runs on if that successor fails to start or fails its probation.
+Its states, and what leads from one to the next, are the table `NODE`.
 """
 
 import logging
@@ -14,6 +11,7 @@ import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 import zmq
@@ -21,6 +19,7 @@ import zmq
 from cams._agent import Agent, Readable
 from cams._errors import CamsError, Fatal, SocietyError
 from cams._files import node_folder
+from cams._lifecycle import NODE, Lifecycle
 from cams._messages import Message
 from cams._node.core import Core
 from cams._node.gathering import TICKS_PER_LIFE
@@ -46,7 +45,6 @@ from cams._wire.control import (
     Plan,
     Report,
     Save,
-    State,
     Trouble,
 )
 from cams._wire.network import UNLIMITED, Network
@@ -59,6 +57,10 @@ _WAIT_FOR_A_GAP = 2.0
 _SLICE = 0.02
 """Seconds of work on a queue, after which orders, timers and checkpoints get their turn."""
 _FIRST_CHECKPOINT = 0.2
+_ACTING = frozenset({"verifying", "verified", "active"})
+_RUNNING = _ACTING | {"standby", "paused"}
+_REPORTED: dict[str, Any] = dict.fromkeys(_RUNNING, "running") | {"linking": "ready"}
+"""The wire has fewer states."""
 _decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
 
 
@@ -106,21 +108,19 @@ class _Node:
         self._network = network
         self._loop = network.loop
         self._bootstrap = bootstrap
-        self._state: State = "starting"
+        self._life = Lifecycle(NODE)
         self._plan = Plan(Wiring(budget=1.0, deadline=1.0), peers=())
-        self._acting = False
-        self._stopping = False
+        self._is_signalled = False
         self._changed = True
         self._watched: dict[Readable, tuple[int, Callable[[], None]]] = {}
-        self._estate: Estate | None = None
-        """While ready, the one to take over."""
+        self._estate = Estate()
+        """While linking, the one to take over."""
         self._waiting_since = 0.0
         self._reported = (time.monotonic(), 0)
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
-        self._is_unproven = False
-        self._probation: Probation | None = None
+        self._probation = Probation(0.0, 0)
 
         self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
         with located(f"nodes.{birth.name}."):
@@ -141,11 +141,11 @@ class _Node:
     def run(self) -> Report:
         self._agent.start()
         try:
-            self._state = "ready"
+            self._life.apply("start")
             self._loop.on_signals([signal.SIGTERM], self._stop)
             self._loop.read(self._bootstrap, self._obey)
             self._loop.every(HEARTBEAT, self._beat)
-            while not (self._stopping or self._core.finished):
+            while not (self._is_signalled or self._core.finished):
                 self._turn()
             self._checkpoint(is_last=True)
         except BaseException:
@@ -155,11 +155,16 @@ class _Node:
         finally:
             self._outlet.close()
         self._agent.stop()
-        return self._last_report()
+        is_held_elsewhere = self._life.state not in _ACTING | {"paused"}
+        self._life.apply("finish" if self._core.finished else "stop")
+        report = self._report()
+        if is_held_elsewhere:  # Another process has the same events.
+            report.counts.waiting = 0
+        return report
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None:
         self._watched[source] = (source.fileno(), callback)
-        if self._acting:
+        if self._life.state in _ACTING:
             self._loop.watch(source.fileno(), callback)
 
     def unwatch(self, source: Readable) -> None:
@@ -175,36 +180,38 @@ class _Node:
         return Address(birth.address.ipc, port)
 
     def _turn(self) -> None:
-        core, timers = self._core, self._timers
+        core, timers, life = self._core, self._timers, self._life
         if self._changed:
-            self._send_report()
-        self._loop.turn(min(core.due_at(), timers.due_at) if self._acting else math.inf)
-        if self._estate is not None and self._state == "ready":
+            self._changed = False
+            self._network.send(self._bootstrap, self._report())
+        self._loop.turn(min(core.due_at(), timers.due_at) if life.state in _ACTING else math.inf)
+        if life.state == "linking":
             self._take_over(self._estate)
-        worked = self._acting and core.work(time.monotonic() + _SLICE)
+        worked = life.state in _ACTING and core.work(time.monotonic() + _SLICE)
         now = time.monotonic()
-        if timers.due_at <= now and self._acting:
+        if timers.due_at <= now and life.state in _ACTING:
             timers.fire(now)
-        if self._probation and self._acting:
-            self._judge(self._probation, now)
+        if life.state == "verifying":
+            self._judge(now)
         # Until a successor is committed, the state that counts is its predecessor's.
         is_due = self._checkpoint_at <= now and not (self._plan.on_trial or self._plan.on_probation)
         if is_due and self._is_good_moment(worked, self._checkpoint_at):
             self._checkpoint()
-        if self._plan.heir and self._state == "running":
+        if self._plan.heir and life.allows("freeze"):
             self._freeze_if_ready(worked)
 
-    def _judge(self, probation: Probation, now: float) -> None:
+    def _judge(self, now: float) -> None:
         core = self._core
         awaits_answer = core.wiring.is_answered and not core.openings.ages
-        if probation.is_served(now, core.counts.last_tick, awaits_answer=awaits_answer):
+        if self._probation.is_served(now, core.counts.last_tick, awaits_answer=awaits_answer):
             capture(self._agent)  # An agent that cannot save would fail at its first checkpoint.
-            self._is_unproven, self._probation, self._changed = False, None, True
+            self._life.apply("pass")
+            self._changed = True
 
     def _is_good_moment(self, worked: bool, wanted_since: float) -> bool:
         """The longest gap between two ticks begins just after the work on one."""
         waited = time.monotonic() - wanted_since
-        if not self._acting or self._core.is_behind or waited >= _WAIT_FOR_A_GAP:
+        if self._life.state not in _ACTING or self._core.is_behind or waited >= _WAIT_FOR_A_GAP:
             return True
         return self._core.is_between_ticks and (worked or waited >= _WAIT_FOR_A_TICK)
 
@@ -212,26 +219,25 @@ class _Node:
         match _decode(self._bootstrap.recv()):
             case Plan() as plan:
                 self._follow(plan)
-            case Estate() as estate if self._state == "ready" and self._estate is None:
+            case Estate() as estate if self._life.offer("receive"):
                 self._estate = estate
                 self._wait(_WAIT_FOR_LINKS)
             case Save(token):
                 self._checkpoint(token)
 
     def _follow(self, plan: Plan) -> None:
-        if self._acting:
+        if self._life.state in _ACTING:
             self._core.work(time.monotonic() + _SLICE)  # A tick that came with an order to pause is ended.
-        self._is_unproven = plan.on_probation and (self._is_unproven or not self._plan.on_probation)
         first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_LIFE + 1
         self._core.openings.next_tick = max(self._core.openings.next_tick, first_tick)
-        if plan.heir != self._plan.heir and self._state != "ready":
-            self._state = "running"
+        if plan.heir != self._plan.heir and self._life.state not in ("ready", "linking"):
+            self._life.offer("thaw")
             self._wait(_WAIT_FOR_A_TICK)
         self._plan = plan
         self._network.guests = plan.keys
         self._outlet.link(plan.wiring.readers)
         self._inputs.follow(plan)
-        self._act_as_state_allows()
+        self._follow_state()
 
     def _take_over(self, estate: Estate) -> None:
         waited = time.monotonic() - self._waiting_since
@@ -250,8 +256,9 @@ class _Node:
         self._reported = (time.monotonic(), estate.counts.handled)
         if has_state(type(self._agent)):
             self._checkpoint_at = time.monotonic() + min(self._birth.node.checkpoint, _FIRST_CHECKPOINT)
-        self._state, self._estate = "running", None
-        self._act_as_state_allows()
+        self._estate = Estate()
+        self._life.apply("restore")
+        self._follow_state()
 
     def _freeze_if_ready(self, worked: bool) -> None:
         has_caught_up = self._inputs.has_read(self._plan.welcomes)
@@ -271,29 +278,31 @@ class _Node:
             taps=self._outlet.taps,
             heir=self._plan.heir,
         )
-        self._state = "frozen"
+        self._life.apply("freeze")
         self._network.send(self._bootstrap, estate)
-        self._act_as_state_allows()
+        self._follow_state()
 
-    def _act_as_state_allows(self) -> None:
-        in_office = self._state == "running" and not self._plan.on_trial
-        self._acting = in_office and not self._plan.paused
-        if self._acting and self._is_unproven and not self._probation:
+    def _follow_state(self) -> None:
+        """Do as the plan says, if the node is running, and let in only what its state allows."""
+        life, plan, before = self._life, self._plan, self._life.state
+        life.offer(
+            "hold" if plan.on_trial else "pause" if plan.paused else "verify" if plan.on_probation else "act"
+        )
+        if life.state == "verifying" and before != "verifying":
             self._probation = Probation(time.monotonic(), self._core.counts.last_tick)
             self._loop.after(PROBATION_SECONDS, lambda: None)
-        for descriptor, callback in self._watched.values():
-            if self._acting:
+        if life.state in _ACTING:
+            for descriptor, callback in self._watched.values():
                 self._loop.watch(descriptor, callback)
-            else:
-                self._loop.unwatch(descriptor)
-        if self._acting:
             self._inputs.flow()
         else:
-            self._inputs.hold(paused=in_office)
+            for descriptor, _ in self._watched.values():
+                self._loop.unwatch(descriptor)
+            self._inputs.hold(paused=life.state == "paused")
         self._changed = True
 
     def _checkpoint(self, token: str = "", *, is_last: bool = False) -> None:
-        if self._state != "running":
+        if self._life.state not in _RUNNING:
             return
         began, counts = time.monotonic(), self._core.counts
         if token or (has_state(type(self._agent)) and (is_last or counts.handled != self._checkpointed)):
@@ -313,10 +322,6 @@ class _Node:
             self._rate, self._reported = (handled - handled_then) / (now - then), (now, handled)
         self._changed = True
 
-    def _send_report(self) -> None:
-        self._changed = False
-        self._network.send(self._bootstrap, self._report())
-
     def _counts(self) -> Counts:
         counts = self._core.counts
         counts.dropped += self._inputs.take_dropped() + self._outlet.dropped
@@ -324,16 +329,16 @@ class _Node:
         return counts
 
     def _report(self) -> Report:
-        feeds = self._inputs.feeds
+        feeds, state = self._inputs.feeds, self._life.state
         report = Report(
-            self._state,
+            _REPORTED.get(state, state),
             plan=self._plan.revision,
             unlinked=tuple(name for name, feed in feeds.items() if not feed.is_live),
             address=self._address,
             counts=self._counts(),
             rate=self._rate,
             status=str(self._agent.status)[:200],
-            is_unproven=self._is_unproven,
+            is_unproven=self._plan.on_probation and state != "verified",
         )
         if durations := sorted(self._core.durations):
             median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))
@@ -341,16 +346,10 @@ class _Node:
         if ages := self._core.openings.ages:
             report.age = statistics.median(ages)
         report.round_trip = self._core.round_trip
-        if self._state == "ready":
+        if report.state == "ready":
             report.interface, report.config = self._interface, self._settings
             report.welcomes = {name: feed.welcome for name, feed in feeds.items() if feed.welcome}
         return report
-
-    def _last_report(self) -> Report:
-        report = self._report()
-        if self._state != "running" or self._plan.on_trial:
-            report.counts.waiting = 0  # Another process has the same events.
-        return msgspec.structs.replace(report, state="finished" if self._core.finished else "stopping")
 
     def _wait(self, seconds: float) -> None:
         self._waiting_since = time.monotonic()
@@ -360,4 +359,4 @@ class _Node:
         self._changed = True
 
     def _stop(self) -> None:
-        self._stopping = True
+        self._is_signalled = True  # It may come in the middle of any step, so the state changes later.
