@@ -9,8 +9,10 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterable
-from pathlib import Path
+from contextlib import suppress
 from typing import NamedTuple
+
+import psutil
 
 from cams._bootstrap.slot import Slot
 from cams._wire.loop import Loop
@@ -19,7 +21,9 @@ GREEDY = 0.75
 """The share of time spent running, or waiting to, above which a node may be suspended."""
 LONGEST_HOLD = 0.2
 SHORTEST_RELEASE = 0.02
-_GLANCE = 0.004
+_GOVERN_EVERY = 0.004
+_SAMPLE_EVERY = 0.017
+"""It divides no usual tick, so the samples fall all over one."""
 
 
 class Contender(NamedTuple):
@@ -39,13 +43,42 @@ def to_suspend(contenders: dict[int, Contender], processors: int) -> set[int]:
     return {pid for pid in runnable if contenders[pid].greedy and contenders[pid].priority < top}
 
 
-class Usage(NamedTuple):
-    at: float = 0.0
-    running: float = 0.0
-    waiting: float = 0.0
-    cpu: float = 0.0
-    memory: int = 0
-    greedy: bool = False
+class Usage:
+    """What one process takes of the host."""
+
+    def __init__(self, pid: int, now: float) -> None:
+        self.cpu = 0.0
+        self.memory = 0
+        self.is_greedy = False
+        self.may_be_greedy = False
+        self._process = psutil.Process(pid)
+        self._measured = (now, self._cpu_seconds())
+        self._sampled = self._wanted = 0.0
+
+    def measure(self, now: float) -> None:
+        (then, before), spent = self._measured, self._cpu_seconds()
+        self._measured, self.cpu = (now, spent), (spent - before) / max(now - then, 1e-3)
+        self.memory, is_runnable = self._process.memory_info().rss, self._is_runnable()
+        share = self._wanted / self._sampled if self._sampled else self.cpu * is_runnable
+        self.is_greedy, self._sampled, self._wanted = share > GREEDY, 0.0, 0.0
+        # On a crowded host a greedy node gets little of the processor, but is nearly always waiting for it.
+        self.may_be_greedy = self.is_greedy or is_runnable or self.cpu > GREEDY / 2
+
+    def sample(self, seconds: float, *, is_held: bool) -> bool:
+        """Whether it wants the processor now, which is taken to hold for the last `seconds` too."""
+        wants = is_held or self._is_runnable()
+        self._sampled += seconds
+        self._wanted += seconds * wants
+        return wants
+
+    def _cpu_seconds(self) -> float:
+        return sum(self._process.cpu_times()[:2])
+
+    def _is_runnable(self) -> bool:
+        try:
+            return self._process.status() == psutil.STATUS_RUNNING
+        except psutil.Error:
+            return False
 
 
 class Governor:
@@ -56,49 +89,34 @@ class Governor:
         self._processors = len(os.sched_getaffinity(0))
         self._held: dict[int, Slot] = {}
         self._held_since = 0.0
-        self._time_held: dict[int, float] = {}
-        self._glancing = False
+        self._is_polling = False
 
     def measure(self) -> None:
-        now, usage = time.monotonic(), {}
+        now, known, self.usage = time.monotonic(), self.usage, {}
         for pid in filter(None, (slot.pid for slot in self._slots())):
-            try:
-                running, waiting = (int(each) / 1e9 for each in _read(pid, "schedstat").split()[:2])
-                memory = int(_read(pid, "statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
-            except ValueError:
-                continue
-            before = self.usage.get(pid, Usage(now - 1.0, running, waiting))
-            wanted = running - before.running + waiting - before.waiting + self._time_held.get(pid, 0.0)
-            span = max(now - before.at, 1e-3)
-            usage[pid] = Usage(
-                now, running, waiting, (running - before.running) / span, memory, wanted / span > GREEDY
-            )
-        self.usage, self._time_held = usage, {}
-        if not self._glancing:
-            self._glance(now)
+            with suppress(psutil.Error):
+                usage = known.get(pid) or Usage(pid, now)
+                usage.measure(now)
+                self.usage[pid] = usage
+        if not self._is_polling:
+            self._poll(now)
 
-    def _glance(self, last: float) -> None:
-        now = time.monotonic()
-        for pid in self._held:
-            self._time_held[pid] = self._time_held.get(pid, 0.0) + now - last
-        slots = {
-            slot.pid: slot
-            for slot in self._slots()
-            if slot.pid and slot.report.state == "running" and not slot.is_stopping
+    def _poll(self, last: float) -> None:
+        now, usage = time.monotonic(), self.usage
+        slots = {slot.pid: slot for slot in self._slots() if slot.pid and slot.is_running}
+        priorities = {pid: slot.assignment.node.priority for pid, slot in slots.items() if pid in usage}
+        top = max(priorities.values(), default=0)
+        suspects = {pid for pid in priorities if usage[pid].may_be_greedy and priorities[pid] < top}
+        lowest = min((priorities[pid] for pid in suspects if usage[pid].is_greedy), default=top)
+        contenders = {
+            pid: Contender(
+                priority, usage[pid].is_greedy, usage[pid].sample(now - last, is_held=pid in self._held)
+            )
+            for pid, priority in priorities.items()
+            if pid in suspects or priority > lowest
         }
-        priorities = {pid: slot.assignment.node.priority for pid, slot in slots.items()}
-        greedy = {pid for pid in slots if self.usage.get(pid, Usage()).greedy}
-        lowest = min((priorities[pid] for pid in greedy), default=None)
-        self._glancing = lowest is not None and lowest < max(priorities.values())
         starved = bool(self._held) and now - self._held_since > LONGEST_HOLD
-        suspend: set[int] = set()
-        if self._glancing and not starved:
-            contenders = {
-                pid: Contender(priority, pid in greedy, pid in self._held or _is_runnable(pid))
-                for pid, priority in priorities.items()
-                if pid in greedy or priority > (lowest or 0)
-            }
-            suspend = to_suspend(contenders, self._processors)
+        suspend = set() if starved else to_suspend(contenders, self._processors)
         if not self._held:
             self._held_since = now
         for pid in self._held.keys() - suspend:
@@ -106,16 +124,7 @@ class Governor:
         for pid in suspend - self._held.keys():
             self._held[pid] = slots[pid]
             slots[pid].signal(signal.SIGSTOP)
-        if self._glancing:
-            self._loop.after(SHORTEST_RELEASE if starved else _GLANCE, lambda: self._glance(now))
-
-
-def _is_runnable(pid: int) -> bool:
-    return _read(pid, "stat").rpartition(b") ")[2].startswith(b"R")
-
-
-def _read(pid: int, name: str) -> bytes:
-    try:
-        return Path(f"/proc/{pid}/{name}").read_bytes()
-    except OSError:
-        return b""
+        self._is_polling = bool(suspects)
+        if suspects:
+            wait = SHORTEST_RELEASE if starved else _GOVERN_EVERY if lowest < top else _SAMPLE_EVERY
+            self._loop.after(wait, lambda: self._poll(now))
