@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cams._agent import Agent, Config, HostPath, every, gather, on
 from cams._errors import CamsError, Fatal, SocietyError
+from cams._ids import stable_id
 from cams._messages import Answer, Event, Message, Retained, Seen
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ __all__ = [
     "saved_state",
     "shipped_societies",
     "socket_folder",
+    "stable_id",
 ]
 
 _LAZY = {

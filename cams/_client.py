@@ -134,7 +134,7 @@ class Client:
     def swap(self, node: str, agent: str | type[Agent] | None = None, /, **settings: Any) -> None:
         """Replace a node's process between two ticks, with `agent` or with its own code as it is now.
 
-        State carries over if the class has the same name, and settings carry over where they fit.
+        State carries over if the class has the same id, and settings carry over where they fit.
         """
 
         def edit(society: Society) -> Society:

@@ -9,6 +9,7 @@ import msgspec
 
 from cams._agent import Agent
 from cams._errors import SocietyError
+from cams._ids import id_of
 from cams._messages import Message
 from cams._node.solo import Solo, solo
 from cams._society.interface import describe, input_types, make_config, output_types
@@ -38,7 +39,7 @@ def check_agent(
     settings = make_config(agent_class, dict(config or {}))
     if not start:
         return
-    anytime = tuple(each.__name__ for each in output_types(agent_class))
+    anytime = tuple(id_of(each) for each in output_types(agent_class))
     wiring = Wiring(_BUDGET, _BUDGET, (Inlet("sample", (), True, True, 0, _BUDGET),), anytime)
     samples = list(messages)
     with _stage(f"{name} failed"), solo(agent_class, name, settings, wiring) as first:

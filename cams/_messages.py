@@ -5,6 +5,8 @@ from typing import Generic, Literal, TypeVar, dataclass_transform
 
 import msgspec
 
+from cams._ids import id_of
+
 Kind = Literal["state", "event", "retained"]
 
 
@@ -14,7 +16,7 @@ class Frozen(msgspec.Struct, frozen=True):
 
 
 class Message(Frozen):
-    """State: a slow reader gets only the newest from each sender. Types match by class name."""
+    """State: a slow reader gets only the newest from each sender. Types match by id: see `stable_id`."""
 
 
 class Event(Message):
@@ -50,11 +52,13 @@ def kind_of(message_type: type) -> Kind:
     return "retained" if issubclass(message_type, Retained) else "state"
 
 
+def message_bases(message_type: type) -> list[type]:
+    """The type, then the message types that it extends."""
+    kinds = (Message, Event, Retained)
+    return [base for base in message_type.__mro__ if issubclass(base, Message) and base not in kinds]
+
+
 @cache
 def lineage(message_type: type) -> tuple[str, ...]:
-    """The names that a type answers to: its own, then those of the message types it extends."""
-    return tuple(
-        base.__name__
-        for base in message_type.__mro__
-        if issubclass(base, Message) and base not in (Message, Event, Retained)
-    )
+    """The ids that a type answers to."""
+    return tuple(map(id_of, message_bases(message_type)))

@@ -5,6 +5,7 @@ import struct
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -13,10 +14,12 @@ from mcap import records
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC, IndexType, Writer
+from msgspec.structs import replace
 
 from cams._client import Client
 from cams._errors import MALFORMED, CamsError, SocietyError
-from cams._messages import Message
+from cams._ids import id_of, ids_of
+from cams._messages import Message, message_bases
 from cams._society.interface import Interface
 from cams._society.society import Society
 from cams._state import SavedState, plain_values
@@ -44,7 +47,7 @@ class Recorded(msgspec.Struct, frozen=True):
 
     node: str
     type: str
-    """The type's name, then those of its bases, joined by slashes."""
+    """The type's id, then those of its bases, joined by slashes."""
     tick: int | None
     remaining: float
     data: msgspec.Raw
@@ -135,6 +138,7 @@ class Recording:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
+        self._renamed: dict[str, str] = {}
         metadata = next(
             (
                 each.metadata
@@ -166,7 +170,7 @@ class Recording:
                         msgspec.msgpack.decode(record.data, type=_Entry),
                         channels[record.channel_id],
                     )
-                    origin = channel["node"], channel["type"]
+                    origin = channel["node"], "/".join(self._current(channel["type"].split("/")))
                 except (KeyError, *MALFORMED):
                     raise SocietyError(f"{self.path} is damaged at packet {record.sequence}") from None
                 yield Recorded(
@@ -181,8 +185,8 @@ class Recording:
     def messages(self, types: Iterable[type[Message]]) -> Iterator[Message]:
         """Every message of these types, whoever sent it."""
         types = list(types)
-        names, decoders = {each.__name__ for each in types}, Decoders(types)
-        for entry in self:
+        names, decoders = {id_of(each) for each in types}, Decoders(types)
+        for entry in self.as_known_to(types):
             if names.intersection(entry.type.split("/")):
                 try:
                     yield decoders[entry.type](entry.data)
@@ -190,6 +194,25 @@ class Recording:
                     raise SocietyError(
                         f"a {entry.type} in {self.path} does not fit its type: {error}"
                     ) from None
+
+    def as_known_to(self, types: Iterable[type[Message]]) -> Self:
+        """A copy in which the former ids of these types, their bases and subclasses are the present ones."""
+        related = [base for each in types for base in message_bases(each)]
+        for each in related:
+            related += each.__subclasses__()
+        recorded = {name for each in self.interfaces.values() for out in each.outputs for name in out.lineage}
+        known = copy(self)
+        # If a type was recorded under its present id, a former one is another's by now.
+        known._renamed = {
+            old: id_of(each) for each in related if id_of(each) not in recorded for old in ids_of(each)[1:]
+        }
+        known.interfaces = {
+            node: replace(
+                each, outputs=tuple(replace(out, lineage=known._current(out.lineage)) for out in each.outputs)
+            )
+            for node, each in self.interfaces.items()
+        }
+        return known
 
     def first_state(self, node: str) -> tuple[SavedState | None, int]:
         """The node's state when the recording began, and the last tick that went into it."""
@@ -200,6 +223,9 @@ class Recording:
                 except MALFORMED:
                     raise SocietyError(f"{self.path} is damaged in the state of {node}") from None
         return None, 0
+
+    def _current(self, ids: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self._renamed.get(each, each) for each in ids)
 
     def _records(self) -> Iterator[records.McapRecord]:
         try:

@@ -14,7 +14,7 @@ from cams._errors import MALFORMED, CamsError, SocietyError
 from cams._messages import Retained
 from cams._node.solo import Solo, solo
 from cams._recording import Recorded, Recording
-from cams._society.interface import describe, input_types, make_config
+from cams._society.interface import describe, input_types, make_config, output_types
 from cams._society.loading import load_agent, reference_to
 from cams._society.tables import fitting
 from cams._society.wiring import wire
@@ -54,6 +54,7 @@ def replay(
         raise SocietyError(f"{recording.path} does not describe {node}; record again while that node runs")
     agent_class = load_agent(reference_to(agent or table.agent, Path.cwd()))
     interface = describe(agent_class)
+    recording = recording.as_known_to([*input_types(agent_class), *output_types(agent_class)])
     if interface.opens_ticks:
         raise SocietyError(f"{node} opens the ticks, and its world is not recorded; replay a node after it")
     config = make_config(agent_class, fitting(table.config, agent_class.Config) | settings)

@@ -12,6 +12,7 @@ from cams._agent import Agent, Readable
 from cams._attention.checkpoints import Checkpoints
 from cams._errors import CamsError, SocietyError, report
 from cams._files import node_folder
+from cams._ids import id_of
 from cams._live import Wanted
 from cams._messages import Event, Message, Retained, Seen, lineage
 from cams._node.clock import SteppingClock
@@ -74,7 +75,7 @@ class Runner:
             cleanup.callback(self._checkpoints.close)
             for name, place in active.items():
                 if society.nodes[name].keep and has_state(type(place.core.agent)):
-                    kept[name] = self._checkpoints.get(society, name, type(place.core.agent).__name__)
+                    kept[name] = self._checkpoints.get(society, name, *interfaces[name].state_ids)
                     self._checkpoints_at[name] = time.monotonic() + society.nodes[name].checkpoint
             for name, place in active.items():
                 place.start(cleanup, kept.get(name))
@@ -113,7 +114,7 @@ class Runner:
         tap = _Tap(self, lossless)
         for name, types in wanted.items():
             place = self._place(name)
-            names = frozenset(each.__name__ for each in types)
+            names = frozenset(id_of(each) for each in types)
             place.taps.append((tap, names))
             tap.see(name, None, list(place.retained.values()), names)
         return tap

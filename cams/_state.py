@@ -15,6 +15,7 @@ import msgspec
 from cams._agent import Agent
 from cams._errors import MALFORMED, CamsError, SocietyError
 from cams._files import node_folder, write_atomically
+from cams._ids import id_of, ids_of
 
 STATE_LIMIT = 32 << 20
 CHECKPOINT_SHARE = 0.02
@@ -29,7 +30,7 @@ class SavedState(msgspec.Struct, frozen=True):
     """What an agent's `save` returned."""
 
     agent: str
-    """The name of the class. State fits any class of the same name."""
+    """The id of the class: its `stable_id`, or else its name. State fits any class of that id."""
     version: int
     data: bytes
 
@@ -62,12 +63,12 @@ def capture(agent: Agent) -> SavedState | None:
         raise TypeError(f"{name}.save() must return plain values, bytes or Structs: {error}") from None
     if len(data) > STATE_LIMIT:
         raise ValueError(f"{name}.save() gave {len(data):,} bytes; the limit is {STATE_LIMIT:,}")
-    return SavedState(name, agent.state_version, data)
+    return SavedState(id_of(type(agent)), agent.state_version, data)
 
 
 def revive(agent: Agent, saved: SavedState | None) -> None:
-    """Restore `saved` if it fits; an agent of another class starts fresh."""
-    if saved is None or saved.agent != type(agent).__name__:
+    """Restore `saved` if it fits; an agent of another id starts fresh."""
+    if saved is None or saved.agent not in ids_of(type(agent)):
         return
     if saved.version > agent.state_version:
         raise CamsError(
@@ -131,7 +132,7 @@ def read_state(path: Path) -> SavedState | None:
 
 
 def read_state_of(agent: str, path: Path) -> SavedState | None:
-    """The checkpoint that this class last left at `path`, even if another has had the node since."""
+    """The checkpoint that an agent of this id last left at `path`, even if another has had the node since."""
     saved = read_state(path)
     return saved if saved and saved.agent == agent else read_state(_aside(path, agent))
 
@@ -142,7 +143,7 @@ def saved_state(society: str, node: str) -> SavedState | None:
 
 
 def _aside(path: Path, agent: str) -> Path:
-    return path.with_name(f"{path.stem}.{re.sub(r'[^A-Za-z0-9_]', '_', agent)}.cams")
+    return path.with_name(f"{path.stem}.{re.sub(r'[^A-Za-z0-9_.-]', '_', agent)}.cams")
 
 
 def _previous(path: Path) -> Path:

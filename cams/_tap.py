@@ -11,6 +11,7 @@ import zmq
 
 from cams._attention.requests import Directory, Follow
 from cams._errors import MALFORMED, CamsError
+from cams._ids import id_of
 from cams._live import Wanted
 from cams._messages import Event, Seen
 from cams._runs import Run
@@ -94,7 +95,7 @@ class ProcessTap:
         self._lossless = lossless
         self._seen: dict[object, Seen] = {}
         self.is_closed = False
-        names = {node: [each.__name__ for each in listed] for node, listed in types.items()}
+        names = {node: [id_of(each) for each in listed] for node, listed in types.items()}
         self._wiretap = Wiretap(run, names, self._see, lossless=lossless)
 
     def __enter__(self) -> Self:

@@ -170,7 +170,7 @@ def _overtake(desired: Desired, change: Change) -> Desired:
     """A source that goes on must number its ticks above those that its failed successor opened."""
     for name in change.candidates.keys() & desired.placements:
         old = desired.placements[name]
-        if old.interface and old.interface.opens_ticks:
+        if old.opens_ticks:
             desired, later = place(desired, name, old.node, old.host)
             desired = replace(
                 desired, placements=desired.placements | {name: replace(old, generation=later.generation)}
@@ -191,7 +191,7 @@ def _same_process(old: Society, new: Society, name: str) -> bool:
 def _concerned(desired: Desired, change: Change) -> list[Placement]:
     """The candidates, and the nodes that will read from them."""
     readers = {receiver for sender, receiver in desired.society.links if sender in change.candidates}
-    source_changes = any(each.interface and each.interface.opens_ticks for each in change.candidates.values())
+    source_changes = any(each.opens_ticks for each in change.candidates.values())
     current = [each for name, each in desired.placements.items() if source_changes or name in readers]
     return [*change.candidates.values(), *current]
 

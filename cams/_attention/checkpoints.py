@@ -58,17 +58,19 @@ class Checkpoints:
             with suppress(CamsError):
                 self._lock(society, node)
 
-    def get(self, society: Society, node: str, agent: str) -> SavedState | None:
-        """The latest from this class of agent, or from any if that is empty. Raises if another keeps it."""
+    def get(self, society: Society, node: str, *ids: str) -> SavedState | None:
+        """The latest under one of these ids, or under any if none is given. Raises if another keeps it."""
         self._lock(society, node)
         for saved in reversed(self._latest.get(node, {}).values()):
-            if agent in ("", saved.agent):
+            if saved.agent in ids or not ids:
                 return saved
         is_being_removed = node in self._removals and not self._removals[node].done()
         paths = [] if is_being_removed else [self._path(society, node)]
         if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
             paths.append(kept)
-        stored = (read_state_of(agent, path) if agent else read_state(path) for path in paths)
+        stored = (
+            (read_state_of(each, path) for each in ids for path in paths) if ids else map(read_state, paths)
+        )
         return next(filter(None, stored), None)
 
     def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:

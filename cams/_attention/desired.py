@@ -40,8 +40,12 @@ class Placement(msgspec.Struct, frozen=True):
     awaits_packing: bool = False
 
     @property
-    def agent_class(self) -> str:
-        return self.interface.agent if self.interface else ""
+    def state_ids(self) -> tuple[str, ...]:
+        return self.interface.state_ids if self.interface else ()
+
+    @property
+    def opens_ticks(self) -> bool:
+        return self.interface is not None and self.interface.opens_ticks
 
 
 def known_interfaces(placements: Mapping[str, Placement]) -> dict[str, Interface]:

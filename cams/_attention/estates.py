@@ -66,7 +66,7 @@ class Estates:
                 self._asked.add(candidate.id)
                 self._links[home].ship("~save", Parcel(desired.run, old.id, Save(_AHEAD)))
             saved = self._checkpoints.steady(name)
-            if change.phase == "linking" and saved and saved.agent == candidate.agent_class:
+            if change.phase == "linking" and saved and saved.agent in candidate.state_ids:
                 shipment = self._links[candidate.host].ship(
                     name, Parcel(desired.run, candidate.id, Checkpoint(saved))
                 )
@@ -93,7 +93,7 @@ class Estates:
         if placement is None:
             return None  # From a stale copy.
         is_superseded = parcel.id != placement.id and observed.report(placement).state == "running"
-        if content.state and not (is_superseded and content.state.agent == placement.agent_class):
+        if content.state and not (is_superseded and content.state.agent in placement.state_ids):
             has_worked = isinstance(content, Checkpoint) and content.has_worked
             self._checkpoints.put(desired.society, placement.name, content.state, has_worked=has_worked)
         if isinstance(content, Estate) and change and change.phase == "handing" and not desired.ending:
@@ -123,7 +123,7 @@ class Estates:
             counted_for, counts = self._counts.get(placement.name, (placement.id, Counts()))
             estate = Estate(counts=counts.after_death() if counted_for != placement.id else replace(counts))
         # An agent that is swapped back in finds its own state again, and so cannot overwrite it with none.
-        if estate.state is None or estate.state.agent != placement.agent_class:
+        if estate.state is None or estate.state.agent not in placement.state_ids:
             estate.state = self._stored(desired.society, placement)
             if placement.id in self.refused:
                 return
@@ -132,7 +132,7 @@ class Estates:
 
     def _stored(self, society: Society, placement: Placement) -> SavedState | None:
         try:
-            return self._checkpoints.get(society, placement.name, placement.agent_class)
+            return self._checkpoints.get(society, placement.name, *placement.state_ids)
         except (CamsError, OSError) as error:
             self.refused[placement.id] = f"{placement.name} cannot start: {error}"
             _log.error("%s", self.refused[placement.id])

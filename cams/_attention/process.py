@@ -300,7 +300,7 @@ class _Attention:
             reply(Reply(Trouble(unknown("node", node, desired.placements), "input")))
         elif placement.host in desired.lost or self._observe().report(placement).state == "failed":
             with suppress(CamsError, OSError):
-                reply(Reply(state=self._checkpoints.get(desired.society, node, placement.agent_class)))
+                reply(Reply(state=self._checkpoints.get(desired.society, node, *placement.state_ids)))
         elif any(each.key == node for each in self._links[placement.host].courier.transfers):
             reply(Reply(progress=self._progress()))
         else:

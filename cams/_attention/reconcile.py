@@ -35,7 +35,7 @@ def to_set_running(desired: Desired, observed: Observed, revisions: Revisions) -
     waiting = [each for each in waiting if observed.report(each).state == "ready"]
     if desired.ending or not waiting or not all_linked(desired, observed, revisions, waiting):
         return []
-    others = [each for each in waiting if not (each.interface and each.interface.opens_ticks)]
+    others = [each for each in waiting if not each.opens_ticks]
     if change and change.phase == "settling" and others:
         return others  # The first tick waits until all can answer it.
     return waiting
@@ -97,7 +97,7 @@ def _end_if_over(desired: Desired, observed: Observed) -> Desired:
         if report.state == "failed" and report.trouble:
             if report.trouble.kind == "fatal":
                 return end(desired, observed, report.trouble)
-            if placement.interface and placement.interface.opens_ticks:
+            if placement.opens_ticks:
                 text = f"{name}, which opens the ticks, has failed for good: {report.trouble.text}"
                 return end(desired, observed, Trouble(text))
     return desired

@@ -101,7 +101,7 @@ def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
     at_work = is_alive(desired, observed, placement) and not desired.society.nodes[placement.name].paused
     if at_work or not counts.closed:
         return counts.missed
-    sources = [each for each in desired.placements.values() if each.interface and each.interface.opens_ticks]
+    sources = [each for each in desired.placements.values() if each.opens_ticks]
     newest = max((observed.report(each).counts.last_tick for each in sources), default=0)
     is_same_life = newest // TICKS_PER_LIFE == counts.closed // TICKS_PER_LIFE
     return counts.missed + (max(0, newest - counts.closed) if is_same_life else 0)

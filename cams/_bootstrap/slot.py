@@ -139,8 +139,8 @@ class Slot:
 
     def fits(self, state: SavedState | None) -> bool:
         """Whether a predecessor's state is all that this needs. If not, attention may have its own."""
-        is_agent = bool(self._interface.agent)
-        return is_agent and (not self.saves or (state is not None and state.agent == self._interface.agent))
+        ids = self._interface.state_ids
+        return bool(ids) and (not self.saves or (state is not None and state.agent in ids))
 
     def assign(self, assignment: Assignment) -> None:
         changed = assignment.plan != self.assignment.plan

@@ -85,6 +85,8 @@ def check(society: SocietyFile, as_json: AsJson = False) -> None:
     problems = list(link_problems(loaded, interfaces, installed_agents_sending))
     if any(each.is_failure for each in problems):
         raise cams.SocietyError("\n".join(f"{loaded.source}: {each.text}" for each in problems))
+    for problem in problems:
+        print(f"cams: {loaded.source}: {problem.text}", file=sys.stderr)
     carried = {
         (sender, receiver): sorted({out.name for out, _ in shared(interfaces[sender], interfaces[receiver])})
         if sender in interfaces and receiver in interfaces

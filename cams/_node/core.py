@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import msgspec
 
 from cams._agent import Agent, Readable, triggers
+from cams._ids import id_of
 from cams._messages import Kind, Message, kind_of, lineage
 from cams._node.gathering import Gathering, Progress
 from cams._node.openings import Openings
@@ -258,8 +259,8 @@ class Core:
         agent_class = type(self.agent)
         for name, trigger in triggers(agent_class).items():
             handler = getattr(self.agent, name)
-            self._returns[handler] = {each.__name__ for each in returned_types(agent_class, name)}
-            self._handlers |= {each.__name__: (handler, trigger.gathers) for each in trigger.types}
+            self._returns[handler] = {id_of(each) for each in returned_types(agent_class, name)}
+            self._handlers |= {id_of(each): (handler, trigger.gathers) for each in trigger.types}
             if trigger.gathers:
                 self._gather = handler
             if trigger.period:

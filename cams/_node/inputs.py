@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cams._errors import MALFORMED
+from cams._ids import id_of
 from cams._messages import Event, Message, Retained
 from cams._node.core import INBOX_LIMIT, Core
 from cams._society.interface import input_types
@@ -52,7 +53,7 @@ class Inputs:
             self._dropped += self.feeds.pop(feed.peer.id).dropped
         self._plan = plan
         inlets = {inlet.sender: inlet for inlet in plan.wiring.inlets}
-        names = tuple(each.__name__ for each in self._types)
+        names = tuple(id_of(each) for each in self._types)
         for peer in plan.peers:
             inlet = inlets[peer.node]
             request = Request(self._reader, peer.id, names if inlet.types else (), inlet.awaited)

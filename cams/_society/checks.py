@@ -8,7 +8,7 @@ import msgspec
 
 from cams._errors import SocietyError, unknown
 from cams._society.addresses import is_wildcard, split_address
-from cams._society.interface import Interface, Port, describe, make_config, shared
+from cams._society.interface import OWN_IDS, Interface, Port, describe, make_config, shared
 from cams._society.loading import AgentMissing, load_agent
 from cams._society.model import Host, Layout, Link, Node
 from cams._society.tables import convert, located
@@ -182,7 +182,8 @@ def _check_link(sender: str, giving: Interface, receiver: str, taking: Interface
     for out, into in pairs:
         if out.fields is not None and (missing := [key for key in into.required if key not in out.fields]):
             raise SocietyError(
-                f"two unlike types are named {into.name}: that of {sender} lacks {', '.join(missing)}"
+                f"two unlike types are named {into.name}: that of {sender} lacks {', '.join(missing)}; "
+                + OWN_IDS.format(into.name)
             )
 
 

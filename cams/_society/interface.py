@@ -9,8 +9,12 @@ import msgspec
 
 from cams._agent import Agent, triggers
 from cams._errors import SocietyError
-from cams._messages import Kind, Message, kind_of, lineage
+from cams._ids import id_of, ids_of, origin_of
+from cams._messages import Kind, Message, kind_of, lineage, message_bases
 from cams._society.tables import convert, located
+from cams._state import has_state
+
+OWN_IDS = 'give each an id of its own, as in @cams.stable_id("yourname.{}")'
 
 
 class Port(msgspec.Struct, frozen=True):
@@ -23,6 +27,8 @@ class Port(msgspec.Struct, frozen=True):
     required: tuple[str, ...] = ()
     gathered: bool = False
     needed: bool = False
+    origins: tuple[str, ...] = ()
+    """The `origin_of` each type in the lineage."""
 
     @property
     def name(self) -> str:
@@ -35,8 +41,14 @@ class Interface(msgspec.Struct, frozen=True):
     opens_ticks: bool = False
     patience: float = Agent.patience
     agent: str = ""
-    """The name of the class, which decides whose state fits."""
+    """The id of the class, which decides whose state fits."""
     saves: bool = False
+    former_ids: tuple[str, ...] = ()
+
+    @property
+    def state_ids(self) -> tuple[str, ...]:
+        """None for a program, which is given whatever was saved last."""
+        return (self.agent, *self.former_ids) if self.agent else ()
 
     @property
     def gathers(self) -> bool:
@@ -58,17 +70,21 @@ def describe(agent_class: type[Agent]) -> Interface:
         raise SocietyError(f"{agent_class.__name__} has two gather methods; list all the types in one")
     for trigger in marked.values():
         for each in trigger.types:
-            if each.__name__ in inputs:
-                raise SocietyError(f"{agent_class.__name__} has two handlers for {each.__name__}; keep one")
-            inputs[each.__name__] = _port(each, trigger.gathers, trigger.needed)
+            if (name := id_of(each)) in inputs:
+                raise SocietyError(
+                    f"{agent_class.__name__} has two handlers for {name}; keep one, or if the types differ, "
+                    + OWN_IDS.format(name)
+                )
+            inputs[name] = _port(each, trigger.gathers, trigger.needed)
     outputs = tuple(_port(each) for each in output_types(agent_class))
     return Interface(
         tuple(inputs.values()),
         outputs,
         agent_class.opens_ticks,
         agent_class.patience,
-        agent_class.__name__,
-        agent_class.save is not Agent.save,
+        id_of(agent_class),
+        has_state(agent_class),
+        ids_of(agent_class)[1:],
     )
 
 
@@ -118,4 +134,5 @@ def _port(message_type: type, gathered: bool = False, needed: bool = False) -> P
         tuple(field.encode_name for field in fields if field.required),
         gathered,
         needed,
+        tuple(map(origin_of, message_bases(message_type))),
     )

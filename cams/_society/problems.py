@@ -1,4 +1,4 @@
-"""Mistakes that a society can run with. `cams check` fails on them, and a launch only warns.
+"""Mistakes that a society can run with. `cams check` fails on those that are sure, and a launch only warns.
 
 A society that is being steered passes through such states, as between `cams add` and `cams link`.
 """
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from cams._errors import Notice, SocietyError
-from cams._society.interface import Interface, Port, describe
+from cams._society.interface import OWN_IDS, Interface, Port, describe, shared
 from cams._society.loading import load_agent, registered
 from cams._society.model import Layout
 
@@ -28,6 +28,10 @@ def link_problems(
                     agents = " or ".join(agents_sending(port))
                     fix = f"add a node that sends it{agents and f' (agent {agents})'}, and link it to {name}"
                 yield Notice(f"{name} needs {port.name}, which no link brings it; {fix}")
+    for sender, receiver in society.links:
+        if sender in interfaces and receiver in interfaces:
+            pairs = shared(interfaces[sender], interfaces[receiver])
+            yield from dict.fromkeys(filter(None, (_collision(sender, receiver, *pair) for pair in pairs)))
 
 
 def installed_agents_sending(port: Port) -> list[str]:
@@ -50,3 +54,19 @@ def _may_arrive(port: Port, receiver: str, society: Layout, interfaces: Mapping[
         for sender, end in society.links
         if end == receiver
     )
+
+
+def _collision(sender: str, receiver: str, out: Port, into: Port) -> Notice | None:
+    """Two classes of one id may be meant as one type, unless each has fields that the other lacks."""
+    if out.fields is None or into.fields is None:
+        return None
+    given, taken = out.origins[out.lineage.index(into.name)], into.origins[0]
+    text = f"{sender} -> {receiver} joins two types named {into.name}"
+    fix = OWN_IDS.format(into.name)
+    same = f'if they are one type, import it from one module or mark both @cams.stable_id("{into.name}")'
+    if (given or taken) and not ({*out.fields} <= {*into.fields} or {*into.fields} <= {*out.fields}):
+        fields = f"({', '.join(out.fields)}) and ({', '.join(into.fields)})"
+        return Notice(f"{text}, with the fields {fields}; {fix}, or {same}")
+    if given and taken and taken not in out.origins:
+        return Notice(f"{text}, {given} and {taken}; {fix}, or {same}", is_failure=False)
+    return None

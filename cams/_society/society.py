@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from cams._agent import Agent
+from cams._ids import id_of
 from cams._messages import Message
 from cams._society.checks import check, idle_links, interfaces_of
 from cams._society.loading import load_agent, reference_to
@@ -39,7 +40,7 @@ class Society(Layout, frozen=True):
         return [
             name
             for name, interface in check(self).items()
-            if any(message_type.__name__ in port.lineage for port in interface.outputs)
+            if any(id_of(message_type) in port.lineage for port in interface.outputs)
         ]
 
     def settings(self, node: str) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from cams._ids import id_of
 from cams._messages import Message, lineage
 
 MESSAGE_LIMIT = 32 << 20
@@ -70,7 +71,7 @@ class Decoders(dict[str, Callable[[msgspec.Raw], Message]]):
     """For each type's name on the wire, the function that makes a message of a type that one reader takes."""
 
     def __init__(self, types: Iterable[type[Message]]) -> None:
-        self._types = {each.__name__: each for each in types}
+        self._types = {id_of(each): each for each in types}
 
     def __missing__(self, name: str) -> Callable[[msgspec.Raw], Message]:
         """A subclass that this process has never imported arrives as its nearest known base."""
@@ -80,7 +81,7 @@ class Decoders(dict[str, Callable[[msgspec.Raw], Message]]):
             raise ValueError(f"{name[:80]!r} is no type that was asked for")
         found = self._types[taken]
         for narrower in reversed(names[: names.index(taken)]):
-            found = next((each for each in found.__subclasses__() if each.__name__ == narrower), found)
+            found = next((each for each in found.__subclasses__() if id_of(each) == narrower), found)
         decode = msgspec.msgpack.Decoder(found).decode
         if len(self) < 1000:
             self[name] = decode
