@@ -1,5 +1,6 @@
 """Finds the mistakes that would otherwise show only in a process, a swap or a restart."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ import msgspec
 from cams._agent import Agent
 from cams._errors import SocietyError
 from cams._ids import id_of
-from cams._messages import Message
+from cams._messages import Message, lineage
 from cams._node.solo import Solo, solo
 from cams._society.interface import describe, input_types, make_config, output_types
 from cams._society.loading import load_agent, reference_to
@@ -19,6 +20,7 @@ from cams._state import capture, has_state
 from cams._wire.packets import encode
 
 _BUDGET = 1.0
+_log = logging.getLogger("cams")
 
 
 def check_agent(
@@ -27,26 +29,30 @@ def check_agent(
     *,
     config: Mapping[str, Any] | None = None,
     start: bool = True,
-) -> None:
+) -> list[Message]:
     """Raise `SocietyError`, with the likely cause, unless the agent keeps the contract.
 
     Its types must be able to travel. With `start`, it is also started and given `messages`, one to a tick;
     what it sends must survive the wire, and a second instance must restore its state and save the same.
+    Returns what the first instance sent.
     """
     agent_class = load_agent(reference_to(agent, Path.cwd()))
     name = agent_class.__name__
     _check_declarations(agent_class)
     settings = make_config(agent_class, dict(config or {}))
     if not start:
-        return
+        return []
     anytime = tuple(id_of(each) for each in output_types(agent_class))
     wiring = Wiring(_BUDGET, _BUDGET, (Inlet("sample", (), True, True, 0, _BUDGET),), anytime)
-    samples = list(messages)
+    samples, taken = list(messages), set(map(id_of, input_types(agent_class)))
+    if taken and all(taken.isdisjoint(lineage(type(each))) for each in samples):
+        advice = "give it some, as with `cams conform --recording FILE`"
+        _log.warning("%s was given no message that it takes, so no handler was tried; %s", name, advice)
     with _stage(f"{name} failed"), solo(agent_class, name, settings, wiring) as first:
-        _play(first, samples)
+        sent = _play(first, samples)
         saved = capture(first.core.agent)
     if saved is None:
-        return
+        return sent
     with (
         _stage(f"{name} failed after it was given its own saved state"),
         solo(agent_class, name, settings, wiring, saved) as second,
@@ -58,6 +64,7 @@ def check_agent(
                 f"{name} saves something else after restoring{where}; restore all that is saved"
             )
         _play(second, samples)
+    return sent
 
 
 def _check_declarations(agent_class: type[Agent]) -> None:
@@ -74,10 +81,12 @@ def _check_declarations(agent_class: type[Agent]) -> None:
             raise SocietyError(f"{message_type.__name__} cannot travel between processes: {error}") from None
 
 
-def _play(alone: Solo, samples: list[Message]) -> None:
+def _play(alone: Solo, samples: list[Message]) -> list[Message]:
+    sent = []
     for tick, sample in enumerate(samples, 1):
         alone.feed("sample", tick, _BUDGET, [sample])
         for message in alone.end_tick():
+            sent.append(message)
             try:
                 msgspec.msgpack.decode(encode(message), type=type(message))
             except (TypeError, OverflowError, msgspec.ValidationError) as error:
@@ -85,6 +94,7 @@ def _play(alone: Solo, samples: list[Message]) -> None:
                     f"a {type(message).__name__} does not survive the wire: {error}; give each field a "
                     "value of its declared type, and turn numpy numbers into float or int"
                 ) from None
+    return sent
 
 
 def _first_unlike(before: Any, after: Any) -> str:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import cams
-from tests.cams.agents import Chooser, Counter, Frame, Knock, Proposal
+from tests.cams.agents import Action, Chooser, Counter, Frame, Knock, Proposal
 
 SAMPLES = [Knock(1), Frame(1), Proposal(1)]
 
@@ -47,10 +47,19 @@ class Painter(cams.Agent):
     outputs = (Picture,)
 
 
-@pytest.mark.parametrize("agent", [Counter, Chooser])
-def test_a_sound_agent_passes(agent, cams_home):
-    cams.check_agent(agent, SAMPLES)
+@pytest.mark.parametrize(
+    ("agent", "answer"), [(Counter, Proposal(1, "count")), (Chooser, Action(1, ("sample",)))]
+)
+def test_a_sound_agent_passes_and_what_it_sent_is_returned(agent, answer, cams_home, caplog):
+    assert cams.check_agent(agent, SAMPLES)[-1] == answer
     assert not cams_home.exists()
+    assert caplog.messages == []
+
+
+@pytest.mark.parametrize("messages", [[], [Proposal(1)]])
+def test_a_check_that_could_try_no_handler_says_so(messages, caplog):
+    assert cams.check_agent(Counter, messages) == []
+    assert "Counter was given no message that it takes" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,65 @@
-"""Every registered agent passes the conformance check, on messages from real play."""
+"""Every registered agent passes the conformance check, on messages of each type it takes, from real play."""
+
+import pytest
 
 import cams
 from cams._society.interface import input_types, output_types
 from cams._society.loading import load_agent, registered
-from dca_nodes.messages import Moved, Terrain
+from dca_nodes.messages import Died, Happening, Hit, Killed, Moved, Picked, Proposal
 from tests.cams.support import collect
+from tests.gamebots_double import GameBotsDouble
+from tests.ut2004_support import refereed
+
+WAITS_FOR_A_PERSON = {"human"}
 
 
-def test_every_shipped_agent_conforms(subtests):
+def tap_everything(live):
+    return live.tap({name: output_types(load_agent(it.agent)) for name, it in live.society.nodes.items()})
+
+
+def count(messages, message_type):
+    return sum(isinstance(each, message_type) for each in messages)
+
+
+def a_walk():
+    """On the real Quake II server, until each type that a node takes has come. Happenings need a fight."""
     society = cams.load_society("planner")
+    taken = {each for node in society.nodes.values() for each in input_types(load_agent(node.agent))}
+    wanted = [each for each in taken if not issubclass(each, Happening)]
+
+    def is_enough(seen):
+        messages = [each.message for each in seen]
+        return count(messages, Moved) >= 10 and all(count(messages, each) for each in wanted)
+
     with cams.Runner(society) as live:
-        tap = live.tap({name: output_types(load_agent(node.agent)) for name, node in society.nodes.items()})
-        seen = collect(tap, lambda seen: sum(isinstance(each.message, Moved) for each in seen) >= 10)
-    assert any(isinstance(each.message, Terrain) for each in seen)
+        return [each.message for each in collect(tap_everything(live), is_enough)]
+
+
+def a_fight():
+    """A match on the GameBots double, until the bot has both killed and died."""
+    with GameBotsDouble(real_time=False, opponents=2) as double, refereed(double, "planner") as game:
+        tap, messages = tap_everything(game.live), []
+        for _ in range(60):
+            game.play(5)
+            messages += [each.message for each in tap.receive()]
+            if all(count(messages, each) for each in (Died, Hit, Killed, Picked)):
+                return messages
+    pytest.fail("five minutes of play brought no kill or no death")
+
+
+def test_every_shipped_agent_conforms_on_each_type_that_it_takes_and_answers(subtests):
+    plays = [a_walk(), a_fight()]
     for name in registered("cams.agents"):
-        with subtests.test(name):
+        with subtests.test(name), GameBotsDouble(real_time=False, opponents=0) as double:
             agent = load_agent(name)
-            taken = tuple(input_types(agent))
-            messages = [each.message for each in seen if isinstance(each.message, taken)]
-            cams.check_agent(agent, messages, start=name != "ut2004-body")  # It would dial a game at once.
+            config = {"server": double.address} if name == "ut2004-body" else {}  # It dials as it starts.
+            taken, given, sent = tuple(input_types(agent)), [], []
+            for play in plays:
+                if messages := [each for each in play if isinstance(each, taken)]:
+                    given += messages
+                    sent += cams.check_agent(agent, messages, config=config)
+            assert [each for each in taken if not count(given, each)] == []
+            if Proposal in output_types(agent):
+                assert bool(count(sent, Proposal)) == (name not in WAITS_FOR_A_PERSON)
+            else:
+                assert sent or agent.opens_ticks  # A body answers its game, not the society.
