@@ -35,7 +35,7 @@ from cams._society.model import Node, parse_links
 from cams._society.society import Society
 from cams._state import SavedState
 from cams._tap import ProcessTap
-from cams._wire.control import Dismissal, Trouble
+from cams._wire.control import Ending, Trouble
 from cams._wire.packets import encode
 
 _REPEAT_AFTER = 0.25
@@ -188,12 +188,11 @@ class Client:
         """Stop a node, then start it from its checkpoint with its code as it is now."""
         self._edit(lambda society: society.edited(node), restarts=(node,))
 
-    def problems(self) -> tuple[str, ...]:
-        """Those of `ps`, or else those with which the society ended. It waits only a moment."""
+    def notices(self) -> tuple[Notice, ...]:
+        """The problems of `ps`, or else those with which the society ended. It waits only a moment."""
         with suppress(CamsError):
-            if status := self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).status:
-                return status.problems
-        return tuple(remark.text for remark in self.run.ending().remarks)
+            return self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).notices
+        return self.run.ending().remarks
 
     def stop(self, *, strict: bool = False) -> None:
         """End the society, and wait until its processes have gone, for as long as state is arriving.
@@ -209,29 +208,22 @@ class Client:
         trouble = [Notice(dismissal.trouble.text)] if dismissal.trouble else []
         report([*trouble, *dismissal.remarks], strict=strict)
 
-    def end(self, timeout: float = _QUESTION_TIMEOUT) -> Dismissal:
+    def end(self, timeout: float = _QUESTION_TIMEOUT) -> Ending:
         """Have attention end the society, and hear how that went."""
         try:
-            return self._ask(Stop(), timeout).dismissal or Dismissal()
+            return self._ask(Stop(), timeout).dismissal or Ending()
         except CamsError:
             if self.running:
                 raise
             return self.run.ending()
 
-    def _edit(
-        self,
-        edit: Callable[[Society], Society],
-        swaps: tuple[str, ...] = (),
-        restarts: tuple[str, ...] = (),
-        named: tuple[str, ...] = (),
-    ) -> None:
+    def _edit(self, edit: Callable[[Society], Society], **options: Any) -> None:
         while True:
             current = self._ask(AskSociety())
             assert current.society is not None
             target = edit(current.society)
             check_layout(target)
-            request = Apply(os.urandom(8).hex(), target, current.revision, swaps, restarts, named)
-            if not self._change(request):
+            if not self._change(Apply(os.urandom(8).hex(), target, current.revision, **options)):
                 return
 
     def _change(self, request: Apply) -> bool:

@@ -29,6 +29,7 @@ class Notice(msgspec.Struct, frozen=True):
 
     text: str
     is_failure: bool = True
+    is_unsaved_state: bool = False
 
 
 def report(remarks: Iterable[Notice], *, strict: bool) -> None:

@@ -22,7 +22,7 @@ from cams._runs import all_runs, claim, socket_folder
 from cams._society.problems import link_problems
 from cams._society.society import Society
 from cams._tap import ProcessTap
-from cams._wire.control import Dismissal, Trouble
+from cams._wire.control import Ending, Trouble
 
 _QUICK_STOP = 0.5
 _STOP_WITHIN = 20.0
@@ -174,11 +174,11 @@ class Launched:
                 if self._stopping:
                     self._bootstrap.terminate()
             if last_words:
-                dismissal = msgspec.json.decode(last_words, type=Dismissal)
+                dismissal = msgspec.json.decode(last_words, type=Ending)
             else:  # SIGTERM ends it only while it starts, when there is nothing to save.
                 is_loss = self._stopping and self._bootstrap.returncode != -signal.SIGTERM
                 lost = Notice("the society was killed as it stopped; nodes have only their last checkpoints")
-                dismissal = Dismissal(self._trouble, (lost,) * is_loss)
+                dismissal = Ending(self._trouble, (lost,) * is_loss)
             self._trouble, self._remarks = dismissal.trouble, dismissal.remarks
             self._run.write_ending(dismissal)
         finally:

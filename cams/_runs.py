@@ -11,9 +11,9 @@ from pathlib import Path
 
 import msgspec
 
-from cams._errors import CamsError, SocietyError, unknown
+from cams._errors import CamsError, Notice, SocietyError, unknown
 from cams._files import home, write_atomically
-from cams._wire.control import Dismissal
+from cams._wire.control import Ending
 
 LOG_LIMIT = 4 << 20
 _SPARE_BYTES = 64 << 10
@@ -73,13 +73,13 @@ class Run(msgspec.Struct, frozen=True):
         for file in (self.log, self.log.with_name("log.older")):
             file.unlink(missing_ok=True)
 
-    def disk_problems(self) -> list[str]:
+    def disk_problems(self) -> list[Notice]:
         with suppress(OSError):
             if not shutil.disk_usage(self.folder).free:
-                return [f"the disk of {self.folder} is full, so the log has gaps; make room there"]
+                return [Notice(f"the disk of {self.folder} is full, so the log has gaps; make room there")]
         return []
 
-    def write_ending(self, dismissal: Dismissal) -> None:
+    def write_ending(self, dismissal: Ending) -> None:
         """For whoever asks too late to hear it from attention. A spare file has kept room for it."""
         with suppress(OSError):
             Path(self.folder, "spare").unlink(missing_ok=True)
@@ -87,14 +87,14 @@ class Run(msgspec.Struct, frozen=True):
                 Path(self.folder, "ending"), msgspec.json.encode((self.id, dismissal)), durable=False
             )
 
-    def ending(self) -> Dismissal:
+    def ending(self) -> Ending:
         with suppress(OSError, msgspec.DecodeError):
             run, dismissal = msgspec.json.decode(
-                Path(self.folder, "ending").read_bytes(), type=tuple[str, Dismissal]
+                Path(self.folder, "ending").read_bytes(), type=tuple[str, Ending]
             )
             if run == self.id:
                 return dismissal
-        return Dismissal()
+        return Ending()
 
 
 class LogReader:

@@ -5,8 +5,7 @@ import logging
 import os
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,27 +82,20 @@ def kept_path(society: str, node: str) -> Path:
     return node_folder(society, node) / "state.cams"
 
 
-@contextmanager
-def sole_writer(society: str, node: str) -> Iterator[None]:
-    """Hold the right to write a node's kept state. The lock goes with the process, however that ends."""
+def lock_state(society: str, node: str, locks: ExitStack) -> None:
+    """Take the right to write a node's kept state, until `locks` is closed or the process ends."""
     path = kept_path(society, node)
-    with ExitStack() as stack:
-        with suppress(OSError):  # Then the state cannot be written either, which is reported.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context(path.with_name(".state.lock").open("ab"))
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise SocietyError(
-                    f"another run of {society} is keeping what {node} learns, in {path}; "
-                    f"end that run first, or {RENAME_ADVICE}"
-                ) from None
-        yield
-
-
-def describe_failure(node: str, path: Path, error: Exception) -> str:
-    cause = error.strerror if isinstance(error, OSError) else error
-    return f"the state of {node} was not saved: cannot write {path} ({cause}); the checkpoint before it stays"
+    with suppress(OSError):  # Then the state cannot be written either, which is reported.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = locks.enter_context(path.with_name(".state.lock").open("ab"))
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.close()
+            raise SocietyError(
+                f"another run of {society} is keeping what {node} learns, in {path}; "
+                f"end that run first, or {RENAME_ADVICE}"
+            ) from None
 
 
 def write_state(path: Path, saved: SavedState) -> None:

@@ -33,14 +33,13 @@ class Wiretap:
         on_packet: Callable[[str, Packet], None],
         *,
         lossless: bool,
-        ends: bool = False,
     ) -> None:
         self.has_ended = False
         self.trouble: Trouble | None = None
         self._run = run
         self._wanted = {node: tuple(types) for node, types in wanted.items()}
         self._on_packet = on_packet
-        self._request = partial(Request, "~" + os.urandom(4).hex(), ends=ends, lossless=lossless)
+        self._request = partial(Request, "~" + os.urandom(4).hex(), lossless=lossless)
         self._feeds: dict[str, Feed] = {}
         self._has_directory = False
         self._network = Network()

@@ -10,7 +10,7 @@ from cams._attention.hosts import HostLink
 from cams._attention.requests import ClientRequest, Reply
 from cams._errors import MALFORMED
 from cams._wire.control import Control, Relayed, Trouble
-from cams._wire.courier import WHOLE_LIMIT, Shipment
+from cams._wire.courier import WHOLE_LIMIT
 from cams._wire.network import Network
 from cams._wire.packets import encode
 
@@ -44,7 +44,6 @@ class Callers:
         self._home = home
         self._links = links
         self._on_request = on_request
-        self._large: dict[Caller, Shipment] = {}
         self._socket = network.socket(zmq.ROUTER, router_mandatory=1, router_handover=1, linger=200)
         self._socket.bind(endpoint)
         network.loop.read(self._socket, self._read)
@@ -61,13 +60,10 @@ class Callers:
         """False if the caller is known to have gone."""
         if caller.host == self._home:
             return self._network.send(self._socket, message, caller.client)
-        self._large = {each: shipment for each, shipment in self._large.items() if not shipment.is_done}
-        if caller not in self._large:  # It repeats its request while the reply is on its way.
-            shipment = self._links[caller.host].ship(
-                f"~{caller.token}", Relayed(caller.client, encode(message))
-            )
-            if len(shipment.frame) > WHOLE_LIMIT:
-                self._large[caller] = shipment
+        link, key = self._links[caller.host], f"~{caller.token}"
+        # It repeats its request while a large reply is on its way.
+        if all(len(each.frame) <= WHOLE_LIMIT for each in link.courier.pending(key)):
+            link.ship(key, Relayed(caller.client, encode(message)))
         return True
 
     def _read(self) -> None:

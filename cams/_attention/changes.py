@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from cams._attention.desired import Change, Desired, Observed, Origin, Placement, known_interfaces
 from cams._attention.origins import once_packed, origin_for, to_be_packed
+from cams._attention.requests import Apply
 from cams._errors import SocietyError
 from cams._society.addresses import join_address
 from cams._society.checks import check_layout, check_links, idle_links
@@ -27,33 +28,24 @@ from cams._wire.control import Report, Trouble
 HOST_ANSWERS_WITHIN = 3.0
 PHASE_LIMIT = 120.0
 _REMEMBERED_RESULTS = 32
-_NOT_FOUND = ("there is no file", "there is no module", "FileNotFoundError")
 _ALIVE = ("ready", "running", "frozen")
 
 Revisions = Mapping[str, int]
 """The revision of each placement's current plan, by id."""
 
 
-def begin(
-    desired: Desired,
-    change_id: str,
-    target: Society,
-    swaps: Collection[str] = (),
-    restarts: Collection[str] = (),
-    asker: Origin | None = None,
-    named: Collection[str] = (),
-    absent: Collection[str] = (),
-) -> Desired:
-    """Start the smallest change that leads to `target`.
+def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
+    """Start the smallest change that leads to the society that is asked for.
 
     Nodes in `swaps` get a new process even if their tables are unchanged, and keep the settings that fit.
     """
+    target, swaps = request.society, request.swaps
     try:
         check_layout(target)
         if target.hosts != desired.society.hosts:
             raise SocietyError("hosts: these cannot change while the society runs; stop it and run it again")
     except SocietyError as error:
-        return conclude(desired, change_id, Trouble(str(error), "input"))
+        return conclude(desired, request.id, Trouble(str(error), "input"))
     target = replace(target, name=desired.society.name)
     candidates = {}
     for name, node in target.nodes.items():
@@ -62,8 +54,8 @@ def begin(
             continue
         inherited = desired.society.nodes[name].config if current and name in swaps else {}
         desired, candidate = place(desired, name, node, target.host_of(name))
-        origin = origin_for(desired, name, node, asker, name in named)
-        if name in absent:
+        origin = origin_for(desired, name, node, asker, name in request.named)
+        if name in request.absent:
             origin = current.origin if current else Origin(candidate.host)
         candidate = replace(
             candidate, inherited=inherited, follows=current.id if current else "", origin=origin
@@ -72,8 +64,8 @@ def begin(
             candidate = replace(candidate, files=current.files)  # In case their host is lost.
         candidates[name] = to_be_packed(candidate)
     added = tuple(name for name in candidates if name not in desired.placements)
-    restarts = tuple(name for name in restarts if name in target.nodes and name not in candidates)
-    return replace(desired, change=Change(change_id, target, candidates, restarts, added=added))
+    restarts = tuple(name for name in request.restarts if name in target.nodes and name not in candidates)
+    return replace(desired, change=Change(request.id, target, candidates, restarts, added=added))
 
 
 def place(desired: Desired, name: str, node: Node, host: str) -> tuple[Desired, Placement]:
@@ -100,11 +92,9 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
             welcomes = {name: reports[name].welcomes for name in successors}
             return replace(desired, change=replace(change, phase="handing", welcomes=welcomes))
         case "handing" if all(reports[name].state == "running" for name in successors):
-            return (
-                replace(desired, change=replace(change, phase="proving"))
-                if successors
-                else _commit(desired, change)
-            )
+            if not successors:
+                return _commit(desired, change)
+            return replace(desired, change=replace(change, phase="proving"))
         case "proving" if all(
             _is_proven(reports[name], revisions[change.candidates[name].id]) for name in successors
         ):
@@ -212,7 +202,7 @@ def _trouble(desired: Desired, change: Change, observed: Observed) -> Trouble | 
             has_acted = change.phase == "proving" or (report.counts.handled and not desired.is_launching)
             what = "failed on probation" if has_acted else "did not start"
             text = f"{name} {what}{where}: {report.trouble.text}"
-            if desired.society.hosts and candidate.origin and any(each in text for each in _NOT_FOUND):
+            if desired.society.hosts and candidate.origin and report.trouble.is_file_missing:
                 text += (
                     f"\nits code, and the files in its settings, are taken from host {candidate.origin.host}"
                 )

@@ -11,11 +11,10 @@ from cams._society.society import Society
 from cams._state import (
     RENAME_ADVICE,
     SavedState,
-    describe_failure,
     kept_path,
+    lock_state,
     read_state,
     read_state_of,
-    sole_writer,
     write_state,
 )
 
@@ -45,7 +44,8 @@ class Checkpoints:
         self._written: set[Path] = set()
         self._failures: dict[tuple[Path, str], tuple[Notice, SavedState]] = {}
         self._notices: dict[str, Notice] = {}
-        self._locks: dict[Path, ExitStack] = {}
+        self._locked: set[Path] = set()
+        self._locks = ExitStack()
         self._writer = ThreadPoolExecutor(1)
 
     @property
@@ -104,7 +104,7 @@ class Checkpoints:
 
         def retry() -> None:
             for (path, agent), (_, saved) in list(self._failures.items()):
-                if path in self._locks or path.is_relative_to(self._folder):
+                if path in self._locked or path.is_relative_to(self._folder):
                     self._unwritten.setdefault((path, agent), saved)
                     self._write(path, path.parent.name, agent)
 
@@ -112,8 +112,7 @@ class Checkpoints:
 
     def close(self) -> None:
         self._writer.shutdown()
-        for lock in self._locks.values():
-            lock.close()
+        self._locks.close()
 
     def _lock(self, society: Society, node: str) -> None:
         path = self._path(society, node)
@@ -121,17 +120,13 @@ class Checkpoints:
             text = f"what {node} learns is not kept: another {society.name} ran first; {RENAME_ADVICE}"
             self._notices[node] = Notice(text, is_failure=False)
             _log.warning("%s", text)
-        if path == kept_path(society.name, node) and path not in self._locks:
-            lock = ExitStack()
-            lock.enter_context(sole_writer(society.name, node))
-            self._locks[path] = lock
+        if path == kept_path(society.name, node) and path not in self._locked:
+            lock_state(society.name, node, self._locks)
+            self._locked.add(path)
 
     def _path(self, society: Society, node: str) -> Path:
-        return (
-            kept_path(society.name, node)
-            if self._may_keep and society.nodes[node].keep
-            else self._folder / node / "state.cams"
-        )
+        is_kept = self._may_keep and society.nodes[node].keep
+        return kept_path(society.name, node) if is_kept else self._folder / node / "state.cams"
 
     def _write(self, path: Path, node: str, agent: str) -> None:
         if saved := self._unwritten.pop((path, agent), None):
@@ -145,7 +140,8 @@ class Checkpoints:
 
     def _fail(self, path: Path, node: str, saved: SavedState, error: Exception) -> None:
         self._written.discard(path)
-        text = describe_failure(node, path, error)
+        cause = f"cannot write {path} ({error.strerror if isinstance(error, OSError) else error})"
+        text = f"the state of {node} was not saved: {cause}; the checkpoint before it stays"
         if (path, saved.agent) not in self._failures:
             _log.error("%s", text)
-        self._failures[path, saved.agent] = (Notice(text), saved)
+        self._failures[path, saved.agent] = (Notice(text, is_unsaved_state=True), saved)

@@ -9,7 +9,7 @@ from cams._errors import Notice
 from cams._society.interface import Interface
 from cams._society.model import Node
 from cams._society.society import Society
-from cams._wire.control import Address, Packed, Process, Report, Trouble
+from cams._wire.control import Address, Ending, Packed, Process, Report, Trouble
 from cams._wire.packets import Position
 
 
@@ -64,11 +64,6 @@ class Change(msgspec.Struct, frozen=True):
     welcomes: dict[str, dict[str, Position]] = {}
     """For each candidate, the point from which it has every packet of each of its peers."""
     added: tuple[str, ...] = ()
-
-
-class Ending(msgspec.Struct, frozen=True):
-    trouble: Trouble | None = None
-    remarks: tuple[Notice, ...] = ()
 
 
 class Desired(msgspec.Struct, frozen=True):

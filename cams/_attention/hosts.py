@@ -18,7 +18,7 @@ from cams._wire.control import (
     Census,
     Contents,
     Control,
-    Dismissal,
+    Ending,
     Estate,
     Lines,
     Parcel,
@@ -56,7 +56,6 @@ class HostLink:
         self.exchange = Exchange(self.courier, clock)
         self._open_log = open_log
         self._log: LogReader | None = None
-        self._lines: Shipment | None = None
         self._round_trips: deque[float] = deque(maxlen=5)
         self._view = HostView()
         self._network = network
@@ -85,33 +84,31 @@ class HostLink:
     def beat(self) -> None:
         """For a far host: measure the way there, and keep its copy of the log up to date."""
         self.send(Ping(time.monotonic()))
-        if self._view.session and (self._lines is None or self._lines.is_done):
+        if self._view.session and not self.courier.pending("~log"):
             self._send_log()
 
-    def dismiss(self, dismissal: Dismissal) -> Shipment:
+    def dismiss(self, dismissal: Ending) -> Shipment:
         self._send_log()
         return self.courier.send("~log", encode(dismissal), is_routine=True)
 
     def _send_log(self) -> None:
         are_all, self._log = self._log is None, self._log or self._open_log()
         if (lines := self._log.new_lines()) or are_all:
-            self._lines = self.courier.send("~log", encode(Lines(lines, are_all)), is_routine=True)
+            self.courier.send("~log", encode(Lines(lines, are_all)), is_routine=True)
 
     def _dial(self) -> None:
         # With `immediate`, orders given while the host is away are dropped, not delivered late.
         self._socket = self._network.socket(zmq.DEALER, immediate=1, linger=200)
         if self._is_local:
             self._socket.maxmsgsize = UNLIMITED
-        self._monitor = self._network.monitor(self._socket, zmq.EVENT_ALL, self._on_event)
+        self._network.monitor(self._socket, zmq.EVENT_ALL, self._on_event)
         self._network.connect(self._socket, self._endpoint, self._key)
         self._network.loop.read(self._socket, self._read)
 
     def _redial(self) -> None:
         """ZeroMQ never retries after a refusal."""
         if self._must_redial and not self._view.connected:
-            self._socket.disable_monitor()
-            self._network.loop.discard(self._monitor)
-            self._network.loop.discard(self._socket)
+            self._network.discard(self._socket)
             self._dial()
         self._must_redial = False
 

@@ -12,7 +12,7 @@ import msgspec
 from cams._attention import changes, plans
 from cams._attention.callers import Caller, Callers
 from cams._attention.checkpoints import Checkpoints
-from cams._attention.desired import Desired, Ending, Observed, Origin
+from cams._attention.desired import Desired, Observed, Origin
 from cams._attention.estates import Estates
 from cams._attention.hosts import HostLink
 from cams._attention.origins import packing_for
@@ -44,7 +44,7 @@ from cams._wire.control import (
     PROTOCOL,
     Birth,
     Census,
-    Dismissal,
+    Ending,
     Orders,
     Parcel,
     Relayed,
@@ -92,7 +92,7 @@ class _Attention:
         self._phase_began = self._clock()
         self._is_sending_ahead = False
         self._fetched: set[str] = set()
-        self._dismissal: Dismissal | None = None
+        self._dismissal: Ending | None = None
         self._applying: dict[Caller, Apply] = {}
         self._awaiting_status: set[Caller] = set()
         self._stoppers: set[Caller] = set()
@@ -119,7 +119,7 @@ class _Attention:
             self._give_orders()
         self._checkpoints.close()
         remarks = (*ending.remarks, *unsaved(desired, self._observe()), *self._remarks())
-        self._dismissal = dismissal = Dismissal(ending.trouble, remarks)
+        self._dismissal = dismissal = Ending(ending.trouble, remarks)
         self._run.write_ending(dismissal)
         for remark in remarks:
             self._run.write_log("attention", remark.text)
@@ -181,17 +181,7 @@ class _Attention:
         if desired.change is None and desired.ending is None:
             for caller, request in self._applying.items():
                 if request.id not in desired.results and request.revision in (None, desired.revision):
-                    asker = _origin_of(request, caller.host, desired.society)
-                    return changes.begin(
-                        desired,
-                        request.id,
-                        request.society,
-                        request.swaps,
-                        request.restarts,
-                        asker,
-                        request.named,
-                        request.absent,
-                    )
+                    return changes.begin(desired, request, _origin_of(request, caller.host, desired.society))
         return desired
 
     def _fail_change(self, trouble: Trouble) -> None:
@@ -316,12 +306,10 @@ class _Attention:
         if self._awaiting_status and all(
             view.session or view.silence > 1 for view in observed.hosts.values()
         ):
-            attention = AttentionStatus(os.getpid(), self._restarts)
-            status = status_of(
-                self._run.name, desired, observed, attention, self._blame.late, self._problems()
-            )
+            attention, problems = AttentionStatus(os.getpid(), self._restarts), self._problems()
+            status = status_of(self._run.name, desired, observed, attention, self._blame.late, problems)
             while self._awaiting_status:
-                self._callers.reply(self._awaiting_status.pop(), Reply(status=status))
+                self._callers.reply(self._awaiting_status.pop(), Reply(status=status, notices=problems))
         for caller, (nodes, sent, heard_at) in list(self._followers.items()):
             is_there = caller.host == desired.society.home or self._clock() - heard_at < _FOLLOWER_LEASE
             if is_there and (directory := self._directory(nodes, caller.host)) != sent:
@@ -334,10 +322,9 @@ class _Attention:
         hosts = [remark for link in self._links.values() for remark in link.view.remarks]
         return [*hosts, *self._checkpoints.remarks, *map(Notice, self._estates.refused.values())]
 
-    def _problems(self) -> tuple[str, ...]:
+    def _problems(self) -> tuple[Notice, ...]:
         links = link_problems(self._desired.society, self._desired.interfaces)
-        notices = [*self._remarks(), *(each for each in links if each.is_failure)]
-        return (*(each.text for each in notices), *self._run.disk_problems())
+        return (*self._remarks(), *(each for each in links if each.is_failure), *self._run.disk_problems())
 
     def _directory(self, nodes: tuple[str, ...], host: str) -> Directory:
         desired = self._desired

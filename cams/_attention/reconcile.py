@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from cams._attention import changes
 from cams._attention.changes import Revisions, all_linked, is_alive
-from cams._attention.desired import Desired, Ending, HostView, Observed, Placement
+from cams._attention.desired import Desired, HostView, Observed, Placement
 from cams._errors import Notice
-from cams._wire.control import Trouble
+from cams._wire.control import Ending, Trouble
 
 BUSY_FACTOR = 5
 """A silent host whose kernel still answers is only busy, and gets this many times the timeout."""
@@ -73,12 +73,11 @@ def unsaved(desired: Desired, observed: Observed) -> list[Notice]:
         view = observed.hosts[each.host]
         is_missing = each.id in view.processes or view.session != desired.sessions.get(each.host)
         if is_missing and desired.society.nodes[name].keep and each.interface and each.interface.saves:
-            remarks.append(
-                Notice(
-                    f"what {name} learned after its last checkpoint was not saved: host {each.host} "
-                    "was lost. If `cams host` still runs there, it will say where it has left that state"
-                )
+            text = (
+                f"what {name} learned after its last checkpoint was not saved: host {each.host} "
+                "was lost. If `cams host` still runs there, it will say where it has left that state"
             )
+            remarks.append(Notice(text, is_unsaved_state=True))
     return remarks
 
 

@@ -2,11 +2,11 @@
 
 import msgspec
 
-from cams._attention.desired import Ending
+from cams._errors import Notice
 from cams._society.interface import Interface
 from cams._society.society import Society
 from cams._state import SavedState
-from cams._wire.control import Control, Dismissal, Peer, Trouble
+from cams._wire.control import Control, Ending, Peer, Trouble
 
 
 class Latency(msgspec.Struct, frozen=True):
@@ -138,6 +138,8 @@ class Reply(Control):
     outdated: bool = False
     """The society changed after it was read for editing."""
     status: Status | None = None
+    notices: tuple[Notice, ...] = ()
+    """Those behind the problems in `status`."""
     society: Society | None = None
     revision: int = 0
     interfaces: dict[str, Interface] = msgspec.field(default_factory=dict)
@@ -145,7 +147,7 @@ class Reply(Control):
     tick: int = 0
     progress: str | None = None
     """If set, this is not the answer yet, and says what is under way."""
-    dismissal: Dismissal | None = None
+    dismissal: Ending | None = None
 
 
 ClientRequest = AskStatus | AskSociety | AskState | Apply | Follow | Stop

@@ -1,7 +1,7 @@
 """The live society as `cams ps` shows it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -16,6 +16,7 @@ from cams._attention.requests import (
     Status,
     Ticks,
 )
+from cams._errors import Notice
 from cams._node.gathering import TICKS_PER_LIFE
 from cams._society.interface import Interface, shared
 from cams._travel.exchange import FILES
@@ -58,7 +59,7 @@ def status_of(
     observed: Observed,
     attention: AttentionStatus,
     blamed: Mapping[str, int] | None = None,
-    problems: tuple[str, ...] = (),
+    problems: Iterable[Notice] = (),
 ) -> Status:
     society, placements = desired.society, desired.placements
     reports = {node: observed.report(each) for node, each in placements.items()}
@@ -92,7 +93,9 @@ def status_of(
     nodes = [
         _node_status(each, desired, observed, (blamed or {}).get(node, 0)) for node, each in shown.items()
     ]
-    return Status(name, society.budget, attention, hosts, nodes, links, ticks, problems)
+    return Status(
+        name, society.budget, attention, hosts, nodes, links, ticks, tuple(each.text for each in problems)
+    )
 
 
 def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:

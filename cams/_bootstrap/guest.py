@@ -9,8 +9,8 @@ import zmq
 
 from cams._attention.requests import Reply
 from cams._runs import claim, socket_folder
-from cams._wire.control import Dismissal, Lines, Orders, Relayed, Trouble
-from cams._wire.courier import Courier, Shipment
+from cams._wire.control import Ending, Lines, Orders, Relayed, Trouble
+from cams._wire.courier import Courier
 from cams._wire.network import Network
 from cams._wire.packets import encode
 
@@ -30,7 +30,6 @@ class Guest:
         self._network = network
         self._courier = courier
         self._silence = silence
-        self._under_way: dict[bytes, Shipment] = {}
         self._clients = network.socket(zmq.ROUTER, router_mandatory=1, linger=200)
         self._clients.bind(self.run.attention)
         network.loop.read(self._clients, self._pass_on)
@@ -43,7 +42,7 @@ class Guest:
             self.run.clear_log()
         self.run.append_to_log("".join(f"{line}\n" for line in message.lines))
 
-    def close(self, dismissal: Dismissal) -> None:
+    def close(self, dismissal: Ending) -> None:
         self.run.write_ending(dismissal)
         self._network.loop.discard(self._clients)
         shutil.rmtree(self.run.sockets, ignore_errors=True)
@@ -56,10 +55,5 @@ class Guest:
                 f"host {self.run.home}, which launched {self.run.name}, has been silent for {silence:.0f} s"
             )
             self._network.send(self._clients, Reply(Trouble(f"{text}; check it and the network")), client)
-            return
-        self._under_way = {
-            each: shipment for each, shipment in self._under_way.items() if not shipment.is_done
-        }
-        if client not in self._under_way:  # Clients repeat themselves.
-            request = encode(Relayed(client, frame))
-            self._under_way[client] = self._courier.send(f"~{client.hex()}", request)
+        elif not self._courier.pending(key := f"~{client.hex()}"):  # Clients repeat themselves.
+            self._courier.send(key, encode(Relayed(client, frame)))

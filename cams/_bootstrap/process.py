@@ -30,7 +30,7 @@ from cams._wire.control import (
     Census,
     Checkpoint,
     Control,
-    Dismissal,
+    Ending,
     Estate,
     Orders,
     Ping,
@@ -45,7 +45,7 @@ LEASE = 60.0
 """Seconds without orders after which a far host stops a society's nodes."""
 _ATTENTION_PATIENCE = 5.0
 _decode = msgspec.msgpack.Decoder(
-    Orders | Ping | Dismissal | CourierMessage | Report | Checkpoint | Estate
+    Orders | Ping | Ending | CourierMessage | Report | Checkpoint | Estate
 ).decode
 _log = logging.getLogger("cams")
 
@@ -97,7 +97,7 @@ class Bootstrap:
     def _part_with_tenants(self) -> None:
         """Only a far host outlives them."""
 
-    def _dismiss(self, dismissal: Dismissal) -> None:
+    def _dismiss(self, dismissal: Ending) -> None:
         """Only the bootstrap that started attention ends with the society."""
 
     def _slots(self) -> Iterator[Slot]:
@@ -125,7 +125,7 @@ class Bootstrap:
                 for tenant in self._tenants.values():
                     if tenant.attention == sender:
                         tenant.hear_attention(message)
-            case Dismissal():
+            case Ending():
                 self._dismiss(message)
             case Report() | Checkpoint() | Estate():
                 self._hear_node(sender, message)
@@ -225,7 +225,7 @@ class FarBootstrap(Bootstrap):
                     cause = (
                         "`cams host` was stopped" if self._is_closing else "the launching host fell silent"
                     )
-                    tenant.guest.close(tenant.dismissal or Dismissal(Trouble(f"this host has left: {cause}")))
+                    tenant.guest.close(tenant.dismissal or Ending(Trouble(f"this host has left: {cause}")))
 
 
 class HomeBootstrap(Bootstrap):
@@ -233,7 +233,7 @@ class HomeBootstrap(Bootstrap):
 
     def __init__(self, run: Run, launcher: int) -> None:
         super().__init__(run.sockets)
-        self.dismissal: Dismissal | None = None
+        self.dismissal: Ending | None = None
         self._launcher = launcher
         self._tenants[run.id] = Tenant(self._services, run.sockets, "", "", run.write_log)
         node = Node(config=msgspec.to_builtins(run), patience=_ATTENTION_PATIENCE)
@@ -245,18 +245,18 @@ class HomeBootstrap(Bootstrap):
 
     def _is_done(self) -> bool:
         if trouble := self._attention.report.state == "failed" and self._attention.report.trouble:
-            self.dismissal = Dismissal(Trouble(f"attention keeps failing ({trouble.text}); see `cams logs`"))
+            self.dismissal = Ending(Trouble(f"attention keeps failing ({trouble.text}); see `cams logs`"))
         # Attention ends the society, and takes as long as the saving does.
         overdue = self._is_closing and any(each.silence() > CUT_OFF_AFTER for each in self._tenants.values())
         if overdue and self.dismissal is None:
-            self.dismissal = Dismissal(Trouble("attention fell silent before all was saved; see `cams logs`"))
+            self.dismissal = Ending(Trouble("attention fell silent before all was saved; see `cams logs`"))
         return self.dismissal is not None
 
     def _obey(self, sender: bytes, orders: Orders) -> None:
         self._attention.hear_report(Report("running"))
         super()._obey(sender, orders)
 
-    def _dismiss(self, dismissal: Dismissal) -> None:
+    def _dismiss(self, dismissal: Ending) -> None:
         self.dismissal = dismissal
 
     def _beat(self) -> None:
@@ -271,5 +271,5 @@ def main() -> None:
     bootstrap = HomeBootstrap(msgspec.json.decode(sys.argv[1], type=Run), int(sys.argv[2]))
     bootstrap.run()
     with suppress(BrokenPipeError):
-        os.write(1, msgspec.json.encode(bootstrap.dismissal or Dismissal()))
+        os.write(1, msgspec.json.encode(bootstrap.dismissal or Ending()))
     os._exit(0)

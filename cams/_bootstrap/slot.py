@@ -297,7 +297,7 @@ class Slot:
         if self.assignment.node.keep and self.life.state == "saving":
             cause = self._trouble.gist if self._trouble else "it died as it stopped"
             text = f"what {self.assignment.name} learned after its last checkpoint was not saved: {cause}"
-            self.remarks.append(Notice(text))
+            self.remarks.append(Notice(text, is_unsaved_state=True))
         if self._keeper:
             self._keeper.close()
         self.life.apply("exit")

@@ -22,7 +22,7 @@ from cams._wire.control import (
     Census,
     Checkpoint,
     Contents,
-    Dismissal,
+    Ending,
     Estate,
     Lines,
     Orders,
@@ -52,7 +52,7 @@ class Tenant:
         self.session = os.urandom(4).hex()
         self.is_abandoned = False
         self.guest: Guest | None = None
-        self.dismissal: Dismissal | None = None
+        self.dismissal: Ending | None = None
         self.courier = Courier(
             lambda message: services.send(self.attention, message),
             self._take,
@@ -193,7 +193,7 @@ class Tenant:
                 self.has_news = True
             case Relayed() | Lines() if self.guest:
                 self.guest.receive(cargo)
-            case Dismissal():
+            case Ending():
                 self.dismissal = cargo
 
     def _ship(self, slot: Slot, content: Checkpoint | Estate) -> None:

@@ -1,7 +1,11 @@
-"""The `cams` command. Each command imports what it needs when it runs, so that help comes at once."""
+"""The `cams` commands, which are the public functions of the modules here.
+
+Each imports what it needs when it runs, so that help comes at once.
+"""
 
 import os
 import sys
+from inspect import isfunction
 
 import typer
 
@@ -16,15 +20,12 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
-for command in (
-    *running.COMMANDS,
-    *watching.COMMANDS,
-    *steering.COMMANDS,
-    *recordings.COMMANDS,
-    hosts.host,
-):
-    # So that a negative number, as in `cams priority hog -5`, is not taken for an option.
-    app.command(context_settings={"ignore_unknown_options": command is steering.priority})(command)
+for module in (running, watching, steering, recordings):
+    for name, command in vars(module).items():
+        if isfunction(command) and command.__module__ == module.__name__ and not name.startswith("_"):
+            # So that a negative number, as in `cams priority hog -5`, is not taken for an option.
+            app.command(context_settings={"ignore_unknown_options": command is steering.priority})(command)
+app.command()(hosts.host)
 app.add_typer(hosts.keys_app, name="keys")
 
 

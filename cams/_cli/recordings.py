@@ -59,6 +59,3 @@ def replay(
     if len(result.differences) > _SHOWN:
         print("... (--json lists them all)")
     print(f"{len(result.differences):,} of {result.ticks:,} ticks differ")
-
-
-COMMANDS = (record, replay)

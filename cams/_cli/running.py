@@ -148,7 +148,7 @@ def stop(society: Which = None) -> None:
 
 def _tell_problems(client: "cams.Client", told: set[str]) -> set[str]:
     """A full disk keeps them out of the log. Returns all that have been told."""
-    problems = client.problems()
+    problems = [each.text for each in client.notices()]
     for problem in problems:
         if problem not in told:
             print(f"cams: {printable(problem)}", file=sys.stderr, flush=True)
@@ -185,6 +185,3 @@ def _prepared(source: str, name: str | None, settings: list[str] | None) -> "cam
             raise cams.SocietyError(f"--set {path}: name the node too, as in --set NODE.{path}=VALUE")
         society = society.edited(node, config=society.node(node).config | {key: value})
     return society.with_name(name or society.name)
-
-
-COMMANDS = (run, check, conform, stop)

@@ -230,7 +230,7 @@ def _saving(client: "cams.Client") -> Iterator["cams.Client"]:
     """For a change that stops a node: it holds even if its last state is lost, but that is a failure."""
     before = client.ps().problems
     yield client
-    if losses := [each for each in client.problems() if each not in before and "not saved" in each]:
+    if losses := [it.text for it in client.notices() if it.is_unsaved_state and it.text not in before]:
         raise cams.CamsError("\n".join(["the change holds, but:", *losses]))
 
 
@@ -246,20 +246,3 @@ def _differences(old: "cams.Society", new: "cams.Society") -> list[str]:
     return lines + [
         f"changed {key}" for key in ("budget", "host_timeout") if getattr(old, key) != getattr(new, key)
     ]
-
-
-COMMANDS = (
-    swap,
-    move,
-    add,
-    remove,
-    link,
-    unlink,
-    configure,
-    priority,
-    deadline,
-    pause,
-    resume,
-    restart,
-    apply,
-)

@@ -71,8 +71,8 @@ def logs(
     lines = log.new_lines()
     if node and not lines and run.is_running and node not in ("attention", "bootstrap"):
         cams.Client(run).society().node(node)
-    for problem in cams.Client(run).problems():  # A full disk keeps them out of the log.
-        print(f"cams: {printable(problem)}", file=sys.stderr)
+    for notice in cams.Client(run).notices():  # A full disk keeps them out of the log.
+        print(f"cams: {printable(notice.text)}", file=sys.stderr)
     with until_interrupted():
         while lines or (follow and run.is_running):
             for line in lines:
@@ -140,6 +140,3 @@ def _legible(value: Any) -> Any:
     if isinstance(value, bytes) and len(value) > _LONGEST_BYTES:
         return f"<{len(value):,} bytes>"
     return value
-
-
-COMMANDS = (ps, top, logs, echo, show)

@@ -98,16 +98,13 @@ class Inputs:
     def inherit(self, estate: Estate) -> None:
         self._read_before = estate.read or {}
         self._core.progress.ended.update(estate.ended)
-        waiting, self._held = self._held, deque()
-        for held in waiting:
-            if held.packet and self._was_read(held.peer, held.packet):
-                self._held.append(
-                    _Held(held.sender, [each for each in held.messages if isinstance(each, Retained)])
-                )
+        read: list[_Held] = []
+        unread: list[_Held] = []
+        for held in self._held:
+            (read if held.packet and self._was_read(held.peer, held.packet) else unread).append(held)
+        self._held = deque(_Held(held.sender, _retained(held.messages)) for held in read)
         self._held += [_Held(sender, self._decode(sender, [item])) for sender, item in estate.unhandled]
-        self._held += [
-            held for held in waiting if not (held.packet and self._was_read(held.peer, held.packet))
-        ]
+        self._held += unread
         self._events_held = len(self.waiting_events())
 
     def take_dropped(self) -> int:
@@ -151,9 +148,7 @@ class Inputs:
         self, sender: str, peer: str, packet: Packet, messages: Sequence[Message], at: float | None
     ) -> None:
         if self._read_before and self._was_read(peer, packet):
-            self._core.receive(
-                sender, None, 0.0, False, [each for each in messages if isinstance(each, Retained)]
-            )
+            self._core.receive(sender, None, 0.0, False, _retained(messages))
         else:
             self._core.receive(sender, packet.tick, packet.remaining, packet.flags, messages, at)
 
@@ -172,3 +167,7 @@ class Inputs:
                     self._warned.add(sender)
                     _log.warning("dropped a malformed %.80s from %s: %s", name, sender, error)
         return messages
+
+
+def _retained(messages: Sequence[Message]) -> list[Message]:
+    return [each for each in messages if isinstance(each, Retained)]

@@ -28,7 +28,7 @@ from cams._node.probation import PROBATION_SECONDS, Probation
 from cams._node.timers import Timers
 from cams._society.checks import parse_ports
 from cams._society.interface import describe, make_config
-from cams._society.loading import library_advice
+from cams._society.loading import CodeMissing, library_advice
 from cams._society.tables import fitting, located
 from cams._society.wiring import Wiring
 from cams._state import CHECKPOINT_SHARE, capture, has_state, revive
@@ -65,16 +65,22 @@ _decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
 
 
 def trouble_from(error: BaseException) -> Trouble:
+    is_missing = _is_file_missing(error)
+    if isinstance(error, Fatal):
+        return Trouble(str(error), "fatal")
     if isinstance(error, CamsError):
-        kind = (
-            "fatal" if isinstance(error, Fatal) else "input" if isinstance(error, SocietyError) else "failure"
-        )
-        return Trouble(str(error), kind)  # type: ignore[arg-type]
+        return Trouble(str(error), "input" if isinstance(error, SocietyError) else "failure", is_missing)
     frames = error.__traceback__
     while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__", "").startswith("cams._"):
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
-    return Trouble(f"{text}; {advice}" if (advice := library_advice(error)) else text)
+    return Trouble(f"{text}; {advice}" if (advice := library_advice(error)) else text, "failure", is_missing)
+
+
+def _is_file_missing(error: BaseException | None) -> bool:
+    while error is not None and not isinstance(error, CodeMissing | FileNotFoundError):
+        error = error.__context__
+    return error is not None
 
 
 def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:

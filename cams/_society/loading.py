@@ -20,6 +20,10 @@ class AgentMissing(SocietyError):
     """The agent, or a library that it needs, is not on this machine, though it may be on another."""
 
 
+class CodeMissing(AgentMissing):
+    """The file or module that a reference names is not on this machine."""
+
+
 def reference_to(agent: str | type[Agent], folder: Path) -> str:
     """A name for `agent` that means the same in any working directory."""
     if not isinstance(agent, str):
@@ -99,7 +103,7 @@ def source_of(reference: str) -> Source:
     if source := own_source(reference):
         return source
     if file := file_of(reference):
-        raise AgentMissing(f"there is no file {file}")
+        raise CodeMissing(f"there is no file {file}")
     with suppress(ImportError, ValueError):
         if (spec := importlib.util.find_spec(reference.rpartition(":")[0])) and spec.origin:
             return Source.at(spec.origin)
@@ -138,13 +142,13 @@ def _is_agent(value: object) -> bool:
 def _import(where: str) -> types.ModuleType:
     file = file_of(f"{where}:")
     if file and not is_file(file):
-        raise AgentMissing(f"there is no file {file}")
+        raise CodeMissing(f"there is no file {file}")
     try:
         return importing.import_source(Source.at(where)) if file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
         absent = error.name if isinstance(error, ModuleNotFoundError) else None
         if absent and f"{where}.".startswith(f"{absent}."):
-            raise AgentMissing(f"there is no module {where}; install it, or name a file.py") from None
+            raise CodeMissing(f"there is no module {where}; install it, or name a file.py") from None
         frames = traceback.extract_tb(error.__traceback__)
         ours = (__file__, importing.__file__)
         theirs = [each for each in frames if each.filename not in ours and "importlib" not in each.filename]

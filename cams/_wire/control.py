@@ -32,6 +32,7 @@ class Control(msgspec.Struct, tag=str.lower, omit_defaults=True):
 class Trouble(msgspec.Struct, frozen=True):
     text: str
     kind: Literal["input", "failure", "fatal"] = "failure"
+    is_file_missing: bool = False
 
     @property
     def gist(self) -> str:
@@ -297,11 +298,11 @@ class Lines(Control):
     are_all: bool = False
 
 
-class Dismissal(Control):
+class Ending(Control, tag="dismissal"):
     """Attention to each bootstrap: the society has ended."""
 
     trouble: Trouble | None = None
     remarks: tuple[Notice, ...] = ()
 
 
-Cargo = Parcel | Want | Contents | Relayed | Lines | Dismissal
+Cargo = Parcel | Want | Contents | Relayed | Lines | Ending

@@ -165,6 +165,9 @@ class Courier:
         self.advance()
         return shipment
 
+    def pending(self, key: str) -> list[Shipment]:
+        return [each for each in self._shipments if each.key == key]
+
     def cancel(self, shipment: Shipment) -> None:
         if not shipment.is_done:
             self._finish(shipment)

@@ -117,13 +117,19 @@ class Network:
         where = f"ports {ports[0]}-{ports[-1]}" if ports else "any port"
         raise CamsError(f"cannot listen on {interface}, {where}: {reason}; check the bind address and ports")
 
-    def monitor(self, socket: Socket, events: int, callback: Callable[[int], None]) -> Socket:
-        """Report connection events to `callback`. The caller discards the socket that is returned."""
+    def monitor(self, socket: Socket, events: int, callback: Callable[[int], None]) -> None:
+        """Report connection events to `callback`, until `discard`."""
         monitor = self._own(socket.get_monitor_socket(events, f"inproc://monitor-{next(_monitors)}"))
         self.loop.read(
             monitor, lambda: callback(int.from_bytes(monitor.recv_multipart()[0][:2], sys.byteorder))
         )
-        return monitor
+
+    def discard(self, socket: Socket) -> None:
+        """Close a monitored socket, and its monitor."""
+        monitor = socket.get_monitor_socket()
+        socket.disable_monitor()
+        self.loop.discard(monitor)
+        self.loop.discard(socket)
 
     def send(self, socket: Socket, message: Any, to: bytes | None = None) -> bool:
         """Send a control message if that can be done at once."""

@@ -110,21 +110,16 @@ class ThreadedSubscriber(Subscriber):
 
     def close(self) -> None:
         super().close()
-        self._discard()
+        self._network.discard(self._socket)
 
     def _open(self) -> None:
         network = self._network
         self._socket = socket = network.socket(zmq.SUB)
-        self._monitor = network.monitor(socket, _EVENTS, self._follow)
+        network.monitor(socket, _EVENTS, self._follow)
         for topic in self._topics:
             socket.subscribe(topic)
         network.connect(socket, self._peer.endpoint, self._peer.key)
         network.loop.read(socket, lambda: self._on_message(socket.recv()))
-
-    def _discard(self) -> None:
-        self._socket.disable_monitor()
-        self._network.loop.discard(self._monitor)
-        self._network.loop.discard(self._socket)
 
     def _follow(self, event: int) -> None:
         self.is_connected = event == zmq.EVENT_HANDSHAKE_SUCCEEDED
@@ -139,5 +134,5 @@ class ThreadedSubscriber(Subscriber):
         if not (self.is_connected or self._is_closed) and disconnections == self._disconnections:
             while self.drain():
                 pass
-            self._discard()
+            self._network.discard(self._socket)
             self._open()

@@ -1,16 +1,19 @@
 """Attention's decisions, against hosts that exist only as data."""
 
+from functools import partial
+
 import msgspec
 import pytest
 from msgspec.structs import replace
 
 import cams
 from cams._attention import changes, plans
-from cams._attention.desired import Desired, HostView, Observed
+from cams._attention.desired import Desired, HostView, Observed, Origin
 from cams._attention.reconcile import end, has_ended, reconcile, to_set_running
-from cams._attention.requests import AttentionStatus
+from cams._attention.requests import Apply, AttentionStatus
 from cams._attention.status import Blame, status_of
 from cams._errors import Notice
+from cams._node.process import trouble_from
 from cams._society.interface import describe
 from cams._society.loading import load_agent
 from cams._wire.control import Address, Assignment, Counts, Process, Report, Trouble
@@ -32,8 +35,10 @@ class Model:
         self.set_running = []
         assert self.apply(SPREAD) is None
 
-    def apply(self, target, **options):
-        self.desired = changes.begin(replace(self.desired, results={}), "change", target, **options)
+    def apply(self, target, asker=None, **options):
+        self.desired = changes.begin(
+            replace(self.desired, results={}), Apply("change", target, **options), asker
+        )
         self.settle()
         return self.desired.results.get("change", "pending")
 
@@ -171,6 +176,28 @@ def test_a_gatherers_blame_counts_only_against_a_node_that_is_stuck(model):
 def test_a_successor_with_the_wrong_types_is_refused(model):
     trouble = model.apply(SPREAD.edited("counter", agent=node(agents.Chooser).agent))
     assert (trouble.kind, "no type in common" in trouble.text) == ("input", True)
+
+
+def failure_of(action):
+    with pytest.raises((cams.CamsError, OSError, ValueError)) as raised:
+        action()
+    return trouble_from(raised.value)
+
+
+def test_a_failure_is_known_for_a_missing_file_by_its_type_and_not_by_its_words(tmp_path):
+    (tmp_path / "reads.py").write_text("open('absent.txt')")
+    for reference in (f"{tmp_path}/absent.py:A", "absent:A", f"{tmp_path}/reads.py:A"):
+        assert failure_of(partial(load_agent, reference)).is_file_missing
+    assert failure_of((tmp_path / "absent.txt").read_text).is_file_missing
+    assert not failure_of(partial(load_agent, "unregistered")).is_file_missing
+    assert not failure_of(partial(int, "there is no file")).is_file_missing
+
+
+@pytest.mark.parametrize("is_missing", [True, False])
+def test_a_successor_that_lacks_a_file_is_told_which_host_its_files_come_from(model, is_missing):
+    model.stuck["run/counter/1"] = Report("failed", trouble=Trouble("no", is_file_missing=is_missing))
+    trouble = model.apply(SPREAD, Origin("game"), swaps=["counter"])
+    assert trouble.text.endswith("are taken from host game") == is_missing
 
 
 def test_ticks_count_as_missed_while_the_gatherer_is_down(model):
