@@ -1,7 +1,7 @@
 """What a node costs in memory and processor time, and how that grows from 10 to 100 nodes.
 
 Each society is a source, N deciders and a gatherer. The figures cover every process of the society, so
-each node bears its keeper and its share of attention, the bootstrap and the zygote.
+each node bears its spawner and its share of attention, the bootstrap and the zygote.
 """
 
 import subprocess

@@ -35,7 +35,7 @@ from cams._society.model import Node, parse_links
 from cams._society.society import Society
 from cams._state import SavedState
 from cams._tap import ProcessTap
-from cams._wire.control import Ending, Trouble
+from cams._wire.control import Ending, Fault
 from cams._wire.packets import encode
 
 _REPEAT_AFTER = 0.25
@@ -192,26 +192,26 @@ class Client:
         """The problems of `ps`, or else those with which the society ended. It waits only a moment."""
         with suppress(CamsError):
             return self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).notices
-        return self.run.ending().remarks
+        return self.run.ending().notices
 
     def stop(self, *, strict: bool = False) -> None:
         """End the society, and wait until its processes have gone, for as long as state is arriving.
 
         With `strict` it then raises if a node had failed for good, or if state was not saved.
         """
-        dismissal = self.end()
+        outcome = self.end()
         give_up_at = time.monotonic() + _QUESTION_TIMEOUT
         while self.running:
             if time.monotonic() > give_up_at:
                 raise CamsError(f"{self.run.name} is still stopping; see `cams logs`")
             time.sleep(0.01)
-        trouble = [Notice(dismissal.trouble.text)] if dismissal.trouble else []
-        report([*trouble, *dismissal.remarks], strict=strict)
+        fault = [Notice(outcome.fault.text)] if outcome.fault else []
+        report([*fault, *outcome.notices], strict=strict)
 
     def end(self, timeout: float = _QUESTION_TIMEOUT) -> Ending:
         """Have attention end the society, and hear how that went."""
         try:
-            return self._ask(Stop(), timeout).dismissal or Ending()
+            return self._ask(Stop(), timeout).outcome or Ending()
         except CamsError:
             if self.running:
                 raise
@@ -241,15 +241,15 @@ class Client:
         frame, give_up_at = encode(request), time.monotonic() + timeout
         # Each repeat of a request for state costs the node a save, so they come ever more slowly.
         waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, AskState))
-        repeat_at, tell_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
+        repeat_at, log_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         with context.socket(zmq.DEALER) as socket:
             socket.linger, socket.reconnect_ivl, socket.immediate = 0, 10, 1
             socket.connect(self.run.attention)
             while (now := time.monotonic()) < give_up_at:
                 if not (self.running or socket.poll(0)):
-                    trouble = self.run.ending().trouble or Trouble(f"the society {self.run.name} has ended")
-                    raise trouble.as_error()
+                    fault = self.run.ending().fault or Fault(f"the society {self.run.name} has ended")
+                    raise fault.as_error()
                 if now >= repeat_at and socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
                     repeat_at = now + next(waits)
                     with suppress(zmq.Again):
@@ -257,13 +257,13 @@ class Client:
                 if not socket.poll(int(1000 * min(max(repeat_at - now, 0.0), _REPEAT_AFTER)) + 1):
                     continue
                 reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
-                if reply.trouble:
-                    raise reply.trouble.as_error()
+                if reply.fault:
+                    raise reply.fault.as_error()
                 if reply.progress is None:
                     return reply
                 give_up_at = max(give_up_at, now + timeout)
-                if reply.progress and now >= tell_at:
-                    tell_at = now + _PROGRESS_EVERY
+                if reply.progress and now >= log_at:
+                    log_at = now + _PROGRESS_EVERY
                     _log.warning("%s", reply.progress)
         raise CamsError(f"attention gave no answer in {timeout:g} s; see `cams logs`")
 

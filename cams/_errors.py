@@ -32,11 +32,11 @@ class Notice(msgspec.Struct, frozen=True):
     is_unsaved_state: bool = False
 
 
-def report(remarks: Iterable[Notice], *, strict: bool) -> None:
+def report(notices: Iterable[Notice], *, strict: bool) -> None:
     """Log them, but raise for the failures among them if `strict`."""
     failures = []
-    for remark in remarks:
-        failures.append(remark.text) if strict and remark.is_failure else _log.warning("%s", remark.text)
+    for notice in notices:
+        failures.append(notice.text) if strict and notice.is_failure else _log.warning("%s", notice.text)
     if failures:
         raise CamsError("\n".join(failures))
 

@@ -22,7 +22,7 @@ from cams._runs import all_runs, claim, socket_folder
 from cams._society.problems import link_problems
 from cams._society.society import Society
 from cams._tap import ProcessTap
-from cams._wire.control import Ending, Trouble
+from cams._wire.control import Ending, Fault
 
 _QUICK_STOP = 0.5
 _STOP_WITHIN = 20.0
@@ -54,7 +54,7 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
         raise
     finally:
         live.stop()
-        report(live._remarks, strict=strict)
+        report(live._notices, strict=strict)
         if strict and not live._has_raised:
             live.wait(0)
 
@@ -87,13 +87,13 @@ class Launched:
         self.client = Client(self._run)
         self.warnings: list[str] = []
         self._taps: list[ProcessTap] = []
-        self._trouble: Trouble | None = None
-        self._remarks: tuple[Notice, ...] = ()
+        self._fault: Fault | None = None
+        self._notices: tuple[Notice, ...] = ()
         self._has_raised = False
         self._stopping = False
         self._ended = threading.Event()
         self._bootstrap = self._start_bootstrap()
-        threading.Thread(target=self._keep_bootstrap, name="cams-launcher", daemon=True).start()
+        threading.Thread(target=self._supervise_bootstrap, name="cams-launcher", daemon=True).start()
 
     @property
     def name(self) -> str:
@@ -117,9 +117,9 @@ class Launched:
         """Wait for the society to end, and say whether it has. Raises if it ended by failing."""
         if not self._ended.wait(timeout):
             return False
-        if self._trouble:
+        if self._fault:
             self._has_raised = True
-            raise self._trouble.as_error()
+            raise self._fault.as_error()
         return True
 
     def stop(self) -> None:
@@ -160,12 +160,12 @@ class Launched:
                 start_new_session=True,  # Ctrl-C is for the launcher, which then stops the rest in order.
             )
 
-    def _keep_bootstrap(self) -> None:
+    def _supervise_bootstrap(self) -> None:
         """Replace a bootstrap that was killed. Attention then brings the nodes back."""
         try:
-            while not (last_words := self._bootstrap.communicate()[0]) and not self._stopping:
+            while not (output := self._bootstrap.communicate()[0]) and not self._stopping:
                 if self._bootstrap.returncode >= 0:
-                    self._trouble = Trouble(
+                    self._fault = Fault(
                         f"the bootstrap failed with code {self._bootstrap.returncode}; see `cams logs`"
                     )
                     break
@@ -173,14 +173,14 @@ class Launched:
                 self._bootstrap = self._start_bootstrap()
                 if self._stopping:
                     self._bootstrap.terminate()
-            if last_words:
-                dismissal = msgspec.json.decode(last_words, type=Ending)
+            if output:
+                outcome = msgspec.json.decode(output, type=Ending)
             else:  # SIGTERM ends it only while it starts, when there is nothing to save.
                 is_loss = self._stopping and self._bootstrap.returncode != -signal.SIGTERM
                 lost = Notice("the society was killed as it stopped; nodes have only their last checkpoints")
-                dismissal = Ending(self._trouble, (lost,) * is_loss)
-            self._trouble, self._remarks = dismissal.trouble, dismissal.remarks
-            self._run.write_ending(dismissal)
+                outcome = Ending(self._fault, (lost,) * is_loss)
+            self._fault, self._notices = outcome.fault, outcome.notices
+            self._run.write_ending(outcome)
         finally:
             shutil.rmtree(self._run.sockets, ignore_errors=True)
             os.close(self._lock)

@@ -23,7 +23,7 @@ from cams._messages import Message, message_bases
 from cams._society.interface import Interface
 from cams._society.society import Society
 from cams._state import SavedState, plain_values
-from cams._tap import Wiretap
+from cams._tap import RawTap
 from cams._wire.packets import FRAME_LIMIT, Decoders, Packet, encode
 
 FORMAT = 1
@@ -84,7 +84,7 @@ class Recorder:
         self._writer.add_metadata(
             "cams", {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
         )
-        self._wiretap = Wiretap(client.run, {"*": ["*"]}, self._write, lossless=True)
+        self._raw_tap = RawTap(client.run, {"*": ["*"]}, self._write, lossless=True)
         for name, node in header.society.nodes.items():
             state, tick = client.state_and_tick(name) if node.agent else (None, 0)
             if state:
@@ -103,8 +103,8 @@ class Recorder:
         """Record for this long. False once the society has ended."""
         until = time.monotonic() + seconds
         try:
-            while not self._wiretap.has_ended:
-                self._wiretap.turn(until)
+            while not self._raw_tap.has_ended:
+                self._raw_tap.turn(until)
                 self._file.flush()
                 if time.monotonic() >= until:
                     break
@@ -112,10 +112,10 @@ class Recorder:
             raise CamsError(
                 f"cannot write {self._file.name}: {error.strerror}; what it holds is readable"
             ) from None
-        return not self._wiretap.has_ended
+        return not self._raw_tap.has_ended
 
     def close(self) -> None:
-        self._wiretap.close()
+        self._raw_tap.close()
         with suppress(OSError), self._file:  # On a full disk it lacks only the summary.
             self._writer.finish()  # type: ignore[no-untyped-call]
 
@@ -234,7 +234,7 @@ class Recording:
             raise SocietyError(f"cannot read the recording {self.path}: {error.strerror}") from None
         with file:
             reader = StreamReader(
-                _Exact(file),  # type: ignore[arg-type]
+                _ExactReader(file),  # type: ignore[arg-type]
                 emit_chunks=True,
                 validate_crcs=True,
                 record_size_limit=FRAME_LIMIT,
@@ -256,7 +256,7 @@ def _was_finished(file: BinaryIO) -> bool:
     return file.read() == MCAP0_MAGIC
 
 
-class _Exact:
+class _ExactReader:
     """Makes a short read an error, so that half a message is never taken for a whole one."""
 
     def __init__(self, file: BinaryIO) -> None:

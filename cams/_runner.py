@@ -29,7 +29,7 @@ from cams._state import (
     SavedState,
     capture,
     has_state,
-    revive,
+    restore_state,
 )
 from cams._wire.control import Counts
 
@@ -45,12 +45,12 @@ class Runner:
 
     def __init__(self, society: Society) -> None:
         self.society = society
-        self._places: dict[str, _Place] = {}
-        self._ready: deque[_Place] = deque()
+        self._members: dict[str, _RunnerNode] = {}
+        self._ready: deque[_RunnerNode] = deque()
         self._watched: dict[int, tuple[Readable, Callable[[], None]]] = {}
         self._poller = select.poll()
         self._timers: list[Timers] = []
-        self._gatherers: list[_Place] = []
+        self._gatherers: list[_RunnerNode] = []
         self._cleanup = ExitStack()
         self._checkpoints_at: dict[str, float] = {}
         """When each node with `keep` is next to be saved."""
@@ -63,28 +63,28 @@ class Runner:
         interfaces = check(society, everything_here=True)
         report(link_problems(society, interfaces), strict=False)
         wirings = wire(society, interfaces)
-        self._places = {name: _Place(self, name, wirings[name]) for name in society.nodes}
-        active = {name: place for name, place in self._places.items() if not society.nodes[name].paused}
-        for name, place in active.items():
-            for inlet in place.core.wiring.inlets:
-                self._places[inlet.sender].readers.append((place, inlet.awaited))
+        self._members = {name: _RunnerNode(self, name, wirings[name]) for name in society.nodes}
+        active = {name: member for name, member in self._members.items() if not society.nodes[name].paused}
+        for name, member in active.items():
+            for inlet in member.core.wiring.inlets:
+                self._members[inlet.sender].readers.append((member, inlet.awaited))
             if interfaces[name].gathers:
-                self._gatherers.append(place)
+                self._gatherers.append(member)
         with ExitStack() as cleanup:
             self._checkpoints, kept = Checkpoints(node_folder(society.name, "")), {}
             cleanup.callback(self._checkpoints.close)
-            for name, place in active.items():
-                if society.nodes[name].keep and has_state(type(place.core.agent)):
+            for name, member in active.items():
+                if society.nodes[name].keep and has_state(type(member.core.agent)):
                     kept[name] = self._checkpoints.get(society, name, *interfaces[name].state_ids)
                     self._checkpoints_at[name] = time.monotonic() + society.nodes[name].checkpoint
-            for name, place in active.items():
-                place.start(cleanup, kept.get(name))
+            for name, member in active.items():
+                member.start(cleanup, kept.get(name))
             self._cleanup = cleanup.pop_all()
         self._timers = [
-            Timers(place.core, time.monotonic()) for place in active.values() if place.core.timers
+            Timers(member.core, time.monotonic()) for member in active.values() if member.core.timers
         ]
-        for place in active.values():
-            self._wake(place)  # To send what was emitted in `start`.
+        for member in active.values():
+            self._wake(member)  # To send what was emitted in `start`.
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -98,32 +98,32 @@ class Runner:
 
     @property
     def running(self) -> bool:
-        return not any(place.core.finished for place in self._places.values())
+        return not any(member.core.finished for member in self._members.values())
 
     def agent(self, name: str) -> Any:
         """The live agent of a node."""
-        return self._place(name).core.agent
+        return self._member(name).core.agent
 
     def state(self, name: str) -> SavedState | None:
         return capture(self.agent(name))
 
     def counts(self, name: str) -> Counts:
-        return self._place(name).core.counts
+        return self._member(name).core.counts
 
     def tap(self, wanted: Wanted, *, lossless: bool = True) -> "_Tap":
         tap = _Tap(self, lossless)
         for name, types in wanted.items():
-            place = self._place(name)
+            member = self._member(name)
             names = frozenset(id_of(each) for each in types)
-            place.taps.append((tap, names))
-            tap.see(name, None, list(place.retained.values()), names)
+            member.taps.append((tap, names))
+            tap.see(name, None, list(member.retained.values()), names)
         return tap
 
     def inject(self, node: str, *messages: Message, tick: int | None = None, sender: str = "") -> None:
         """Hand messages to a node as if `sender` had sent them, and run all that follows."""
-        place = self._place(node)
-        place.core.receive(sender, tick, self.society.budget, bool(sender), messages)
-        self._wake(place)
+        member = self._member(node)
+        member.core.receive(sender, tick, self.society.budget, bool(sender), messages)
+        self._wake(member)
         self._settle()
 
     def step(self, timeout: float = 0.0) -> None:
@@ -142,21 +142,21 @@ class Runner:
                 timers.fire(now)
                 self._settle()
 
-    def _place(self, name: str) -> "_Place":
+    def _member(self, name: str) -> "_RunnerNode":
         self.society.node(name)
-        return self._places[name]
+        return self._members[name]
 
-    def _wake(self, place: "_Place") -> None:
-        if not place.is_ready:
-            place.is_ready = True
-            self._ready.append(place)
+    def _wake(self, member: "_RunnerNode") -> None:
+        if not member.is_ready:
+            member.is_ready = True
+            self._ready.append(member)
 
     def _settle(self) -> None:
         ready = self._ready
         while ready:
-            place = ready.popleft()
-            place.is_ready = False
-            place.core.work()
+            member = ready.popleft()
+            member.is_ready = False
+            member.core.work()
             if not ready:
                 self._reach_next_deadline()
         if self._checkpoints_at:
@@ -172,26 +172,26 @@ class Runner:
             self._checkpoints_at[name] = time.monotonic() + wait
 
     def _raise_if_unsaved(self) -> None:
-        if remarks := self._checkpoints.remarks:
-            raise CamsError("\n".join(remark.text for remark in remarks))
+        if notices := self._checkpoints.notices:
+            raise CamsError("\n".join(notice.text for notice in notices))
 
     def _reach_next_deadline(self) -> None:
         """Nothing more can come, so a tick that is still open need not wait."""
-        for place in self._gatherers:
-            if (due_at := place.core.due_at()) < math.inf:
-                place.clock.reach(due_at)
-                self._wake(place)
+        for member in self._gatherers:
+            if (due_at := member.core.due_at()) < math.inf:
+                member.clock.reach(due_at)
+                self._wake(member)
                 return
 
 
-class _Place:
-    """One node's surroundings in a Runner."""
+class _RunnerNode:
+    """One node's driver in a Runner."""
 
     def __init__(self, runner: Runner, name: str, wiring: Wiring) -> None:
         self.name = name
         self.clock = SteppingClock(runner.society.budget)
         self.is_ready = False
-        self.readers: list[tuple[_Place, bool]] = []
+        self.readers: list[tuple[_RunnerNode, bool]] = []
         self.taps: list[tuple[_Tap, frozenset[str]]] = []
         self.retained: dict[type, Message] = {}
         self._runner = runner
@@ -207,7 +207,7 @@ class _Place:
         agent: Agent = self.core.agent
         agent.start()
         cleanup.callback(agent.stop)
-        revive(agent, kept)
+        restore_state(agent, kept)
 
     def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -254,5 +254,5 @@ class _Tap:
         return list(seen.values())
 
     def close(self) -> None:
-        for place in self._runner._places.values():
-            place.taps = [each for each in place.taps if each[0] is not self]
+        for member in self._runner._members.values():
+            member.taps = [each for each in member.taps if each[0] is not self]

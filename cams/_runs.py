@@ -79,21 +79,21 @@ class Run(msgspec.Struct, frozen=True):
                 return [Notice(f"the disk of {self.folder} is full, so the log has gaps; make room there")]
         return []
 
-    def write_ending(self, dismissal: Ending) -> None:
+    def write_ending(self, outcome: Ending) -> None:
         """For whoever asks too late to hear it from attention. A spare file has kept room for it."""
         with suppress(OSError):
             Path(self.folder, "spare").unlink(missing_ok=True)
             write_atomically(
-                Path(self.folder, "ending"), msgspec.json.encode((self.id, dismissal)), durable=False
+                Path(self.folder, "ending"), msgspec.json.encode((self.id, outcome)), durable=False
             )
 
     def ending(self) -> Ending:
         with suppress(OSError, msgspec.DecodeError):
-            run, dismissal = msgspec.json.decode(
+            run, outcome = msgspec.json.decode(
                 Path(self.folder, "ending").read_bytes(), type=tuple[str, Ending]
             )
             if run == self.id:
-                return dismissal
+                return outcome
         return Ending()
 
 

@@ -65,7 +65,7 @@ def capture(agent: Agent) -> SavedState | None:
     return SavedState(id_of(type(agent)), agent.state_version, data)
 
 
-def revive(agent: Agent, saved: SavedState | None) -> None:
+def restore_state(agent: Agent, saved: SavedState | None) -> None:
     """Restore `saved` if it fits; an agent of another id starts fresh."""
     if saved is None or saved.agent not in ids_of(type(agent)):
         return

@@ -15,7 +15,7 @@ from cams._ids import id_of
 from cams._live import Wanted
 from cams._messages import Event, Seen
 from cams._runs import Run
-from cams._wire.control import HEARTBEAT, Trouble
+from cams._wire.control import HEARTBEAT, Fault
 from cams._wire.feed import Feed
 from cams._wire.network import Network
 from cams._wire.packets import Decoders, Packet, Request
@@ -23,7 +23,7 @@ from cams._wire.packets import Decoders, Packet, Request
 _CONNECT_WITHIN = 10.0
 
 
-class Wiretap:
+class RawTap:
     """Undecoded packets from some nodes, followed through swaps and moves. `*` is every node or type."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Wiretap:
         lossless: bool,
     ) -> None:
         self.has_ended = False
-        self.trouble: Trouble | None = None
+        self.fault: Fault | None = None
         self._run = run
         self._wanted = {node: tuple(types) for node, types in wanted.items()}
         self._on_packet = on_packet
@@ -67,21 +67,21 @@ class Wiretap:
         self._network.send(self._attention, Follow(tuple(self._wanted)))
         if not self._run.is_running:
             self._network.loop.drain(self._attention)
-            self.has_ended, self.trouble = True, self.trouble or self._run.ending().trouble
+            self.has_ended, self.fault = True, self.fault or self._run.ending().fault
 
     def _read_directory(self) -> None:
         directory = msgspec.msgpack.decode(self._attention.recv(), type=Directory)
         self._has_directory = True
         if directory.ending:
-            self.has_ended, self.trouble = True, directory.ending.trouble
+            self.has_ended, self.fault = True, directory.ending.fault
         for name in [name for name, feed in self._feeds.items() if feed.peer not in directory.peers]:
             self._feeds.pop(name).close()
         for peer in directory.peers:
             if peer.id not in self._feeds:
                 request = self._request(peer.id, self._wanted.get(peer.node, self._wanted.get("*", ())))
-                self._feeds[peer.id] = Feed(self._network, peer, request, self._hear, reads_ahead=True)
+                self._feeds[peer.id] = Feed(self._network, peer, request, self._receive, reads_ahead=True)
 
-    def _hear(self, feed: Feed, packet: Packet) -> None:
+    def _receive(self, feed: Feed, packet: Packet) -> None:
         self._on_packet(feed.peer.node, packet)
 
 
@@ -95,7 +95,7 @@ class ProcessTap:
         self._seen: dict[object, Seen] = {}
         self.is_closed = False
         names = {node: [id_of(each) for each in listed] for node, listed in types.items()}
-        self._wiretap = Wiretap(run, names, self._see, lossless=lossless)
+        self._raw_tap = RawTap(run, names, self._see, lossless=lossless)
 
     def __enter__(self) -> Self:
         return self
@@ -105,24 +105,24 @@ class ProcessTap:
 
     @property
     def has_ended(self) -> bool:
-        return self._wiretap.has_ended
+        return self._raw_tap.has_ended
 
     def receive(self, timeout: float = 0.0) -> list[Seen]:
         if self.is_closed:
             raise CamsError("this tap is closed")
-        wiretap, until = self._wiretap, time.monotonic() + timeout
-        wiretap.turn(0.0 if self._seen or wiretap.has_ended else until)
-        while not (self._seen or wiretap.has_ended) and time.monotonic() < until:
-            wiretap.turn(until)
-        if wiretap.trouble and not self._seen:
-            raise wiretap.trouble.as_error()
+        raw_tap, until = self._raw_tap, time.monotonic() + timeout
+        raw_tap.turn(0.0 if self._seen or raw_tap.has_ended else until)
+        while not (self._seen or raw_tap.has_ended) and time.monotonic() < until:
+            raw_tap.turn(until)
+        if raw_tap.fault and not self._seen:
+            raise raw_tap.fault.as_error()
         seen, self._seen = self._seen, {}
         return list(seen.values())
 
     def close(self) -> None:
         if not self.is_closed:
             self.is_closed = True
-            self._wiretap.close()
+            self._raw_tap.close()
 
     def _see(self, node: str, packet: Packet) -> None:
         for name, data in packet.items:

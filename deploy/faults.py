@@ -219,13 +219,13 @@ def what_is_amiss(client: cams.Client) -> str:
     status = client.ps()
     expected = {status.attention.pid} | {node.pid for node in status.nodes}
     everything = pids_in("GAME", "AI")
-    keepers = named(everything, "keep:")
+    spawners = named(everything, "keep:")
     return ", ".join(
         what_is_down(status)
         + [f"host {host.name} is {host.state}" for host in status.hosts if host.state != "up"]
         + ["the AI host has no bootstrap"] * (not far_bootstraps())
         + [f"process {pid} is stray or missing" for pid in named(everything, "cams:") ^ expected]
-        + [f"{len(keepers)} keepers for {len(expected)} processes"] * (len(keepers) != len(expected))
+        + [f"{len(spawners)} spawners for {len(expected)} processes"] * (len(spawners) != len(expected))
     )
 
 

@@ -34,7 +34,7 @@ from mcap.stream_reader import StreamReader
 
 import cams
 from cams import _state
-from cams._wire import control, courier, packets, zmtp
+from cams._wire import channel, control, packets, zmtp
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2 import messages as q2
 from dca_nodes.games.quake2 import percept as q2_percept
@@ -286,16 +286,16 @@ def society(chance, file):
 def envelopes(chance, file):
     item, node = packets.to_item(Frame(1)), cams.Node("reflex", {"seed": [1, {"a": 2.0}]})
     report = control.Report("running", welcomes={"a": (1, 2)}, config=node.config)
-    estate = control.Estate(cams.SavedState("A", 1, b"\1"), unhandled=[("a", item)], retained=[item])
+    handover = control.Handover(cams.SavedState("A", 1, b"\1"), unhandled=[("a", item)], retained=[item])
     message = chance.choice(
         [
             packets.Packet(1, 2, 3, 4, 0.05, 0, [item, item]),
             packets.Request("a/1", "b", ("Frame",)),
             control.Orders(1, "run", "society", "session", [control.Assignment("id", "a", 1, node)]),
-            control.Census(1, "session", {"id": control.Process("a", report)}, output=[("a", "text")]),
-            control.Parcel("run", "id", estate),
-            control.Want(["0" * 64]),
-            courier.Offer(1, "a", chunks=((b"digest", 9),)),
+            control.HostReport(1, "session", {"id": control.Process("a", report)}, output=[("a", "text")]),
+            control.Envelope("run", "id", handover),
+            control.FileRequest(["0" * 64]),
+            channel.Offer(1, "a", chunks=((b"digest", 9),)),
         ]
     )
     try:

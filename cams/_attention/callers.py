@@ -9,8 +9,8 @@ import zmq
 from cams._attention.hosts import HostLink
 from cams._attention.requests import ClientRequest, Reply
 from cams._errors import MALFORMED
-from cams._wire.control import Control, Relayed, Trouble
-from cams._wire.courier import WHOLE_LIMIT
+from cams._wire.channel import WHOLE_LIMIT
+from cams._wire.control import Control, Fault, Relayed
 from cams._wire.network import Network
 from cams._wire.packets import encode
 
@@ -48,11 +48,11 @@ class Callers:
         self._socket.bind(endpoint)
         network.loop.read(self._socket, self._read)
 
-    def hear(self, caller: Caller, frame: bytes) -> None:
+    def receive(self, caller: Caller, frame: bytes) -> None:
         try:
             request = _decode(frame)
         except MALFORMED as error:
-            self.reply(caller, Reply(Trouble(f"attention cannot read the request: {error}", "input")))
+            self.reply(caller, Reply(Fault(f"attention cannot read the request: {error}", "input")))
         else:
             self._on_request(caller, request)
 
@@ -62,10 +62,10 @@ class Callers:
             return self._network.send(self._socket, message, caller.client)
         link, key = self._links[caller.host], f"~{caller.token}"
         # It repeats its request while a large reply is on its way.
-        if all(len(each.frame) <= WHOLE_LIMIT for each in link.courier.pending(key)):
-            link.ship(key, Relayed(caller.client, encode(message)))
+        if all(len(each.frame) <= WHOLE_LIMIT for each in link.channel.pending(key)):
+            link.send_payload(key, Relayed(caller.client, encode(message)))
         return True
 
     def _read(self) -> None:
         client, *_, frame = self._socket.recv_multipart()
-        self.hear(Caller(self._home, client), frame)
+        self.receive(Caller(self._home, client), frame)

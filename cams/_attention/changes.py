@@ -4,8 +4,8 @@ Launching, adding, swapping, reconfiguring and moving are all the same change:
 
     starting   each candidate process imports and starts its agent, and says what types it has
     linking    candidates read from their senders, and receivers read from them, beside the old nodes
-    handing    each old node freezes between two ticks; its successor restores the estate
-    proving    the successors act, on probation, while the old nodes stay frozen and hold what they read
+    handing    each old node freezes between two ticks; its successor restores the handover
+    proving    the successors act and are verified, while the old nodes stay frozen and hold what they read
     settling   the change is committed; new nodes begin, the old stop, and all take their new plans
 
 A failure before the commit drops the candidates, and the old nodes run on from where they froze.
@@ -23,7 +23,7 @@ from cams._society.addresses import join_address
 from cams._society.checks import check_layout, check_links, idle_links
 from cams._society.model import Node
 from cams._society.society import Society
-from cams._wire.control import Report, Trouble
+from cams._wire.control import Fault, Report
 
 HOST_ANSWERS_WITHIN = 3.0
 PHASE_LIMIT = 120.0
@@ -45,7 +45,7 @@ def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
         if target.hosts != desired.society.hosts:
             raise SocietyError("hosts: these cannot change while the society runs; stop it and run it again")
     except SocietyError as error:
-        return conclude(desired, request.id, Trouble(str(error), "input"))
+        return conclude(desired, request.id, Fault(str(error), "input"))
     target = replace(target, name=desired.society.name)
     candidates = {}
     for name, node in target.nodes.items():
@@ -79,8 +79,8 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
     change = desired.change
     if change is None:
         return desired
-    if trouble := _trouble(desired, change, observed):
-        return conclude(_without_newcomers(desired, change), change.id, trouble)
+    if fault := _fault(desired, change, observed):
+        return conclude(_without_added(desired, change), change.id, fault)
     reports = {name: observed.report(each) for name, each in change.candidates.items()}
     successors = [name for name in change.candidates if name in desired.placements]
     match change.phase:
@@ -96,7 +96,7 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
                 return _commit(desired, change)
             return replace(desired, change=replace(change, phase="proving"))
         case "proving" if all(
-            _is_proven(reports[name], revisions[change.candidates[name].id]) for name in successors
+            _is_verified(reports[name], revisions[change.candidates[name].id]) for name in successors
         ):
             return _commit(desired, change)
         case "settling" if _has_settled(desired, observed, revisions):
@@ -104,21 +104,21 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
     return desired
 
 
-def conclude(desired: Desired, change_id: str, trouble: Trouble | None) -> Desired:
-    results = dict(list(desired.results.items())[-_REMEMBERED_RESULTS:]) | {change_id: trouble}
+def conclude(desired: Desired, change_id: str, fault: Fault | None) -> Desired:
+    results = dict(list(desired.results.items())[-_REMEMBERED_RESULTS:]) | {change_id: fault}
     if desired.change and desired.change.phase == "proving":
-        desired = _overtake(desired, desired.change)
+        desired = _renumber_sources(desired, desired.change)
     return replace(desired, change=None, results=results)
 
 
 def take_packed_files(desired: Desired, observed: Observed) -> Desired:
     for placement in desired.everything_placed():
-        packed, trouble = once_packed(placement, desired, observed)
+        packed, fault = once_packed(placement, desired, observed)
         if packed is not placement:
             change = desired.change
             change = change and replace(change, candidates=_updated(change.candidates, packed))
             desired = replace(desired, placements=_updated(desired.placements, packed), change=change)
-            return conclude(desired, change.id, trouble) if change and trouble else desired
+            return conclude(desired, change.id, fault) if change and fault else desired
     return desired
 
 
@@ -141,11 +141,11 @@ def _updated(placements: Mapping[str, Placement], new: Placement) -> dict[str, P
     return {name: new if each.id == new.id else each for name, each in placements.items()}
 
 
-def _is_proven(report: Report, revision: int) -> bool:
-    return report.state == "finished" or (report.plan == revision and not report.is_unproven)
+def _is_verified(report: Report, revision: int) -> bool:
+    return report.state == "finished" or (report.plan == revision and not report.is_unverified)
 
 
-def _without_newcomers(desired: Desired, change: Change) -> Desired:
+def _without_added(desired: Desired, change: Change) -> Desired:
     """Nodes that are added begin only after the commit, so their failure must be undone."""
     if change.phase != "settling" or desired.is_launching:
         return desired
@@ -156,7 +156,7 @@ def _without_newcomers(desired: Desired, change: Change) -> Desired:
     return replace(desired, society=society, placements=placements, revision=desired.revision + 1)
 
 
-def _overtake(desired: Desired, change: Change) -> Desired:
+def _renumber_sources(desired: Desired, change: Change) -> Desired:
     """A source that goes on must number its ticks above those that its failed successor opened."""
     for name in change.candidates.keys() & desired.placements:
         old = desired.placements[name]
@@ -169,13 +169,13 @@ def _overtake(desired: Desired, change: Change) -> Desired:
 
 
 def _same_process(old: Society, new: Society, name: str) -> bool:
-    def essence(society: Society) -> object:
+    def process_keys(society: Society) -> object:
         node = replace(
             society.nodes[name], priority=0, deadline=None, patience=None, paused=False, keep=False
         )
         return replace(node, fallback=(), host=society.host_of(name))
 
-    return essence(old) == essence(new)
+    return process_keys(old) == process_keys(new)
 
 
 def _concerned(desired: Desired, change: Change) -> list[Placement]:
@@ -186,37 +186,37 @@ def _concerned(desired: Desired, change: Change) -> list[Placement]:
     return [*change.candidates.values(), *current]
 
 
-def _trouble(desired: Desired, change: Change, observed: Observed) -> Trouble | None:
+def _fault(desired: Desired, change: Change, observed: Observed) -> Fault | None:
     for name, candidate in change.candidates.items():
         host, report = observed.hosts[candidate.host], observed.report(candidate)
         silent = not host.session and not host.connected and observed.change_age > HOST_ANSWERS_WITHIN
         if host.problem or silent or candidate.host in desired.lost:
             where = desired.society.hosts[candidate.host].endpoint.removeprefix("tcp://")
             advice = "does not answer; check the address, the firewall, and that `cams host` runs there"
-            return Trouble(f"host {candidate.host} at {where} {host.problem or advice}")
-        if report.trouble and report.trouble.kind == "fatal":
-            return report.trouble
+            return Fault(f"host {candidate.host} at {where} {host.problem or advice}")
+        if report.fault and report.fault.kind == "fatal":
+            return report.fault
         is_new = name in change.restarts or not candidate.follows
-        if report.trouble and (report.state == "failed" or is_new):
+        if report.fault and (report.state == "failed" or is_new):
             where = "" if candidate.host == desired.society.home else f" on host {candidate.host}"
             has_acted = change.phase == "proving" or (report.counts.handled and not desired.is_launching)
-            what = "failed on probation" if has_acted else "did not start"
-            text = f"{name} {what}{where}: {report.trouble.text}"
-            if desired.society.hosts and candidate.origin and report.trouble.is_file_missing:
+            what = "failed in its first ticks" if has_acted else "did not start"
+            text = f"{name} {what}{where}: {report.fault.text}"
+            if desired.society.hosts and candidate.origin and report.fault.is_file_missing:
                 text += (
                     f"\nits code, and the files in its settings, are taken from host {candidate.origin.host}"
                 )
-            return replace(report.trouble, text=text)
+            return replace(report.fault, text=text)
         if (
             change.phase in ("handing", "proving")
             and name in desired.placements
             and desired.placements[name].id != candidate.follows
         ):
-            return Trouble(f"{name} was moved off a lost host during the change; try again")
+            return Fault(f"{name} was moved off a lost host during the change; try again")
     if change.phase == "linking" and (blocked := _blocked_link(desired, change, observed)):
-        return Trouble(blocked)
+        return Fault(blocked)
     if observed.change_age > PHASE_LIMIT:
-        return Trouble(
+        return Fault(
             f"the change was still {change.phase} after {PHASE_LIMIT:g} s; see `cams ps` and `cams logs`"
         )
     return None
@@ -253,7 +253,7 @@ def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Repo
     try:
         check_links(target, interfaces)
     except SocietyError as error:
-        return conclude(desired, change.id, Trouble(str(error), "input"))
+        return conclude(desired, change.id, Fault(str(error), "input"))
     return replace(desired, change=replace(change, phase="linking", target=target, candidates=candidates))
 
 
@@ -287,7 +287,7 @@ def _has_settled(desired: Desired, observed: Observed, revisions: Revisions) -> 
     reachable = [view for host, view in observed.hosts.items() if host not in desired.lost]
     return (
         all(
-            observed.report(each).state in ("running", "finished") and not observed.report(each).is_unproven
+            observed.report(each).state in ("running", "finished") and not observed.report(each).is_unverified
             for each in desired.change.candidates.values()
         )
         and all_linked(desired, observed, revisions, desired.placements.values())

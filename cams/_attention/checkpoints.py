@@ -49,8 +49,8 @@ class Checkpoints:
         self._writer = ThreadPoolExecutor(1)
 
     @property
-    def remarks(self) -> list[Notice]:
-        return [*(remark for remark, _ in list(self._failures.values())), *self._notices.values()]
+    def notices(self) -> list[Notice]:
+        return [*(notice for notice, _ in list(self._failures.values())), *self._notices.values()]
 
     def reclaim(self, society: Society) -> None:
         """Take the locks that an earlier attention held. If one is taken, the next write says so."""

@@ -9,7 +9,7 @@ from cams._errors import Notice
 from cams._society.interface import Interface
 from cams._society.model import Node
 from cams._society.society import Society
-from cams._wire.control import Address, Ending, Packed, Process, Report, Trouble
+from cams._wire.control import Address, Ending, Fault, Packed, Process, Report
 from cams._wire.packets import Position
 
 
@@ -76,7 +76,7 @@ class Desired(msgspec.Struct, frozen=True):
     sessions: dict[str, str] = {}
     lost: tuple[str, ...] = ()
     change: Change | None = None
-    results: dict[str, Trouble | None] = {}
+    results: dict[str, Fault | None] = {}
     """How the latest changes ended, by id."""
     ending: Ending | None = None
 
@@ -98,7 +98,7 @@ class HostView(msgspec.Struct):
     """What is known of a host."""
 
     session: str = ""
-    """Empty until the first census."""
+    """Empty until the host's first report."""
     processes: dict[str, Process] = {}
     silence: float = 0.0
     connected: bool = False
@@ -107,7 +107,7 @@ class HostView(msgspec.Struct):
     closing: bool = False
     round_trip: float | None = None
     packed: dict[str, Packed] = {}
-    remarks: list[Notice] = []
+    notices: list[Notice] = []
 
 
 class Observed(msgspec.Struct):

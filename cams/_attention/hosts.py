@@ -10,23 +10,23 @@ import zmq
 
 from cams._attention.desired import HostView
 from cams._errors import MALFORMED
+from cams._filesync.exchange import FileExchange
 from cams._runs import LogReader
-from cams._travel.exchange import Exchange
+from cams._wire.channel import Channel, ChannelMessage, Delivery
 from cams._wire.control import (
     PROTOCOL,
-    Cargo,
-    Census,
-    Contents,
     Control,
     Ending,
-    Estate,
-    Lines,
-    Parcel,
+    Envelope,
+    FileContents,
+    FileRequest,
+    Handover,
+    HostReport,
+    LogLines,
+    Payload,
     Ping,
     Relayed,
-    Want,
 )
-from cams._wire.courier import Courier, CourierMessage, Shipment
 from cams._wire.network import UNLIMITED, Network
 from cams._wire.packets import encode
 
@@ -37,8 +37,8 @@ _WRONG_KEY = (
     "or it is no `cams host`; compare `cams keys` on both machines"
 )
 _OTHER_VERSION = "speaks another version of the protocol; install the same cams on both machines"
-_decode = msgspec.msgpack.Decoder(Census | Ping | CourierMessage).decode
-_decode_cargo = msgspec.msgpack.Decoder(Cargo).decode
+_decode = msgspec.msgpack.Decoder(HostReport | Ping | ChannelMessage).decode
+_decode_payload = msgspec.msgpack.Decoder(Payload).decode
 
 
 class HostLink:
@@ -48,12 +48,12 @@ class HostLink:
         endpoint: str,
         key: str,
         clock: Callable[[], float],
-        on_message: Callable[[Census | Parcel | Relayed], None],
+        on_message: Callable[[HostReport | Envelope | Relayed], None],
         open_log: Callable[[], LogReader],
     ) -> None:
         self._is_local = endpoint.startswith("ipc:")
-        self.courier = Courier(self.send, self._take, clock, is_local=self._is_local)
-        self.exchange = Exchange(self.courier, clock)
+        self.channel = Channel(self.send, self._take, clock, is_local=self._is_local)
+        self.exchange = FileExchange(self.channel, clock)
         self._open_log = open_log
         self._log: LogReader | None = None
         self._round_trips: deque[float] = deque(maxlen=5)
@@ -77,24 +77,24 @@ class HostLink:
     def send(self, message: Control) -> bool:
         return self._network.send(self._socket, message)
 
-    def ship(self, key: str, cargo: Cargo) -> Shipment:
-        is_urgent = isinstance(cargo, Parcel) and isinstance(cargo.content, Estate)
-        return self.courier.send(key, encode(cargo), is_urgent=is_urgent)
+    def send_payload(self, key: str, payload: Payload) -> Delivery:
+        is_urgent = isinstance(payload, Envelope) and isinstance(payload.content, Handover)
+        return self.channel.send(key, encode(payload), is_urgent=is_urgent)
 
-    def beat(self) -> None:
+    def heartbeat(self) -> None:
         """For a far host: measure the way there, and keep its copy of the log up to date."""
         self.send(Ping(time.monotonic()))
-        if self._view.session and not self.courier.pending("~log"):
+        if self._view.session and not self.channel.pending("~log"):
             self._send_log()
 
-    def dismiss(self, dismissal: Ending) -> Shipment:
+    def announce_end(self, outcome: Ending) -> Delivery:
         self._send_log()
-        return self.courier.send("~log", encode(dismissal), is_routine=True)
+        return self.channel.send("~log", encode(outcome), is_routine=True)
 
     def _send_log(self) -> None:
         are_all, self._log = self._log is None, self._log or self._open_log()
         if (lines := self._log.new_lines()) or are_all:
-            self.courier.send("~log", encode(Lines(lines, are_all)), is_routine=True)
+            self.channel.send("~log", encode(LogLines(lines, are_all)), is_routine=True)
 
     def _dial(self) -> None:
         # With `immediate`, orders given while the host is away are dropped, not delivered late.
@@ -132,7 +132,7 @@ class HostLink:
         except MALFORMED:
             self._view.problem = _OTHER_VERSION
             return
-        if isinstance(message, Census) and message.protocol != PROTOCOL:
+        if isinstance(message, HostReport) and message.protocol != PROTOCOL:
             self._view.problem = (
                 f"speaks version {message.protocol} of the protocol, not version {PROTOCOL}; "
                 "install the same cams on both"
@@ -140,32 +140,36 @@ class HostLink:
             return
         self._heard_at = self._clock()
         match message:
-            case Census():
+            case HostReport():
                 self._count(message)
             case Ping(sent_at):
                 self._round_trips.append(time.monotonic() - sent_at)
                 self._view.round_trip = statistics.median(self._round_trips)
             case _:
-                self.courier.receive(message)
+                self.channel.receive(message)
 
-    def _count(self, census: Census) -> None:
+    def _count(self, host_report: HostReport) -> None:
         view = self._view
-        if census.session != view.session:
+        if host_report.session != view.session:
             self._log = None
-        view.session, view.processes, view.closing = census.session, census.processes, census.closing
-        view.packed, view.remarks, view.problem = census.packed, census.remarks, ""
+        view.session, view.processes, view.closing = (
+            host_report.session,
+            host_report.processes,
+            host_report.closing,
+        )
+        view.packed, view.notices, view.problem = host_report.packed, host_report.notices, ""
         if self._is_fresh:  # Only now does the bootstrap know whose connection this is.
             self._is_fresh = False
-            self.courier.resend()
-        self._on_message(census)
+            self.channel.resend()
+        self._on_message(host_report)
 
     def _take(self, frame: bytes) -> None:
         try:
-            cargo = _decode_cargo(frame)
+            payload = _decode_payload(frame)
         except MALFORMED:
             self._view.problem = _OTHER_VERSION
             return
-        if isinstance(cargo, Want | Contents):
-            self.exchange.receive(cargo)
-        elif isinstance(cargo, Parcel | Relayed):
-            self._on_message(cargo)
+        if isinstance(payload, FileRequest | FileContents):
+            self.exchange.receive(payload)
+        elif isinstance(payload, Envelope | Relayed):
+            self._on_message(payload)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from cams._attention.desired import Desired, Observed, Origin, Placement
 from cams._society.model import Node
 from cams._society.tables import texts_in
-from cams._wire.control import Packing, Trouble
+from cams._wire.control import Fault, Packing
 
 
 def origin_for(
@@ -42,24 +42,22 @@ def packing_for(host: str, desired: Desired) -> dict[str, Packing]:
     }
 
 
-def once_packed(
-    placement: Placement, desired: Desired, observed: Observed
-) -> tuple[Placement, Trouble | None]:
+def once_packed(placement: Placement, desired: Desired, observed: Observed) -> tuple[Placement, Fault | None]:
     """After a failure it has the files that it had before, if any."""
     if not (placement.awaits_packing and placement.origin):
         return placement, None
     name, host = placement.name, placement.origin.host
     if host in desired.lost:
-        trouble = Trouble(
+        fault = Fault(
             f"the files of {name} are on host {host}, which is lost; bring it back, or name an agent here"
         )
-        return replace(placement, awaits_packing=False), None if placement.files else trouble
+        return replace(placement, awaits_packing=False), None if placement.files else fault
     packed = observed.hosts[host].packed.get(placement.id)
     if packed is None:
         return placement, None
-    if packed.trouble:
-        text = f"{name} cannot take its files from host {host}: {packed.trouble.text}"
-        return replace(placement, awaits_packing=False), replace(packed.trouble, text=text)
+    if packed.fault:
+        text = f"{name} cannot take its files from host {host}: {packed.fault.text}"
+        return replace(placement, awaits_packing=False), replace(packed.fault, text=text)
     return replace(placement, awaits_packing=False, files=packed.files), None
 
 

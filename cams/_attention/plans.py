@@ -37,7 +37,7 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
     targeted = (
         wire(pending.target, known_interfaces(desired.placements | joining)) if pending and joining else {}
     )
-    # During a probation the successors play in the new society, which nodes that are added have yet to join.
+    # Successors are verified in the new society, which nodes that are added have yet to join.
     successors = {name: each for name, each in candidates.items() if name in desired.placements}
     interim = (
         wire(pending.target, known_interfaces(desired.placements | successors))
@@ -49,16 +49,16 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
         wiring = wirings.get(name) if name in successors else interim.get(name, wirings.get(name))
         made = plan(placement, wiring, node.paused) if wiring else None
         if made and change and not pending and name in (*change.added, *change.restarts):
-            made.on_probation = not (node.paused or desired.is_launching)
+            made.verifying = not (node.paused or desired.is_launching)
         if made and pending and name in pending.welcomes:
-            made.heir, made.welcomes = candidates[name].id, pending.welcomes[name]
-        by_host[placement.host].append(_assignment(replace(placement, node=node), made, on_trial=False))
+            made.successor, made.welcomes = candidates[name].id, pending.welcomes[name]
+        by_host[placement.host].append(_assignment(replace(placement, node=node), made, is_candidate=False))
     for name, placement in candidates.items():
         wiring = interim.get(name, targeted.get(name))
         made = plan(placement, wiring, placement.node.paused) if wiring else None
         if made:
-            made.on_trial, made.on_probation = name not in interim, name in interim and not made.paused
-        by_host[placement.host].append(_assignment(placement, made, on_trial=True))
+            made.standby, made.verifying = name not in interim, name in interim and not made.paused
+        by_host[placement.host].append(_assignment(placement, made, is_candidate=True))
     return by_host
 
 
@@ -76,7 +76,7 @@ def peers(
     return tuple(found)
 
 
-def _assignment(placement: Placement, plan: Plan | None, *, on_trial: bool) -> Assignment:
+def _assignment(placement: Placement, plan: Plan | None, *, is_candidate: bool) -> Assignment:
     if plan:
         plan.generation = placement.generation
         plan.revision = zlib.crc32(encode(plan)) + 1
@@ -87,7 +87,7 @@ def _assignment(placement: Placement, plan: Plan | None, *, on_trial: bool) -> A
         placement.generation,
         placement.node,
         placement.inherited,
-        on_trial,
+        is_candidate,
         plan,
         None if placement.awaits_packing else "" if at_origin else placement.files,
         at_origin.folder if at_origin else "",

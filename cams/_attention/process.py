@@ -13,10 +13,10 @@ from cams._attention import changes, plans
 from cams._attention.callers import Caller, Callers
 from cams._attention.checkpoints import Checkpoints
 from cams._attention.desired import Desired, Observed, Origin
-from cams._attention.estates import Estates
+from cams._attention.handovers import Handovers
 from cams._attention.hosts import HostLink
 from cams._attention.origins import packing_for
-from cams._attention.reconcile import end, has_ended, reconcile, to_set_running, unsaved
+from cams._attention.reconcile import end, has_ended, reconcile, to_start, unsaved
 from cams._attention.requests import (
     Apply,
     AskSociety,
@@ -29,33 +29,33 @@ from cams._attention.requests import (
     Reply,
     Stop,
 )
-from cams._attention.status import Blame, describe_transfer, status_of
+from cams._attention.status import LateTicks, describe_transfer, status_of
 from cams._attention.storage import load_desired, save_desired
 from cams._errors import CamsError, Notice, unknown
+from cams._filesync import store
+from cams._filesync.usage import paths_named
 from cams._runs import LogReader, Run
 from cams._society.problems import link_problems
 from cams._society.society import Society
 from cams._society.tables import texts_in
-from cams._travel import store
-from cams._travel.usage import paths_named
 from cams._wire import keys
 from cams._wire.control import (
     HEARTBEAT,
     PROTOCOL,
     Birth,
-    Census,
     Ending,
+    Envelope,
+    Fault,
+    HostReport,
     Orders,
-    Parcel,
     Relayed,
     Save,
-    Trouble,
 )
-from cams._wire.loop import Stopwatch
+from cams._wire.loop import ActiveClock
 from cams._wire.network import Network
 
-_FAREWELL_WITHIN = 2.0
-_GLANCE = 0.005
+_ANNOUNCE_WITHIN = 2.0
+_POLL_EVERY = 0.005
 _FOLLOWER_LEASE = 60.0
 _log = logging.getLogger("cams")
 
@@ -76,7 +76,7 @@ class _Attention:
         self._run = run
         self._restarts = restarts
         self._network = Network()
-        self._clock = Stopwatch(2 * HEARTBEAT)
+        self._clock = ActiveClock(2 * HEARTBEAT)
         self._desired = load_desired(run)
         society = self._desired.society
         self._checkpoints = Checkpoints(Path(run.folder, "checkpoints"), may_keep=run.name == society.name)
@@ -85,71 +85,71 @@ class _Attention:
         self._assignments = plans.assignments(self._desired, self._keys)
         self._links = {host: self._connect(host) for host in self._assignments}
         self._far = [link for host, link in self._links.items() if host != society.home]
-        self._estates = Estates(self._checkpoints, self._links)
+        self._handovers = Handovers(self._checkpoints, self._links)
         self._callers = Callers(self._network, run.attention, society.home, self._links, self._serve)
-        self._blame = Blame()
+        self._late_ticks = LateTicks()
         self._orders: dict[str, Orders] = {}
         self._phase_began = self._clock()
         self._is_sending_ahead = False
         self._fetched: set[str] = set()
-        self._dismissal: Ending | None = None
+        self._outcome: Ending | None = None
         self._applying: dict[Caller, Apply] = {}
         self._awaiting_status: set[Caller] = set()
         self._stoppers: set[Caller] = set()
         self._followers: dict[Caller, tuple[tuple[str, ...], Directory | None, float]] = {}
-        self._network.loop.every(HEARTBEAT, self._beat)
+        self._network.loop.every(HEARTBEAT, self._heartbeat)
 
     def run(self) -> None:
         while not has_ended(self._desired, self._observe()):
             self._network.loop.turn()
             self._decide()
             self._fetch_files()
-            self._give_orders()
+            self._send_orders()
             self._answer_clients()
-        self._dismiss()
+        self._announce_end()
         while True:  # The bootstrap ends this process; an exit of its own would look like a crash.
             self._network.loop.turn()
 
-    def _dismiss(self) -> None:
+    def _announce_end(self) -> None:
         desired = self._desired
         ending = desired.ending or Ending()
         flushed = self._checkpoints.flush()
         while not flushed.done():  # Silence over a slow disk would have this process killed as hung.
-            self._network.loop.turn(time.monotonic() + _GLANCE)
-            self._give_orders()
+            self._network.loop.turn(time.monotonic() + _POLL_EVERY)
+            self._send_orders()
         self._checkpoints.close()
-        remarks = (*ending.remarks, *unsaved(desired, self._observe()), *self._remarks())
-        self._dismissal = dismissal = Ending(ending.trouble, remarks)
-        self._run.write_ending(dismissal)
-        for remark in remarks:
-            self._run.write_log("attention", remark.text)
+        notices = (*ending.notices, *unsaved(desired, self._observe()), *self._notices())
+        self._outcome = outcome = Ending(ending.fault, notices)
+        self._run.write_ending(outcome)
+        for notice in notices:
+            self._run.write_log("attention", notice.text)
         for caller in self._followers:
             self._callers.reply(caller, Directory((), ending))
         for caller in self._stoppers:
-            self._callers.reply(caller, Reply(dismissal=dismissal))
-        farewells = [link.dismiss(dismissal) for link in self._far if link.view.connected]
-        give_up_at = time.monotonic() + _FAREWELL_WITHIN
-        while not all(each.is_done for each in farewells) and time.monotonic() < give_up_at:
+            self._callers.reply(caller, Reply(outcome=outcome))
+        announcements = [link.announce_end(outcome) for link in self._far if link.view.connected]
+        give_up_at = time.monotonic() + _ANNOUNCE_WITHIN
+        while not all(each.is_done for each in announcements) and time.monotonic() < give_up_at:
             self._network.loop.turn(give_up_at)
-        self._links[desired.society.home].send(dismissal)
+        self._links[desired.society.home].send(outcome)
 
     def _connect(self, host: str) -> HostLink:
         society = self._desired.society
         endpoint = self._run.bootstrap if host == society.home else society.hosts[host].endpoint
-        hear, log = partial(self._hear, host), partial(LogReader, self._run)
-        return HostLink(self._network, endpoint, self._keys.get(host, ""), self._clock, hear, log)
+        receive, log = partial(self._receive, host), partial(LogReader, self._run)
+        return HostLink(self._network, endpoint, self._keys.get(host, ""), self._clock, receive, log)
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         self._orders.clear()
         for link in self._links.values():
-            link.courier.advance()
+            link.channel.advance()
         for link in self._far:
-            link.beat()
+            link.heartbeat()
         if self._progress():  # Time limits are for what is stuck, not for what is slow.
             self._phase_began = self._clock()
 
     def _progress(self) -> str:
-        transfers = [(host, each) for host, link in self._links.items() for each in link.courier.transfers]
+        transfers = [(host, each) for host, link in self._links.items() for each in link.channel.transfers]
         return "; ".join(filter(None, (describe_transfer(*each) for each in transfers)))
 
     def _observe(self) -> Observed:
@@ -162,17 +162,17 @@ class _Attention:
         }
 
     def _decide(self) -> None:
-        before, self._is_sending_ahead = self._desired, self._estates.send_ahead(self._desired)
+        before, self._is_sending_ahead = self._desired, self._handovers.send_ahead(self._desired)
         while (
             following := reconcile(self._desired, self._observe(), self._revisions())
         ) != self._desired or (following := self._begin_next_change()) != self._desired:
             self._want(following)
-            self._is_sending_ahead = self._estates.send_ahead(following)
-        for placement in to_set_running(self._desired, self._observe(), self._revisions()):
-            self._estates.bequeath(self._desired, placement)
+            self._is_sending_ahead = self._handovers.send_ahead(following)
+        for placement in to_start(self._desired, self._observe(), self._revisions()):
+            self._handovers.hand_over(self._desired, placement)
         for candidate in self._desired.change.candidates.values() if self._desired.change else ():
-            if text := self._estates.refusal(self._desired, candidate):
-                self._fail_change(Trouble(text, "input"))
+            if text := self._handovers.refusal(self._desired, candidate):
+                self._fail_change(Fault(text, "input"))
         if self._desired != before:
             self._save()
 
@@ -184,14 +184,14 @@ class _Attention:
                     return changes.begin(desired, request, _origin_of(request, caller.host, desired.society))
         return desired
 
-    def _fail_change(self, trouble: Trouble) -> None:
+    def _fail_change(self, fault: Fault) -> None:
         if change := self._desired.change:
-            self._want(changes.conclude(self._desired, change.id, trouble))
+            self._want(changes.conclude(self._desired, change.id, fault))
 
     def _want(self, desired: Desired) -> None:
         before, self._desired = self._desired, desired
         self._assignments = plans.assignments(desired, self._keys)
-        self._estates.follow(before, desired)
+        self._handovers.follow(before, desired)
         phases = [(each.change and each.change.phase, bool(each.ending)) for each in (before, desired)]
         if phases[0] != phases[1]:
             self._phase_began = self._clock()
@@ -213,7 +213,7 @@ class _Attention:
             if each.files and each.files not in self._fetched and each.origin:
                 exchange = self._links[each.origin.host].exchange
                 if exchange.error:
-                    self._fail_change(Trouble(f"host {self._desired.society.home} {exchange.error}"))
+                    self._fail_change(Fault(f"host {self._desired.society.home} {exchange.error}"))
                     exchange.error = ""
                 elif exchange.may_ask and (missing := store.missing(each.files, or_in_place=False)):
                     exchange.ask(missing)
@@ -221,7 +221,7 @@ class _Attention:
                     self._fetched.add(each.files)
                     self._orders.clear()  # So that the bootstrap here looks again.
 
-    def _give_orders(self) -> None:
+    def _send_orders(self) -> None:
         desired = self._desired
         society = desired.society
         for host, link in self._links.items():
@@ -242,18 +242,18 @@ class _Attention:
             if orders != self._orders.get(host) and link.send(orders):
                 self._orders[host] = orders
 
-    def _hear(self, host: str, message: Census | Parcel | Relayed) -> None:
+    def _receive(self, host: str, message: HostReport | Envelope | Relayed) -> None:
         desired = self._desired
         match message:
-            case Census():
+            case HostReport():
                 for source, text in message.output:
                     self._run.write_log(source, text)
-                self._estates.count(desired, message)
-                self._blame.follow(desired, self._observe())
+                self._handovers.count(desired, message)
+                self._late_ticks.follow(desired, self._observe())
             case Relayed(client, frame):
-                self._callers.hear(Caller(host, client), frame)
-            case Parcel() if not self._dismissal:
-                if answer := self._estates.receive(desired, self._observe(), message):
+                self._callers.receive(Caller(host, client), frame)
+            case Envelope() if not self._outcome:
+                if answer := self._handovers.receive(desired, self._observe(), message):
                     reply = Reply(state=answer.state, tick=answer.tick)
                     self._callers.reply(Caller.of_token(answer.token), reply)
 
@@ -274,8 +274,8 @@ class _Attention:
                     reply(Reply(progress=progress))
             case Follow(nodes):
                 self._followers[caller] = (nodes, None, self._clock())
-            case Stop() if self._dismissal:
-                reply(Reply(dismissal=self._dismissal))
+            case Stop() if self._outcome:
+                reply(Reply(outcome=self._outcome))
             case Stop():
                 if not desired.ending:
                     self._want(end(desired, self._observe()))
@@ -287,19 +287,21 @@ class _Attention:
         desired, reply = self._desired, partial(self._callers.reply, caller)
         placement = desired.placements.get(node)
         if placement is None:
-            reply(Reply(Trouble(unknown("node", node, desired.placements), "input")))
+            reply(Reply(Fault(unknown("node", node, desired.placements), "input")))
         elif placement.host in desired.lost or self._observe().report(placement).state == "failed":
             with suppress(CamsError, OSError):
                 reply(Reply(state=self._checkpoints.get(desired.society, node, *placement.state_ids)))
-        elif any(each.key == node for each in self._links[placement.host].courier.transfers):
+        elif any(each.key == node for each in self._links[placement.host].channel.transfers):
             reply(Reply(progress=self._progress()))
         else:
-            self._links[placement.host].ship("~save", Parcel(desired.run, placement.id, Save(caller.token)))
+            self._links[placement.host].send_payload(
+                "~save", Envelope(desired.run, placement.id, Save(caller.token))
+            )
 
     def _answer_clients(self) -> None:
         desired, observed = self._desired, self._observe()
         for caller, request in list(self._applying.items()):
-            if reply := _verdict(desired, request):
+            if reply := _reply_to(desired, request):
                 self._callers.reply(caller, reply)
                 del self._applying[caller]
         # Just after a restart, attention has nothing true to say until the hosts have spoken.
@@ -307,7 +309,7 @@ class _Attention:
             view.session or view.silence > 1 for view in observed.hosts.values()
         ):
             attention, problems = AttentionStatus(os.getpid(), self._restarts), self._problems()
-            status = status_of(self._run.name, desired, observed, attention, self._blame.late, problems)
+            status = status_of(self._run.name, desired, observed, attention, self._late_ticks.late, problems)
             while self._awaiting_status:
                 self._callers.reply(self._awaiting_status.pop(), Reply(status=status, notices=problems))
         for caller, (nodes, sent, heard_at) in list(self._followers.items()):
@@ -318,13 +320,13 @@ class _Attention:
             if not is_there:
                 del self._followers[caller]
 
-    def _remarks(self) -> list[Notice]:
-        hosts = [remark for link in self._links.values() for remark in link.view.remarks]
-        return [*hosts, *self._checkpoints.remarks, *map(Notice, self._estates.refused.values())]
+    def _notices(self) -> list[Notice]:
+        hosts = [notice for link in self._links.values() for notice in link.view.notices]
+        return [*hosts, *self._checkpoints.notices, *map(Notice, self._handovers.refused.values())]
 
     def _problems(self) -> tuple[Notice, ...]:
         links = link_problems(self._desired.society, self._desired.interfaces)
-        return (*self._remarks(), *(each for each in links if each.is_failure), *self._run.disk_problems())
+        return (*self._notices(), *(each for each in links if each.is_failure), *self._run.disk_problems())
 
     def _directory(self, nodes: tuple[str, ...], host: str) -> Directory:
         desired = self._desired
@@ -343,7 +345,7 @@ def _origin_of(request: Apply, host: str, society: Society) -> Origin:
     return Origin(host, request.folder if is_meant else "")
 
 
-def _verdict(desired: Desired, request: Apply) -> Reply | None:
+def _reply_to(desired: Desired, request: Apply) -> Reply | None:
     if request.id in desired.results:
         return Reply(desired.results[request.id])
     if desired.ending:
@@ -353,8 +355,7 @@ def _verdict(desired: Desired, request: Apply) -> Reply | None:
             and desired.change.phase == "settling"
         )
         return Reply(
-            desired.ending.trouble
-            or (None if is_launch_that_finished else Trouble("the society is stopping"))
+            desired.ending.fault or (None if is_launch_that_finished else Fault("the society is stopping"))
         )
     if desired.change is None and request.revision not in (None, desired.revision):
         return Reply(outdated=True)

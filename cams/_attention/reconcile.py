@@ -6,7 +6,7 @@ from cams._attention import changes
 from cams._attention.changes import Revisions, all_linked, is_alive
 from cams._attention.desired import Desired, HostView, Observed, Placement
 from cams._errors import Notice
-from cams._wire.control import Ending, Trouble
+from cams._wire.control import Ending, Fault
 
 BUSY_FACTOR = 5
 """A silent host whose kernel still answers is only busy, and gets this many times the timeout."""
@@ -22,16 +22,16 @@ def reconcile(desired: Desired, observed: Observed, revisions: Revisions) -> Des
     return changes.advance(desired, observed, revisions)
 
 
-def to_set_running(desired: Desired, observed: Observed, revisions: Revisions) -> list[Placement]:
-    """The ready nodes that should now get an estate made from their last checkpoint."""
+def to_start(desired: Desired, observed: Observed, revisions: Revisions) -> list[Placement]:
+    """The ready nodes that should now get a handover made from their last checkpoint."""
     placements = desired.placements.values()
     waiting = [each for each in placements if observed.report(each).state == "ready"]
     change = desired.change
     if change and change.phase == "handing":  # No predecessor will hand over to these.
-        orphans = [
+        unable = [
             name for name, each in desired.placements.items() if _cannot_hand_over(desired, observed, each)
         ]
-        waiting += [change.candidates[name] for name in orphans if name in change.candidates]
+        waiting += [change.candidates[name] for name in unable if name in change.candidates]
     waiting = [each for each in waiting if observed.report(each).state == "ready"]
     if desired.ending or not waiting or not all_linked(desired, observed, revisions, waiting):
         return []
@@ -50,25 +50,23 @@ def has_ended(desired: Desired, observed: Observed) -> bool:
     return desired.ending is not None and bool(home.session) and (is_stuck or not busy)
 
 
-def end(desired: Desired, observed: Observed, trouble: Trouble | None = None) -> Desired:
+def end(desired: Desired, observed: Observed, fault: Fault | None = None) -> Desired:
     """Begin to stop, and note the nodes that have failed for good before they are forgotten."""
     reports = {name: observed.report(each) for name, each in desired.placements.items()}
-    remarks = tuple(
-        Notice(f"{name} has failed for good: {report.trouble.gist}")
+    notices = tuple(
+        Notice(f"{name} has failed for good: {report.fault.summary}")
         for name, report in reports.items()
-        if report.state == "failed"
-        and report.trouble
-        and not (trouble and report.trouble.text in trouble.text)
+        if report.state == "failed" and report.fault and not (fault and report.fault.text in fault.text)
     )
     for host in desired.lost:
         if names := [name for name, each in desired.placements.items() if each.host == host]:
-            remarks += (Notice(f"host {host} was lost, and with it {', '.join(names)}"),)
-    return replace(desired, ending=Ending(trouble, remarks))
+            notices += (Notice(f"host {host} was lost, and with it {', '.join(names)}"),)
+    return replace(desired, ending=Ending(fault, notices))
 
 
 def unsaved(desired: Desired, observed: Observed) -> list[Notice]:
     """At the end: the kept state that never came from its host."""
-    remarks = []
+    notices = []
     for name, each in desired.placements.items():
         view = observed.hosts[each.host]
         is_missing = each.id in view.processes or view.session != desired.sessions.get(each.host)
@@ -77,8 +75,8 @@ def unsaved(desired: Desired, observed: Observed) -> list[Notice]:
                 f"what {name} learned after its last checkpoint was not saved: host {each.host} "
                 "was lost. If `cams host` still runs there, it will say where it has left that state"
             )
-            remarks.append(Notice(text, is_unsaved_state=True))
-    return remarks
+            notices.append(Notice(text, is_unsaved_state=True))
+    return notices
 
 
 def _cannot_hand_over(desired: Desired, observed: Observed, placement: Placement) -> bool:
@@ -93,12 +91,12 @@ def _end_if_over(desired: Desired, observed: Observed) -> Desired:
         report = observed.report(placement)
         if report.state == "finished":
             return end(desired, observed)
-        if report.state == "failed" and report.trouble:
-            if report.trouble.kind == "fatal":
-                return end(desired, observed, report.trouble)
+        if report.state == "failed" and report.fault:
+            if report.fault.kind == "fatal":
+                return end(desired, observed, report.fault)
             if placement.opens_ticks:
-                text = f"{name}, which opens the ticks, has failed for good: {report.trouble.text}"
-                return end(desired, observed, Trouble(text))
+                text = f"{name}, which opens the ticks, has failed for good: {report.fault.text}"
+                return end(desired, observed, Fault(text))
     return desired
 
 
@@ -112,7 +110,7 @@ def _follow_sessions(desired: Desired, observed: Observed) -> Desired:
         if known is not None:
             if desired.change and desired.change.phase != "settling":
                 desired = changes.conclude(
-                    desired, desired.change.id, Trouble(f"host {host} restarted; try again")
+                    desired, desired.change.id, Fault(f"host {host} restarted; try again")
                 )
             for name in [name for name, each in desired.placements.items() if each.host == host]:
                 desired = _place_again(desired, name, host)
@@ -136,13 +134,16 @@ def _follow_losses(desired: Desired, observed: Observed) -> Desired:
         if placement.host not in lost:
             continue
         fallback = society.nodes[name].fallback
-        if refuge := next(
+        if destination := next(
             (host for host in fallback if host not in lost and observed.hosts[host].session), None
         ):
-            others = (placement.host, *(host for host in fallback if host not in (refuge, placement.host)))
-            moved = desired.society.edited(name, host=refuge, fallback=others)
+            others = (
+                placement.host,
+                *(host for host in fallback if host not in (destination, placement.host)),
+            )
+            moved = desired.society.edited(name, host=destination, fallback=others)
             desired = _place_again(
-                replace(desired, society=moved, revision=desired.revision + 1), name, refuge
+                replace(desired, society=moved, revision=desired.revision + 1), name, destination
             )
     return desired
 

@@ -6,7 +6,7 @@ from cams._errors import Notice
 from cams._society.interface import Interface
 from cams._society.society import Society
 from cams._state import SavedState
-from cams._wire.control import Control, Ending, Peer, Trouble
+from cams._wire.control import Control, Ending, Fault, Peer
 
 
 class Latency(msgspec.Struct, frozen=True):
@@ -134,7 +134,7 @@ class Directory(Control):
 
 
 class Reply(Control):
-    trouble: Trouble | None = None
+    fault: Fault | None = None
     outdated: bool = False
     """The society changed after it was read for editing."""
     status: Status | None = None
@@ -147,7 +147,7 @@ class Reply(Control):
     tick: int = 0
     progress: str | None = None
     """If set, this is not the answer yet, and says what is under way."""
-    dismissal: Ending | None = None
+    outcome: Ending | None = None
 
 
 ClientRequest = AskStatus | AskSociety | AskState | Apply | Follow | Stop

@@ -17,14 +17,14 @@ from cams._attention.requests import (
     Ticks,
 )
 from cams._errors import Notice
-from cams._node.gathering import TICKS_PER_LIFE
+from cams._filesync.exchange import FILES
+from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._society.interface import Interface, shared
-from cams._travel.exchange import FILES
+from cams._wire.channel import Transfer
 from cams._wire.control import Process, Report
-from cams._wire.courier import Transfer
 
 
-class Blame:
+class LateTicks:
     """The late ticks of nodes that cannot count their own: programs, and agents in one long call.
 
     A gatherer knows only whose answer it lacked, which may be the doing of a link or of another node.
@@ -37,7 +37,7 @@ class Blame:
     def follow(self, desired: Desired, observed: Observed) -> None:
         lacked: Counter[str] = Counter()
         for placement in desired.placements.values():
-            lacked |= Counter(observed.report(placement).counts.blamed)
+            lacked |= Counter(observed.report(placement).counts.late_senders)
         for name, ticks in (lacked - (lacked if self._lacked is None else self._lacked)).items():
             process = observed.process(desired.placements[name]) if name in desired.placements else None
             if process and (process.is_stuck or desired.placements[name].node.command):
@@ -58,7 +58,7 @@ def status_of(
     desired: Desired,
     observed: Observed,
     attention: AttentionStatus,
-    blamed: Mapping[str, int] | None = None,
+    late_senders: Mapping[str, int] | None = None,
     problems: Iterable[Notice] = (),
 ) -> Status:
     society, placements = desired.society, desired.placements
@@ -91,7 +91,8 @@ def status_of(
     for each in desired.everything_placed():
         shown.setdefault(each.name, each)
     nodes = [
-        _node_status(each, desired, observed, (blamed or {}).get(node, 0)) for node, each in shown.items()
+        _node_status(each, desired, observed, (late_senders or {}).get(node, 0))
+        for node, each in shown.items()
     ]
     return Status(
         name, society.budget, attention, hosts, nodes, links, ticks, tuple(each.text for each in problems)
@@ -106,11 +107,11 @@ def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
         return counts.missed
     sources = [each for each in desired.placements.values() if each.opens_ticks]
     newest = max((observed.report(each).counts.last_tick for each in sources), default=0)
-    is_same_life = newest // TICKS_PER_LIFE == counts.closed // TICKS_PER_LIFE
-    return counts.missed + (max(0, newest - counts.closed) if is_same_life else 0)
+    is_same_incarnation = newest // TICKS_PER_INCARNATION == counts.closed // TICKS_PER_INCARNATION
+    return counts.missed + (max(0, newest - counts.closed) if is_same_incarnation else 0)
 
 
-def _node_status(placement: Placement, desired: Desired, observed: Observed, blamed: int) -> NodeStatus:
+def _node_status(placement: Placement, desired: Desired, observed: Observed, late_senders: int) -> NodeStatus:
     name = placement.name
     node = desired.society.nodes.get(name, placement.node)
     process = observed.process(placement) or Process(name, Report("starting"))
@@ -133,7 +134,7 @@ def _node_status(placement: Placement, desired: Desired, observed: Observed, bla
         deadline=min(node.deadline or desired.society.budget, desired.society.budget),
         handled=counts.handled,
         sent=counts.sent,
-        late=max(counts.late, blamed),
+        late=max(counts.late, late_senders),
         skipped=counts.skipped,
         stale=counts.stale,
         dropped=counts.dropped,
@@ -142,5 +143,5 @@ def _node_status(placement: Placement, desired: Desired, observed: Observed, bla
         memory=process.memory,
         cpu=process.cpu,
         status=report.status,
-        error=report.trouble.text if report.trouble else "",
+        error=report.fault.text if report.fault else "",
     )

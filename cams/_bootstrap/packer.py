@@ -8,12 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import msgspec
 
 from cams._errors import MALFORMED
-from cams._wire.control import Packed, Packing, Trouble
+from cams._wire.control import Fault, Packed, Packing
 from cams._wire.loop import Loop
 from cams._wire.packets import encode
 
 _PATIENCE = 100.0
-_GLANCE = 0.02
+_POLL_EVERY = 0.02
 _threads = ThreadPoolExecutor(2)
 
 
@@ -31,21 +31,21 @@ class Packer:
         self._jobs = {name: self._jobs.get(name) or self._begin(each) for name, each in wanted.items()}
 
     def _begin(self, packing: Packing) -> Future[Packed]:
-        def glance() -> None:
-            self._on_change() if job.done() else self._loop.after(_GLANCE, glance)
+        def poll() -> None:
+            self._on_change() if job.done() else self._loop.after(_POLL_EVERY, poll)
 
         job = _threads.submit(_pack, packing)
-        glance()
+        poll()
         return job
 
 
 def _pack(packing: Packing) -> Packed:
-    command = [sys.executable, "-c", "from cams._travel.packing import main; main()"]
+    command = [sys.executable, "-c", "from cams._filesync.packing import main; main()"]
     try:
         ended = subprocess.run(command, input=encode(packing), capture_output=True, timeout=_PATIENCE)
     except (OSError, subprocess.TimeoutExpired) as error:
-        return Packed(trouble=Trouble(str(error)))
+        return Packed(fault=Fault(str(error)))
     try:
         return msgspec.msgpack.decode(ended.stdout, type=Packed)
     except MALFORMED:
-        return Packed(trouble=Trouble(ended.stderr.decode(errors="replace")[-2000:].strip()))
+        return Packed(fault=Fault(ended.stderr.decode(errors="replace")[-2000:].strip()))

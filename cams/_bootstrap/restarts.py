@@ -17,7 +17,7 @@ class RestartPolicy:
         if self._running_since is None:
             self._running_since = now
 
-    def delay_after_death(self, now: float, last_heard_at: float) -> float | None:
+    def delay_after_crash(self, now: float, last_heard_at: float) -> float | None:
         """Seconds to wait before the restart, or None to give up."""
         since, self._running_since = self._running_since, None
         # A node that hangs at once was not stable, however long it took to find that out.

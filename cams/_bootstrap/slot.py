@@ -1,4 +1,4 @@
-"""One assigned process on this host, through all of its lives."""
+"""One assigned process on this host, through all of its restarts."""
 
 import logging
 import math
@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cams._bootstrap.keeper import Keeper, Zygote
 from cams._bootstrap.restarts import CRASH_LIMIT, RestartPolicy, allowed_silence
-from cams._bootstrap.zygote import Died
+from cams._bootstrap.spawner import Spawner, Zygote
+from cams._bootstrap.zygote import Exited
 from cams._errors import CamsError, Notice
+from cams._filesync.unpacking import clear, tree_of
 from cams._lifecycle import SLOT, Lifecycle
 from cams._society.checks import declared_interface
 from cams._society.interface import Interface
 from cams._state import SavedState, kept_path, write_state
-from cams._travel.unpacking import clear, tree_of
+from cams._wire.channel import Delivery
 from cams._wire.control import (
     HEARTBEAT,
     RESTARTS_PER_GENERATION,
@@ -26,12 +27,11 @@ from cams._wire.control import (
     Birth,
     Checkpoint,
     Control,
-    Estate,
-    Farewell,
+    ExitAck,
+    Fault,
+    Handover,
     Report,
-    Trouble,
 )
-from cams._wire.courier import Shipment
 from cams._wire.loop import Loop
 
 STOP_GRACE = 4.0
@@ -60,12 +60,12 @@ class Slot:
     ) -> None:
         self.assignment = assignment
         self.report = Report("starting")
-        self.estate: Estate | None = None
-        """What the next life begins with. It is in memory, where no disk fault can reach it."""
-        self.handover: Estate | None = None
+        self.initial: Handover | None = None
+        """What the next process begins with. It is in memory, where no disk fault can reach it."""
+        self.outgoing: Handover | None = None
         """While it is frozen, what attention is to pass to its successor."""
-        self.shipment: Shipment | None = None
-        self.remarks: list[Notice] = []
+        self.delivery: Delivery | None = None
+        self.notices: list[Notice] = []
         """What was lost when it stopped."""
         self.life = Lifecycle(SLOT)
         self._birth = birth
@@ -74,17 +74,17 @@ class Slot:
         self._on_change = on_change
         self._policy = RestartPolicy()
         self._interface = Interface()
-        self._keeper: Keeper | None = None
-        self._lives = 0
+        self._spawner: Spawner | None = None
+        self._spawns = 0
         self._heard_at = services.clock()
-        self._trouble: Trouble | None = None
-        self._has_estate = False
+        self._fault: Fault | None = None
+        self._has_handover = False
         self._stop_at = math.inf
         self._grace = STOP_GRACE
 
     @property
     def pid(self) -> int | None:
-        return self._keeper.node_pid if self._keeper else None
+        return self._spawner.node_pid if self._spawner else None
 
     @property
     def is_running(self) -> bool:
@@ -96,7 +96,7 @@ class Slot:
 
     @property
     def state(self) -> SavedState | None:
-        return self.estate.state if self.estate else None
+        return self.initial.state if self.initial else None
 
     @property
     def saves(self) -> bool:
@@ -114,10 +114,10 @@ class Slot:
     def routing_id(self) -> bytes:
         return f"{self._birth.id}#{self._birth.incarnation}".encode()
 
-    def begin_life(self) -> None:
+    def spawn(self) -> None:
         if not self.life.offer("spawn"):  # It was stopped while it backed off.
             return
-        incarnation = self.assignment.generation * RESTARTS_PER_GENERATION + self._lives
+        incarnation = self.assignment.generation * RESTARTS_PER_GENERATION + self._spawns
         self._birth = replace(
             self._birth,
             incarnation=incarnation,
@@ -125,17 +125,17 @@ class Slot:
             files=self.assignment.files or "",
             folder=self.assignment.folder,
         )
-        self._lives += 1
-        self._heard_at, self._trouble, self._has_estate = self._services.clock(), None, False
-        if self._keeper is None or not self._keeper.is_open:
+        self._spawns += 1
+        self._heard_at, self._fault, self._has_handover = self._services.clock(), None, False
+        if self._spawner is None or not self._spawner.is_open:
             output = partial(self._log, self.assignment.name)
             services, agent = self._services, self._birth.node.agent
-            self._keeper = Keeper(services.zygote, agent, services.loop, self._on_death, output)
-        self._keeper.beget(self._birth)
+            self._spawner = Spawner(services.zygote, agent, services.loop, self._on_exit, output)
+        self._spawner.spawn(self._birth)
 
-    def refuse(self, trouble: Trouble) -> None:
+    def refuse(self, fault: Fault) -> None:
         self.life.apply("fail")
-        self.report = Report("failed", trouble=trouble)
+        self.report = Report("failed", fault=fault)
 
     def fits(self, state: SavedState | None) -> bool:
         """Whether a predecessor's state is all that this needs. If not, attention may have its own."""
@@ -146,29 +146,29 @@ class Slot:
         changed = assignment.plan != self.assignment.plan
         self.assignment = assignment
         if changed:
-            self._instruct()
+            self._send_instructions()
 
-    def bequeath(self, estate: Estate) -> None:
-        if self.estate is None:
-            self.estate = estate
-            self._instruct()
+    def hand_over(self, handover: Handover) -> None:
+        if self.initial is None:
+            self.initial = handover
+            self._send_instructions()
 
-    def tell(self, message: Control) -> bool:
+    def send(self, message: Control) -> bool:
         return self._services.send(self.routing_id, message)
 
-    def hear_report(self, report: Report) -> None:
+    def receive_report(self, report: Report) -> None:
         self._heard_at = self._services.clock()
         before = self.report
         if report.state in ("failed", "finished", "stopping"):
-            self.tell(Farewell())
-            self._trouble = report.trouble
-            self._note_last_words(report)
+            self.send(ExitAck())
+            self._fault = report.fault
+            self._note_final_report(report)
             if report.state != "finished":
                 return
         if not (self.life.offer("finish" if report.state == "finished" else "report") or self.is_stopping):
             return  # From a process whose death was heard of first.
         if report.state == "ready":
-            report.counts, report.trouble = before.counts, before.trouble
+            report.counts, report.fault = before.counts, before.fault
             if self.assignment.node.command:
                 report.interface = declared_interface(self.assignment.node)
         report.counts.restarts = max(report.counts.restarts, before.counts.restarts)  # A program keeps none.
@@ -176,20 +176,20 @@ class Slot:
             self._interface = report.interface
         if report.state == "running":
             self._policy.running(self._heard_at)
-            self.estate, self.handover = self.estate and Estate(self.estate.state), None
+            self.initial, self.outgoing = self.initial and Handover(self.initial.state), None
         self.report = report
-        self._instruct()
-        if len({(it.state, it.plan, it.unlinked, it.is_unproven) for it in (before, report)}) > 1:
+        self._send_instructions()
+        if len({(it.state, it.plan, it.unlinked, it.is_unverified) for it in (before, report)}) > 1:
             self._on_change()
 
-    def keep(self, message: Checkpoint | Estate) -> None:
-        self.estate = Estate(message.state)
-        if isinstance(message, Estate):
-            self.handover = message
-        if self.is_stopping if isinstance(message, Estate) else message.is_last:
+    def keep(self, message: Checkpoint | Handover) -> None:
+        self.initial = Handover(message.state)
+        if isinstance(message, Handover):
+            self.outgoing = message
+        if self.is_stopping if isinstance(message, Handover) else message.is_last:
             self.life.offer("save")
 
-    def rescue(self) -> None:
+    def save_locally(self) -> None:
         """Leave on this host what could not be sent to the one that keeps it."""
         name = self.assignment.name
         if self.state and self.assignment.node.keep:
@@ -206,12 +206,12 @@ class Slot:
         Path(self._birth.address.ipc.removeprefix("ipc://")).unlink(missing_ok=True)
         if self._birth.files and not clear(tree := tree_of(self.assignment.id)):
             text = f"{self.assignment.name} wrote beside its copied files; that stays on its host, in {tree}"
-            self.remarks.append(Notice(text, is_failure=False))
+            self.notices.append(Notice(text, is_failure=False))
             self._log("bootstrap", text)
 
     def signal(self, number: signal.Signals, *, and_children: bool = False) -> None:
-        if self._keeper:
-            self._keeper.signal_node(number, and_children=and_children)
+        if self._spawner:
+            self._spawner.signal_node(number, and_children=and_children)
 
     def stop(self) -> None:
         """Let a running node save and stop; `check` kills it if that takes too long."""
@@ -228,7 +228,7 @@ class Slot:
             self.signal(signal.SIGTERM)
             self.signal(signal.SIGCONT, and_children=True)
         else:
-            self._vanish()
+            self._finish_stopping()
 
     def check(self) -> None:
         now = self._services.clock()
@@ -236,70 +236,70 @@ class Slot:
         is_hung = silence > allowed_silence(self._patience, HEARTBEAT, starting=is_starting)
         if self.life.allows("exit") and now > self._stop_at:
             self._log("bootstrap", f"{self.assignment.name} did not stop in {self._grace:g} s; killing it")
-            self._trouble = Trouble(f"it did not stop within {self._grace:g} s, and was killed")
-            self._vanish()
-        elif self.life.allows("crash") and is_hung and self._keeper:
-            self._trouble = Trouble(f"it hung for {silence:.1f} s; if it was only busy, raise its `patience`")
+            self._fault = Fault(f"it did not stop within {self._grace:g} s, and was killed")
+            self._finish_stopping()
+        elif self.life.allows("crash") and is_hung and self._spawner:
+            self._fault = Fault(f"it hung for {silence:.1f} s; if it was only busy, raise its `patience`")
             if self.pid:
                 self.signal(signal.SIGKILL, and_children=True)
             else:
-                self._keeper.close()
-                self._on_death(Died(-signal.SIGKILL))
+                self._spawner.close()
+                self._on_exit(Exited(-signal.SIGKILL))
 
     @property
     def _patience(self) -> float:
         return self.assignment.node.patience or self._interface.patience
 
-    def _note_last_words(self, report: Report) -> None:
+    def _note_final_report(self, report: Report) -> None:
         name = self.assignment.name
-        if report.trouble and self.is_stopping:
-            self.remarks.append(Notice(f"{name} failed as it stopped: {report.trouble.gist}"))
+        if report.fault and self.is_stopping:
+            self.notices.append(Notice(f"{name} failed as it stopped: {report.fault.summary}"))
         if waiting := report.counts.waiting:
-            self.remarks.append(Notice(f"{name} stopped with {waiting:,} events unhandled", is_failure=False))
-            self._log("bootstrap", self.remarks[-1].text)
+            self.notices.append(Notice(f"{name} stopped with {waiting:,} events unhandled", is_failure=False))
+            self._log("bootstrap", self.notices[-1].text)
 
-    def _instruct(self) -> None:
+    def _send_instructions(self) -> None:
         plan, report = self.assignment.plan, self.report
         if plan is None or report.state not in ("ready", "running", "frozen"):
             return
         if report.plan != plan.revision:
-            self.tell(plan)
-        if report.state == "ready" and self.estate and not self._has_estate:
-            self._has_estate = self.tell(self.estate)
+            self.send(plan)
+        if report.state == "ready" and self.initial and not self._has_handover:
+            self._has_handover = self.send(self.initial)
 
-    def _on_death(self, died: Died) -> None:
+    def _on_exit(self, exited: Exited) -> None:
         if self.life.allows("exit"):
-            self._vanish()
+            self._finish_stopping()
         if not self.life.allows("crash"):
             return
         self._on_change()
         name = self.assignment.name
-        trouble = died.trouble or self._trouble or Trouble(_describe_exit(died.code))
+        fault = exited.fault or self._fault or Fault(_describe_exit(exited.code))
         # The user edits the originals of the files that have travelled.
-        trouble = replace(trouble, text=trouble.text.replace(str(tree_of(self.assignment.id)), ""))
-        delay = self._policy.delay_after_death(self._services.clock(), self._heard_at)
+        fault = replace(fault, text=fault.text.replace(str(tree_of(self.assignment.id)), ""))
+        delay = self._policy.delay_after_crash(self._services.clock(), self._heard_at)
         counts = self.report.counts
-        if delay is None or self.assignment.on_trial or died.trouble or trouble.kind == "fatal":
+        if delay is None or self.assignment.is_candidate or exited.fault or fault.kind == "fatal":
             if delay is None:
                 advice = f"mend it, then `cams restart {name}`"
                 self._log("bootstrap", f"{name} died {CRASH_LIMIT + 1} times in a row; {advice}")
             self.life.apply("fail")
-            self.report = Report("failed", counts=counts, trouble=trouble)
+            self.report = Report("failed", counts=counts, fault=fault)
             return
-        self._log("bootstrap", f"restarting {name}: {trouble.gist}")
+        self._log("bootstrap", f"restarting {name}: {fault.summary}")
         self.life.apply("crash")
-        counts = counts.after_death()
-        self.estate = self.estate and Estate(self.estate.state, counts)
-        self.report = Report("restarting", counts=counts, trouble=trouble, address=self.report.address)
-        self._services.loop.after(delay, self.begin_life)
+        counts = counts.after_crash()
+        self.initial = self.initial and Handover(self.initial.state, counts)
+        self.report = Report("restarting", counts=counts, fault=fault, address=self.report.address)
+        self._services.loop.after(delay, self.spawn)
 
-    def _vanish(self) -> None:
+    def _finish_stopping(self) -> None:
         if self.assignment.node.keep and self.life.state == "saving":
-            cause = self._trouble.gist if self._trouble else "it died as it stopped"
+            cause = self._fault.summary if self._fault else "it died as it stopped"
             text = f"what {self.assignment.name} learned after its last checkpoint was not saved: {cause}"
-            self.remarks.append(Notice(text, is_unsaved_state=True))
-        if self._keeper:
-            self._keeper.close()
+            self.notices.append(Notice(text, is_unsaved_state=True))
+        if self._spawner:
+            self._spawner.close()
         self.life.apply("exit")
         self._on_change()
 

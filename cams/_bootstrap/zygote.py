@@ -1,10 +1,10 @@
 """The processes between a bootstrap and its nodes. None of them ever has a ZeroMQ context.
 
-    bootstrap -> zygote -> keeper -> node -> the node's own children
+    bootstrap -> zygote -> spawner -> node -> the node's own children
 
 The zygote has imported cams and libraries, but no agent, so what it forks loads code as it is on disk now.
-A keeper has imported one agent, so a restart costs one fork however heavy that agent's imports are.
-Each of them dies with its parent, and the keeper takes the node's whole process group with it.
+A spawner has imported one agent, so a restart costs one fork however heavy that agent's imports are.
+Each of them dies with its parent, and the spawner takes the node's whole process group with it.
 """
 
 import ctypes
@@ -24,10 +24,10 @@ from typing import NoReturn
 
 import msgspec
 
-from cams._node.process import run_node, trouble_from
+from cams._filesync.unpacking import relocated, tree_of, unpack
+from cams._node.process import fault_from, run_node
 from cams._society.loading import load_agent, registered
-from cams._travel.unpacking import relocated, tree_of, unpack
-from cams._wire.control import Birth, Control, Trouble
+from cams._wire.control import Birth, Control, Fault
 from cams._wire.packets import encode
 
 ATTENTION = "attention"
@@ -37,23 +37,23 @@ _SET_NAME = 15
 _prctl = ctypes.CDLL(None).prctl
 
 
-class Keeping(Control):
+class SpawnerStarted(Control):
     pid: int
 
 
-class Born(Control):
+class Spawned(Control):
     pid: int
 
 
-class Died(Control):
+class Exited(Control):
     code: int
     """The exit code, or the negated number of the signal."""
-    trouble: Trouble | None = None
+    fault: Fault | None = None
 
 
 def main() -> None:
-    """Fork a keeper for each pair of descriptors that arrives on standard input, until that closes."""
-    import importlib.metadata  # noqa: F401  Every keeper needs it, and they can share one copy.
+    """Fork a spawner for each pair of descriptors that arrives on standard input, until that closes."""
+    import importlib.metadata  # noqa: F401  Every spawner needs it, and they can share one copy.
 
     requests = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -63,7 +63,7 @@ def main() -> None:
             agent, descriptors = request[:2]
             _preload(agent.decode(errors="replace"))
             gc.freeze()  # The collector would otherwise write to, and so copy, every shared page.
-            _fork(partial(_keep, requests, *descriptors), signal.SIGTERM)
+            _fork(partial(_run_spawner, requests, *descriptors), signal.SIGTERM)
             for descriptor in descriptors:
                 os.close(descriptor)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -74,13 +74,13 @@ def main() -> None:
 
 
 def _preload(agent: str) -> None:
-    """Import what an agent's package says it needs, once for all keepers."""
-    with suppress(Exception):  # The keeper meets the same error, and can report it.
+    """Import what an agent's package says it needs, once for all spawners."""
+    with suppress(Exception):  # The spawner meets the same error, and can report it.
         if ":" not in agent and (module := registered("cams.preloads").get(agent)):
             importlib.import_module(module)
 
 
-def _keep(requests: socket.socket, channel_descriptor: int, output: int) -> int:
+def _run_spawner(requests: socket.socket, channel_descriptor: int, output: int) -> int:
     requests.close()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.dup2(output, 1)
@@ -88,19 +88,19 @@ def _keep(requests: socket.socket, channel_descriptor: int, output: int) -> int:
     os.close(output)
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     channel = Connection(channel_descriptor)
-    live = None
+    run = None
     with suppress(EOFError, ConnectionError):
-        channel.send_bytes(encode(Keeping(os.getpid())))
+        channel.send_bytes(encode(SpawnerStarted(os.getpid())))
         while True:
             birth = msgspec.msgpack.decode(channel.recv_bytes(), type=Birth)
             _prctl(_SET_NAME, f"keep:{birth.name}".encode())
             try:
-                live = live or _load(birth)
+                run = run or _load(birth)
             except Exception as error:
-                channel.send_bytes(encode(Died(1, trouble_from(error))))
+                channel.send_bytes(encode(Exited(1, fault_from(error))))
                 continue
             gc.freeze()
-            channel.send_bytes(encode(Died(_see_through(live, birth, channel))))
+            channel.send_bytes(encode(Exited(_spawn_and_wait(run, birth, channel))))
     return 0
 
 
@@ -120,33 +120,33 @@ def _load(birth: Birth) -> Callable[[Birth], int]:
     return partial(run_node, agent_class=agent_class, paths=paths)
 
 
-def _see_through(live: Callable[[Birth], int], birth: Birth, channel: Connection) -> int:
-    """Fork one life of the node, and wait for its end."""
+def _spawn_and_wait(run: Callable[[Birth], int], birth: Birth, channel: Connection) -> int:
+    """Fork one process of the node, and wait for its end."""
 
-    def be_born() -> int:
+    def run_child() -> int:
         channel.close()
         os.setpgid(0, 0)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         _prctl(_SET_NAME, f"cams:{birth.name}".encode())
-        return live(birth)
+        return run(birth)
 
     def kill_group() -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
 
-    def die_together(*_: object) -> None:
+    def exit_with_child(*_: object) -> None:
         kill_group()
         os.waitpid(pid, 0)
         os._exit(0)
 
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-    pid = _fork(be_born, signal.SIGKILL)
+    pid = _fork(run_child, signal.SIGKILL)
     with suppress(PermissionError, ProcessLookupError):  # The child may have been quicker.
         os.setpgid(pid, pid)
-    signal.signal(signal.SIGTERM, die_together)
+    signal.signal(signal.SIGTERM, exit_with_child)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     try:
-        channel.send_bytes(encode(Born(pid)))
+        channel.send_bytes(encode(Spawned(pid)))
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # Unreaped, its number cannot be reused.
     finally:
         kill_group()

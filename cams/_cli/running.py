@@ -47,7 +47,7 @@ def run(
     """
     from cams._runs import LogReader
 
-    caller = _leave_caller_waiting() if detach else None
+    caller = _detach() if detach else None
     with until_interrupted(), ExitStack() as stack:
         prepared = _prepared(society, name, settings)
         live = stack.enter_context(cams.launch(prepared, paused=bool(record), strict=True))
@@ -55,7 +55,7 @@ def run(
         if recorder:
             live.resume()
         print(f"{live.name} is running; `cams top` shows it and `cams stop` ends it", flush=True)
-        told = _tell_problems(live.client, set(live.warnings))
+        told = _print_problems(live.client, set(live.warnings))
         if caller is not None:
             _release(caller)
         log, ask_at = LogReader(live.client.run), 0.0
@@ -66,7 +66,7 @@ def run(
             for line in log.new_lines():
                 print(printable(line), file=sys.stderr)
             if time.monotonic() >= ask_at and not has_ended:
-                told, ask_at = _tell_problems(live.client, told), time.monotonic() + 1.0
+                told, ask_at = _print_problems(live.client, told), time.monotonic() + 1.0
             if has_ended:
                 break
 
@@ -146,7 +146,7 @@ def stop(society: Which = None) -> None:
     print(f"{client.run.name} has stopped")
 
 
-def _tell_problems(client: "cams.Client", told: set[str]) -> set[str]:
+def _print_problems(client: "cams.Client", told: set[str]) -> set[str]:
     """A full disk keeps them out of the log. Returns all that have been told."""
     problems = [each.text for each in client.notices()]
     for problem in problems:
@@ -155,7 +155,7 @@ def _tell_problems(client: "cams.Client", told: set[str]) -> set[str]:
     return told.union(problems)
 
 
-def _leave_caller_waiting() -> int:
+def _detach() -> int:
     """Carry on in a child process. The parent exits at `_release`, or with the child's failure."""
     reading, writing = os.pipe()
     if not (child := os.fork()):

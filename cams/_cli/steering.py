@@ -50,7 +50,7 @@ def swap(
     if not watch:
         once()
         return
-    from cams._cli.saving import saves
+    from cams._cli.file_watch import saves
 
     def settings_now() -> dict[str, Any]:
         with suppress(cams.CamsError):  # The society may just have ended.

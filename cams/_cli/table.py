@@ -46,7 +46,7 @@ def console() -> Console:
     return screen if screen.is_terminal else Console(width=200)
 
 
-def picture(status: Status, width: int) -> Group:
+def render(status: Status, width: int) -> Group:
     ticks = status.ticks
     heading = (
         f"{status.society}: {ticks.total:,} ticks of {1000 * status.budget:g} ms, {ticks.missed:,} missed"
@@ -64,11 +64,11 @@ def picture(status: Status, width: int) -> Group:
     for node in status.nodes:
         style = {"state": _STYLES.get(node.state, "yellow")}
         table.add_row(*(Text(printable(str(each.cell(node))), style.get(each.title, "")) for each in columns))
-    return Group(Text(heading, "bold"), table, *_remarks(status))
+    return Group(Text(heading, "bold"), table, *_notices(status))
 
 
-def _remarks(status: Status) -> list[Text]:
-    remarks = [Text(printable(f"{node.name}: {node.status}"), "dim") for node in status.nodes if node.status]
+def _notices(status: Status) -> list[Text]:
+    notices = [Text(printable(f"{node.name}: {node.status}"), "dim") for node in status.nodes if node.status]
     trips = {f"host {host.name}": host.round_trip for host in status.hosts} | {
         "the game": status.ticks.round_trip
     }
@@ -89,7 +89,7 @@ def _remarks(status: Status) -> list[Text]:
     ]
     return [
         *(Text(printable(note)) for note in notes),
-        *remarks,
+        *notices,
         *(Text(printable(it), "red") for it in problems),
     ]
 

@@ -29,10 +29,10 @@ def ps(society: Which = None, as_json: AsJson = False) -> None:
     if as_json:
         print_json(status)
     else:
-        from cams._cli.table import console, picture
+        from cams._cli.table import console, render
 
         screen = console()
-        screen.print(picture(status, screen.width))
+        screen.print(render(status, screen.width))
 
 
 def top(society: Which = None, seconds: Duration = None) -> None:
@@ -42,13 +42,13 @@ def top(society: Which = None, seconds: Duration = None) -> None:
     """
     from rich.live import Live
 
-    from cams._cli.table import console, picture
+    from cams._cli.table import console, render
 
     client, screen = cams.connect(society), console()
     until = time.monotonic() + (math.inf if seconds is None else seconds)
     with until_interrupted(), Live(console=screen, auto_refresh=False) as live:
         while client.running:
-            view = picture(client.ps(), screen.width)
+            view = render(client.ps(), screen.width)
             live.update(view, refresh=True) if screen.is_terminal else screen.print(view, "")
             if time.monotonic() >= until:
                 break
@@ -91,7 +91,7 @@ def echo(
 
     Example: cams echo reflex Proposal -n 5
     """
-    from cams._tap import Wiretap
+    from cams._tap import RawTap
 
     client = cams.connect(society)
     client.society().node(node)
@@ -117,9 +117,9 @@ def echo(
 
     with until_interrupted():
         wanted = [given[name.lower()] for name in types or ()] or ["*"]
-        with closing(Wiretap(client.run, {node: wanted}, show, lossless=False)) as wiretap:
-            while left > 0 and not wiretap.has_ended:
-                wiretap.turn(math.inf)
+        with closing(RawTap(client.run, {node: wanted}, show, lossless=False)) as raw_tap:
+            while left > 0 and not raw_tap.has_ended:
+                raw_tap.turn(math.inf)
 
 
 def show(society: Which = None) -> None:

@@ -12,18 +12,18 @@ from cams._agent import Agent, Readable, triggers
 from cams._ids import id_of
 from cams._messages import Kind, Message, kind_of, lineage
 from cams._node.gathering import Gathering, Progress
-from cams._node.openings import Openings
+from cams._node.in_flight import TicksInFlight
 from cams._society.interface import output_types, returned_types
 from cams._society.wiring import Wiring
 from cams._wire.control import Counts
 from cams._wire.packets import ENDED, UNANSWERED
 
 INBOX_LIMIT = 100_000
-_BLAMELESS_SHARE = 0.25
+_NEGLIGIBLE_SHARE = 0.25
 """A node that takes less than this share of its deadline is not the one that made a tick late."""
 
 
-class Surroundings(Protocol):
+class Driver(Protocol):
     """What a runner does for a core."""
 
     @property
@@ -49,20 +49,20 @@ class Core:
         self,
         agent: Agent,
         wiring: Wiring,
-        surroundings: Surroundings,
+        driver: Driver,
         clock: Callable[[], float],
         first_tick: int = 1,
     ) -> None:
         self.agent = agent
         self.tick: int | None = None
         self.finished = False
-        self.openings = Openings(first_tick)
+        self.in_flight = TicksInFlight(first_tick)
         self.round_trip: float | None = None
         self.progress = Progress()
         self.durations: deque[float] = deque(maxlen=512)
         self.timers: list[tuple[float, Callable[[], Any]]] = []
         self._counts = Counts()
-        self._surroundings = surroundings
+        self._driver = driver
         self._clock = clock
         self._inbox: dict[object, _Waiting] = {}
         self._batch: deque[_Waiting] = deque()
@@ -90,7 +90,7 @@ class Core:
         """Take new wiring. Senders in `absent` are dead or cut off, and are not waited for."""
         self.wiring = wiring
         self.progress.rewire(wiring, absent)
-        self.openings.rewire(wiring)
+        self.in_flight.rewire(wiring)
         self._anytime = {
             each for each, names in self._returns.items() if not names.isdisjoint(wiring.anytime)
         }
@@ -98,15 +98,15 @@ class Core:
     @property
     def counts(self) -> Counts:
         counts, gathering = self._counts, self._gathering
-        counts.missed = gathering.missed + self.openings.missed
-        counts.closed, counts.blamed = gathering.closed, dict(gathering.late)
+        counts.missed = gathering.missed + self.in_flight.missed
+        counts.closed, counts.late_senders = gathering.closed, dict(gathering.late)
         return counts
 
-    def carry_on_from(self, counts: Counts) -> None:
+    def resume_counts(self, counts: Counts) -> None:
         counts.dropped += self._counts.dropped
         self._counts = counts
         self._gathering.missed, self._gathering.closed = counts.missed, counts.closed
-        self._gathering.late.update(counts.blamed)
+        self._gathering.late.update(counts.late_senders)
 
     @property
     def is_between_ticks(self) -> bool:
@@ -138,11 +138,11 @@ class Core:
             if ended := flags & ENDED != 0:
                 self.progress.end(sender, tick)
             if self._gather:
-                self._gathering.hear(sender, tick, opened_at, ended)
+                self._gathering.note_packet(sender, tick, opened_at, ended)
             if flags & UNANSWERED:
                 self._unanswered = tick
             if self.agent.opens_ticks:
-                stale = not self.openings.admit(tick, elapsed, now)
+                stale = not self.in_flight.admit(tick, elapsed, now)
         inbox, routes = self._inbox, self._routes
         for message in messages:
             message_type = type(message)
@@ -190,8 +190,8 @@ class Core:
             now = self._run(route.handler, message)
             if self.agent.opens_ticks and tick is not None and route.kind == "state":
                 if tick == self._unanswered:
-                    self.openings.miss(tick)
-                self.openings.settle(tick, now)
+                    self.in_flight.miss(tick)
+                self.in_flight.settle(tick, now)
             if batch and now >= until:
                 break
         else:
@@ -200,7 +200,7 @@ class Core:
         self.tick = None
         return self._counts.handled > handled
 
-    def wind_up(self) -> None:
+    def close_open_ticks(self) -> None:
         """Close the open ticks now, with the answers that they have."""
         if self._gather:
             self._close_ticks(self._gather, early=True)
@@ -232,7 +232,7 @@ class Core:
         if self.tick is not None:
             self._flush()
         self._opened_at, self._used_before = self._clock(), 0.0
-        self.tick = self.openings.open(self._opened_at)
+        self.tick = self.in_flight.open(self._opened_at)
         self._counts.ticks += 1
         self._ending = True
         self.emit(message)
@@ -243,17 +243,17 @@ class Core:
         return max(0.0, self._opened_at + self.wiring.deadline - self._clock())
 
     def tick_age(self) -> float:
-        return 0.0 if self.tick is None else self.openings.age(self.tick, self._clock())
+        return 0.0 if self.tick is None else self.in_flight.age(self.tick, self._clock())
 
     def miss_tick(self, tick: int | None) -> None:
         if missed := tick or self.tick:
-            self.openings.miss(missed)
+            self.in_flight.miss(missed)
 
     def watch(self, source: Readable, callback: Callable[[], object]) -> None:
-        self._surroundings.watch(source, lambda: self.call(callback))
+        self._driver.watch(source, lambda: self.call(callback))
 
     def unwatch(self, source: Readable) -> None:
-        self._surroundings.unwatch(source)
+        self._driver.unwatch(source)
 
     def _find_handlers(self) -> None:
         agent_class = type(self.agent)
@@ -323,15 +323,15 @@ class Core:
         self._counts.handled += 1
         if (tick := self.tick) is not None:
             self._counts.last_tick = tick
-            self._is_overrunning = now > self._opened_at + self.wiring.deadline and self._is_to_blame(now)
+            self._is_overrunning = now > self._opened_at + self.wiring.deadline and self._caused_overrun(now)
             if self._is_overrunning:
                 self._count_late(tick)
         return now
 
-    def _is_to_blame(self, now: float) -> bool:
+    def _caused_overrun(self, now: float) -> bool:
         """Whether the deadline passed because of this node, and not of those before it."""
         deadline, own = self.wiring.deadline, now - self._opened_at - self._used_before
-        return own > (deadline if self._used_before >= deadline else _BLAMELESS_SHARE * deadline)
+        return own > (deadline if self._used_before >= deadline else _NEGLIGIBLE_SHARE * deadline)
 
     def _count_late(self, tick: int) -> None:
         if tick > self._last_late:
@@ -361,4 +361,4 @@ class Core:
             self._outbox, self._ending = [], False
             self._counts.sent += len(messages)
             elapsed = 0.0 if self.tick is None else self._clock() - self._opened_at
-            self._surroundings.send(self.tick, self.wiring.budget - elapsed, flags, messages)
+            self._driver.send(self.tick, self.wiring.budget - elapsed, flags, messages)

@@ -8,7 +8,7 @@ from cams._messages import Answer, Message
 from cams._node.distance import Distance
 from cams._society.wiring import Inlet, Wiring
 
-TICKS_PER_LIFE = 10**9
+TICKS_PER_INCARNATION = 10**9
 """Each incarnation of a source numbers its ticks from its own multiple of this."""
 NEWCOMER_WAIT = 0.1
 STALLED_AFTER = 2
@@ -79,14 +79,14 @@ class Gathering:
         self._untimed: dict[str, Message] = {}
         self._distances: defaultdict[str, Distance] = defaultdict(Distance)
         self._silences: Counter[str] = Counter()
-        self._closed_openings: dict[int, float] = {}
+        self._closed_opened_at: dict[int, float] = {}
         """When the latest ticks opened, by which a far answer that comes after the close is measured."""
 
     @property
     def is_idle(self) -> bool:
         return not self._open
 
-    def hear(self, sender: str, tick: int, opened_at: float, ended: bool) -> None:
+    def note_packet(self, sender: str, tick: int, opened_at: float, ended: bool) -> None:
         """Note any packet of a tick; the first one opens it here.
 
         `opened_at` is the packet's arrival less the budget that it has used, so distance makes it later.
@@ -99,7 +99,7 @@ class Gathering:
             return
         if inlet.far:
             del self._silences[sender]
-            first = current.opened_at if current else self._closed_openings.get(tick)
+            first = current.opened_at if current else self._closed_opened_at.get(tick)
             if ended and first is not None:
                 self._distances[sender].measure(opened_at - first)
             if current:
@@ -142,10 +142,10 @@ class Gathering:
             if inlet.answers:
                 self.late[inlet.sender] += 1
             self._silences[inlet.sender] += inlet.far
-        self._closed_openings[tick] = current.opened_at
-        if len(self._closed_openings) > _REMEMBERED_TICKS:
-            del self._closed_openings[next(iter(self._closed_openings))]
-        if self.closed and self.closed // TICKS_PER_LIFE == tick // TICKS_PER_LIFE:
+        self._closed_opened_at[tick] = current.opened_at
+        if len(self._closed_opened_at) > _REMEMBERED_TICKS:
+            del self._closed_opened_at[next(iter(self._closed_opened_at))]
+        if self.closed and self.closed // TICKS_PER_INCARNATION == tick // TICKS_PER_INCARNATION:
             self.missed += tick - self.closed - 1
         messages = self._untimed | current.messages
         is_answered = current.answered or bool(messages)

@@ -11,7 +11,7 @@ from cams._ids import id_of
 from cams._messages import Event, Message, Retained
 from cams._node.core import INBOX_LIMIT, Core
 from cams._society.interface import input_types
-from cams._wire.control import Estate, Peer, Plan
+from cams._wire.control import Handover, Peer, Plan
 from cams._wire.feed import Feed
 from cams._wire.network import Network
 from cams._wire.packets import Decoders, Item, Packet, Position, Request, to_item
@@ -90,20 +90,20 @@ class Inputs:
         ]
         return [("", each) for each in self._core.waiting_events()] + held
 
-    def bequeath(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
+    def hand_over(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
         """How far each peer has been read, and the events read but not handled."""
         events = [(sender, to_item(each)) for sender, each in self.waiting_events()]
         return {name: feed.position for name, feed in self.feeds.items()}, events
 
-    def inherit(self, estate: Estate) -> None:
-        self._read_before = estate.read or {}
-        self._core.progress.ended.update(estate.ended)
+    def take_over(self, handover: Handover) -> None:
+        self._read_before = handover.read or {}
+        self._core.progress.ended.update(handover.ended)
         read: list[_Held] = []
         unread: list[_Held] = []
         for held in self._held:
             (read if held.packet and self._was_read(held.peer, held.packet) else unread).append(held)
         self._held = deque(_Held(held.sender, _retained(held.messages)) for held in read)
-        self._held += [_Held(sender, self._decode(sender, [item])) for sender, item in estate.unhandled]
+        self._held += [_Held(sender, self._decode(sender, [item])) for sender, item in handover.unhandled]
         self._held += unread
         self._events_held = len(self.waiting_events())
 

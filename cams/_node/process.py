@@ -19,20 +19,20 @@ import zmq
 from cams._agent import Agent, Readable
 from cams._errors import CamsError, Fatal, SocietyError
 from cams._files import node_folder
+from cams._filesync.unpacking import relocated
 from cams._lifecycle import NODE, Lifecycle
 from cams._messages import Message
 from cams._node.core import Core
-from cams._node.gathering import TICKS_PER_LIFE
+from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._node.inputs import Inputs
-from cams._node.probation import PROBATION_SECONDS, Probation
 from cams._node.timers import Timers
+from cams._node.verification import VERIFICATION_SECONDS, Verification
 from cams._society.checks import parse_ports
 from cams._society.interface import describe, make_config
 from cams._society.loading import CodeMissing, library_advice
 from cams._society.tables import fitting, located
 from cams._society.wiring import Wiring
-from cams._state import CHECKPOINT_SHARE, capture, has_state, revive
-from cams._travel.unpacking import relocated
+from cams._state import CHECKPOINT_SHARE, capture, has_state, restore_state
 from cams._wire.control import (
     HEARTBEAT,
     RESTARTS_PER_GENERATION,
@@ -40,12 +40,12 @@ from cams._wire.control import (
     Birth,
     Checkpoint,
     Counts,
-    Estate,
-    Farewell,
+    ExitAck,
+    Fault,
+    Handover,
     Plan,
     Report,
     Save,
-    Trouble,
 )
 from cams._wire.network import UNLIMITED, Network
 from cams._wire.outlet import Outlet
@@ -61,20 +61,20 @@ _ACTING = frozenset({"verifying", "verified", "active"})
 _RUNNING = _ACTING | {"standby", "paused"}
 _REPORTED: dict[str, Any] = dict.fromkeys(_RUNNING, "running") | {"linking": "ready"}
 """The wire has fewer states."""
-_decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
+_decode = msgspec.msgpack.Decoder(Plan | Handover | Save | ExitAck).decode
 
 
-def trouble_from(error: BaseException) -> Trouble:
+def fault_from(error: BaseException) -> Fault:
     is_missing = _is_file_missing(error)
     if isinstance(error, Fatal):
-        return Trouble(str(error), "fatal")
+        return Fault(str(error), "fatal")
     if isinstance(error, CamsError):
-        return Trouble(str(error), "input" if isinstance(error, SocietyError) else "failure", is_missing)
+        return Fault(str(error), "input" if isinstance(error, SocietyError) else "failure", is_missing)
     frames = error.__traceback__
     while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__", "").startswith("cams._"):
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
-    return Trouble(f"{text}; {advice}" if (advice := library_advice(error)) else text, "failure", is_missing)
+    return Fault(f"{text}; {advice}" if (advice := library_advice(error)) else text, "failure", is_missing)
 
 
 def _is_file_missing(error: BaseException | None) -> bool:
@@ -84,7 +84,7 @@ def _is_file_missing(error: BaseException | None) -> bool:
 
 
 def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:
-    """Live one life, and return the exit code. `paths` says where files that have travelled are now."""
+    """Run the node, and return the exit code. `paths` says where files that have travelled are now."""
     network = Network()
     routing_id = f"{birth.id}#{birth.incarnation}".encode()
     bootstrap = network.socket(zmq.DEALER, routing_id=routing_id, maxmsgsize=UNLIMITED)
@@ -92,10 +92,10 @@ def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -
     try:
         last = _Node(birth, agent_class, paths, network, bootstrap).run()
     except (Exception, SystemExit) as error:
-        last = Report("failed", trouble=trouble_from(error))
-        logging.getLogger("cams").error("%s", last.trouble and last.trouble.text)
+        last = Report("failed", fault=fault_from(error))
+        logging.getLogger("cams").error("%s", last.fault and last.fault.text)
     network.send(bootstrap, last)
-    while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), Farewell):
+    while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), ExitAck):
         pass
     network.close()
     return int(last.state == "failed")
@@ -119,14 +119,14 @@ class _Node:
         self._is_signalled = False
         self._changed = True
         self._watched: dict[Readable, tuple[int, Callable[[], None]]] = {}
-        self._estate = Estate()
+        self._handover = Handover()
         """While linking, the one to take over."""
         self._waiting_since = 0.0
         self._reported = (time.monotonic(), 0)
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
-        self._probation = Probation(0.0, 0)
+        self._verification = Verification(0.0, 0)
 
         self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
         with located(f"nodes.{birth.name}."):
@@ -139,7 +139,11 @@ class _Node:
             config, name=birth.name, folder=node_folder(birth.society, birth.name)
         )
         self._core = Core(
-            self._agent, self._plan.wiring, self, time.monotonic, birth.incarnation * TICKS_PER_LIFE + 1
+            self._agent,
+            self._plan.wiring,
+            self,
+            time.monotonic,
+            birth.incarnation * TICKS_PER_INCARNATION + 1,
         )
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
@@ -149,8 +153,8 @@ class _Node:
         try:
             self._life.apply("start")
             self._loop.on_signals([signal.SIGTERM], self._stop)
-            self._loop.read(self._bootstrap, self._obey)
-            self._loop.every(HEARTBEAT, self._beat)
+            self._loop.read(self._bootstrap, self._follow_orders)
+            self._loop.every(HEARTBEAT, self._heartbeat)
             while not (self._is_signalled or self._core.finished):
                 self._turn()
             self._checkpoint(is_last=True)
@@ -192,41 +196,41 @@ class _Node:
             self._network.send(self._bootstrap, self._report())
         self._loop.turn(min(core.due_at(), timers.due_at) if life.state in _ACTING else math.inf)
         if life.state == "linking":
-            self._take_over(self._estate)
+            self._take_over(self._handover)
         worked = life.state in _ACTING and core.work(time.monotonic() + _SLICE)
         now = time.monotonic()
         if timers.due_at <= now and life.state in _ACTING:
             timers.fire(now)
         if life.state == "verifying":
-            self._judge(now)
+            self._check_verification(now)
         # Until a successor is committed, the state that counts is its predecessor's.
-        is_due = self._checkpoint_at <= now and not (self._plan.on_trial or self._plan.on_probation)
-        if is_due and self._is_good_moment(worked, self._checkpoint_at):
+        is_due = self._checkpoint_at <= now and not (self._plan.standby or self._plan.verifying)
+        if is_due and self._can_interrupt(worked, self._checkpoint_at):
             self._checkpoint()
-        if self._plan.heir and life.allows("freeze"):
+        if self._plan.successor and life.allows("freeze"):
             self._freeze_if_ready(worked)
 
-    def _judge(self, now: float) -> None:
+    def _check_verification(self, now: float) -> None:
         core = self._core
-        awaits_answer = core.wiring.is_answered and not core.openings.ages
-        if self._probation.is_served(now, core.counts.last_tick, awaits_answer=awaits_answer):
+        awaits_answer = core.wiring.is_answered and not core.in_flight.ages
+        if self._verification.has_passed(now, core.counts.last_tick, awaits_answer=awaits_answer):
             capture(self._agent)  # An agent that cannot save would fail at its first checkpoint.
             self._life.apply("pass")
             self._changed = True
 
-    def _is_good_moment(self, worked: bool, wanted_since: float) -> bool:
+    def _can_interrupt(self, worked: bool, wanted_since: float) -> bool:
         """The longest gap between two ticks begins just after the work on one."""
         waited = time.monotonic() - wanted_since
         if self._life.state not in _ACTING or self._core.is_behind or waited >= _WAIT_FOR_A_GAP:
             return True
         return self._core.is_between_ticks and (worked or waited >= _WAIT_FOR_A_TICK)
 
-    def _obey(self) -> None:
+    def _follow_orders(self) -> None:
         match _decode(self._bootstrap.recv()):
             case Plan() as plan:
                 self._follow(plan)
-            case Estate() as estate if self._life.offer("receive"):
-                self._estate = estate
+            case Handover() as handover if self._life.offer("receive"):
+                self._handover = handover
                 self._wait(_WAIT_FOR_LINKS)
             case Save(token):
                 self._checkpoint(token)
@@ -234,35 +238,35 @@ class _Node:
     def _follow(self, plan: Plan) -> None:
         if self._life.state in _ACTING:
             self._core.work(time.monotonic() + _SLICE)  # A tick that came with an order to pause is ended.
-        first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_LIFE + 1
-        self._core.openings.next_tick = max(self._core.openings.next_tick, first_tick)
-        if plan.heir != self._plan.heir and self._life.state not in ("ready", "linking"):
+        first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_INCARNATION + 1
+        self._core.in_flight.next_tick = max(self._core.in_flight.next_tick, first_tick)
+        if plan.successor != self._plan.successor and self._life.state not in ("ready", "linking"):
             self._life.offer("thaw")
             self._wait(_WAIT_FOR_A_TICK)
         self._plan = plan
-        self._network.guests = plan.keys
+        self._network.extra_keys = plan.keys
         self._outlet.link(plan.wiring.readers)
         self._inputs.follow(plan)
         self._follow_state()
 
-    def _take_over(self, estate: Estate) -> None:
+    def _take_over(self, handover: Handover) -> None:
         waited = time.monotonic() - self._waiting_since
         # After a restart the links need a moment to reconnect, or the first events and answers are lost.
         is_linked = self._outlet.serves_all and all(feed.is_live for feed in self._inputs.feeds.values())
-        if estate.read is None and not is_linked and waited < _WAIT_FOR_LINKS:
+        if handover.read is None and not is_linked and waited < _WAIT_FOR_LINKS:
             return
-        revive(self._agent, estate.state)
-        self._core.carry_on_from(estate.counts)
-        self._inputs.inherit(estate)
+        restore_state(self._agent, handover.state)
+        self._core.resume_counts(handover.counts)
+        self._inputs.take_over(handover)
         gives = {port.name for port in self._interface.outputs}
         self._outlet.retained.update(
-            {item[0]: item for item in estate.retained if gives & {*item[0].split("/")}}
+            {item[0]: item for item in handover.retained if gives & {*item[0].split("/")}}
         )
-        self._outlet.expect(estate.taps)
-        self._reported = (time.monotonic(), estate.counts.handled)
+        self._outlet.expect(handover.taps)
+        self._reported = (time.monotonic(), handover.counts.handled)
         if has_state(type(self._agent)):
             self._checkpoint_at = time.monotonic() + min(self._birth.node.checkpoint, _FIRST_CHECKPOINT)
-        self._estate = Estate()
+        self._handover = Handover()
         self._life.apply("restore")
         self._follow_state()
 
@@ -270,11 +274,11 @@ class _Node:
         has_caught_up = self._inputs.has_read(self._plan.welcomes)
         # Receivers hang up when the change is committed, and get only what has left this process by then.
         is_heard = self._outlet.is_flushed or time.monotonic() - self._waiting_since >= _WAIT_FOR_A_GAP
-        if not (has_caught_up and is_heard and self._is_good_moment(worked, self._waiting_since)):
+        if not (has_caught_up and is_heard and self._can_interrupt(worked, self._waiting_since)):
             return
-        self._core.wind_up()
-        read, unhandled = self._inputs.bequeath()
-        estate = Estate(
+        self._core.close_open_ticks()
+        read, unhandled = self._inputs.hand_over()
+        handover = Handover(
             state=capture(self._agent),
             counts=self._counts(),
             read=read,
@@ -282,21 +286,21 @@ class _Node:
             unhandled=unhandled,
             retained=list(self._outlet.retained.values()),
             taps=self._outlet.taps,
-            heir=self._plan.heir,
+            successor=self._plan.successor,
         )
         self._life.apply("freeze")
-        self._network.send(self._bootstrap, estate)
+        self._network.send(self._bootstrap, handover)
         self._follow_state()
 
     def _follow_state(self) -> None:
         """Do as the plan says, if the node is running, and let in only what its state allows."""
         life, plan, before = self._life, self._plan, self._life.state
         life.offer(
-            "hold" if plan.on_trial else "pause" if plan.paused else "verify" if plan.on_probation else "act"
+            "hold" if plan.standby else "pause" if plan.paused else "verify" if plan.verifying else "act"
         )
         if life.state == "verifying" and before != "verifying":
-            self._probation = Probation(time.monotonic(), self._core.counts.last_tick)
-            self._loop.after(PROBATION_SECONDS, lambda: None)
+            self._verification = Verification(time.monotonic(), self._core.counts.last_tick)
+            self._loop.after(VERIFICATION_SECONDS, lambda: None)
         if life.state in _ACTING:
             for descriptor, callback in self._watched.values():
                 self._loop.watch(descriptor, callback)
@@ -321,7 +325,7 @@ class _Node:
             now = time.monotonic()
             self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / CHECKPOINT_SHARE)
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         now, handled = time.monotonic(), self._core.counts.handled
         then, handled_then = self._reported
         if now - then >= 1.5 * HEARTBEAT:
@@ -344,12 +348,12 @@ class _Node:
             counts=self._counts(),
             rate=self._rate,
             status=str(self._agent.status)[:200],
-            is_unproven=self._plan.on_probation and state != "verified",
+            is_unverified=self._plan.verifying and state != "verified",
         )
         if durations := sorted(self._core.durations):
             median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))
             report.latency = (median, high, highest)
-        if ages := self._core.openings.ages:
+        if ages := self._core.in_flight.ages:
             report.age = statistics.median(ages)
         report.round_trip = self._core.round_trip
         if report.state == "ready":

@@ -11,7 +11,7 @@ from cams._messages import Message
 from cams._node.clock import SteppingClock
 from cams._node.core import Core
 from cams._society.wiring import Wiring
-from cams._state import SavedState, revive
+from cams._state import SavedState, restore_state
 
 
 class Solo:
@@ -25,7 +25,7 @@ class Solo:
 
     def end_tick(self) -> list[Message]:
         """Close whatever is being gathered, and return all that was sent since the last call."""
-        self.core.wind_up()
+        self.core.close_open_ticks()
         sent, self._sent = self._sent, []
         return sent
 
@@ -50,7 +50,7 @@ def solo(
         alone = Solo(agent, wiring)
         agent.start()
         try:
-            revive(agent, state)
+            restore_state(agent, state)
             yield alone
         finally:
             agent.stop()

@@ -113,7 +113,7 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
     nodes = {name: _section("nodes", name, keys, Node) for name, keys in document.nodes.items()}
     return Society(
         name=document.name or re.sub(r"\W+", "-", path.stem).strip("-")[:64] or "society",
-        nodes={name: _anchored(node, path.parent) for name, node in nodes.items()},
+        nodes={name: _with_absolute_paths(node, path.parent) for name, node in nodes.items()},
         links=parse_links(document.links),
         budget=document.budget,
         hosts=hosts,
@@ -136,7 +136,7 @@ def _section(group: str, name: str, keys: object, struct: type[msgspec.Struct]) 
         return convert(keys, struct)
 
 
-def _anchored(node: Node, folder: Path) -> Node:
+def _with_absolute_paths(node: Node, folder: Path) -> Node:
     """Paths in a file are relative to that file."""
     command = [str(resolved(word, folder)) if word.startswith("./") else word for word in node.command]
     return replace(node, agent=reference_to(node.agent, folder), command=tuple(command))

@@ -67,7 +67,7 @@ def registered(group: str) -> dict[str, str]:
 def load_agent(reference: str) -> type[Agent]:
     if reference in _given:
         return _given[reference]
-    reference = _spelled_out(reference)
+    reference = _full_reference(reference)
     where, _, name = reference.rpartition(":")
     module = _import(where)
     found = getattr(module, name, None)
@@ -99,7 +99,7 @@ def is_absent(reference: str) -> bool:
 
 def source_of(reference: str) -> Source:
     """Where an agent's code is, even if it is installed."""
-    reference = _spelled_out(reference)
+    reference = _full_reference(reference)
     if source := own_source(reference):
         return source
     if file := file_of(reference):
@@ -124,7 +124,7 @@ def _is_importable(top: str) -> bool:
     return top in sys.modules or importlib.util.find_spec(top) is not None
 
 
-def _spelled_out(reference: str) -> str:
+def _full_reference(reference: str) -> str:
     if reference.lower().endswith(".py"):
         raise SocietyError(f"name the class as well as the file, as in {reference}:MyAgent")
     if ":" in reference:

@@ -30,8 +30,8 @@ def convert(table: Mapping[str, Any], struct: type, noun: str = "key") -> Any:
     for key, value in table.items():
         if key not in fields:
             raise SocietyError(f"{key}: {unknown(noun, key, fields)}")
-        if complaint := _complaint(value, fields[key]):
-            raise SocietyError(f"{key}: {value!r:.80} will not do: {complaint}")
+        if validation_error := _validation_error(value, fields[key]):
+            raise SocietyError(f"{key}: {value!r:.80} will not do: {validation_error}")
     for key, field in fields.items():
         if field.required and key not in table:
             raise SocietyError(f"{key}: this {noun} is missing")
@@ -45,7 +45,9 @@ def fitting(table: Mapping[str, Any], struct: type) -> dict[str, Any]:
     """The part of a table that a struct would take."""
     fields = fields_of(struct)
     return {
-        key: value for key, value in table.items() if key in fields and not _complaint(value, fields[key])
+        key: value
+        for key, value in table.items()
+        if key in fields and not _validation_error(value, fields[key])
     }
 
 
@@ -58,7 +60,7 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(each)
 
 
-def _complaint(value: object, field: msgspec.structs.FieldInfo) -> str:
+def _validation_error(value: object, field: msgspec.structs.FieldInfo) -> str:
     try:
         msgspec.convert(value, field.type)
     except msgspec.ValidationError as error:

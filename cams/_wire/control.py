@@ -2,7 +2,7 @@
 
 Orders, plans and reports each state the whole of what is wanted or seen, and are repeated. So any of
 them may be lost or come twice, and a process that returns from a crash needs no history. What is too
-large to repeat is `Cargo`, which goes by courier.
+large to repeat is `Payload`, which goes by `Channel`.
 """
 
 from typing import Annotated, Any, Literal
@@ -23,19 +23,31 @@ RESTARTS_PER_GENERATION = 100_000
 
 Digest = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
 State = Literal["starting", "ready", "running", "frozen", "restarting", "failed", "finished", "stopping"]
+_WIRE_KEYS = {
+    "fault": "trouble",
+    "notices": "remarks",
+    "late_senders": "blamed",
+    "outcome": "dismissal",
+    "successor": "heir",
+    "standby": "on_trial",
+    "is_candidate": "on_trial",
+    "verifying": "on_probation",
+    "is_unverified": "is_unproven",
+}
+"""The fields that the protocol spells otherwise."""
 
 
-class Control(msgspec.Struct, tag=str.lower, omit_defaults=True):
-    """A map whose key `type` holds the lower-case name of the class."""
+class Control(msgspec.Struct, tag=str.lower, omit_defaults=True, rename=_WIRE_KEYS):
+    """A map whose key `type` holds the class's `tag`, by default its name in lower case."""
 
 
-class Trouble(msgspec.Struct, frozen=True):
+class Fault(msgspec.Struct, frozen=True):
     text: str
     kind: Literal["input", "failure", "fatal"] = "failure"
     is_file_missing: bool = False
 
     @property
-    def gist(self) -> str:
+    def summary(self) -> str:
         """The last line, which for a traceback names the exception."""
         return self.text.rpartition("\n")[2]
 
@@ -43,7 +55,7 @@ class Trouble(msgspec.Struct, frozen=True):
         return {"input": SocietyError, "failure": CamsError, "fatal": Fatal}[self.kind](self.text)
 
 
-class Counts(msgspec.Struct):
+class Counts(msgspec.Struct, rename=_WIRE_KEYS):
     """A node's running totals. They carry over to whatever takes its place."""
 
     handled: int = 0
@@ -64,10 +76,10 @@ class Counts(msgspec.Struct):
     """The last tick that the node gathered."""
     waiting: int = 0
     """Events that the node holds and has not handled. They are lost if it ends."""
-    blamed: dict[str, int] = {}
+    late_senders: dict[str, int] = {}
     """For each sender, the ticks that this gatherer closed without its end."""
 
-    def after_death(self) -> "Counts":
+    def after_crash(self) -> "Counts":
         return msgspec.structs.replace(
             self, restarts=self.restarts + 1, dropped=self.dropped + self.waiting, waiting=0
         )
@@ -116,16 +128,16 @@ class Plan(Control):
     revision: int = 0
     keys: tuple[str, ...] = ()
     paused: bool = False
-    on_trial: bool = False
-    """A successor restores its estate, but may not act yet."""
-    on_probation: bool = False
+    standby: bool = False
+    """A successor restores its handover, but may not act yet."""
+    verifying: bool = False
     """A successor acts, while its predecessor waits to go on if it fails."""
     generation: int = 0
     """A source numbers its ticks from this generation's first, or later."""
-    heir: str = ""
-    """If set, the node is to freeze and send an `Estate` for the process with this id."""
+    successor: str = ""
+    """If set, the node is to freeze and send an `Handover` for the process with this id."""
     welcomes: dict[str, Position] = {}
-    """Where the heir began to read from each peer. The node must first read that far."""
+    """Where the successor began to read from each peer. The node must first read that far."""
 
 
 class Report(Control):
@@ -146,23 +158,23 @@ class Report(Control):
     """From the source: the seconds that its latest answers took to come back."""
     round_trip: float | None = None
     status: str = ""
-    trouble: Trouble | None = None
-    is_unproven: bool = False
-    """On probation, and yet to show that it works."""
+    fault: Fault | None = None
+    is_unverified: bool = False
+    """Being verified, and yet to show that it works."""
 
 
-class Estate(Control):
+class Handover(Control, tag="estate"):
     """All that a process takes over. Receiving it is what sets a ready node running."""
 
     state: SavedState | None = None
     counts: Counts = msgspec.field(default_factory=Counts)
     read: dict[str, Position] | None = None
-    """How far the predecessor had read from each peer; None if it did not hand over in person."""
+    """How far the predecessor had read from each peer; None if it did not hand over itself."""
     ended: dict[str, int] = {}
     unhandled: list[tuple[str, Item]] = []
     retained: list[Item] = []
     taps: list[Request] = []
-    heir: str = ""
+    successor: str = ""
 
 
 class Save(Control):
@@ -181,11 +193,11 @@ class Checkpoint(Control):
     """Whether the process has handled anything since an earlier checkpoint of its own."""
 
 
-class Farewell(Control):
+class ExitAck(Control, tag="farewell"):
     """Bootstrap to node: your last report has arrived, and you may exit."""
 
 
-class Assignment(msgspec.Struct, omit_defaults=True):
+class Assignment(msgspec.Struct, omit_defaults=True, rename=_WIRE_KEYS):
     """One process that a host should have."""
 
     id: str
@@ -193,7 +205,7 @@ class Assignment(msgspec.Struct, omit_defaults=True):
     generation: int
     node: Node
     inherited: dict[str, Any] = {}
-    on_trial: bool = False
+    is_candidate: bool = False
     """Whether a failure should be left for attention to judge, with no restart."""
     plan: Plan | None = None
     files: str | None = ""
@@ -212,9 +224,9 @@ class Packing(msgspec.Struct, omit_defaults=True):
     """The folder of the society file. A program's files are the words of its command that lie in it."""
 
 
-class Packed(msgspec.Struct, frozen=True):
+class Packed(msgspec.Struct, frozen=True, rename=_WIRE_KEYS):
     files: str = ""
-    trouble: Trouble | None = None
+    fault: Fault | None = None
 
 
 class Orders(Control):
@@ -248,7 +260,7 @@ class Process(msgspec.Struct, omit_defaults=True):
     """It has missed a heartbeat, so it is in one long call and cannot count its own lateness."""
 
 
-class Census(Control):
+class HostReport(Control, tag="census"):
     """Bootstrap to attention: every process that the host has, by id."""
 
     protocol: int
@@ -257,7 +269,7 @@ class Census(Control):
     closing: bool = False
     output: list[tuple[str, str]] = []
     packed: dict[str, Packed] = {}
-    remarks: list[Notice] = []
+    notices: list[Notice] = []
 
 
 class Ping(Control):
@@ -266,21 +278,21 @@ class Ping(Control):
     sent_at: float
 
 
-class Parcel(Control):
-    """Between attention and a node, through its bootstrap. State sent ahead stays with the courier."""
+class Envelope(Control, tag="parcel"):
+    """Between attention and a node, through its bootstrap. State sent ahead stays with the channel."""
 
     run: str
     id: str
-    content: Estate | Save | Checkpoint
+    content: Handover | Save | Checkpoint
 
 
-class Want(Control):
+class FileRequest(Control, tag="want"):
     """Asks for the contents of files."""
 
     digests: list[Digest]
 
 
-class Contents(Control):
+class FileContents(Control, tag="contents"):
     files: list[bytes]
 
 
@@ -291,7 +303,7 @@ class Relayed(Control):
     frame: bytes
 
 
-class Lines(Control):
+class LogLines(Control, tag="lines"):
     """Attention to a far bootstrap: the society's log, for commands there."""
 
     lines: list[str]
@@ -301,8 +313,8 @@ class Lines(Control):
 class Ending(Control, tag="dismissal"):
     """Attention to each bootstrap: the society has ended."""
 
-    trouble: Trouble | None = None
-    remarks: tuple[Notice, ...] = ()
+    fault: Fault | None = None
+    notices: tuple[Notice, ...] = ()
 
 
-Cargo = Parcel | Want | Contents | Relayed | Lines | Ending
+Payload = Envelope | FileRequest | FileContents | Relayed | LogLines | Ending

@@ -18,26 +18,27 @@ def secret_key() -> bytes:
     """Made on first use, in a file that only its owner can read."""
     path = home() / "keys" / "secret"
     if not path.exists():
-        key = _spell(z85.decode(zmq.curve_keypair()[1])).encode()
+        key = _format_key(z85.decode(zmq.curve_keypair()[1])).encode()
         with drafted(path, key, 0o600) as draft, suppress(FileExistsError):
             path.hardlink_to(draft)  # Unlike a rename, this never replaces a key made meanwhile.
     return parse_key(read_text(path, 1000, "key"), str(path))
 
 
 def public_key() -> str:
-    return _spell(z85.decode(zmq.curve_public(z85.encode(secret_key()))))
+    return _format_key(z85.decode(zmq.curve_public(z85.encode(secret_key()))))
 
 
 def trusted() -> dict[str, str]:
     return {
-        file.stem: _spell(parse_key(read_text(file, 1000, "key"), str(file))) for file in _trusted_files()
+        file.stem: _format_key(parse_key(read_text(file, 1000, "key"), str(file)))
+        for file in _trusted_files()
     }
 
 
 def trust(name: str, key: str) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise SocietyError(f"{name!r} will not do as a host's name; use letters, digits, - . and _")
-    write_atomically(_trusted_folder() / f"{name}.pub", _spell(parse_key(key, repr(key[:80]))).encode())
+    write_atomically(_trusted_folder() / f"{name}.pub", _format_key(parse_key(key, repr(key[:80]))).encode())
 
 
 def forget(name: str) -> None:
@@ -65,7 +66,7 @@ def parse_key(text: str, origin: str = "the key") -> bytes:
     raise SocietyError(f"{origin} is not a key: `cams keys` prints one, as {_PREFIX} and 64 hex digits")
 
 
-def _spell(key: bytes) -> str:
+def _format_key(key: bytes) -> str:
     return _PREFIX + key.hex()
 
 

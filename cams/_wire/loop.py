@@ -116,8 +116,8 @@ class Loop:
         self._epoll.close()
 
 
-class Stopwatch:
-    """Time as this process has lived it. Others are not to blame for silence while it was stalled."""
+class ActiveClock:
+    """The time for which this process has run. Others' silence while it was stalled does not count."""
 
     def __init__(self, longest_step: float) -> None:
         self._longest_step = longest_step

@@ -21,7 +21,7 @@ from cams._wire.packets import FRAME_LIMIT, encode
 Socket = zmq.Socket[bytes]
 
 UNLIMITED = -1
-"""The `maxmsgsize` of control within a host, where an estate goes whole. It never applies to TCP."""
+"""The `maxmsgsize` of control within a host, where a handover goes whole. It never applies to TCP."""
 
 _log = logging.getLogger("cams")
 _monitors = itertools.count()
@@ -66,11 +66,11 @@ class Network:
 
     def __init__(self) -> None:
         self.loop = Loop()
-        self.guests: tuple[str, ...] = ()
+        self.extra_keys: tuple[str, ...] = ()
         """Keys admitted besides this machine's own and those that it trusts."""
         self._context: zmq.Context[Socket] = zmq.Context()
         self._context.set(zmq.MAX_SOCKETS, 8192)
-        self._doorman: Socket | None = None
+        self._authenticator: Socket | None = None
         self._sockets: list[Socket] = []
         # Left to the collector, a context may be ended before its sockets, and then waits for ever.
         self._close_sockets = weakref.finalize(self, _close, self._context, self._sockets)
@@ -94,10 +94,10 @@ class Network:
 
     def listen(self, socket: Socket, interface: str, ports: range, preferred: int = 0) -> int:
         """Bind a TCP port, any if `ports` is empty, and return it. Bind `ipc` endpoints first."""
-        if self._doorman is None:
-            self._doorman = self.socket(zmq.REP)
-            self._doorman.bind("inproc://zeromq.zap.01")
-            self.loop.read(self._doorman, self._answer_door)
+        if self._authenticator is None:
+            self._authenticator = self.socket(zmq.REP)
+            self._authenticator.bind("inproc://zeromq.zap.01")
+            self.loop.read(self._authenticator, self._authenticate)
         socket.curve_server = True
         socket.curve_secretkey = keys.secret_key()
         socket.zap_domain = b"cams"
@@ -150,10 +150,10 @@ class Network:
         self._sockets[:] = [*(each for each in self._sockets if not each.closed), socket]
         return socket
 
-    def _answer_door(self) -> None:
-        assert self._doorman is not None
-        version, number, _, address, _, mechanism, *credentials = self._doorman.recv_multipart()
-        allowed = set(self.guests)
+    def _authenticate(self) -> None:
+        assert self._authenticator is not None
+        version, number, _, address, _, mechanism, *credentials = self._authenticator.recv_multipart()
+        allowed = set(self.extra_keys)
         try:
             allowed.add(keys.public_key())
             allowed.update(keys.trusted().values())
@@ -162,4 +162,4 @@ class Network:
         admitted = mechanism == b"CURVE" and credentials[0] in map(keys.parse_key, allowed)
         if not admitted:
             _log.warning("refused %s, whose key is not trusted here", address.decode(errors="replace"))
-        self._doorman.send_multipart([version, number, b"200" if admitted else b"400", b"", b"", b""])
+        self._authenticator.send_multipart([version, number, b"200" if admitted else b"400", b"", b"", b""])

@@ -189,7 +189,7 @@ class Outlet:
         )
         backlog = reader.backlog
         if backlog:
-            self._work_off(reader)  # Timers wait while a handler runs.
+            self._send_backlog(reader)  # Timers wait while a handler runs.
         if not backlog and reader.send and reader.send(frame):
             return
         types = [name for name, _ in items] if replaceable and not reader.request.lossless else None
@@ -221,11 +221,11 @@ class Outlet:
     def _retry(self) -> None:
         self._retrying = False
         for reader in self._readers.values():
-            self._work_off(reader)
+            self._send_backlog(reader)
             if reader.backlog:
                 self._retry_soon()
 
-    def _work_off(self, reader: _Reader) -> None:
+    def _send_backlog(self, reader: _Reader) -> None:
         while reader.backlog and reader.send and reader.send(reader.backlog[0][0]):
             reader.backlog_size -= len(reader.backlog.popleft()[0])
 
@@ -237,7 +237,7 @@ class Outlet:
             if not is_open:
                 self._pipes.remove(pipe)
                 for name in [name for name, reader in self._readers.items() if reader.send == pipe.send]:
-                    self._part(name)
+                    self._disconnect(name)
 
         pipe = pipes.Pipe(self._loop, connection, b"XPUB", REQUEST_LIMIT, take, follow)
         self._pipes.add(pipe)
@@ -252,11 +252,13 @@ class Outlet:
             if request.sender == self._identity:
                 self._welcome(request, send)
         elif frame.startswith(b"\0"):
-            self._part(frame[1:-1].decode(errors="replace"))
+            self._disconnect(frame[1:-1].decode(errors="replace"))
         elif not frame.startswith(b"\1"):
             self.dropped += 1
         elif (reader := self._readers.get(frame[1:-1].decode(errors="replace"))) and reader.send:
-            self._part(reader.request.reader)  # It has reconnected before its old connection was missed.
+            self._disconnect(
+                reader.request.reader
+            )  # It has reconnected before its old connection was missed.
 
     def _welcome(self, request: Request, send: _Send) -> None:
         reader = self._readers.get(request.reader) or _Reader(request)
@@ -275,7 +277,7 @@ class Outlet:
             if each.node == reader.node:
                 self._post(each, None, 0.0, WELCOME if each is reader else 0, [], False)
 
-    def _part(self, name: str) -> None:
+    def _disconnect(self, name: str) -> None:
         if reader := self._readers.pop(name, None):
             reader.backlog.clear()
             if reader.node in self._linked:
@@ -284,4 +286,4 @@ class Outlet:
 
     def _forget_expected(self) -> None:
         for name in [name for name, reader in self._readers.items() if not reader.send]:
-            self._part(name)
+            self._disconnect(name)

@@ -55,7 +55,7 @@ class DirectSubscriber(Subscriber):
 
     def resubscribe(self, old: bytes, new: bytes) -> None:
         super().resubscribe(old, new)
-        self._tell(b"\0" + old, b"\1" + new)
+        self._send(b"\0" + old, b"\1" + new)
 
     def drain(self) -> bool:
         return self._pipe is not None and self._pipe.drain()
@@ -82,13 +82,13 @@ class DirectSubscriber(Subscriber):
         self.is_connected = is_connected
         if is_connected:
             self._wait = _REDIAL_AFTER[0]
-            self._tell(*(b"\1" + topic for topic in self._topics))
+            self._send(*(b"\1" + topic for topic in self._topics))
         else:
             self._pipe = None
             self._redial()
         self._on_change()
 
-    def _tell(self, *messages: bytes) -> None:
+    def _send(self, *messages: bytes) -> None:
         if self._pipe and self.is_connected and not all(map(self._pipe.send, messages)):
             self._pipe.close()  # A new connection begins with the subscriptions as they stand.
             self._follow(False)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import cams
 from cams._node.core import Core
-from cams._node.gathering import NEWCOMER_WAIT, TICKS_PER_LIFE
+from cams._node.gathering import NEWCOMER_WAIT, TICKS_PER_INCARNATION
 from cams._society.wiring import Inlet, Wiring
 from cams._wire.packets import ENDED, UNANSWERED
 from tests.cams.agents import Abstainer, Acted, Action, Chooser, Counter, Frame, Knock, Proposal, Relay, World
@@ -95,7 +95,7 @@ def test_at_the_deadline_the_best_so_far_is_used_and_a_late_answer_never_is():
     bench.give("slow", 1, Proposal(1, "fine"))
     counts = bench.core.counts
     assert bench.sent == [Action(1, ("slow",), "rough")]
-    assert (counts.blamed, counts.stale, counts.missed, counts.late) == ({"slow": 1}, 1, 0, 0)
+    assert (counts.late_senders, counts.stale, counts.missed, counts.late) == ({"slow": 1}, 1, 0, 0)
 
 
 def test_a_nodes_own_deadline_is_all_that_it_is_waited_for():
@@ -128,13 +128,13 @@ def test_a_decider_that_joins_in_mid_tick_is_waited_for_only_briefly_until_it_ha
     bench.give("new", 2)
     bench.core.receive("world", 3, 30, True, [])
     assert bench.core.due_at() == pytest.approx(bench.now + 30)
-    bench.core.wind_up()
+    bench.core.close_open_ticks()
     assert [tick for tick, _, _ in bench.packets] == [1, 2, 3]
 
 
 def test_ticks_that_never_closed_are_missed_but_a_restarted_sources_jump_is_not():
     bench = Bench(Chooser, SOURCE, decider("only"))
-    for tick in (1, 4, TICKS_PER_LIFE + 1):
+    for tick in (1, 4, TICKS_PER_INCARNATION + 1):
         bench.give("world", tick)
         bench.give("only", tick)
     assert bench.core.counts.missed == 2
@@ -299,7 +299,7 @@ def test_the_source_takes_answers_from_afar_up_to_the_limit_and_counts_the_rest_
         bench.wait(0.1)
     assert sum(isinstance(each, Acted) for each in bench.sent) == acted
     assert bench.core.counts.missed == 0 if acted else bench.core.counts.missed >= 20
-    assert list(bench.core.openings.ages) == pytest.approx([0.4] * acted)
+    assert list(bench.core.in_flight.ages) == pytest.approx([0.4] * acted)
 
 
 def test_a_tick_is_missed_once_if_it_is_overtaken_unanswered_or_of_no_use_to_the_source():
@@ -315,4 +315,4 @@ def test_a_tick_is_missed_once_if_it_is_overtaken_unanswered_or_of_no_use_to_the
     bench.give("action", 3, Action(0), ended=ENDED | UNANSWERED)
     bench.give("action", 4, Action(0, text="useless"), ended=ENDED | UNANSWERED)
     bench.give("action", 5, Action(5, text="useless"))
-    assert (bench.core.counts.missed, len(bench.core.openings.ages)) == (4, 1)
+    assert (bench.core.counts.missed, len(bench.core.in_flight.ages)) == (4, 1)

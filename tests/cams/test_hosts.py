@@ -17,7 +17,7 @@ from zmq.utils.monitor import recv_monitor_message
 
 import cams
 from cams._wire import keys
-from cams._wire.control import PROTOCOL, Census, Orders
+from cams._wire.control import PROTOCOL, HostReport, Orders
 from cams._wire.network import Network
 from cams._wire.packets import encode
 from tests.cams.agents import Counter, Faulty
@@ -204,7 +204,7 @@ def test_a_host_of_another_version_is_named():
     newer = network.socket(zmq.ROUTER)
     port = network.listen(newer, "127.0.0.1", range(0))
     network.loop.read(
-        newer, lambda: newer.send_multipart([newer.recv_multipart()[0], encode(Census(99, ""))])
+        newer, lambda: newer.send_multipart([newer.recv_multipart()[0], encode(HostReport(99, ""))])
     )
     keys.trust("ai", keys.public_key())
     hosts = {"game": cams.Host("127.0.0.1", local=True), "ai": cams.Host(f"127.0.0.1:{port}")}
@@ -224,5 +224,5 @@ def test_a_bootstrap_survives_nonsense_and_tells_another_version_its_own(far):
     for frame in (b"", b"\xc1", encode({"type": "orders"}), encode(Orders(99, "run", "name", "", []))):
         dealer.send(frame)
     assert dealer.poll(60_000)
-    assert dealer.recv() == encode(Census(PROTOCOL, ""))
+    assert dealer.recv() == encode(HostReport(PROTOCOL, ""))
     network.close()

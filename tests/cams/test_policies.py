@@ -5,7 +5,7 @@ from cams._runs import LOG_LIMIT, LogReader, Run
 
 def live_and_die(policy, at, lasting):
     policy.running(at)
-    return policy.delay_after_death(now=at + lasting, last_heard_at=at + lasting)
+    return policy.delay_after_crash(now=at + lasting, last_heard_at=at + lasting)
 
 
 def test_restarts_back_off_and_then_stop():
@@ -17,7 +17,7 @@ def test_a_stable_run_clears_the_count_but_a_long_hang_does_not():
     policy = RestartPolicy()
     live_and_die(policy, 0, 0.1)
     policy.running(1)
-    assert policy.delay_after_death(now=30, last_heard_at=1) == 0.1
+    assert policy.delay_after_crash(now=30, last_heard_at=1) == 0.1
     assert live_and_die(policy, 40, 5) == 0
 
 

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 import cams
 from cams._attention import changes, plans
 from cams._attention.desired import Desired, HostView, Observed, Origin
-from cams._attention.reconcile import end, has_ended, reconcile, to_set_running
+from cams._attention.reconcile import end, has_ended, reconcile, to_start
 from cams._attention.requests import Apply, AttentionStatus
-from cams._attention.status import Blame, status_of
+from cams._attention.status import LateTicks, status_of
 from cams._errors import Notice
-from cams._node.process import trouble_from
+from cams._node.process import fault_from
 from cams._society.interface import describe
 from cams._society.loading import load_agent
-from cams._wire.control import Address, Assignment, Counts, Process, Report, Trouble
+from cams._wire.control import Address, Assignment, Counts, Fault, Process, Report
 from tests.cams import agents
 from tests.cams.support import node, society
 
@@ -49,7 +49,7 @@ class Model:
                 if not view.silence:
                     view.processes = {each.id: self.obey(each, view) for each in assignments}
             revisions = {name: plan.revision for name, plan in self.plans.items() if plan}
-            for placement in to_set_running(self.desired, self.observed, revisions):
+            for placement in to_start(self.desired, self.observed, revisions):
                 self.set_running.append(placement.id)
                 self.observed.report(placement).state = "running"
             self.desired = reconcile(self.desired, self.observed, revisions)
@@ -62,9 +62,9 @@ class Model:
         interface = describe(load_agent(assignment.node.agent))
         report = Report("ready", address=Address(assignment.id, 1), interface=interface)
         if (known := view.processes.get(assignment.id)) and known.report.state in ("running", "frozen"):
-            report.state = "frozen" if assignment.plan.heir else "running"
+            report.state = "frozen" if assignment.plan.successor else "running"
         elif any(
-            plan and plan.heir == assignment.id and self.states.get(name) == "frozen"
+            plan and plan.successor == assignment.id and self.states.get(name) == "frozen"
             for name, plan in self.plans.items()
         ):
             report.state = "running"
@@ -137,16 +137,16 @@ def test_the_old_node_freezes_only_once_everyone_reads_from_the_new(model):
 def test_a_successor_that_fails_to_restore_thaws_the_old_node(model):
     model.stuck["run/counter/0"] = replace(model.observed.report(model.desired.placements["counter"]))
     model.apply(SPREAD, swaps=["counter"])
-    assert model.plans["run/counter/0"].heir == "run/counter/1"
-    assert model.plans["run/counter/1"].on_trial
-    model.stuck = {"run/counter/1": Report("failed", trouble=Trouble("KeyError"))}
+    assert model.plans["run/counter/0"].successor == "run/counter/1"
+    assert model.plans["run/counter/1"].standby
+    model.stuck = {"run/counter/1": Report("failed", fault=Fault("KeyError"))}
     model.settle()
     assert model.desired.results["change"].text == "counter did not start on host ai: KeyError"
     assert (model.states["run/counter/0"], model.desired.society) == ("running", SPREAD)
     assert "run/counter/1" not in model.states
 
 
-def test_a_successor_acts_on_probation_while_the_old_source_waits_and_then_outnumbers_its_ticks(model):
+def test_a_successor_is_verified_while_the_old_source_waits_and_then_outnumbers_its_ticks(model):
     model.stuck["run/world/1"] = replace(
         model.obey(Assignment("run/world/1", "world", 1, SPREAD.nodes["world"]), HostView()).report
     )
@@ -154,34 +154,36 @@ def test_a_successor_acts_on_probation_while_the_old_source_waits_and_then_outnu
     for state in ("ready", "running", "running"):
         revision = model.plans["run/world/1"].revision
         model.stuck["run/world/1"] = replace(
-            model.stuck["run/world/1"], state=state, plan=revision, is_unproven=True
+            model.stuck["run/world/1"], state=state, plan=revision, is_unverified=True
         )
         model.settle()
-    assert (model.plans["run/world/1"].on_probation, model.states["run/world/0"]) == (True, "frozen")
-    model.stuck["run/world/1"] = Report("failed", trouble=Trouble("KeyError"))
+    assert (model.plans["run/world/1"].verifying, model.states["run/world/0"]) == (True, "frozen")
+    model.stuck["run/world/1"] = Report("failed", fault=Fault("KeyError"))
     model.settle()
-    assert model.desired.results["change"].text == "world failed on probation: KeyError"
+    assert model.desired.results["change"].text == "world failed in its first ticks: KeyError"
     assert (model.states["run/world/0"], model.plans["run/world/0"].generation) == ("running", 2)
 
 
-def test_a_gatherers_blame_counts_only_against_a_node_that_is_stuck(model):
-    blame = Blame()
+def test_a_missing_answer_counts_as_late_only_against_a_node_that_is_stuck(model):
+    late_ticks = LateTicks()
     for lacked, is_stuck in [(0, False), (5, False), (8, True), (20, False)]:
-        model.observed.report(model.desired.placements["action"]).counts = Counts(blamed={"counter": lacked})
+        model.observed.report(model.desired.placements["action"]).counts = Counts(
+            late_senders={"counter": lacked}
+        )
         model.observed.process(model.desired.placements["counter"]).is_stuck = is_stuck
-        blame.follow(model.desired, model.observed)
-    assert blame.late == {"counter": 3}
+        late_ticks.follow(model.desired, model.observed)
+    assert late_ticks.late == {"counter": 3}
 
 
 def test_a_successor_with_the_wrong_types_is_refused(model):
-    trouble = model.apply(SPREAD.edited("counter", agent=node(agents.Chooser).agent))
-    assert (trouble.kind, "no type in common" in trouble.text) == ("input", True)
+    fault = model.apply(SPREAD.edited("counter", agent=node(agents.Chooser).agent))
+    assert (fault.kind, "no type in common" in fault.text) == ("input", True)
 
 
 def failure_of(action):
     with pytest.raises((cams.CamsError, OSError, ValueError)) as raised:
         action()
-    return trouble_from(raised.value)
+    return fault_from(raised.value)
 
 
 def test_a_failure_is_known_for_a_missing_file_by_its_type_and_not_by_its_words(tmp_path):
@@ -195,9 +197,9 @@ def test_a_failure_is_known_for_a_missing_file_by_its_type_and_not_by_its_words(
 
 @pytest.mark.parametrize("is_missing", [True, False])
 def test_a_successor_that_lacks_a_file_is_told_which_host_its_files_come_from(model, is_missing):
-    model.stuck["run/counter/1"] = Report("failed", trouble=Trouble("no", is_file_missing=is_missing))
-    trouble = model.apply(SPREAD, Origin("game"), swaps=["counter"])
-    assert trouble.text.endswith("are taken from host game") == is_missing
+    model.stuck["run/counter/1"] = Report("failed", fault=Fault("no", is_file_missing=is_missing))
+    fault = model.apply(SPREAD, Origin("game"), swaps=["counter"])
+    assert fault.text.endswith("are taken from host game") == is_missing
 
 
 def test_ticks_count_as_missed_while_the_gatherer_is_down(model):
@@ -217,7 +219,7 @@ def test_a_port_that_the_firewall_blocks_is_named(model):
 
 
 def test_a_failed_node_can_be_swapped_and_its_successor_starts_from_the_checkpoint(model):
-    model.stuck["run/counter/0"] = Report("failed", trouble=Trouble("crash loop"))
+    model.stuck["run/counter/0"] = Report("failed", fault=Fault("crash loop"))
     assert model.apply(SPREAD, swaps=["counter"]) is None
     assert model.set_running[-1] == "run/counter/1"
 
@@ -242,7 +244,7 @@ def test_a_node_with_no_fallback_is_not_listened_to_until_its_host_is_back(model
     model.observed.hosts["ai"].silence = 100
     model.settle()
     assert model.heard_by("action") == {"run/world/0"}
-    assert end(model.desired, model.observed).ending.remarks == (
+    assert end(model.desired, model.observed).ending.notices == (
         Notice("host ai was lost, and with it counter"),
     )
     model.observed.hosts["ai"].silence = 0
@@ -260,10 +262,10 @@ def test_the_nodes_of_a_restarted_bootstrap_get_new_generations(model):
 @pytest.mark.parametrize(
     ("name", "report", "ends"),
     [
-        ("counter", Report("failed", trouble=Trouble("crash loop")), False),
-        ("counter", Report("failed", trouble=Trouble("full", "fatal")), True),
+        ("counter", Report("failed", fault=Fault("crash loop")), False),
+        ("counter", Report("failed", fault=Fault("full", "fatal")), True),
         ("counter", Report("finished"), True),
-        ("world", Report("failed", trouble=Trouble("crash loop")), True),
+        ("world", Report("failed", fault=Fault("crash loop")), True),
     ],
 )
 def test_what_ends_a_society(model, name, report, ends):

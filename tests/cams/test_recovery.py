@@ -28,7 +28,7 @@ from tests.cams.support import (
 FREE = {"period": 0.02}
 
 
-@pytest.mark.parametrize("victim", ["node", "keeper", "zygote", "bootstrap"])
+@pytest.mark.parametrize("victim", ["node", "spawner", "zygote", "bootstrap"])
 def test_a_killed_node_returns_with_its_state_settings_links_and_retained_input(victim, cams_home):
     with cams.launch(society(world=FREE, counter=node(Counter, text="mine", ballast=2 << 20))) as live:
         client = live.client
@@ -36,7 +36,7 @@ def test_a_killed_node_returns_with_its_state_settings_links_and_retained_input(
         file = cams_home / "run/society/checkpoints/counter/state.cams"
         until(lambda: (saved := cams.read_state(file)) and len(saved.state["knocks"]) >= len(before))
         process = psutil.Process(client.ps().node("counter").pid)
-        [process, *process.parents()][["node", "keeper", "zygote", "bootstrap"].index(victim)].kill()
+        [process, *process.parents()][["node", "spawner", "zygote", "bootstrap"].index(victim)].kill()
         until(lambda: client.ps().node("counter").pid not in (None, process.pid) and is_whole(client))
         assert next_action(live, lambda action: action.by).text == "mine"
         assert knocks(client)[: len(before)] == before

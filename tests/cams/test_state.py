@@ -7,7 +7,7 @@ import pytest
 
 import cams
 from cams._attention.checkpoints import Checkpoints
-from cams._state import kept_path, revive, write_state
+from cams._state import kept_path, restore_state, write_state
 from tests.cams.agents import Counter
 from tests.cams.support import ROOT, society
 
@@ -92,7 +92,7 @@ def test_the_stored_sample_opens_and_a_newer_or_foreign_file_is_refused(tmp_path
 
 def test_state_from_newer_code_is_refused():
     with pytest.raises(cams.CamsError, match="version 2"):
-        revive(Counter.create(), cams.SavedState("Counter", 2, b"\0"))
+        restore_state(Counter.create(), cams.SavedState("Counter", 2, b"\0"))
 
 
 def test_a_checkpoint_that_cannot_be_opened_or_decoded_is_named(tmp_path):

@@ -50,7 +50,7 @@ def test_a_hundred_swaps_in_a_row_miss_no_tick_answer_none_twice_and_lose_no_eve
         [0, *sorted(each.message.number for each in seen if each.node == "counter")][: len(actions)]
     )
     assert is_unbroken([0, *heard])
-    assert len(heard) >= len(actions) > 100  # Each probation takes ticks, however fast the machine.
+    assert len(heard) >= len(actions) > 100  # Each verification takes ticks, however fast the machine.
     assert (status.ticks.missed, sum(each.dropped + each.stale + each.restarts for each in status.nodes)) == (
         0,
         0,

@@ -13,7 +13,7 @@ _SHORTEST_EXPIRY = 0.25
 _REMEMBERED_TICKS = 2048
 
 
-class _Opening:
+class _OpenedTick:
     __slots__ = ("at", "is_missed")
 
     def __init__(self, at: float) -> None:
@@ -21,13 +21,13 @@ class _Opening:
         self.is_missed = False
 
 
-class Openings:
+class TicksInFlight:
     def __init__(self, first_tick: int) -> None:
         self.next_tick = first_tick
         self.missed = 0
         self.ages: deque[float] = deque(maxlen=20)
         """Of the latest answers that were used."""
-        self._opened: dict[int, _Opening] = {}
+        self._opened: dict[int, _OpenedTick] = {}
         self._in_flight: deque[int] = deque()
         self._newest_answered = 0
         self._distance = Distance()
@@ -45,15 +45,15 @@ class Openings:
         self.next_tick += 1
         if len(self._in_flight) == _REMEMBERED_TICKS:
             self.miss(self._in_flight.popleft())
-        self._opened[tick] = _Opening(now)
+        self._opened[tick] = _OpenedTick(now)
         self._opened.pop(tick - _REMEMBERED_TICKS, None)
         if self._expects_answers:
             self._in_flight.append(tick)
         return tick
 
     def age(self, tick: int, now: float) -> float:
-        opening = self._opened.get(tick)
-        return now - opening.at if opening else math.inf
+        opened = self._opened.get(tick)
+        return now - opened.at if opened else math.inf
 
     def admit(self, tick: int, thinking: float, now: float) -> bool:
         """Whether state that took this much of its tick's budget is still worth acting on."""
@@ -70,11 +70,11 @@ class Openings:
         while self._in_flight and self._in_flight[0] < tick:
             self.miss(self._in_flight.popleft())
         if self._in_flight and self._in_flight[0] == tick:
-            opening = self._opened[self._in_flight.popleft()]
-            if not opening.is_missed:
-                self.ages.append(now - opening.at)
+            opened = self._opened[self._in_flight.popleft()]
+            if not opened.is_missed:
+                self.ages.append(now - opened.at)
 
     def miss(self, tick: int) -> None:
-        if (opening := self._opened.get(tick)) and not opening.is_missed:
-            opening.is_missed = True
+        if (opened := self._opened.get(tick)) and not opened.is_missed:
+            opened.is_missed = True
             self.missed += 1

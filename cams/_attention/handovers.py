@@ -11,14 +11,14 @@ from cams._attention.hosts import HostLink
 from cams._errors import CamsError
 from cams._society.society import Society
 from cams._state import SavedState
-from cams._wire.control import Census, Checkpoint, Counts, Estate, Parcel, Save
-from cams._wire.courier import Shipment
+from cams._wire.channel import Delivery
+from cams._wire.control import Checkpoint, Counts, Envelope, Handover, HostReport, Save
 
 _AHEAD = "ahead"
 _log = logging.getLogger("cams")
 
 
-class Estates:
+class Handovers:
     def __init__(self, checkpoints: Checkpoints, links: Mapping[str, HostLink]) -> None:
         self.refused: dict[str, str] = {}
         """Why a process cannot be given its state, by its id."""
@@ -27,8 +27,8 @@ class Estates:
         self._counts: dict[str, tuple[str, Counts]] = {}
         self._leaving: dict[str, tuple[Society, str]] = {}
         """Removed nodes whose last checkpoint is still to be kept, by id."""
-        self._sent: dict[str, tuple[str, Shipment]] = {}
-        self._sent_ahead: dict[str, tuple[str, Shipment]] = {}
+        self._sent: dict[str, tuple[str, Delivery]] = {}
+        self._sent_ahead: dict[str, tuple[str, Delivery]] = {}
         self._asked: set[str] = set()
         self._examined: set[str] = set()
 
@@ -42,13 +42,13 @@ class Estates:
         wanted = set() if desired.ending else {each.id for each in desired.everything_placed()}
         for sent in (self._sent, self._sent_ahead):
             for name in sent.keys() - wanted:
-                host, shipment = sent.pop(name)
-                self._links[host].courier.cancel(shipment)
+                host, delivery = sent.pop(name)
+                self._links[host].channel.cancel(delivery)
         self._asked &= wanted
         self._examined &= wanted
         self.refused = {name: text for name, text in self.refused.items() if name in wanted or desired.ending}
         for link in self._links.values():
-            link.courier.keep_only(desired.placements)
+            link.channel.keep_only(desired.placements)
 
     def send_ahead(self, desired: Desired) -> bool:
         """Send a moving node's state while it still plays, so that it is frozen only for what then changes.
@@ -64,42 +64,42 @@ class Estates:
                 continue
             if old.host == home and candidate.id not in self._asked:
                 self._asked.add(candidate.id)
-                self._links[home].ship("~save", Parcel(desired.run, old.id, Save(_AHEAD)))
+                self._links[home].send_payload("~save", Envelope(desired.run, old.id, Save(_AHEAD)))
             saved = self._checkpoints.steady(name)
             if change.phase == "linking" and saved and saved.agent in candidate.state_ids:
-                shipment = self._links[candidate.host].ship(
-                    name, Parcel(desired.run, candidate.id, Checkpoint(saved))
+                delivery = self._links[candidate.host].send_payload(
+                    name, Envelope(desired.run, candidate.id, Checkpoint(saved))
                 )
-                self._sent_ahead[candidate.id] = (candidate.host, shipment)
-        return not all(shipment.is_done for _, shipment in self._sent_ahead.values())
+                self._sent_ahead[candidate.id] = (candidate.host, delivery)
+        return not all(delivery.is_done for _, delivery in self._sent_ahead.values())
 
-    def count(self, desired: Desired, census: Census) -> None:
-        for name, process in census.processes.items():
+    def count(self, desired: Desired, host_report: HostReport) -> None:
+        for name, process in host_report.processes.items():
             current = desired.placements.get(process.name)
             if current and current.id == name and process.report.state in ("running", "failed"):
                 self._counts[process.name] = (name, process.report.counts)
 
-    def receive(self, desired: Desired, observed: Observed, parcel: Parcel) -> Checkpoint | None:
+    def receive(self, desired: Desired, observed: Observed, envelope: Envelope) -> Checkpoint | None:
         """Returns the content if it answers a caller's request for state."""
-        content, change = parcel.content, desired.change
+        content, change = envelope.content, desired.change
         if isinstance(content, Save):
             return None
-        if parcel.id in self._leaving and content.state:
-            self._checkpoints.put(*self._leaving[parcel.id], content.state)
+        if envelope.id in self._leaving and content.state:
+            self._checkpoints.put(*self._leaving[envelope.id], content.state)
         placements = list(desired.placements.values())
         if change and change.phase == "proving" and desired.ending:  # They never failed.
             placements += [each for each in change.candidates.values() if each.follows]
-        placement = next((each for each in placements if parcel.id in (each.id, each.follows)), None)
+        placement = next((each for each in placements if envelope.id in (each.id, each.follows)), None)
         if placement is None:
             return None  # From a stale copy.
-        is_superseded = parcel.id != placement.id and observed.report(placement).state == "running"
+        is_superseded = envelope.id != placement.id and observed.report(placement).state == "running"
         if content.state and not (is_superseded and content.state.agent in placement.state_ids):
             has_worked = isinstance(content, Checkpoint) and content.has_worked
             self._checkpoints.put(desired.society, placement.name, content.state, has_worked=has_worked)
-        if isinstance(content, Estate) and change and change.phase == "handing" and not desired.ending:
+        if isinstance(content, Handover) and change and change.phase == "handing" and not desired.ending:
             successor = change.candidates.get(placement.name)
-            if successor and successor.id == content.heir:
-                self.bequeath(desired, successor, content)
+            if successor and successor.id == content.successor:
+                self.hand_over(desired, successor, content)
         return content if isinstance(content, Checkpoint) and content.token not in ("", _AHEAD) else None
 
     def refusal(self, desired: Desired, candidate: Placement) -> str | None:
@@ -115,20 +115,24 @@ class Estates:
             self._stored(change.target, candidate)
         return self.refused.get(candidate.id)
 
-    def bequeath(self, desired: Desired, placement: Placement, estate: Estate | None = None) -> None:
-        """Pass on a predecessor's estate, or make one from the last checkpoint. Each process gets one."""
+    def hand_over(self, desired: Desired, placement: Placement, handover: Handover | None = None) -> None:
+        """Pass on a predecessor's handover, or make one from the last checkpoint. Each process gets one."""
         if placement.id in self._sent or placement.id in self.refused:
             return
-        if estate is None:
+        if handover is None:
             counted_for, counts = self._counts.get(placement.name, (placement.id, Counts()))
-            estate = Estate(counts=counts.after_death() if counted_for != placement.id else replace(counts))
+            handover = Handover(
+                counts=counts.after_crash() if counted_for != placement.id else replace(counts)
+            )
         # An agent that is swapped back in finds its own state again, and so cannot overwrite it with none.
-        if estate.state is None or estate.state.agent not in placement.state_ids:
-            estate.state = self._stored(desired.society, placement)
+        if handover.state is None or handover.state.agent not in placement.state_ids:
+            handover.state = self._stored(desired.society, placement)
             if placement.id in self.refused:
                 return
-        shipment = self._links[placement.host].ship(placement.name, Parcel(desired.run, placement.id, estate))
-        self._sent[placement.id] = (placement.host, shipment)
+        delivery = self._links[placement.host].send_payload(
+            placement.name, Envelope(desired.run, placement.id, handover)
+        )
+        self._sent[placement.id] = (placement.host, delivery)
 
     def _stored(self, society: Society, placement: Placement) -> SavedState | None:
         try:

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cams._filesync.usage import code_files, files_under, paths_named
 from cams._society.sources import Source
 from cams._society.tables import texts_in
-from cams._travel.usage import code_files, files_under, paths_named
 
-_GLANCE = 0.2
+_POLL_EVERY = 0.2
 _ECHO_WITHIN = 1.0
 _ECHOES = 3
 
@@ -26,7 +26,7 @@ def saves(
     yield
     swapped_at = time.monotonic()
     while go_on():
-        time.sleep(_GLANCE)
+        time.sleep(_POLL_EVERY)
         before, settings = settings, settings_now()
         earlier, last = last, _stamps(source, settings)
         if settings != before:  # Whoever changed them has swapped the node already.

@@ -9,17 +9,17 @@ import zmq
 
 from cams._attention.requests import Reply
 from cams._runs import claim, socket_folder
-from cams._wire.control import Ending, Lines, Orders, Relayed, Trouble
-from cams._wire.courier import Courier
+from cams._wire.channel import Channel
+from cams._wire.control import Ending, Fault, LogLines, Orders, Relayed
 from cams._wire.network import Network
 from cams._wire.packets import encode
 
 CUT_OFF_AFTER = 10.0
 
 
-class Guest:
+class AttentionProxy:
     def __init__(
-        self, network: Network, orders: Orders, courier: Courier, silence: Callable[[], float]
+        self, network: Network, orders: Orders, channel: Channel, silence: Callable[[], float]
     ) -> None:
         sockets = socket_folder()
         try:
@@ -28,13 +28,13 @@ class Guest:
             shutil.rmtree(sockets)
             raise
         self._network = network
-        self._courier = courier
+        self._channel = channel
         self._silence = silence
         self._clients = network.socket(zmq.ROUTER, router_mandatory=1, linger=200)
         self._clients.bind(self.run.attention)
         network.loop.read(self._clients, self._pass_on)
 
-    def receive(self, message: Relayed | Lines) -> None:
+    def receive(self, message: Relayed | LogLines) -> None:
         if isinstance(message, Relayed):
             self._network.send(self._clients, msgspec.Raw(message.frame), message.client)
             return
@@ -42,8 +42,8 @@ class Guest:
             self.run.clear_log()
         self.run.append_to_log("".join(f"{line}\n" for line in message.lines))
 
-    def close(self, dismissal: Ending) -> None:
-        self.run.write_ending(dismissal)
+    def close(self, outcome: Ending) -> None:
+        self.run.write_ending(outcome)
         self._network.loop.discard(self._clients)
         shutil.rmtree(self.run.sockets, ignore_errors=True)
         os.close(self._lock)
@@ -54,6 +54,6 @@ class Guest:
             text = (
                 f"host {self.run.home}, which launched {self.run.name}, has been silent for {silence:.0f} s"
             )
-            self._network.send(self._clients, Reply(Trouble(f"{text}; check it and the network")), client)
-        elif not self._courier.pending(key := f"~{client.hex()}"):  # Clients repeat themselves.
-            self._courier.send(key, encode(Relayed(client, frame)))
+            self._network.send(self._clients, Reply(Fault(f"{text}; check it and the network")), client)
+        elif not self._channel.pending(key := f"~{client.hex()}"):  # Clients repeat themselves.
+            self._channel.send(key, encode(Relayed(client, frame)))

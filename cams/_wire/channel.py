@@ -48,11 +48,11 @@ class Piece(Control):
     data: bytes
 
 
-class Receipt(Control):
+class Ack(Control, tag="receipt"):
     serial: int
 
 
-CourierMessage = Offer | Pull | Piece | Receipt
+ChannelMessage = Offer | Pull | Piece | Ack
 
 
 class Transfer(NamedTuple):
@@ -62,7 +62,7 @@ class Transfer(NamedTuple):
     is_incoming: bool
 
 
-class Shipment:
+class Delivery:
     """One message, until it has been delivered, superseded or cancelled."""
 
     def __init__(self, key: str, frame: bytes, is_routine: bool, is_urgent: bool) -> None:
@@ -119,7 +119,7 @@ class _Assembly:
             self.known[digest], self._partial = bytes(self._partial), bytearray()
 
 
-class Courier:
+class Channel:
     """One end. Messages with one key arrive in order, each once.
 
     The chunks of each key's last message are kept, unless the key begins with `~`.
@@ -127,7 +127,7 @@ class Courier:
 
     def __init__(
         self,
-        post: Callable[[CourierMessage], object],
+        post: Callable[[ChannelMessage], object],
         deliver: Callable[[bytes], None],
         clock: Callable[[], float],
         *,
@@ -135,8 +135,8 @@ class Courier:
     ) -> None:
         self._post, self._deliver, self._clock = post, deliver, clock
         self._whole_limit = math.inf if is_local else WHOLE_LIMIT
-        self._shipments: list[Shipment] = []
-        self._large: Shipment | None = None
+        self._deliveries: list[Delivery] = []
+        self._large: Delivery | None = None
         self._assembly: _Assembly | None = None
         self._known: dict[str, _Chunks] = {}
         self._delivered: deque[int] = deque(maxlen=1024)
@@ -152,25 +152,25 @@ class Courier:
             found.append(Transfer(assembly.offer.key, assembly.done, assembly.total, is_incoming=True))
         return found
 
-    def send(self, key: str, frame: bytes, *, is_routine: bool = False, is_urgent: bool = False) -> Shipment:
+    def send(self, key: str, frame: bytes, *, is_routine: bool = False, is_urgent: bool = False) -> Delivery:
         """A routine message gives way to all others, and the next with its key supersedes it.
 
         One routine message does not cut another short, or on a slow link none would ever arrive.
         An urgent one, for which a node stands still, may crowd a jittery link a little more.
         """
-        for each in list(self._shipments):
+        for each in list(self._deliveries):
             if each.key == key and each.is_routine and not (is_routine and each.offer):
                 self._finish(each)
-        self._shipments.append(shipment := Shipment(key, frame, is_routine, is_urgent))
+        self._deliveries.append(delivery := Delivery(key, frame, is_routine, is_urgent))
         self.advance()
-        return shipment
+        return delivery
 
-    def pending(self, key: str) -> list[Shipment]:
-        return [each for each in self._shipments if each.key == key]
+    def pending(self, key: str) -> list[Delivery]:
+        return [each for each in self._deliveries if each.key == key]
 
-    def cancel(self, shipment: Shipment) -> None:
-        if not shipment.is_done:
-            self._finish(shipment)
+    def cancel(self, delivery: Delivery) -> None:
+        if not delivery.is_done:
+            self._finish(delivery)
             self.advance()
 
     def keep_only(self, keys: Collection[str]) -> None:
@@ -178,31 +178,31 @@ class Courier:
 
     def resend(self) -> None:
         """Repeat every offer at once, as after a new connection."""
-        for shipment in self._shipments:
-            shipment.offer_at = -math.inf
+        for delivery in self._deliveries:
+            delivery.offer_at = -math.inf
         self.advance()
 
     def advance(self) -> None:
         """Offer what is due. Call it now and then, so that what was lost is repeated."""
-        firsts: dict[str, Shipment] = {}
-        for shipment in self._shipments:
-            firsts.setdefault(shipment.key, shipment)
+        firsts: dict[str, Delivery] = {}
+        for delivery in self._deliveries:
+            firsts.setdefault(delivery.key, delivery)
         large = [each for each in firsts.values() if len(each.frame) > self._whole_limit]
         chosen = min(large, key=lambda each: (each.is_routine, each is not self._large), default=None)
         if chosen and chosen is not self._large:
             chosen.offer_at = -math.inf
         self._large, now = chosen, self._clock()
-        for shipment in firsts.values():
-            if shipment.offer_at <= now and (shipment is chosen or shipment not in large):
-                shipment.offer = shipment.offer or self._offer_of(shipment)
-                shipment.offer_at = now + shipment.wait
-                shipment.wait = min(2 * shipment.wait, _OFFER_AGAIN_AFTER[1])
-                self._post(shipment.offer)
+        for delivery in firsts.values():
+            if delivery.offer_at <= now and (delivery is chosen or delivery not in large):
+                delivery.offer = delivery.offer or self._offer_of(delivery)
+                delivery.offer_at = now + delivery.wait
+                delivery.wait = min(2 * delivery.wait, _OFFER_AGAIN_AFTER[1])
+                self._post(delivery.offer)
 
-    def receive(self, message: CourierMessage) -> None:
+    def receive(self, message: ChannelMessage) -> None:
         match message:
             case Offer() if message.serial in self._delivered:
-                self._post(Receipt(message.serial))
+                self._post(Ack(message.serial))
             case Offer(whole=bytes(whole)):
                 self._accept(message, whole)
             case Offer():
@@ -212,25 +212,25 @@ class Courier:
                 self._assembly.take(message, self._clock())
                 self._pull(self._assembly)
             case Pull(serial, offset, size) if (
-                shipment := self._offered(serial)
-            ) and shipment is self._large:
-                shipment.wait, shipment.progress = _OFFER_AGAIN_AFTER[0], message.progress
-                shipment.pulled_at = self._clock()
-                shipment.offer_at = shipment.pulled_at + shipment.wait
-                self._post(Piece(serial, offset, shipment.frame[offset : offset + size]))
-            case Receipt(serial) if shipment := self._offered(serial):
-                self.cancel(shipment)
+                delivery := self._offered(serial)
+            ) and delivery is self._large:
+                delivery.wait, delivery.progress = _OFFER_AGAIN_AFTER[0], message.progress
+                delivery.pulled_at = self._clock()
+                delivery.offer_at = delivery.pulled_at + delivery.wait
+                self._post(Piece(serial, offset, delivery.frame[offset : offset + size]))
+            case Ack(serial) if delivery := self._offered(serial):
+                self.cancel(delivery)
 
-    def _offer_of(self, shipment: Shipment) -> Offer:
+    def _offer_of(self, delivery: Delivery) -> Offer:
         offer = Offer(
-            secrets.randbits(63), shipment.key, is_routine=shipment.is_routine, is_urgent=shipment.is_urgent
+            secrets.randbits(63), delivery.key, is_routine=delivery.is_routine, is_urgent=delivery.is_urgent
         )
-        if len(shipment.frame) <= self._whole_limit:
-            offer.whole = shipment.frame
+        if len(delivery.frame) <= self._whole_limit:
+            offer.whole = delivery.frame
         else:
-            chunks = [(hashlib.sha256(chunk).digest()[:16], chunk) for chunk in _cut(shipment.frame)]
+            chunks = [(hashlib.sha256(chunk).digest()[:16], chunk) for chunk in _cut(delivery.frame)]
             offer.chunks = tuple((digest, len(chunk)) for digest, chunk in chunks)
-            self._remember(shipment.key, dict(chunks))
+            self._remember(delivery.key, dict(chunks))
         return offer
 
     def _pull(self, assembly: _Assembly) -> None:
@@ -245,7 +245,7 @@ class Courier:
 
     def _accept(self, offer: Offer, frame: bytes) -> None:
         self._delivered.append(offer.serial)
-        self._post(Receipt(offer.serial))
+        self._post(Ack(offer.serial))
         self._deliver(frame)
 
     def _chunks_of(self, key: str) -> _Chunks:
@@ -258,12 +258,12 @@ class Courier:
         if not key.startswith("~"):
             self._known[key] = chunks
 
-    def _offered(self, serial: int) -> Shipment | None:
-        return next((each for each in self._shipments if each.offer and each.offer.serial == serial), None)
+    def _offered(self, serial: int) -> Delivery | None:
+        return next((each for each in self._deliveries if each.offer and each.offer.serial == serial), None)
 
-    def _finish(self, shipment: Shipment) -> None:
-        self._shipments.remove(shipment)
-        shipment.is_done, shipment.frame, shipment.offer = True, b"", None
+    def _finish(self, delivery: Delivery) -> None:
+        self._deliveries.remove(delivery)
+        delivery.is_done, delivery.frame, delivery.offer = True, b"", None
 
 
 def _cut(frame: bytes) -> Iterator[memoryview]:

@@ -7,40 +7,40 @@ from collections.abc import Callable, Mapping
 import msgspec
 
 from cams._bootstrap.governor import Usage
-from cams._bootstrap.guest import Guest
 from cams._bootstrap.packer import Packer
+from cams._bootstrap.proxy import AttentionProxy
 from cams._bootstrap.slot import Services, Slot
 from cams._errors import MALFORMED, Notice
-from cams._travel import store
-from cams._travel.exchange import Exchange
+from cams._filesync import store
+from cams._filesync.exchange import FileExchange
+from cams._wire.channel import Ack, Channel, ChannelMessage
 from cams._wire.control import (
     PROTOCOL,
     Address,
     Assignment,
     Birth,
-    Cargo,
-    Census,
     Checkpoint,
-    Contents,
     Ending,
-    Estate,
-    Lines,
+    Envelope,
+    Fault,
+    FileContents,
+    FileRequest,
+    Handover,
+    HostReport,
+    LogLines,
     Orders,
-    Parcel,
+    Payload,
     Process,
     Relayed,
     Save,
-    Trouble,
-    Want,
 )
-from cams._wire.courier import Courier, CourierMessage, Receipt
 from cams._wire.packets import encode
 
-_decode = msgspec.msgpack.Decoder(Cargo).decode
+_decode = msgspec.msgpack.Decoder(Payload).decode
 
 
-class Tenant:
-    """`log` is given on the launching host. Elsewhere, output goes to attention with the census."""
+class HostedSociety:
+    """`log` is given on the launching host. Elsewhere, output goes to attention with the host's report."""
 
     def __init__(
         self, services: Services, sockets: str, bind: str, ports: str, log: Callable[[str, str], None] | None
@@ -48,12 +48,12 @@ class Tenant:
         self.slots: dict[str, Slot] = {}
         self.attention = b""
         """The routing id from which the last orders came."""
-        self.has_news = True
+        self.must_report = True
         self.session = os.urandom(4).hex()
         self.is_abandoned = False
-        self.guest: Guest | None = None
-        self.dismissal: Ending | None = None
-        self.courier = Courier(
+        self.proxy: AttentionProxy | None = None
+        self.outcome: Ending | None = None
+        self.channel = Channel(
             lambda message: services.send(self.attention, message),
             self._take,
             services.clock,
@@ -68,27 +68,27 @@ class Tenant:
         self._log = log or (lambda source, text: self._output.append((source, text)))
         self._births = 0
         self._heard_at = services.clock()
-        self._attention_life = 0
+        self._attention_incarnation = 0
         self._is_ending = False
-        self._remarks: list[Notice] = []
-        self._packer = Packer(services.loop, self._note_news)
-        self._exchange = Exchange(self.courier, services.clock)
+        self._notices: list[Notice] = []
+        self._packer = Packer(services.loop, self._note_change)
+        self._exchange = FileExchange(self.channel, services.clock)
 
     def silence(self) -> float:
         return self._services.clock() - self._heard_at
 
-    def obey(self, sender: bytes, orders: Orders) -> None:
+    def follow_orders(self, sender: bytes, orders: Orders) -> None:
         self._heard_at = self._services.clock()
         if sender != self.attention:
-            self.attention, self.has_news = sender, True
-            self.courier.resend()
-        if orders.attention != self._attention_life:
-            self._attention_life = orders.attention
+            self.attention, self.must_report = sender, True
+            self.channel.resend()
+        if orders.attention != self._attention_incarnation:
+            self._attention_incarnation = orders.attention
             for slot in self.slots.values():  # The last one may have died before it wrote these.
-                if slot.handover or (slot.estate and slot.estate.state):
-                    self._ship(slot, slot.handover or Checkpoint(slot.state, is_last=slot.is_stopping))
+                if slot.outgoing or (slot.initial and slot.initial.state):
+                    self._send_state(slot, slot.outgoing or Checkpoint(slot.state, is_last=slot.is_stopping))
         if orders.session != self.session:
-            self.has_news = True
+            self.must_report = True
         elif orders.is_ending:
             self.end()
         elif not self._is_ending:
@@ -107,36 +107,36 @@ class Tenant:
             self.session = os.urandom(4).hex()
             self.end()
         for slot in self.slots.values():
-            if slot.is_gone and slot.shipment and not slot.shipment.is_done:
-                self.courier.cancel(slot.shipment)
-                slot.rescue()
+            if slot.is_gone and slot.delivery and not slot.delivery.is_done:
+                self.channel.cancel(slot.delivery)
+                slot.save_locally()
 
-    def hear_attention(self, message: CourierMessage) -> None:
-        self.courier.receive(message)
-        self.has_news |= isinstance(message, Receipt) and any(slot.is_gone for slot in self.slots.values())
+    def receive_from_attention(self, message: ChannelMessage) -> None:
+        self.channel.receive(message)
+        self.must_report |= isinstance(message, Ack) and any(slot.is_gone for slot in self.slots.values())
 
-    def hear_node(self, slot: Slot, message: Checkpoint | Estate) -> None:
+    def receive_from_node(self, slot: Slot, message: Checkpoint | Handover) -> None:
         slot.keep(message)
         if (
-            isinstance(message, Estate)
-            and (heir := self.slots.get(message.heir))
-            and heir.fits(message.state)
+            isinstance(message, Handover)
+            and (successor := self.slots.get(message.successor))
+            and successor.fits(message.state)
         ):
-            heir.bequeath(message)
-            slot.handover = None
+            successor.hand_over(message)
+            slot.outgoing = None
             if message.state is None:
                 return
-            message = Checkpoint(message.state, is_last=not heir.saves)
-        self._ship(slot, message)
+            message = Checkpoint(message.state, is_last=not successor.saves)
+        self._send_state(slot, message)
 
-    def tidy(self) -> None:
+    def update_slots(self) -> None:
         """Forget what has gone, and start what was waiting for its files or for its predecessor to go."""
         for name, slot in list(self.slots.items()):
             if slot.is_gone and not self._awaits_delivery(slot):
                 self.slots.pop(name).clean_up()
                 is_kept = slot.assignment.node.keep
-                self._remarks += [
-                    each for each in slot.remarks if self._is_ending or (is_kept and each.is_failure)
+                self._notices += [
+                    each for each in slot.notices if self._is_ending or (is_kept and each.is_failure)
                 ]
         leaving = {slot.assignment.name for slot in self.slots.values() if slot.is_stopping}
         wanted = []
@@ -145,23 +145,25 @@ class Tenant:
                 continue
             if not (missing := store.missing(files, or_in_place=True) if files else []):
                 if slot.assignment.name not in leaving:
-                    slot.begin_life()
+                    slot.spawn()
             elif self._exchange.error:
-                slot.refuse(Trouble(self._exchange.error))
+                slot.refuse(Fault(self._exchange.error))
             wanted += missing
         self._exchange.error = ""
         if not self._is_home:  # There attention fills the store itself.
             self._exchange.ask(wanted)
 
-    def census(self, usage: Mapping[int, Usage], closing: bool) -> Census:
+    def host_report(self, usage: Mapping[int, Usage], closing: bool) -> HostReport:
         processes = {}
         for name, slot in self.slots.items():
             memory, cpu = (used.memory, used.cpu) if (used := usage.get(slot.pid or 0)) else (0, 0.0)
             processes[name] = Process(slot.assignment.name, slot.report, slot.pid, memory, cpu, slot.is_stuck)
         output = list(self._output)
         self._output.clear()
-        self.has_news = False
-        return Census(PROTOCOL, self.session, processes, closing, output, self._packer.packed, self._remarks)
+        self.must_report = False
+        return HostReport(
+            PROTOCOL, self.session, processes, closing, output, self._packer.packed, self._notices
+        )
 
     def _follow(self, orders: Orders) -> None:
         wanted = {assignment.id: assignment for assignment in orders.assignments}
@@ -171,48 +173,48 @@ class Tenant:
         for name, assignment in wanted.items():
             if name not in self.slots:
                 birth = self._birth(assignment, orders)
-                self.slots[name] = Slot(assignment, birth, self._services, self._log, self._note_news)
+                self.slots[name] = Slot(assignment, birth, self._services, self._log, self._note_change)
             self.slots[name].assign(assignment)
-            self.has_news |= self.slots[name].life.state == "waiting"
+            self.must_report |= self.slots[name].life.state == "waiting"
         self._packer.follow(orders.packing)
-        self.courier.keep_only({slot.assignment.name for slot in self.slots.values()})
+        self.channel.keep_only({slot.assignment.name for slot in self.slots.values()})
 
     def _take(self, frame: bytes) -> None:
         try:
-            cargo = _decode(frame)
+            payload = _decode(frame)
         except MALFORMED as error:
             self._log("bootstrap", f"cannot read what attention sent: {error}")
             return
-        match cargo:
-            case Parcel(_, name, Estate() as estate) if name in self.slots:
-                self.slots[name].bequeath(estate)
-            case Parcel(_, name, Save() as request) if name in self.slots:
-                self.slots[name].tell(request)
-            case Want() | Contents():
-                self._exchange.receive(cargo)
-                self.has_news = True
-            case Relayed() | Lines() if self.guest:
-                self.guest.receive(cargo)
+        match payload:
+            case Envelope(_, name, Handover() as handover) if name in self.slots:
+                self.slots[name].hand_over(handover)
+            case Envelope(_, name, Save() as request) if name in self.slots:
+                self.slots[name].send(request)
+            case FileRequest() | FileContents():
+                self._exchange.receive(payload)
+                self.must_report = True
+            case Relayed() | LogLines() if self.proxy:
+                self.proxy.receive(payload)
             case Ending():
-                self.dismissal = cargo
+                self.outcome = payload
 
-    def _ship(self, slot: Slot, content: Checkpoint | Estate) -> None:
+    def _send_state(self, slot: Slot, content: Checkpoint | Handover) -> None:
         is_routine = isinstance(content, Checkpoint) and not (content.token or content.is_last)
         name = slot.assignment.id
-        parcel = encode(Parcel(name.partition("/")[0], name, content))
-        is_urgent = isinstance(content, Estate) or content.is_last
-        slot.shipment = self.courier.send(
-            slot.assignment.name, parcel, is_routine=is_routine, is_urgent=is_urgent
+        envelope = encode(Envelope(name.partition("/")[0], name, content))
+        is_urgent = isinstance(content, Handover) or content.is_last
+        slot.delivery = self.channel.send(
+            slot.assignment.name, envelope, is_routine=is_routine, is_urgent=is_urgent
         )
 
     def _awaits_delivery(self, slot: Slot) -> bool:
-        """A slot stays in the census until its last state has arrived, so that attention waits."""
-        if slot.shipment is None or slot.shipment.is_done:
+        """A slot stays in the host's report until its last state has arrived, so that attention waits."""
+        if slot.delivery is None or slot.delivery.is_done:
             return False
-        if slot.assignment.node.keep if self._is_ending else not slot.shipment.is_routine:
+        if slot.assignment.node.keep if self._is_ending else not slot.delivery.is_routine:
             return True
         if self._is_ending:
-            self.courier.cancel(slot.shipment)
+            self.channel.cancel(slot.delivery)
         return False
 
     def _birth(self, assignment: Assignment, orders: Orders) -> Birth:
@@ -230,5 +232,5 @@ class Tenant:
             ports=self._ports or orders.ports,
         )
 
-    def _note_news(self) -> None:
-        self.has_news = True
+    def _note_change(self) -> None:
+        self.must_report = True

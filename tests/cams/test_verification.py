@@ -24,7 +24,7 @@ def test_an_agent_that_raises_in_a_handler_leaves_the_old_one_playing_with_its_s
             file.write_text(f"from tests.cams import agents\n{code}\n")
             swapped = command("swap", name, f"{file}:{code.split()[1].partition('(')[0]}")
             assert swapped.returncode == 1
-            assert f"{name} failed on probation: Traceback" in swapped.stderr
+            assert f"{name} failed in its first ticks: Traceback" in swapped.stderr
             assert f'{name}.py", line 3' in swapped.stderr
             assert swapped.stderr.endswith(f"ZeroDivisionError: division by zero\n{name} is as it was\n")
             acted = next_action(live, lambda action: action.by)
@@ -54,7 +54,7 @@ class Unsaveable(Counter):
         return object()
 
 
-def test_an_agent_that_cannot_save_fails_its_probation():
+def test_an_agent_that_cannot_save_fails_verification():
     with cams.launch(society(world=FREE)) as live, pytest.raises(cams.CamsError, match="must return plain"):
         live.client.swap("counter", Unsaveable)
 

@@ -1,4 +1,4 @@
-"""The bootstrap's handles on the zygote and on each keeper."""
+"""The bootstrap's handles on the zygote and on each spawner."""
 
 import os
 import signal
@@ -11,26 +11,26 @@ from multiprocessing.connection import Connection
 
 import msgspec
 
-from cams._bootstrap.zygote import AGENT_NAME_BYTES, Born, Died, Keeping
+from cams._bootstrap.zygote import AGENT_NAME_BYTES, Exited, Spawned, SpawnerStarted
 from cams._wire.control import Birth
 from cams._wire.loop import Loop
 from cams._wire.packets import encode
 
-_decode = msgspec.msgpack.Decoder(Keeping | Born | Died).decode
+_decode = msgspec.msgpack.Decoder(SpawnerStarted | Spawned | Exited).decode
 
 
 class Zygote:
     def __init__(self) -> None:
         self._start()
 
-    def fork(self, agent: str, channel: int, output: int) -> None:
+    def fork(self, agent: str, connection: int, output: int) -> None:
         request = agent.encode()[:AGENT_NAME_BYTES] or b":"  # An empty one would read as the end.
         try:
-            socket.send_fds(self._requests, [request], [channel, output])
+            socket.send_fds(self._requests, [request], [connection, output])
         except ConnectionError:
             self.close()
             self._start()
-            socket.send_fds(self._requests, [request], [channel, output])
+            socket.send_fds(self._requests, [request], [connection, output])
 
     def close(self) -> None:
         """End it, and with it every process below."""
@@ -52,22 +52,22 @@ class Zygote:
             )
 
 
-class Keeper:
-    """Forks the lives of one node, and passes on its deaths and what it prints."""
+class Spawner:
+    """Forks each process of one node, and passes on its exits and what it prints."""
 
     def __init__(
         self,
         zygote: Zygote,
         agent: str,
         loop: Loop,
-        on_death: Callable[[Died], None],
+        on_exit: Callable[[Exited], None],
         on_output: Callable[[str], None],
     ) -> None:
         self.node_pid: int | None = None
         self.is_open = True
         self._pid: int | None = None
         self._loop = loop
-        self._on_death = on_death
+        self._on_exit = on_exit
         self._on_output = on_output
         self._unfinished_line = b""
         ours, theirs = socket.socketpair()
@@ -76,13 +76,13 @@ class Keeper:
         with theirs:
             zygote.fork(agent, theirs.fileno(), their_output)
         os.close(their_output)
-        self._channel = Connection(ours.detach())
-        loop.watch(self._channel.fileno(), self._hear)
+        self._connection = Connection(ours.detach())
+        loop.watch(self._connection.fileno(), self._receive)
         loop.watch(self._output, self._read_output)
 
-    def beget(self, birth: Birth) -> None:
-        with suppress(ConnectionError):  # `_hear` reports a dead keeper.
-            self._channel.send_bytes(encode(birth))
+    def spawn(self, birth: Birth) -> None:
+        with suppress(ConnectionError):  # `_receive` reports a dead spawner.
+            self._connection.send_bytes(encode(birth))
 
     def signal_node(self, number: signal.Signals, *, and_children: bool = False) -> None:
         if self.node_pid:
@@ -90,7 +90,7 @@ class Keeper:
                 (os.killpg if and_children else os.kill)(self.node_pid, number)
 
     def close(self) -> None:
-        """End the keeper and whatever it keeps, at once."""
+        """End the spawner and its node, at once."""
         if not self.is_open:
             return
         self.is_open = False
@@ -100,28 +100,28 @@ class Keeper:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGTERM)
         self._read_output()
-        self._loop.unwatch(self._channel.fileno())
+        self._loop.unwatch(self._connection.fileno())
         self._loop.unwatch(self._output)
-        self._channel.close()
+        self._connection.close()
         os.close(self._output)
 
-    def _hear(self) -> None:
-        if not self._channel.poll():
+    def _receive(self) -> None:
+        if not self._connection.poll():
             return
         try:
-            news = _decode(self._channel.recv_bytes())
+            message = _decode(self._connection.recv_bytes())
         except (EOFError, OSError):
             self._pid = None
             self.close()
-            news = Died(-signal.SIGKILL)
-        match news:
-            case Keeping(pid):
+            message = Exited(-signal.SIGKILL)
+        match message:
+            case SpawnerStarted(pid):
                 self._pid = pid
-            case Born(pid):
+            case Spawned(pid):
                 self.node_pid = pid
-            case Died():
+            case Exited():
                 self.node_pid = None
-                self._on_death(news)
+                self._on_exit(message)
 
     def _read_output(self) -> None:
         try:

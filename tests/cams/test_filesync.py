@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import cams
+from cams._filesync import packing, store
+from cams._filesync.unpacking import clear, relocated, unpack
 from cams._society.file import to_toml
 from cams._society.loading import load_agent, reference_to
-from cams._travel import packing, store
-from cams._travel.unpacking import clear, relocated, unpack
 from cams._wire.control import Packing
 from tests.cams.support import PACKAGE, next_action, society, started, write_files
 

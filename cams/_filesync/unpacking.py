@@ -9,8 +9,8 @@ from typing import Any
 
 from cams._errors import CamsError, SocietyError
 from cams._files import home
-from cams._travel import store
-from cams._travel.store import Bundle
+from cams._filesync import store
+from cams._filesync.store import Bundle
 
 _MANIFEST = ".manifest"
 

@@ -11,13 +11,13 @@ import msgspec
 
 from cams._agent import STAYS_ON_HOST
 from cams._errors import CamsError, SocietyError
+from cams._filesync import store
+from cams._filesync.store import Bundle, Entry, Manifest
+from cams._filesync.usage import FILE_COUNT_LIMIT, code_files, files_under, is_hidden, paths_named
 from cams._society.loading import load_agent, own_source
 from cams._society.sources import Source
 from cams._society.tables import fields_of, texts_in
-from cams._travel import store
-from cams._travel.store import Bundle, Entry, Manifest
-from cams._travel.usage import FILE_COUNT_LIMIT, code_files, files_under, is_hidden, paths_named
-from cams._wire.control import Packed, Packing, Trouble
+from cams._wire.control import Fault, Packed, Packing
 from cams._wire.packets import encode
 
 SIZE_LIMIT = 256 << 20
@@ -115,9 +115,9 @@ def main() -> None:
         os.chdir(packing.folder or ".")
         packed = Packed(pack(packing))
     except CamsError as error:
-        packed = Packed(trouble=Trouble(str(error), "input"))
+        packed = Packed(fault=Fault(str(error), "input"))
     except OSError as error:
-        packed = Packed(trouble=Trouble(f"{error.filename}: {error.strerror}"))
+        packed = Packed(fault=Fault(f"{error.filename}: {error.strerror}"))
     with answer:
         answer.write(encode(packed))
     os._exit(0)

@@ -1,4 +1,4 @@
-"""Two couriers, joined by a link whose delay, rate and losses exist only as numbers."""
+"""Two channel ends, joined by a link whose delay, rate and losses exist only as numbers."""
 
 import heapq
 import itertools
@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cams._wire.courier import Courier, CourierMessage
+from cams._wire.channel import Channel, ChannelMessage
 from cams._wire.packets import encode
 from cams._wire.window import QUEUE_TARGET
 
@@ -24,7 +24,7 @@ class Line:
         self.delivered = ([], [])
         self.free_at, self.events, self.order = [0.0, 0.0], [], itertools.count()
         self.ends = [
-            Courier(
+            Channel(
                 lambda it, side=side: self.post(side, it),
                 self.delivered[side].append,
                 lambda: self.now,
@@ -47,7 +47,7 @@ class Line:
         for until in [self.now + seconds * step / 10 for step in range(1, 11)]:
             while self.events and self.events[0][0] <= until:
                 self.now, _, side, frame = heapq.heappop(self.events)
-                self.ends[side].receive(msgspec.msgpack.decode(frame, type=CourierMessage))
+                self.ends[side].receive(msgspec.msgpack.decode(frame, type=ChannelMessage))
             self.now = until
             for end in self.ends:
                 end.advance()
@@ -55,8 +55,8 @@ class Line:
     def carry(self, frame, side=0):
         """Returns the seconds and the bytes that it took."""
         began, before = self.now, self.bytes
-        shipment = self.ends[side].send("node", frame, is_urgent=True)
-        while not shipment.is_done:
+        delivery = self.ends[side].send("node", frame, is_urgent=True)
+        while not delivery.is_done:
             assert self.now < began + 3600
             self.run(0.1)
         assert self.delivered[1 - side][-1] == frame
@@ -106,7 +106,7 @@ def test_checkpoints_that_come_faster_than_the_link_do_not_queue_and_the_last_ov
 
 def test_a_transfer_resumes_where_a_broken_connection_left_it():
     line, state = Line(), noise(8 * MB)
-    shipment = line.ends[0].send("node", state)
+    delivery = line.ends[0].send("node", state)
     line.run(3)
     [transfer] = line.ends[1].transfers
     assert 0 < transfer.done < transfer.total == len(state)
@@ -115,7 +115,7 @@ def test_a_transfer_resumes_where_a_broken_connection_left_it():
     assert line.ends[0].transfers == line.ends[1].transfers == []
     line.loses = lambda: False
     line.run(40)
-    assert (shipment.is_done, line.delivered[1], line.ends[1].transfers) == (True, [state], [])
+    assert (delivery.is_done, line.delivered[1], line.ends[1].transfers) == (True, [state], [])
     assert line.bytes < 1.1 * len(state)
 
 

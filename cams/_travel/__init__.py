@@ -1,1 +1,0 @@
-"""Takes a node's own files to the host that runs it: what it uses, packed by content and unpacked there."""
