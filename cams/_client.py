@@ -147,11 +147,8 @@ class Client:
 
     def configure(self, node: str, /, **settings: Any) -> None:
         """Change settings. The node is swapped for itself, so `start` sees them too."""
-        self._edit(
-            lambda society: society.edited(
-                node, config=society.node(node).config | msgspec.to_builtins(settings)
-            )
-        )
+        values = msgspec.to_builtins(settings)
+        self._edit(lambda society: society.edited(node, config=society.node(node).config | values))
 
     def move(self, node: str, host: str) -> None:
         def edit(society: Society) -> Society:

@@ -12,9 +12,8 @@ from contextlib import contextmanager, suppress
 import msgspec
 from msgspec.structs import replace
 
-from cams._attention.desired import Desired
+from cams._attention.desired import Desired, load_desired, save_desired
 from cams._attention.process import host_keys
-from cams._attention.storage import load_desired, save_desired
 from cams._client import Client
 from cams._errors import MALFORMED, CamsError, Notice, SocietyError, report
 from cams._live import Wanted

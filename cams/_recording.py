@@ -139,14 +139,8 @@ class Recording:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self._renamed: dict[str, str] = {}
-        metadata = next(
-            (
-                each.metadata
-                for each in self._records()
-                if isinstance(each, records.Metadata) and each.name == "cams"
-            ),
-            {},
-        )
+        found = (each for each in self._records() if isinstance(each, records.Metadata))
+        metadata = next((each.metadata for each in found if each.name == "cams"), {})
         try:
             version = int(metadata["version"])
             if version > FORMAT:
@@ -166,21 +160,13 @@ class Recording:
                 channels[record.id] = record.metadata
             elif isinstance(record, records.Message):
                 try:
-                    entry, channel = (
-                        msgspec.msgpack.decode(record.data, type=_Entry),
-                        channels[record.channel_id],
-                    )
+                    entry = msgspec.msgpack.decode(record.data, type=_Entry)
+                    channel = channels[record.channel_id]
                     origin = channel["node"], "/".join(self._current(channel["type"].split("/")))
                 except (KeyError, *MALFORMED):
                     raise SocietyError(f"{self.path} is damaged at packet {record.sequence}") from None
-                yield Recorded(
-                    *origin,
-                    entry.tick,
-                    entry.remaining,
-                    entry.message,
-                    record.log_time / 1e9,
-                    record.sequence,
-                )
+                seen_at = record.log_time / 1e9
+                yield Recorded(*origin, entry.tick, entry.remaining, entry.message, seen_at, record.sequence)
 
     def messages(self, types: Iterable[type[Message]]) -> Iterator[Message]:
         """Every message of these types, whoever sent it."""
@@ -206,12 +192,10 @@ class Recording:
         known._renamed = {
             old: id_of(each) for each in related if id_of(each) not in recorded for old in ids_of(each)[1:]
         }
-        known.interfaces = {
-            node: replace(
-                each, outputs=tuple(replace(out, lineage=known._current(out.lineage)) for out in each.outputs)
-            )
-            for node, each in self.interfaces.items()
-        }
+        known.interfaces = {}
+        for node, interface in self.interfaces.items():
+            outputs = tuple(replace(out, lineage=known._current(out.lineage)) for out in interface.outputs)
+            known.interfaces[node] = replace(interface, outputs=outputs)
         return known
 
     def first_state(self, node: str) -> tuple[SavedState | None, int]:

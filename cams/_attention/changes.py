@@ -74,6 +74,12 @@ def place(desired: Desired, name: str, node: Node, host: str) -> tuple[Desired, 
     return replace(desired, generations=desired.generations | {name: generation}), placement
 
 
+def renew(desired: Desired, old: Placement, node: Node, host: str) -> tuple[Desired, Placement]:
+    """The next generation of the same agent, with the same files."""
+    desired, new = place(desired, old.name, node, host)
+    return desired, replace(new, interface=old.interface, origin=old.origin, files=old.files)
+
+
 def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desired:
     """Take the current change one phase on, if it can go on."""
     change = desired.change
@@ -241,12 +247,8 @@ def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Repo
     for name, report in reports.items():
         if report.config is not None:
             target = target.edited(name, config=report.config)
-        candidates[name] = replace(
-            change.candidates[name],
-            node=target.nodes[name],
-            interface=report.interface,
-            address=report.address,
-        )
+        candidate = replace(change.candidates[name], node=target.nodes[name])
+        candidates[name] = replace(candidate, interface=report.interface, address=report.address)
     interfaces = known_interfaces(desired.placements | candidates)
     target = replace(target, idle=target.idle + desired.society.idle)
     target = replace(target, idle=idle_links(target, interfaces, desired.society.links, candidates))
@@ -261,10 +263,8 @@ def _commit(desired: Desired, change: Change) -> Desired:
     target, candidates = change.target, dict(change.candidates)
     for name in change.restarts:
         old = desired.placements[name]
-        desired, fresh = place(desired, name, target.nodes[name], old.host)
-        candidates[name] = to_be_packed(
-            replace(fresh, follows=old.id, interface=old.interface, origin=old.origin, files=old.files)
-        )
+        desired, fresh = renew(desired, old, target.nodes[name], old.host)
+        candidates[name] = to_be_packed(replace(fresh, follows=old.id))
     placements = {name: candidates.get(name) or desired.placements[name] for name in target.nodes}
     for name, placement in placements.items():  # A node may have left a lost host since the change began.
         if placement.host != target.host_of(name):
@@ -272,24 +272,18 @@ def _commit(desired: Desired, change: Change) -> Desired:
             target = target.edited(name, host=moved.host, fallback=moved.fallback)
         elif target.nodes[name].fallback and not placement.node.fallback:
             placements[name] = to_be_packed(replace(placement, node=target.nodes[name]))
-    return replace(
-        desired,
-        society=target,
-        revision=desired.revision + 1,
-        placements=placements,
-        change=replace(change, phase="settling", candidates=candidates),
-    )
+    change = replace(change, phase="settling", candidates=candidates)
+    desired = replace(desired, society=target, revision=desired.revision + 1)
+    return replace(desired, placements=placements, change=change)
 
 
 def _has_settled(desired: Desired, observed: Observed, revisions: Revisions) -> bool:
     assert desired.change is not None
     wanted = {each.id for each in desired.placements.values()}
+    reports = map(observed.report, desired.change.candidates.values())
     reachable = [view for host, view in observed.hosts.items() if host not in desired.lost]
     return (
-        all(
-            observed.report(each).state in ("running", "finished") and not observed.report(each).is_unverified
-            for each in desired.change.candidates.values()
-        )
+        all(report.state in ("running", "finished") and not report.is_unverified for report in reports)
         and all_linked(desired, observed, revisions, desired.placements.values())
         and all(wanted.issuperset(view.processes) for view in reachable)
     )

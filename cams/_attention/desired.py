@@ -1,16 +1,19 @@
 """What attention wants and what it sees. The first is saved at each change; the second never is."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from cams._errors import Notice
+from cams._files import write_atomically
+from cams._runs import Run
 from cams._society.interface import Interface
 from cams._society.model import Node
 from cams._society.society import Society
 from cams._wire.control import Address, Ending, Fault, Packed, Process, Report
-from cams._wire.packets import Position
+from cams._wire.packets import Position, encode
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -92,6 +95,14 @@ class Desired(msgspec.Struct, frozen=True):
         yield from self.placements.values()
         if self.change and self.change.phase != "settling":
             yield from self.change.candidates.values()
+
+
+def save_desired(run: Run, desired: Desired) -> None:
+    write_atomically(Path(run.folder, "desired"), encode(desired), durable=False)
+
+
+def load_desired(run: Run) -> Desired:
+    return msgspec.msgpack.decode(Path(run.folder, "desired").read_bytes(), type=Desired)
 
 
 class HostView(msgspec.Struct):

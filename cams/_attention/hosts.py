@@ -148,20 +148,16 @@ class HostLink:
             case _:
                 self.channel.receive(message)
 
-    def _count(self, host_report: HostReport) -> None:
+    def _count(self, report: HostReport) -> None:
         view = self._view
-        if host_report.session != view.session:
+        if report.session != view.session:
             self._log = None
-        view.session, view.processes, view.closing = (
-            host_report.session,
-            host_report.processes,
-            host_report.closing,
-        )
-        view.packed, view.notices, view.problem = host_report.packed, host_report.notices, ""
+        view.session, view.processes, view.closing = report.session, report.processes, report.closing
+        view.packed, view.notices, view.problem = report.packed, report.notices, ""
         if self._is_fresh:  # Only now does the bootstrap know whose connection this is.
             self._is_fresh = False
             self.channel.resend()
-        self._on_message(host_report)
+        self._on_message(report)
 
     def _take(self, frame: bytes) -> None:
         try:

@@ -39,11 +39,9 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
     )
     # Successors are verified in the new society, which nodes that are added have yet to join.
     successors = {name: each for name, each in candidates.items() if name in desired.placements}
-    interim = (
-        wire(pending.target, known_interfaces(desired.placements | successors))
-        if pending and pending.phase == "proving"
-        else {}
-    )
+    interim = {}
+    if pending and pending.phase == "proving":
+        interim = wire(pending.target, known_interfaces(desired.placements | successors))
     for name, placement in desired.placements.items():
         node = society.nodes[name]
         wiring = wirings.get(name) if name in successors else interim.get(name, wirings.get(name))

@@ -12,7 +12,7 @@ import msgspec
 from cams._attention import changes, plans
 from cams._attention.callers import Caller, Callers
 from cams._attention.checkpoints import Checkpoints
-from cams._attention.desired import Desired, Observed, Origin
+from cams._attention.desired import Desired, Observed, Origin, load_desired, save_desired
 from cams._attention.handovers import Handovers
 from cams._attention.hosts import HostLink
 from cams._attention.origins import packing_for
@@ -30,7 +30,6 @@ from cams._attention.requests import (
     Stop,
 )
 from cams._attention.status import LateTicks, describe_transfer, status_of
-from cams._attention.storage import load_desired, save_desired
 from cams._errors import CamsError, Notice, unknown
 from cams._filesync import store
 from cams._filesync.usage import paths_named
@@ -349,14 +348,9 @@ def _reply_to(desired: Desired, request: Apply) -> Reply | None:
     if request.id in desired.results:
         return Reply(desired.results[request.id])
     if desired.ending:
-        is_launch_that_finished = (
-            desired.change is not None
-            and desired.change.id == request.id
-            and desired.change.phase == "settling"
-        )
-        return Reply(
-            desired.ending.fault or (None if is_launch_that_finished else Fault("the society is stopping"))
-        )
+        change = desired.change
+        has_launched = change and change.id == request.id and change.phase == "settling"
+        return Reply(desired.ending.fault or (None if has_launched else Fault("the society is stopping")))
     if desired.change is None and request.revision not in (None, desired.revision):
         return Reply(outdated=True)
     return None

@@ -150,14 +150,8 @@ def _follow_losses(desired: Desired, observed: Observed) -> Desired:
 
 def _place_again(desired: Desired, name: str, host: str) -> Desired:
     old = desired.placements[name]
-    desired, placement = changes.place(desired, name, desired.society.nodes[name], host)
-    placement = replace(
-        placement,
-        interface=old.interface,
-        origin=old.origin,
-        files=old.files,
-        awaits_packing=old.awaits_packing,
-    )
+    desired, placement = changes.renew(desired, old, desired.society.nodes[name], host)
+    placement = replace(placement, awaits_packing=old.awaits_packing)
     change = desired.change
     if change and change.phase == "settling" and name in change.candidates:
         change = replace(change, candidates=change.candidates | {name: placement})

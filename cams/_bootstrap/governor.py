@@ -108,13 +108,9 @@ class Governor:
         top = max(priorities.values(), default=0)
         suspects = {pid for pid in priorities if usage[pid].may_be_greedy and priorities[pid] < top}
         lowest = min((priorities[pid] for pid in suspects if usage[pid].is_greedy), default=top)
-        contenders = {
-            pid: Contender(
-                priority, usage[pid].is_greedy, usage[pid].sample(now - last, is_held=pid in self._held)
-            )
-            for pid, priority in priorities.items()
-            if pid in suspects or priority > lowest
-        }
+        watched = suspects | {pid for pid in priorities if priorities[pid] > lowest}
+        wants = {pid: usage[pid].sample(now - last, is_held=pid in self._held) for pid in watched}
+        contenders = {pid: Contender(priorities[pid], usage[pid].is_greedy, wants[pid]) for pid in watched}
         starved = bool(self._held) and now - self._held_since > LONGEST_HOLD
         suspend = set() if starved else to_suspend(contenders, self._processors)
         if not self._held:

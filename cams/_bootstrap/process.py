@@ -17,12 +17,12 @@ from cams._bootstrap.hosted import HostedSociety
 from cams._bootstrap.proxy import CUT_OFF_AFTER, AttentionProxy
 from cams._bootstrap.slot import Services, Slot
 from cams._bootstrap.spawner import Zygote
-from cams._bootstrap.zygote import ATTENTION
 from cams._errors import MALFORMED, CamsError
-from cams._runs import Run, all_runs, socket_folder
+from cams._runs import Run, all_runs
 from cams._society.model import Node
 from cams._wire.channel import Ack, ChannelMessage, Offer, Piece, Pull
 from cams._wire.control import (
+    ATTENTION,
     HEARTBEAT,
     PROTOCOL,
     Address,
@@ -164,17 +164,9 @@ class Bootstrap:
 class RemoteBootstrap(Bootstrap):
     """`cams host`: serves any society whose launcher this machine trusts."""
 
-    def __init__(self, bind: str, port: int, ports: str) -> None:
-        super().__init__(socket_folder(), bind, ports)
-        self._port = port
-
-    def serve(self, on_listening: Callable[[int], None]) -> None:
+    def serve(self, port: int, on_listening: Callable[[int], None]) -> None:
         try:
-            on_listening(
-                self._network.listen(
-                    self._router, self._bind, range(self._port, self._port + bool(self._port))
-                )
-            )
+            on_listening(self._network.listen(self._router, self._bind, range(port, port + bool(port))))
         except BaseException:
             self._begin_closing()
             raise
@@ -203,11 +195,8 @@ class RemoteBootstrap(Bootstrap):
         """A launcher that begins a society anew will never come back for the last run of it."""
         for hosted in self._societies.values():
             run = hosted.proxy.run if hosted.proxy else None
-            if (
-                run
-                and (run.name, run.home) == (orders.name, orders.home)
-                and hosted.silence() > CUT_OFF_AFTER
-            ):
+            is_same = run and (run.name, run.home) == (orders.name, orders.home)
+            if is_same and hosted.silence() > CUT_OFF_AFTER:
                 hosted.abandon()
                 hosted.update_slots()
         self._drop_ended_societies()

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from cams._bootstrap.restarts import CRASH_LIMIT, RestartPolicy, allowed_silence
 from cams._bootstrap.spawner import Spawner, Zygote
-from cams._bootstrap.zygote import Exited
 from cams._errors import CamsError, Notice
 from cams._filesync.unpacking import clear, tree_of
 from cams._lifecycle import SLOT, Lifecycle
@@ -28,6 +27,7 @@ from cams._wire.control import (
     Checkpoint,
     Control,
     ExitAck,
+    Exited,
     Fault,
     Handover,
     Report,
@@ -305,8 +305,6 @@ class Slot:
 
 
 def _describe_exit(code: int) -> str:
-    return (
-        f"it was killed by signal {-code} ({signal.strsignal(-code)})"
-        if code < 0
-        else f"it exited with code {code}"
-    )
+    if code < 0:
+        return f"it was killed by signal {-code} ({signal.strsignal(-code)})"
+    return f"it exited with code {code}"

@@ -11,8 +11,7 @@ from multiprocessing.connection import Connection
 
 import msgspec
 
-from cams._bootstrap.zygote import AGENT_NAME_BYTES, Exited, Spawned, SpawnerStarted
-from cams._wire.control import Birth
+from cams._wire.control import AGENT_NAME_BYTES, Birth, Exited, Spawned, SpawnerStarted
 from cams._wire.loop import Loop
 from cams._wire.packets import encode
 

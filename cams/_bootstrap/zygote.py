@@ -27,28 +27,12 @@ import msgspec
 from cams._filesync.unpacking import relocated, tree_of, unpack
 from cams._node.process import fault_from, run_node
 from cams._society.loading import load_agent, registered
-from cams._wire.control import Birth, Control, Fault
+from cams._wire.control import AGENT_NAME_BYTES, ATTENTION, Birth, Exited, Spawned, SpawnerStarted
 from cams._wire.packets import encode
 
-ATTENTION = "attention"
-AGENT_NAME_BYTES = 256
 _SET_PARENT_DEATH_SIGNAL = 1
 _SET_NAME = 15
 _prctl = ctypes.CDLL(None).prctl
-
-
-class SpawnerStarted(Control):
-    pid: int
-
-
-class Spawned(Control):
-    pid: int
-
-
-class Exited(Control):
-    code: int
-    """The exit code, or the negated number of the signal."""
-    fault: Fault | None = None
 
 
 def main() -> None:

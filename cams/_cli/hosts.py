@@ -27,6 +27,7 @@ def host(
     Example: cams host 10.0.0.2 --ports 7401-7499
     """
     from cams._bootstrap.process import RemoteBootstrap
+    from cams._runs import socket_folder
     from cams._society.addresses import join_address, split_address
     from cams._society.checks import parse_ports
     from cams._society.model import DEFAULT_PORT
@@ -36,9 +37,9 @@ def host(
     parse_ports(ports)
     trusted = ", ".join(keys.trusted()) or "no one yet (see `cams keys`)"
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    bootstrap = RemoteBootstrap(interface, DEFAULT_PORT if port is None else port, ports)
-    bootstrap.serve(
-        lambda port: print(f"listening on {join_address(interface, port)}, trusting {trusted}", flush=True)
+    RemoteBootstrap(socket_folder(), interface, ports).serve(
+        DEFAULT_PORT if port is None else port,
+        lambda port: print(f"listening on {join_address(interface, port)}, trusting {trusted}", flush=True),
     )
 
 

@@ -53,45 +53,30 @@ def render(status: Status, width: int) -> Group:
     )
     if ticks.age is not None:
         heading += f"; actions are {_ms(ticks.age)} old"
-    columns = [
-        each
-        for each in _COLUMNS
-        if width >= each.from_width and (each.title != "host" or len(status.hosts) > 1)
-    ]
+    hidden = "host" if len(status.hosts) < 2 else ""
+    columns = [each for each in _COLUMNS if width >= each.from_width and each.title != hidden]
     table = Table(box=None, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim")
     for column in columns:
         table.add_column(column.title, justify="left" if column.is_text else "right", no_wrap=True)
     for node in status.nodes:
         style = {"state": _STYLES.get(node.state, "yellow")}
         table.add_row(*(Text(printable(str(each.cell(node))), style.get(each.title, "")) for each in columns))
-    return Group(Text(heading, "bold"), table, *_notices(status))
+    return Group(Text(heading, "bold"), table, *_footnotes(status))
 
 
-def _notices(status: Status) -> list[Text]:
-    notices = [Text(printable(f"{node.name}: {node.status}"), "dim") for node in status.nodes if node.status]
-    trips = {f"host {host.name}": host.round_trip for host in status.hosts} | {
-        "the game": status.ticks.round_trip
-    }
-    notes = [
-        *(f"round trip to {name}: {_ms(seconds)}" for name, seconds in trips.items() if seconds is not None),
-        *(f"link {link.sender} -> {link.receiver} is idle" for link in status.links if link.idle),
-    ]
-    is_ending = any(node.state in ("stopping", "stopped") for node in status.nodes)
-    problems = [
-        *status.problems,
-        *(f"{node.name}: {node.error.splitlines()[-1]}" for node in status.nodes if node.error),
-        *(f"host {host.name} is {host.state}" for host in status.hosts if host.state != "up"),
-        *(
-            f"link {link.sender} -> {link.receiver} is down"
-            for link in status.links
-            if not (link.up or is_ending)
-        ),
-    ]
-    return [
-        *(Text(printable(note)) for note in notes),
-        *notices,
-        *(Text(printable(it), "red") for it in problems),
-    ]
+def _footnotes(status: Status) -> list[Text]:
+    trips = {f"host {host.name}": host.round_trip for host in status.hosts}
+    trips["the game"] = status.ticks.round_trip
+    notes = [f"round trip to {name}: {_ms(trip)}" for name, trip in trips.items() if trip is not None]
+    notes += [f"link {link.sender} -> {link.receiver} is idle" for link in status.links if link.idle]
+    doings = [f"{node.name}: {node.status}" for node in status.nodes if node.status]
+    problems = list(status.problems)
+    problems += [f"{node.name}: {node.error.splitlines()[-1]}" for node in status.nodes if node.error]
+    problems += [f"host {host.name} is {host.state}" for host in status.hosts if host.state != "up"]
+    if not any(node.state in ("stopping", "stopped") for node in status.nodes):
+        problems += [f"link {link.sender} -> {link.receiver} is down" for link in status.links if not link.up]
+    styled = {"": notes, "dim": doings, "red": problems}
+    return [Text(printable(line), style) for style, lines in styled.items() for line in lines]
 
 
 def _ms(seconds: float) -> str:

@@ -104,16 +104,12 @@ def echo(
     def show(sender: str, packet: "Packet") -> None:
         nonlocal left
         for name, data in packet.items:
-            if left > 0:
-                left -= 1
-                message = _legible(msgspec.msgpack.decode(data))
-                line = {
-                    "node": sender,
-                    "tick": packet.tick,
-                    "type": name.partition("/")[0],
-                    "message": message,
-                }
-                print(msgspec.json.encode(line).decode(), flush=True)
+            if left <= 0:
+                return
+            left -= 1
+            line = {"node": sender, "tick": packet.tick, "type": name.partition("/")[0]}
+            message = _legible(msgspec.msgpack.decode(data))
+            print(msgspec.json.encode(line | {"message": message}).decode(), flush=True)
 
     with until_interrupted():
         wanted = [given[name.lower()] for name in types or ()] or ["*"]

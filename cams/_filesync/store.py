@@ -82,13 +82,9 @@ def missing(digest: str, *, or_in_place: bool) -> list[str]:
     if manifest is None:
         return [digest]
     _touch(digest)
-    return [
-        *{
-            entry.digest: None
-            for path, entry in manifest.files.items()
-            if not (_touch(entry.digest, entry.size) or (or_in_place and matches(Path(path), entry)))
-        }
-    ]
+    absent = {path: entry for path, entry in manifest.files.items() if not _touch(entry.digest, entry.size)}
+    digests = [it.digest for path, it in absent.items() if not (or_in_place and matches(Path(path), it))]
+    return list(dict.fromkeys(digests))
 
 
 def matches(path: Path, entry: Entry) -> bool:

@@ -164,13 +164,8 @@ class Core:
                     self._counts.skipped += 1
                     if self._is_overrunning and replaced[2] is not None:
                         self._count_late(replaced[2])
-                inbox[key] = (
-                    route,
-                    message,
-                    tick if route.kind == "state" else None,
-                    opened_at,
-                    now - opened_at,
-                )
+                own_tick = tick if route.kind == "state" else None
+                inbox[key] = (route, message, own_tick, opened_at, now - opened_at)
 
     def work(self, until: float = math.inf) -> bool:
         """Handle what has come in, and close or end the ticks that are over. True if a handler ran.

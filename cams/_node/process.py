@@ -138,13 +138,8 @@ class _Node:
         self._agent = agent_class.create(
             config, name=birth.name, folder=node_folder(birth.society, birth.name)
         )
-        self._core = Core(
-            self._agent,
-            self._plan.wiring,
-            self,
-            time.monotonic,
-            birth.incarnation * TICKS_PER_INCARNATION + 1,
-        )
+        first_tick = birth.incarnation * TICKS_PER_INCARNATION + 1
+        self._core = Core(self._agent, self._plan.wiring, self, time.monotonic, first_tick)
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
 

@@ -64,10 +64,7 @@ def check_layout(society: Layout) -> None:
                 raise SocietyError('agent: give either an agent, as in agent = "reflex", or a command')
             if node.agent and (node.inputs or node.outputs):
                 raise SocietyError("inputs: an agent declares its own types; these keys go with a command")
-            for key, host in [
-                ("host", society.host_of(name)),
-                *(("fallback", each) for each in node.fallback),
-            ]:
+            for key, host in [("host", society.host_of(name)), *(("fallback", it) for it in node.fallback)]:
                 if host not in hosts:
                     raise SocietyError(f"{key}: {unknown('host', host, hosts)}")
     for link in society.links:

@@ -20,6 +20,8 @@ PROTOCOL = 2
 """Between attention and bootstraps. What a node speaks has its own version, in the manual."""
 HEARTBEAT = 0.5
 RESTARTS_PER_GENERATION = 100_000
+ATTENTION = "attention"
+AGENT_NAME_BYTES = 256
 
 Digest = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
 State = Literal["starting", "ready", "running", "frozen", "restarting", "failed", "finished", "stopping"]
@@ -195,6 +197,22 @@ class Checkpoint(Control):
 
 class ExitAck(Control, tag="farewell"):
     """Bootstrap to node: your last report has arrived, and you may exit."""
+
+
+class SpawnerStarted(Control):
+    """Spawner to bootstrap, as are the next two."""
+
+    pid: int
+
+
+class Spawned(Control):
+    pid: int
+
+
+class Exited(Control):
+    code: int
+    """The exit code, or the negated number of the signal."""
+    fault: Fault | None = None
 
 
 class Assignment(msgspec.Struct, omit_defaults=True, rename=_WIRE_KEYS):
