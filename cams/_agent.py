@@ -4,16 +4,13 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
 
 import msgspec
 
 from cams._errors import Fatal
 from cams._files import node_folder
 from cams._messages import Frozen, Message, lineage
-
-if TYPE_CHECKING:
-    from cams._node.core import Core
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,6 +26,22 @@ class Config(Frozen, forbid_unknown_fields=True):
 
 class Readable(Protocol):
     def fileno(self) -> int: ...
+
+
+class Runtime(Protocol):
+    """What an agent's methods call on."""
+
+    tick: int | None
+    finished: bool
+    round_trip: float | None
+
+    def remaining(self) -> float: ...
+    def emit(self, message: Message) -> None: ...
+    def open_tick(self, message: Message) -> None: ...
+    def tick_age(self) -> float: ...
+    def miss_tick(self, tick: int | None) -> None: ...
+    def watch(self, source: Readable, callback: Callable[[], object]) -> None: ...
+    def unwatch(self, source: Readable) -> None: ...
 
 
 class Agent:
@@ -53,7 +66,7 @@ class Agent:
     status: str = ""
     """A few words on what the agent is doing, shown by `cams ps`."""
 
-    _core: "Core"
+    _core: Runtime
     _folder: Path
 
     @classmethod
@@ -118,8 +131,7 @@ class Agent:
 
     def miss_tick(self, tick: int | None = None) -> None:
         """For the source: count a tick as missed, since its answer was of no use. Default: this one."""
-        if missed := tick or self._core.tick:
-            self._core.openings.miss(missed)
+        self._core.miss_tick(tick)
 
     def report_round_trip(self, seconds: float) -> None:
         """For the source: how far it is from the world that it acts on, for `cams ps`."""
@@ -144,23 +156,26 @@ class Trigger(NamedTuple):
     types: tuple[type[Message], ...] = ()
     gathers: bool = False
     period: float | None = None
+    needed: bool = False
 
 
-def on(*types: type[Message] | UnionType) -> Callable[[F], F]:
+def on(*types: type[Message] | UnionType, needed: bool = False) -> Callable[[F], F]:
     """Call the method with each message of these types or their subclasses.
 
     It may return a message or None, or yield several. A generator whose messages go to a gatherer
     is *anytime*: its last message before the deadline counts, and it is then closed.
+
+    With `needed`, `cams check` fails unless a link brings each of these types.
     """
-    return _marker(Trigger(_message_types("on", types)))
+    return _marker(Trigger(_message_types("on", types), needed=needed))
 
 
-def gather(*types: type[Message] | UnionType) -> Callable[[F], F]:
+def gather(*types: type[Message] | UnionType, needed: bool = False) -> Callable[[F], F]:
     """Call the method once a tick with a list of `Answer`, highest priority first, then by name.
 
-    The call comes when every live sender has finished the tick, or at the deadline.
+    The call comes when every live sender has finished the tick, or at the deadline. `needed` is as for `on`.
     """
-    return _marker(Trigger(_message_types("gather", types), gathers=True))
+    return _marker(Trigger(_message_types("gather", types), gathers=True, needed=needed))
 
 
 def every(seconds: float) -> Callable[[F], F]:

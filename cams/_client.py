@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -25,16 +25,17 @@ from cams._attention.requests import (
     Status,
     Stop,
 )
-from cams._errors import CamsError, SocietyError, unknown
+from cams._errors import CamsError, Notice, SocietyError, report, unknown
 from cams._live import Wanted
 from cams._runs import LogReader, Run, all_runs, by_name, find_run
 from cams._society.checks import check_layout
 from cams._society.interface import Interface
 from cams._society.loading import is_absent, reference_to
-from cams._society.model import Node, Society, parse_links
+from cams._society.model import Node, parse_links
+from cams._society.society import Society
 from cams._state import SavedState
 from cams._tap import ProcessTap
-from cams._wire.control import Dismissal, Remark, Trouble
+from cams._wire.control import Ending, Fault
 from cams._wire.packets import encode
 
 _REPEAT_AFTER = 0.25
@@ -51,15 +52,6 @@ def connect(society: str | None = None) -> "Client":
 
 def running_societies() -> list[str]:
     return list(by_name([run for run in all_runs() if run.is_running]))
-
-
-def report(remarks: Iterable[Remark], *, strict: bool) -> None:
-    """Log what was lost, but raise for the failures among it if `strict`."""
-    failures = []
-    for remark in remarks:
-        failures.append(remark.text) if strict and remark.is_failure else _log.warning("%s", remark.text)
-    if failures:
-        raise CamsError("\n".join(failures))
 
 
 class Client:
@@ -142,7 +134,7 @@ class Client:
     def swap(self, node: str, agent: str | type[Agent] | None = None, /, **settings: Any) -> None:
         """Replace a node's process between two ticks, with `agent` or with its own code as it is now.
 
-        State carries over if the class has the same name, and settings carry over where they fit.
+        State carries over if the class has the same id, and settings carry over where they fit.
         """
 
         def edit(society: Society) -> Society:
@@ -155,11 +147,8 @@ class Client:
 
     def configure(self, node: str, /, **settings: Any) -> None:
         """Change settings. The node is swapped for itself, so `start` sees them too."""
-        self._edit(
-            lambda society: society.edited(
-                node, config=society.node(node).config | msgspec.to_builtins(settings)
-            )
-        )
+        values = msgspec.to_builtins(settings)
+        self._edit(lambda society: society.edited(node, config=society.node(node).config | values))
 
     def move(self, node: str, host: str) -> None:
         def edit(society: Society) -> Society:
@@ -196,50 +185,42 @@ class Client:
         """Stop a node, then start it from its checkpoint with its code as it is now."""
         self._edit(lambda society: society.edited(node), restarts=(node,))
 
-    def problems(self) -> tuple[str, ...]:
-        """Those of `ps`, or else those with which the society ended. It waits only a moment."""
+    def notices(self) -> tuple[Notice, ...]:
+        """The problems of `ps`, or else those with which the society ended. It waits only a moment."""
         with suppress(CamsError):
-            if status := self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).status:
-                return status.problems
-        return tuple(remark.text for remark in self.run.ending().remarks)
+            return self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).notices
+        return self.run.ending().notices
 
     def stop(self, *, strict: bool = False) -> None:
         """End the society, and wait until its processes have gone, for as long as state is arriving.
 
         With `strict` it then raises if a node had failed for good, or if state was not saved.
         """
-        dismissal = self.end()
+        outcome = self.end()
         give_up_at = time.monotonic() + _QUESTION_TIMEOUT
         while self.running:
             if time.monotonic() > give_up_at:
                 raise CamsError(f"{self.run.name} is still stopping; see `cams logs`")
             time.sleep(0.01)
-        trouble = [Remark(dismissal.trouble.text)] if dismissal.trouble else []
-        report([*trouble, *dismissal.remarks], strict=strict)
+        fault = [Notice(outcome.fault.text)] if outcome.fault else []
+        report([*fault, *outcome.notices], strict=strict)
 
-    def end(self, timeout: float = _QUESTION_TIMEOUT) -> Dismissal:
+    def end(self, timeout: float = _QUESTION_TIMEOUT) -> Ending:
         """Have attention end the society, and hear how that went."""
         try:
-            return self._ask(Stop(), timeout).dismissal or Dismissal()
+            return self._ask(Stop(), timeout).outcome or Ending()
         except CamsError:
             if self.running:
                 raise
             return self.run.ending()
 
-    def _edit(
-        self,
-        edit: Callable[[Society], Society],
-        swaps: tuple[str, ...] = (),
-        restarts: tuple[str, ...] = (),
-        named: tuple[str, ...] = (),
-    ) -> None:
+    def _edit(self, edit: Callable[[Society], Society], **options: Any) -> None:
         while True:
             current = self._ask(AskSociety())
             assert current.society is not None
             target = edit(current.society)
             check_layout(target)
-            request = Apply(os.urandom(8).hex(), target, current.revision, swaps, restarts, named)
-            if not self._change(request):
+            if not self._change(Apply(os.urandom(8).hex(), target, current.revision, **options)):
                 return
 
     def _change(self, request: Apply) -> bool:
@@ -257,15 +238,15 @@ class Client:
         frame, give_up_at = encode(request), time.monotonic() + timeout
         # Each repeat of a request for state costs the node a save, so they come ever more slowly.
         waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, AskState))
-        repeat_at, tell_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
+        repeat_at, log_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         with context.socket(zmq.DEALER) as socket:
             socket.linger, socket.reconnect_ivl, socket.immediate = 0, 10, 1
             socket.connect(self.run.attention)
             while (now := time.monotonic()) < give_up_at:
                 if not (self.running or socket.poll(0)):
-                    trouble = self.run.ending().trouble or Trouble(f"the society {self.run.name} has ended")
-                    raise trouble.as_error()
+                    fault = self.run.ending().fault or Fault(f"the society {self.run.name} has ended")
+                    raise fault.as_error()
                 if now >= repeat_at and socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
                     repeat_at = now + next(waits)
                     with suppress(zmq.Again):
@@ -273,13 +254,13 @@ class Client:
                 if not socket.poll(int(1000 * min(max(repeat_at - now, 0.0), _REPEAT_AFTER)) + 1):
                     continue
                 reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
-                if reply.trouble:
-                    raise reply.trouble.as_error()
+                if reply.fault:
+                    raise reply.fault.as_error()
                 if reply.progress is None:
                     return reply
                 give_up_at = max(give_up_at, now + timeout)
-                if reply.progress and now >= tell_at:
-                    tell_at = now + _PROGRESS_EVERY
+                if reply.progress and now >= log_at:
+                    log_at = now + _PROGRESS_EVERY
                     _log.warning("%s", reply.progress)
         raise CamsError(f"attention gave no answer in {timeout:g} s; see `cams logs`")
 

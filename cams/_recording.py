@@ -5,6 +5,7 @@ import struct
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -13,15 +14,17 @@ from mcap import records
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC, IndexType, Writer
+from msgspec.structs import replace
 
 from cams._client import Client
-from cams._errors import CamsError, SocietyError
-from cams._messages import Message
+from cams._errors import MALFORMED, CamsError, SocietyError
+from cams._ids import id_of, ids_of
+from cams._messages import Message, message_bases
 from cams._society.interface import Interface
-from cams._society.model import Society
+from cams._society.society import Society
 from cams._state import SavedState, plain_values
-from cams._tap import Wiretap
-from cams._wire.packets import FRAME_LIMIT, MALFORMED, Decoders, Packet, encode
+from cams._tap import RawTap
+from cams._wire.packets import FRAME_LIMIT, Decoders, Packet, encode
 
 FORMAT = 1
 
@@ -44,7 +47,7 @@ class Recorded(msgspec.Struct, frozen=True):
 
     node: str
     type: str
-    """The type's name, then those of its bases, joined by slashes."""
+    """The type's id, then those of its bases, joined by slashes."""
     tick: int | None
     remaining: float
     data: msgspec.Raw
@@ -81,7 +84,7 @@ class Recorder:
         self._writer.add_metadata(
             "cams", {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
         )
-        self._wiretap = Wiretap(client.run, {"*": ["*"]}, self._write, lossless=True)
+        self._raw_tap = RawTap(client.run, {"*": ["*"]}, self._write, lossless=True)
         for name, node in header.society.nodes.items():
             state, tick = client.state_and_tick(name) if node.agent else (None, 0)
             if state:
@@ -100,8 +103,8 @@ class Recorder:
         """Record for this long. False once the society has ended."""
         until = time.monotonic() + seconds
         try:
-            while not self._wiretap.has_ended:
-                self._wiretap.turn(until)
+            while not self._raw_tap.has_ended:
+                self._raw_tap.turn(until)
                 self._file.flush()
                 if time.monotonic() >= until:
                     break
@@ -109,10 +112,10 @@ class Recorder:
             raise CamsError(
                 f"cannot write {self._file.name}: {error.strerror}; what it holds is readable"
             ) from None
-        return not self._wiretap.has_ended
+        return not self._raw_tap.has_ended
 
     def close(self) -> None:
-        self._wiretap.close()
+        self._raw_tap.close()
         with suppress(OSError), self._file:  # On a full disk it lacks only the summary.
             self._writer.finish()  # type: ignore[no-untyped-call]
 
@@ -135,14 +138,9 @@ class Recording:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        metadata = next(
-            (
-                each.metadata
-                for each in self._records()
-                if isinstance(each, records.Metadata) and each.name == "cams"
-            ),
-            {},
-        )
+        self._renamed: dict[str, str] = {}
+        found = (each for each in self._records() if isinstance(each, records.Metadata))
+        metadata = next((each.metadata for each in found if each.name == "cams"), {})
         try:
             version = int(metadata["version"])
             if version > FORMAT:
@@ -162,27 +160,19 @@ class Recording:
                 channels[record.id] = record.metadata
             elif isinstance(record, records.Message):
                 try:
-                    entry, channel = (
-                        msgspec.msgpack.decode(record.data, type=_Entry),
-                        channels[record.channel_id],
-                    )
-                    origin = channel["node"], channel["type"]
+                    entry = msgspec.msgpack.decode(record.data, type=_Entry)
+                    channel = channels[record.channel_id]
+                    origin = channel["node"], "/".join(self._current(channel["type"].split("/")))
                 except (KeyError, *MALFORMED):
                     raise SocietyError(f"{self.path} is damaged at packet {record.sequence}") from None
-                yield Recorded(
-                    *origin,
-                    entry.tick,
-                    entry.remaining,
-                    entry.message,
-                    record.log_time / 1e9,
-                    record.sequence,
-                )
+                seen_at = record.log_time / 1e9
+                yield Recorded(*origin, entry.tick, entry.remaining, entry.message, seen_at, record.sequence)
 
     def messages(self, types: Iterable[type[Message]]) -> Iterator[Message]:
         """Every message of these types, whoever sent it."""
         types = list(types)
-        names, decoders = {each.__name__ for each in types}, Decoders(types)
-        for entry in self:
+        names, decoders = {id_of(each) for each in types}, Decoders(types)
+        for entry in self.as_known_to(types):
             if names.intersection(entry.type.split("/")):
                 try:
                     yield decoders[entry.type](entry.data)
@@ -190,6 +180,23 @@ class Recording:
                     raise SocietyError(
                         f"a {entry.type} in {self.path} does not fit its type: {error}"
                     ) from None
+
+    def as_known_to(self, types: Iterable[type[Message]]) -> Self:
+        """A copy in which the former ids of these types, their bases and subclasses are the present ones."""
+        related = [base for each in types for base in message_bases(each)]
+        for each in related:
+            related += each.__subclasses__()
+        recorded = {name for each in self.interfaces.values() for out in each.outputs for name in out.lineage}
+        known = copy(self)
+        # If a type was recorded under its present id, a former one is another's by now.
+        known._renamed = {
+            old: id_of(each) for each in related if id_of(each) not in recorded for old in ids_of(each)[1:]
+        }
+        known.interfaces = {}
+        for node, interface in self.interfaces.items():
+            outputs = tuple(replace(out, lineage=known._current(out.lineage)) for out in interface.outputs)
+            known.interfaces[node] = replace(interface, outputs=outputs)
+        return known
 
     def first_state(self, node: str) -> tuple[SavedState | None, int]:
         """The node's state when the recording began, and the last tick that went into it."""
@@ -201,6 +208,9 @@ class Recording:
                     raise SocietyError(f"{self.path} is damaged in the state of {node}") from None
         return None, 0
 
+    def _current(self, ids: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self._renamed.get(each, each) for each in ids)
+
     def _records(self) -> Iterator[records.McapRecord]:
         try:
             file = self.path.open("rb")
@@ -208,7 +218,7 @@ class Recording:
             raise SocietyError(f"cannot read the recording {self.path}: {error.strerror}") from None
         with file:
             reader = StreamReader(
-                _Exact(file),  # type: ignore[arg-type]
+                _ExactReader(file),  # type: ignore[arg-type]
                 emit_chunks=True,
                 validate_crcs=True,
                 record_size_limit=FRAME_LIMIT,
@@ -230,7 +240,7 @@ def _was_finished(file: BinaryIO) -> bool:
     return file.read() == MCAP0_MAGIC
 
 
-class _Exact:
+class _ExactReader:
     """Makes a short read an error, so that half a message is never taken for a whole one."""
 
     def __init__(self, file: BinaryIO) -> None:

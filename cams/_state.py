@@ -5,17 +5,16 @@ import logging
 import os
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from cams._agent import Agent
-from cams._errors import CamsError, SocietyError
+from cams._errors import MALFORMED, CamsError, SocietyError
 from cams._files import node_folder, write_atomically
-from cams._wire.packets import MALFORMED
+from cams._ids import id_of, ids_of
 
 STATE_LIMIT = 32 << 20
 CHECKPOINT_SHARE = 0.02
@@ -30,7 +29,7 @@ class SavedState(msgspec.Struct, frozen=True):
     """What an agent's `save` returned."""
 
     agent: str
-    """The name of the class. State fits any class of the same name."""
+    """The id of the class: its `stable_id`, or else its name. State fits any class of that id."""
     version: int
     data: bytes
 
@@ -63,12 +62,12 @@ def capture(agent: Agent) -> SavedState | None:
         raise TypeError(f"{name}.save() must return plain values, bytes or Structs: {error}") from None
     if len(data) > STATE_LIMIT:
         raise ValueError(f"{name}.save() gave {len(data):,} bytes; the limit is {STATE_LIMIT:,}")
-    return SavedState(name, agent.state_version, data)
+    return SavedState(id_of(type(agent)), agent.state_version, data)
 
 
-def revive(agent: Agent, saved: SavedState | None) -> None:
-    """Restore `saved` if it fits; an agent of another class starts fresh."""
-    if saved is None or saved.agent != type(agent).__name__:
+def restore_state(agent: Agent, saved: SavedState | None) -> None:
+    """Restore `saved` if it fits; an agent of another id starts fresh."""
+    if saved is None or saved.agent not in ids_of(type(agent)):
         return
     if saved.version > agent.state_version:
         raise CamsError(
@@ -83,27 +82,20 @@ def kept_path(society: str, node: str) -> Path:
     return node_folder(society, node) / "state.cams"
 
 
-@contextmanager
-def sole_writer(society: str, node: str) -> Iterator[None]:
-    """Hold the right to write a node's kept state. The lock goes with the process, however that ends."""
+def lock_state(society: str, node: str, locks: ExitStack) -> None:
+    """Take the right to write a node's kept state, until `locks` is closed or the process ends."""
     path = kept_path(society, node)
-    with ExitStack() as stack:
-        with suppress(OSError):  # Then the state cannot be written either, which is reported.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context(path.with_name(".state.lock").open("ab"))
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise SocietyError(
-                    f"another run of {society} is keeping what {node} learns, in {path}; "
-                    f"end that run first, or {RENAME_ADVICE}"
-                ) from None
-        yield
-
-
-def describe_failure(node: str, path: Path, error: Exception) -> str:
-    cause = error.strerror if isinstance(error, OSError) else error
-    return f"the state of {node} was not saved: cannot write {path} ({cause}); the checkpoint before it stays"
+    with suppress(OSError):  # Then the state cannot be written either, which is reported.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = locks.enter_context(path.with_name(".state.lock").open("ab"))
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.close()
+            raise SocietyError(
+                f"another run of {society} is keeping what {node} learns, in {path}; "
+                f"end that run first, or {RENAME_ADVICE}"
+            ) from None
 
 
 def write_state(path: Path, saved: SavedState) -> None:
@@ -132,7 +124,7 @@ def read_state(path: Path) -> SavedState | None:
 
 
 def read_state_of(agent: str, path: Path) -> SavedState | None:
-    """The checkpoint that this class last left at `path`, even if another has had the node since."""
+    """The checkpoint that an agent of this id last left at `path`, even if another has had the node since."""
     saved = read_state(path)
     return saved if saved and saved.agent == agent else read_state(_aside(path, agent))
 
@@ -143,7 +135,7 @@ def saved_state(society: str, node: str) -> SavedState | None:
 
 
 def _aside(path: Path, agent: str) -> Path:
-    return path.with_name(f"{path.stem}.{re.sub(r'[^A-Za-z0-9_]', '_', agent)}.cams")
+    return path.with_name(f"{path.stem}.{re.sub(r'[^A-Za-z0-9_.-]', '_', agent)}.cams")
 
 
 def _previous(path: Path) -> Path:

@@ -4,8 +4,8 @@ Launching, adding, swapping, reconfiguring and moving are all the same change:
 
     starting   each candidate process imports and starts its agent, and says what types it has
     linking    candidates read from their senders, and receivers read from them, beside the old nodes
-    handing    each old node freezes between two ticks; its successor restores the estate
-    proving    the successors act, on probation, while the old nodes stay frozen and hold what they read
+    handing    each old node freezes between two ticks; its successor restores the handover
+    proving    the successors act and are verified, while the old nodes stay frozen and hold what they read
     settling   the change is committed; new nodes begin, the old stop, and all take their new plans
 
 A failure before the commit drops the candidates, and the old nodes run on from where they froze.
@@ -15,44 +15,37 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from cams._attention.desired import Change, Desired, Observed, Origin, Placement
+from cams._attention.desired import Change, Desired, Observed, Origin, Placement, known_interfaces
 from cams._attention.origins import once_packed, origin_for, to_be_packed
+from cams._attention.requests import Apply
 from cams._errors import SocietyError
 from cams._society.addresses import join_address
 from cams._society.checks import check_layout, check_links, idle_links
-from cams._society.model import Node, Society
-from cams._wire.control import Report, Trouble
+from cams._society.model import Node
+from cams._society.society import Society
+from cams._wire.control import Fault, Report
 
 HOST_ANSWERS_WITHIN = 3.0
 PHASE_LIMIT = 120.0
 _REMEMBERED_RESULTS = 32
-_NOT_FOUND = ("there is no file", "there is no module", "FileNotFoundError")
 _ALIVE = ("ready", "running", "frozen")
 
 Revisions = Mapping[str, int]
 """The revision of each placement's current plan, by id."""
 
 
-def begin(
-    desired: Desired,
-    change_id: str,
-    target: Society,
-    swaps: Collection[str] = (),
-    restarts: Collection[str] = (),
-    asker: Origin | None = None,
-    named: Collection[str] = (),
-    absent: Collection[str] = (),
-) -> Desired:
-    """Start the smallest change that leads to `target`.
+def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
+    """Start the smallest change that leads to the society that is asked for.
 
     Nodes in `swaps` get a new process even if their tables are unchanged, and keep the settings that fit.
     """
+    target, swaps = request.society, request.swaps
     try:
         check_layout(target)
         if target.hosts != desired.society.hosts:
             raise SocietyError("hosts: these cannot change while the society runs; stop it and run it again")
     except SocietyError as error:
-        return conclude(desired, change_id, Trouble(str(error), "input"))
+        return conclude(desired, request.id, Fault(str(error), "input"))
     target = replace(target, name=desired.society.name)
     candidates = {}
     for name, node in target.nodes.items():
@@ -61,8 +54,8 @@ def begin(
             continue
         inherited = desired.society.nodes[name].config if current and name in swaps else {}
         desired, candidate = place(desired, name, node, target.host_of(name))
-        origin = origin_for(desired, name, node, asker, name in named)
-        if name in absent:
+        origin = origin_for(desired, name, node, asker, name in request.named)
+        if name in request.absent:
             origin = current.origin if current else Origin(candidate.host)
         candidate = replace(
             candidate, inherited=inherited, follows=current.id if current else "", origin=origin
@@ -71,8 +64,8 @@ def begin(
             candidate = replace(candidate, files=current.files)  # In case their host is lost.
         candidates[name] = to_be_packed(candidate)
     added = tuple(name for name in candidates if name not in desired.placements)
-    restarts = tuple(name for name in restarts if name in target.nodes and name not in candidates)
-    return replace(desired, change=Change(change_id, target, candidates, restarts, added=added))
+    restarts = tuple(name for name in request.restarts if name in target.nodes and name not in candidates)
+    return replace(desired, change=Change(request.id, target, candidates, restarts, added=added))
 
 
 def place(desired: Desired, name: str, node: Node, host: str) -> tuple[Desired, Placement]:
@@ -81,13 +74,19 @@ def place(desired: Desired, name: str, node: Node, host: str) -> tuple[Desired, 
     return replace(desired, generations=desired.generations | {name: generation}), placement
 
 
+def renew(desired: Desired, old: Placement, node: Node, host: str) -> tuple[Desired, Placement]:
+    """The next generation of the same agent, with the same files."""
+    desired, new = place(desired, old.name, node, host)
+    return desired, replace(new, interface=old.interface, origin=old.origin, files=old.files)
+
+
 def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desired:
     """Take the current change one phase on, if it can go on."""
     change = desired.change
     if change is None:
         return desired
-    if trouble := _trouble(desired, change, observed):
-        return conclude(_without_newcomers(desired, change), change.id, trouble)
+    if fault := _fault(desired, change, observed):
+        return conclude(_without_added(desired, change), change.id, fault)
     reports = {name: observed.report(each) for name, each in change.candidates.items()}
     successors = [name for name in change.candidates if name in desired.placements]
     match change.phase:
@@ -99,13 +98,11 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
             welcomes = {name: reports[name].welcomes for name in successors}
             return replace(desired, change=replace(change, phase="handing", welcomes=welcomes))
         case "handing" if all(reports[name].state == "running" for name in successors):
-            return (
-                replace(desired, change=replace(change, phase="proving"))
-                if successors
-                else _commit(desired, change)
-            )
+            if not successors:
+                return _commit(desired, change)
+            return replace(desired, change=replace(change, phase="proving"))
         case "proving" if all(
-            _is_proven(reports[name], revisions[change.candidates[name].id]) for name in successors
+            _is_verified(reports[name], revisions[change.candidates[name].id]) for name in successors
         ):
             return _commit(desired, change)
         case "settling" if _has_settled(desired, observed, revisions):
@@ -113,21 +110,21 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
     return desired
 
 
-def conclude(desired: Desired, change_id: str, trouble: Trouble | None) -> Desired:
-    results = dict(list(desired.results.items())[-_REMEMBERED_RESULTS:]) | {change_id: trouble}
+def conclude(desired: Desired, change_id: str, fault: Fault | None) -> Desired:
+    results = dict(list(desired.results.items())[-_REMEMBERED_RESULTS:]) | {change_id: fault}
     if desired.change and desired.change.phase == "proving":
-        desired = _overtake(desired, desired.change)
+        desired = _renumber_sources(desired, desired.change)
     return replace(desired, change=None, results=results)
 
 
 def take_packed_files(desired: Desired, observed: Observed) -> Desired:
     for placement in desired.everything_placed():
-        packed, trouble = once_packed(placement, desired, observed)
+        packed, fault = once_packed(placement, desired, observed)
         if packed is not placement:
             change = desired.change
             change = change and replace(change, candidates=_updated(change.candidates, packed))
             desired = replace(desired, placements=_updated(desired.placements, packed), change=change)
-            return conclude(desired, change.id, trouble) if change and trouble else desired
+            return conclude(desired, change.id, fault) if change and fault else desired
     return desired
 
 
@@ -150,11 +147,11 @@ def _updated(placements: Mapping[str, Placement], new: Placement) -> dict[str, P
     return {name: new if each.id == new.id else each for name, each in placements.items()}
 
 
-def _is_proven(report: Report, revision: int) -> bool:
-    return report.state == "finished" or (report.plan == revision and not report.is_unproven)
+def _is_verified(report: Report, revision: int) -> bool:
+    return report.state == "finished" or (report.plan == revision and not report.is_unverified)
 
 
-def _without_newcomers(desired: Desired, change: Change) -> Desired:
+def _without_added(desired: Desired, change: Change) -> Desired:
     """Nodes that are added begin only after the commit, so their failure must be undone."""
     if change.phase != "settling" or desired.is_launching:
         return desired
@@ -165,11 +162,11 @@ def _without_newcomers(desired: Desired, change: Change) -> Desired:
     return replace(desired, society=society, placements=placements, revision=desired.revision + 1)
 
 
-def _overtake(desired: Desired, change: Change) -> Desired:
+def _renumber_sources(desired: Desired, change: Change) -> Desired:
     """A source that goes on must number its ticks above those that its failed successor opened."""
     for name in change.candidates.keys() & desired.placements:
         old = desired.placements[name]
-        if old.interface and old.interface.opens_ticks:
+        if old.opens_ticks:
             desired, later = place(desired, name, old.node, old.host)
             desired = replace(
                 desired, placements=desired.placements | {name: replace(old, generation=later.generation)}
@@ -178,54 +175,54 @@ def _overtake(desired: Desired, change: Change) -> Desired:
 
 
 def _same_process(old: Society, new: Society, name: str) -> bool:
-    def essence(society: Society) -> object:
+    def process_keys(society: Society) -> object:
         node = replace(
             society.nodes[name], priority=0, deadline=None, patience=None, paused=False, keep=False
         )
         return replace(node, fallback=(), host=society.host_of(name))
 
-    return essence(old) == essence(new)
+    return process_keys(old) == process_keys(new)
 
 
 def _concerned(desired: Desired, change: Change) -> list[Placement]:
     """The candidates, and the nodes that will read from them."""
     readers = {receiver for sender, receiver in desired.society.links if sender in change.candidates}
-    source_changes = any(each.interface and each.interface.opens_ticks for each in change.candidates.values())
+    source_changes = any(each.opens_ticks for each in change.candidates.values())
     current = [each for name, each in desired.placements.items() if source_changes or name in readers]
     return [*change.candidates.values(), *current]
 
 
-def _trouble(desired: Desired, change: Change, observed: Observed) -> Trouble | None:
+def _fault(desired: Desired, change: Change, observed: Observed) -> Fault | None:
     for name, candidate in change.candidates.items():
         host, report = observed.hosts[candidate.host], observed.report(candidate)
         silent = not host.session and not host.connected and observed.change_age > HOST_ANSWERS_WITHIN
         if host.problem or silent or candidate.host in desired.lost:
             where = desired.society.hosts[candidate.host].endpoint.removeprefix("tcp://")
             advice = "does not answer; check the address, the firewall, and that `cams host` runs there"
-            return Trouble(f"host {candidate.host} at {where} {host.problem or advice}")
-        if report.trouble and report.trouble.kind == "fatal":
-            return report.trouble
+            return Fault(f"host {candidate.host} at {where} {host.problem or advice}")
+        if report.fault and report.fault.kind == "fatal":
+            return report.fault
         is_new = name in change.restarts or not candidate.follows
-        if report.trouble and (report.state == "failed" or is_new):
+        if report.fault and (report.state == "failed" or is_new):
             where = "" if candidate.host == desired.society.home else f" on host {candidate.host}"
             has_acted = change.phase == "proving" or (report.counts.handled and not desired.is_launching)
-            what = "failed on probation" if has_acted else "did not start"
-            text = f"{name} {what}{where}: {report.trouble.text}"
-            if desired.society.hosts and candidate.origin and any(each in text for each in _NOT_FOUND):
+            what = "failed in its first ticks" if has_acted else "did not start"
+            text = f"{name} {what}{where}: {report.fault.text}"
+            if desired.society.hosts and candidate.origin and report.fault.is_file_missing:
                 text += (
                     f"\nits code, and the files in its settings, are taken from host {candidate.origin.host}"
                 )
-            return replace(report.trouble, text=text)
+            return replace(report.fault, text=text)
         if (
             change.phase in ("handing", "proving")
             and name in desired.placements
             and desired.placements[name].id != candidate.follows
         ):
-            return Trouble(f"{name} was moved off a lost host during the change; try again")
+            return Fault(f"{name} was moved off a lost host during the change; try again")
     if change.phase == "linking" and (blocked := _blocked_link(desired, change, observed)):
-        return Trouble(blocked)
+        return Fault(blocked)
     if observed.change_age > PHASE_LIMIT:
-        return Trouble(
+        return Fault(
             f"the change was still {change.phase} after {PHASE_LIMIT:g} s; see `cams ps` and `cams logs`"
         )
     return None
@@ -250,20 +247,15 @@ def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Repo
     for name, report in reports.items():
         if report.config is not None:
             target = target.edited(name, config=report.config)
-        candidates[name] = replace(
-            change.candidates[name],
-            node=target.nodes[name],
-            interface=report.interface,
-            address=report.address,
-        )
-    placements = desired.placements | candidates
-    interfaces = {name: each.interface for name, each in placements.items() if each.interface}
+        candidate = replace(change.candidates[name], node=target.nodes[name])
+        candidates[name] = replace(candidate, interface=report.interface, address=report.address)
+    interfaces = known_interfaces(desired.placements | candidates)
     target = replace(target, idle=target.idle + desired.society.idle)
     target = replace(target, idle=idle_links(target, interfaces, desired.society.links, candidates))
     try:
         check_links(target, interfaces)
     except SocietyError as error:
-        return conclude(desired, change.id, Trouble(str(error), "input"))
+        return conclude(desired, change.id, Fault(str(error), "input"))
     return replace(desired, change=replace(change, phase="linking", target=target, candidates=candidates))
 
 
@@ -271,10 +263,8 @@ def _commit(desired: Desired, change: Change) -> Desired:
     target, candidates = change.target, dict(change.candidates)
     for name in change.restarts:
         old = desired.placements[name]
-        desired, fresh = place(desired, name, target.nodes[name], old.host)
-        candidates[name] = to_be_packed(
-            replace(fresh, follows=old.id, interface=old.interface, origin=old.origin, files=old.files)
-        )
+        desired, fresh = renew(desired, old, target.nodes[name], old.host)
+        candidates[name] = to_be_packed(replace(fresh, follows=old.id))
     placements = {name: candidates.get(name) or desired.placements[name] for name in target.nodes}
     for name, placement in placements.items():  # A node may have left a lost host since the change began.
         if placement.host != target.host_of(name):
@@ -282,24 +272,18 @@ def _commit(desired: Desired, change: Change) -> Desired:
             target = target.edited(name, host=moved.host, fallback=moved.fallback)
         elif target.nodes[name].fallback and not placement.node.fallback:
             placements[name] = to_be_packed(replace(placement, node=target.nodes[name]))
-    return replace(
-        desired,
-        society=target,
-        revision=desired.revision + 1,
-        placements=placements,
-        change=replace(change, phase="settling", candidates=candidates),
-    )
+    change = replace(change, phase="settling", candidates=candidates)
+    desired = replace(desired, society=target, revision=desired.revision + 1)
+    return replace(desired, placements=placements, change=change)
 
 
 def _has_settled(desired: Desired, observed: Observed, revisions: Revisions) -> bool:
     assert desired.change is not None
     wanted = {each.id for each in desired.placements.values()}
+    reports = map(observed.report, desired.change.candidates.values())
     reachable = [view for host, view in observed.hosts.items() if host not in desired.lost]
     return (
-        all(
-            observed.report(each).state in ("running", "finished") and not observed.report(each).is_unproven
-            for each in desired.change.candidates.values()
-        )
+        all(report.state in ("running", "finished") and not report.is_unverified for report in reports)
         and all_linked(desired, observed, revisions, desired.placements.values())
         and all(wanted.issuperset(view.processes) for view in reachable)
     )

@@ -6,19 +6,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from cams._errors import CamsError
-from cams._society.model import Society
+from cams._errors import CamsError, Notice
+from cams._society.society import Society
 from cams._state import (
     RENAME_ADVICE,
     SavedState,
-    describe_failure,
     kept_path,
+    lock_state,
     read_state,
     read_state_of,
-    sole_writer,
     write_state,
 )
-from cams._wire.control import Remark
 
 _SAMPLES = 16
 _DRIFT = 1 << 16
@@ -44,14 +42,15 @@ class Checkpoints:
         self._steady: dict[str, bool] = {}
         self._removals: dict[str, Future[None]] = {}
         self._written: set[Path] = set()
-        self._failures: dict[tuple[Path, str], tuple[Remark, SavedState]] = {}
-        self._notices: dict[str, Remark] = {}
-        self._locks: dict[Path, ExitStack] = {}
+        self._failures: dict[tuple[Path, str], tuple[Notice, SavedState]] = {}
+        self._notices: dict[str, Notice] = {}
+        self._locked: set[Path] = set()
+        self._locks = ExitStack()
         self._writer = ThreadPoolExecutor(1)
 
     @property
-    def remarks(self) -> list[Remark]:
-        return [*(remark for remark, _ in list(self._failures.values())), *self._notices.values()]
+    def notices(self) -> list[Notice]:
+        return [*(notice for notice, _ in list(self._failures.values())), *self._notices.values()]
 
     def reclaim(self, society: Society) -> None:
         """Take the locks that an earlier attention held. If one is taken, the next write says so."""
@@ -59,17 +58,19 @@ class Checkpoints:
             with suppress(CamsError):
                 self._lock(society, node)
 
-    def get(self, society: Society, node: str, agent: str) -> SavedState | None:
-        """The latest from this class of agent, or from any if that is empty. Raises if another keeps it."""
+    def get(self, society: Society, node: str, *ids: str) -> SavedState | None:
+        """The latest under one of these ids, or under any if none is given. Raises if another keeps it."""
         self._lock(society, node)
         for saved in reversed(self._latest.get(node, {}).values()):
-            if agent in ("", saved.agent):
+            if saved.agent in ids or not ids:
                 return saved
         is_being_removed = node in self._removals and not self._removals[node].done()
         paths = [] if is_being_removed else [self._path(society, node)]
         if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
             paths.append(kept)
-        stored = (read_state_of(agent, path) if agent else read_state(path) for path in paths)
+        stored = (
+            (read_state_of(each, path) for each in ids for path in paths) if ids else map(read_state, paths)
+        )
         return next(filter(None, stored), None)
 
     def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:
@@ -103,7 +104,7 @@ class Checkpoints:
 
         def retry() -> None:
             for (path, agent), (_, saved) in list(self._failures.items()):
-                if path in self._locks or path.is_relative_to(self._folder):
+                if path in self._locked or path.is_relative_to(self._folder):
                     self._unwritten.setdefault((path, agent), saved)
                     self._write(path, path.parent.name, agent)
 
@@ -111,26 +112,21 @@ class Checkpoints:
 
     def close(self) -> None:
         self._writer.shutdown()
-        for lock in self._locks.values():
-            lock.close()
+        self._locks.close()
 
     def _lock(self, society: Society, node: str) -> None:
         path = self._path(society, node)
         if society.nodes[node].keep and not self._may_keep and node not in self._notices:
             text = f"what {node} learns is not kept: another {society.name} ran first; {RENAME_ADVICE}"
-            self._notices[node] = Remark(text, is_failure=False)
+            self._notices[node] = Notice(text, is_failure=False)
             _log.warning("%s", text)
-        if path == kept_path(society.name, node) and path not in self._locks:
-            lock = ExitStack()
-            lock.enter_context(sole_writer(society.name, node))
-            self._locks[path] = lock
+        if path == kept_path(society.name, node) and path not in self._locked:
+            lock_state(society.name, node, self._locks)
+            self._locked.add(path)
 
     def _path(self, society: Society, node: str) -> Path:
-        return (
-            kept_path(society.name, node)
-            if self._may_keep and society.nodes[node].keep
-            else self._folder / node / "state.cams"
-        )
+        is_kept = self._may_keep and society.nodes[node].keep
+        return kept_path(society.name, node) if is_kept else self._folder / node / "state.cams"
 
     def _write(self, path: Path, node: str, agent: str) -> None:
         if saved := self._unwritten.pop((path, agent), None):
@@ -144,7 +140,8 @@ class Checkpoints:
 
     def _fail(self, path: Path, node: str, saved: SavedState, error: Exception) -> None:
         self._written.discard(path)
-        text = describe_failure(node, path, error)
+        cause = f"cannot write {path} ({error.strerror if isinstance(error, OSError) else error})"
+        text = f"the state of {node} was not saved: {cause}; the checkpoint before it stays"
         if (path, saved.agent) not in self._failures:
             _log.error("%s", text)
-        self._failures[path, saved.agent] = (Remark(text), saved)
+        self._failures[path, saved.agent] = (Notice(text, is_unsaved_state=True), saved)

@@ -1,14 +1,19 @@
 """What attention wants and what it sees. The first is saved at each change; the second never is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
+from cams._errors import Notice
+from cams._files import write_atomically
+from cams._runs import Run
 from cams._society.interface import Interface
-from cams._society.model import Node, Society
-from cams._wire.control import Address, Packed, Process, Remark, Report, Trouble
-from cams._wire.packets import Position
+from cams._society.model import Node
+from cams._society.society import Society
+from cams._wire.control import Address, Ending, Fault, Packed, Process, Report
+from cams._wire.packets import Position, encode
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -38,8 +43,16 @@ class Placement(msgspec.Struct, frozen=True):
     awaits_packing: bool = False
 
     @property
-    def agent_class(self) -> str:
-        return self.interface.agent if self.interface else ""
+    def state_ids(self) -> tuple[str, ...]:
+        return self.interface.state_ids if self.interface else ()
+
+    @property
+    def opens_ticks(self) -> bool:
+        return self.interface is not None and self.interface.opens_ticks
+
+
+def known_interfaces(placements: Mapping[str, Placement]) -> dict[str, Interface]:
+    return {name: each.interface for name, each in placements.items() if each.interface}
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -56,11 +69,6 @@ class Change(msgspec.Struct, frozen=True):
     added: tuple[str, ...] = ()
 
 
-class Ending(msgspec.Struct, frozen=True):
-    trouble: Trouble | None = None
-    remarks: tuple[Remark, ...] = ()
-
-
 class Desired(msgspec.Struct, frozen=True):
     run: str
     society: Society
@@ -71,7 +79,7 @@ class Desired(msgspec.Struct, frozen=True):
     sessions: dict[str, str] = {}
     lost: tuple[str, ...] = ()
     change: Change | None = None
-    results: dict[str, Trouble | None] = {}
+    results: dict[str, Fault | None] = {}
     """How the latest changes ended, by id."""
     ending: Ending | None = None
 
@@ -79,17 +87,29 @@ class Desired(msgspec.Struct, frozen=True):
     def is_launching(self) -> bool:
         return self.change is not None and len(self.change.added) == len(self.change.target.nodes)
 
+    @property
+    def interfaces(self) -> dict[str, Interface]:
+        return known_interfaces(self.placements)
+
     def everything_placed(self) -> Iterator[Placement]:
         yield from self.placements.values()
         if self.change and self.change.phase != "settling":
             yield from self.change.candidates.values()
 
 
+def save_desired(run: Run, desired: Desired) -> None:
+    write_atomically(Path(run.folder, "desired"), encode(desired), durable=False)
+
+
+def load_desired(run: Run) -> Desired:
+    return msgspec.msgpack.decode(Path(run.folder, "desired").read_bytes(), type=Desired)
+
+
 class HostView(msgspec.Struct):
     """What is known of a host."""
 
     session: str = ""
-    """Empty until the first census."""
+    """Empty until the host's first report."""
     processes: dict[str, Process] = {}
     silence: float = 0.0
     connected: bool = False
@@ -98,7 +118,7 @@ class HostView(msgspec.Struct):
     closing: bool = False
     round_trip: float | None = None
     packed: dict[str, Packed] = {}
-    remarks: list[Remark] = []
+    notices: list[Notice] = []
 
 
 class Observed(msgspec.Struct):

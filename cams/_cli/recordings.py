@@ -14,10 +14,10 @@ from cams._cli.options import (
     NodeName,
     Settings,
     Which,
-    parse_settings,
     print_json,
     until_interrupted,
 )
+from cams.commands import parse_settings
 
 File = Annotated[Path, typer.Argument(help="An MCAP file.")]
 _SHOWN = 20
@@ -59,6 +59,3 @@ def replay(
     if len(result.differences) > _SHOWN:
         print("... (--json lists them all)")
     print(f"{len(result.differences):,} of {result.ticks:,} ticks differ")
-
-
-COMMANDS = (record, replay)

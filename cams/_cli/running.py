@@ -18,11 +18,10 @@ from cams._cli.options import (
     Settings,
     SocietyFile,
     Which,
-    parse_settings,
     print_json,
-    printable,
     until_interrupted,
 )
+from cams.commands import parse_settings, printable
 
 
 def run(
@@ -48,7 +47,7 @@ def run(
     """
     from cams._runs import LogReader
 
-    caller = _leave_caller_waiting() if detach else None
+    caller = _detach() if detach else None
     with until_interrupted(), ExitStack() as stack:
         prepared = _prepared(society, name, settings)
         live = stack.enter_context(cams.launch(prepared, paused=bool(record), strict=True))
@@ -56,7 +55,7 @@ def run(
         if recorder:
             live.resume()
         print(f"{live.name} is running; `cams top` shows it and `cams stop` ends it", flush=True)
-        told = _tell_problems(live.client, set())
+        told = _print_problems(live.client, set(live.warnings))
         if caller is not None:
             _release(caller)
         log, ask_at = LogReader(live.client.run), 0.0
@@ -67,7 +66,7 @@ def run(
             for line in log.new_lines():
                 print(printable(line), file=sys.stderr)
             if time.monotonic() >= ask_at and not has_ended:
-                told, ask_at = _tell_problems(live.client, told), time.monotonic() + 1.0
+                told, ask_at = _print_problems(live.client, told), time.monotonic() + 1.0
             if has_ended:
                 break
 
@@ -79,9 +78,15 @@ def check(society: SocietyFile, as_json: AsJson = False) -> None:
     """
     from cams._society.checks import check as interfaces_of
     from cams._society.interface import shared
+    from cams._society.problems import installed_agents_sending, link_problems
 
     loaded = cams.load_society(society)
     interfaces = interfaces_of(loaded)
+    problems = list(link_problems(loaded, interfaces, installed_agents_sending))
+    if any(each.is_failure for each in problems):
+        raise cams.SocietyError("\n".join(f"{loaded.source}: {each.text}" for each in problems))
+    for problem in problems:
+        print(f"cams: {loaded.source}: {problem.text}", file=sys.stderr)
     carried = {
         (sender, receiver): sorted({out.name for out, _ in shared(interfaces[sender], interfaces[receiver])})
         if sender in interfaces and receiver in interfaces
@@ -141,16 +146,16 @@ def stop(society: Which = None) -> None:
     print(f"{client.run.name} has stopped")
 
 
-def _tell_problems(client: "cams.Client", told: set[str]) -> set[str]:
+def _print_problems(client: "cams.Client", told: set[str]) -> set[str]:
     """A full disk keeps them out of the log. Returns all that have been told."""
-    problems = client.problems()
+    problems = [each.text for each in client.notices()]
     for problem in problems:
         if problem not in told:
             print(f"cams: {printable(problem)}", file=sys.stderr, flush=True)
     return told.union(problems)
 
 
-def _leave_caller_waiting() -> int:
+def _detach() -> int:
     """Carry on in a child process. The parent exits at `_release`, or with the child's failure."""
     reading, writing = os.pipe()
     if not (child := os.fork()):
@@ -180,6 +185,3 @@ def _prepared(source: str, name: str | None, settings: list[str] | None) -> "cam
             raise cams.SocietyError(f"--set {path}: name the node too, as in --set NODE.{path}=VALUE")
         society = society.edited(node, config=society.node(node).config | {key: value})
     return society.with_name(name or society.name)
-
-
-COMMANDS = (run, check, conform, stop)

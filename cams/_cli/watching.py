@@ -10,8 +10,9 @@ import msgspec
 import typer
 
 import cams
-from cams._cli.options import AsJson, Duration, NodeName, Which, print_json, printable, until_interrupted
+from cams._cli.options import AsJson, Duration, NodeName, Which, print_json, until_interrupted
 from cams._errors import unknown
+from cams.commands import printable
 
 if TYPE_CHECKING:
     from cams._wire.packets import Packet
@@ -28,10 +29,10 @@ def ps(society: Which = None, as_json: AsJson = False) -> None:
     if as_json:
         print_json(status)
     else:
-        from cams._cli.table import console, picture
+        from cams._cli.table import console, render
 
         screen = console()
-        screen.print(picture(status, screen.width))
+        screen.print(render(status, screen.width))
 
 
 def top(society: Which = None, seconds: Duration = None) -> None:
@@ -41,13 +42,13 @@ def top(society: Which = None, seconds: Duration = None) -> None:
     """
     from rich.live import Live
 
-    from cams._cli.table import console, picture
+    from cams._cli.table import console, render
 
     client, screen = cams.connect(society), console()
     until = time.monotonic() + (math.inf if seconds is None else seconds)
     with until_interrupted(), Live(console=screen, auto_refresh=False) as live:
         while client.running:
-            view = picture(client.ps(), screen.width)
+            view = render(client.ps(), screen.width)
             live.update(view, refresh=True) if screen.is_terminal else screen.print(view, "")
             if time.monotonic() >= until:
                 break
@@ -70,8 +71,8 @@ def logs(
     lines = log.new_lines()
     if node and not lines and run.is_running and node not in ("attention", "bootstrap"):
         cams.Client(run).society().node(node)
-    for problem in cams.Client(run).problems():  # A full disk keeps them out of the log.
-        print(f"cams: {printable(problem)}", file=sys.stderr)
+    for notice in cams.Client(run).notices():  # A full disk keeps them out of the log.
+        print(f"cams: {printable(notice.text)}", file=sys.stderr)
     with until_interrupted():
         while lines or (follow and run.is_running):
             for line in lines:
@@ -90,7 +91,7 @@ def echo(
 
     Example: cams echo reflex Proposal -n 5
     """
-    from cams._tap import Wiretap
+    from cams._tap import RawTap
 
     client = cams.connect(society)
     client.society().node(node)
@@ -103,22 +104,18 @@ def echo(
     def show(sender: str, packet: "Packet") -> None:
         nonlocal left
         for name, data in packet.items:
-            if left > 0:
-                left -= 1
-                message = _legible(msgspec.msgpack.decode(data))
-                line = {
-                    "node": sender,
-                    "tick": packet.tick,
-                    "type": name.partition("/")[0],
-                    "message": message,
-                }
-                print(msgspec.json.encode(line).decode(), flush=True)
+            if left <= 0:
+                return
+            left -= 1
+            line = {"node": sender, "tick": packet.tick, "type": name.partition("/")[0]}
+            message = _legible(msgspec.msgpack.decode(data))
+            print(msgspec.json.encode(line | {"message": message}).decode(), flush=True)
 
     with until_interrupted():
         wanted = [given[name.lower()] for name in types or ()] or ["*"]
-        with closing(Wiretap(client.run, {node: wanted}, show, lossless=False)) as wiretap:
-            while left > 0 and not wiretap.has_ended:
-                wiretap.turn(math.inf)
+        with closing(RawTap(client.run, {node: wanted}, show, lossless=False)) as raw_tap:
+            while left > 0 and not raw_tap.has_ended:
+                raw_tap.turn(math.inf)
 
 
 def show(society: Which = None) -> None:
@@ -139,6 +136,3 @@ def _legible(value: Any) -> Any:
     if isinstance(value, bytes) and len(value) > _LONGEST_BYTES:
         return f"<{len(value):,} bytes>"
     return value
-
-
-COMMANDS = (ps, top, logs, echo, show)

@@ -9,19 +9,21 @@ from typing import Any, Protocol
 import msgspec
 
 from cams._agent import Agent, Readable, triggers
+from cams._ids import id_of
 from cams._messages import Kind, Message, kind_of, lineage
 from cams._node.gathering import Gathering, Progress
-from cams._node.openings import Openings
+from cams._node.in_flight import TicksInFlight
 from cams._society.interface import output_types, returned_types
 from cams._society.wiring import Wiring
+from cams._wire.control import Counts
 from cams._wire.packets import ENDED, UNANSWERED
 
 INBOX_LIMIT = 100_000
-_BLAMELESS_SHARE = 0.25
+_NEGLIGIBLE_SHARE = 0.25
 """A node that takes less than this share of its deadline is not the one that made a tick late."""
 
 
-class Surroundings(Protocol):
+class Driver(Protocol):
     """What a runner does for a core."""
 
     @property
@@ -30,36 +32,6 @@ class Surroundings(Protocol):
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None: ...
     def unwatch(self, source: Readable) -> None: ...
-
-
-class Counts(msgspec.Struct):
-    """A node's running totals. They carry over to whatever takes its place."""
-
-    handled: int = 0
-    sent: int = 0
-    late: int = 0
-    """Ticks whose deadline passed because of this node's own work."""
-    skipped: int = 0
-    """State that a newer message replaced before it was handled."""
-    stale: int = 0
-    """Messages that came too late to act on."""
-    dropped: int = 0
-    """Events that could not be delivered or kept, and malformed or oversized messages."""
-    restarts: int = 0
-    ticks: int = 0
-    missed: int = 0
-    last_tick: int = 0
-    closed: int = 0
-    """The last tick that the node gathered."""
-    waiting: int = 0
-    """Events that the node holds and has not handled. They are lost if it ends."""
-    blamed: dict[str, int] = {}
-    """For each sender, the ticks that this gatherer closed without its end."""
-
-    def after_death(self) -> "Counts":
-        return msgspec.structs.replace(
-            self, restarts=self.restarts + 1, dropped=self.dropped + self.waiting, waiting=0
-        )
 
 
 class _Route(msgspec.Struct):
@@ -77,20 +49,20 @@ class Core:
         self,
         agent: Agent,
         wiring: Wiring,
-        surroundings: Surroundings,
+        driver: Driver,
         clock: Callable[[], float],
         first_tick: int = 1,
     ) -> None:
         self.agent = agent
         self.tick: int | None = None
         self.finished = False
-        self.openings = Openings(first_tick)
+        self.in_flight = TicksInFlight(first_tick)
         self.round_trip: float | None = None
         self.progress = Progress()
         self.durations: deque[float] = deque(maxlen=512)
         self.timers: list[tuple[float, Callable[[], Any]]] = []
         self._counts = Counts()
-        self._surroundings = surroundings
+        self._driver = driver
         self._clock = clock
         self._inbox: dict[object, _Waiting] = {}
         self._batch: deque[_Waiting] = deque()
@@ -118,7 +90,7 @@ class Core:
         """Take new wiring. Senders in `absent` are dead or cut off, and are not waited for."""
         self.wiring = wiring
         self.progress.rewire(wiring, absent)
-        self.openings.rewire(wiring)
+        self.in_flight.rewire(wiring)
         self._anytime = {
             each for each, names in self._returns.items() if not names.isdisjoint(wiring.anytime)
         }
@@ -126,15 +98,15 @@ class Core:
     @property
     def counts(self) -> Counts:
         counts, gathering = self._counts, self._gathering
-        counts.missed = gathering.missed + self.openings.missed
-        counts.closed, counts.blamed = gathering.closed, dict(gathering.late)
+        counts.missed = gathering.missed + self.in_flight.missed
+        counts.closed, counts.late_senders = gathering.closed, dict(gathering.late)
         return counts
 
-    def carry_on_from(self, counts: Counts) -> None:
+    def resume_counts(self, counts: Counts) -> None:
         counts.dropped += self._counts.dropped
         self._counts = counts
         self._gathering.missed, self._gathering.closed = counts.missed, counts.closed
-        self._gathering.late.update(counts.blamed)
+        self._gathering.late.update(counts.late_senders)
 
     @property
     def is_between_ticks(self) -> bool:
@@ -166,11 +138,11 @@ class Core:
             if ended := flags & ENDED != 0:
                 self.progress.end(sender, tick)
             if self._gather:
-                self._gathering.hear(sender, tick, opened_at, ended)
+                self._gathering.note_packet(sender, tick, opened_at, ended)
             if flags & UNANSWERED:
                 self._unanswered = tick
             if self.agent.opens_ticks:
-                stale = not self.openings.admit(tick, elapsed, now)
+                stale = not self.in_flight.admit(tick, elapsed, now)
         inbox, routes = self._inbox, self._routes
         for message in messages:
             message_type = type(message)
@@ -192,13 +164,8 @@ class Core:
                     self._counts.skipped += 1
                     if self._is_overrunning and replaced[2] is not None:
                         self._count_late(replaced[2])
-                inbox[key] = (
-                    route,
-                    message,
-                    tick if route.kind == "state" else None,
-                    opened_at,
-                    now - opened_at,
-                )
+                own_tick = tick if route.kind == "state" else None
+                inbox[key] = (route, message, own_tick, opened_at, now - opened_at)
 
     def work(self, until: float = math.inf) -> bool:
         """Handle what has come in, and close or end the ticks that are over. True if a handler ran.
@@ -218,8 +185,8 @@ class Core:
             now = self._run(route.handler, message)
             if self.agent.opens_ticks and tick is not None and route.kind == "state":
                 if tick == self._unanswered:
-                    self.openings.miss(tick)
-                self.openings.settle(tick, now)
+                    self.in_flight.miss(tick)
+                self.in_flight.settle(tick, now)
             if batch and now >= until:
                 break
         else:
@@ -228,7 +195,7 @@ class Core:
         self.tick = None
         return self._counts.handled > handled
 
-    def wind_up(self) -> None:
+    def close_open_ticks(self) -> None:
         """Close the open ticks now, with the answers that they have."""
         if self._gather:
             self._close_ticks(self._gather, early=True)
@@ -260,7 +227,7 @@ class Core:
         if self.tick is not None:
             self._flush()
         self._opened_at, self._used_before = self._clock(), 0.0
-        self.tick = self.openings.open(self._opened_at)
+        self.tick = self.in_flight.open(self._opened_at)
         self._counts.ticks += 1
         self._ending = True
         self.emit(message)
@@ -271,20 +238,24 @@ class Core:
         return max(0.0, self._opened_at + self.wiring.deadline - self._clock())
 
     def tick_age(self) -> float:
-        return 0.0 if self.tick is None else self.openings.age(self.tick, self._clock())
+        return 0.0 if self.tick is None else self.in_flight.age(self.tick, self._clock())
+
+    def miss_tick(self, tick: int | None) -> None:
+        if missed := tick or self.tick:
+            self.in_flight.miss(missed)
 
     def watch(self, source: Readable, callback: Callable[[], object]) -> None:
-        self._surroundings.watch(source, lambda: self.call(callback))
+        self._driver.watch(source, lambda: self.call(callback))
 
     def unwatch(self, source: Readable) -> None:
-        self._surroundings.unwatch(source)
+        self._driver.unwatch(source)
 
     def _find_handlers(self) -> None:
         agent_class = type(self.agent)
         for name, trigger in triggers(agent_class).items():
             handler = getattr(self.agent, name)
-            self._returns[handler] = {each.__name__ for each in returned_types(agent_class, name)}
-            self._handlers |= {each.__name__: (handler, trigger.gathers) for each in trigger.types}
+            self._returns[handler] = {id_of(each) for each in returned_types(agent_class, name)}
+            self._handlers |= {id_of(each): (handler, trigger.gathers) for each in trigger.types}
             if trigger.gathers:
                 self._gather = handler
             if trigger.period:
@@ -347,15 +318,15 @@ class Core:
         self._counts.handled += 1
         if (tick := self.tick) is not None:
             self._counts.last_tick = tick
-            self._is_overrunning = now > self._opened_at + self.wiring.deadline and self._is_to_blame(now)
+            self._is_overrunning = now > self._opened_at + self.wiring.deadline and self._caused_overrun(now)
             if self._is_overrunning:
                 self._count_late(tick)
         return now
 
-    def _is_to_blame(self, now: float) -> bool:
+    def _caused_overrun(self, now: float) -> bool:
         """Whether the deadline passed because of this node, and not of those before it."""
         deadline, own = self.wiring.deadline, now - self._opened_at - self._used_before
-        return own > (deadline if self._used_before >= deadline else _BLAMELESS_SHARE * deadline)
+        return own > (deadline if self._used_before >= deadline else _NEGLIGIBLE_SHARE * deadline)
 
     def _count_late(self, tick: int) -> None:
         if tick > self._last_late:
@@ -385,4 +356,4 @@ class Core:
             self._outbox, self._ending = [], False
             self._counts.sent += len(messages)
             elapsed = 0.0 if self.tick is None else self._clock() - self._opened_at
-            self._surroundings.send(self.tick, self.wiring.budget - elapsed, flags, messages)
+            self._driver.send(self.tick, self.wiring.budget - elapsed, flags, messages)

@@ -6,13 +6,15 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from cams._errors import MALFORMED
+from cams._ids import id_of
 from cams._messages import Event, Message, Retained
 from cams._node.core import INBOX_LIMIT, Core
 from cams._society.interface import input_types
-from cams._wire.control import Estate, Peer, Plan
+from cams._wire.control import Handover, Peer, Plan
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, Decoders, Item, Packet, Position, Request, to_item
+from cams._wire.packets import Decoders, Item, Packet, Position, Request, to_item
 
 _log = logging.getLogger("cams")
 
@@ -51,7 +53,7 @@ class Inputs:
             self._dropped += self.feeds.pop(feed.peer.id).dropped
         self._plan = plan
         inlets = {inlet.sender: inlet for inlet in plan.wiring.inlets}
-        names = tuple(each.__name__ for each in self._types)
+        names = tuple(id_of(each) for each in self._types)
         for peer in plan.peers:
             inlet = inlets[peer.node]
             request = Request(self._reader, peer.id, names if inlet.types else (), inlet.awaited)
@@ -88,24 +90,21 @@ class Inputs:
         ]
         return [("", each) for each in self._core.waiting_events()] + held
 
-    def bequeath(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
+    def hand_over(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
         """How far each peer has been read, and the events read but not handled."""
         events = [(sender, to_item(each)) for sender, each in self.waiting_events()]
         return {name: feed.position for name, feed in self.feeds.items()}, events
 
-    def inherit(self, estate: Estate) -> None:
-        self._read_before = estate.read or {}
-        self._core.progress.ended.update(estate.ended)
-        waiting, self._held = self._held, deque()
-        for held in waiting:
-            if held.packet and self._was_read(held.peer, held.packet):
-                self._held.append(
-                    _Held(held.sender, [each for each in held.messages if isinstance(each, Retained)])
-                )
-        self._held += [_Held(sender, self._decode(sender, [item])) for sender, item in estate.unhandled]
-        self._held += [
-            held for held in waiting if not (held.packet and self._was_read(held.peer, held.packet))
-        ]
+    def take_over(self, handover: Handover) -> None:
+        self._read_before = handover.read or {}
+        self._core.progress.ended.update(handover.ended)
+        read: list[_Held] = []
+        unread: list[_Held] = []
+        for held in self._held:
+            (read if held.packet and self._was_read(held.peer, held.packet) else unread).append(held)
+        self._held = deque(_Held(held.sender, _retained(held.messages)) for held in read)
+        self._held += [_Held(sender, self._decode(sender, [item])) for sender, item in handover.unhandled]
+        self._held += unread
         self._events_held = len(self.waiting_events())
 
     def take_dropped(self) -> int:
@@ -149,9 +148,7 @@ class Inputs:
         self, sender: str, peer: str, packet: Packet, messages: Sequence[Message], at: float | None
     ) -> None:
         if self._read_before and self._was_read(peer, packet):
-            self._core.receive(
-                sender, None, 0.0, False, [each for each in messages if isinstance(each, Retained)]
-            )
+            self._core.receive(sender, None, 0.0, False, _retained(messages))
         else:
             self._core.receive(sender, packet.tick, packet.remaining, packet.flags, messages, at)
 
@@ -170,3 +167,7 @@ class Inputs:
                     self._warned.add(sender)
                     _log.warning("dropped a malformed %.80s from %s: %s", name, sender, error)
         return messages
+
+
+def _retained(messages: Sequence[Message]) -> list[Message]:
+    return [each for each in messages if isinstance(each, Retained)]

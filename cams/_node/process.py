@@ -1,9 +1,6 @@
 """A node as a process: the core between its feeds and its outlet, under the orders of a bootstrap.
 
-    starting -> ready -> running <-> frozen
-
-A ready node has started its agent and holds what it reads. An `Estate` sets it running. It freezes
-to hand its own estate to a successor, and runs on if that successor fails to start or fails its probation.
+Its states, and what leads from one to the next, are the table `NODE`.
 """
 
 import logging
@@ -14,6 +11,7 @@ import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 import zmq
@@ -21,32 +19,33 @@ import zmq
 from cams._agent import Agent, Readable
 from cams._errors import CamsError, Fatal, SocietyError
 from cams._files import node_folder
+from cams._filesync.unpacking import relocated
+from cams._lifecycle import NODE, Lifecycle
 from cams._messages import Message
-from cams._node.core import Core, Counts
-from cams._node.gathering import TICKS_PER_LIFE
+from cams._node.core import Core
+from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._node.inputs import Inputs
-from cams._node.probation import PROBATION_SECONDS, Probation
 from cams._node.timers import Timers
+from cams._node.verification import VERIFICATION_SECONDS, Verification
 from cams._society.checks import parse_ports
 from cams._society.interface import describe, make_config
-from cams._society.loading import library_advice
+from cams._society.loading import CodeMissing, library_advice
 from cams._society.tables import fitting, located
 from cams._society.wiring import Wiring
-from cams._state import CHECKPOINT_SHARE, capture, has_state, revive
-from cams._travel.unpacking import relocated
+from cams._state import CHECKPOINT_SHARE, capture, has_state, restore_state
 from cams._wire.control import (
     HEARTBEAT,
     RESTARTS_PER_GENERATION,
     Address,
     Birth,
     Checkpoint,
-    Estate,
-    Farewell,
+    Counts,
+    ExitAck,
+    Fault,
+    Handover,
     Plan,
     Report,
     Save,
-    State,
-    Trouble,
 )
 from cams._wire.network import UNLIMITED, Network
 from cams._wire.outlet import Outlet
@@ -58,24 +57,34 @@ _WAIT_FOR_A_GAP = 2.0
 _SLICE = 0.02
 """Seconds of work on a queue, after which orders, timers and checkpoints get their turn."""
 _FIRST_CHECKPOINT = 0.2
-_decode = msgspec.msgpack.Decoder(Plan | Estate | Save | Farewell).decode
+_ACTING = frozenset({"verifying", "verified", "active"})
+_RUNNING = _ACTING | {"standby", "paused"}
+_REPORTED: dict[str, Any] = dict.fromkeys(_RUNNING, "running") | {"linking": "ready"}
+"""The wire has fewer states."""
+_decode = msgspec.msgpack.Decoder(Plan | Handover | Save | ExitAck).decode
 
 
-def trouble_from(error: BaseException) -> Trouble:
+def fault_from(error: BaseException) -> Fault:
+    is_missing = _is_file_missing(error)
+    if isinstance(error, Fatal):
+        return Fault(str(error), "fatal")
     if isinstance(error, CamsError):
-        kind = (
-            "fatal" if isinstance(error, Fatal) else "input" if isinstance(error, SocietyError) else "failure"
-        )
-        return Trouble(str(error), kind)  # type: ignore[arg-type]
+        return Fault(str(error), "input" if isinstance(error, SocietyError) else "failure", is_missing)
     frames = error.__traceback__
     while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__", "").startswith("cams._"):
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
-    return Trouble(f"{text}; {advice}" if (advice := library_advice(error)) else text)
+    return Fault(f"{text}; {advice}" if (advice := library_advice(error)) else text, "failure", is_missing)
+
+
+def _is_file_missing(error: BaseException | None) -> bool:
+    while error is not None and not isinstance(error, CodeMissing | FileNotFoundError):
+        error = error.__context__
+    return error is not None
 
 
 def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:
-    """Live one life, and return the exit code. `paths` says where files that have travelled are now."""
+    """Run the node, and return the exit code. `paths` says where files that have travelled are now."""
     network = Network()
     routing_id = f"{birth.id}#{birth.incarnation}".encode()
     bootstrap = network.socket(zmq.DEALER, routing_id=routing_id, maxmsgsize=UNLIMITED)
@@ -83,10 +92,10 @@ def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -
     try:
         last = _Node(birth, agent_class, paths, network, bootstrap).run()
     except (Exception, SystemExit) as error:
-        last = Report("failed", trouble=trouble_from(error))
-        logging.getLogger("cams").error("%s", last.trouble and last.trouble.text)
+        last = Report("failed", fault=fault_from(error))
+        logging.getLogger("cams").error("%s", last.fault and last.fault.text)
     network.send(bootstrap, last)
-    while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), Farewell):
+    while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), ExitAck):
         pass
     network.close()
     return int(last.state == "failed")
@@ -105,21 +114,19 @@ class _Node:
         self._network = network
         self._loop = network.loop
         self._bootstrap = bootstrap
-        self._state: State = "starting"
+        self._life = Lifecycle(NODE)
         self._plan = Plan(Wiring(budget=1.0, deadline=1.0), peers=())
-        self._acting = False
-        self._stopping = False
+        self._is_signalled = False
         self._changed = True
         self._watched: dict[Readable, tuple[int, Callable[[], None]]] = {}
-        self._estate: Estate | None = None
-        """While ready, the one to take over."""
+        self._handover = Handover()
+        """While linking, the one to take over."""
         self._waiting_since = 0.0
         self._reported = (time.monotonic(), 0)
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
-        self._is_unproven = False
-        self._probation: Probation | None = None
+        self._verification = Verification(0.0, 0)
 
         self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
         with located(f"nodes.{birth.name}."):
@@ -131,20 +138,19 @@ class _Node:
         self._agent = agent_class.create(
             config, name=birth.name, folder=node_folder(birth.society, birth.name)
         )
-        self._core = Core(
-            self._agent, self._plan.wiring, self, time.monotonic, birth.incarnation * TICKS_PER_LIFE + 1
-        )
+        first_tick = birth.incarnation * TICKS_PER_INCARNATION + 1
+        self._core = Core(self._agent, self._plan.wiring, self, time.monotonic, first_tick)
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
 
     def run(self) -> Report:
         self._agent.start()
         try:
-            self._state = "ready"
+            self._life.apply("start")
             self._loop.on_signals([signal.SIGTERM], self._stop)
-            self._loop.read(self._bootstrap, self._obey)
-            self._loop.every(HEARTBEAT, self._beat)
-            while not (self._stopping or self._core.finished):
+            self._loop.read(self._bootstrap, self._follow_orders)
+            self._loop.every(HEARTBEAT, self._heartbeat)
+            while not (self._is_signalled or self._core.finished):
                 self._turn()
             self._checkpoint(is_last=True)
         except BaseException:
@@ -154,11 +160,16 @@ class _Node:
         finally:
             self._outlet.close()
         self._agent.stop()
-        return self._last_report()
+        is_held_elsewhere = self._life.state not in _ACTING | {"paused"}
+        self._life.apply("finish" if self._core.finished else "stop")
+        report = self._report()
+        if is_held_elsewhere:  # Another process has the same events.
+            report.counts.waiting = 0
+        return report
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None:
         self._watched[source] = (source.fileno(), callback)
-        if self._acting:
+        if self._life.state in _ACTING:
             self._loop.watch(source.fileno(), callback)
 
     def unwatch(self, source: Readable) -> None:
@@ -174,93 +185,95 @@ class _Node:
         return Address(birth.address.ipc, port)
 
     def _turn(self) -> None:
-        core, timers = self._core, self._timers
+        core, timers, life = self._core, self._timers, self._life
         if self._changed:
-            self._send_report()
-        self._loop.turn(min(core.due_at(), timers.due_at) if self._acting else math.inf)
-        if self._estate is not None and self._state == "ready":
-            self._take_over(self._estate)
-        worked = self._acting and core.work(time.monotonic() + _SLICE)
+            self._changed = False
+            self._network.send(self._bootstrap, self._report())
+        self._loop.turn(min(core.due_at(), timers.due_at) if life.state in _ACTING else math.inf)
+        if life.state == "linking":
+            self._take_over(self._handover)
+        worked = life.state in _ACTING and core.work(time.monotonic() + _SLICE)
         now = time.monotonic()
-        if timers.due_at <= now and self._acting:
+        if timers.due_at <= now and life.state in _ACTING:
             timers.fire(now)
-        if self._probation and self._acting:
-            self._judge(self._probation, now)
+        if life.state == "verifying":
+            self._check_verification(now)
         # Until a successor is committed, the state that counts is its predecessor's.
-        is_due = self._checkpoint_at <= now and not (self._plan.on_trial or self._plan.on_probation)
-        if is_due and self._is_good_moment(worked, self._checkpoint_at):
+        is_due = self._checkpoint_at <= now and not (self._plan.standby or self._plan.verifying)
+        if is_due and self._can_interrupt(worked, self._checkpoint_at):
             self._checkpoint()
-        if self._plan.heir and self._state == "running":
+        if self._plan.successor and life.allows("freeze"):
             self._freeze_if_ready(worked)
 
-    def _judge(self, probation: Probation, now: float) -> None:
+    def _check_verification(self, now: float) -> None:
         core = self._core
-        awaits_answer = core.wiring.is_answered and not core.openings.ages
-        if probation.is_served(now, core.counts.last_tick, awaits_answer=awaits_answer):
+        awaits_answer = core.wiring.is_answered and not core.in_flight.ages
+        if self._verification.has_passed(now, core.counts.last_tick, awaits_answer=awaits_answer):
             capture(self._agent)  # An agent that cannot save would fail at its first checkpoint.
-            self._is_unproven, self._probation, self._changed = False, None, True
+            self._life.apply("pass")
+            self._changed = True
 
-    def _is_good_moment(self, worked: bool, wanted_since: float) -> bool:
+    def _can_interrupt(self, worked: bool, wanted_since: float) -> bool:
         """The longest gap between two ticks begins just after the work on one."""
         waited = time.monotonic() - wanted_since
-        if not self._acting or self._core.is_behind or waited >= _WAIT_FOR_A_GAP:
+        if self._life.state not in _ACTING or self._core.is_behind or waited >= _WAIT_FOR_A_GAP:
             return True
         return self._core.is_between_ticks and (worked or waited >= _WAIT_FOR_A_TICK)
 
-    def _obey(self) -> None:
+    def _follow_orders(self) -> None:
         match _decode(self._bootstrap.recv()):
             case Plan() as plan:
                 self._follow(plan)
-            case Estate() as estate if self._state == "ready" and self._estate is None:
-                self._estate = estate
+            case Handover() as handover if self._life.offer("receive"):
+                self._handover = handover
                 self._wait(_WAIT_FOR_LINKS)
             case Save(token):
                 self._checkpoint(token)
 
     def _follow(self, plan: Plan) -> None:
-        if self._acting:
+        if self._life.state in _ACTING:
             self._core.work(time.monotonic() + _SLICE)  # A tick that came with an order to pause is ended.
-        self._is_unproven = plan.on_probation and (self._is_unproven or not self._plan.on_probation)
-        first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_LIFE + 1
-        self._core.openings.next_tick = max(self._core.openings.next_tick, first_tick)
-        if plan.heir != self._plan.heir and self._state != "ready":
-            self._state = "running"
+        first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_INCARNATION + 1
+        self._core.in_flight.next_tick = max(self._core.in_flight.next_tick, first_tick)
+        if plan.successor != self._plan.successor and self._life.state not in ("ready", "linking"):
+            self._life.offer("thaw")
             self._wait(_WAIT_FOR_A_TICK)
         self._plan = plan
-        self._network.guests = plan.keys
+        self._network.extra_keys = plan.keys
         self._outlet.link(plan.wiring.readers)
         self._inputs.follow(plan)
-        self._act_as_state_allows()
+        self._follow_state()
 
-    def _take_over(self, estate: Estate) -> None:
+    def _take_over(self, handover: Handover) -> None:
         waited = time.monotonic() - self._waiting_since
         # After a restart the links need a moment to reconnect, or the first events and answers are lost.
         is_linked = self._outlet.serves_all and all(feed.is_live for feed in self._inputs.feeds.values())
-        if estate.read is None and not is_linked and waited < _WAIT_FOR_LINKS:
+        if handover.read is None and not is_linked and waited < _WAIT_FOR_LINKS:
             return
-        revive(self._agent, estate.state)
-        self._core.carry_on_from(estate.counts)
-        self._inputs.inherit(estate)
+        restore_state(self._agent, handover.state)
+        self._core.resume_counts(handover.counts)
+        self._inputs.take_over(handover)
         gives = {port.name for port in self._interface.outputs}
         self._outlet.retained.update(
-            {item[0]: item for item in estate.retained if gives & {*item[0].split("/")}}
+            {item[0]: item for item in handover.retained if gives & {*item[0].split("/")}}
         )
-        self._outlet.expect(estate.taps)
-        self._reported = (time.monotonic(), estate.counts.handled)
+        self._outlet.expect(handover.taps)
+        self._reported = (time.monotonic(), handover.counts.handled)
         if has_state(type(self._agent)):
             self._checkpoint_at = time.monotonic() + min(self._birth.node.checkpoint, _FIRST_CHECKPOINT)
-        self._state, self._estate = "running", None
-        self._act_as_state_allows()
+        self._handover = Handover()
+        self._life.apply("restore")
+        self._follow_state()
 
     def _freeze_if_ready(self, worked: bool) -> None:
         has_caught_up = self._inputs.has_read(self._plan.welcomes)
         # Receivers hang up when the change is committed, and get only what has left this process by then.
         is_heard = self._outlet.is_flushed or time.monotonic() - self._waiting_since >= _WAIT_FOR_A_GAP
-        if not (has_caught_up and is_heard and self._is_good_moment(worked, self._waiting_since)):
+        if not (has_caught_up and is_heard and self._can_interrupt(worked, self._waiting_since)):
             return
-        self._core.wind_up()
-        read, unhandled = self._inputs.bequeath()
-        estate = Estate(
+        self._core.close_open_ticks()
+        read, unhandled = self._inputs.hand_over()
+        handover = Handover(
             state=capture(self._agent),
             counts=self._counts(),
             read=read,
@@ -268,31 +281,33 @@ class _Node:
             unhandled=unhandled,
             retained=list(self._outlet.retained.values()),
             taps=self._outlet.taps,
-            heir=self._plan.heir,
+            successor=self._plan.successor,
         )
-        self._state = "frozen"
-        self._network.send(self._bootstrap, estate)
-        self._act_as_state_allows()
+        self._life.apply("freeze")
+        self._network.send(self._bootstrap, handover)
+        self._follow_state()
 
-    def _act_as_state_allows(self) -> None:
-        in_office = self._state == "running" and not self._plan.on_trial
-        self._acting = in_office and not self._plan.paused
-        if self._acting and self._is_unproven and not self._probation:
-            self._probation = Probation(time.monotonic(), self._core.counts.last_tick)
-            self._loop.after(PROBATION_SECONDS, lambda: None)
-        for descriptor, callback in self._watched.values():
-            if self._acting:
+    def _follow_state(self) -> None:
+        """Do as the plan says, if the node is running, and let in only what its state allows."""
+        life, plan, before = self._life, self._plan, self._life.state
+        life.offer(
+            "hold" if plan.standby else "pause" if plan.paused else "verify" if plan.verifying else "act"
+        )
+        if life.state == "verifying" and before != "verifying":
+            self._verification = Verification(time.monotonic(), self._core.counts.last_tick)
+            self._loop.after(VERIFICATION_SECONDS, lambda: None)
+        if life.state in _ACTING:
+            for descriptor, callback in self._watched.values():
                 self._loop.watch(descriptor, callback)
-            else:
-                self._loop.unwatch(descriptor)
-        if self._acting:
             self._inputs.flow()
         else:
-            self._inputs.hold(paused=in_office)
+            for descriptor, _ in self._watched.values():
+                self._loop.unwatch(descriptor)
+            self._inputs.hold(paused=life.state == "paused")
         self._changed = True
 
     def _checkpoint(self, token: str = "", *, is_last: bool = False) -> None:
-        if self._state != "running":
+        if self._life.state not in _RUNNING:
             return
         began, counts = time.monotonic(), self._core.counts
         if token or (has_state(type(self._agent)) and (is_last or counts.handled != self._checkpointed)):
@@ -305,16 +320,12 @@ class _Node:
             now = time.monotonic()
             self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / CHECKPOINT_SHARE)
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         now, handled = time.monotonic(), self._core.counts.handled
         then, handled_then = self._reported
         if now - then >= 1.5 * HEARTBEAT:
             self._rate, self._reported = (handled - handled_then) / (now - then), (now, handled)
         self._changed = True
-
-    def _send_report(self) -> None:
-        self._changed = False
-        self._network.send(self._bootstrap, self._report())
 
     def _counts(self) -> Counts:
         counts = self._core.counts
@@ -323,33 +334,27 @@ class _Node:
         return counts
 
     def _report(self) -> Report:
-        feeds = self._inputs.feeds
+        feeds, state = self._inputs.feeds, self._life.state
         report = Report(
-            self._state,
+            _REPORTED.get(state, state),
             plan=self._plan.revision,
             unlinked=tuple(name for name, feed in feeds.items() if not feed.is_live),
             address=self._address,
             counts=self._counts(),
             rate=self._rate,
             status=str(self._agent.status)[:200],
-            is_unproven=self._is_unproven,
+            is_unverified=self._plan.verifying and state != "verified",
         )
         if durations := sorted(self._core.durations):
             median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))
             report.latency = (median, high, highest)
-        if ages := self._core.openings.ages:
+        if ages := self._core.in_flight.ages:
             report.age = statistics.median(ages)
         report.round_trip = self._core.round_trip
-        if self._state == "ready":
+        if report.state == "ready":
             report.interface, report.config = self._interface, self._settings
             report.welcomes = {name: feed.welcome for name, feed in feeds.items() if feed.welcome}
         return report
-
-    def _last_report(self) -> Report:
-        report = self._report()
-        if self._state != "running" or self._plan.on_trial:
-            report.counts.waiting = 0  # Another process has the same events.
-        return msgspec.structs.replace(report, state="finished" if self._core.finished else "stopping")
 
     def _wait(self, seconds: float) -> None:
         self._waiting_since = time.monotonic()
@@ -359,4 +364,4 @@ class _Node:
         self._changed = True
 
     def _stop(self) -> None:
-        self._stopping = True
+        self._is_signalled = True  # It may come in the middle of any step, so the state changes later.

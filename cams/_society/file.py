@@ -15,7 +15,8 @@ from cams._errors import SocietyError, unknown
 from cams._files import read_text
 from cams._society.checks import check_link_count
 from cams._society.loading import reference_to, registered, resolved
-from cams._society.model import Host, Node, Seconds, Society, parse_links
+from cams._society.model import Host, Node, Seconds, parse_links
+from cams._society.society import Society
 from cams._society.sources import is_file
 from cams._society.tables import convert, located
 
@@ -112,7 +113,7 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
     nodes = {name: _section("nodes", name, keys, Node) for name, keys in document.nodes.items()}
     return Society(
         name=document.name or re.sub(r"\W+", "-", path.stem).strip("-")[:64] or "society",
-        nodes={name: _anchored(node, path.parent) for name, node in nodes.items()},
+        nodes={name: _with_absolute_paths(node, path.parent) for name, node in nodes.items()},
         links=parse_links(document.links),
         budget=document.budget,
         hosts=hosts,
@@ -135,7 +136,7 @@ def _section(group: str, name: str, keys: object, struct: type[msgspec.Struct]) 
         return convert(keys, struct)
 
 
-def _anchored(node: Node, folder: Path) -> Node:
+def _with_absolute_paths(node: Node, folder: Path) -> Node:
     """Paths in a file are relative to that file."""
     command = [str(resolved(word, folder)) if word.startswith("./") else word for word in node.command]
     return replace(node, agent=reference_to(node.agent, folder), command=tuple(command))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cams
-from cams._cli.options import parse_settings
+from cams.commands import parse_settings
 from dca_nodes.cli.options import (
     DemoFolder,
     GameName,

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 import cams
-from cams._cli.options import printable
+from cams.commands import printable
 from dca_nodes.games.api import Entered, Game, Snapshot
 from dca_nodes.games.referee import Referee
 from dca_nodes.match.seat import Observer
