@@ -1,6 +1,7 @@
 """The installed games, by name."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -47,12 +48,13 @@ def game_of(society: cams.Society, senders: Callable[[type[cams.Message]], list[
 
     `senders` answers for a society whose agents cannot be loaded here, such as a recorded one.
     """
-    agents = {node.agent.lower() for node in society.nodes.values()}
-    for game in map(find_game, names := installed_games()):
-        if game.agents.body.lower() in agents:
-            return game
-    for game in map(find_game, names):
-        own = set(game.spectator().types) - set(Spectator.types)
-        if any(map(senders or society.senders, own)):
+    agents, others = {node.agent.lower() for node in society.nodes.values()}, []
+    for name in installed_games():
+        with suppress(Failure):  # A broken package must spoil no other game.
+            if (game := find_game(name)).agents.body.lower() in agents:
+                return game
+            others.append(game)
+    for game in others:
+        if any(map(senders or society.senders, set(game.spectator().types) - set(Spectator.types))):
             return game
     return Game("")

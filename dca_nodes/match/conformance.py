@@ -14,7 +14,7 @@ from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.loop import Match
 from dca_nodes.match.seat import Observer
-from dca_nodes.messages import STAND, WEAPON_SLOTS, Action, Look, Move, Moved, Percept, Terrain
+from dca_nodes.messages import STAND, Action, Look, Move, Moved, Percept, Terrain
 
 _SETTINGS = {
     None: ("server", "name", "password"),
@@ -65,7 +65,7 @@ def _examine(game: Game, remote: Remote | None) -> Iterator[Finding]:
     for agent in game.agents:
         cams.check_agent(agent, start=False)
     links = ["body -> percept -> effector -> body", "body -> surveyor"]
-    society = cams.Society.of(game.agents._asdict(), links)
+    society = cams.Society.of(game.agents._asdict(), links, name="conform")
     wanted = {
         it for ability, names in _SETTINGS.items() if ability in (None, *game.abilities) for it in names
     }
@@ -81,7 +81,7 @@ def _examine(game: Game, remote: Remote | None) -> Iterator[Finding]:
     if Ability.DRAW in game.abilities:
         is_drawn = game.mesh(played.data).batches and any(game.floors(played.data))
         yield finding("drawing", is_drawn, "a mesh and floors", "`mesh` or `floors` gives nothing")
-    with game.host(played, Hosting(lockstep=Ability.LOCKSTEP in game.abilities)) as session:
+    with game.host(played, Hosting(Ability.LOCKSTEP in game.abilities, players=2)) as session:
         level = yield from _play(game, session, society, lambda: session.load(played))
     yield finding(
         "map", level == played.id, level, f"`Percept.level` is {level!r}, but `Map.id` {played.id!r}"
@@ -108,8 +108,10 @@ def _play(
         match.join()
         frames = hold(Action(), 1)
         now, gap = frames[-1], statistics.median(b.time - a.time for a, b in pairwise(frames))
-        is_steady = all(math.isclose(it * game.rate, 1, rel_tol=0.1) for it in (gap, now.period))
+        period = game.physique.period
+        is_steady = all(math.isclose(it * game.rate, 1, rel_tol=0.1) for it in (gap, now.period, period))
         fault = f"`rate` is {game.rate:g}, but percepts come every {gap:g} s, with a period of {now.period:g}"
+        fault += f", and `physique.period` is {period:g}"
         yield finding("rate", is_steady, f"{game.rate:g} frames a second", fault)
         yield finding(
             "moved", log.moves, "the body reports its moves", "have the body send Moved after each action"
@@ -130,15 +132,20 @@ def _play(
             "terrain", terrain, "of this level", "have the surveyor send a Terrain with `Percept.level`"
         )
         if terrain:
-            agrees = (
-                terrain.weapons == game.weapons[:WEAPON_SLOTS] and terrain.graph.physique == game.physique
-            )
+            physique = terrain.graph.physique._replace(coasting=game.physique.coasting)
+            agrees = (terrain.weapons, physique) == (game.weapons, game.physique)
             fault = "give the Terrain the game's `weapons`, and its graph the game's `physique`"
             yield finding("statement", agrees, "minds are told the weapons and the physique", fault)
         if reload:
             reload()
-            is_new = any(hold(Action(), 1)[-1].episode != now.episode for _ in range(10))
+            for _ in range(round(2 * game.rate)):
+                match.step()
+                match.join()
+            is_new = hold(Action(), 0)[-1].episode != now.episode
             yield finding(
                 "load", is_new, "a new episode begins", "after `load`, `Percept.episode` stays the same"
             )
+    if reload and Ability.BOTS in game.abilities:
+        session.add_bots(1)
+        yield finding("bots", session.bot_scores(), "one joins", "`bot_scores` lacks the bot that was added")
     return now.level

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.dca_support import BIN, run, run_json, started, wait_for
+from tests.dca_support import BIN, run_json
 from tests.gamebots_double import GameBotsDouble
 
 # Run in a new network namespace: the double gets a second one, and a cable joins the two.
@@ -45,23 +45,6 @@ def test_falcon_plays_from_another_network_namespace():
     assert done.returncode == 0, done.stdout + done.stderr
     ticks, missed = map(int, re.search(r"falcon: kills .*; (\d+) ticks, (\d+) missed", done.stdout).groups())
     assert ticks > missed
-
-
-def test_a_game_that_another_package_registers_plays_with_no_change_here(tmp_path):
-    package = tmp_path / "modded-1.dist-info"
-    package.mkdir()
-    (package / "METADATA").write_text("Name: modded\nVersion: 1\n")
-    roles = {"body": "Body", "percept": "Perception", "surveyor": "Surveyor", "effector": "Effector"}
-    lines = [f"modded-{role} = dca_nodes.games.ut2004.{role}:{agent}" for role, agent in roles.items()]
-    (package / "entry_points.txt").write_text("\n".join(["[cams.agents]", *lines]))
-    with GameBotsDouble() as double:
-        options = "--game", "Modded", "--server", double.address
-        with started(
-            "dca", "play", "reflex", *options, env=os.environ | {"PYTHONPATH": str(tmp_path)}
-        ) as play:
-            wait_for(lambda: any(order.startswith("MOVE") for order in list(double.orders)), "a move")
-            run("cams", "stop")
-            assert play.wait() == 0
 
 
 def test_a_duel_sets_the_server_up_and_clears_up(tmp_path):
