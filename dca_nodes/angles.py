@@ -28,6 +28,14 @@ def direction(yaw: float, pitch: float = 0.0) -> tuple[float, float, float]:
     return math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), math.sin(pitch)
 
 
+def ahead_of(
+    start: Sequence[float], distance: float, yaw: float, pitch: float = 0.0
+) -> tuple[float, float, float]:
+    """The point that lies a distance along a view."""
+    x, y, z = direction(yaw, pitch)
+    return start[0] + x * distance, start[1] + y * distance, start[2] + z * distance
+
+
 def turn_towards(yaw: float, target: float, max_turn: float) -> float:
     """The yaw after turning the short way towards `target`, by `max_turn` degrees at most."""
     return wrap(yaw + max(-max_turn, min(max_turn, wrap(target - yaw))))

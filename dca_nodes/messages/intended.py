@@ -14,6 +14,8 @@ class Move(Part, frozen=True):
     """From 0, standing, to 1, running."""
     rise: int = 0
     """1 jumps, swims up or climbs; -1 crouches or dives."""
+    landing: Vector | None = None
+    """Where a jump must get to, if it matters. A game with several kinds of jump picks one that does."""
 
 
 STAND: Final = Move(speed=0.0)
@@ -36,4 +38,4 @@ class Proposal(cams.Message):
     weapon: int | None = None
     why: str = ""
     route: tuple[Vector, ...] = ()
-    """The next few points that the decider means to pass, for people who watch."""
+    """The next few points that the decider means to pass, for people who watch. No body acts on it."""

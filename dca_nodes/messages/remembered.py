@@ -2,7 +2,7 @@
 
 import cams
 from dca_nodes.messages.base import Part, Vector
-from dca_nodes.messages.sensed import Heard, Hurt, Percept, Thing
+from dca_nodes.messages.sensed import Died, Heard, Hurt, Percept, Thing
 
 
 class Moment(Part, frozen=True, array_like=True):
@@ -43,6 +43,10 @@ class Injury(Part, frozen=True):
     amount: int
     """All that was lost near here, over every visit."""
     deaths: int = 0
+
+    @classmethod
+    def of(cls, event: Hurt | Died) -> "Injury":
+        return cls(event.position, event.amount) if isinstance(event, Hurt) else cls(event.position, 0, 1)
 
 
 class Recollection(cams.Event):

@@ -172,6 +172,11 @@ class Percept(cams.Message):
     """None if `me` is just as the game reported."""
 
     @property
+    def enemies(self) -> list[Thing]:
+        """Those in view, nearest first."""
+        return [thing for thing in self.things if thing.kind in ENEMIES]
+
+    @property
     def viewer(self) -> Player:
         """The player as it stood when `things` were seen: ask this, not `me`, what would have been seen."""
         return self.me.posed(self.forecast.sure) if self.forecast else self.me
@@ -253,4 +258,4 @@ class Terrain(cams.Retained):
     solids: Solids | None = None
     """The level's shape, where the game gives it."""
     weapons: tuple[Weapon, ...] = ()
-    """The game's weapons. Find one by the name of a `Thing`: their order says nothing of their slots."""
+    """The game's weapons, its sidearm first. Slots can be shuffled, so find one by the name of a `Thing`."""

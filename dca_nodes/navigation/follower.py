@@ -217,7 +217,7 @@ class Follower:
         step = self._head_for(leg.end, me)
         if me.on_ground and (not self._launched or me.speed < 20):
             self._launched = True
-            return Step(yaw, 1.0, rise=1, committed=True)
+            return Step(yaw, 1.0, rise=1, committed=True, landing=leg.end)
         return step._replace(committed=not me.on_ground)
 
     def _jump(self, leg: Leg, me: Motion) -> Step:
@@ -231,7 +231,7 @@ class Follower:
         run_up = (leg.start[0] - x * me.period, leg.start[1] - y * me.period, leg.start[2])
         if flat_distance(me.position, leg.start) < 9 and math.dist(me.velocity[:2], (x, y)) < 50:
             self._launched = me.on_ground
-            return Step(yaw_to(me.position, leg.end), 0.0, rise=1, committed=True)
+            return Step(yaw_to(me.position, leg.end), 0.0, rise=1, committed=True, landing=leg.end)
         if flat_distance(me.position, run_up) > 5:
             step = self._head_for(run_up, me)
         elif (

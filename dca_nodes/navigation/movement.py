@@ -50,10 +50,10 @@ def advance(
 
 
 def drift(
-    start: Point, velocity: Point, seconds: float, geometry: "Geometry", others: Sequence[Point] = ()
+    start: Point, velocity: Point, body: Physique, geometry: "Geometry", others: Sequence[Point] = ()
 ) -> Point:
-    """Where a body that keeps its level speed gets to, along walls and up steps."""
-    move = _Move(Stance(start, (velocity[0], velocity[1], 0.0)), geometry, Physique(period=seconds), others)
+    """Where a body that keeps its level speed gets to in one period, along walls and up steps."""
+    move = _Move(Stance(start, (velocity[0], velocity[1], 0.0)), geometry, body, others)
     move.travel()
     return move.at
 

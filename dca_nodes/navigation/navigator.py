@@ -1,13 +1,14 @@
 """Getting a player to any point: planning, opening the way, and going round what fails."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from dca_nodes.angles import direction, flat_distance, pitch_to, yaw_to
+from dca_nodes.angles import ahead_of, direction, flat_distance, pitch_to, yaw_to
+from dca_nodes.messages import Percept
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.graph import NO_MECHANISM, Graph, Spot, Switch, Travel
 from dca_nodes.messages.solids import STOPS_PLAYERS, Pose, Solids
@@ -24,39 +25,6 @@ FORGIVING_SECONDS = 60.0
 SEARCH_KEEPS_SECONDS = 0.5
 SWITCH_SECONDS = 1.0
 _REMEMBERED_POINTS = 4096
-
-
-class Walker(Protocol):
-    @property
-    def position(self) -> Point: ...
-    @property
-    def velocity(self) -> Point: ...
-    @property
-    def on_ground(self) -> bool: ...
-    @property
-    def keys(self) -> Collection[str]: ...
-
-
-class Mover(Protocol):
-    @property
-    def model(self) -> int: ...
-    @property
-    def offset(self) -> Point: ...
-    @property
-    def angles(self) -> Point: ...
-
-
-class Observation(Protocol):
-    """The parts of a percept that navigation uses."""
-
-    @property
-    def time(self) -> float: ...
-    @property
-    def period(self) -> float: ...
-    @property
-    def me(self) -> Walker: ...
-    @property
-    def movers(self) -> Sequence[Mover]: ...
 
 
 class _Plan(NamedTuple):
@@ -87,16 +55,18 @@ class Navigator:
         self._reprice()
 
     @property
-    def errand(self) -> Switch | None:
+    def next_switch(self) -> Switch | None:
         """The switch that must be worked before the route can go on."""
         return self._plan.errand if self._plan else None
+
+    errand = next_switch  # its name in the first release
 
     @property
     def committed(self) -> bool:
         """Whether the last step began something that the next must carry on."""
         return self._last_step.committed and self._me.time - self._stepped_at < 2.5 * self._me.period
 
-    def observe(self, now: Observation) -> None:
+    def observe(self, now: Percept) -> None:
         poses = {mover.model: Pose(mover.offset, mover.angles) for mover in now.movers}
         if self.geometry:
             self.geometry.place(poses)
@@ -160,8 +130,7 @@ class Navigator:
 
     def can_run(self, yaw: float, distance: float) -> bool:
         """Whether a straight run meets no wall, drop or hazard; without solids, whether a node is there."""
-        (x, y, z), (dx, dy, _) = self._me.position, direction(yaw)
-        end = (x + dx * distance, y + dy * distance, z)
+        end = ahead_of(self._me.position, distance, yaw)
         if self.geometry:
             return self._ground.run(self._me.position, end) is not None
         return any(math.dist(end, self.router.position(node)) < 256 for node in self.router.nearest(end))
@@ -323,8 +292,8 @@ class Navigator:
         if leg.edge >= 0:
             self._setbacks[leg.edge] = 2 * self._setbacks[leg.edge] + FAILURE_SECONDS
         if leg.travel in (Travel.WALK, Travel.CROUCH, Travel.SWIM):
-            (x, y, z), (dx, dy, _) = me.position, direction(yaw_to(me.position, leg.end))
-            barred = np.linalg.norm(router.positions - (x + 40 * dx, y + 40 * dy, z), axis=1) < 40
+            ahead = ahead_of(me.position, 40, yaw_to(me.position, leg.end))
+            barred = np.linalg.norm(router.positions - ahead, axis=1) < 40
             self._setbacks[barred[router.targets]] += FAILURE_SECONDS
         self._failed_at = me.time
         self.failures += 1

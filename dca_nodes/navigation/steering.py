@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from dca_nodes.messages import Physique
+from dca_nodes.messages import Move, Physique, Player
 from dca_nodes.messages.base import Point
 
 Flat = tuple[float, float]
@@ -21,6 +21,11 @@ class Step(NamedTuple):
     fire: bool = False
     committed: bool = False  # in a jump, on a ladder or on a lift: any other move would spoil it
     arrived: bool = False
+    landing: Point | None = None  # of the jump that this step begins
+
+    @property
+    def move(self) -> Move:
+        return Move(self.yaw, self.speed, self.rise, self.landing)
 
 
 class Motion(NamedTuple):
@@ -70,7 +75,7 @@ def accelerate(body: Physique, me: Motion, wanted: Flat) -> Step:
     return Step(yaw, min(1.0, (push + max(0.0, (x * push_x + y * push_y) / push)) / body.speed))
 
 
-def velocity_after(body: Physique, me: Motion, step: Step) -> Flat:
+def velocity_after(body: Physique, me: Motion | Player, step: Step | Move) -> Flat:
     """The level velocity that a step leads to: the inverse of `accelerate`."""
     if not me.on_ground:
         return (me.velocity[0], me.velocity[1])

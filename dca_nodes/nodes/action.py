@@ -6,7 +6,7 @@ import msgspec
 
 import cams
 from dca_nodes.messages import Action, Proposal
-from dca_nodes.nodes.dice import dice
+from dca_nodes.skills.randomness import seeded_random
 
 BODY_PARTS = ("move", "look", "trigger", "weapon")
 
@@ -46,7 +46,7 @@ class Arbiter(cams.Agent):
     def choose(self, answers: list[cams.Answer[Proposal]]) -> Action:
         if self.config.intermix:
             self._rolls += 1
-            if dice(self.config.seed, self._rolls).random() < self.config.intermix:
+            if seeded_random(self.config.seed, self._rolls).random() < self.config.intermix:
                 answers = answers[::-1]
         return arbitrate(answers)
 

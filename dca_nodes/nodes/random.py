@@ -3,7 +3,7 @@
 import cams
 from dca_nodes.angles import wrap
 from dca_nodes.messages import Look, Move, Proposal, Situation
-from dca_nodes.nodes.dice import dice
+from dca_nodes.skills.randomness import seeded_random
 
 TURN_RATE = 300.0
 
@@ -32,7 +32,7 @@ class RandomActor(cams.Agent):
         now, me = seen.now, seen.now.me
         if not me.alive:
             return None
-        name = dice(self.config.seed, *me.position, now.time).choice(list(ACTIONS))
+        name = seeded_random(self.config.seed, *me.position, now.time).choice(list(ACTIONS))
         bearing, turn, rise = ACTIONS[name]
         return Proposal(
             "random",

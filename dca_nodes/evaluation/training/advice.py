@@ -11,7 +11,8 @@ from dca_nodes.angles import direction, flat_distance, turn_towards, wrap, yaw_t
 from dca_nodes.messages import STAND, Action, Look, Medium, Move, Player, Proposal, Situation
 from dca_nodes.navigation import Travel
 from dca_nodes.navigation.router import Leg
-from dca_nodes.nodes.bpnn.actions import RUN_SPEED, TURN_RATE, enemy, velocity_after
+from dca_nodes.navigation.steering import velocity_after
+from dca_nodes.nodes.bpnn.actions import RUN_SPEED, TRAINED_BODY, TURN_RATE, enemy
 
 STRIDE = 40.0
 FLYING_SPEED = 200.0
@@ -76,5 +77,5 @@ def _without_leaning(me: Player, move: Move) -> Move:
     """The way that the planner means to go. Its own move leans against its momentum."""
     if move.rise:
         return move
-    velocity = velocity_after(me, move)
+    velocity = velocity_after(TRAINED_BODY, me, move)
     return Move(yaw_to((0, 0), velocity), min(1.0, math.hypot(*velocity) / RUN_SPEED))

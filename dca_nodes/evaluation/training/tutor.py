@@ -11,9 +11,9 @@ from dca_nodes.messages import Proposal, Recall, Situation
 from dca_nodes.nodes.bpnn.actions import enemy
 from dca_nodes.nodes.bpnn.player import Habits, act, load_network
 from dca_nodes.nodes.bpnn.senses import Senses
-from dca_nodes.nodes.dice import dice
 from dca_nodes.nodes.planner import Planner
-from dca_nodes.nodes.planner.pilot import Settings
+from dca_nodes.nodes.planner.executive import Settings
+from dca_nodes.skills.randomness import seeded_random
 
 SPELL_SECONDS = 1.5
 """How long the teacher or the pupil keeps the controls."""
@@ -45,12 +45,12 @@ class Tutor(Planner):
     def decide(self, seen: Situation) -> Iterator[Proposal | Recall]:
         now = seen.now
         proposals = [it for it in super().decide(seen) if isinstance(it, Proposal)]
-        if not proposals or not self._pilot or not now.me.alive:
+        if not proposals or not self._executive or not now.me.alive:
             return
-        legs = self._pilot.navigator.legs(LEGS_AHEAD) if proposals[-1].route else []
+        legs = self._executive.navigator.legs(LEGS_AHEAD) if proposals[-1].layer != "fight" else []
         action = right = advise(seen, proposals[-1], legs)
         ring, own = self._senses.read(seen)
-        roll = dice(self.config.seed, now.time // SPELL_SECONDS).random()
+        roll = seeded_random(self.config.seed, now.time // SPELL_SECONDS).random()
         if self._pupil and roll >= self.config.teacher_share:
             action, self._in_charge_since = act(self._pupil, self._habits, seen, ring, own), now.time
         if not self._is_at_a_loss(seen):

@@ -29,7 +29,7 @@ WEAPONS = (
 """In the order of their slots."""
 
 ARSENAL = (
-    Weapon("shield gun"),
+    Weapon("shield gun", 1.0),
     Weapon("assault rifle"),
     Weapon("bio rifle"),
     Weapon("shock rifle"),

@@ -7,13 +7,13 @@ Shots go to a point along the mind's own look, never to a player's id, which wou
 import math
 
 import cams
-from dca_nodes.angles import direction, flat_distance, wrap, yaw_to
+from dca_nodes.angles import ahead_of, flat_distance, wrap, yaw_to
 from dca_nodes.games.manners import MAX_PITCH, Holster
 from dca_nodes.games.ut2004.messages import Orders
 from dca_nodes.games.ut2004.protocol.commands import Command, command
 from dca_nodes.games.ut2004.protocol.records import Triple
 from dca_nodes.games.ut2004.units import RUN_SPEED, SCALE, to_location, to_rotation
-from dca_nodes.messages import ENEMIES, Action, Look, Medium, Percept, Vector
+from dca_nodes.messages import Action, Look, Medium, Percept
 
 RUN_AHEAD_PERIODS = 4
 """The bot halts where a MOVE ends, so a run aims beyond where the next order will find it."""
@@ -30,7 +30,7 @@ class Effector(cams.Agent):
         self._holster = Holster(DRAW_AGAIN_SECONDS)
 
     @cams.on(Percept)
-    def feel(self, now: Percept) -> None:
+    def observe(self, now: Percept) -> None:
         self._now = now
 
     @cams.on(Action)
@@ -47,7 +47,7 @@ class Effector(cams.Agent):
         look = Look(look.yaw, min(max(look.pitch, -MAX_PITCH), MAX_PITCH))
         aim = _aim(now, look)
         trigger = command("SHOOT", Location=aim) if action.trigger else command("STOPSHOOT")
-        commands = (*_legs(now, action, look, aim), *_posture(now, action), trigger)
+        commands = (*_movement(now, action, look, aim), *_posture(now, action), trigger)
         return Orders(commands, self._holster.draw(action.weapon, now))
 
 
@@ -56,13 +56,13 @@ def _aim(now: Percept, look: Look) -> Triple:
     eye = now.me.eye
     distances = (
         math.dist(eye, thing.position)
-        for thing in now.things
-        if thing.kind in ENEMIES and abs(wrap(yaw_to(eye, thing.position) - look.yaw)) < AIM_CONE
+        for thing in now.enemies
+        if abs(wrap(yaw_to(eye, thing.position) - look.yaw)) < AIM_CONE
     )
-    return _along(eye, direction(look.yaw, look.pitch), max(next(distances, FAR), 4 * SHORTEST_STRIDE))
+    return to_location(ahead_of(eye, max(next(distances, FAR), 4 * SHORTEST_STRIDE), look.yaw, look.pitch))
 
 
-def _legs(now: Percept, action: Action, look: Look, aim: Triple) -> list[Command]:
+def _movement(now: Percept, action: Action, look: Look, aim: Triple) -> list[Command]:
     """MOVE knows only full speed, so a slower move is a shorter one."""
     move, me = action.move, now.me
     stride = RUN_SPEED * SCALE * now.period
@@ -71,7 +71,7 @@ def _legs(now: Percept, action: Action, look: Look, aim: Triple) -> list[Command
     if distance < SHORTEST_STRIDE / 4 and not climb:
         return [command("STOP"), command("TURNTO", Rotation=to_rotation(look.yaw, look.pitch))]
     pitch = climb * (45 if move.speed > 0 else 90)
-    target = _along(me.position, direction(move.yaw, pitch), max(distance, SHORTEST_STRIDE))
+    target = to_location(ahead_of(me.position, max(distance, SHORTEST_STRIDE), move.yaw, pitch))
     return [command("MOVE", FirstLocation=target, FocusLocation=aim)]
 
 
@@ -81,13 +81,8 @@ def _posture(now: Percept, action: Action) -> list[Command]:
     if (crouch := rise < 0 and me.medium is not Medium.WATER) != me.crouched:
         commands.append(command("SETCROUCH", Crouch=crouch))
     if rise > 0 and me.on_ground:
-        landing = action.route[0] if action.route else me.position
+        landing = action.move.landing or me.position
         is_high = landing[2] - me.position[2] > SINGLE_JUMP_HEIGHT
         is_long = flat_distance(landing, me.position) > SINGLE_JUMP_LENGTH
         commands.append(command("JUMP", DoubleJump=is_high or is_long, Delay=0.35))
     return commands
-
-
-def _along(start: Vector, heading: Vector, distance: float) -> Triple:
-    x, y, z = (at + step * distance for at, step in zip(start, heading, strict=True))
-    return to_location((x, y, z))

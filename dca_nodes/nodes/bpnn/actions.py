@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dca_nodes.angles import direction, pitch_to, turn_towards, wrap, yaw_to
+from dca_nodes.angles import wrap
 from dca_nodes.learning.bpnn import Examples
-from dca_nodes.messages import ENEMIES, Action, Look, Move, Player, Situation, Vector
+from dca_nodes.messages import Action, Look, Move, Physique, Situation, Vector
+from dca_nodes.navigation.steering import velocity_after
 from dca_nodes.nodes.bpnn.surroundings import DIRECTIONS
+from dca_nodes.skills.aiming import MUZZLE_DROP, Aim
+from dca_nodes.skills.targets import heard_attacker, lost_enemy
 
 STEP = 360 / DIRECTIONS
 SPEEDS = (0.0, 0.5, 1.0)
@@ -21,12 +24,11 @@ CHOICES = {"speed": SPEEDS, "rise": RISES, "pitch": PITCHES, "gaze": GAZES, "tri
 
 TURN_RATE = 720.0
 GLANCE_RATE = 150.0
-ALERT_SECONDS = 1.0
-RUN_SPEED = 300.0
-COASTING = 0.4
-"""The share of its speed that a body on the ground keeps from one frame to the next."""
-MUZZLE_DROP = 8.0
+TRAINED_BODY = Physique()
+"""The movement that the networks learned with. It scales their inputs, so it stays the same in any game."""
+RUN_SPEED = TRAINED_BODY.speed
 
+_AIM = Aim(TURN_RATE)
 _GAZE = list(CHOICES).index("gaze")
 _MIRRORED_GAZES = np.array([GAZES.index({"left": "right", "right": "left"}.get(it, it)) for it in GAZES])
 _MIRRORED_RING = -np.arange(DIRECTIONS) % DIRECTIONS
@@ -65,23 +67,8 @@ def mirrored(examples: Examples) -> Examples:
 
 def enemy(seen: Situation) -> Vector | None:
     """The nearest in view, or else one that has just hurt the player audibly or just left the view."""
-    if in_view := next((thing for thing in seen.now.things if thing.kind in ENEMIES), None):
-        return in_view.position
-    since = seen.now.time - ALERT_SECONDS
-    places = [it.thing.position for it in seen.remembered if it.thing.kind in ENEMIES and it.time >= since]
-    if seen.last_hurt and seen.last_hurt.time >= since:
-        places += [it.position for it in seen.heard if it.time >= since and it.sound in ("shot", "voice")]
-    return places[-1] if places else None
-
-
-def velocity_after(me: Player, move: Move) -> tuple[float, float]:
-    """Roughly the level velocity that a move leads to."""
-    if not me.on_ground:
-        return me.velocity[0], me.velocity[1]
-    x, y = me.velocity[0] * COASTING, me.velocity[1] * COASTING
-    dx, dy, _ = direction(move.yaw)
-    push = max(0.0, move.speed * RUN_SPEED - max(0.0, x * dx + y * dy))
-    return x + push * dx, y + push * dy
+    in_view = seen.now.enemies
+    return in_view[0].position if in_view else heard_attacker(seen) or lost_enemy(seen)
 
 
 def _look(seen: Situation, gaze: str, move: Move, pitch: float) -> Look:
@@ -89,12 +76,11 @@ def _look(seen: Situation, gaze: str, move: Move, pitch: float) -> Look:
     yaw = move.yaw
     if gaze == "enemy" and (target := enemy(seen)):
         # A shot leaves from where this frame's move ends.
-        (x, y, z), (dx, dy) = me.eye, velocity_after(me, move)
-        muzzle = (x + dx * period, y + dy * period, z - MUZZLE_DROP)
-        yaw, pitch = yaw_to(muzzle, target), pitch_to(muzzle, target)
-    elif gaze in ("still", "left", "right"):
+        (x, y, z), (dx, dy) = me.eye, velocity_after(TRAINED_BODY, me, move)
+        return _AIM.at(seen.now, (x + dx * period, y + dy * period, z - MUZZLE_DROP), target)[0]
+    if gaze in ("still", "left", "right"):
         yaw = me.yaw + {"still": 0, "left": 1, "right": -1}[gaze] * GLANCE_RATE * period
-    return Look(turn_towards(me.yaw, yaw, TURN_RATE * period), pitch)
+    return _AIM.turn(seen.now, yaw, pitch)
 
 
 def _nearest(options: Sequence[float], value: float) -> int:

@@ -9,7 +9,7 @@ from dca_nodes.learning.bpnn.paper import ON
 from dca_nodes.messages import Proposal, Situation
 from dca_nodes.nodes.bpnn.bits import ACTIONS, INPUTS, input_bits, perform
 from dca_nodes.nodes.bpnn.player import SHIPPED
-from dca_nodes.nodes.dice import dice
+from dca_nodes.skills.randomness import seeded_random
 
 
 class PaperPlayer(cams.Agent):
@@ -41,6 +41,6 @@ class PaperPlayer(cams.Agent):
         outputs = self._network.outputs(input_bits(me))
         layer, names = "network", [name for name, output in zip(ACTIONS, outputs, strict=True) if output > ON]
         if not names:
-            layer, names = "random", [dice(self.config.seed, now.time, *me.position).choice(ACTIONS)]
+            layer, names = "random", [seeded_random(self.config.seed, now.time, *me.position).choice(ACTIONS)]
         action = perform(me, names, now.period)
         return Proposal(layer, action.move, action.look, action.trigger, action.weapon, ", ".join(names))

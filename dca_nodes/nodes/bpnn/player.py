@@ -13,10 +13,10 @@ from dca_nodes.messages import STAND, Action, Proposal, Situation
 from dca_nodes.nodes.bpnn import actions
 from dca_nodes.nodes.bpnn.senses import SHAPE, Memory, Senses
 from dca_nodes.nodes.bpnn.surroundings import BEARINGS, Floats
-from dca_nodes.nodes.dice import dice
+from dca_nodes.skills.randomness import seeded_random
 
 SHIPPED = Path(__file__).with_name("weights")
-MILLING_FRAMES = 16
+MILLING_SECONDS = 1.6
 WHIM_SECONDS = 2.0
 
 _BOLD = {("rise", 1), ("rise", -1), ("pitch", 45.0), ("trigger", True)}
@@ -51,7 +51,7 @@ def act(
     pull: Floats | float = 0.0,
 ) -> Action:
     now = seen.now
-    random = np.random.default_rng(dice(habits.seed, now.time, *now.me.position).getrandbits(64))
+    random = np.random.default_rng(seeded_random(habits.seed, now.time, *now.me.position).getrandbits(64))
     chosen = network.choose(
         ring[None], own[None], habits.temperature, random, habits.boldness * _IS_BOLD, pull
     )
@@ -106,8 +106,8 @@ class NeuralPlayer(cams.Agent):
             self._whim = None
         if any(now.hazards) or not self.config.restlessness:
             self._whim = None
-        elif not self._whim and now.me.on_ground and self._senses.visits_here(now) > MILLING_FRAMES:
-            self._whim = _Whim(dice(self.config.seed, now.time).uniform(-180, 180), now.time)
+        elif not self._whim and now.me.on_ground and self._senses.seconds_here(now) > MILLING_SECONDS:
+            self._whim = _Whim(seeded_random(self.config.seed, now.time).uniform(-180, 180), now.time)
         if self._whim is None:
             return 0.0
         cosines = np.cos(np.radians(now.me.yaw + BEARINGS - self._whim.yaw))

@@ -8,7 +8,6 @@ import numpy as np
 from dca_nodes.angles import flat_distance, yaw_to
 from dca_nodes.learning.bpnn import RingShape
 from dca_nodes.messages import (
-    ENEMIES,
     FLOOR_PROBES,
     RANGE_BEARINGS,
     SENSOR_REACH,
@@ -55,9 +54,9 @@ class Senses:
     def memory(self) -> Memory:
         return Memory(self._place, self._surroundings.pack(), self.last_action, self._landmarks)
 
-    def visits_here(self, now: Percept) -> float:
-        """In frames spent on this spot of late. One run across it counts about three."""
-        return self._surroundings.visits_here(now.me)
+    def seconds_here(self, now: Percept) -> float:
+        """The time spent on this spot of late. One run across it counts about 0.3."""
+        return self._surroundings.visits_here(now.me) * now.period
 
     def read(self, seen: Situation) -> tuple[Floats, Floats]:
         """The inputs for each direction, and those that have none."""
@@ -112,9 +111,9 @@ class Senses:
             *(me.on_ground, me.crouched, me.medium is Medium.WATER, me.medium is Medium.HARMFUL),
             *(last.move.speed, last.move.rise > 0, last.move.rise < 0, last.trigger),
             math.exp(min(0.0, seen.last_hurt.time - now.time)) if seen.last_hurt else 0.0,
-            any(thing.kind in ENEMIES for thing in now.things),
+            bool(now.enemies),
             any(thing.kind is Kind.GOAL for thing in now.things),
-            math.log1p(self.visits_here(now)) / 3,
+            math.log1p(self._surroundings.visits_here(me)) / 3,
         ]
 
 

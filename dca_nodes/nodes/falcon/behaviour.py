@@ -1,13 +1,12 @@
-"""The behaviour node: TD-FALCON chooses what to do, and `Conduct` does it."""
+"""The behaviour node: TD-FALCON chooses what to do, and `Heuristics` do it."""
 
 import math
-from typing import Annotated, NamedTuple
-
-import msgspec
+from typing import NamedTuple
 
 import cams
 from dca_nodes import navigation
 from dca_nodes.learning.falcon import TDFalcon, TDSettings, Vocabulary
+from dca_nodes.learning.falcon.network import Fraction
 from dca_nodes.messages import (
     STAND,
     Died,
@@ -21,11 +20,10 @@ from dca_nodes.messages import (
     Situation,
     Terrain,
 )
-from dca_nodes.nodes.falcon.conduct import Behaviour, Conduct
-from dca_nodes.nodes.falcon.head import Head
-from dca_nodes.nodes.falcon.learner import Fraction, Learner, LearnerConfig, tuned
-from dca_nodes.nodes.falcon.legs import Legs
-from dca_nodes.nodes.foresight import Foresight
+from dca_nodes.nodes.falcon.heuristics import Behaviour, Heuristics
+from dca_nodes.nodes.falcon.humanlike import HumanlikeConfig
+from dca_nodes.nodes.falcon.learner import Learner, tuned
+from dca_nodes.skills import Locomotion
 
 _DOING = ["now running around", "now collecting items", "now escaping", "now engaging"]
 _FLAGS = ["being damaged", "opponent in sight", "adequate ammo", *_DOING]
@@ -56,7 +54,7 @@ class Inputs(NamedTuple):
     adequate_ammo: bool
 
 
-class Step(NamedTuple):
+class Decision(NamedTuple):
     state: list[float]
     action: Behaviour
     began_at: float
@@ -70,15 +68,7 @@ def scripted(inputs: Inputs) -> Behaviour:
 
 
 class BehaviourSelector(Learner[TDFalcon]):
-    class Config(LearnerConfig):
-        skill: Fraction = 0.7
-        """From 0, slow and shaky, to 1, quick and steady. It sets reaction time, turn rate and aim error."""
-        hops: Annotated[float, msgspec.Meta(ge=0, le=600)] = 42.0
-        """Jumps for each minute of running with room ahead."""
-        pauses: Annotated[float, msgspec.Meta(ge=0, le=0.9)] = 0.3
-        """The share of quiet time spent standing to listen."""
-        gaze_lag: Annotated[float, msgspec.Meta(ge=0, le=10)] = 0.35
-        """Seconds that the head takes to follow the legs."""
+    class Config(HumanlikeConfig):
         kill_reward: Fraction = 1.0
         hit_reward: Fraction = 0.3
         """For a step in which any shot landed."""
@@ -100,32 +90,26 @@ class BehaviourSelector(Learner[TDFalcon]):
 
     def start(self) -> None:
         super().start()
-        self._terrain: Terrain | None = None
-        self._foresight = Foresight()
+        self._locomotion = Locomotion()
         self._begin(None)
 
     def _begin(self, episode: int | None) -> None:
         self._episode = episode
-        config = self.config
-        head = Head(config.skill, config.gaze_lag, self.chance)
-        self._conduct = Conduct(head, Legs(config.hops, config.pauses, self.chance))
-        self._hurt_at = -math.inf
+        self._heuristics = Heuristics(self._locomotion, self.config, self.rng)
         self._forget_steps()
 
     def _forget_steps(self) -> None:
-        self._step: Step | None = None
-        self._previous: tuple[Step, float] | None = None
+        self._step: Decision | None = None
+        self._previous: tuple[Decision, float] | None = None
         self._reward, self._why = 0.0, ""
 
     @cams.on(Terrain)
     def survey(self, terrain: Terrain) -> None:
-        self._terrain = terrain
-        self._conduct.legs.navigator = None
+        self._locomotion.survey(terrain)
 
     @cams.on(Hurt)
     def hurt(self, wound: Hurt) -> None:
-        self._hurt_at = wound.time
-        self._conduct.opponents.hurt_at = wound.time
+        self._heuristics.opponents.hurt_at = wound.time
 
     @cams.on(Hit, Killed, Picked)
     def rewarded(self, event: Hit | Killed | Picked) -> None:
@@ -134,14 +118,14 @@ class BehaviourSelector(Learner[TDFalcon]):
             reward = config.pickup_reward / (4 if event.kind is Kind.AMMO else 1)
         else:
             reward = config.hit_reward if isinstance(event, Hit) else config.kill_reward
-            self._conduct.opponents.struck(event)
+            self._heuristics.opponents.struck(event)
         self._reward = max(self._reward, reward)
 
     @cams.on(Died)
     def died(self, _: Died) -> None:
         self._learn(None, None)
         self._forget_steps()
-        self._conduct.forget_life()
+        self._heuristics.forget_life()
 
     @cams.on(Situation)
     def decide(self, seen: Situation) -> Proposal:
@@ -151,23 +135,20 @@ class BehaviourSelector(Learner[TDFalcon]):
         if not now.me.alive:
             self._forget_steps()
             return Proposal("respawn", move=STAND, trigger=True)
-        terrain, conduct = self._terrain, self._conduct
-        if conduct.legs.navigator is None and terrain and terrain.level == now.level:
-            conduct.legs.navigator = navigation.Navigator(terrain.graph, terrain.solids)
-        seen = self._foresight.correct(seen, conduct.legs.navigator)
-        conduct.observe(seen)
+        seen = self._locomotion.observe(seen)
+        self._heuristics.observe(seen.now)
         step = self._step_for(self._inputs(now), now.time)
-        return self._foresight.note(now, conduct.carry_out(step.action, seen, self._why))
+        return self._heuristics.carry_out(step.action, seen, self._why)
 
     def _inputs(self, now: Percept) -> Inputs:
         return Inputs(
             health=min(math.ceil(now.me.health / 20), 5) / 5,
-            being_damaged=now.time - self._hurt_at < DAMAGE_SECONDS,
-            opponent_in_sight=self._conduct.opponents.in_sight(now.time),
-            adequate_ammo=self._conduct.supplies.well_armed,
+            being_damaged=now.time - self._heuristics.opponents.hurt_at < DAMAGE_SECONDS,
+            opponent_in_sight=self._heuristics.opponents.in_sight(now.time),
+            adequate_ammo=self._heuristics.supplies.well_armed,
         )
 
-    def _step_for(self, inputs: Inputs, time: float) -> Step:
+    def _step_for(self, inputs: Inputs, time: float) -> Decision:
         """The step under way, or a new one if it is time to choose."""
         last = self._step
         if last:
@@ -179,7 +160,7 @@ class BehaviourSelector(Learner[TDFalcon]):
         state = [*inputs, *(behaviour is doing for behaviour in Behaviour)]
         action, self._why = self.choose(state, range(len(Behaviour)), scripted(inputs))
         self._learn(state, action)
-        self._step, self._reward = Step(state, Behaviour(action), time), 0.0
+        self._step, self._reward = Decision(state, Behaviour(action), time), 0.0
         return self._step
 
     def _learn(self, next_state: list[float] | None, next_action: int | None) -> None:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 
@@ -14,8 +14,6 @@ from dca_nodes.learning.falcon import ReactiveFalcon, Settings, TDFalcon, from_b
 
 NetworkT = TypeVar("NetworkT", TDFalcon, ReactiveFalcon)
 SettingsT = TypeVar("SettingsT", bound=Settings)
-
-Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class LearnerConfig(cams.Config):
@@ -73,7 +71,7 @@ class Learner(cams.Agent, Generic[NetworkT]):
         return self.config.choice == "network" and not self.config.frozen
 
     def start(self) -> None:
-        self.chance = Random(f"{type(self).__name__} {self.config.seed}")
+        self.rng = Random(f"{type(self).__name__} {self.config.seed}")
         self.network = self.empty_network()
         self._origin = 0
         path = Path(self.config.network).expanduser()
@@ -110,7 +108,7 @@ class Learner(cams.Agent, Generic[NetworkT]):
         if self.config.choice == "script":
             return scripted, "by script"
         if self.config.choice == "random":
-            return self.chance.choice(allowed), "at random"
+            return self.rng.choice(allowed), "at random"
         network = self.network
         action = network.select(state, allowed, explore=self.learning)
         self.status = f"{len(network)} rules"

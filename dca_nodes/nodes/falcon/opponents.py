@@ -3,19 +3,14 @@
 import math
 from collections import Counter
 
-from dca_nodes.angles import wrap, yaw_to
-from dca_nodes.messages import ENEMIES, Hit, Killed, Percept, Player, Sighting, Thing
+from dca_nodes.messages import Hit, Killed, Percept, Sighting, Situation, Vector
+from dca_nodes.skills.targets import aims_at, choose_target
 
 GLIMPSE_SECONDS = 0.8
 """An opponent who slips from view counts as in sight for this long."""
 TRAIL_SECONDS = 6.0
 PROVOKED_SECONDS = 3.0
-AIMING_AT_ME = 25.0
 LOW_HEALTH = 50
-
-
-def aims_at(enemy: Thing, me: Player) -> bool:
-    return abs(wrap(yaw_to(enemy.position, me.position) - enemy.yaw)) < AIMING_AT_ME
 
 
 class Opponents:
@@ -34,6 +29,14 @@ class Opponents:
     def all_quiet(self, time: float) -> bool:
         return not self.in_sight(time) and time - self.hurt_at >= PROVOKED_SECONDS
 
+    def latest_sign(self, seen: Situation) -> Vector | None:
+        """Where an opponent was last seen or heard."""
+        since = self.target.time if self.target else -math.inf
+        for sound in reversed(seen.heard):
+            if sound.sound in ("shot", "pickup", "voice", "step") and sound.time > since:
+                return sound.position
+        return self.target.thing.position if self.target else None
+
     def struck(self, blow: Hit | Killed) -> None:
         if isinstance(blow, Hit):
             self._wounds[blow.victim] += 1
@@ -43,15 +46,14 @@ class Opponents:
             self.target = None
 
     def observe(self, now: Percept, well_armed: bool) -> None:
-        me = now.me
-        enemies = [thing for thing in now.things if thing.kind in ENEMIES]
-        if not enemies:
+        me, enemies = now.me, now.enemies
+        best = choose_target(me, enemies, self.target.thing if self.target else None, self._wounds)
+        if best is None:
             if self.target and now.time - self.target.time > TRAIL_SECONDS:
                 self.target = None
                 self._wounds.clear()
             self.staying_out = self.staying_out and self.in_sight(now.time) and not self._provoked(now)
             return
-        best = min(enemies, key=lambda enemy: self._cost(enemy, me))
         if not (self.target and self.target.thing.id == best.id and self.in_sight(now.time)):
             self.noticed_at = now.time
         self.target = Sighting(best, now.time)
@@ -65,14 +67,3 @@ class Opponents:
 
     def _provoked(self, now: Percept) -> bool:
         return now.time - self.hurt_at < PROVOKED_SECONDS
-
-    def _cost(self, enemy: Thing, me: Player) -> float:
-        """In units of distance. Near, threatening, wounded and already chosen enemies come first."""
-        turn = abs(wrap(yaw_to(me.position, enemy.position) - me.yaw))
-        return (
-            math.dist(me.position, enemy.position)
-            + 3 * turn
-            - 300 * aims_at(enemy, me)
-            - 40 * min(self._wounds[enemy.id], 5)
-            - 200 * (self.target is not None and self.target.thing.id == enemy.id)
-        )

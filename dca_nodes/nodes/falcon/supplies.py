@@ -4,15 +4,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dca_nodes.messages import ITEMS, NOT_HELD, Kind, Percept, Player, Thing, Vector
+from dca_nodes.messages import ITEMS, NOT_HELD, Percept, Thing, Vector
+from dca_nodes.navigation import Geometry
+from dca_nodes.skills.items import item_worth, would_be_seen
 
 RETURN_SECONDS = 25.0
 """How long a taken item is assumed to stay away."""
 FORGET_SECONDS = 120.0
 """An item that stays away from its place for this long was only dropped there."""
-TOUCHING = 36.0
+TOUCHING = 18.0
 MAX_PLACES = 512
-SHORTLIST = 6
+LEAST_WORTH = 0.5
+"""Of an item that is not needed: an opponent cannot have what is taken."""
 ENOUGH_SHOTS = 3
 MOST_STARTING_WEAPONS = 2
 
@@ -23,21 +26,10 @@ class Place:
     seen_at: float
     back_at: float = -math.inf
 
-
-def worth(item: Thing, me: Player) -> float:
-    """How much the player wants an item. One weapon is as good as another here."""
-    match item.kind:
-        case Kind.WEAPON:
-            shots = NOT_HELD if item.slot is None else me.shots[item.slot]
-            return 1.0 if shots <= 0 else 0.1
-        case Kind.HEALTH:
-            return max(100 - me.health, 0) / 60
-        case Kind.ARMOUR:
-            return 0.6 if me.armour < 100 else 0.1
-        case Kind.AMMO:
-            return 0.15
-        case _:
-            return 0.5
+    def is_empty(self, now: Percept, geometry: Geometry | None) -> bool:
+        spot = self.item.position
+        missing = self.seen_at < now.time and would_be_seen(spot, now.viewer, geometry)
+        return missing or math.dist(now.viewer.position, spot) < TOUCHING
 
 
 class Supplies:
@@ -67,19 +59,9 @@ class Supplies:
             self._places = {key: kept for key, kept in self._places.items() if kept is not place}
 
     def best(self, now: Percept, seconds_to: Callable[[Vector], float]) -> Place | None:
-        me = now.me
+        def rate(place: Place) -> float:
+            worth = max(item_worth(place.item, now.me), LEAST_WORTH)
+            return worth * (1.5 if place.seen_at == now.time else 1) / (1 + seconds_to(place.item.position))
 
-        def rate(place: Place, seconds: float) -> float:
-            in_view = place.seen_at == now.time
-            return worth(place.item, me) * (1.5 if in_view else 1) / (1 + seconds)
-
-        due = [place for place in self._places.values() if place.back_at <= now.time]
-        due.sort(key=lambda place: -rate(place, math.dist(me.position, place.item.position) / 300))
-        rated = []
-        for place in due[:SHORTLIST]:
-            seconds = seconds_to(place.item.position)
-            if seconds == math.inf:
-                self.give_up(place, now.time)
-            elif (value := rate(place, seconds)) > 0:
-                rated.append((value, place))
-        return max(rated, key=lambda pair: pair[0])[1] if rated else None
+        due = (place for place in self._places.values() if place.back_at <= now.time)
+        return max(filter(rate, due), key=rate, default=None)

@@ -10,10 +10,10 @@ from typing import Annotated, Literal
 import msgspec
 
 import cams
-from dca_nodes.angles import wrap, yaw_to
 from dca_nodes.learning.falcon import ReactiveFalcon, ReactiveSettings, Vocabulary
-from dca_nodes.messages import ENEMIES, WEAPON_SLOTS, Fired, Hit, Killed, Percept, Proposal, Situation
+from dca_nodes.messages import WEAPON_SLOTS, Fired, Hit, Killed, Proposal, Situation
 from dca_nodes.nodes.falcon.learner import Learner, LearnerConfig, tuned
+from dca_nodes.skills.targets import degrees_off_view
 
 VOCABULARY = Vocabulary(inputs=["distance"], actions=[f"use weapon {slot}" for slot in range(WEAPON_SLOTS)])
 SETTINGS = ReactiveSettings(
@@ -108,10 +108,10 @@ class WeaponSelector(Learner[ReactiveFalcon]):
         if now.episode != self._episode:
             self._begin(now.episode)
         self._judge_bouts(now.time)
-        distance = _distance_under_aim(now)
-        self._in_view = distance is not None
-        if distance is not None:
-            self._band = band_of(distance)
+        aimed_at = min(now.enemies, key=lambda it: degrees_off_view(now.me, it.position), default=None)
+        self._in_view = aimed_at is not None
+        if aimed_at:
+            self._band = band_of(math.dist(now.me.position, aimed_at.position))
         loaded = [slot for slot, shots in enumerate(now.me.shots) if shots > 0 and now.me.alive]
         if loaded != self._loaded or now.time - self._chosen_at >= self.config.hold:
             self._loaded, self._chosen_at, self._proposal = loaded, now.time, None
@@ -131,11 +131,3 @@ class WeaponSelector(Learner[ReactiveFalcon]):
         orders = self.config.script or ((),)
         order = orders[min(int(self._band * BANDS), len(orders) - 1)]
         return next((slot for slot in order if slot in loaded), loaded[-1])
-
-
-def _distance_under_aim(now: Percept) -> float | None:
-    """How far off the enemy nearest to the crosshair is."""
-    me = now.me
-    enemies = [thing.position for thing in now.things if thing.kind in ENEMIES]
-    aimed_at = min(enemies, key=lambda at: abs(wrap(yaw_to(me.position, at) - me.yaw)), default=None)
-    return None if aimed_at is None else math.dist(me.position, aimed_at)

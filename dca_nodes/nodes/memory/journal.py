@@ -45,10 +45,8 @@ class Journal:
                 self._things.append(thing)
 
     def note(self, event: Happening) -> None:
-        if isinstance(event, Hurt):
-            self._injuries.append(Injury(event.position, event.amount))
-        elif isinstance(event, Died):
-            self._injuries.append(Injury(event.position, 0, deaths=1))
+        if isinstance(event, Hurt | Died):
+            self._injuries.append(Injury.of(event))
 
     def take_news(self) -> Recollection | None:
         if not (self._explored or self._things or self._injuries):

@@ -13,7 +13,6 @@ from dca_nodes.messages import (
     Hurt,
     Injury,
     Killed,
-    Percept,
     Picked,
     Proposal,
     Recall,
@@ -22,17 +21,17 @@ from dca_nodes.messages import (
     Terrain,
 )
 from dca_nodes.navigation import warm_up
-from dca_nodes.nodes.foresight import Foresight
-from dca_nodes.nodes.planner.armoury import Armoury
+from dca_nodes.nodes.planner.executive import Executive, Settings
 from dca_nodes.nodes.planner.knowledge import Knowledge
-from dca_nodes.nodes.planner.pilot import Pilot, Settings
+from dca_nodes.nodes.planner.weapons import WeaponRecords
+from dca_nodes.skills import Locomotion
 
 ASK_AGAIN_SECONDS = 3.0
 
 
 class _State(msgspec.Struct):
     knowledge: Knowledge
-    armoury: Armoury
+    weapons: WeaponRecords = msgspec.field(name="armoury")
 
 
 class Planner(cams.Agent):
@@ -44,84 +43,72 @@ class Planner(cams.Agent):
         warm_up()
 
     def start(self) -> None:
-        self._knowledge, self._armoury = Knowledge("", -1), Armoury()
-        self._terrain: Terrain | None = None
-        self._pilot: Pilot | None = None
-        self._now: Percept | None = None
-        self._foresight = Foresight()
+        self._knowledge, self._weapons = Knowledge("", -1), WeaponRecords()
+        self._locomotion = Locomotion()
+        self._executive: Executive | None = None
         self._asked_at = -math.inf
         self.status = "waiting for a level"
 
     def save(self) -> _State:
-        self._put_pilot_on_record()
-        return _State(self._knowledge, self._armoury)
+        if self._executive:
+            self._knowledge.explored = self._executive.exploration.save()
+        return _State(self._knowledge, self._weapons)
 
     def restore(self, state: object, version: int) -> None:
         saved = msgspec.convert(state, _State)
-        self._knowledge, self._armoury, self._pilot = saved.knowledge, saved.armoury, None
+        self._knowledge, self._weapons, self._executive = saved.knowledge, saved.weapons, None
 
     @cams.on(Terrain)
     def learn_terrain(self, terrain: Terrain) -> None:
-        if terrain != self._terrain:
-            self._put_pilot_on_record()
-            self._terrain, self._pilot = terrain, None
+        if terrain != self._locomotion.terrain:
+            self.save()  # The next executive takes the exploration over from the knowledge.
+            self._locomotion.survey(terrain)
+            self._executive = None
 
     @cams.on(Recollection)
     def remember(self, memory: Recollection) -> None:
-        if memory.level == self._knowledge.level and self._pilot and not self._knowledge.recalled:
+        if memory.level == self._knowledge.level and self._executive and not self._knowledge.recalled:
             self._knowledge.recall(memory)
-            self._pilot.recall(memory)
+            self._executive.exploration.assume_seen(memory.explored)
+            self._executive.avoid_injuries()
 
     @cams.on(Picked, Hurt, Died, Fired, Hit, Killed)
     def note(self, event: Picked | Hurt | Died | Fired | Hit | Killed) -> None:
-        pilot, now = self._pilot, self._now
-        if pilot is None or now is None:
+        if self._executive is None:
             return
+        now, combat = self._locomotion.now, self._executive.combat
         match event:
             case Picked():
                 self._knowledge.picked(event)
-            case Hurt() if pilot.enemy is None:  # An enemy moves on, but a place that hurts stays.
-                self._knowledge.injured(Injury(event.position, event.amount))
-                pilot.avoid_injuries()
-            case Died():
-                self._knowledge.injured(Injury(event.position, 0, deaths=1))
-                pilot.avoid_injuries()
-            case Fired() if pilot.enemy:
-                self._armoury.fired(event, math.dist(now.me.position, pilot.enemy.position))
-            case Hit():
-                self._armoury.hit(event)
-                pilot.scored()
-            case Killed():
-                pilot.scored()
+            # An enemy moves on, but a place that hurts stays.
+            case Hurt() | Died() if combat.enemy is None or isinstance(event, Died):
+                self._knowledge.injured(Injury.of(event))
+                self._executive.avoid_injuries()
+            case Fired() if combat.enemy:
+                self._weapons.fired(event, math.dist(now.me.position, combat.enemy.position))
+            case Hit() | Killed():
+                combat.seconds_without_a_hit = 0.0
+                if isinstance(event, Hit):
+                    self._weapons.hit(event, now.period)
 
     @cams.on(Situation)
     def decide(self, seen: Situation) -> Iterator[Proposal | Recall]:
-        self._now = now = seen.now
+        seen = self._locomotion.observe(seen)
+        now, knowledge = seen.now, self._knowledge
         for thing in now.things:
             if thing.slot is not None:
-                self._armoury.saw(thing.slot, thing.name)
-        if (pilot := self._pilot_for(now)) is None:
+                self._weapons.saw(thing.slot, thing.name)
+        if (now.level, now.episode) != (knowledge.level, knowledge.episode):
+            self._knowledge = knowledge = Knowledge(now.level, now.episode)
+            self._executive, self._asked_at = None, -math.inf
+        if not self._locomotion.navigator.graph.node_count:
             self.status = "waiting for the level to be surveyed"
             return
-        if (
-            self.config.recall
-            and not self._knowledge.recalled
-            and now.time > self._asked_at + ASK_AGAIN_SECONDS
-        ):
+        if self._executive is None:
+            self._executive = Executive(self._locomotion, knowledge, self._weapons, self.config)
+        if self.config.recall and not knowledge.recalled and now.time > self._asked_at + ASK_AGAIN_SECONDS:
             self._asked_at = now.time
             yield Recall(now.level)
-        for proposal in pilot.decide(self._foresight.correct(seen, pilot.navigator)):
+        for proposal in self._executive.decide(seen):
             self.status = f"{proposal.layer}: {proposal.why}"
-            yield self._foresight.note(now, proposal)
-
-    def _pilot_for(self, now: Percept) -> Pilot | None:
-        if (now.level, now.episode) != (self._knowledge.level, self._knowledge.episode):
-            self._knowledge, self._pilot, self._asked_at = Knowledge(now.level, now.episode), None, -math.inf
-        terrain = self._terrain
-        if self._pilot is None and terrain and terrain.level == now.level and terrain.graph.node_count:
-            self._pilot = Pilot(terrain, self._knowledge, self._armoury, self.config)
-        return self._pilot
-
-    def _put_pilot_on_record(self) -> None:
-        if self._pilot:
-            self._knowledge.explored = self._pilot.exploration.save()
+            yield proposal

@@ -9,7 +9,7 @@ from dca_nodes.navigation import Navigator, Router, Spot
 from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.geometry import floats
 from dca_nodes.navigation.sightlines import Eyesight, tick_off
-from dca_nodes.nodes.planner.knowledge import HALF_VIEW_ACROSS, HALF_VIEW_UP
+from dca_nodes.skills.items import HALF_VIEW_ACROSS, HALF_VIEW_UP
 
 EYESIGHT = Eyesight(HALF_VIEW_ACROSS, HALF_VIEW_UP, nearest=56.0, furthest=1200.0, rays=160)
 LANDMARK_SPACING = 64
@@ -57,9 +57,6 @@ class Exploration:
 
     def is_unseen(self, node: int) -> bool:
         return bool(self._unseen[node])
-
-    def give_up(self, node: int) -> None:
-        self.assume_seen([self._navigator.router.position(node)])
 
     def assume_seen(self, places: Sequence[Vector]) -> None:
         nodes = np.flatnonzero(self._unseen)

@@ -5,15 +5,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from dca_nodes.angles import pitch_to, wrap, yaw_to
-from dca_nodes.messages import ITEMS, Injury, Kind, Percept, Picked, Player, Recollection, Thing, Vector
+from dca_nodes.messages import ITEMS, Injury, Kind, Percept, Picked, Recollection, Thing, Vector
 from dca_nodes.navigation import Geometry
+from dca_nodes.skills.items import would_be_seen
 
-# Narrower than a screen, so that whatever lies inside would surely have been seen.
-HALF_VIEW_ACROSS = 42.0
-HALF_VIEW_UP = 28.0
 SAME_PLACE = 64.0
-CHECKING_DISTANCE = 600.0
+IGNORING_SECONDS = 20.0
 MAX_INJURIES = 64
 
 
@@ -21,7 +18,7 @@ class Knowledge(msgspec.Struct):
     level: str
     episode: int
     items: dict[int, Thing] = {}
-    """Those believed to be there still, by id."""
+    """Those believed to be there still, by id. Recalled ones have negative ids until they are seen."""
     injuries: list[Injury] = []
     ignored_until: dict[int, float] = {}
     """By id, the items that could not be got and the enemies that could not be hit."""
@@ -31,19 +28,15 @@ class Knowledge(msgspec.Struct):
 
     def see(self, now: Percept, geometry: Geometry | None) -> None:
         in_view = {thing.id: thing for thing in now.things if thing.kind in ITEMS}
-        for thing in in_view.values():
-            if thing.id not in self.items:
-                self._replace_recalled(thing)
-        viewer = now.viewer
+        viewer, new = now.viewer, [it for it in in_view.values() if it.id not in self.items]
         for item in list(self.items.values()):
-            if item.id not in in_view and _would_be_seen(item.position, viewer, geometry):
+            replaced = item.id < 0 and any(it.name == item.name and _near(it, item.position) for it in new)
+            if replaced or (item.id not in in_view and would_be_seen(item.position, viewer, geometry)):
                 del self.items[item.id]
         self.items.update(in_view)
 
     def picked(self, event: Picked) -> None:
-        near = [it for it in self.items.values() if math.dist(it.position, event.position) < SAME_PLACE]
-        same = [item for item in near if item.kind is event.kind]
-        if same:
+        if same := [it for it in self.items.values() if it.kind is event.kind and _near(it, event.position)]:
             del self.items[min(same, key=lambda item: math.dist(item.position, event.position)).id]
 
     def injured(self, injury: Injury) -> None:
@@ -58,8 +51,8 @@ class Knowledge(msgspec.Struct):
         self.injuries = worst[-MAX_INJURIES:]
         self.recalled = True
 
-    def ignore(self, thing: int, until: float) -> None:
-        self.ignored_until[thing] = until
+    def ignore(self, thing: int, time: float) -> None:
+        self.ignored_until[thing] = time + IGNORING_SECONDS
 
     def ignores(self, thing: int, time: float) -> bool:
         return time < self.ignored_until.get(thing, 0.0)
@@ -67,22 +60,6 @@ class Knowledge(msgspec.Struct):
     def find(self, time: float, *kinds: Kind) -> Iterator[Thing]:
         return (it for it in self.items.values() if it.kind in kinds and not self.ignores(it.id, time))
 
-    def _replace_recalled(self, seen: Thing) -> None:
-        for item in list(self.items.values()):
-            if (
-                item.id < 0
-                and item.name == seen.name
-                and math.dist(item.position, seen.position) < SAME_PLACE
-            ):
-                del self.items[item.id]
 
-
-def _would_be_seen(point: Vector, me: Player, geometry: Geometry | None) -> bool:
-    eye = me.eye
-    return (
-        geometry is not None
-        and math.dist(eye, point) < CHECKING_DISTANCE
-        and abs(wrap(yaw_to(eye, point) - me.yaw)) < HALF_VIEW_ACROSS
-        and abs(pitch_to(eye, point) - me.pitch) < HALF_VIEW_UP
-        and geometry.clear(eye, point)
-    )
+def _near(item: Thing, position: Vector) -> bool:
+    return math.dist(item.position, position) < SAME_PLACE

@@ -6,8 +6,9 @@ import msgspec
 
 import cams
 from dca_nodes.messages import Proposal, Situation
-from dca_nodes.nodes.dice import dice
 from dca_nodes.nodes.reflex import layers
+from dca_nodes.skills import Aim
+from dca_nodes.skills.randomness import seeded_random
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 
@@ -29,15 +30,15 @@ class Reflex(cams.Agent):
     @cams.on(Situation)
     def decide(self, seen: Situation) -> Proposal:
         now, config = seen.now, self.config
-        chance = dice(config.seed, now.time, *now.me.position)
-        max_turn = config.turn_rate * now.period
-        self._escape = layers.escape_if_stuck(seen, self._escape, chance)
+        rng = seeded_random(config.seed, now.time, *now.me.position)
+        aim = Aim(config.turn_rate, tolerance=layers.AIM_TOLERANCE)
+        self._escape = layers.escape_if_stuck(seen, self._escape, rng)
         return (
             layers.dead(now)
-            or layers.unstuck(now, self._escape, max_turn)
-            or layers.fire(now, config.fire_range, max_turn)
-            or layers.approach(now, config.goal_range, max_turn)
-            or layers.wander(now, chance)
+            or layers.unstuck(now, self._escape, aim)
+            or layers.fire(now, config.fire_range, aim)
+            or layers.approach(now, config.goal_range, aim)
+            or layers.wander(now, rng)
         )
 
     def save(self) -> layers.Escape | None:

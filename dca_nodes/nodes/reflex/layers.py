@@ -3,7 +3,7 @@
 import math
 from random import Random
 
-from dca_nodes.angles import pitch_to, turn_towards, wrap, yaw_to
+from dca_nodes.angles import wrap, yaw_to
 from dca_nodes.messages import (
     ENEMIES,
     NOT_HELD,
@@ -18,6 +18,7 @@ from dca_nodes.messages import (
     Situation,
     Thing,
 )
+from dca_nodes.skills import Aim
 
 STUCK_SECONDS = 0.7
 STUCK_DISTANCE = 32.0
@@ -41,8 +42,8 @@ class Escape(Part, frozen=True):
     yaw: float
 
 
-def escape_if_stuck(seen: Situation, last: Escape | None, chance: Random) -> Escape | None:
-    """Begin a new escape if the player has hardly moved of late, and the last one has had its chance."""
+def escape_if_stuck(seen: Situation, last: Escape | None, rng: Random) -> Escape | None:
+    """Begin a new escape if the player has hardly moved of late, and the last one has had its rng."""
     now = seen.now
     if last and 0 <= now.time - last.began < ESCAPE_SECONDS + STUCK_SECONDS:
         return last
@@ -52,47 +53,44 @@ def escape_if_stuck(seen: Situation, last: Escape | None, chance: Random) -> Esc
     lately = (moment for moment in seen.trail if moment.time >= since)
     if any(math.dist(moment.position, now.me.position) > STUCK_DISTANCE for moment in lately):
         return None
-    return Escape(now.time, wrap(now.me.yaw + chance.uniform(70, 250)))
+    return Escape(now.time, wrap(now.me.yaw + rng.uniform(70, 250)))
 
 
-def unstuck(now: Percept, escape: Escape | None, max_turn: float) -> Proposal | None:
+def unstuck(now: Percept, escape: Escape | None, aim: Aim) -> Proposal | None:
     """Hop, and run off in another direction."""
     if escape is None or now.time - escape.began >= ESCAPE_SECONDS:
         return None
     return Proposal(
         "unstuck",
         move=Move(escape.yaw, rise=int(now.time == escape.began)),
-        look=Look(turn_towards(now.me.yaw, escape.yaw, max_turn)),
+        look=aim.turn(now, escape.yaw),
         trigger=False,
         why="not getting anywhere",
     )
 
 
-def fire(now: Percept, reach: float, max_turn: float) -> Proposal | None:
+def fire(now: Percept, reach: float, aim: Aim) -> Proposal | None:
     """Close in on the nearest enemy in range, and shoot once facing it."""
     enemy = next((thing for thing in _within(now, reach) if thing.kind in ENEMIES), None)
     if enemy is None:
         return None
-    yaw = yaw_to(now.me.eye, enemy.position)
-    look = Look(turn_towards(now.me.yaw, yaw, max_turn), pitch_to(now.me.eye, enemy.position))
-    facing = abs(wrap(look.yaw - yaw)) <= AIM_TOLERANCE
-    return Proposal("fire", move=Move(yaw), look=look, trigger=facing, why=f"{enemy.name} in range")
+    move, (look, facing) = Move(yaw_to(now.me.eye, enemy.position)), aim.at(now, now.me.eye, enemy.position)
+    return Proposal("fire", move=move, look=look, trigger=facing, why=f"{enemy.name} in range")
 
 
-def approach(now: Percept, reach: float, max_turn: float) -> Proposal | None:
+def approach(now: Percept, reach: float, aim: Aim) -> Proposal | None:
     """Run straight at a goal that is near and in view: the level's own goal before any other."""
     goals = [thing for thing in _within(now, reach) if _is_goal(thing, now.me)]
     if not goals:
         return None
     goal = min(goals, key=lambda thing: thing.kind is not Kind.GOAL)
     yaw = yaw_to(now.me.position, goal.position)
-    look = Look(turn_towards(now.me.yaw, yaw, max_turn))
-    return Proposal("approach", move=Move(yaw), look=look, trigger=False, why=f"{goal.name} is near")
+    return Proposal("approach", Move(yaw), aim.turn(now, yaw), trigger=False, why=f"{goal.name} is near")
 
 
-def wander(now: Percept, chance: Random) -> Proposal:
+def wander(now: Percept, rng: Random) -> Proposal:
     """Move at random, preferring to go forward and to turn left."""
-    (turn,) = chance.choices((0, 1, -1), weights=(55, 30, 15))
+    (turn,) = rng.choices((0, 1, -1), weights=(55, 30, 15))
     yaw = wrap(now.me.yaw + turn * WANDER_TURN_RATE * now.period)
     return Proposal("wander", move=Move(yaw), look=Look(yaw), trigger=False)
 

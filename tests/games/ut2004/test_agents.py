@@ -213,7 +213,7 @@ def test_the_servers_graph_leads_up_the_lift_and_onto_the_crate(game, goal):
     def follow(now):
         navigator.observe(now)
         step = navigator.toward(point)
-        return Action(Move(step.yaw, step.speed, step.rise), Look(step.yaw), route=navigator.ahead())
+        return Action(step.move, Look(step.yaw))
 
     assert math.dist(last_percept(game.act(follow, 9)).me.position, point) < 24
     assert navigator.failures == 0

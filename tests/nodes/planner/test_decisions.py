@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from dca_nodes.angles import wrap, yaw_to
+from dca_nodes.games.quake2.catalogue import ARSENAL
 from dca_nodes.games.quake2.surveyor import terrain_of
 from dca_nodes.messages import (
     NOT_HELD,
@@ -21,11 +22,12 @@ from dca_nodes.messages import (
     Recollection,
     Situation,
     Terrain,
+    Weapon,
 )
 from dca_nodes.navigation import Graph, Travel
 from dca_nodes.nodes.planner import Planner
-from dca_nodes.nodes.planner.armoury import Armoury
-from dca_nodes.nodes.planner.combat import lead, sidestep, unseen_threat
+from dca_nodes.nodes.planner.combat import unseen_threat
+from dca_nodes.nodes.planner.weapons import WeaponRecords
 from tests.quake2_support import hall
 from tests.situations import percept, thing
 
@@ -149,32 +151,27 @@ def test_it_explores_and_collects_on_a_bare_graph():
     assert (fetching.layer, fetching.move.yaw, fetching.route[-1]) == ("equip", 90, points[2])
 
 
-def test_a_slow_shot_is_aimed_ahead_of_a_runner():
-    runner = thing(Kind.PLAYER, 400, velocity=(0.0, 300.0, 0.0))
-    x, y, _ = lead((0.0, 0.0, 24.0), runner, 1000, None)
-    assert y / 300 == pytest.approx(math.hypot(x, y) / 1000, rel=0.02)
-
-
-@pytest.mark.parametrize(
-    ("y", "speed", "yaw"), [(10, -650, -90), (-10, -650, 90), (200, -650, None), (10, 650, None)]
-)
-def test_only_a_projectile_that_would_hit_is_sidestepped(y, speed, yaw):
-    escape = sidestep(percept(things=[thing(Kind.PROJECTILE, 300, y, velocity=(speed, 0.0, 0.0))]))
-    assert (escape and wrap(escape)) == yaw
-
-
 def test_weapons_are_chosen_by_range_and_then_by_results():
-    armoury, me = Armoury(), Player((0.0, 0.0, 0.0), shots=(999, 5, 5, 0, *[NOT_HELD] * 6))
+    weapons, me = WeaponRecords(), Player((0.0, 0.0, 0.0), shots=(999, 5, 5, 0, *[NOT_HELD] * 6))
     for slot, name in {1: "rocket launcher", 2: "shotgun", 3: "chaingun"}.items():
-        armoury.saw(slot, name)
-    assert (armoury.best(me, 100), armoury.best(me, 350)) == (2, 1)
+        weapons.saw(slot, name)
+    assert (weapons.best(me, 100, ARSENAL), weapons.best(me, 350, ARSENAL)) == (2, 1)
     for time in range(20):
-        armoury.fired(Fired(time, 1), 350)
-    assert armoury.best(me, 350) == 2
+        weapons.fired(Fired(time, 1), 350)
+    assert weapons.best(me, 350, ARSENAL) == 2
 
-    armoury.fired(Fired(30.0, 2), 400)
-    armoury.hit(Hit(30.8, 2, fired_at=30.0))
-    assert armoury.shot_speed(2) == pytest.approx(500)
+    weapons.fired(Fired(30.0, 2), 400)
+    weapons.hit(Hit(30.8, 2, fired_at=30.0), period=0.1)
+    assert weapons.expected(2, ARSENAL).shot_speed == pytest.approx(500)
+
+
+@pytest.mark.parametrize(("catapult", "slot"), [(Weapon("catapult", 5), 1), (Weapon("catapult", 5, 500), 0)])
+def test_what_it_expects_of_a_weapon_comes_from_the_game_by_name_and_not_by_slot(catapult, slot):
+    arsenal = (Weapon("sling", 1.0), Weapon("bow", 9.0), catapult)
+    agent = planner(msgspec.structs.replace(terrain_of("here", hall(length=2048)), weapons=arsenal))
+    things = [MONSTER, thing(Kind.WEAPON, 600, name="catapult", slot=1)]
+    now = percept(things=things, shots=(9, 9, *[NOT_HELD] * 8), weapon=0)
+    assert list(agent.decide(Situation(now)))[-1].weapon == slot
 
 
 def test_a_sound_too_close_to_place_does_not_hold_its_gaze():

@@ -50,7 +50,8 @@ def carried_on(
 
     def later(thing: Thing) -> Thing:
         if thing.kind in ENEMIES:
-            return replace(thing, position=drift(thing.position, thing.velocity, seconds, geometry, [me]))
+            body = navigation.Physique(period=seconds)
+            return replace(thing, position=drift(thing.position, thing.velocity, body, geometry, [me]))
         if thing.kind is Kind.PROJECTILE:
             x, y, z = (at + speed * seconds for at, speed in zip(thing.position, thing.velocity, strict=True))
             flight = geometry.trace(thing.position, (x, y, z), mask=navigation.STOPS_SHOTS)

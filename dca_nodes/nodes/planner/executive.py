@@ -1,0 +1,146 @@
+"""Plays one level: keeps track of it, and carries out the chosen goal."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.angles import wrap
+from dca_nodes.messages import STAND, Look, Medium, Percept, Proposal, Situation
+from dca_nodes.messages.solids import LIQUID
+from dca_nodes.navigation import Step
+from dca_nodes.nodes.planner import goals
+from dca_nodes.nodes.planner.combat import Combat, unseen_threat
+from dca_nodes.nodes.planner.exploration import Exploration
+from dca_nodes.nodes.planner.knowledge import Knowledge
+from dca_nodes.nodes.planner.weapons import WeaponRecords
+from dca_nodes.skills import Aim, Locomotion
+
+LINGERING_SECONDS = 1.0
+MOST_FAILURES = 6
+SECONDS_PER_INJURY_POINT = 0.01
+SECONDS_PER_DEATH = 1.0
+
+
+class Settings(cams.Config):
+    seed: int = 0
+    turn_rate: Annotated[float, msgspec.Meta(gt=0)] = 720.0
+    """Degrees a second."""
+    glances: bool = True
+    """Whether to look aside at what is unseen. If not, the planner walks up to it."""
+    recall: bool = True
+    """Whether to ask long-term memory about each level."""
+
+
+class Executive:
+    def __init__(
+        self, locomotion: Locomotion, knowledge: Knowledge, weapons: WeaponRecords, settings: Settings
+    ) -> None:
+        self.navigator = locomotion.navigator
+        self.exploration = Exploration(self.navigator, knowledge.explored, glances=settings.glances)
+        self.combat = Combat(locomotion, weapons, settings.seed)
+        self._locomotion, self._knowledge = locomotion, knowledge
+        self._seed, self._aim = settings.seed, Aim(settings.turn_rate)
+        self._task: goals.Task | None = None
+        self._failures_before = 0
+        self._arrived_at = self._dived_at = math.inf
+        self._wanted_yaw = 0.0
+        self.avoid_injuries()
+
+    def avoid_injuries(self) -> None:
+        self.navigator.avoid(
+            (injury.position, injury.amount * SECONDS_PER_INJURY_POINT + injury.deaths * SECONDS_PER_DEATH)
+            for injury in self._knowledge.injuries
+        )
+
+    def decide(self, seen: Situation) -> Iterator[Proposal]:
+        """First carry on with the present goal, which is quick. Then think again, and perhaps do better."""
+        now = seen.now
+        self._observe(now)
+        if not now.me.alive:
+            self._task = None
+            yield Proposal("respawn", move=STAND, trigger=True, why="dead")
+            return
+        carrying_on = self._task and self._task.goal != "fight" and self._carry_out(self._task, seen)
+        if carrying_on:
+            yield carrying_on
+        self.exploration.look(now.me)
+        if carrying_on and self.navigator.committed:
+            return
+        for _ in range(3):
+            if not self._reconsider(now) and carrying_on:
+                return
+            assert self._task
+            if proposal := self._carry_out(self._task, seen):
+                yield proposal
+                return
+            carrying_on = None
+
+    def _observe(self, now: Percept) -> None:
+        geometry = self.navigator.geometry
+        if geometry and abs(wrap(now.me.yaw - self._wanted_yaw)) > 1:
+            self.navigator.interrupt()  # Another node has the body, so a lack of progress is no failure.
+        self._knowledge.see(now, geometry)
+        self.combat.observe(self._knowledge)
+        submerged = now.me.medium is not Medium.AIR and geometry and geometry.contents(now.me.eye) & LIQUID
+        self._dived_at = min(self._dived_at, now.time) if submerged else math.inf
+
+    def _reconsider(self, now: Percept) -> bool:
+        """Choose the goal afresh. Returns whether it has changed."""
+        before, enemy, airless = self._task, self.combat.enemy, now.time - self._dived_at
+        self._task = after = goals.choose(
+            goals.Context(
+                now, self._knowledge, self.navigator, self.exploration, enemy, airless, before, self._seed
+            )
+        )
+        if before and (before.goal, before.destination) == (after.goal, after.destination):
+            return False
+        self._failures_before, self._arrived_at = self.navigator.failures, math.inf
+        return True
+
+    def _carry_out(self, task: goals.Task, seen: Situation) -> Proposal | None:
+        """None if the task has come to nothing, in which case it is dropped."""
+        now, goal, why = seen.now, task.goal, task.why
+        step = self.combat.dodge(task.thing) if goal == "fight" and task.thing else self._travel(task, now)
+        if step is None:
+            self._give_up(task, now)
+            return None
+        glancing = goal == "explore" and self.exploration.worth_a_glance
+        if step.look and not step.committed and now.me.medium is Medium.WATER and glancing:
+            step = Step()  # A swimmer goes where it looks, so it stops to look about.
+        look, trigger = self._look(seen, step)
+        self._wanted_yaw = look.yaw
+        if goal != "fight" and (switch := self.navigator.next_switch):
+            doing = f"using the {switch.key}" if switch.key else "working a switch"
+            goal, why = "open the way", f"{doing}, in order to {goal}"
+        return self._locomotion.propose(goal, step, look, trigger, self.combat.best_weapon(), why)
+
+    def _travel(self, task: goals.Task, now: Percept) -> Step | None:
+        step = self._locomotion.toward(task.destination)
+        if step is None or self.navigator.failures > self._failures_before + MOST_FAILURES:
+            return None
+        if not step.arrived:
+            return step
+        self._arrived_at = min(self._arrived_at, now.time)
+        if task.thing is None or now.time > self._arrived_at + LINGERING_SECONDS:
+            return None
+        return step._replace(rise=1) if task.destination[2] > now.me.position[2] + 24 else step
+
+    def _give_up(self, task: goals.Task, now: Percept) -> None:
+        if task.thing:
+            self._knowledge.ignore(task.thing.id, now.time)
+        if task.node is not None and self.navigator.seconds_to(task.destination) < math.inf:
+            self.exploration.assume_seen([task.destination])
+        self._task = None
+
+    def _look(self, seen: Situation, step: Step) -> tuple[Look, bool]:
+        """Where to look, and whether to fire."""
+        if step.look:
+            return Look(*step.look), step.fire
+        eye = self._locomotion.eye_after(step)
+        if self.combat.enemy:
+            return self.combat.shoot(self.combat.enemy, self._aim, eye)
+        point = unseen_threat(seen) or self.exploration.worth_a_glance or self._locomotion.road_ahead()
+        return self._aim.at(seen.now, eye, point)[0], False

@@ -1,0 +1,68 @@
+"""Choosing a weapon: by what the game says of it at first, and then by how well it has been hitting."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from dca_nodes.messages import WEAPON_SLOTS, Fired, Hit, Player, Weapon
+
+SWITCHING_MARGIN = 1.3
+"""A change of weapon costs a second, so another must be this much better than the one in hand."""
+PRIOR_SHOTS = 12
+"""The number of shots after which experience counts as much as expectation."""
+_REMEMBERED_SHOTS = 32
+
+
+class SlotRecord(msgspec.Struct):
+    name: str = ""
+    """Empty until the slot's weapon has been seen lying somewhere."""
+    shots: int = 0
+    hits: int = 0
+    shot_speed: float | None = None
+    """As measured from the delay between a shot and its hit."""
+
+
+class WeaponRecords(msgspec.Struct):
+    """What is known of the weapon in each slot. `arsenal` is the game's `Terrain.weapons`."""
+
+    records: list[SlotRecord] = msgspec.field(
+        default_factory=lambda: [SlotRecord() for _ in range(WEAPON_SLOTS)]
+    )
+    distances: list[tuple[float, float]] = []
+    """For each recent shot, its time and the distance to its target."""
+
+    def saw(self, slot: int, name: str) -> None:
+        if self.records[slot].name != name:
+            self.records[slot] = SlotRecord(name)
+
+    def fired(self, shot: Fired, distance: float) -> None:
+        self.records[shot.slot].shots += 1
+        self.distances = [*self.distances, (shot.time, distance)][-_REMEMBERED_SHOTS:]
+
+    def hit(self, hit: Hit, period: float) -> None:
+        record = self.records[hit.slot]
+        record.hits = min(record.hits + 1, record.shots)
+        distance, flight = dict(self.distances).get(hit.fired_at, 0.0), hit.time - hit.fired_at
+        if flight > 2.5 * period and distance:  # Frames are too coarse to time a shorter flight.
+            record.shot_speed = ((record.shot_speed or distance / flight) + distance / flight) / 2
+
+    def expected(self, slot: int | None, arsenal: Sequence[Weapon]) -> Weapon:
+        """What to expect of a slot. A weapon that was never seen is taken for the game's sidearm."""
+        record = SlotRecord() if slot is None else self.records[slot]
+        named = (it for it in arsenal if record.name in (it.name, ""))
+        weapon = next(named, Weapon(record.name))
+        return replace(weapon, shot_speed=record.shot_speed or weapon.shot_speed)
+
+    def best(self, me: Player, distance: float, arsenal: Sequence[Weapon]) -> int | None:
+        """The loaded weapon to use at a distance."""
+
+        def worth(slot: int) -> float:
+            record, weapon = self.records[slot], self.expected(slot, arsenal)
+            if distance < weapon.nearest:
+                return 0.0
+            accuracy = (record.hits + PRIOR_SHOTS / 2) / (record.shots + PRIOR_SHOTS)
+            reach = min(1.0, weapon.furthest / max(distance, 1.0)) ** 2
+            return weapon.worth * accuracy * reach * (SWITCHING_MARGIN if slot == me.weapon else 1.0)
+
+        return max((slot for slot, shots in enumerate(me.shots) if shots > 0), key=worth, default=None)

@@ -1,0 +1,58 @@
+"""Being hard to hit."""
+
+import math
+
+from dca_nodes.angles import ahead_of, flat_distance, wrap, yaw_to
+from dca_nodes.messages import Kind, Percept, Thing
+from dca_nodes.navigation import Step
+from dca_nodes.skills.aiming import exposed_part
+from dca_nodes.skills.locomotion import Locomotion
+from dca_nodes.skills.randomness import seeded_random
+
+NEAR_MISS = 56.0
+# Bearings from the enemy to run along, best first.
+CIRCLING, RETREATING, CLOSING = (90, 60, 120, 160), (140, 180, 110, 80), (55, 90, 25, 120)
+
+
+class Dodging:
+    """Circles an enemy, changing sides at odd moments, for a projectile, and wherever the ground ends."""
+
+    def __init__(self, locomotion: Locomotion, seed: int = 0, changes_per_second: float = 0.7) -> None:
+        self._locomotion, self._seed, self._changes_per_second = locomotion, seed, changes_per_second
+        self._side = 1
+
+    def step(self, enemy: Thing, near: float = 260.0, far: float = 500.0) -> Step | None:
+        """A run that keeps the enemy in sight, and between two distances. None if there is no room."""
+        locomotion = self._locomotion
+        now, navigator = locomotion.now, locomotion.navigator
+        if navigator.committed:
+            return locomotion.toward(enemy.position)  # which first finishes the jump or the climb
+        me = now.me
+        bearing, distance = yaw_to(me.position, enemy.position), flat_distance(me.position, enemy.position)
+        if (escape := sidestep(now)) is not None:
+            self._side = 1 if wrap(escape - bearing) > 0 else -1
+        elif seeded_random(self._seed, now.time).random() < self._changes_per_second * now.period:
+            self._side = -self._side
+        for angle in RETREATING if distance < near else CLOSING if distance > far else CIRCLING:
+            for side in (self._side, -self._side):
+                yaw = wrap(bearing + side * angle)
+                eye = ahead_of(me.eye, 40, yaw)
+                if locomotion.has_room(yaw) and exposed_part(eye, enemy.position, navigator.geometry):
+                    self._side = side
+                    return locomotion.run(yaw)
+        return None
+
+
+def sidestep(now: Percept) -> float | None:
+    """The yaw in which to get out of the way of a projectile that is about to hit."""
+    x, y, _ = now.me.position
+    for shot in now.things:
+        speed = math.hypot(shot.velocity[0], shot.velocity[1])
+        if shot.kind is not Kind.PROJECTILE or not speed:
+            continue
+        dx, dy = x - shot.position[0], y - shot.position[1]
+        ahead = (dx * shot.velocity[0] + dy * shot.velocity[1]) / speed
+        to_the_left = (dy * shot.velocity[0] - dx * shot.velocity[1]) / speed
+        if 0 < ahead < speed and abs(to_the_left) < NEAR_MISS:
+            return yaw_to((0, 0), shot.velocity) + math.copysign(90, to_the_left)
+    return None
