@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cams._agent import Agent, Config, HostPath, every, gather, on
 from cams._errors import CamsError, Fatal, SocietyError
+from cams._ids import stable_id
 from cams._messages import Answer, Event, Message, Retained, Seen
 
 if TYPE_CHECKING:
@@ -19,8 +20,10 @@ if TYPE_CHECKING:
     from cams._recording import Recorder, Recording
     from cams._replay import Difference, replay
     from cams._runner import Runner
+    from cams._runs import socket_folder
     from cams._society.file import load_society, shipped_societies
-    from cams._society.model import Host, Node, Society
+    from cams._society.model import Host, Node
+    from cams._society.society import Society
     from cams._state import SavedState, read_state, saved_state
 
 __all__ = [
@@ -61,6 +64,8 @@ __all__ = [
     "running_societies",
     "saved_state",
     "shipped_societies",
+    "socket_folder",
+    "stable_id",
 ]
 
 _LAZY = {
@@ -72,8 +77,10 @@ _LAZY = {
     "_launch": ("Launched", "launch"),
     "_live": ("Live", "Tap"),
     "_runner": ("Runner",),
+    "_runs": ("socket_folder",),
     "_society.file": ("load_society", "shipped_societies"),
-    "_society.model": ("Host", "Node", "Society"),
+    "_society.model": ("Host", "Node"),
+    "_society.society": ("Society",),
     "_state": ("SavedState", "read_state", "saved_state"),
 }
 

@@ -10,17 +10,19 @@ from typing import Any, Self
 
 from cams._agent import Agent, Readable
 from cams._attention.checkpoints import Checkpoints
-from cams._errors import CamsError, SocietyError
+from cams._errors import CamsError, SocietyError, report
 from cams._files import node_folder
+from cams._ids import id_of
 from cams._live import Wanted
 from cams._messages import Event, Message, Retained, Seen, lineage
 from cams._node.clock import SteppingClock
-from cams._node.core import Core, Counts
+from cams._node.core import Core
 from cams._node.timers import Timers
 from cams._society.checks import check
 from cams._society.interface import make_config
 from cams._society.loading import load_agent
-from cams._society.model import Society
+from cams._society.problems import link_problems
+from cams._society.society import Society
 from cams._society.wiring import Wiring, wire
 from cams._state import (
     CHECKPOINT_SHARE,
@@ -29,6 +31,7 @@ from cams._state import (
     has_state,
     revive,
 )
+from cams._wire.control import Counts
 
 
 class Runner:
@@ -58,6 +61,7 @@ class Runner:
             if node.command:
                 raise SocietyError(f"{name} is a separate program, which only cams.launch can run")
         interfaces = check(society, everything_here=True)
+        report(link_problems(society, interfaces), strict=False)
         wirings = wire(society, interfaces)
         self._places = {name: _Place(self, name, wirings[name]) for name in society.nodes}
         active = {name: place for name, place in self._places.items() if not society.nodes[name].paused}
@@ -71,7 +75,7 @@ class Runner:
             cleanup.callback(self._checkpoints.close)
             for name, place in active.items():
                 if society.nodes[name].keep and has_state(type(place.core.agent)):
-                    kept[name] = self._checkpoints.get(society, name, type(place.core.agent).__name__)
+                    kept[name] = self._checkpoints.get(society, name, *interfaces[name].state_ids)
                     self._checkpoints_at[name] = time.monotonic() + society.nodes[name].checkpoint
             for name, place in active.items():
                 place.start(cleanup, kept.get(name))
@@ -110,7 +114,7 @@ class Runner:
         tap = _Tap(self, lossless)
         for name, types in wanted.items():
             place = self._place(name)
-            names = frozenset(each.__name__ for each in types)
+            names = frozenset(id_of(each) for each in types)
             place.taps.append((tap, names))
             tap.see(name, None, list(place.retained.values()), names)
         return tap

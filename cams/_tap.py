@@ -10,14 +10,15 @@ import msgspec
 import zmq
 
 from cams._attention.requests import Directory, Follow
-from cams._errors import CamsError
+from cams._errors import MALFORMED, CamsError
+from cams._ids import id_of
 from cams._live import Wanted
 from cams._messages import Event, Seen
 from cams._runs import Run
 from cams._wire.control import HEARTBEAT, Trouble
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, Decoders, Packet, Request
+from cams._wire.packets import Decoders, Packet, Request
 
 _CONNECT_WITHIN = 10.0
 
@@ -94,7 +95,7 @@ class ProcessTap:
         self._lossless = lossless
         self._seen: dict[object, Seen] = {}
         self.is_closed = False
-        names = {node: [each.__name__ for each in listed] for node, listed in types.items()}
+        names = {node: [id_of(each) for each in listed] for node, listed in types.items()}
         self._wiretap = Wiretap(run, names, self._see, lossless=lossless)
 
     def __enter__(self) -> Self:

@@ -15,12 +15,13 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from cams._attention.desired import Change, Desired, Observed, Origin, Placement
+from cams._attention.desired import Change, Desired, Observed, Origin, Placement, known_interfaces
 from cams._attention.origins import once_packed, origin_for, to_be_packed
 from cams._errors import SocietyError
 from cams._society.addresses import join_address
 from cams._society.checks import check_layout, check_links, idle_links
-from cams._society.model import Node, Society
+from cams._society.model import Node
+from cams._society.society import Society
 from cams._wire.control import Report, Trouble
 
 HOST_ANSWERS_WITHIN = 3.0
@@ -169,7 +170,7 @@ def _overtake(desired: Desired, change: Change) -> Desired:
     """A source that goes on must number its ticks above those that its failed successor opened."""
     for name in change.candidates.keys() & desired.placements:
         old = desired.placements[name]
-        if old.interface and old.interface.opens_ticks:
+        if old.opens_ticks:
             desired, later = place(desired, name, old.node, old.host)
             desired = replace(
                 desired, placements=desired.placements | {name: replace(old, generation=later.generation)}
@@ -190,7 +191,7 @@ def _same_process(old: Society, new: Society, name: str) -> bool:
 def _concerned(desired: Desired, change: Change) -> list[Placement]:
     """The candidates, and the nodes that will read from them."""
     readers = {receiver for sender, receiver in desired.society.links if sender in change.candidates}
-    source_changes = any(each.interface and each.interface.opens_ticks for each in change.candidates.values())
+    source_changes = any(each.opens_ticks for each in change.candidates.values())
     current = [each for name, each in desired.placements.items() if source_changes or name in readers]
     return [*change.candidates.values(), *current]
 
@@ -256,8 +257,7 @@ def _check_and_link(desired: Desired, change: Change, reports: Mapping[str, Repo
             interface=report.interface,
             address=report.address,
         )
-    placements = desired.placements | candidates
-    interfaces = {name: each.interface for name, each in placements.items() if each.interface}
+    interfaces = known_interfaces(desired.placements | candidates)
     target = replace(target, idle=target.idle + desired.society.idle)
     target = replace(target, idle=idle_links(target, interfaces, desired.society.links, candidates))
     try:

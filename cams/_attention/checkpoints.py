@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from cams._errors import CamsError
-from cams._society.model import Society
+from cams._errors import CamsError, Notice
+from cams._society.society import Society
 from cams._state import (
     RENAME_ADVICE,
     SavedState,
@@ -18,7 +18,6 @@ from cams._state import (
     sole_writer,
     write_state,
 )
-from cams._wire.control import Remark
 
 _SAMPLES = 16
 _DRIFT = 1 << 16
@@ -44,13 +43,13 @@ class Checkpoints:
         self._steady: dict[str, bool] = {}
         self._removals: dict[str, Future[None]] = {}
         self._written: set[Path] = set()
-        self._failures: dict[tuple[Path, str], tuple[Remark, SavedState]] = {}
-        self._notices: dict[str, Remark] = {}
+        self._failures: dict[tuple[Path, str], tuple[Notice, SavedState]] = {}
+        self._notices: dict[str, Notice] = {}
         self._locks: dict[Path, ExitStack] = {}
         self._writer = ThreadPoolExecutor(1)
 
     @property
-    def remarks(self) -> list[Remark]:
+    def remarks(self) -> list[Notice]:
         return [*(remark for remark, _ in list(self._failures.values())), *self._notices.values()]
 
     def reclaim(self, society: Society) -> None:
@@ -59,17 +58,19 @@ class Checkpoints:
             with suppress(CamsError):
                 self._lock(society, node)
 
-    def get(self, society: Society, node: str, agent: str) -> SavedState | None:
-        """The latest from this class of agent, or from any if that is empty. Raises if another keeps it."""
+    def get(self, society: Society, node: str, *ids: str) -> SavedState | None:
+        """The latest under one of these ids, or under any if none is given. Raises if another keeps it."""
         self._lock(society, node)
         for saved in reversed(self._latest.get(node, {}).values()):
-            if agent in ("", saved.agent):
+            if saved.agent in ids or not ids:
                 return saved
         is_being_removed = node in self._removals and not self._removals[node].done()
         paths = [] if is_being_removed else [self._path(society, node)]
         if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
             paths.append(kept)
-        stored = (read_state_of(agent, path) if agent else read_state(path) for path in paths)
+        stored = (
+            (read_state_of(each, path) for each in ids for path in paths) if ids else map(read_state, paths)
+        )
         return next(filter(None, stored), None)
 
     def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:
@@ -118,7 +119,7 @@ class Checkpoints:
         path = self._path(society, node)
         if society.nodes[node].keep and not self._may_keep and node not in self._notices:
             text = f"what {node} learns is not kept: another {society.name} ran first; {RENAME_ADVICE}"
-            self._notices[node] = Remark(text, is_failure=False)
+            self._notices[node] = Notice(text, is_failure=False)
             _log.warning("%s", text)
         if path == kept_path(society.name, node) and path not in self._locks:
             lock = ExitStack()
@@ -147,4 +148,4 @@ class Checkpoints:
         text = describe_failure(node, path, error)
         if (path, saved.agent) not in self._failures:
             _log.error("%s", text)
-        self._failures[path, saved.agent] = (Remark(text), saved)
+        self._failures[path, saved.agent] = (Notice(text), saved)

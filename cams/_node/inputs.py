@@ -6,13 +6,15 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from cams._errors import MALFORMED
+from cams._ids import id_of
 from cams._messages import Event, Message, Retained
 from cams._node.core import INBOX_LIMIT, Core
 from cams._society.interface import input_types
 from cams._wire.control import Estate, Peer, Plan
 from cams._wire.feed import Feed
 from cams._wire.network import Network
-from cams._wire.packets import MALFORMED, Decoders, Item, Packet, Position, Request, to_item
+from cams._wire.packets import Decoders, Item, Packet, Position, Request, to_item
 
 _log = logging.getLogger("cams")
 
@@ -51,7 +53,7 @@ class Inputs:
             self._dropped += self.feeds.pop(feed.peer.id).dropped
         self._plan = plan
         inlets = {inlet.sender: inlet for inlet in plan.wiring.inlets}
-        names = tuple(each.__name__ for each in self._types)
+        names = tuple(id_of(each) for each in self._types)
         for peer in plan.peers:
             inlet = inlets[peer.node]
             request = Request(self._reader, peer.id, names if inlet.types else (), inlet.awaited)

@@ -9,8 +9,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from cams._errors import CamsError, Fatal, SocietyError
-from cams._node.core import Counts
+from cams._errors import CamsError, Fatal, Notice, SocietyError
 from cams._society.interface import Interface
 from cams._society.model import Node
 from cams._society.wiring import Wiring
@@ -43,11 +42,34 @@ class Trouble(msgspec.Struct, frozen=True):
         return {"input": SocietyError, "failure": CamsError, "fatal": Fatal}[self.kind](self.text)
 
 
-class Remark(msgspec.Struct, frozen=True):
-    """Something lost or amiss, of which the user must be told."""
+class Counts(msgspec.Struct):
+    """A node's running totals. They carry over to whatever takes its place."""
 
-    text: str
-    is_failure: bool = True
+    handled: int = 0
+    sent: int = 0
+    late: int = 0
+    """Ticks whose deadline passed because of this node's own work."""
+    skipped: int = 0
+    """State that a newer message replaced before it was handled."""
+    stale: int = 0
+    """Messages that came too late to act on."""
+    dropped: int = 0
+    """Events that could not be delivered or kept, and malformed or oversized messages."""
+    restarts: int = 0
+    ticks: int = 0
+    missed: int = 0
+    last_tick: int = 0
+    closed: int = 0
+    """The last tick that the node gathered."""
+    waiting: int = 0
+    """Events that the node holds and has not handled. They are lost if it ends."""
+    blamed: dict[str, int] = {}
+    """For each sender, the ticks that this gatherer closed without its end."""
+
+    def after_death(self) -> "Counts":
+        return msgspec.structs.replace(
+            self, restarts=self.restarts + 1, dropped=self.dropped + self.waiting, waiting=0
+        )
 
 
 class Address(msgspec.Struct, frozen=True):
@@ -234,7 +256,7 @@ class Census(Control):
     closing: bool = False
     output: list[tuple[str, str]] = []
     packed: dict[str, Packed] = {}
-    remarks: list[Remark] = []
+    remarks: list[Notice] = []
 
 
 class Ping(Control):
@@ -279,7 +301,7 @@ class Dismissal(Control):
     """Attention to each bootstrap: the society has ended."""
 
     trouble: Trouble | None = None
-    remarks: tuple[Remark, ...] = ()
+    remarks: tuple[Notice, ...] = ()
 
 
 Cargo = Parcel | Want | Contents | Relayed | Lines | Dismissal
