@@ -16,7 +16,9 @@ from dca_nodes.evaluation.trials import Job, Result, run_job
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
-from dca_nodes.navigation import Router, store, survey
+from dca_nodes.navigation import store
+from dca_nodes.navigation.derivation import survey
+from dca_nodes.navigation.router import Router
 
 SEEDS = range(1, 6)
 LEVELS = (50, 60, 70, 80)

@@ -22,7 +22,8 @@ from dca_nodes.games.quake2.levels import Box, Level
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.learning.falcon import TDFalcon, Vocabulary, from_bytes, to_bytes
-from dca_nodes.navigation import Router, survey
+from dca_nodes.navigation.derivation import survey
+from dca_nodes.navigation.router import Router
 
 Jobs = Iterator[tuple[str, Callable[[], object]]]
 

@@ -52,7 +52,8 @@ from dca_nodes.games.ut2004.protocol import happenings as ut_happenings
 from dca_nodes.games.ut2004.protocol import session as ut_session
 from dca_nodes.games.ut2004.surveyor import graph_of
 from dca_nodes.learning.falcon import Vocabulary
-from dca_nodes.navigation import Router, survey
+from dca_nodes.navigation.derivation import survey
+from dca_nodes.navigation.router import Router
 from tests.cams.agents import Counter, Frame
 from tests.quake2_support import hall, pak_of
 from tests.ut2004_support import a_match

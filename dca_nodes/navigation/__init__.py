@@ -4,42 +4,19 @@ The plain data types load at once. Names that need numba load on first use, so a
 passes a graph along never pays for the compiler.
 """
 
-# isort: skip_file
 import importlib
 from typing import TYPE_CHECKING
 
-from dca_nodes.messages import Physique as Physique
 from dca_nodes.messages.base import Point
-from dca_nodes.messages.graph import (
-    Gate as Gate,
-    Graph,
-    Lift as Lift,
-    Spot as Spot,
-    Switch as Switch,
-    Travel,
-)
-from dca_nodes.navigation.site import Site as Site, Teleporter as Teleporter
-from dca_nodes.messages.solids import (
-    BURNS as BURNS,
-    LIQUID as LIQUID,
-    STOPS_PLAYERS as STOPS_PLAYERS,
-    STOPS_SHOTS as STOPS_SHOTS,
-    STOPS_SIGHT as STOPS_SIGHT,
-    Box,
-    Matter,
-    Pose,
-    Solids,
-)
+from dca_nodes.messages.graph import Graph, Travel
+from dca_nodes.messages.solids import Box, Matter, Pose, Solids
+from dca_nodes.navigation.steering import Step
 
 if TYPE_CHECKING:
-    from dca_nodes.navigation.derivation import survey as survey
     from dca_nodes.navigation.geometry import Geometry, Hit
     from dca_nodes.navigation.navigator import Navigator
-    from dca_nodes.navigation.router import Router as Router
-    from dca_nodes.navigation.steering import Step
     from dca_nodes.navigation.warming import warm_up
 
-# The public names. Those imported `as` themselves are for this project's own use.
 __all__ = [
     "Box",
     "Geometry",
@@ -55,15 +32,7 @@ __all__ = [
     "warm_up",
 ]
 
-_COMPILED = {
-    "Geometry": "geometry",
-    "Hit": "geometry",
-    "Navigator": "navigator",
-    "Router": "router",
-    "Step": "steering",
-    "survey": "derivation",
-    "warm_up": "warming",
-}
+_COMPILED = {"Geometry": "geometry", "Hit": "geometry", "Navigator": "navigator", "warm_up": "warming"}
 
 
 def __getattr__(name: str) -> object:

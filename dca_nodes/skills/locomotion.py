@@ -2,16 +2,8 @@
 
 from dca_nodes import navigation
 from dca_nodes.angles import ahead_of, flat_distance, wrap, yaw_to
-from dca_nodes.messages import (
-    FLOOR_PROBES,
-    RANGE_BEARINGS,
-    Look,
-    Percept,
-    Proposal,
-    Situation,
-    Terrain,
-    Vector,
-)
+from dca_nodes.messages import Look, Proposal, Situation, Vector
+from dca_nodes.messages.sensed import FLOOR_PROBES, RANGE_BEARINGS, Percept, Terrain
 from dca_nodes.navigation import Graph, Step
 from dca_nodes.skills.foresight import Foresight
 

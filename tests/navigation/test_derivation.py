@@ -2,7 +2,11 @@
 
 import pytest
 
-from dca_nodes.navigation import Box, Matter, Router, Site, Solids, Spot, Travel, survey
+from dca_nodes.messages.graph import Spot
+from dca_nodes.navigation import Box, Matter, Solids, Travel
+from dca_nodes.navigation.derivation import survey
+from dca_nodes.navigation.router import Router
+from dca_nodes.navigation.site import Site
 
 START, END = (32.0, 64.0, 24.0), (608.0, 64.0, 24.0)
 

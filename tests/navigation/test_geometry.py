@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dca_nodes.navigation import BURNS, STOPS_PLAYERS, STOPS_SHOTS, Box, Geometry, Matter, Pose, Solids
+from dca_nodes.messages.solids import BURNS, STOPS_PLAYERS, STOPS_SHOTS
+from dca_nodes.navigation import Box, Geometry, Matter, Pose, Solids
 
 PLAYER = Box((-16, -16, -24), (16, 16, 32))
 

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from dca_nodes.navigation import Graph, Router, Travel
+from dca_nodes.navigation import Graph, Travel
+from dca_nodes.navigation.router import Router
 
 
 @given(st.integers(0, 10**6))

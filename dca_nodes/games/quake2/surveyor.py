@@ -7,7 +7,9 @@ from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.messages import Level
 from dca_nodes.messages import Terrain
-from dca_nodes.navigation import Box, Matter, Site, Solids, survey
+from dca_nodes.navigation import Box, Matter, Solids
+from dca_nodes.navigation.derivation import survey
+from dca_nodes.navigation.site import Site
 from dca_nodes.navigation.store import cached_graph
 
 

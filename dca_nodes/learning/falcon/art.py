@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from dca_nodes.errors import BadInput
 from dca_nodes.learning.falcon import kernels
@@ -44,11 +45,19 @@ def out_of_range(what: str, values: ArrayLike) -> BadInput:
     return BadInput(f"{what} holds {flat[index]} at index {index}; scale every value to between 0 and 1")
 
 
-class Lens:
-    """Contributions and vigilances to search with, in place of those that the network learns with."""
+def checked_row(what: str, values: ArrayLike, size: int, dtype: DTypeLike) -> NDArray[Any]:
+    try:
+        row = np.ascontiguousarray(values, dtype)
+    except (TypeError, ValueError):
+        raise BadInput(f"{what} must be {size} numbers, not {values!r:.60}") from None
+    if row.shape != (size,):
+        raise BadInput(f"{what} must be {size} numbers in a row, not of shape {row.shape}")
+    return row
 
-    def __init__(self, channels: Sequence[Channel]) -> None:
-        self.tuning = np.array([[c.alpha, c.beta, c.gamma, c.rho] for c in channels], np.float32).T.copy()
+
+def tuning_of(channels: Sequence[Channel]) -> Floats:
+    """The channels' parameters as the kernels take them. A search may use others than learning does."""
+    return np.array([[c.alpha, c.beta, c.gamma, c.rho] for c in channels], np.float32).T.copy()
 
 
 class FusionART:
@@ -75,13 +84,13 @@ class FusionART:
             raise BadInput(f"match_tracking must be between 0 and 1, not {match_tracking}")
         self.channels = tuple(channels)
         self._edges = np.cumsum([0, *(channel.size for channel in channels)], dtype=np.int64)
-        self._shape = (int(self._edges[-1]),)
-        self._lens = Lens(channels)
+        self._size = int(self._edges[-1])
+        self._tuning = tuning_of(channels)
         self._tracking = float(match_tracking)
         self._competes = bool(uncommitted_competes)
         self._overwrite = bool(overwrite)
         self._count = 0
-        self._weights = np.empty((*self._shape, 0), np.float32)
+        self._weights = np.empty((self._size, 0), np.float32)
         self._scale = np.empty((len(channels), 0), np.float32)
         self._reserve(0)
 
@@ -98,12 +107,12 @@ class FusionART:
 
     def learn(self, pattern: ArrayLike) -> int:
         """Present a pattern, and return the node that learned it."""
-        return self._learn(self._checked(pattern))
+        return self._learn(checked_row("a pattern", pattern, self._size, np.float32))
 
     def _learn(self, x: Floats) -> int:
         node = kernels.learn(
             self._weights, self._scale, self._scratch, self._edges, self._count, x,
-            self._lens.tuning, self._competes, self._tracking, self._overwrite,
+            self._tuning, self._competes, self._tracking, self._overwrite,
         )  # fmt: skip
         if node == kernels.REFUSED:
             raise out_of_range("the pattern", x)
@@ -111,12 +120,12 @@ class FusionART:
             self._committed()
         return node
 
-    def predict(self, pattern: ArrayLike, lens: Lens | None = None) -> int | None:
+    def predict(self, pattern: ArrayLike, lens: Floats | None = None) -> int | None:
         """The resonating node of highest choice, or None for the uncommitted node. Nothing is learned."""
-        x = self._checked(pattern)
+        x = checked_row("a pattern", pattern, self._size, np.float32)
         node = kernels.search(
             self._weights, self._scale, self._scratch, self._edges, self._count, x,
-            (lens or self._lens).tuning, self._competes,
+            self._tuning if lens is None else lens, self._competes,
         )  # fmt: skip
         if node == kernels.REFUSED:
             raise out_of_range("the pattern", x)
@@ -124,10 +133,10 @@ class FusionART:
 
     def add(self, weights: ArrayLike) -> int:
         """Commit a node with exactly these weights."""
-        x = self._checked(weights)
+        x = checked_row("a pattern", weights, self._size, np.float32)
         if not kernels.in_unit_range(x):
             raise out_of_range("the row of weights", x)
-        kernels.store(self._weights, self._scale, self._edges, self._count, x, self._lens.tuning)
+        kernels.store(self._weights, self._scale, self._edges, self._count, x, self._tuning)
         self._committed()
         return self._count - 1
 
@@ -138,19 +147,10 @@ class FusionART:
             table[:, :count] = table[:, : self._count][:, kept]
         self._count = count
 
-    def _predict_each_action(self, x: Floats, lens: Lens, winners: kernels.Ints) -> None:
+    def _predict_each_action(self, x: Floats, tuning: Floats, winners: kernels.Ints) -> None:
         kernels.search_each_action(
-            self._weights, self._scale, self._scratch, self._edges, self._count, x, lens.tuning, winners
+            self._weights, self._scale, self._scratch, self._edges, self._count, x, tuning, winners
         )
-
-    def _checked(self, pattern: ArrayLike) -> Floats:
-        try:
-            x = np.ascontiguousarray(pattern, np.float32)
-        except (TypeError, ValueError):
-            raise BadInput(f"a pattern must be {self._shape[0]} numbers, not {pattern!r:.60}") from None
-        if x.shape != self._shape:
-            raise BadInput(f"a pattern must be {self._shape[0]} numbers in a row, not of shape {x.shape}")
-        return x
 
     def _committed(self) -> None:
         self._count += 1

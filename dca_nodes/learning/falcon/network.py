@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dca_nodes.errors import BadInput
 from dca_nodes.learning.falcon import kernels
-from dca_nodes.learning.falcon.art import Channel, FusionART, Lens, out_of_range
+from dca_nodes.learning.falcon.art import Channel, FusionART, checked_row, out_of_range, tuning_of
 from dca_nodes.learning.falcon.kernels import Floats
 from dca_nodes.learning.falcon.rules import Rule, Vocabulary, read_reward
 
@@ -64,7 +64,7 @@ class Falcon(Generic[SettingsT]):
         self.updates: NDArray[np.int64] = np.empty(0, np.int64)
         self._random = random.Random(seed)
         self._coded = len(vocabulary.inputs)
-        self._state_shape = (self._coded + len(vocabulary.one_hot),)
+        self._inputs = self._coded + len(vocabulary.one_hot)
         self._actions = range(len(vocabulary.actions))
         self._pattern = np.empty(vocabulary.state_units + len(self._actions) + 2, np.float32)
         self._winners = np.empty(len(self._actions), np.int64)
@@ -78,8 +78,8 @@ class Falcon(Generic[SettingsT]):
             overwrite=settings.overwrite,
         )
         recall = (settings.recall_rho, _SOME_OVERLAP, 0.0)
-        self._pair_lens = Lens(self._channels((1.0, 0.0, 0.0), recall))
-        self._direct_lens = Lens(self._channels(settings.gamma, recall))
+        self._pair_tuning = tuning_of(self._channels((1.0, 0.0, 0.0), recall))
+        self._direct_tuning = tuning_of(self._channels(settings.gamma, recall))
 
     def __len__(self) -> int:
         return len(self.art)
@@ -182,7 +182,7 @@ class Falcon(Generic[SettingsT]):
         if len(options) < len(self._actions):
             self._action_field[:] = 0
             self._action_field[list(options)] = 1
-        node = self.art.predict(self._pattern, self._direct_lens)
+        node = self.art.predict(self._pattern, self._direct_tuning)
         if node is None:
             return self._random.choice(options), None, self.settings.unknown_value
         strengths = self.art._weights[-2 - len(self._actions) : -2, node].tolist()
@@ -190,7 +190,7 @@ class Falcon(Generic[SettingsT]):
         return action, node, self._value_of(node)
 
     def _enumerate(self) -> list[int | None]:
-        self.art._predict_each_action(self._pattern, self._pair_lens, self._winners)
+        self.art._predict_each_action(self._pattern, self._pair_tuning, self._winners)
         return [None if node < 0 else node for node in self._winners.tolist()]
 
     def _any_highest(self, options: Sequence[int], scores: list[float]) -> int:
@@ -201,7 +201,7 @@ class Falcon(Generic[SettingsT]):
 
     def _recall(self, state: ArrayLike, action: int) -> int | None:
         self._encode(state, self._checked_action(action), 1.0)
-        return self.art.predict(self._pattern, self._pair_lens)
+        return self.art.predict(self._pattern, self._pair_tuning)
 
     def _value_of(self, node: int | None) -> float:
         if node is None:
@@ -231,15 +231,7 @@ class Falcon(Generic[SettingsT]):
         self.winner = None
 
     def _encode(self, state: ArrayLike, action: int, reward: float) -> None:
-        try:
-            values = np.ascontiguousarray(state, np.float64)
-        except (TypeError, ValueError):
-            raise BadInput(f"a state must be {self._state_shape[0]} numbers, not {state!r:.60}") from None
-        if values.shape != self._state_shape:
-            raise BadInput(
-                f"a state must be {self._state_shape[0]} numbers in a row, one for each input and "
-                f"without complements, not of shape {values.shape}"
-            )
+        values = checked_row("a state, without complements,", state, self._inputs, np.float64)
         if not kernels.encode(values, self._coded, action, reward, self._pattern):
             raise out_of_range("the state", values)
 

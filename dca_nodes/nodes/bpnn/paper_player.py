@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import cams
-from dca_nodes.errors import BadInput
 from dca_nodes.learning.bpnn import PaperNetwork
 from dca_nodes.learning.bpnn.paper import ON
 from dca_nodes.messages import Proposal, Situation
 from dca_nodes.nodes.bpnn.bits import ACTIONS, INPUTS, input_bits, perform
 from dca_nodes.nodes.bpnn.player import SHIPPED
+from dca_nodes.nodes.fatal import fatal_if_unusable
 from dca_nodes.skills.randomness import seeded_random
 
 
@@ -21,13 +21,9 @@ class PaperPlayer(cams.Agent):
     config: Config
 
     def start(self) -> None:
-        path = (
-            Path(self.config.model).expanduser() if self.config.model else SHIPPED / "bpnn-paper.safetensors"
-        )
-        try:
+        path = Path(self.config.model or SHIPPED / "bpnn-paper.safetensors").expanduser()
+        with fatal_if_unusable():
             self._network = network = PaperNetwork.load(path)
-        except BadInput as error:
-            raise cams.Fatal(str(error)) from None
         if (len(network.to_hidden), network.to_output.shape[1]) != (INPUTS, len(ACTIONS)):
             raise cams.Fatal(
                 f"{path} has other inputs or outputs than this player; use `dca train bpnn-paper`"

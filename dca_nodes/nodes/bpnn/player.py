@@ -13,6 +13,7 @@ from dca_nodes.messages import STAND, Action, Proposal, Situation
 from dca_nodes.nodes.bpnn import actions
 from dca_nodes.nodes.bpnn.senses import SHAPE, Memory, Senses
 from dca_nodes.nodes.bpnn.surroundings import BEARINGS, Floats
+from dca_nodes.nodes.fatal import fatal_if_unusable
 from dca_nodes.skills.randomness import seeded_random
 
 SHIPPED = Path(__file__).with_name("weights")
@@ -76,10 +77,8 @@ class NeuralPlayer(cams.Agent):
     config: Config
 
     def start(self) -> None:
-        try:
+        with fatal_if_unusable():
             self._network = load_network(self.config.model)
-        except BadInput as error:
-            raise cams.Fatal(str(error)) from None
         self._senses = Senses()
         self._whim: _Whim | None = None
 

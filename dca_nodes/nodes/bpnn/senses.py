@@ -7,17 +7,8 @@ import numpy as np
 
 from dca_nodes.angles import flat_distance, yaw_to
 from dca_nodes.learning.bpnn import RingShape
-from dca_nodes.messages import (
-    FLOOR_PROBES,
-    RANGE_BEARINGS,
-    SENSOR_REACH,
-    Action,
-    Kind,
-    Medium,
-    Percept,
-    Situation,
-    Vector,
-)
+from dca_nodes.messages import Action, Situation, Vector
+from dca_nodes.messages.sensed import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Kind, Medium, Percept
 from dca_nodes.nodes.bpnn.actions import CHOICES, RUN_SPEED, STEP, enemy
 from dca_nodes.nodes.bpnn.landmarks import Landmarks
 from dca_nodes.nodes.bpnn.surroundings import BEARINGS, DIRECTIONS, RADIANS, Floats, Packed, Surroundings

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from dca_nodes.learning.bpnn.paper import Floats as Floats
 from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Percept, Player
 
 DIRECTIONS = 24
@@ -29,7 +30,6 @@ LEDGE_DEPTH = 24.0
 """A wall is something to climb if the high ray gets this much further than the low one."""
 BANDS = (0, 64, 160, 320, 640)
 
-Floats = NDArray[np.float32]
 Points = NDArray[np.complex128]
 """On the floor plan, as x + iy: multiplying by a unit number turns them."""
 

@@ -7,19 +7,8 @@ import cams
 from dca_nodes import navigation
 from dca_nodes.learning.falcon import TDFalcon, TDSettings, Vocabulary
 from dca_nodes.learning.falcon.network import Fraction
-from dca_nodes.messages import (
-    STAND,
-    Died,
-    Hit,
-    Hurt,
-    Killed,
-    Kind,
-    Percept,
-    Picked,
-    Proposal,
-    Situation,
-    Terrain,
-)
+from dca_nodes.messages import STAND, Proposal, Situation
+from dca_nodes.messages.sensed import Died, Hit, Hurt, Killed, Kind, Percept, Picked, Terrain
 from dca_nodes.nodes.falcon.heuristics import Behaviour, Heuristics
 from dca_nodes.nodes.falcon.humanlike import HumanlikeConfig
 from dca_nodes.nodes.falcon.learner import Learner, tuned

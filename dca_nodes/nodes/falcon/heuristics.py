@@ -1,6 +1,7 @@
 """The paper's four behaviours, each carried out by fixed heuristics."""
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
 from random import Random
 
@@ -42,12 +43,10 @@ class Heuristics:
     def forget_life(self) -> None:
         self.opponents = Opponents()
         self._humanlike.calm()
-        self._destination: Vector | None = None
-        self._refuge: Vector | None = None
-        self._lead: Vector | None = None
+        self._destinations: dict[Behaviour, tuple[Vector, float]] = {}  # and when each is chosen again
+        self._last_sign: Vector | None = None
         self._wanted: Place | None = None
-        self._destination_until = self._refuge_until = self._wanted_until = -math.inf
-        self._followed_at = self._startled_at = -math.inf
+        self._wanted_until = self._followed_at = self._startled_at = -math.inf
 
     def observe(self, now: Percept) -> None:
         self.supplies.observe(now)
@@ -69,16 +68,16 @@ class Heuristics:
         if behaviour is Behaviour.ENGAGE and self.opponents.staying_out:
             behaviour, why = Behaviour.ESCAPE, "staying out of others' fight"
         enemy = self._enemy_to_shoot(now) if behaviour is Behaviour.ENGAGE else None
+        step = None
         match behaviour:
-            case Behaviour.RUN_AROUND:
-                step = None
             case Behaviour.COLLECT:
                 step = self._collect(now)
             case Behaviour.ESCAPE:
                 step = self._escape(seen)
             case Behaviour.ENGAGE:
                 step = (enemy and self._dodging.step(enemy, *FIGHTING_DISTANCES)) or self._hunt(seen)
-        step = step or self._run_around(now) or locomotion.feel_ahead()
+        step = step or self._head_for(Behaviour.RUN_AROUND, self._somewhere, ROAM_SECONDS)
+        step = step or locomotion.feel_ahead()
 
         if step.look:
             look = humanlike.aim.turn(now, *step.look)
@@ -118,15 +117,18 @@ class Heuristics:
         step = self._locomotion.toward(point)
         return None if step and step.arrived else step
 
-    def _run_around(self, now: Percept) -> Step | None:
-        """Go from one random place to the next."""
-        here = now.me.position
-        if not self._destination or now.time > self._destination_until or _near(here, self._destination):
-            self._destination = self._locomotion.navigator.random_place(self._rng)
-            self._destination_until = now.time + ROAM_SECONDS
-        if (step := self._toward(self._destination)) is None:
-            self._destination = None
+    def _head_for(self, behaviour: Behaviour, choose: Callable[[], Vector], seconds: float) -> Step | None:
+        """Keep to a behaviour's destination for some seconds, or until it is reached or out of reach."""
+        now = self._locomotion.now
+        place, until = self._destinations.pop(behaviour, (now.me.position, -math.inf))
+        if now.time > until or math.dist(now.me.position, place) < NEAR_ENOUGH:
+            place, until = choose(), now.time + seconds
+        if step := self._toward(place):
+            self._destinations[behaviour] = place, until
         return step
+
+    def _somewhere(self) -> Vector:
+        return self._locomotion.navigator.random_place(self._rng)
 
     def _collect(self, now: Percept) -> Step | None:
         """Fetch the item that is most worth its walk."""
@@ -146,33 +148,27 @@ class Heuristics:
 
     def _escape(self, seen: Situation) -> Step | None:
         """Make for a place far from the threat and hidden from it, and not by running past it."""
-        now, threat, navigator = seen.now, self.opponents.latest_sign(seen), self._locomotion.navigator
-        here = now.me.position
-        if threat is None:
+        here, geometry = seen.now.me.position, self._locomotion.navigator.geometry
+        if (threat := self.opponents.latest_sign(seen)) is None:
             return None
 
         def safety(place: Vector) -> float:
-            hidden = bool(navigator.geometry and not navigator.geometry.clear(threat, place))
+            hidden = bool(geometry and not geometry.clear(threat, place))
             away = abs(wrap(yaw_to(here, place) - yaw_to(here, threat)))
             return math.dist(threat, place) + 400 * hidden + 6 * away
 
-        if not self._refuge or now.time > self._refuge_until or _near(here, self._refuge):
-            self._refuge = max((navigator.random_place(self._rng) for _ in range(REFUGES)), key=safety)
-            self._refuge_until = now.time + RETHINK_SECONDS
-        return self._toward(self._refuge)
+        places = (self._somewhere() for _ in range(REFUGES))
+        return self._head_for(Behaviour.ESCAPE, lambda: max(places, key=safety), RETHINK_SECONDS)
 
     def _hunt(self, seen: Situation) -> Step | None:
         """Go to where an opponent was last seen or heard."""
         now, sign = seen.now, self.opponents.latest_sign(seen)
         if sign and now.time - self._followed_at >= RETHINK_SECONDS / 2:
-            self._lead, self._followed_at = sign, now.time
-        step = self._toward(self._lead) if self._lead and not _near(now.me.position, self._lead) else None
+            self._last_sign, self._followed_at = sign, now.time
+        place = self._last_sign
+        step = self._toward(place) if place and math.dist(now.me.position, place) >= NEAR_ENOUGH else None
         if step is None:
-            self._lead = None
+            self._last_sign = None
             if not self.opponents.in_sight(now.time):
                 self.opponents.target = None  # the trail has gone cold
         return step
-
-
-def _near(here: Vector, there: Vector) -> bool:
-    return math.dist(here, there) < NEAR_ENOUGH

@@ -11,6 +11,7 @@ import msgspec
 import cams
 from dca_nodes.errors import BadInput
 from dca_nodes.learning.falcon import ReactiveFalcon, Settings, TDFalcon, from_bytes, load, to_bytes
+from dca_nodes.nodes.fatal import fatal_if_unusable
 
 NetworkT = TypeVar("NetworkT", TDFalcon, ReactiveFalcon)
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -77,14 +78,12 @@ class Learner(cams.Agent, Generic[NetworkT]):
         path = Path(self.config.network).expanduser()
         # The file may lie on the host that the node has just left, and then `restore` brings the network.
         self._lacks_file = bool(self.config.network) and not path.exists()
-        try:
+        with fatal_if_unusable(f"{self.name}: "):
             if self.config.network and not self._lacks_file:
                 given = load(path)
                 self.network.adopt(given)
                 self._origin = zlib.crc32(to_bytes(given))
             self.network.insert("\n".join(self.config.rules))
-        except BadInput as error:
-            raise cams.Fatal(f"{self.name}: {error}") from None
 
     def save(self) -> _State | None:
         return None if self._lacks_file else _State(to_bytes(self.network), self._origin, self.config.rules)

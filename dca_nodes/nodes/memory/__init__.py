@@ -1,15 +1,14 @@
 """The memory node: every decider's view of the present, and of the past when it asks."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 import cams
-from dca_nodes.errors import BadInput, Failure
 from dca_nodes.messages import Happening, Percept, Recall, Recollection, Situation
+from dca_nodes.nodes.fatal import fatal_if_unusable
 from dca_nodes.nodes.memory.journal import Journal
 from dca_nodes.nodes.memory.long_term import LongTerm
 from dca_nodes.nodes.memory.short_term import ShortTerm
@@ -20,15 +19,6 @@ Seconds = Annotated[float, msgspec.Meta(gt=0, le=600)]
 class _State(msgspec.Struct):
     short_term: ShortTerm
     long_term: list[bytes]
-
-
-@contextmanager
-def _fatal_if_unusable() -> Iterator[None]:
-    """A restart would meet the same file, so only the user can help."""
-    try:
-        yield
-    except (BadInput, Failure) as error:
-        raise cams.Fatal(str(error)) from None
 
 
 class Memory(cams.Agent):
@@ -45,7 +35,7 @@ class Memory(cams.Agent):
     def start(self) -> None:
         self._short_term = ShortTerm()
         self._journal: Journal | None = None
-        with _fatal_if_unusable():
+        with fatal_if_unusable():
             self._long_term = LongTerm(Path(self.config.file or self.folder / "memory.sqlite").expanduser())
 
     def stop(self) -> None:
@@ -72,12 +62,12 @@ class Memory(cams.Agent):
     @cams.on(Recall)
     def recall(self, question: Recall) -> Recollection:
         self._commit()
-        with _fatal_if_unusable():
+        with fatal_if_unusable():
             return self._long_term.recall(question.level)
 
     @cams.every(0.5)
     def _commit(self) -> None:
-        with _fatal_if_unusable():
+        with fatal_if_unusable():
             if self._journal and (news := self._journal.take_news()):
                 self._long_term.commit(news)
             else:
@@ -88,11 +78,11 @@ class Memory(cams.Agent):
 
     def save(self) -> _State:
         self._commit()
-        with _fatal_if_unusable():
+        with fatal_if_unusable():
             return _State(self._short_term, self._long_term.pack())
 
     def restore(self, state: object, version: int) -> None:
         saved = msgspec.convert(state, _State)
         self._short_term = saved.short_term
-        with _fatal_if_unusable():
+        with fatal_if_unusable():
             self._long_term.merge(saved.long_term)

@@ -1,17 +1,7 @@
 """Picks out of a level's percepts and events what is worth keeping for good."""
 
-from dca_nodes.messages import (
-    ITEMS,
-    Died,
-    Happening,
-    Hurt,
-    Injury,
-    Kind,
-    Percept,
-    Recollection,
-    Thing,
-    Vector,
-)
+from dca_nodes.messages import Injury, Recollection, Vector
+from dca_nodes.messages.sensed import ITEMS, Died, Happening, Hurt, Kind, Percept, Thing
 from dca_nodes.nodes.memory.long_term import cell_of
 
 KEPT = ITEMS | {Kind.MONSTER}

@@ -4,19 +4,8 @@ import math
 
 import msgspec
 
-from dca_nodes.messages import (
-    ENEMIES,
-    ITEMS,
-    Happening,
-    Heard,
-    Hurt,
-    Killed,
-    Moment,
-    Percept,
-    Sighting,
-    Situation,
-    Spawned,
-)
+from dca_nodes.messages import Moment, Sighting, Situation
+from dca_nodes.messages.sensed import ENEMIES, ITEMS, Happening, Heard, Hurt, Killed, Percept, Spawned
 
 MAX_SOUNDS = 8
 MAX_SIGHTINGS = 32

@@ -6,20 +6,8 @@ from collections.abc import Iterator
 import msgspec
 
 import cams
-from dca_nodes.messages import (
-    Died,
-    Fired,
-    Hit,
-    Hurt,
-    Injury,
-    Killed,
-    Picked,
-    Proposal,
-    Recall,
-    Recollection,
-    Situation,
-    Terrain,
-)
+from dca_nodes.messages import Injury, Proposal, Recall, Recollection, Situation
+from dca_nodes.messages.sensed import Died, Fired, Hit, Hurt, Killed, Picked, Terrain
 from dca_nodes.navigation import warm_up
 from dca_nodes.nodes.planner.executive import Executive, Settings
 from dca_nodes.nodes.planner.knowledge import Knowledge

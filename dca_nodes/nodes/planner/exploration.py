@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from dca_nodes.messages import Player, Vector
-from dca_nodes.navigation import Navigator, Router, Spot
+from dca_nodes.messages.graph import Spot
+from dca_nodes.navigation import Navigator
 from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.geometry import floats
+from dca_nodes.navigation.router import Router
 from dca_nodes.navigation.sightlines import Eyesight, tick_off
 from dca_nodes.skills.items import HALF_VIEW_ACROSS, HALF_VIEW_UP
 

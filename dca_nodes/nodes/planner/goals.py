@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dca_nodes.messages import Kind, Medium, Percept, Thing, Vector
-from dca_nodes.navigation import Navigator, Spot
+from dca_nodes.messages.graph import Spot
+from dca_nodes.navigation import Navigator
 from dca_nodes.nodes.planner.exploration import Exploration
 from dca_nodes.nodes.planner.knowledge import Knowledge
 from dca_nodes.skills import item_worth
@@ -18,7 +19,7 @@ BREATH_SECONDS = 8.0
 WEAK = 35
 DASH_SECONDS = 1.2
 """A CD this near is taken, whatever else is going on."""
-CURRENT_ITEM_BIAS = 2.0
+HYSTERESIS = 2.0
 """What is already being fetched counts as this many times nearer, so that the planner does not dither."""
 
 
@@ -51,9 +52,7 @@ class Context:
         fetching = self.task.thing.id if self.task and self.task.thing else None
         best = None
         for thing in things:
-            seconds = self.navigator.seconds_to(thing.position) / (
-                CURRENT_ITEM_BIAS if thing.id == fetching else 1
-            )
+            seconds = self.navigator.seconds_to(thing.position) / (HYSTERESIS if thing.id == fetching else 1)
             if seconds < within:
                 best, within = thing, seconds
         return best

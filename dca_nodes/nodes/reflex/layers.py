@@ -4,20 +4,8 @@ import math
 from random import Random
 
 from dca_nodes.angles import wrap, yaw_to
-from dca_nodes.messages import (
-    ENEMIES,
-    NOT_HELD,
-    STAND,
-    Kind,
-    Look,
-    Move,
-    Part,
-    Percept,
-    Player,
-    Proposal,
-    Situation,
-    Thing,
-)
+from dca_nodes.messages import STAND, Look, Move, Part, Proposal, Situation
+from dca_nodes.messages.sensed import ENEMIES, NOT_HELD, Kind, Percept, Player, Thing
 from dca_nodes.skills import Aim
 
 STUCK_SECONDS = 0.7

@@ -14,8 +14,7 @@ from dca_nodes.games.quake2.levels import Box
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.percept.prediction import keys_of, stance_of
 from dca_nodes.games.quake2.protocol import Move as Command
-from dca_nodes.messages import Action, Kind, Look, Move
-from dca_nodes.navigation import Physique
+from dca_nodes.messages import Action, Kind, Look, Move, Physique
 from dca_nodes.navigation.movement import advance
 from dca_nodes.nodes.foresight import Foresight
 from tests.puppet import room, staged

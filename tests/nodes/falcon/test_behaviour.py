@@ -16,12 +16,13 @@ from dca_nodes.messages import (
     Killed,
     Kind,
     Percept,
+    Physique,
     Player,
     Situation,
     Terrain,
     Thing,
 )
-from dca_nodes.navigation import Graph, Physique, Travel
+from dca_nodes.navigation import Graph, Travel
 from dca_nodes.nodes.falcon import BehaviourSelector
 
 ARMED = (999, 20, 20) + (NOT_HELD,) * 7

@@ -7,7 +7,9 @@ from dca_nodes.angles import direction
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.maps.bsp import Bsp
 from dca_nodes.games.quake2.maps.entities import Entity
-from dca_nodes.navigation import Box, Gate, Lift, Point, Pose, Site, Switch, Teleporter
+from dca_nodes.messages.graph import Gate, Lift, Switch
+from dca_nodes.navigation import Box, Point, Pose
+from dca_nodes.navigation.site import Site, Teleporter
 
 MAX_MECHANISMS = 1024  # the game holds no more entities than this
 MAX_SWITCHES = 4096  # counted once for each door that they work

@@ -9,7 +9,8 @@ from dca_nodes import navigation
 from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.percept.scene import Entity
 from dca_nodes.games.quake2.protocol import Motion, Move, PlayerState
-from dca_nodes.messages import ENEMIES, Forecast, Kind, Stance, Thing, Vector
+from dca_nodes.messages import ENEMIES, Forecast, Kind, Physique, Stance, Thing, Vector
+from dca_nodes.messages.solids import STOPS_SHOTS
 from dca_nodes.navigation.movement import Keys, advance, drift
 
 _JUMP_HELD, _VAULTING, _FROZEN = 2, 8, 32
@@ -27,7 +28,7 @@ def predict(
     player = view.frame.player
     if not (view.unconfirmed or view.awaited) or player.motion != Motion.NORMAL:
         return None
-    body = navigation.Physique(gravity=player.gravity)
+    body = Physique(gravity=player.gravity)
     others = [
         entity.state.origin
         for entity in entities
@@ -50,11 +51,11 @@ def carried_on(
 
     def later(thing: Thing) -> Thing:
         if thing.kind in ENEMIES:
-            body = navigation.Physique(period=seconds)
+            body = Physique(period=seconds)
             return replace(thing, position=drift(thing.position, thing.velocity, body, geometry, [me]))
         if thing.kind is Kind.PROJECTILE:
             x, y, z = (at + speed * seconds for at, speed in zip(thing.position, thing.velocity, strict=True))
-            flight = geometry.trace(thing.position, (x, y, z), mask=navigation.STOPS_SHOTS)
+            flight = geometry.trace(thing.position, (x, y, z), mask=STOPS_SHOTS)
             return replace(thing, position=flight.end)
         return thing
 

@@ -10,7 +10,9 @@ from scipy.sparse.csgraph import breadth_first_order
 from dca_nodes.games.quake2.levels import ARENAS, LEVEL_COUNT, Box, Level, arena, ladder_level
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
-from dca_nodes.navigation import Router, Spot, survey
+from dca_nodes.messages.graph import Spot
+from dca_nodes.navigation.derivation import survey
+from dca_nodes.navigation.router import Router
 
 
 def faults(level):
