@@ -151,7 +151,7 @@ def bpnn_paper(
     _need_torch()
     from dca_nodes.evaluation.training.paper_run import train_paper
     from dca_nodes.evaluation.training.recorded import paper_examples
-    from dca_nodes.learning.bpnn.backpropagation import Rule
+    from dca_nodes.learning.bpnn.backpropagation import DeltaRule
 
     out = _folder(out, "bpnn-paper")
     with progress_bar(out) as progress:
@@ -161,7 +161,7 @@ def bpnn_paper(
             training,
             tests,
             sizes,
-            Rule(rate, momentum, error),
+            DeltaRule(rate, momentum, error),
             examples=examples,
             repeats=repeats,
             epochs=epochs,

@@ -14,7 +14,7 @@ from dca_nodes.console.seat import Phase, Seat
 from dca_nodes.console.steering import Roles
 from dca_nodes.errors import BadInput
 from dca_nodes.messages import Proposal
-from dca_nodes.nodes.human import Chair
+from dca_nodes.nodes.human import KeysSocket
 from dca_nodes.problems import problems_of
 
 POLL_SECONDS = 0.5
@@ -82,9 +82,9 @@ class LiveRoom(Room):
             lineup := [(it.name, it.agent, it.host, it.state, it.pid) for it in status.nodes]
         ) != self._lineup:
             self._roles = Roles.of(self.client)
-            self._wanted = self._worth_watching((*GAME, *MIND, Chair))
+            self._wanted = self._worth_watching((*GAME, *MIND, KeysSocket))
             self._lineup, self._without_network = lineup, set()
-        society, humans = self._roles.society, self._roles.senders(Chair)
+        society, humans = self._roles.society, self._roles.senders(KeysSocket)
         here = [name for name in humans if society.host_of(name) == society.home]
         self.bulletin.post(
             status=status,
@@ -127,7 +127,7 @@ class LiveRoom(Room):
 
     def _pass_on(self, batch: list[cams.Seen], onlooker: Onlooker) -> None:
         for seen in batch:
-            if isinstance(seen.message, Chair):
+            if isinstance(seen.message, KeysSocket):
                 self.guest_seat.chair = seen.message
         if topics := onlooker.take(batch):
             self.bulletin.post(**topics)

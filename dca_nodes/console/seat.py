@@ -14,7 +14,7 @@ from dca_nodes.console.rooms import Page, Press, Room, Said
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.roles import senders
 from dca_nodes.messages import Action
-from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Chair, Keys
+from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Keys, KeysSocket
 
 MAX_NAME_LENGTH = 40
 
@@ -50,7 +50,7 @@ class Seat(Room):
 
     def __init__(self, on_said: Callable[[Said | None], None] | None = None) -> None:
         super().__init__()
-        self.chair: Chair | None = None
+        self.chair: KeysSocket | None = None
         self.scripted = False
         """Whether a scripted page has had this seat."""
         self._on_said = on_said
@@ -104,13 +104,13 @@ class Sitting:
 
     def __init__(self, seat: Seat, live: cams.Live) -> None:
         self._seat = seat
-        self._tap = live.tap(senders(live.society, *GAME, Action, Chair))
+        self._tap = live.tap(senders(live.society, *GAME, Action, KeysSocket))
         self._onlooker = Onlooker()
 
     def receive(self, timeout: float = 0.0, *, shown: bool = True) -> list[cams.Seen]:
         batch = self._tap.receive(timeout)
         for seen in batch:
-            if isinstance(seen.message, Chair):
+            if isinstance(seen.message, KeysSocket):
                 self._seat.chair = seen.message
         topics = self._onlooker.take(batch)
         if shown:

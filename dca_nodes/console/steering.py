@@ -8,7 +8,7 @@ from msgspec.structs import replace
 import cams
 from dca_nodes.errors import BadInput
 from dca_nodes.messages import Action, Proposal, Situation
-from dca_nodes.nodes.human import Chair
+from dca_nodes.nodes.human import KeysSocket
 
 HIGHEST_PRIORITY = 1000
 
@@ -89,7 +89,7 @@ class TakeOver(Order, frozen=True):
     def carry_out(self, client: cams.Client) -> None:
         roles = Roles.of(client)
         society = roles.society
-        if humans := roles.senders(Chair):
+        if humans := roles.senders(KeysSocket):
             raise BadInput(f"the node {humans[0]} takes a person's keys already; play, or hand back first")
         if not (roles.senders(Situation) and roles.senders(Action)):
             raise BadInput(f"{society.name} has no memory and action nodes for a person to sit between")
@@ -106,7 +106,7 @@ class HandBack(Order, frozen=True):
     def carry_out(self, client: cams.Client) -> None:
         roles = Roles.of(client)
         society = roles.society
-        for human in roles.senders(Chair):
+        for human in roles.senders(KeysSocket):
             if relieved := society.nodes[human].config.get("relieves"):
                 remaining = [node for node in relieved if node in society.nodes]
                 client.apply(society.without(human).paused(remaining, False))

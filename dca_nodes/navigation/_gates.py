@@ -8,7 +8,7 @@ from dca_nodes.messages.graph import Gate, Switch
 from dca_nodes.messages.solids import Pose
 from dca_nodes.navigation.geometry import Geometry
 
-ERRAND_SECONDS = 4.0
+DETOUR_SECONDS = 4.0
 REACTION_SECONDS = 1.5
 GIVE_UP_SECONDS = 10.0
 PLAIN_SIGHT = 200.0
@@ -21,10 +21,10 @@ class Gates:
         self._keys: Collection[str] = ()
         self._open_until = dict.fromkeys(self._gates, -math.inf)
         self._worked_at = dict.fromkeys(self._gates, -math.inf)
-        self._shunned_until = dict.fromkeys(self._gates, -math.inf)
+        self._unreachable_until = dict.fromkeys(self._gates, -math.inf)
         self._tries: dict[Switch, int] = {}
         self._time = 0.0
-        self.tolls = self._tolls()
+        self.delays = self._delays()
         """For each shut gate, a guess at the seconds needed to open it; infinite if it cannot be."""
 
     def observe(self, time: float, position: Point, keys: Collection[str], poses: Mapping[int, Pose]) -> None:
@@ -44,9 +44,9 @@ class Gates:
         self._update()
 
     def switches(self, index: int) -> list[tuple[Switch, float]]:
-        """The switches that can be worked now, each with a toll that grows whenever it is tried."""
+        """The switches that can be worked now, each with a delay that grows whenever it is tried."""
         return [
-            (switch, ERRAND_SECONDS * (1 + self._tries.get(switch, 0) ** 2))
+            (switch, DETOUR_SECONDS * (1 + self._tries.get(switch, 0) ** 2))
             for switch in self._gates[index].switches
             if switch.nodes and (switch.key is None or switch.key in self._keys)
         ]
@@ -62,23 +62,23 @@ class Gates:
                     self._geometry.place(gate.opened)
         self._update()
 
-    def shun(self, index: int) -> None:
+    def mark_unreachable(self, index: int) -> None:
         """None of the gate's switches can be reached for now."""
-        self._shunned_until[index] = self._time + GIVE_UP_SECONDS
+        self._unreachable_until[index] = self._time + GIVE_UP_SECONDS
         self._update()
 
     def _update(self) -> None:
-        tolls = self._tolls()
-        if tolls.keys() != self.tolls.keys():  # a gate has opened or shut, so others may be in reach
-            self._shunned_until = dict.fromkeys(self._gates, -math.inf)
-            tolls = self._tolls()
-        self.tolls = tolls
+        delays = self._delays()
+        if delays.keys() != self.delays.keys():  # a gate has opened or shut, so others may be in reach
+            self._unreachable_until = dict.fromkeys(self._gates, -math.inf)
+            delays = self._delays()
+        self.delays = delays
 
-    def _tolls(self) -> dict[int, float]:
+    def _delays(self) -> dict[int, float]:
         return {
             index: math.inf
-            if self._time < self._shunned_until[index]
-            else min((toll for _, toll in self.switches(index)), default=math.inf)
+            if self._time < self._unreachable_until[index]
+            else min((delay for _, delay in self.switches(index)), default=math.inf)
             for index in self._gates
             if self._time > self._open_until[index]
         }

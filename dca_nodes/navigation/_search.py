@@ -9,7 +9,7 @@ from dca_nodes.navigation.arrays import Array
 
 
 @compiled
-def spread(first_edge: Array, targets: Array, costs: Array, start: int, goal: int) -> tuple[Array, Array]:
+def dijkstra(first_edge: Array, targets: Array, costs: Array, start: int, goal: int) -> tuple[Array, Array]:
     """Dijkstra's search: each node's cost and the edge that leads to it. It stops at `goal`, if any."""
     total = np.full(len(first_edge) - 1, np.inf)
     via = np.full(len(first_edge) - 1, -1, np.int32)

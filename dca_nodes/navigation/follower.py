@@ -9,10 +9,10 @@ from dca_nodes.messages.base import Point
 from dca_nodes.messages.graph import NO_MECHANISM, Graph, Spot, Travel
 from dca_nodes.navigation._ground import Ground
 from dca_nodes.navigation.router import Leg
-from dca_nodes.navigation.steering import Motion, Step, accelerate, seconds_aloft, velocity_to
+from dca_nodes.navigation.steering import BodyState, Step, accelerate, seconds_aloft, velocity_to
 
 LOOK_AHEAD = 224.0
-PATIENCE_SECONDS = 1.0
+STALL_SECONDS = 1.0
 STRAY_DISTANCE = 96.0
 SAME_HEIGHT = 28.0
 LEDGE_SPEED = 150.0
@@ -32,14 +32,14 @@ class Follower:
     _closest: float
 
     def __init__(
-        self, graph: Graph, ground: Ground, legs: list[Leg], me: Motion, cut_from: float = 0.0
+        self, graph: Graph, ground: Ground, legs: list[Leg], me: BodyState, cut_from: float = 0.0
     ) -> None:
         """It cuts no corners before the time `cut_from`, so that it keeps to a way round an obstacle."""
         self._gates, self._has_lifts = graph.gates, bool(graph.lifts)
         self._ground, self._body = ground, graph.physique
         self._legs, self._cut_from = legs, cut_from
         self._begin(0, me)
-        self._ways: dict[Travel, Callable[[Leg, Motion], Step]] = {
+        self._ways: dict[Travel, Callable[[Leg, BodyState], Step]] = {
             Travel.WALK: self._walk,
             Travel.CROUCH: self._crouch,
             Travel.DROP: self._drop,
@@ -58,7 +58,7 @@ class Follower:
     def ahead(self, count: int) -> list[Leg]:
         return self._legs[self._index : self._index + count]
 
-    def step(self, me: Motion) -> Step | Outcome:
+    def step(self, me: BodyState) -> Step | Outcome:
         self._skip_ahead(me)
         while self._index < len(self._legs) and self._done(self.leg, me):
             self._begin(self._index + 1, me)
@@ -71,17 +71,17 @@ class Follower:
         distance = math.dist(me.position, leg.end)
         if distance < self._closest - 4:
             self._closest, self._gained_at = distance, me.time
-        elif me.time - self._gained_at > self._patience(leg, me):
+        elif me.time - self._gained_at > self._time_limit(leg, me):
             return Outcome.FAILED
         return self._wait_for_lift(me) or self._ways[leg.travel](leg, me)
 
-    def _begin(self, index: int, me: Motion) -> None:
+    def _begin(self, index: int, me: BodyState) -> None:
         self._index, self._origin = index, me.position
         self._closest = math.inf
         self._gained_at = me.time
         self._launched = False
 
-    def _skip_ahead(self, me: Motion) -> None:
+    def _skip_ahead(self, me: BodyState) -> None:
         """A lift or a teleporter takes the body as soon as it is near, before it gets to the node."""
         for offset, leg in enumerate(self.ahead(5)):
             if leg.travel is Travel.TELEPORT and math.dist(me.position, leg.end) < 64:
@@ -93,7 +93,7 @@ class Follower:
                     self._begin(self._index + offset, me)
                     return
 
-    def _done(self, leg: Leg, me: Motion) -> bool:
+    def _done(self, leg: Leg, me: BodyState) -> bool:
         distance, height = flat_distance(me.position, leg.end), abs(me.position[2] - leg.end[2])
         match leg.travel:
             case Travel.RIDE:
@@ -112,7 +112,7 @@ class Follower:
         airborne = not me.on_ground and not exact and leg.travel is Travel.WALK  # running down a stair
         return distance < (8 if exact else 18) and height < SAME_HEIGHT * (1 + airborne)
 
-    def _cut_corner(self, me: Motion) -> None:
+    def _cut_corner(self, me: BodyState) -> None:
         """Aim at a later node if a straight run gets there, so that the grid leaves no zigzag."""
         if not me.on_ground or me.time < self._cut_from or not self._ground.geometry:
             return
@@ -130,7 +130,7 @@ class Follower:
                 return
             offset //= 2
 
-    def _strayed(self, leg: Leg, me: Motion) -> bool:
+    def _strayed(self, leg: Leg, me: BodyState) -> bool:
         if leg.travel is Travel.TELEPORT:
             return flat_distance(me.position, leg.start) > STRAY_DISTANCE
         if flat_distance(me.position, leg.end) > flat_distance(self._origin, leg.end) + STRAY_DISTANCE:
@@ -139,8 +139,8 @@ class Follower:
         margin = 40 if self._ground.geometry else 160
         return me.supported and not min(heights) - margin < me.position[2] < max(heights) + 3 * margin
 
-    def _patience(self, leg: Leg, me: Motion) -> float:
-        seconds = PATIENCE_SECONDS + me.period + (leg.travel is not Travel.WALK)
+    def _time_limit(self, leg: Leg, me: BodyState) -> float:
+        seconds = STALL_SECONDS + me.period + (leg.travel is not Travel.WALK)
         soon = self.ahead(4)
         seconds += max(
             (self._gates[it.gate].opening_seconds + 1 for it in soon if it.gate != NO_MECHANISM), default=0
@@ -150,7 +150,7 @@ class Follower:
             seconds += 4 + 2 * (lift.rising_seconds if lift else 2)
         return seconds
 
-    def _wait_for_lift(self, me: Motion) -> Step | None:
+    def _wait_for_lift(self, me: BodyState) -> Step | None:
         """Keep clear of a shaft while its lift is up: standing under it keeps it there."""
         if not self._has_lifts or self.leg.travel is not Travel.WALK:
             return None
@@ -168,34 +168,34 @@ class Follower:
             return Step(yaw_to(lift.box.centre, me.position), 0.5)
         return accelerate(self._body, me, (0.0, 0.0))
 
-    def _head_for(self, point: Point, me: Motion, limit: float = math.inf) -> Step:
+    def _head_for(self, point: Point, me: BodyState, limit: float = math.inf) -> Step:
         limit = min(limit, self._body.speed)
         return accelerate(self._body, me, velocity_to(me.position, point, me.period, limit))
 
-    def _land_on(self, point: Point, me: Motion) -> Step:
+    def _land_on(self, point: Point, me: BodyState) -> Step:
         seconds = seconds_aloft(self._body, me.velocity[2], point[2] - me.position[2])
         wanted = velocity_to(me.position, point, seconds, self._body.speed)
         return accelerate(self._body, me, wanted)._replace(committed=True)
 
-    def _walk(self, leg: Leg, me: Motion) -> Step:
+    def _walk(self, leg: Leg, me: BodyState) -> Step:
         if me.afloat:
             return self._swim(leg, me)
         if not me.on_ground and not leg.spot & Spot.BRINK:
             return self._head_for(self.ahead(2)[-1].end if self._overflying(leg, me) else leg.end, me)
         return self._head_for(leg.end, me)
 
-    def _overflying(self, leg: Leg, me: Motion) -> bool:
+    def _overflying(self, leg: Leg, me: BodyState) -> bool:
         return self.ahead(2)[-1].travel is Travel.WALK and flat_distance(me.position, leg.end) < 32
 
-    def _swim(self, leg: Leg, me: Motion) -> Step:
+    def _swim(self, leg: Leg, me: BodyState) -> Step:
         yaw, height = yaw_to(me.position, leg.end), leg.end[2] - me.position[2]
         rise = (height > 0) - (height < 0) if me.speed < 40 and abs(height) > 4 else 0
         return Step(yaw, 1.0, rise, look=(yaw, pitch_to(me.position, leg.end)))
 
-    def _crouch(self, leg: Leg, me: Motion) -> Step:
+    def _crouch(self, leg: Leg, me: BodyState) -> Step:
         return Step(yaw_to(me.position, leg.end), 1.0, rise=-1)
 
-    def _drop(self, leg: Leg, me: Motion) -> Step:
+    def _drop(self, leg: Leg, me: BodyState) -> Step:
         if me.afloat:
             return self._swim(leg, me)
         if not me.on_ground:
@@ -208,7 +208,7 @@ class Follower:
             past_the_ledge, me, self._body.speed if self._ground.lift_at(leg.end) else LEDGE_SPEED
         )
 
-    def _hop(self, leg: Leg, me: Motion) -> Step:
+    def _hop(self, leg: Leg, me: BodyState) -> Step:
         yaw = yaw_to(me.position, leg.end)
         if me.afloat:
             return Step(yaw, 1.0, rise=1, look=(yaw, 0.0), committed=True)
@@ -220,7 +220,7 @@ class Follower:
             return Step(yaw, 1.0, rise=1, committed=True, landing=leg.end)
         return step._replace(committed=not me.on_ground)
 
-    def _jump(self, leg: Leg, me: Motion) -> Step:
+    def _jump(self, leg: Leg, me: BodyState) -> Step:
         """Step back, run one frame at the speed that the distance needs, and take off."""
         if not me.on_ground and self._launched:
             return self._land_on(leg.end, me)
@@ -243,7 +243,7 @@ class Follower:
             step = accelerate(body, me, (x, y))
         return step._replace(committed=True)
 
-    def _climb(self, leg: Leg, me: Motion) -> Step:
+    def _climb(self, leg: Leg, me: BodyState) -> Step:
         if leg.end[2] > leg.start[2]:
             yaw = yaw_to(leg.start, leg.end)
             return Step(yaw, 1.0, look=(yaw, LADDER_PITCH), committed=True)
@@ -252,8 +252,8 @@ class Follower:
             return Step(yaw + 180, 0.3, look=(yaw, -LADDER_PITCH), committed=True)
         return Step(yaw, 1.0, look=(yaw, -LADDER_PITCH), committed=True)
 
-    def _ride(self, leg: Leg, me: Motion) -> Step:
+    def _ride(self, leg: Leg, me: BodyState) -> Step:
         return self._head_for(leg.start, me)._replace(committed=True)
 
-    def _teleport(self, leg: Leg, me: Motion) -> Step:
+    def _teleport(self, leg: Leg, me: BodyState) -> Step:
         return self._head_for(leg.start, me)

@@ -46,14 +46,14 @@ def advance(
     stance: Stance, keys: Keys, geometry: "Geometry", body: Physique, others: Sequence[Point] = ()
 ) -> Stance:
     """The stance one period later. `others` are the centres of bodies that stand in the way."""
-    return _Move(stance, geometry, body, others).make(keys)
+    return _MoveSimulation(stance, geometry, body, others).make(keys)
 
 
 def drift(
     start: Point, velocity: Point, body: Physique, geometry: "Geometry", others: Sequence[Point] = ()
 ) -> Point:
     """Where a body that keeps its level speed gets to in one period, along walls and up steps."""
-    move = _Move(Stance(start, (velocity[0], velocity[1], 0.0)), geometry, body, others)
+    move = _MoveSimulation(Stance(start, (velocity[0], velocity[1], 0.0)), geometry, body, others)
     move.travel()
     return move.at
 
@@ -100,7 +100,7 @@ def _bump(start: Point, way: Point, other: Point, body: Physique) -> tuple[float
     return (max(0.0, enter - _GRAIN / length), normal) if touches and length else (1.0, ZERO)
 
 
-class _Move:
+class _MoveSimulation:
     def __init__(self, stance: Stance, geometry: "Geometry", body: Physique, others: Sequence[Point]) -> None:
         self.at, self._velocity = stance.position, stance.velocity
         self._grounded, self._jump_held = stance.on_ground, stance.jump_held
@@ -117,8 +117,8 @@ class _Move:
         elif self._crouched:
             self._crouch(False)
             self._crouch(not self._fits())
-        self._feel_around()
-        on_ladder = not self._recovery and self._reach_out(direction(keys.yaw))
+        self._classify_position()
+        on_ladder = not self._recovery and self._check_ahead(direction(keys.yaw))
         self._recovery = max(0.0, self._recovery - self._body.period + 0.004)  # It counts in 8 ms.
         if self._recovery < 0.004:
             self._recover()
@@ -132,7 +132,7 @@ class _Move:
             self._brake(on_ladder)
             self._steer(keys, on_ladder)
             self.travel()
-        self._feel_around()
+        self._classify_position()
         return Stance(
             self.at, self._velocity, keys.yaw, keys.pitch, self._grounded, self._crouched,
             self._jump_held, self._recovery, self._vaulting, self._frozen,
@@ -183,7 +183,7 @@ class _Move:
                 break
         return at, self._velocity if self._recovery else velocity
 
-    def _feel_around(self) -> None:
+    def _classify_position(self) -> None:
         body, rising, was_grounded = self._body, self._velocity[2], self._grounded
         floor = self._trace(self.at, (0.0, 0.0, -2 * _GRAIN))[1]
         self._grounded = rising <= _LIFT_OFF_SPEED and floor[2] >= _FLOOR_NORMAL
@@ -196,7 +196,7 @@ class _Move:
         dry = (n for n, it in enumerate(heights) if not self._geometry.contents(_above(self.at, it)) & LIQUID)
         self._depth = next(dry, len(heights))
 
-    def _reach_out(self, ahead: Point) -> bool:
+    def _check_ahead(self, ahead: Point) -> bool:
         """Whether a ladder is at hand. A swimmer who faces a low bank vaults onto it."""
         if self._depth == 2:
             bank, contents = _plus(self.at, ahead, 30.0), self._geometry.contents

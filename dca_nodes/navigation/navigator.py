@@ -16,12 +16,12 @@ from dca_nodes.navigation._gates import Gates
 from dca_nodes.navigation._ground import Ground
 from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.follower import Follower, Outcome
-from dca_nodes.navigation.router import Leg, Reach, Router
-from dca_nodes.navigation.steering import Motion, Step, accelerate, velocity_after, velocity_to
+from dca_nodes.navigation.router import Leg, Router, SearchResult
+from dca_nodes.navigation.steering import BodyState, Step, accelerate, velocity_after, velocity_to
 
 ARRIVAL_DISTANCE = 16.0
 FAILURE_SECONDS = 1.5
-FORGIVING_SECONDS = 60.0
+PENALTY_SECONDS = 60.0
 SEARCH_KEEPS_SECONDS = 0.5
 SWITCH_SECONDS = 1.0
 _REMEMBERED_POINTS = 4096
@@ -30,7 +30,7 @@ _REMEMBERED_POINTS = 4096
 class _Plan(NamedTuple):
     destination: Point
     follower: Follower
-    errand: Switch | None  # the route ends at this switch, to open a gate on the way
+    switch: Switch | None  # the route ends at this switch, to open a gate on the way
 
 
 class Navigator:
@@ -44,20 +44,20 @@ class Navigator:
         self._gates = Gates(graph.gates, self.geometry)
         self._gate_edges = [np.flatnonzero(self.router.gate_of == gate) for gate in range(len(graph.gates))]
         self._dangers = np.zeros(graph.edge_count)
-        self._setbacks = np.zeros(graph.edge_count)
+        self._penalties = np.zeros(graph.edge_count)
         self._nodes_of_points: dict[Point, int] = {}
-        self._me = Motion(0.0, graph.physique.period, ZERO, ZERO, on_ground=True, afloat=False)
+        self._me = BodyState(0.0, graph.physique.period, ZERO, ZERO, on_ground=True, afloat=False)
         self._plan: _Plan | None = None
         self._last_step = Step()
         self._stepped_at = self._failed_at = self._searched_at = -math.inf
         self._working_since: float | None = None
         self.failures = 0
-        self._reprice()
+        self._update_costs()
 
     @property
     def next_switch(self) -> Switch | None:
         """The switch that must be worked before the route can go on."""
-        return self._plan.errand if self._plan else None
+        return self._plan.switch if self._plan else None
 
     errand = next_switch  # its name in the first release
 
@@ -73,15 +73,15 @@ class Navigator:
         me = now.me
         if math.dist(me.position, self._me.position) > 200:
             self._searched_at = -math.inf
-        self._me = Motion(
+        self._me = BodyState(
             now.time, now.period, me.position, me.velocity, me.on_ground, self._ground.afloat(me.position)
         )
         self._gates.observe(now.time, me.position, me.keys, poses)
-        if now.time > self._failed_at + FORGIVING_SECONDS > -math.inf:
-            self._setbacks[:], self._failed_at = 0, -math.inf
-            self._reprice()
-        if self._gates.tolls != self._tolls:
-            self._reprice()
+        if now.time > self._failed_at + PENALTY_SECONDS > -math.inf:
+            self._penalties[:], self._failed_at = 0, -math.inf
+            self._update_costs()
+        if self._gates.delays != self._delays:
+            self._update_costs()
 
     def toward(self, point: Point) -> Step | None:
         """The next step to a point, which may move between calls. None if there is no way."""
@@ -89,7 +89,7 @@ class Navigator:
         if plan and not self.committed:
             interrupted = not 0 <= me.time - self._stepped_at < 2.5 * me.period
             moved = math.dist(point, plan.destination) > max(24, math.dist(point, me.position) / 5)
-            if interrupted or moved or (self._repriced and me.supported):
+            if interrupted or moved or (self._costs_changed and me.supported):
                 self._plan = None
         step = self._advance(point)
         self._last_step, self._stepped_at = step or Step(), me.time
@@ -146,12 +146,12 @@ class Navigator:
         return (point[0] + x * self._me.period, point[1] + y * self._me.period, point[2])
 
     def avoid(self, dangers: Iterable[tuple[Point, float]], radius: float = 80.0) -> None:
-        """Make routes shun places: each adds its seconds to every edge that ends near it."""
+        """Make routes keep away from places: each adds its seconds to every edge that ends near it."""
         at_nodes = np.zeros(self.graph.node_count)
         for point, seconds in dangers:
             at_nodes[np.linalg.norm(self.router.positions - point, axis=1) < radius] += seconds
         self._dangers = at_nodes[self.router.targets]
-        self._reprice()
+        self._update_costs()
 
     def node_of(self, point: Point) -> int:
         """The nearest node with no wall between it and the point, or else simply the nearest."""
@@ -167,12 +167,12 @@ class Navigator:
             self._nodes_of_points[point] = next(visible, nodes[0])
         return self._nodes_of_points[point]
 
-    def _reprice(self) -> None:
-        self._tolls = self._gates.tolls
-        self._costs = self.router.seconds + self._dangers + self._setbacks
-        for gate, toll in self._tolls.items():
-            self._costs[self._gate_edges[gate]] += toll / 2  # a way through takes about two barred edges
-        self._searched_at, self._repriced = -math.inf, True
+    def _update_costs(self) -> None:
+        self._delays = self._gates.delays
+        self._costs = self.router.seconds + self._dangers + self._penalties
+        for gate, delay in self._delays.items():
+            self._costs[self._gate_edges[gate]] += delay / 2  # a way through takes about two barred edges
+        self._searched_at, self._costs_changed = -math.inf, True
 
     def _here(self) -> int:
         """The node at which to join the graph."""
@@ -190,11 +190,11 @@ class Navigator:
             if isinstance(step, Step):
                 return step
             if step is Outcome.FINISHED:
-                last = self._work(plan.errand) if plan.errand else self._close_in(point)
+                last = self._work(plan.switch) if plan.switch else self._close_in(point)
                 if last:
                     return last
             elif step is Outcome.FAILED:
-                self._blame(plan.follower.leg)
+                self._penalise(plan.follower.leg)
             self._plan = None
         return Step()
 
@@ -203,37 +203,37 @@ class Navigator:
             return None
         here, goal = self._here(), self.node_of(point)
         self._working_since = None
-        for _ in range(len(self._tolls) + 1):
+        for _ in range(len(self._delays) + 1):
             legs = self.router.legs(self.router.reach(here, self._costs, goal), goal)
             if legs is None:
                 return None
             if route := self._open_the_way(here, legs):
-                legs, errand = route
-                self._repriced = False
+                legs, switch = route
+                self._costs_changed = False
                 cut_from = self._failed_at + 2 * FAILURE_SECONDS
                 follower = Follower(self.graph, self._ground, self._joined(here, legs), self._me, cut_from)
-                return _Plan(point, follower, errand)
+                return _Plan(point, follower, switch)
         return None
 
     def _open_the_way(self, here: int, legs: list[Leg]) -> tuple[list[Leg], Switch | None] | None:
         """The route itself if no shut gate bars it, or else a route to the switch to work first."""
-        errand, costs = None, self._costs
-        while (gate := next((leg.gate for leg in legs if leg.gate in self._tolls), None)) is not None:
+        switch, costs = None, self._costs
+        while (gate := next((leg.gate for leg in legs if leg.gate in self._delays), None)) is not None:
             costs = costs.copy()
             costs[self._gate_edges[gate]] = math.inf
             reach = self.router.reach(here, costs)
             found = self._best_switch(gate, reach)
             if found is None:
-                self._gates.shun(gate)
-                self._reprice()
+                self._gates.mark_unreachable(gate)
+                self._update_costs()
                 return None
-            errand, legs = found
-        return legs, errand
+            switch, legs = found
+        return legs, switch
 
-    def _best_switch(self, gate: int, reach: Reach) -> tuple[Switch, list[Leg]] | None:
+    def _best_switch(self, gate: int, reach: SearchResult) -> tuple[Switch, list[Leg]] | None:
         options = [
-            (reach.seconds[node] + toll, node, switch)
-            for switch, toll in self._gates.switches(gate)
+            (reach.seconds[node] + delay, node, switch)
+            for switch, delay in self._gates.switches(gate)
             for node in switch.nodes
         ]
         if not options:
@@ -279,22 +279,22 @@ class Navigator:
         waited = me.time - self._working_since
         if waited > SWITCH_SECONDS or (touching and waited > 0):
             self._gates.worked(switch)
-            self._reprice()
+            self._update_costs()
             return None
         if switch.shot:
             eye = (x, y, z + body.eyes)
             return Step(look=(yaw_to(eye, box.centre), pitch_to(eye, box.centre)), fire=True)
         return Step(yaw_to(me.position, nearest if nearest[:2] != (x, y) else box.centre), 1.0)
 
-    def _blame(self, leg: Leg) -> None:
+    def _penalise(self, leg: Leg) -> None:
         """Make a leg that failed dearer each time, and with it the ground where the body was stopped."""
         me, router = self._me, self.router
         if leg.edge >= 0:
-            self._setbacks[leg.edge] = 2 * self._setbacks[leg.edge] + FAILURE_SECONDS
+            self._penalties[leg.edge] = 2 * self._penalties[leg.edge] + FAILURE_SECONDS
         if leg.travel in (Travel.WALK, Travel.CROUCH, Travel.SWIM):
             ahead = ahead_of(me.position, 40, yaw_to(me.position, leg.end))
             barred = np.linalg.norm(router.positions - ahead, axis=1) < 40
-            self._setbacks[barred[router.targets]] += FAILURE_SECONDS
+            self._penalties[barred[router.targets]] += FAILURE_SECONDS
         self._failed_at = me.time
         self.failures += 1
-        self._reprice()
+        self._update_costs()

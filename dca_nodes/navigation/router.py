@@ -24,7 +24,7 @@ class Leg(NamedTuple):
     gate: int
 
 
-class Reach(NamedTuple):
+class SearchResult(NamedTuple):
     """The outcome of a search."""
 
     seconds: Array  # to each node; infinite where there is no way
@@ -56,14 +56,14 @@ class Router:
         nodes: list[int] = _search.closest(self.positions, float(x), float(y), float(z), count).tolist()
         return nodes
 
-    def reach(self, start: int, costs: Array | None = None, goal: int = -1) -> Reach:
+    def reach(self, start: int, costs: Array | None = None, goal: int = -1) -> SearchResult:
         """Search everywhere, or until `goal` is found. `costs` replaces the seconds of each edge."""
         costs = self.seconds if costs is None else costs
         if not 0 <= start < len(self.spots) or len(costs) != len(self.targets):
             raise ValueError(f"node {start} or the {len(costs)} costs do not belong to this graph")
-        return Reach(*_search.spread(self.first_edge, self.targets, costs, start, goal))
+        return SearchResult(*_search.dijkstra(self.first_edge, self.targets, costs, start, goal))
 
-    def legs(self, reach: Reach, goal: int) -> list[Leg] | None:
+    def legs(self, reach: SearchResult, goal: int) -> list[Leg] | None:
         """The route that a search found to a node, or None."""
         if reach.seconds[goal] == math.inf:
             return None

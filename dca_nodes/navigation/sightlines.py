@@ -12,7 +12,7 @@ from dca_nodes.navigation._tracing import World, sweep
 from dca_nodes.navigation.arrays import Array
 
 
-class Eyesight(NamedTuple):
+class ViewCone(NamedTuple):
     half_width: float  # of the screen, in degrees
     half_height: float
     nearest: float  # what is closer than this counts as seen, wherever the head points
@@ -21,15 +21,15 @@ class Eyesight(NamedTuple):
 
 
 @compiled
-def tick_off(
+def mark_seen(
     world: World,
-    sight: Eyesight,
+    sight: ViewCone,
     eye: Point,
     yaw: float,
     pitch: float,
     points: Array,
     unseen: Array,
-    turn: int,
+    frame: int,
 ) -> Array:
     """Clear `unseen` for each point on the screen. Returns those in the open but off the screen.
 
@@ -48,7 +48,7 @@ def tick_off(
     across, upward = math.tan(math.radians(sight.half_width)), math.tan(math.radians(sight.half_height))
     turns = count // sight.rays + 1
     aside, found, best = np.empty(count, np.int64), 0, -2.0
-    for index in in_range[turn % turns : count : turns]:
+    for index in in_range[frame % turns : count : turns]:
         point = (points[index, 0], points[index, 1], points[index, 2])
         if sweep(world, eye, point, ZERO, int(STOPS_SIGHT))[0] < 1:
             continue

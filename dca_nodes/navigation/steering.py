@@ -28,7 +28,7 @@ class Step(NamedTuple):
         return Move(self.yaw, self.speed, self.rise, self.landing)
 
 
-class Motion(NamedTuple):
+class BodyState(NamedTuple):
     """The body's state in one frame."""
 
     time: float
@@ -61,7 +61,7 @@ def seconds_aloft(body: Physique, rising: float, climb: float) -> float:
     return max(flight, body.period)
 
 
-def accelerate(body: Physique, me: Motion, wanted: Flat) -> Step:
+def accelerate(body: Physique, me: BodyState, wanted: Flat) -> Step:
     """The move that brings the level velocity nearest to `wanted`, allowing for momentum."""
     kept = body.coasting if me.on_ground or not body.coasting else 1.0
     x, y = me.velocity[0] * kept, me.velocity[1] * kept
@@ -75,7 +75,7 @@ def accelerate(body: Physique, me: Motion, wanted: Flat) -> Step:
     return Step(yaw, min(1.0, (push + max(0.0, (x * push_x + y * push_y) / push)) / body.speed))
 
 
-def velocity_after(body: Physique, me: Motion | Player, step: Step | Move) -> Flat:
+def velocity_after(body: Physique, me: BodyState | Player, step: Step | Move) -> Flat:
     """The level velocity that a step leads to: the inverse of `accelerate`."""
     if not me.on_ground:
         return (me.velocity[0], me.velocity[1])

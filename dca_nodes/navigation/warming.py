@@ -7,7 +7,7 @@ from dca_nodes.messages.graph import Graph, Travel
 from dca_nodes.messages.solids import Box, Matter, Solids
 from dca_nodes.navigation._ground import Ground
 from dca_nodes.navigation.router import Router
-from dca_nodes.navigation.sightlines import Eyesight, tick_off
+from dca_nodes.navigation.sightlines import ViewCone, mark_seen
 
 
 def warm_up() -> None:
@@ -21,5 +21,5 @@ def warm_up() -> None:
     ground.afloat(ZERO)
     assert ground.geometry
     ground.geometry.clear(ZERO, ZERO)
-    sight = Eyesight(45.0, 45.0, 0.0, 1.0, rays=1)
-    tick_off(ground.geometry.world, sight, ZERO, 0.0, 0.0, router.positions, np.ones(2, bool), 0)
+    sight = ViewCone(45.0, 45.0, 0.0, 1.0, rays=1)
+    mark_seen(ground.geometry.world, sight, ZERO, 0.0, 0.0, router.positions, np.ones(2, bool), 0)

@@ -42,7 +42,7 @@ class Arbiter(cams.Agent):
     def start(self) -> None:
         self._rolls = 0
 
-    @cams.gather(Proposal)
+    @cams.gather(Proposal, needed=True)
     def choose(self, answers: list[cams.Answer[Proposal]]) -> Action:
         if self.config.intermix:
             self._rolls += 1

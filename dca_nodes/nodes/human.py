@@ -39,7 +39,8 @@ class Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weapon: Annotated[int, msgspec.Meta(ge=0, lt=WEAPON_SLOTS)] | None = None
 
 
-class Chair(cams.Retained):
+@cams.stable_id("Chair")
+class KeysSocket(cams.Retained):
     """Where a human node takes `Keys`: a Unix datagram socket that only its own user can reach."""
 
     path: str
@@ -77,7 +78,7 @@ class Human(cams.Agent):
         """The deciders that a take-over paused, and that handing back resumes."""
 
     config: Config
-    outputs = (Chair,)
+    outputs = (KeysSocket,)
 
     def start(self) -> None:
         self._held: Keys | None = None
@@ -92,13 +93,13 @@ class Human(cams.Agent):
             self._cleanup = cleanup.pop_all()
         self._socket.setblocking(False)
         self.watch(self._socket, self._listen)
-        self.emit(Chair(path))
+        self.emit(KeysSocket(path))
 
     def stop(self) -> None:
         self.unwatch(self._socket)
         self._cleanup.close()
 
-    @cams.on(Situation)
+    @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Proposal | None:
         self._listen()
         self._silence = 0.0 if self._fresh else self._silence + seen.now.period

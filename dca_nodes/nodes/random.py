@@ -27,7 +27,7 @@ class RandomActor(cams.Agent):
 
     config: Config
 
-    @cams.on(Situation)
+    @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Proposal | None:
         now, me = seen.now, seen.now.me
         if not me.alive:

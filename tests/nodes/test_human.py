@@ -8,7 +8,7 @@ import pytest
 
 import cams
 from dca_nodes.messages import Percept, Player, Proposal, Situation
-from dca_nodes.nodes.human import LET_GO, Chair, Keys
+from dca_nodes.nodes.human import LET_GO, Keys, KeysSocket
 
 
 class Desk:
@@ -16,7 +16,7 @@ class Desk:
 
     def __init__(self, live):
         self._live = live
-        self._tap = live.tap({"human": [Chair, Proposal]})
+        self._tap = live.tap({"human": [KeysSocket, Proposal]})
         (self.chair,) = (seen.message for seen in self._tap.receive())
 
     def send(self, *states):
@@ -73,9 +73,9 @@ def test_a_datagram_of_something_else_is_ignored(desk):
 
 def test_the_socket_of_a_killed_node_goes_when_the_next_starts_and_a_living_ones_stays(desk):
     code = (
-        "import os, cams; from dca_nodes.nodes.human import Chair\n"
+        "import os, cams; from dca_nodes.nodes.human import KeysSocket\n"
         "with cams.Runner(cams.Society.of({'human': 'human'})) as live:\n"
-        "    print(live.tap({'human': [Chair]}).receive()[0].message.path, flush=True)\n"
+        "    print(live.tap({'human': [KeysSocket]}).receive()[0].message.path, flush=True)\n"
         "    os._exit(0)"
     )
     left = Path(subprocess.check_output([sys.executable, "-c", code], text=True).strip())

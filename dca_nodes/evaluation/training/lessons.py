@@ -30,7 +30,7 @@ class Notebook:
             np.array(self._rings, np.float16).reshape(-1, DIRECTIONS, SHAPE.channels),
             np.array(self._owns, np.float16).reshape(-1, SHAPE.own),
             np.array([direction for direction, _ in self._labels], np.float32),
-            np.array([manner for _, manner in self._labels], np.int64).reshape(-1, len(SHAPE.manners)),
+            np.array([manner for _, manner in self._labels], np.int64).reshape(-1, len(SHAPE.options)),
         )
 
 

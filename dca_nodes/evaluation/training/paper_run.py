@@ -9,7 +9,7 @@ import numpy as np
 
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.training.folder import TOO_LITTLE, Progress, RunFolder, digest
-from dca_nodes.learning.bpnn.backpropagation import Cohort, Rule
+from dca_nodes.learning.bpnn.backpropagation import DeltaRule, ParallelTrainer
 from dca_nodes.learning.bpnn.paper import Fit, Floats
 from dca_nodes.nodes.bpnn.bits import ACTIONS, INPUTS
 
@@ -29,7 +29,7 @@ def train_paper(
     training: Sequence[Bits],
     held_out: Sequence[Bits],
     hidden: Sequence[int],
-    rule: Rule,
+    rule: DeltaRule,
     *,
     examples: int,
     repeats: int,
@@ -53,18 +53,18 @@ def train_paper(
     if len(run.history) > epochs:
         raise BadInput(f"{out} has gone past {epochs} epochs; ask for more, or choose another folder")
     sizes = [size for size in hidden for _ in range(repeats)]
-    cohort = Cohort(INPUTS, sizes, len(ACTIONS), rule, seed)
+    trainer = ParallelTrainer(INPUTS, sizes, len(ACTIONS), rule, seed)
     if run.state:
-        cohort.restore(run.state)
+        trainer.restore(run.state)
 
-    while len(run.history) < epochs and cohort.learning:
-        cohort.epoch(inputs, targets, np.random.default_rng([seed, len(run.history)]))
-        first = cohort.networks[0]
+    while len(run.history) < epochs and trainer.learning:
+        trainer.epoch(inputs, targets, np.random.default_rng([seed, len(run.history)]))
+        first = trainer.networks[0]
         epoch = Epoch(first.fit(inputs, targets).error, first.fit(*validation).error)
-        run.record(epoch, cohort.state)
+        run.record(epoch, trainer.state)
         progress(f"training, error {epoch.error:.4f}", len(run.history), epochs)
 
-    networks, history = cohort.networks, run.history
+    networks, history = trainer.networks, run.history
     networks[0].save(run.model)
     if len(hidden) > 1:
         for size, network in zip(hidden, networks[::repeats], strict=True):

@@ -9,7 +9,7 @@ from dca_nodes.evaluation.training.advice import advise
 from dca_nodes.evaluation.training.lessons import Notebook, write_lesson
 from dca_nodes.messages import Proposal, Recall, Situation
 from dca_nodes.nodes.bpnn.actions import enemy
-from dca_nodes.nodes.bpnn.player import Habits, act, load_network
+from dca_nodes.nodes.bpnn.player import PolicyConfig, act, load_network
 from dca_nodes.nodes.bpnn.senses import Senses
 from dca_nodes.nodes.planner import Planner
 from dca_nodes.nodes.planner.executive import Settings
@@ -35,7 +35,7 @@ class Tutor(Planner):
         super().start()
         self._senses, self._notebook = Senses(), Notebook()
         self._pupil = load_network(self.config.pupil) if self.config.pupil else None
-        self._habits = Habits(seed=self.config.seed)
+        self._policy = PolicyConfig(seed=self.config.seed)
         self._in_charge_since = 0.0
 
     def stop(self) -> None:
@@ -52,7 +52,7 @@ class Tutor(Planner):
         ring, own = self._senses.read(seen)
         roll = seeded_random(self.config.seed, now.time // SPELL_SECONDS).random()
         if self._pupil and roll >= self.config.teacher_share:
-            action, self._in_charge_since = act(self._pupil, self._habits, seen, ring, own), now.time
+            action, self._in_charge_since = act(self._pupil, self._policy, seen, ring, own), now.time
         if not self._is_at_a_loss(seen):
             self._notebook.add(seen, ring, own, right)
         self._senses.last_action = action

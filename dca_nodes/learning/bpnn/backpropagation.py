@@ -1,7 +1,7 @@
 """Trains the paper's network by the generalised delta rule (Rumelhart, Hinton and Williams, 1986).
 
-Weights change after every example. That leaves torch little to do in a step, so a cohort of networks of
-any sizes learns side by side, each padded to the largest with hidden units that are held at zero.
+Weights change after every example. That leaves torch little to do in a step, so several networks of
+any sizes learn side by side, each padded to the largest with hidden units that are held at zero.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from dca_nodes.learning.bpnn.storage import Arrays
 INITIAL_WEIGHT = 0.5
 
 
-class Rule(msgspec.Struct, frozen=True):
+class DeltaRule(msgspec.Struct, frozen=True):
     rate: float = 0.2
     momentum: float = 0.0
     """The share of the last change that is added to the next. See docs/bpnn.md on the paper's "one"."""
@@ -24,8 +24,8 @@ class Rule(msgspec.Struct, frozen=True):
     """A network stops learning once its mean-square error is this low."""
 
 
-class Cohort:
-    def __init__(self, inputs: int, hidden: Sequence[int], outputs: int, rule: Rule, seed: int) -> None:
+class ParallelTrainer:
+    def __init__(self, inputs: int, hidden: Sequence[int], outputs: int, rule: DeltaRule, seed: int) -> None:
         self._hidden, self._rule = hidden, rule
         count, widest = len(hidden), max(hidden)
         self._exists = (torch.arange(widest) < torch.tensor(hidden)[:, None, None]).float()

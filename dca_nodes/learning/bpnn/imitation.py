@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from dca_nodes.learning.bpnn.ring import Examples, RingNetwork, appraise, manner_scores
+from dca_nodes.learning.bpnn.ring import Examples, RingNetwork, option_scores, score_directions
 from dca_nodes.learning.bpnn.storage import Arrays
 
 BATCH = 128
@@ -16,20 +16,20 @@ WEIGHT_DECAY = 0.02
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
-def loss(weights: Mapping[str, torch.Tensor], manners: Sequence[int], batch: Examples) -> torch.Tensor:
+def loss(weights: Mapping[str, torch.Tensor], options: Sequence[int], batch: Examples) -> torch.Tensor:
     """The mean surprise, in nats, at the direction taken and at each other choice given that direction."""
     precision = weights["score.weight"].dtype
     ring, own, direction = (torch.from_numpy(array).to(precision) for array in batch[:3])
     actions = torch.from_numpy(batch.actions())
-    appraisal = appraise(torch, weights, ring, own)
+    activations = score_directions(torch, weights, ring, own)
 
     # A direction between two of the ring's is shared between them.
     count = ring.shape[1]
     apart = (torch.arange(count) - direction[:, None] + count / 2) % count - count / 2
-    total = cross_entropy(appraisal.scores, (1 - apart.abs()).relu())
+    total = cross_entropy(activations.scores, (1 - apart.abs()).relu())
 
-    options = manner_scores(torch, weights, ring, appraisal, actions[:, 0])
-    for choice, logits in enumerate(options.split(list(manners), dim=1), 1):
+    scores = option_scores(torch, weights, ring, activations, actions[:, 0])
+    for choice, logits in enumerate(scores.split(list(options), dim=1), 1):
         total = total + cross_entropy(logits, actions[:, choice])
     return total
 
@@ -78,7 +78,7 @@ class Imitator:
             progress = (number + step / len(batches)) / of
             self._optimiser.param_groups[0]["lr"] = PEAK_RATE * (1 + math.cos(math.pi * progress)) / 2
             batch = Examples.joined([examples.rows(rows[::2]), augment(examples.rows(rows[1::2]))])
-            error = loss(self._weights, self._shape.manners, batch)
+            error = loss(self._weights, self._shape.options, batch)
             self._optimiser.zero_grad()
             torch.autograd.backward(error)
             self._optimiser.step()
@@ -90,6 +90,6 @@ class Imitator:
         batches = (examples.rows(slice(start, start + BATCH)) for start in range(0, count, BATCH))
         with torch.no_grad():
             return (
-                sum(loss(self._weights, self._shape.manners, it).item() * len(it.own) for it in batches)
+                sum(loss(self._weights, self._shape.options, it).item() * len(it.own) for it in batches)
                 / count
             )

@@ -29,7 +29,7 @@ class RingShape(msgspec.Struct, frozen=True):
     """Inputs for each direction."""
     own: int
     """Inputs that have no direction."""
-    manners: tuple[int, ...]
+    options: tuple[int, ...] = msgspec.field(name="manners")
     """For each choice beside the direction, the number of its options."""
     width: int = 32
     """Hidden units for each direction."""
@@ -37,7 +37,7 @@ class RingShape(msgspec.Struct, frozen=True):
     """Hidden units of the layers that are not repeated for each direction."""
 
     def layers(self) -> dict[str, tuple[int, int]]:
-        """The inputs and outputs of each layer."""
+        """The inputs and outputs of each layer, by its name in a model's file."""
         width, wide = self.width, self.wide
         return {
             "own": (self.own, wide),
@@ -47,7 +47,7 @@ class RingShape(msgspec.Struct, frozen=True):
             **{f"{name}_context": (2 * width + wide, width) for name in NEIGHBOURS},
             "score": (width, 1),
             "chosen": (width + self.channels + wide, wide),
-            "manner": (wide, sum(self.manners)),
+            "manner": (wide, sum(self.options)),
         }
 
     def arrays(self) -> dict[str, tuple[int, ...]]:
@@ -64,7 +64,7 @@ class Examples(NamedTuple):
     direction: NDArray[np.float32]
     """In steps round the ring; it may lie between two."""
     manner: NDArray[np.int64]
-    """Frames by choices: the option taken."""
+    """Frames by choices: the option taken. Lesson files hold it under this name."""
 
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> Self:
@@ -79,31 +79,32 @@ class Examples(NamedTuple):
         return np.column_stack([nearest, self.manner])
 
 
-class Appraisal(NamedTuple):
+class Activations(NamedTuple):
     scores: Tensor
     """The logit of each direction."""
     hidden: Tensor
-    mood: Tensor
+    own: Tensor
+    """The hidden layer over the inputs that have no direction."""
 
 
-def appraise(xp: ModuleType, weights: Mapping[str, Tensor], ring: Tensor, own: Tensor) -> Appraisal:
+def score_directions(xp: ModuleType, weights: Mapping[str, Tensor], ring: Tensor, own: Tensor) -> Activations:
     """Score every direction, for a batch. `xp` is numpy or torch."""
-    mood = _rectify(_layer(weights, "own", own))
-    hidden = _rectify(_layer(weights, "direction", ring) + _layer(weights, "mood", mood)[:, None])
+    own = _rectify(_layer(weights, "own", own))
+    hidden = _rectify(_layer(weights, "direction", ring) + _layer(weights, "mood", own)[:, None])
     for name, steps in NEIGHBOURS.items():
         beside = xp.concatenate([xp.roll(hidden, step, 1) for step in steps], -1)
-        all_round = xp.concatenate([hidden.mean(1), xp.amax(hidden, 1), mood], -1)
+        all_round = xp.concatenate([hidden.mean(1), xp.amax(hidden, 1), own], -1)
         context = _layer(weights, f"{name}_context", all_round)[:, None]
         hidden = hidden + _rectify(_layer(weights, name, beside) + context)
-    return Appraisal(_layer(weights, "score", hidden)[..., 0], hidden, mood)
+    return Activations(_layer(weights, "score", hidden)[..., 0], hidden, own)
 
 
-def manner_scores(
-    xp: ModuleType, weights: Mapping[str, Tensor], ring: Tensor, appraisal: Appraisal, direction: Tensor
+def option_scores(
+    xp: ModuleType, weights: Mapping[str, Tensor], ring: Tensor, activations: Activations, direction: Tensor
 ) -> Tensor:
     """The logits of every option of every other choice, given the direction taken in each row."""
     rows = xp.arange(len(ring))
-    chosen = xp.concatenate([appraisal.hidden[rows, direction], ring[rows, direction], appraisal.mood], -1)
+    chosen = xp.concatenate([activations.hidden[rows, direction], ring[rows, direction], activations.own], -1)
     return _layer(weights, "manner", _rectify(_layer(weights, "chosen", chosen)))
 
 
@@ -145,13 +146,13 @@ class RingNetwork:
         own: NDArray[np.floating],
         temperature: float = 0.0,
         random: np.random.Generator | None = None,
-        leaning: NDArray[np.floating] | float = 0.0,
-        pull: NDArray[np.floating] | float = 0.0,
+        option_bias: NDArray[np.floating] | float = 0.0,
+        direction_bias: NDArray[np.floating] | float = 0.0,
     ) -> NDArray[np.int64]:
         """For each row, a direction and then an option for each other choice.
 
         At temperature 0 each is the likeliest, and at 1 they are drawn as often as they were seen.
-        `leaning` is added to the logits of the options, and `pull` to those of the directions.
+        `option_bias` is added to the logits of the options, and `direction_bias` to those of the directions.
         """
 
         def draw(logits: NDArray[np.floating]) -> NDArray[np.int64]:
@@ -159,8 +160,8 @@ class RingNetwork:
             return np.asarray((logits + noise).argmax(-1))
 
         ring, own = ring.astype(np.float32), own.astype(np.float32)
-        appraisal = appraise(np, self.weights, ring, own)
-        direction = draw(appraisal.scores + pull)
-        options = manner_scores(np, self.weights, ring, appraisal, direction) + leaning
-        ends = np.cumsum(self.shape.manners)
-        return np.column_stack([direction, *map(draw, np.split(options, ends[:-1], axis=1))])
+        activations = score_directions(np, self.weights, ring, own)
+        direction = draw(activations.scores + direction_bias)
+        logits = option_scores(np, self.weights, ring, activations, direction) + option_bias
+        ends = np.cumsum(self.shape.options)
+        return np.column_stack([direction, *map(draw, np.split(logits, ends[:-1], axis=1))])

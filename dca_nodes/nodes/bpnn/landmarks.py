@@ -13,7 +13,7 @@ from dca_nodes.nodes.bpnn.surroundings import DIRECTIONS, RADIANS, Floats
 KINDS = get_args(FixtureKind)
 MOST = 32
 AT_HAND, SAME_STOREY = 64.0, 128.0
-PALLS_IN, RECOVERS_IN = 3.0, 30.0
+DECAYS_IN, RECOVERS_IN = 3.0, 30.0
 """Seconds in which a fixture at hand loses its novelty, and one left behind regains it."""
 OUT_OF_VIEW = 0.6
 
@@ -26,7 +26,7 @@ class _Landmark(msgspec.Struct):
 
     def novelty(self, time: float) -> float:
         if self.reached_at is not None:
-            return math.exp(-max(0.0, time - self.reached_at) / PALLS_IN)
+            return math.exp(-max(0.0, time - self.reached_at) / DECAYS_IN)
         return 1.0 if self.left_at is None else 1 - math.exp(-max(0.0, time - self.left_at) / RECOVERS_IN)
 
 

@@ -29,7 +29,7 @@ class PaperPlayer(cams.Agent):
                 f"{path} has other inputs or outputs than this player; use `dca train bpnn-paper`"
             )
 
-    @cams.on(Situation)
+    @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Proposal | None:
         now, me = seen.now, seen.now.me
         if not me.alive:

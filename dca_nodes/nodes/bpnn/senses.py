@@ -11,9 +11,9 @@ from dca_nodes.messages import Action, Situation, Vector
 from dca_nodes.messages.sensed import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Kind, Medium, Percept
 from dca_nodes.nodes.bpnn.actions import CHOICES, RUN_SPEED, STEP, enemy
 from dca_nodes.nodes.bpnn.landmarks import Landmarks
-from dca_nodes.nodes.bpnn.surroundings import BEARINGS, DIRECTIONS, RADIANS, Floats, Packed, Surroundings
+from dca_nodes.nodes.bpnn.surroundings import BEARINGS, DIRECTIONS, RADIANS, Floats, PackedCells, Surroundings
 
-SHAPE = RingShape(channels=53, own=61, manners=tuple(len(options) for options in CHOICES.values()))
+SHAPE = RingShape(channels=53, own=61, options=tuple(len(options) for options in CHOICES.values()))
 SOUGHT = ({Kind.GOAL}, {Kind.KEY}, {Kind.HEALTH}, {Kind.WEAPON}, {Kind.ARMOUR, Kind.AMMO, Kind.POWERUP})
 LOOKS_BACK = (0.1, 0.5, 2.0)
 """Seconds over which the player's progress is measured."""
@@ -26,9 +26,9 @@ _IS_NEAR = np.array([distance <= 64 for _, distance in FLOOR_PROBES])
 _NEAR_PROBES, _FAR_PROBES = _BY_A_PROBE * _IS_NEAR * 1.0, _BY_A_PROBE * ~_IS_NEAR * 1.0
 
 
-class Memory(msgspec.Struct):
+class SensesState(msgspec.Struct):
     place: tuple[str, int] | None
-    surroundings: Packed
+    surroundings: PackedCells
     last_action: Action
     landmarks: Landmarks = msgspec.field(default_factory=Landmarks)
 
@@ -36,14 +36,14 @@ class Memory(msgspec.Struct):
 class Senses:
     """Call `read` once a frame, and then set `last_action` to what was done."""
 
-    def __init__(self, memory: Memory | None = None) -> None:
+    def __init__(self, memory: SensesState | None = None) -> None:
         self._place = memory.place if memory else None
         self._surroundings = Surroundings(memory.surroundings if memory else None)
         self._landmarks = memory.landmarks if memory else Landmarks()
         self.last_action = memory.last_action if memory else Action()
 
-    def memory(self) -> Memory:
-        return Memory(self._place, self._surroundings.pack(), self.last_action, self._landmarks)
+    def memory(self) -> SensesState:
+        return SensesState(self._place, self._surroundings.pack(), self.last_action, self._landmarks)
 
     def seconds_here(self, now: Percept) -> float:
         """The time spent on this spot of late. One run across it counts about 0.3."""
@@ -69,7 +69,7 @@ class Senses:
         ]
         own = [*self._body(seen), *_straight_ahead(now), *ways_at_hand]
         for target in targets:
-            own += _whereabouts(now.me.position, target)
+            own += _offset_inputs(now.me.position, target)
         for seconds, position in zip(LOOKS_BACK, earlier, strict=True):
             climb = now.me.position[2] - position[2]
             own += flat_distance(position, now.me.position) / (RUN_SPEED * seconds), climb / (100 * seconds)
@@ -92,8 +92,8 @@ class Senses:
         yaws, strengths = np.array(pointers).T[..., None]
         cosines = np.cos(RADIANS - np.radians(yaws - me.yaw))
         sharp, broad = strengths * np.exp(12 * (cosines - 1)), strengths * cosines
-        goal, key, foe, velocity = 0, 1, len(SOUGHT), -3
-        return [*sharp, *broad[[goal, key, foe, velocity]]]
+        goal, key, hostile, velocity = 0, 1, len(SOUGHT), -3
+        return [*sharp, *broad[[goal, key, hostile, velocity]]]
 
     def _body(self, seen: Situation) -> list[float]:
         now, me, last = seen.now, seen.now.me, self.last_action
@@ -133,7 +133,7 @@ def _straight_ahead(now: Percept) -> list[float]:
     ]
 
 
-def _whereabouts(position: Vector, target: Vector | None) -> tuple[float, float, float]:
+def _offset_inputs(position: Vector, target: Vector | None) -> tuple[float, float, float]:
     if target is None:
         return 0.0, 0.0, 0.0
     return 1.0, math.exp(-flat_distance(position, target) / 256), math.tanh((target[2] - position[2]) / 48)

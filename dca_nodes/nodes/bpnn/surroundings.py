@@ -62,7 +62,7 @@ _IN_BAND = (_DISTANCES[:, None] > BANDS[:-1]) & (_DISTANCES[:, None] <= BANDS[1:
 _BAND_MEANS = (_IN_BAND / _IN_BAND.sum(0)).astype(np.float32)
 
 
-class Packed(msgspec.Struct):
+class PackedCells(msgspec.Struct):
     """The cells that are not blank."""
 
     cells: bytes
@@ -71,7 +71,7 @@ class Packed(msgspec.Struct):
 
 
 class Surroundings:
-    def __init__(self, packed: Packed | None = None) -> None:
+    def __init__(self, packed: PackedCells | None = None) -> None:
         self._plan = np.tile(_BLANK, (SIDE * SIDE, 1))
         self._touched = np.zeros(SIDE * SIDE, bool)
         self._faded_at = packed.faded_at if packed else 0.0
@@ -80,9 +80,9 @@ class Surroundings:
             self._plan[cells] = np.frombuffer(packed.values, "<f4").reshape(-1, len(_BLANK))
             self._touched[cells] = True
 
-    def pack(self) -> Packed:
+    def pack(self) -> PackedCells:
         cells = np.flatnonzero(self._touched)
-        return Packed(
+        return PackedCells(
             cells.astype("<u4").tobytes(), self._plan[cells].astype("<f4").tobytes(), self._faded_at
         )
 

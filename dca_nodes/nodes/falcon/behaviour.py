@@ -116,7 +116,7 @@ class BehaviourSelector(Learner[TDFalcon]):
         self._forget_steps()
         self._heuristics.forget_life()
 
-    @cams.on(Situation)
+    @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Proposal:
         now = seen.now
         if now.episode != self._episode:

@@ -102,7 +102,7 @@ class WeaponSelector(Learner[ReactiveFalcon]):
                 else:
                     bout.reward = max(bout.reward, HIT_REWARD)
 
-    @cams.on(Situation)
+    @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Proposal | None:
         now = seen.now
         if now.episode != self._episode:

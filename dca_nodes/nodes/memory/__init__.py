@@ -41,10 +41,12 @@ class Memory(cams.Agent):
     def stop(self) -> None:
         with closing(self._long_term):
             self._commit()
-        if trouble := self._long_term.trouble:
-            raise cams.CamsError(f"{trouble}; what was met since then is not in it. Make room on its disk")
+        if write_error := self._long_term.write_error:
+            raise cams.CamsError(
+                f"{write_error}; what was met since then is not in it. Make room on its disk"
+            )
 
-    @cams.on(Percept)
+    @cams.on(Percept, needed=True)
     def perceive(self, now: Percept) -> Situation:
         if self._journal is None or self._journal.episode != now.episode:
             self._commit()
@@ -68,13 +70,15 @@ class Memory(cams.Agent):
     @cams.every(0.5)
     def _commit(self) -> None:
         with fatal_if_unusable():
-            if self._journal and (news := self._journal.take_news()):
-                self._long_term.commit(news)
+            if self._journal and (entries := self._journal.take_entries()):
+                self._long_term.commit(entries)
             else:
                 self._long_term.flush()
-        if (trouble := self._long_term.trouble) != self.status:  # A full disk is no reason to stop playing.
-            self.status = trouble
-            self.log.warning("%s", trouble or "long-term memory is written again, and nothing was lost")
+        if (
+            write_error := self._long_term.write_error
+        ) != self.status:  # A full disk is no reason to stop playing.
+            self.status = write_error
+            self.log.warning("%s", write_error or "long-term memory is written again, and nothing was lost")
 
     def save(self) -> _State:
         self._commit()

@@ -10,7 +10,7 @@ DROPS_LAST = 35.0
 
 
 class Journal:
-    """The news of one episode that long-term memory has not been told yet."""
+    """What one episode has shown that is not in long-term memory yet."""
 
     def __init__(self, level: str, episode: int) -> None:
         self.level, self.episode = level, episode
@@ -38,12 +38,12 @@ class Journal:
         if isinstance(event, Hurt | Died):
             self._injuries.append(Injury.of(event))
 
-    def take_news(self) -> Recollection | None:
+    def take_entries(self) -> Recollection | None:
         if not (self._explored or self._things or self._injuries):
             return None
-        news = Recollection(self.level, tuple(self._explored), tuple(self._things), tuple(self._injuries))
+        entries = Recollection(self.level, tuple(self._explored), tuple(self._things), tuple(self._injuries))
         self._explored, self._things, self._injuries = [], [], []
-        return news
+        return entries
 
     def _may_be_dropped(self, thing: Thing, time: float) -> bool:
         """Kept, such weapons would come to fill every cell of an arena, and none would be there."""

@@ -20,7 +20,7 @@ MAX_LEVELS = 256
 MAX_UNWRITTEN = 100_000
 """Entries that may wait for a disk that is full."""
 # What says nothing against the file's content, and may be over by the next try.
-_PASSING = {
+_TRANSIENT = {
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR,
     sqlite3.SQLITE_BUSY,
@@ -66,13 +66,13 @@ class LongTerm:
     """
 
     def __init__(self, path: Path) -> None:
-        self.trouble = ""
+        self.write_error = ""
         """Why entries are waiting to be written, if any are."""
         self._path = path
         self._damage = ""
         self._packed: dict[str, bytes] = {}
         self._unwritten: deque[tuple[Recollection, str]] = deque()
-        self._stand_in: sqlite3.Connection | None = None
+        self._copy_in_memory: sqlite3.Connection | None = None
         """While entries wait: a copy of the file, with them in it."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -102,39 +102,41 @@ class LongTerm:
             self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
-        self._drop_stand_in()
+        self._drop_copy()
         self._db.close()
 
-    def commit(self, news: Recollection) -> None:
+    def commit(self, entries: Recollection) -> None:
         """Add what has just happened."""
-        self._add(news, _ADD_INJURY)
+        self._add(entries, _ADD_INJURY)
 
     def flush(self) -> None:
-        """Try to write what is waiting. `trouble` then says whether any is left."""
+        """Try to write what is waiting. `write_error` then says whether any is left."""
         with self._guarded():
             try:
                 while self._unwritten:
                     _write(self._db, *self._unwritten[0])
                     self._unwritten.popleft()
             except sqlite3.Error as error:
-                if not _may_pass(error):
+                if not _is_transient(error):
                     raise
-                self.trouble = f"cannot write long-term memory to {self._path}: {error}"
-                self._stand_in = self._stand_in or self._copy()
+                self.write_error = f"cannot write long-term memory to {self._path}: {error}"
+                self._copy_in_memory = self._copy_in_memory or self._copy()
             else:
-                self.trouble = ""
-                self._drop_stand_in()
+                self.write_error = ""
+                self._drop_copy()
         if len(self._unwritten) > MAX_UNWRITTEN:
-            raise Failure(f"{self.trouble}, and over {MAX_UNWRITTEN:,} entries wait; make room on its disk")
+            raise Failure(
+                f"{self.write_error}, and over {MAX_UNWRITTEN:,} entries wait; make room on its disk"
+            )
 
     def recall(self, level: str) -> Recollection:
         with self._guarded():
-            return _read(self._stand_in or self._db, level)
+            return _read(self._copy_in_memory or self._db, level)
 
     def pack(self) -> list[bytes]:
         """Everything, to take to another host. Only levels that have changed are read again."""
         with self._guarded():
-            rows = (self._stand_in or self._db).execute("SELECT name FROM levels ORDER BY entered")
+            rows = (self._copy_in_memory or self._db).execute("SELECT name FROM levels ORDER BY entered")
             levels = [name for (name,) in rows]
         self._packed = {
             level: self._packed.get(level) or msgspec.msgpack.encode(self.recall(level)) for level in levels
@@ -146,12 +148,12 @@ class LongTerm:
         for level in packed:
             self._add(msgspec.msgpack.decode(level, type=Recollection), _MERGE_INJURY)
 
-    def _add(self, news: Recollection, injure: str) -> None:
-        self._packed.pop(news.level, None)
-        self._unwritten.append((news, injure))
-        if self._stand_in:
+    def _add(self, entries: Recollection, injure: str) -> None:
+        self._packed.pop(entries.level, None)
+        self._unwritten.append((entries, injure))
+        if self._copy_in_memory:
             with self._guarded():
-                _write(self._stand_in, news, injure)
+                _write(self._copy_in_memory, entries, injure)
         self.flush()
 
     def _copy(self) -> sqlite3.Connection:
@@ -162,10 +164,10 @@ class LongTerm:
             _write(copy, *entry)
         return copy
 
-    def _drop_stand_in(self) -> None:
-        if self._stand_in:
-            self._stand_in.close()
-            self._stand_in = None
+    def _drop_copy(self) -> None:
+        if self._copy_in_memory:
+            self._copy_in_memory.close()
+            self._copy_in_memory = None
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -178,7 +180,7 @@ class LongTerm:
             raise Failure(self._damage) from None
 
     def _explain(self, error: Exception) -> str:
-        if isinstance(error, OSError) or _may_pass(error):
+        if isinstance(error, OSError) or _is_transient(error):
             return f"cannot use {self._path} as memory: {error}; make room on its disk, or name another file"
         return (
             f"the long-term memory {self._path} is damaged ({error}); put a good copy in its place, or move"
@@ -186,8 +188,8 @@ class LongTerm:
         )
 
 
-def _may_pass(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
+def _is_transient(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _TRANSIENT
 
 
 def _read(db: sqlite3.Connection, level: str) -> Recollection:
@@ -209,16 +211,16 @@ def _read(db: sqlite3.Connection, level: str) -> Recollection:
     )
 
 
-def _write(db: sqlite3.Connection, news: Recollection, injure: str) -> None:
+def _write(db: sqlite3.Connection, entries: Recollection, injure: str) -> None:
     with db:
-        level = _enter(db, news.level)
+        level = _enter(db, entries.level)
 
         def at(position: Vector) -> tuple[float, ...]:
             return level, cell_of(position), *position
 
-        db.executemany(_EXPLORE, map(at, news.explored))
-        db.executemany(_SEE, ((*at(it.position), it.kind.value, it.name, it.slot) for it in news.things))
-        db.executemany(injure, ((*at(it.position), it.amount, it.deaths) for it in news.injuries))
+        db.executemany(_EXPLORE, map(at, entries.explored))
+        db.executemany(_SEE, ((*at(it.position), it.kind.value, it.name, it.slot) for it in entries.things))
+        db.executemany(injure, ((*at(it.position), it.amount, it.deaths) for it in entries.injuries))
 
 
 def _enter(db: sqlite3.Connection, name: str) -> int:

@@ -46,7 +46,7 @@ class Planner(cams.Agent):
         saved = msgspec.convert(state, _State)
         self._knowledge, self._weapons, self._executive = saved.knowledge, saved.weapons, None
 
-    @cams.on(Terrain)
+    @cams.on(Terrain, needed=True)
     def learn_terrain(self, terrain: Terrain) -> None:
         if terrain != self._locomotion.terrain:
             self.save()  # The next executive takes the exploration over from the knowledge.
@@ -79,7 +79,7 @@ class Planner(cams.Agent):
                 if isinstance(event, Hit):
                     self._weapons.hit(event, now.period)
 
-    @cams.on(Situation)
+    @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Iterator[Proposal | Recall]:
         seen = self._locomotion.observe(seen)
         now, knowledge = seen.now, self._knowledge

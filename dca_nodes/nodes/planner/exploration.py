@@ -10,44 +10,44 @@ from dca_nodes.navigation import Navigator
 from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.geometry import floats
 from dca_nodes.navigation.router import Router
-from dca_nodes.navigation.sightlines import Eyesight, tick_off
+from dca_nodes.navigation.sightlines import ViewCone, mark_seen
 from dca_nodes.skills.items import HALF_VIEW_ACROSS, HALF_VIEW_UP
 
-EYESIGHT = Eyesight(HALF_VIEW_ACROSS, HALF_VIEW_UP, nearest=56.0, furthest=1200.0, rays=160)
-LANDMARK_SPACING = 64
+VIEW_CONE = ViewCone(HALF_VIEW_ACROSS, HALF_VIEW_UP, nearest=56.0, furthest=1200.0, rays=160)
+SAMPLE_SPACING = 64
 ITEM_HEIGHT = -8.0
 """Of something lying on the floor, relative to a player who stands there."""
 BLIND_RANGE = 200.0
 """With no geometry to tell what is hidden, only what is this near counts as seen."""
-DISTRICT = 256
-SECONDS_FOR_A_FULL_DISTRICT = 2.5
+REGION = 256
+SECONDS_FOR_A_FULL_REGION = 2.5
 """How much further it is worth going for a place where much is unseen than for a stray corner."""
 
 
 class Exploration:
-    """It seeks out landmarks, a sample of the nodes. The rest are put off until those have shown nothing."""
+    """It seeks out a sample of the nodes. The rest are deferred until those have shown nothing."""
 
     def __init__(self, navigator: Navigator, saved: bytes = b"", *, glances: bool = True) -> None:
         self._navigator, self._glances = navigator, glances
         self._points = navigator.router.positions + np.array([0, 0, ITEM_HEIGHT])
-        self._district = np.unique(_cells(self._points, DISTRICT), return_inverse=True)[1]
-        self._put_off = _could_hold_an_item(navigator.router)
-        nodes = np.flatnonzero(self._put_off)
-        landmarks = nodes[np.unique(_cells(self._points[nodes], LANDMARK_SPACING), return_index=True)[1]]
+        self._region = np.unique(_cells(self._points, REGION), return_inverse=True)[1]
+        self._deferred = _could_hold_an_item(navigator.router)
+        nodes = np.flatnonzero(self._deferred)
+        samples = nodes[np.unique(_cells(self._points[nodes], SAMPLE_SPACING), return_index=True)[1]]
         self._unseen = np.zeros(len(self._points), bool)
-        self._unseen[landmarks], self._put_off[landmarks] = True, False
-        self._landmarks, self._in_the_open = landmarks, landmarks[:0]
+        self._unseen[samples], self._deferred[samples] = True, False
+        self._samples, self._in_the_open = samples, samples[:0]
         self._frame = 0
         if len(saved) == len(self.save()):
             bits = np.unpackbits(np.frombuffer(saved, np.uint8), count=2 * len(self._points))
-            self._unseen, self._put_off = bits.astype(bool).reshape(2, -1)
+            self._unseen, self._deferred = bits.astype(bool).reshape(2, -1)
 
     def save(self) -> bytes:
-        return np.packbits([self._unseen, self._put_off]).tobytes()
+        return np.packbits([self._unseen, self._deferred]).tobytes()
 
     @property
     def share_seen(self) -> float:
-        return 1 - int(np.count_nonzero(self._unseen[self._landmarks])) / max(1, len(self._landmarks))
+        return 1 - int(np.count_nonzero(self._unseen[self._samples])) / max(1, len(self._samples))
 
     @property
     def worth_a_glance(self) -> Vector | None:
@@ -64,19 +64,19 @@ class Exploration:
         nodes = np.flatnonzero(self._unseen)
         points = self._points[nodes]
         for place in places:
-            near = (np.abs(points - place) <= (LANDMARK_SPACING, LANDMARK_SPACING, 40)).all(axis=1)
+            near = (np.abs(points - place) <= (SAMPLE_SPACING, SAMPLE_SPACING, 40)).all(axis=1)
             self._unseen[nodes[near]] = False
 
     def look(self, me: Player) -> None:
-        """Tick off what is on the screen now, and note what a turn of the head would show."""
+        """Mark what is on the screen now, and note what a turn of the head would show."""
         geometry = self._navigator.geometry
         if geometry is None:
             self._unseen &= np.linalg.norm(self._points - me.eye, axis=1) >= BLIND_RANGE
             return
         self._frame += 1
         view = floats(me.eye), float(me.yaw), float(me.pitch)
-        aside = tick_off(geometry.world, EYESIGHT, *view, self._points, self._unseen, self._frame)
-        tick_off(geometry.world, EYESIGHT, *view, self._points, self._put_off, self._frame)
+        aside = mark_seen(geometry.world, VIEW_CONE, *view, self._points, self._unseen, self._frame)
+        mark_seen(geometry.world, VIEW_CONE, *view, self._points, self._deferred, self._frame)
         if self._glances:
             self._in_the_open = aside
 
@@ -86,15 +86,15 @@ class Exploration:
         reachable = np.isfinite(seconds)
         nodes = np.flatnonzero(self._unseen & reachable)
         if not len(nodes):
-            nodes = np.flatnonzero(self._put_off & reachable)
-            self._unseen[nodes], self._put_off[nodes] = True, False
+            nodes = np.flatnonzero(self._deferred & reachable)
+            self._unseen[nodes], self._deferred[nodes] = True, False
         if not len(nodes):
             return None
         seconds = seconds.copy()
-        seconds[self._in_the_open] += SECONDS_FOR_A_FULL_DISTRICT  # A glance will do for these.
-        districts = self._district[nodes]
-        unseen_share = np.minimum(1, np.bincount(districts)[districts] / (DISTRICT / LANDMARK_SPACING) ** 2)
-        return int(nodes[(seconds[nodes] - SECONDS_FOR_A_FULL_DISTRICT * np.sqrt(unseen_share)).argmin()])
+        seconds[self._in_the_open] += SECONDS_FOR_A_FULL_REGION  # A glance will do for these.
+        regions = self._region[nodes]
+        unseen_share = np.minimum(1, np.bincount(regions)[regions] / (REGION / SAMPLE_SPACING) ** 2)
+        return int(nodes[(seconds[nodes] - SECONDS_FOR_A_FULL_REGION * np.sqrt(unseen_share)).argmin()])
 
 
 def _could_hold_an_item(router: Router) -> Array:

@@ -27,7 +27,7 @@ class Reflex(cams.Agent):
     def start(self) -> None:
         self._escape: layers.Escape | None = None
 
-    @cams.on(Situation)
+    @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Proposal:
         now, config = seen.now, self.config
         rng = seeded_random(config.seed, now.time, *now.me.position)

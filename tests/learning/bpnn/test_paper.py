@@ -21,15 +21,15 @@ def slope(network, layer, pattern, target):
 
 @pytest.mark.parametrize("momentum", [0.0, 0.5, 1.0])
 def test_each_step_goes_down_the_gradient_and_carries_on_the_last(momentum):
-    from dca_nodes.learning.bpnn.backpropagation import Cohort, Rule
+    from dca_nodes.learning.bpnn.backpropagation import DeltaRule, ParallelTrainer
 
     random = np.random.default_rng(0)
     pattern, target = (random.integers(2, size=(1, size)).astype(np.float32) for size in (6, 4))
-    cohort = Cohort(6, [1, 3, 5], 4, Rule(0.2, momentum), seed=1)
-    steps = [cohort.networks]
+    trainer = ParallelTrainer(6, [1, 3, 5], 4, DeltaRule(0.2, momentum), seed=1)
+    steps = [trainer.networks]
     for _ in range(2):
-        cohort.epoch(pattern, target, random)
-        steps.append(cohort.networks)
+        trainer.epoch(pattern, target, random)
+        steps.append(trainer.networks)
     for first, second, third in zip(*steps, strict=True):
         for layer in ("to_hidden", "to_output"):
             earlier, later = np.diff([getattr(it, layer) for it in (first, second, third)], axis=0)
@@ -40,19 +40,19 @@ def test_each_step_goes_down_the_gradient_and_carries_on_the_last(momentum):
 
 
 def test_a_network_that_is_large_enough_learns_and_then_stops():
-    from dca_nodes.learning.bpnn.backpropagation import Cohort, Rule
+    from dca_nodes.learning.bpnn.backpropagation import DeltaRule, ParallelTrainer
 
-    cohort, random = Cohort(4, [1, 4], 4, Rule(rate=4.0), seed=0), np.random.default_rng(0)
-    assert cohort.networks[1].fit(ENCODER, ENCODER).bits == 0
-    while cohort.networks[1].fit(ENCODER, ENCODER).error > 0.001:
-        cohort.epoch(ENCODER, ENCODER, random)
-    small, large = cohort.networks
+    trainer, random = ParallelTrainer(4, [1, 4], 4, DeltaRule(rate=4.0), seed=0), np.random.default_rng(0)
+    assert trainer.networks[1].fit(ENCODER, ENCODER).bits == 0
+    while trainer.networks[1].fit(ENCODER, ENCODER).error > 0.001:
+        trainer.epoch(ENCODER, ENCODER, random)
+    small, large = trainer.networks
     assert large.fit(ENCODER, ENCODER).examples == 1
     assert small.fit(ENCODER, ENCODER).examples < 0.5
 
-    cohort.epoch(ENCODER, ENCODER, random)
-    assert np.array_equal(cohort.networks[1].to_output, large.to_output)
-    assert not np.array_equal(cohort.networks[0].to_output, small.to_output)
+    trainer.epoch(ENCODER, ENCODER, random)
+    assert np.array_equal(trainer.networks[1].to_output, large.to_output)
+    assert not np.array_equal(trainer.networks[0].to_output, small.to_output)
 
 
 def test_an_output_between_the_thresholds_is_wrong():

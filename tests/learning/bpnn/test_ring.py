@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from dca_nodes.learning.bpnn import Examples, RingNetwork, RingShape
-from dca_nodes.learning.bpnn.ring import appraise
+from dca_nodes.learning.bpnn.ring import score_directions
 
-SHAPE = RingShape(channels=2, own=1, manners=(2,), width=8, wide=8)
+SHAPE = RingShape(channels=2, own=1, options=(2,), width=8, wide=8)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_the_gradient_matches_finite_differences(torch):
     weights = RingNetwork.untrained(SHAPE, 0).weights
     tensors = [torch.tensor(it, dtype=torch.float64, requires_grad=True) for it in weights.values()]
     assert torch.autograd.gradcheck(
-        lambda *given: loss(dict(zip(weights, given, strict=True)), SHAPE.manners, examples),
+        lambda *given: loss(dict(zip(weights, given, strict=True)), SHAPE.options, examples),
         tensors,
         fast_mode=True,
     )
@@ -47,10 +47,10 @@ def test_the_gradient_matches_finite_differences(torch):
 def test_numpy_and_torch_give_the_same_scores(torch):
     weights, examples = RingNetwork.untrained(SHAPE, 0).weights, beside_the_mark(5, 0)
     inputs = [it.astype(np.float32) for it in examples[:2]]
-    by_torch = appraise(
+    by_torch = score_directions(
         torch, {name: torch.tensor(it) for name, it in weights.items()}, *map(torch.tensor, inputs)
     )
-    np.testing.assert_allclose(appraise(np, weights, *inputs).scores, by_torch.scores, atol=1e-5)
+    np.testing.assert_allclose(score_directions(np, weights, *inputs).scores, by_torch.scores, atol=1e-5)
 
 
 def test_it_learns_a_rule_and_holds_to_it_in_new_examples(torch, monkeypatch):
@@ -67,7 +67,7 @@ def test_it_learns_a_rule_and_holds_to_it_in_new_examples(torch, monkeypatch):
 
 def test_at_temperature_one_directions_are_drawn_by_their_probabilities():
     network, examples = RingNetwork.untrained(SHAPE, 3), beside_the_mark(1, 0).rows(np.zeros(4000, int))
-    odds = np.exp(appraise(np, network.weights, examples.ring[:1], examples.own[:1]).scores[0])
+    odds = np.exp(score_directions(np, network.weights, examples.ring[:1], examples.own[:1]).scores[0])
     drawn = network.choose(examples.ring, examples.own, 1.0, np.random.default_rng(0))[:, 0]
     assert odds.max() > 1.5 * odds.min()
     np.testing.assert_allclose(np.bincount(drawn) / 4000, odds / odds.sum(), atol=0.015)
