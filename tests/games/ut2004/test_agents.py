@@ -9,6 +9,7 @@ import pytest
 import cams
 from dca_nodes.angles import flat_distance
 from dca_nodes.games.ut2004 import units
+from dca_nodes.games.ut2004.effector import Effector
 from dca_nodes.games.ut2004.messages import Glimpse, Orders
 from dca_nodes.games.ut2004.protocol.commands import command
 from dca_nodes.games.ut2004.protocol.happenings import Place, Welcome
@@ -36,6 +37,7 @@ from dca_nodes.navigation import Navigator, Travel
 from dca_nodes.navigation.router import Router
 from tests.gamebots_double import GameBotsDouble, arena, weapon_study
 from tests.quake2_support import of_type
+from tests.situations import percept
 from tests.ut2004_support import refereed
 
 EVENTS = Happening.__args__
@@ -204,6 +206,17 @@ def test_late_orders_are_used_up_to_the_stated_age(batches_late, is_used):
         assert moves == [Moved(ticks[-1 - batches_late], 0.2)] * is_used
         assert game.live.counts("body").missed == (not is_used)
         game.receive_until(lambda: not is_used or "JUMP" in double.orders)
+
+
+@pytest.mark.parametrize(
+    ("landing", "twice"), [(None, False), ((100, 0, 60), False), ((100, 0, 100), True), ((250, 0, 24), True)]
+)
+def test_the_landing_and_not_the_route_calls_for_a_double_jump(landing, twice):
+    effector = Effector.create()
+    effector.start()
+    effector.observe(percept())
+    orders = effector.perform(Action(Move(rise=1, landing=landing), route=((900, 0, 500),)))
+    assert command("JUMP", DoubleJump=twice, Delay=0.35) in orders.commands
 
 
 @pytest.mark.parametrize("goal", ["InventorySpot0", "JumpSpot0"])

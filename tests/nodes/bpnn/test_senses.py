@@ -101,9 +101,9 @@ def test_a_new_episode_starts_with_nothing_remembered():
 
 def test_every_action_of_a_runner_is_encoded_as_it_was_chosen():
     seen = Situation(percept(yaw=100.0))
-    for manner in itertools.product(*(range(len(options)) for options in CHOICES.values())):
-        if manner[0] and GAZES[manner[3]] != "enemy":
-            assert encode(seen, decode(seen, (20, *manner))) == (pytest.approx(20), list(manner))
+    for options in itertools.product(*(range(len(options)) for options in CHOICES.values())):
+        if options[0] and GAZES[options[3]] != "enemy":
+            assert encode(seen, decode(seen, (20, *options))) == (pytest.approx(20), list(options))
 
 
 def test_a_strafing_player_aims_from_where_its_move_ends():

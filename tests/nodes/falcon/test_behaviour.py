@@ -34,7 +34,7 @@ def enemy(x=300, y=0, yaw=180, number=2):
 
 
 class Stage:
-    """Shows the node one percept after another. The head follows its proposals, and the body stays put."""
+    """Shows the node one percept after another. The view follows its proposals, and the body stays put."""
 
     def __init__(self, doing=None, period=0.1, **settings):
         if doing:
@@ -138,14 +138,14 @@ def test_hit_from_out_of_sight_it_pauses_and_turns_90_to_180_degrees(period):
 
 
 def test_skill_sets_reaction_time_turn_rate_and_aim_error():
-    def manner(skill):
+    def measured(skill):
         stage = Stage("engage", skill=skill)
         proposals = stage.play(400, enemy(300, 300))
         yaws = [0] + [it.look.yaw for it in proposals]
         first_shot = next(frame for frame, it in enumerate(proposals) if it.trigger)
         return first_shot, max(abs(wrap(b - a)) for a, b in pairwise(yaws)), statistics.pstdev(yaws[30:])
 
-    novice, expert = manner(0), manner(1)
+    novice, expert = measured(0), measured(1)
     assert novice[0] >= 7 and 1 <= expert[0] <= 2
     assert novice[1] == pytest.approx(18) and 40 < expert[1] <= 72
     assert novice[2] > 4 and 0.2 < expert[2] < 1

@@ -114,6 +114,18 @@ def test_a_successor_carries_on_from_saved_state_but_a_new_attempt_starts_afresh
     assert decision(successor, episode=2).layer == "explore"
 
 
+def test_state_in_the_form_of_the_first_release_is_restored_whole():
+    cd = {"id": 1, "kind": "goal", "name": "data cd", "position": [960.0, 200.0, 24.0]}
+    record = {"name": "railgun", "shots": 9, "hits": 4, "shot_speed": 800.0}
+    knowledge = {"level": "here", "episode": 1, "items": {1: cd}, "ignored_until": {2: 20.0}}
+    agent = planner()
+    agent.restore({"knowledge": knowledge, "armoury": {"records": [record] * 10, "distances": [[1, 2]]}}, 1)
+    assert decision(agent, yaw=180).layer == "take the CD"
+    saved = msgspec.to_builtins(agent.save())
+    assert saved["armoury"] == {"records": [record] * 10, "distances": [(1.0, 2.0)]}
+    assert saved["knowledge"]["ignored_until"] == {2: 20.0}
+
+
 def test_it_asks_long_term_memory_and_goes_round_what_hurt():
     def way_to_the_cd(*injuries):
         agent = planner()
