@@ -146,7 +146,7 @@ def bpnn_paper(
             raise BadInput(f"--{option} cannot be {value}; give a number up to {most}, and a rate above 0")
     sizes = _sizes(hidden)
     _need_torch()
-    from dca_nodes.learning.bpnn.backpropagation import Rule
+    from dca_nodes.learning.bpnn.backpropagation import DeltaRule
     from dca_nodes.training.paper_run import train_paper
     from dca_nodes.training.recorded import paper_examples
 
@@ -158,7 +158,7 @@ def bpnn_paper(
             training,
             tests,
             sizes,
-            Rule(rate, momentum, error),
+            DeltaRule(rate, momentum, error),
             examples=examples,
             repeats=repeats,
             epochs=epochs,

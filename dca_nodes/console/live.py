@@ -16,7 +16,7 @@ from dca_nodes.console.topics import Curve
 from dca_nodes.errors import BadInput
 from dca_nodes.games.registry import game_of
 from dca_nodes.messages import Proposal
-from dca_nodes.nodes.human import Chair
+from dca_nodes.nodes.human import KeysSocket
 from dca_nodes.problems import problems_of
 
 POLL_SECONDS = 0.5
@@ -85,9 +85,9 @@ class LiveRoom(Room):
         ) != self._lineup:
             self._roles = Roles.of(self.client.society(), self.client.interfaces())
             self._game = game_of(self._roles.society, self._roles.senders)
-            self._wanted = self._worth_watching((*self._game.spectator().types, *SHOWN, *MIND, Chair))
+            self._wanted = self._worth_watching((*self._game.spectator().types, *SHOWN, *MIND, KeysSocket))
             self._lineup, self._without_network = lineup, set()
-        society, humans = self._roles.society, self._roles.senders(Chair)
+        society, humans = self._roles.society, self._roles.senders(KeysSocket)
         here = [name for name in humans if society.host_of(name) == society.home]
         self.bulletin.post(
             status=status,
@@ -130,7 +130,7 @@ class LiveRoom(Room):
                         self._pass_on(spectator.annotate(tap.receive(POLL_SECONDS)), display)
 
     def _pass_on(self, batch: list[cams.Seen], display: Display) -> None:
-        self.guest_seat.find_chair(batch)
+        self.guest_seat.find_socket(batch)
         if topics := display.take(batch):
             self.bulletin.post(**topics)
             self.guest_seat.show(self.bulletin.topics if self._guest_may_play else {"frame": None})

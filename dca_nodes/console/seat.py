@@ -16,7 +16,7 @@ from dca_nodes.games.api import Game
 from dca_nodes.match.loop import Match
 from dca_nodes.match.seat import Observer, Seat
 from dca_nodes.match.societies import in_game, without_past
-from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Chair, Keys
+from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Keys, KeysSocket
 
 MAX_NAME_LENGTH = 40
 
@@ -52,7 +52,7 @@ class PlayerRoom(Room):
 
     def __init__(self, on_said: Callable[[Said | None], None] | None = None) -> None:
         super().__init__()
-        self.chair: Chair | None = None
+        self.keys_socket: KeysSocket | None = None
         self.scripted = False
         """Whether a scripted page has had this seat."""
         self._on_said = on_said
@@ -67,8 +67,10 @@ class PlayerRoom(Room):
     def show(self, topics: Mapping[str, object]) -> None:
         self.bulletin.post(**{name: topics[name] for name in ("place", "frame") if name in topics})
 
-    def find_chair(self, batch: Sequence[cams.Seen]) -> None:
-        self.chair = next((it.message for it in batch[::-1] if isinstance(it.message, Chair)), self.chair)
+    def find_socket(self, batch: Sequence[cams.Seen]) -> None:
+        self.keys_socket = next(
+            (it.message for it in batch[::-1] if isinstance(it.message, KeysSocket)), self.keys_socket
+        )
 
     def enter(self, page: Page) -> None:
         self.scripted |= page.scripted
@@ -98,10 +100,10 @@ class PlayerRoom(Room):
         self._send(msgspec.msgpack.encode(keys))
 
     def _send(self, datagram: bytes) -> None:
-        if chair := self.chair:
+        if keys_socket := self.keys_socket:
             # A node that is busy or being replaced misses nothing that the page will not repeat.
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-                sender.sendto(datagram, socket.MSG_DONTWAIT, chair.path)
+                sender.sendto(datagram, socket.MSG_DONTWAIT, keys_socket.path)
 
 
 class Participant(Observer):
@@ -110,7 +112,7 @@ class Participant(Observer):
     It runs in this process, where `cams swap` cannot put a bot in it.
     """
 
-    types = (*SHOWN, Chair)
+    types = (*SHOWN, KeysSocket)
 
     def __init__(self, room: PlayerRoom, game: Game, *, is_shown: bool = True) -> None:
         self.is_shown = is_shown
@@ -122,11 +124,11 @@ class Participant(Observer):
         return match.seat(society.configure("body", name=name), self, *observers)
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
-        self._room.find_chair(batch)
+        self._room.find_socket(batch)
         topics = self._display.take(batch)
         if self.is_shown:
             self._room.show(topics)
 
     def _leave(self) -> None:
-        self._room.chair = None
+        self._room.keys_socket = None
         self._room.bulletin.post(frame=None)

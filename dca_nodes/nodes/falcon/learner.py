@@ -4,18 +4,17 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 
 import cams
 from dca_nodes.errors import BadInput
 from dca_nodes.learning.falcon import ReactiveFalcon, Settings, TDFalcon, from_bytes, load, to_bytes
+from dca_nodes.nodes.fatal import fatal_if_unusable
 
 NetworkT = TypeVar("NetworkT", TDFalcon, ReactiveFalcon)
 SettingsT = TypeVar("SettingsT", bound=Settings)
-
-Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class LearnerConfig(cams.Config):
@@ -73,20 +72,18 @@ class Learner(cams.Agent, Generic[NetworkT]):
         return self.config.choice == "network" and not self.config.frozen
 
     def start(self) -> None:
-        self.chance = Random(f"{type(self).__name__} {self.config.seed}")
+        self.rng = Random(f"{type(self).__name__} {self.config.seed}")
         self.network = self.empty_network()
         self._origin = 0
         path = Path(self.config.network).expanduser()
         # The file may lie on the host that the node has just left, and then `restore` brings the network.
         self._lacks_file = bool(self.config.network) and not path.exists()
-        try:
+        with fatal_if_unusable(f"{self.name}: "):
             if self.config.network and not self._lacks_file:
                 given = load(path)
                 self.network.adopt(given)
                 self._origin = zlib.crc32(to_bytes(given))
             self.network.insert("\n".join(self.config.rules))
-        except BadInput as error:
-            raise cams.Fatal(f"{self.name}: {error}") from None
 
     def save(self) -> _State | None:
         return None if self._lacks_file else _State(to_bytes(self.network), self._origin, self.config.rules)
@@ -110,7 +107,7 @@ class Learner(cams.Agent, Generic[NetworkT]):
         if self.config.choice == "script":
             return scripted, "by script"
         if self.config.choice == "random":
-            return self.chance.choice(allowed), "at random"
+            return self.rng.choice(allowed), "at random"
         network = self.network
         action = network.select(state, allowed, explore=self.learning)
         self.status = f"{len(network)} rules"

@@ -17,8 +17,7 @@ from dca_nodes.games.quake2.protocol import Move as Command
 from dca_nodes.games.referee import judge
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.loop import Match
-from dca_nodes.messages import Action, Kind, Look, Move
-from dca_nodes.navigation import Physique
+from dca_nodes.messages import Action, Kind, Look, Move, Physique
 from dca_nodes.navigation.movement import advance
 from dca_nodes.nodes.foresight import Foresight
 from tests.puppet import room, staged
