@@ -15,16 +15,7 @@ import zmq
 from msgspec.structs import replace
 
 from cams._agent import Agent
-from cams._attention.requests import (
-    Apply,
-    AskSociety,
-    AskState,
-    AskStatus,
-    ClientRequest,
-    Reply,
-    Status,
-    Stop,
-)
+from cams._attention import requests
 from cams._errors import CamsError, Notice, SocietyError, report, unknown
 from cams._live import Wanted
 from cams._runs import LogReader, Run, all_runs, by_name, find_run
@@ -67,20 +58,20 @@ class Client:
     def running(self) -> bool:
         return self.run.is_running
 
-    def ps(self) -> Status:
-        status = self._ask(AskStatus()).status
+    def ps(self) -> requests.Status:
+        status = self._ask(requests.AskStatus()).status
         assert status is not None
         return status
 
     def society(self) -> Society:
         """The society as it is now, with every change so far."""
-        society = self._ask(AskSociety()).society
+        society = self._ask(requests.AskSociety()).society
         assert society is not None
         return society
 
     def interfaces(self) -> dict[str, Interface]:
         """The types that each node takes and gives."""
-        return self._ask(AskSociety()).interfaces
+        return self._ask(requests.AskSociety()).interfaces
 
     def state(self, node: str) -> SavedState | None:
         """What the node's `save` returns now; the last checkpoint if the node is down."""
@@ -88,7 +79,7 @@ class Client:
 
     def state_and_tick(self, node: str) -> tuple[SavedState | None, int]:
         """`state`, and the last tick that went into it."""
-        reply = self._ask(AskState(node))
+        reply = self._ask(requests.AskState(node))
         return reply.state, reply.tick
 
     def tap(self, wanted: Wanted, *, lossless: bool = True) -> ProcessTap:
@@ -103,7 +94,7 @@ class Client:
     def apply(self, society: Society) -> None:
         """Move to `society`, touching only the nodes and links that differ."""
         check_layout(society)
-        self._change(Apply(os.urandom(8).hex(), society))
+        self._change(requests.Apply(os.urandom(8).hex(), society))
 
     def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
         """Add a node with its links, such as `("memory -> dodge -> action",)`, and any keys of its table."""
@@ -188,7 +179,7 @@ class Client:
     def notices(self) -> tuple[Notice, ...]:
         """The problems of `ps`, or else those with which the society ended. It waits only a moment."""
         with suppress(CamsError):
-            return self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).notices
+            return self._ask(requests.AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).notices
         return self.run.ending().notices
 
     def stop(self, *, strict: bool = False) -> None:
@@ -208,7 +199,7 @@ class Client:
     def end(self, timeout: float = _QUESTION_TIMEOUT) -> Ending:
         """Have attention end the society, and hear how that went."""
         try:
-            return self._ask(Stop(), timeout).outcome or Ending()
+            return self._ask(requests.Stop(), timeout).outcome or Ending()
         except CamsError:
             if self.running:
                 raise
@@ -216,14 +207,14 @@ class Client:
 
     def _edit(self, edit: Callable[[Society], Society], **options: Any) -> None:
         while True:
-            current = self._ask(AskSociety())
+            current = self._ask(requests.AskSociety())
             assert current.society is not None
             target = edit(current.society)
             check_layout(target)
-            if not self._change(Apply(os.urandom(8).hex(), target, current.revision, **options)):
+            if not self._change(requests.Apply(os.urandom(8).hex(), target, current.revision, **options)):
                 return
 
-    def _change(self, request: Apply) -> bool:
+    def _change(self, request: requests.Apply) -> bool:
         """True if the society was changed by another meanwhile."""
         request.folder = str(Path.cwd())
         request.absent = tuple(name for name, node in request.society.nodes.items() if is_absent(node.agent))
@@ -234,10 +225,10 @@ class Client:
                 _log.warning("the change goes on; `cams ps` shows how it ends")
             raise
 
-    def _ask(self, request: ClientRequest, timeout: float = _QUESTION_TIMEOUT) -> Reply:
+    def _ask(self, request: requests.ClientRequest, timeout: float = _QUESTION_TIMEOUT) -> requests.Reply:
         frame, give_up_at = encode(request), time.monotonic() + timeout
         # Each repeat of a request for state costs the node a save, so they come ever more slowly.
-        waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, AskState))
+        waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, requests.AskState))
         repeat_at, log_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         with context.socket(zmq.DEALER) as socket:
@@ -253,7 +244,7 @@ class Client:
                         socket.send(frame, zmq.DONTWAIT)
                 if not socket.poll(int(1000 * min(max(repeat_at - now, 0.0), _REPEAT_AFTER)) + 1):
                     continue
-                reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
+                reply = msgspec.msgpack.decode(socket.recv(), type=requests.Reply)
                 if reply.fault:
                     raise reply.fault.as_error()
                 if reply.progress is None:

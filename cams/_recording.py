@@ -4,7 +4,7 @@ import os
 import struct
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from copy import copy
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -62,7 +62,7 @@ class Recorded(msgspec.Struct, frozen=True):
         return plain_values(self.data, f"the recorded {self.type} of {self.node}")
 
 
-class Recorder:
+class Recorder(AbstractContextManager["Recorder"]):
     """Writes what the nodes of a launched society send, for as long as `record` is called."""
 
     def __init__(self, client: Client, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -92,9 +92,6 @@ class Recorder:
                     0, time.time_ns(), name, "application/msgpack", encode((state, tick))
                 )
         self._file.flush()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

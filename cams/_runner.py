@@ -24,13 +24,7 @@ from cams._society.loading import load_agent
 from cams._society.problems import link_problems
 from cams._society.society import Society
 from cams._society.wiring import Wiring, wire
-from cams._state import (
-    CHECKPOINT_SHARE,
-    SavedState,
-    capture,
-    has_state,
-    restore_state,
-)
+from cams._state import CHECKPOINT_SHARE, SavedState, capture, has_state, restore_state
 from cams._wire.control import Counts
 
 
@@ -80,10 +74,9 @@ class Runner:
             for name, member in active.items():
                 member.start(cleanup, kept.get(name))
             self._cleanup = cleanup.pop_all()
-        self._timers = [
-            Timers(member.core, time.monotonic()) for member in active.values() if member.core.timers
-        ]
         for member in active.values():
+            if member.core.timers:
+                self._timers.append(Timers(member.core, time.monotonic()))
             self._wake(member)  # To send what was emitted in `start`.
         return self
 

@@ -83,15 +83,13 @@ class Run(msgspec.Struct, frozen=True):
         """For whoever asks too late to hear it from attention. A spare file has kept room for it."""
         with suppress(OSError):
             Path(self.folder, "spare").unlink(missing_ok=True)
-            write_atomically(
-                Path(self.folder, "ending"), msgspec.json.encode((self.id, outcome)), durable=False
-            )
+            content = msgspec.json.encode((self.id, outcome))
+            write_atomically(Path(self.folder, "ending"), content, durable=False)
 
     def ending(self) -> Ending:
         with suppress(OSError, msgspec.DecodeError):
-            run, outcome = msgspec.json.decode(
-                Path(self.folder, "ending").read_bytes(), type=tuple[str, Ending]
-            )
+            content = Path(self.folder, "ending").read_bytes()
+            run, outcome = msgspec.json.decode(content, type=tuple[str, Ending])
             if run == self.id:
                 return outcome
         return Ending()

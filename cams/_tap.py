@@ -3,8 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from functools import partial
-from typing import Self
 
 import msgspec
 import zmq
@@ -85,7 +85,7 @@ class RawTap:
         self._on_packet(feed.peer.node, packet)
 
 
-class ProcessTap:
+class ProcessTap(AbstractContextManager["ProcessTap"]):
     """The `Tap` of a launched society. Use it from one thread at a time."""
 
     def __init__(self, run: Run, wanted: Wanted, *, lossless: bool) -> None:
@@ -96,9 +96,6 @@ class ProcessTap:
         self.is_closed = False
         names = {node: [id_of(each) for each in listed] for node, listed in types.items()}
         self._raw_tap = RawTap(run, names, self._see, lossless=lossless)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -34,6 +34,7 @@ from mcap.stream_reader import StreamReader
 
 import cams
 from cams import _state
+from cams._errors import MALFORMED
 from cams._wire import channel, control, packets, zmtp
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2 import messages as q2
@@ -302,7 +303,7 @@ def envelopes(chance, file):
         read = msgspec.msgpack.decode(repacked(chance, packets.encode(message)), type=type(message))
         for name, data in getattr(read, "items", ()):
             packets.Decoders([Frame])[name](data)
-    except packets.MALFORMED as error:
+    except MALFORMED as error:
         raise cams.CamsError(error) from None
 
 

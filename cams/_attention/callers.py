@@ -60,10 +60,10 @@ class Callers:
         """False if the caller is known to have gone."""
         if caller.host == self._home:
             return self._network.send(self._socket, message, caller.client)
-        link, key = self._links[caller.host], f"~{caller.token}"
+        channel, key = self._links[caller.host].channel, f"~{caller.token}"
         # It repeats its request while a large reply is on its way.
-        if all(len(each.frame) <= WHOLE_LIMIT for each in link.channel.pending(key)):
-            link.send_payload(key, Relayed(caller.client, encode(message)))
+        if all(len(each.frame) <= WHOLE_LIMIT for each in channel.pending(key)):
+            channel.send(key, encode(Relayed(caller.client, encode(message))))
         return True
 
     def _read(self) -> None:

@@ -68,10 +68,8 @@ class Checkpoints:
         paths = [] if is_being_removed else [self._path(society, node)]
         if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
             paths.append(kept)
-        stored = (
-            (read_state_of(each, path) for each in ids for path in paths) if ids else map(read_state, paths)
-        )
-        return next(filter(None, stored), None)
+        stored = (read_state_of(each, path) for each in ids for path in paths)
+        return next(filter(None, stored if ids else map(read_state, paths)), None)
 
     def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})

@@ -64,12 +64,10 @@ class Handovers:
                 continue
             if old.host == home and candidate.id not in self._asked:
                 self._asked.add(candidate.id)
-                self._links[home].send_payload("~save", Envelope(desired.run, old.id, Save(_AHEAD)))
+                self._links[home].send_to_node("~save", old, Save(_AHEAD))
             saved = self._checkpoints.steady(name)
             if change.phase == "linking" and saved and saved.agent in candidate.state_ids:
-                delivery = self._links[candidate.host].send_payload(
-                    name, Envelope(desired.run, candidate.id, Checkpoint(saved))
-                )
+                delivery = self._links[candidate.host].send_to_node(name, candidate, Checkpoint(saved))
                 self._sent_ahead[candidate.id] = (candidate.host, delivery)
         return not all(delivery.is_done for _, delivery in self._sent_ahead.values())
 
@@ -129,9 +127,7 @@ class Handovers:
             handover.state = self._stored(desired.society, placement)
             if placement.id in self.refused:
                 return
-        delivery = self._links[placement.host].send_payload(
-            placement.name, Envelope(desired.run, placement.id, handover)
-        )
+        delivery = self._links[placement.host].send_to_node(placement.name, placement, handover)
         self._sent[placement.id] = (placement.host, delivery)
 
     def _stored(self, society: Society, placement: Placement) -> SavedState | None:

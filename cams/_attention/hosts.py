@@ -8,25 +8,13 @@ from collections.abc import Callable
 import msgspec
 import zmq
 
-from cams._attention.desired import HostView
+from cams._attention.desired import HostView, Placement
 from cams._errors import MALFORMED
 from cams._filesync.exchange import FileExchange
 from cams._runs import LogReader
+from cams._wire import control
 from cams._wire.channel import Channel, ChannelMessage, Delivery
-from cams._wire.control import (
-    PROTOCOL,
-    Control,
-    Ending,
-    Envelope,
-    FileContents,
-    FileRequest,
-    Handover,
-    HostReport,
-    LogLines,
-    Payload,
-    Ping,
-    Relayed,
-)
+from cams._wire.control import Checkpoint, Handover, Save
 from cams._wire.network import UNLIMITED, Network
 from cams._wire.packets import encode
 
@@ -37,8 +25,8 @@ _WRONG_KEY = (
     "or it is no `cams host`; compare `cams keys` on both machines"
 )
 _OTHER_VERSION = "speaks another version of the protocol; install the same cams on both machines"
-_decode = msgspec.msgpack.Decoder(HostReport | Ping | ChannelMessage).decode
-_decode_payload = msgspec.msgpack.Decoder(Payload).decode
+_decode = msgspec.msgpack.Decoder(control.HostReport | control.Ping | ChannelMessage).decode
+_decode_payload = msgspec.msgpack.Decoder(control.Payload).decode
 
 
 class HostLink:
@@ -48,7 +36,7 @@ class HostLink:
         endpoint: str,
         key: str,
         clock: Callable[[], float],
-        on_message: Callable[[HostReport | Envelope | Relayed], None],
+        on_message: Callable[[control.HostReport | control.Envelope | control.Relayed], None],
         open_log: Callable[[], LogReader],
     ) -> None:
         self._is_local = endpoint.startswith("ipc:")
@@ -74,27 +62,27 @@ class HostLink:
         self._view.silence = self._clock() - self._heard_at
         return self._view
 
-    def send(self, message: Control) -> bool:
+    def send(self, message: control.Control) -> bool:
         return self._network.send(self._socket, message)
 
-    def send_payload(self, key: str, payload: Payload) -> Delivery:
-        is_urgent = isinstance(payload, Envelope) and isinstance(payload.content, Handover)
-        return self.channel.send(key, encode(payload), is_urgent=is_urgent)
+    def send_to_node(self, key: str, node: Placement, content: Handover | Save | Checkpoint) -> Delivery:
+        frame = encode(control.Envelope(node.id.partition("/")[0], node.id, content))
+        return self.channel.send(key, frame, is_urgent=isinstance(content, Handover))
 
     def heartbeat(self) -> None:
         """For a far host: measure the way there, and keep its copy of the log up to date."""
-        self.send(Ping(time.monotonic()))
+        self.send(control.Ping(time.monotonic()))
         if self._view.session and not self.channel.pending("~log"):
             self._send_log()
 
-    def announce_end(self, outcome: Ending) -> Delivery:
+    def announce_end(self, outcome: control.Ending) -> Delivery:
         self._send_log()
         return self.channel.send("~log", encode(outcome), is_routine=True)
 
     def _send_log(self) -> None:
         are_all, self._log = self._log is None, self._log or self._open_log()
         if (lines := self._log.new_lines()) or are_all:
-            self.channel.send("~log", encode(LogLines(lines, are_all)), is_routine=True)
+            self.channel.send("~log", encode(control.LogLines(lines, are_all)), is_routine=True)
 
     def _dial(self) -> None:
         # With `immediate`, orders given while the host is away are dropped, not delivered late.
@@ -132,23 +120,23 @@ class HostLink:
         except MALFORMED:
             self._view.problem = _OTHER_VERSION
             return
-        if isinstance(message, HostReport) and message.protocol != PROTOCOL:
+        if isinstance(message, control.HostReport) and message.protocol != control.PROTOCOL:
             self._view.problem = (
-                f"speaks version {message.protocol} of the protocol, not version {PROTOCOL}; "
+                f"speaks version {message.protocol} of the protocol, not version {control.PROTOCOL}; "
                 "install the same cams on both"
             )
             return
         self._heard_at = self._clock()
         match message:
-            case HostReport():
-                self._count(message)
-            case Ping(sent_at):
+            case control.HostReport():
+                self._take_report(message)
+            case control.Ping(sent_at):
                 self._round_trips.append(time.monotonic() - sent_at)
                 self._view.round_trip = statistics.median(self._round_trips)
             case _:
                 self.channel.receive(message)
 
-    def _count(self, report: HostReport) -> None:
+    def _take_report(self, report: control.HostReport) -> None:
         view = self._view
         if report.session != view.session:
             self._log = None
@@ -165,7 +153,7 @@ class HostLink:
         except MALFORMED:
             self._view.problem = _OTHER_VERSION
             return
-        if isinstance(payload, FileRequest | FileContents):
+        if isinstance(payload, control.FileRequest | control.FileContents):
             self.exchange.receive(payload)
-        elif isinstance(payload, Envelope | Relayed):
+        elif isinstance(payload, control.Envelope | control.Relayed):
             self._on_message(payload)

@@ -33,15 +33,14 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
             wiring, peers(senders, placement.host, society, keys), keys=tuple(keys.values()), paused=paused
         )
 
+    def wire_target(new: dict[str, Placement]) -> dict[str, Wiring]:
+        return wire(change.target if change else society, known_interfaces(desired.placements | new))
+
     wirings = wire(society, desired.interfaces)
-    targeted = (
-        wire(pending.target, known_interfaces(desired.placements | joining)) if pending and joining else {}
-    )
+    targeted = wire_target(joining) if joining else {}
     # Successors are verified in the new society, which nodes that are added have yet to join.
     successors = {name: each for name, each in candidates.items() if name in desired.placements}
-    interim = {}
-    if pending and pending.phase == "proving":
-        interim = wire(pending.target, known_interfaces(desired.placements | successors))
+    interim = wire_target(successors) if pending and pending.phase == "proving" else {}
     for name, placement in desired.placements.items():
         node = society.nodes[name]
         wiring = wirings.get(name) if name in successors else interim.get(name, wirings.get(name))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from cams._attention import changes, plans
+from cams._attention import changes, plans, requests
 from cams._attention.callers import Caller, Callers
 from cams._attention.checkpoints import Checkpoints
 from cams._attention.desired import Desired, Observed, Origin, load_desired, save_desired
@@ -17,18 +17,7 @@ from cams._attention.handovers import Handovers
 from cams._attention.hosts import HostLink
 from cams._attention.origins import packing_for
 from cams._attention.reconcile import end, has_ended, reconcile, to_start, unsaved
-from cams._attention.requests import (
-    Apply,
-    AskSociety,
-    AskState,
-    AskStatus,
-    AttentionStatus,
-    ClientRequest,
-    Directory,
-    Follow,
-    Reply,
-    Stop,
-)
+from cams._attention.requests import Reply
 from cams._attention.status import LateTicks, describe_transfer, status_of
 from cams._errors import CamsError, Notice, unknown
 from cams._filesync import store
@@ -37,19 +26,8 @@ from cams._runs import LogReader, Run
 from cams._society.problems import link_problems
 from cams._society.society import Society
 from cams._society.tables import texts_in
-from cams._wire import keys
-from cams._wire.control import (
-    HEARTBEAT,
-    PROTOCOL,
-    Birth,
-    Ending,
-    Envelope,
-    Fault,
-    HostReport,
-    Orders,
-    Relayed,
-    Save,
-)
+from cams._wire import control, keys
+from cams._wire.control import HEARTBEAT, PROTOCOL, Fault
 from cams._wire.loop import ActiveClock
 from cams._wire.network import Network
 
@@ -60,12 +38,10 @@ _log = logging.getLogger("cams")
 
 
 def host_keys(society: Society) -> dict[str, str]:
-    return {
-        name: keys.public_key() if host.local else keys.key_of(name) for name, host in society.hosts.items()
-    }
+    return {name: keys.public_key() if it.local else keys.key_of(name) for name, it in society.hosts.items()}
 
 
-def run_attention(birth: Birth) -> int:
+def run_attention(birth: control.Birth) -> int:
     _Attention(msgspec.convert(birth.node.config, Run), birth.incarnation).run()
     return 0
 
@@ -87,15 +63,15 @@ class _Attention:
         self._handovers = Handovers(self._checkpoints, self._links)
         self._callers = Callers(self._network, run.attention, society.home, self._links, self._serve)
         self._late_ticks = LateTicks()
-        self._orders: dict[str, Orders] = {}
+        self._orders: dict[str, control.Orders] = {}
         self._phase_began = self._clock()
         self._is_sending_ahead = False
         self._fetched: set[str] = set()
-        self._outcome: Ending | None = None
-        self._applying: dict[Caller, Apply] = {}
+        self._outcome: control.Ending | None = None
+        self._applying: dict[Caller, requests.Apply] = {}
         self._awaiting_status: set[Caller] = set()
         self._stoppers: set[Caller] = set()
-        self._followers: dict[Caller, tuple[tuple[str, ...], Directory | None, float]] = {}
+        self._followers: dict[Caller, tuple[tuple[str, ...], requests.Directory | None, float]] = {}
         self._network.loop.every(HEARTBEAT, self._heartbeat)
 
     def run(self) -> None:
@@ -111,19 +87,19 @@ class _Attention:
 
     def _announce_end(self) -> None:
         desired = self._desired
-        ending = desired.ending or Ending()
+        ending = desired.ending or control.Ending()
         flushed = self._checkpoints.flush()
         while not flushed.done():  # Silence over a slow disk would have this process killed as hung.
             self._network.loop.turn(time.monotonic() + _POLL_EVERY)
             self._send_orders()
         self._checkpoints.close()
         notices = (*ending.notices, *unsaved(desired, self._observe()), *self._notices())
-        self._outcome = outcome = Ending(ending.fault, notices)
+        self._outcome = outcome = control.Ending(ending.fault, notices)
         self._run.write_ending(outcome)
         for notice in notices:
             self._run.write_log("attention", notice.text)
         for caller in self._followers:
-            self._callers.reply(caller, Directory((), ending))
+            self._callers.reply(caller, requests.Directory((), ending))
         for caller in self._stoppers:
             self._callers.reply(caller, Reply(outcome=outcome))
         announcements = [link.announce_end(outcome) for link in self._far if link.view.connected]
@@ -224,7 +200,7 @@ class _Attention:
         desired = self._desired
         society = desired.society
         for host, link in self._links.items():
-            orders = Orders(
+            orders = control.Orders(
                 PROTOCOL,
                 desired.run,
                 society.name,
@@ -241,41 +217,41 @@ class _Attention:
             if orders != self._orders.get(host) and link.send(orders):
                 self._orders[host] = orders
 
-    def _receive(self, host: str, message: HostReport | Envelope | Relayed) -> None:
+    def _receive(self, host: str, message: control.HostReport | control.Envelope | control.Relayed) -> None:
         desired = self._desired
         match message:
-            case HostReport():
+            case control.HostReport():
                 for source, text in message.output:
                     self._run.write_log(source, text)
                 self._handovers.count(desired, message)
                 self._late_ticks.follow(desired, self._observe())
-            case Relayed(client, frame):
+            case control.Relayed(client, frame):
                 self._callers.receive(Caller(host, client), frame)
-            case Envelope() if not self._outcome:
+            case control.Envelope() if not self._outcome:
                 if answer := self._handovers.receive(desired, self._observe(), message):
                     reply = Reply(state=answer.state, tick=answer.tick)
                     self._callers.reply(Caller.of_token(answer.token), reply)
 
-    def _serve(self, caller: Caller, request: ClientRequest) -> None:
+    def _serve(self, caller: Caller, request: requests.ClientRequest) -> None:
         desired, reply = self._desired, partial(self._callers.reply, caller)
         match request:
-            case AskStatus():
+            case requests.AskStatus():
                 self._awaiting_status.add(caller)
-            case AskSociety():
+            case requests.AskSociety():
                 reply(
                     Reply(society=desired.society, revision=desired.revision, interfaces=desired.interfaces)
                 )
-            case AskState(node):
+            case requests.AskState(node):
                 self._fetch_state(caller, node)
-            case Apply():
+            case requests.Apply():
                 self._applying[caller] = request
                 if progress := self._progress():
                     reply(Reply(progress=progress))
-            case Follow(nodes):
+            case requests.Follow(nodes):
                 self._followers[caller] = (nodes, None, self._clock())
-            case Stop() if self._outcome:
+            case requests.Stop() if self._outcome:
                 reply(Reply(outcome=self._outcome))
-            case Stop():
+            case requests.Stop():
                 if not desired.ending:
                     self._want(end(desired, self._observe()))
                     self._save()
@@ -293,9 +269,7 @@ class _Attention:
         elif any(each.key == node for each in self._links[placement.host].channel.transfers):
             reply(Reply(progress=self._progress()))
         else:
-            self._links[placement.host].send_payload(
-                "~save", Envelope(desired.run, placement.id, Save(caller.token))
-            )
+            self._links[placement.host].send_to_node("~save", placement, control.Save(caller.token))
 
     def _answer_clients(self) -> None:
         desired, observed = self._desired, self._observe()
@@ -307,7 +281,7 @@ class _Attention:
         if self._awaiting_status and all(
             view.session or view.silence > 1 for view in observed.hosts.values()
         ):
-            attention, problems = AttentionStatus(os.getpid(), self._restarts), self._problems()
+            attention, problems = requests.AttentionStatus(os.getpid(), self._restarts), self._problems()
             status = status_of(self._run.name, desired, observed, attention, self._late_ticks.late, problems)
             while self._awaiting_status:
                 self._callers.reply(self._awaiting_status.pop(), Reply(status=status, notices=problems))
@@ -327,14 +301,14 @@ class _Attention:
         links = link_problems(self._desired.society, self._desired.interfaces)
         return (*self._notices(), *(each for each in links if each.is_failure), *self._run.disk_problems())
 
-    def _directory(self, nodes: tuple[str, ...], host: str) -> Directory:
+    def _directory(self, nodes: tuple[str, ...], host: str) -> requests.Directory:
         desired = self._desired
         reachable = [each for each in desired.everything_placed() if each.host not in desired.lost]
         shown = [each for each in reachable if each.name in nodes or "*" in nodes]
-        return Directory(plans.peers(shown, host, desired.society, self._keys))
+        return requests.Directory(plans.peers(shown, host, desired.society, self._keys))
 
 
-def _origin_of(request: Apply, host: str, society: Society) -> Origin:
+def _origin_of(request: requests.Apply, host: str, society: Society) -> Origin:
     """On this host nodes work in the launcher's folder, unless a new setting names a path in the caller's."""
     old, new = (
         {*texts_in([node.config for node in each.nodes.values()])} for each in (society, request.society)
@@ -344,7 +318,7 @@ def _origin_of(request: Apply, host: str, society: Society) -> Origin:
     return Origin(host, request.folder if is_meant else "")
 
 
-def _reply_to(desired: Desired, request: Apply) -> Reply | None:
+def _reply_to(desired: Desired, request: requests.Apply) -> Reply | None:
     if request.id in desired.results:
         return Reply(desired.results[request.id])
     if desired.ending:

@@ -5,17 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from cams._attention import requests
 from cams._attention.changes import is_alive
 from cams._attention.desired import Desired, Observed, Placement
-from cams._attention.requests import (
-    AttentionStatus,
-    HostStatus,
-    Latency,
-    LinkStatus,
-    NodeStatus,
-    Status,
-    Ticks,
-)
 from cams._errors import Notice
 from cams._filesync.exchange import FILES
 from cams._node.gathering import TICKS_PER_INCARNATION
@@ -57,10 +49,10 @@ def status_of(
     name: str,
     desired: Desired,
     observed: Observed,
-    attention: AttentionStatus,
-    late_senders: Mapping[str, int] | None = None,
+    attention: requests.AttentionStatus,
+    late: Mapping[str, int] | None = None,
     problems: Iterable[Notice] = (),
-) -> Status:
+) -> requests.Status:
     society, placements = desired.society, desired.placements
     reports = {node: observed.report(each) for node, each in placements.items()}
     links = []
@@ -70,9 +62,9 @@ def status_of(
         alive = is_alive(desired, observed, giving) and is_alive(desired, observed, taking)
         up = alive and giving.id not in reports[receiver].unlinked
         types = tuple(dict.fromkeys(out.name for out, _ in pairs))
-        links.append(LinkStatus(sender, receiver, types, up, idle=not types))
+        links.append(requests.LinkStatus(sender, receiver, types, up, idle=not types))
     hosts = [
-        HostStatus(
+        requests.HostStatus(
             host,
             society.hosts[host].address if host in society.hosts else "",
             "lost" if host in desired.lost else "up" if view.session else "connecting",
@@ -82,7 +74,7 @@ def status_of(
     ]
     counts = [report.counts for report in reports.values()]
     missed = [_missed(each, desired, observed) for each in placements.values()]
-    ticks = Ticks(sum(each.ticks for each in counts), max(missed, default=0))
+    ticks = requests.Ticks(sum(each.ticks for each in counts), max(missed, default=0))
     for report in reports.values():
         if (report.age, report.round_trip) != (None, None):
             age = None if report.age is None else report.age + (report.round_trip or 0.0)
@@ -90,11 +82,8 @@ def status_of(
     shown = dict(placements)
     for each in desired.everything_placed():
         shown.setdefault(each.name, each)
-    nodes = [
-        _node_status(each, desired, observed, (late_senders or {}).get(node, 0))
-        for node, each in shown.items()
-    ]
-    return Status(
+    nodes = [_node_status(each, desired, observed, (late or {}).get(node, 0)) for node, each in shown.items()]
+    return requests.Status(
         name, society.budget, attention, hosts, nodes, links, ticks, tuple(each.text for each in problems)
     )
 
@@ -111,7 +100,9 @@ def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
     return counts.missed + (max(0, newest - counts.closed) if is_same_incarnation else 0)
 
 
-def _node_status(placement: Placement, desired: Desired, observed: Observed, late_senders: int) -> NodeStatus:
+def _node_status(
+    placement: Placement, desired: Desired, observed: Observed, late: int
+) -> requests.NodeStatus:
     name = placement.name
     node = desired.society.nodes.get(name, placement.node)
     process = observed.process(placement) or Process(name, Report("starting"))
@@ -123,7 +114,7 @@ def _node_status(placement: Placement, desired: Desired, observed: Observed, lat
         state = "stopping" if observed.process(placement) else "stopped"
     elif state == "running" and node.paused:
         state = "paused"
-    return NodeStatus(
+    return requests.NodeStatus(
         name=name,
         agent=node.agent or " ".join(node.command),
         host=placement.host,
@@ -134,12 +125,12 @@ def _node_status(placement: Placement, desired: Desired, observed: Observed, lat
         deadline=min(node.deadline or desired.society.budget, desired.society.budget),
         handled=counts.handled,
         sent=counts.sent,
-        late=max(counts.late, late_senders),
+        late=max(counts.late, late),
         skipped=counts.skipped,
         stale=counts.stale,
         dropped=counts.dropped,
         rate=report.rate,
-        latency=Latency(*report.latency),
+        latency=requests.Latency(*report.latency),
         memory=process.memory,
         cpu=process.cpu,
         status=report.status,

@@ -34,13 +34,11 @@ class Contender(NamedTuple):
 
 def to_suspend(contenders: dict[int, Contender], processors: int) -> set[int]:
     """Deal the processors out by priority. Greedy nodes that get none wait, if a higher one has work."""
-    runnable = sorted(
-        (pid for pid in contenders if contenders[pid].runnable), key=lambda pid: -contenders[pid].priority
-    )
+    runnable = {pid: each for pid, each in contenders.items() if each.runnable}
     if len(runnable) <= processors:
         return set()
-    top = contenders[runnable[0]].priority
-    return {pid for pid in runnable if contenders[pid].greedy and contenders[pid].priority < top}
+    top = max(each.priority for each in runnable.values())
+    return {pid for pid, each in runnable.items() if each.greedy and each.priority < top}
 
 
 class Usage:

@@ -13,38 +13,18 @@ from cams._bootstrap.slot import Services, Slot
 from cams._errors import MALFORMED, Notice
 from cams._filesync import store
 from cams._filesync.exchange import FileExchange
+from cams._wire import control
 from cams._wire.channel import Ack, Channel, ChannelMessage
-from cams._wire.control import (
-    PROTOCOL,
-    Address,
-    Assignment,
-    Birth,
-    Checkpoint,
-    Ending,
-    Envelope,
-    Fault,
-    FileContents,
-    FileRequest,
-    Handover,
-    HostReport,
-    LogLines,
-    Orders,
-    Payload,
-    Process,
-    Relayed,
-    Save,
-)
+from cams._wire.control import PROTOCOL, Checkpoint, Handover, HostReport, Process
 from cams._wire.packets import encode
 
-_decode = msgspec.msgpack.Decoder(Payload).decode
+_decode = msgspec.msgpack.Decoder(control.Payload).decode
 
 
 class HostedSociety:
     """`log` is given on the launching host. Elsewhere, output goes to attention with the host's report."""
 
-    def __init__(
-        self, services: Services, sockets: str, bind: str, ports: str, log: Callable[[str, str], None] | None
-    ) -> None:
+    def __init__(self, services: Services, log: Callable[[str, str], None] | None) -> None:
         self.slots: dict[str, Slot] = {}
         self.attention = b""
         """The routing id from which the last orders came."""
@@ -52,7 +32,7 @@ class HostedSociety:
         self.session = os.urandom(4).hex()
         self.is_abandoned = False
         self.proxy: AttentionProxy | None = None
-        self.outcome: Ending | None = None
+        self.outcome: control.Ending | None = None
         self.channel = Channel(
             lambda message: services.send(self.attention, message),
             self._take,
@@ -60,9 +40,6 @@ class HostedSociety:
             is_local=bool(log),
         )
         self._services = services
-        self._sockets = sockets
-        self._bind = bind
-        self._ports = ports
         self._is_home = log is not None
         self._output: deque[tuple[str, str]] = deque(maxlen=200)
         self._log = log or (lambda source, text: self._output.append((source, text)))
@@ -77,7 +54,7 @@ class HostedSociety:
     def silence(self) -> float:
         return self._services.clock() - self._heard_at
 
-    def follow_orders(self, sender: bytes, orders: Orders) -> None:
+    def follow_orders(self, sender: bytes, orders: control.Orders) -> None:
         self._heard_at = self._services.clock()
         if sender != self.attention:
             self.attention, self.must_report = sender, True
@@ -85,7 +62,7 @@ class HostedSociety:
         if orders.attention != self._attention_incarnation:
             self._attention_incarnation = orders.attention
             for slot in self.slots.values():  # The last one may have died before it wrote these.
-                if slot.outgoing or (slot.initial and slot.initial.state):
+                if slot.outgoing or slot.state:
                     self._send_state(slot, slot.outgoing or Checkpoint(slot.state, is_last=slot.is_stopping))
         if orders.session != self.session:
             self.must_report = True
@@ -147,13 +124,13 @@ class HostedSociety:
                 if slot.assignment.name not in leaving:
                     slot.spawn()
             elif self._exchange.error:
-                slot.refuse(Fault(self._exchange.error))
+                slot.fail(control.Fault(self._exchange.error))
             wanted += missing
         self._exchange.error = ""
         if not self._is_home:  # There attention fills the store itself.
             self._exchange.ask(wanted)
 
-    def host_report(self, usage: Mapping[int, Usage], closing: bool) -> HostReport:
+    def report(self, usage: Mapping[int, Usage], closing: bool) -> HostReport:
         processes = {}
         for name, slot in self.slots.items():
             memory, cpu = (used.memory, used.cpu) if (used := usage.get(slot.pid or 0)) else (0, 0.0)
@@ -165,7 +142,7 @@ class HostedSociety:
             PROTOCOL, self.session, processes, closing, output, self._packer.packed, self._notices
         )
 
-    def _follow(self, orders: Orders) -> None:
+    def _follow(self, orders: control.Orders) -> None:
         wanted = {assignment.id: assignment for assignment in orders.assignments}
         for name, slot in self.slots.items():
             if name not in wanted:
@@ -186,22 +163,22 @@ class HostedSociety:
             self._log("bootstrap", f"cannot read what attention sent: {error}")
             return
         match payload:
-            case Envelope(_, name, Handover() as handover) if name in self.slots:
+            case control.Envelope(_, name, Handover() as handover) if name in self.slots:
                 self.slots[name].hand_over(handover)
-            case Envelope(_, name, Save() as request) if name in self.slots:
+            case control.Envelope(_, name, control.Save() as request) if name in self.slots:
                 self.slots[name].send(request)
-            case FileRequest() | FileContents():
+            case control.FileRequest() | control.FileContents():
                 self._exchange.receive(payload)
                 self.must_report = True
-            case Relayed() | LogLines() if self.proxy:
+            case control.Relayed() | control.LogLines() if self.proxy:
                 self.proxy.receive(payload)
-            case Ending():
+            case control.Ending():
                 self.outcome = payload
 
     def _send_state(self, slot: Slot, content: Checkpoint | Handover) -> None:
         is_routine = isinstance(content, Checkpoint) and not (content.token or content.is_last)
         name = slot.assignment.id
-        envelope = encode(Envelope(name.partition("/")[0], name, content))
+        envelope = encode(control.Envelope(name.partition("/")[0], name, content))
         is_urgent = isinstance(content, Handover) or content.is_last
         slot.delivery = self.channel.send(
             slot.assignment.name, envelope, is_routine=is_routine, is_urgent=is_urgent
@@ -217,19 +194,19 @@ class HostedSociety:
             self.channel.cancel(slot.delivery)
         return False
 
-    def _birth(self, assignment: Assignment, orders: Orders) -> Birth:
+    def _birth(self, assignment: control.Assignment, orders: control.Orders) -> control.Birth:
         self._births += 1
-        return Birth(
+        return control.Birth(
             id=assignment.id,
             society=orders.society,
             name=assignment.name,
             node=assignment.node,
             inherited=assignment.inherited,
             incarnation=0,
-            bootstrap=f"ipc://{self._sockets}/bootstrap",
-            address=Address(f"ipc://{self._sockets}/{self.session}-{self._births}"),
-            bind=(self._bind or orders.bind) if orders.networked else "",
-            ports=self._ports or orders.ports,
+            bootstrap=f"ipc://{self._services.sockets}/bootstrap",
+            address=control.Address(f"ipc://{self._services.sockets}/{self.session}-{self._births}"),
+            bind=(self._services.bind or orders.bind) if orders.networked else "",
+            ports=self._services.ports or orders.ports,
         )
 
     def _note_change(self) -> None:

@@ -60,15 +60,15 @@ class Bootstrap:
     def __init__(self, sockets: str, bind: str = "", ports: str = "") -> None:
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 16), most))
-        self._sockets, self._bind, self._ports = sockets, bind, ports
+        self.outcome: Ending | None = None
         self._network = Network()
         self._loop = self._network.loop
         self._is_closing = False
-        self._clock = ActiveClock(2 * HEARTBEAT)
         self._loop.on_signals([signal.SIGTERM, signal.SIGINT, signal.SIGHUP], self._begin_closing)
         self._router = self._network.socket(zmq.ROUTER, router_mandatory=1, linger=200, maxmsgsize=UNLIMITED)
         self._router.bind(f"ipc://{sockets}/bootstrap")
-        self._services = Services(self._loop, Zygote(), self._clock, self._send)
+        clock = ActiveClock(2 * HEARTBEAT)
+        self._services = Services(self._loop, Zygote(), clock, self._send, sockets, bind, ports)
         self._societies: dict[str, HostedSociety] = {}
         self._governor = Governor(self._loop, self._slots)
         self._loop.read(self._router, self._receive)
@@ -82,25 +82,17 @@ class Bootstrap:
                 for hosted in self._societies.values():
                     if hosted.must_report:
                         hosted.update_slots()
-                        self._send(
-                            hosted.attention, hosted.host_report(self._governor.usage, self._is_closing)
-                        )
+                        self._send(hosted.attention, hosted.report(self._governor.usage, self._is_closing))
         finally:
             self._services.zygote.close()
             self._network.close()
-            shutil.rmtree(self._sockets, ignore_errors=True)
+            shutil.rmtree(self._services.sockets, ignore_errors=True)
 
     def _is_done(self) -> bool:
         raise NotImplementedError
 
-    def _hosted_for(self, orders: Orders) -> HostedSociety | None:
-        return self._societies.get(orders.run)
-
     def _drop_ended_societies(self) -> None:
         """Only a far host outlives them."""
-
-    def _announce_end(self, outcome: Ending) -> None:
-        """Only the bootstrap that started attention ends with the society."""
 
     def _slots(self) -> Iterator[Slot]:
         return (slot for hosted in self._societies.values() for slot in hosted.slots.values())
@@ -128,12 +120,12 @@ class Bootstrap:
                     if hosted.attention == sender:
                         hosted.receive_from_attention(message)
             case Ending():
-                self._announce_end(message)
+                self.outcome = message
             case Report() | Checkpoint() | Handover():
                 self._receive_from_node(sender, message)
 
     def _follow_orders(self, sender: bytes, orders: Orders) -> None:
-        if hosted := self._hosted_for(orders):
+        if hosted := self._societies.get(orders.run):
             hosted.follow_orders(sender, orders)
 
     def _receive_from_node(self, sender: bytes, message: Report | Checkpoint | Handover) -> None:
@@ -166,7 +158,8 @@ class RemoteBootstrap(Bootstrap):
 
     def serve(self, port: int, on_listening: Callable[[int], None]) -> None:
         try:
-            on_listening(self._network.listen(self._router, self._bind, range(port, port + bool(port))))
+            ports = range(port, port + bool(port))
+            on_listening(self._network.listen(self._router, self._services.bind, ports))
         except BaseException:
             self._begin_closing()
             raise
@@ -176,20 +169,18 @@ class RemoteBootstrap(Bootstrap):
     def _is_done(self) -> bool:
         return self._is_closing and not self._societies
 
-    def _hosted_for(self, orders: Orders) -> HostedSociety | None:
+    def _follow_orders(self, sender: bytes, orders: Orders) -> None:
         if orders.run not in self._societies and not self._is_closing:
             _log.info("serving the society %s", orders.society)
             self._abandon_earlier_run(orders)
-            hosted = self._societies[orders.run] = HostedSociety(
-                self._services, self._sockets, self._bind, self._ports, None
-            )
+            hosted = self._societies[orders.run] = HostedSociety(self._services, None)
             # Two hosts on one machine may share a home, where the society is known already.
             if not any(run.id == orders.run and run.is_running for run in all_runs()):
                 try:
                     hosted.proxy = AttentionProxy(self._network, orders, hosted.channel, hosted.silence)
                 except (OSError, CamsError) as error:
                     _log.error("commands on this host will not find %s: %s", orders.society, error)
-        return self._societies.get(orders.run)
+        super()._follow_orders(sender, orders)
 
     def _abandon_earlier_run(self, orders: Orders) -> None:
         """A launcher that begins a society anew will never come back for the last run of it."""
@@ -202,6 +193,7 @@ class RemoteBootstrap(Bootstrap):
         self._drop_ended_societies()
 
     def _drop_ended_societies(self) -> None:
+        cause = "`cams host` was stopped" if self._is_closing else "the launching host fell silent"
         for run, hosted in list(self._societies.items()):
             is_cut_off = hosted.silence() > (CUT_OFF_AFTER if self._is_closing else LEASE)
             if is_cut_off or hosted.is_abandoned or hosted.outcome:
@@ -213,9 +205,6 @@ class RemoteBootstrap(Bootstrap):
             if not hosted.slots:
                 del self._societies[run]
                 if hosted.proxy:
-                    cause = (
-                        "`cams host` was stopped" if self._is_closing else "the launching host fell silent"
-                    )
                     hosted.proxy.close(hosted.outcome or Ending(Fault(f"this host has left: {cause}")))
 
 
@@ -224,9 +213,8 @@ class HomeBootstrap(Bootstrap):
 
     def __init__(self, run: Run, launcher: int) -> None:
         super().__init__(run.sockets)
-        self.outcome: Ending | None = None
         self._launcher = launcher
-        self._societies[run.id] = HostedSociety(self._services, run.sockets, "", "", run.write_log)
+        self._societies[run.id] = HostedSociety(self._services, run.write_log)
         node = Node(config=msgspec.to_builtins(run), patience=_ATTENTION_PATIENCE)
         birth = Birth(ATTENTION, run.name, ATTENTION, node, {}, 0, run.bootstrap, Address(run.attention))
         self._attention = Slot(
@@ -238,9 +226,7 @@ class HomeBootstrap(Bootstrap):
         if fault := self._attention.report.state == "failed" and self._attention.report.fault:
             self.outcome = Ending(Fault(f"attention keeps failing ({fault.text}); see `cams logs`"))
         # Attention ends the society, and takes as long as the saving does.
-        overdue = self._is_closing and any(
-            each.silence() > CUT_OFF_AFTER for each in self._societies.values()
-        )
+        overdue = self._is_closing and any(it.silence() > CUT_OFF_AFTER for it in self._societies.values())
         if overdue and self.outcome is None:
             self.outcome = Ending(Fault("attention fell silent before all was saved; see `cams logs`"))
         return self.outcome is not None
@@ -248,9 +234,6 @@ class HomeBootstrap(Bootstrap):
     def _follow_orders(self, sender: bytes, orders: Orders) -> None:
         self._attention.receive_report(Report("running"))
         super()._follow_orders(sender, orders)
-
-    def _announce_end(self, outcome: Ending) -> None:
-        self.outcome = outcome
 
     def _heartbeat(self) -> None:
         if os.getppid() != self._launcher:

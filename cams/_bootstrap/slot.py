@@ -18,20 +18,9 @@ from cams._lifecycle import SLOT, Lifecycle
 from cams._society.checks import declared_interface
 from cams._society.interface import Interface
 from cams._state import SavedState, kept_path, write_state
+from cams._wire import control
 from cams._wire.channel import Delivery
-from cams._wire.control import (
-    HEARTBEAT,
-    RESTARTS_PER_GENERATION,
-    Assignment,
-    Birth,
-    Checkpoint,
-    Control,
-    ExitAck,
-    Exited,
-    Fault,
-    Handover,
-    Report,
-)
+from cams._wire.control import HEARTBEAT, RESTARTS_PER_GENERATION, Fault
 from cams._wire.loop import Loop
 
 STOP_GRACE = 4.0
@@ -41,28 +30,31 @@ _log = logging.getLogger("cams")
 
 
 class Services(NamedTuple):
-    """What a slot needs of its bootstrap."""
+    """What slots and hosted societies need of their bootstrap."""
 
     loop: Loop
     zygote: Zygote
     clock: Callable[[], float]
-    send: Callable[[bytes, Control], bool]
+    send: Callable[[bytes, control.Control], bool]
+    sockets: str
+    bind: str
+    ports: str
 
 
 class Slot:
     def __init__(
         self,
-        assignment: Assignment,
-        birth: Birth,
+        assignment: control.Assignment,
+        birth: control.Birth,
         services: Services,
         log: Callable[[str, str], None],
         on_change: Callable[[], None],
     ) -> None:
         self.assignment = assignment
-        self.report = Report("starting")
-        self.initial: Handover | None = None
+        self.report = control.Report("starting")
+        self.initial: control.Handover | None = None
         """What the next process begins with. It is in memory, where no disk fault can reach it."""
-        self.outgoing: Handover | None = None
+        self.outgoing: control.Handover | None = None
         """While it is frozen, what attention is to pass to its successor."""
         self.delivery: Delivery | None = None
         self.notices: list[Notice] = []
@@ -133,34 +125,34 @@ class Slot:
             self._spawner = Spawner(services.zygote, agent, services.loop, self._on_exit, output)
         self._spawner.spawn(self._birth)
 
-    def refuse(self, fault: Fault) -> None:
+    def fail(self, fault: Fault) -> None:
         self.life.apply("fail")
-        self.report = Report("failed", fault=fault)
+        self.report = control.Report("failed", counts=self.report.counts, fault=fault)
 
     def fits(self, state: SavedState | None) -> bool:
         """Whether a predecessor's state is all that this needs. If not, attention may have its own."""
         ids = self._interface.state_ids
         return bool(ids) and (not self.saves or (state is not None and state.agent in ids))
 
-    def assign(self, assignment: Assignment) -> None:
+    def assign(self, assignment: control.Assignment) -> None:
         changed = assignment.plan != self.assignment.plan
         self.assignment = assignment
         if changed:
             self._send_instructions()
 
-    def hand_over(self, handover: Handover) -> None:
+    def hand_over(self, handover: control.Handover) -> None:
         if self.initial is None:
             self.initial = handover
             self._send_instructions()
 
-    def send(self, message: Control) -> bool:
+    def send(self, message: control.Control) -> bool:
         return self._services.send(self.routing_id, message)
 
-    def receive_report(self, report: Report) -> None:
+    def receive_report(self, report: control.Report) -> None:
         self._heard_at = self._services.clock()
         before = self.report
         if report.state in ("failed", "finished", "stopping"):
-            self.send(ExitAck())
+            self.send(control.ExitAck())
             self._fault = report.fault
             self._note_final_report(report)
             if report.state != "finished":
@@ -176,17 +168,17 @@ class Slot:
             self._interface = report.interface
         if report.state == "running":
             self._policy.running(self._heard_at)
-            self.initial, self.outgoing = self.initial and Handover(self.initial.state), None
+            self.initial, self.outgoing = self.initial and control.Handover(self.initial.state), None
         self.report = report
         self._send_instructions()
         if len({(it.state, it.plan, it.unlinked, it.is_unverified) for it in (before, report)}) > 1:
             self._on_change()
 
-    def keep(self, message: Checkpoint | Handover) -> None:
-        self.initial = Handover(message.state)
-        if isinstance(message, Handover):
+    def keep(self, message: control.Checkpoint | control.Handover) -> None:
+        self.initial = control.Handover(message.state)
+        if isinstance(message, control.Handover):
             self.outgoing = message
-        if self.is_stopping if isinstance(message, Handover) else message.is_last:
+        if self.is_stopping if isinstance(message, control.Handover) else message.is_last:
             self.life.offer("save")
 
     def save_locally(self) -> None:
@@ -244,13 +236,13 @@ class Slot:
                 self.signal(signal.SIGKILL, and_children=True)
             else:
                 self._spawner.close()
-                self._on_exit(Exited(-signal.SIGKILL))
+                self._on_exit(control.Exited(-signal.SIGKILL))
 
     @property
     def _patience(self) -> float:
         return self.assignment.node.patience or self._interface.patience
 
-    def _note_final_report(self, report: Report) -> None:
+    def _note_final_report(self, report: control.Report) -> None:
         name = self.assignment.name
         if report.fault and self.is_stopping:
             self.notices.append(Notice(f"{name} failed as it stopped: {report.fault.summary}"))
@@ -267,7 +259,7 @@ class Slot:
         if report.state == "ready" and self.initial and not self._has_handover:
             self._has_handover = self.send(self.initial)
 
-    def _on_exit(self, exited: Exited) -> None:
+    def _on_exit(self, exited: control.Exited) -> None:
         if self.life.allows("exit"):
             self._finish_stopping()
         if not self.life.allows("crash"):
@@ -278,19 +270,17 @@ class Slot:
         # The user edits the originals of the files that have travelled.
         fault = replace(fault, text=fault.text.replace(str(tree_of(self.assignment.id)), ""))
         delay = self._policy.delay_after_crash(self._services.clock(), self._heard_at)
-        counts = self.report.counts
+        if delay is None:
+            advice = f"mend it, then `cams restart {name}`"
+            self._log("bootstrap", f"{name} died {CRASH_LIMIT + 1} times in a row; {advice}")
         if delay is None or self.assignment.is_candidate or exited.fault or fault.kind == "fatal":
-            if delay is None:
-                advice = f"mend it, then `cams restart {name}`"
-                self._log("bootstrap", f"{name} died {CRASH_LIMIT + 1} times in a row; {advice}")
-            self.life.apply("fail")
-            self.report = Report("failed", counts=counts, fault=fault)
+            self.fail(fault)
             return
         self._log("bootstrap", f"restarting {name}: {fault.summary}")
         self.life.apply("crash")
-        counts = counts.after_crash()
-        self.initial = self.initial and Handover(self.initial.state, counts)
-        self.report = Report("restarting", counts=counts, fault=fault, address=self.report.address)
+        counts = self.report.counts.after_crash()
+        self.initial = self.initial and control.Handover(self.initial.state, counts)
+        self.report = control.Report("restarting", counts=counts, fault=fault, address=self.report.address)
         self._services.loop.after(delay, self.spawn)
 
     def _finish_stopping(self) -> None:

@@ -7,16 +7,7 @@ from typing import Annotated
 import typer
 
 import cams
-from cams._cli.options import (
-    AGENT_HELP,
-    AsJson,
-    Duration,
-    NodeName,
-    Settings,
-    Which,
-    print_json,
-    until_interrupted,
-)
+from cams._cli import options
 from cams.commands import parse_settings
 
 File = Annotated[Path, typer.Argument(help="An MCAP file.")]
@@ -25,25 +16,30 @@ _SHOWN = 20
 
 def record(
     file: File,
-    seconds: Duration = None,
+    seconds: options.Duration = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
-    society: Which = None,
+    society: options.Which = None,
 ) -> None:
     """Record all that the running society sends, until Ctrl-C or its end.
 
     Example: cams record play.mcap --for 30
     """
-    with cams.Recorder(cams.connect(society), file, overwrite=overwrite) as recorder, until_interrupted():
+    with (
+        cams.Recorder(cams.connect(society), file, overwrite=overwrite) as recorder,
+        options.until_interrupted(),
+    ):
         recorder.record(math.inf if seconds is None else seconds)
     print(f"recorded {recorder.count:,} messages in {file}")
 
 
 def replay(
     file: File,
-    node: NodeName,
-    agent: Annotated[str | None, typer.Argument(help=f"{AGENT_HELP} Default: the recorded one.")] = None,
-    settings: Settings = None,
-    as_json: AsJson = False,
+    node: options.NodeName,
+    agent: Annotated[
+        str | None, typer.Argument(help=f"{options.AGENT_HELP} Default: the recorded one.")
+    ] = None,
+    settings: options.Settings = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Feed what a node was sent to an agent, and show where its outputs differ.
 
@@ -51,7 +47,7 @@ def replay(
     """
     result = cams.replay(cams.Recording(file), node, agent, **parse_settings(settings))
     if as_json:
-        print_json(result)
+        options.print_json(result)
         return
     for each in result.differences[:_SHOWN]:
         when = "retained" if each.tick is None else f"tick {each.tick}"

@@ -11,21 +11,12 @@ from typing import Annotated
 import typer
 
 import cams
-from cams._cli.options import (
-    AGENT_HELP,
-    AsJson,
-    Duration,
-    Settings,
-    SocietyFile,
-    Which,
-    print_json,
-    until_interrupted,
-)
+from cams._cli import options
 from cams.commands import parse_settings, printable
 
 
 def run(
-    society: SocietyFile,
+    society: options.SocietyFile,
     name: Annotated[
         str | None, typer.Option(help="Run it under this name, with its own saved learning.")
     ] = None,
@@ -33,7 +24,7 @@ def run(
         list[str] | None,
         typer.Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting; may be repeated."),
     ] = None,
-    seconds: Duration = None,
+    seconds: options.Duration = None,
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record it from its first tick.")
     ] = None,
@@ -48,7 +39,7 @@ def run(
     from cams._runs import LogReader
 
     caller = _detach() if detach else None
-    with until_interrupted(), ExitStack() as stack:
+    with options.until_interrupted(), ExitStack() as stack:
         prepared = _prepared(society, name, settings)
         live = stack.enter_context(cams.launch(prepared, paused=bool(record), strict=True))
         recorder = stack.enter_context(cams.Recorder(live.client, record)) if record else None
@@ -71,52 +62,45 @@ def run(
                 break
 
 
-def check(society: SocietyFile, as_json: AsJson = False) -> None:
+def check(society: options.SocietyFile, as_json: options.AsJson = False) -> None:
     """Check a society in full without starting it, and show what each link carries.
 
     Example: cams check my-society.toml
     """
     from cams._society.checks import check as interfaces_of
-    from cams._society.interface import shared
     from cams._society.problems import installed_agents_sending, link_problems
+    from cams._society.wiring import link_ports
 
     loaded = cams.load_society(society)
     interfaces = interfaces_of(loaded)
     problems = list(link_problems(loaded, interfaces, installed_agents_sending))
+    warnings = [f"{loaded.source}: {each.text}" for each in problems]
     if any(each.is_failure for each in problems):
-        raise cams.SocietyError("\n".join(f"{loaded.source}: {each.text}" for each in problems))
-    for problem in problems:
-        print(f"cams: {loaded.source}: {problem.text}", file=sys.stderr)
-    carried = {
-        (sender, receiver): sorted({out.name for out, _ in shared(interfaces[sender], interfaces[receiver])})
-        if sender in interfaces and receiver in interfaces
-        else []
-        for sender, receiver in loaded.links
-    }
+        raise cams.SocietyError("\n".join(warnings))
     for name in loaded.nodes.keys() - interfaces.keys():
         agent, host = loaded.nodes[name].agent, loaded.host_of(name)
-        print(
-            f"cams: nodes.{name}.agent: {agent!r} cannot be loaded here, so {host} checks it",
-            file=sys.stderr,
-        )
+        warnings.append(f"nodes.{name}.agent: {agent!r} cannot be loaded here, so {host} checks it")
+    for warning in warnings:
+        print(f"cams: {warning}", file=sys.stderr)
+    ports = link_ports(loaded, interfaces)
+    carried = {link: sorted({out.name for out, _ in ports.get(link, [])}) for link in loaded.links}
     if as_json:
         nodes = [
             {"name": name, "agent": node.agent, "host": loaded.host_of(name)}
             for name, node in loaded.nodes.items()
         ]
         links = [{"sender": link[0], "receiver": link[1], "types": types} for link, types in carried.items()]
-        print_json({"society": loaded.name, "nodes": nodes, "links": links})
+        options.print_json({"society": loaded.name, "nodes": nodes, "links": links})
         return
     print(f"{loaded.name} is sound: {len(loaded.nodes)} nodes, {1000 * loaded.budget:g} ms a tick")
     for (sender, receiver), types in carried.items():
-        is_known = interfaces.keys() >= {sender, receiver}
-        instead = "(idle)" if is_known else "(checked at launch, on the far host)"
+        instead = "(idle)" if (sender, receiver) in ports else "(checked at launch, on the far host)"
         print(f"  {sender} -> {receiver}: {', '.join(types) or instead}")
 
 
 def conform(
-    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
-    settings: Settings = None,
+    agent: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
+    settings: options.Settings = None,
     recording: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also give it the messages in this recording.")
     ] = None,
@@ -134,7 +118,7 @@ def conform(
     print(f"{agent_class.__name__} conforms")
 
 
-def stop(society: Which = None) -> None:
+def stop(society: options.Which = None) -> None:
     """End the running society, and wait until its processes have gone and their state is saved.
 
     It exits with 1 if a node had failed for good, or if state was not saved.

@@ -6,6 +6,8 @@ Only the source can tell an answer's true age, since only its clock saw the tick
 import math
 from collections import deque
 
+import msgspec
+
 from cams._node.distance import DISTANCE_LIMIT, Distance
 from cams._society.wiring import Wiring
 
@@ -13,12 +15,9 @@ _SHORTEST_EXPIRY = 0.25
 _REMEMBERED_TICKS = 2048
 
 
-class _OpenedTick:
-    __slots__ = ("at", "is_missed")
-
-    def __init__(self, at: float) -> None:
-        self.at = at
-        self.is_missed = False
+class _OpenedTick(msgspec.Struct):
+    at: float
+    is_missed: bool = False
 
 
 class TicksInFlight:

@@ -33,20 +33,8 @@ from cams._society.loading import CodeMissing, library_advice
 from cams._society.tables import fitting, located
 from cams._society.wiring import Wiring
 from cams._state import CHECKPOINT_SHARE, capture, has_state, restore_state
-from cams._wire.control import (
-    HEARTBEAT,
-    RESTARTS_PER_GENERATION,
-    Address,
-    Birth,
-    Checkpoint,
-    Counts,
-    ExitAck,
-    Fault,
-    Handover,
-    Plan,
-    Report,
-    Save,
-)
+from cams._wire import control
+from cams._wire.control import HEARTBEAT, RESTARTS_PER_GENERATION, Fault
 from cams._wire.network import UNLIMITED, Network
 from cams._wire.outlet import Outlet
 
@@ -61,7 +49,7 @@ _ACTING = frozenset({"verifying", "verified", "active"})
 _RUNNING = _ACTING | {"standby", "paused"}
 _REPORTED: dict[str, Any] = dict.fromkeys(_RUNNING, "running") | {"linking": "ready"}
 """The wire has fewer states."""
-_decode = msgspec.msgpack.Decoder(Plan | Handover | Save | ExitAck).decode
+_decode = msgspec.msgpack.Decoder(control.Plan | control.Handover | control.Save | control.ExitAck).decode
 
 
 def fault_from(error: BaseException) -> Fault:
@@ -83,7 +71,7 @@ def _is_file_missing(error: BaseException | None) -> bool:
     return error is not None
 
 
-def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:
+def run_node(birth: control.Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:
     """Run the node, and return the exit code. `paths` says where files that have travelled are now."""
     network = Network()
     routing_id = f"{birth.id}#{birth.incarnation}".encode()
@@ -92,10 +80,10 @@ def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -
     try:
         last = _Node(birth, agent_class, paths, network, bootstrap).run()
     except (Exception, SystemExit) as error:
-        last = Report("failed", fault=fault_from(error))
+        last = control.Report("failed", fault=fault_from(error))
         logging.getLogger("cams").error("%s", last.fault and last.fault.text)
     network.send(bootstrap, last)
-    while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), ExitAck):
+    while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), control.ExitAck):
         pass
     network.close()
     return int(last.state == "failed")
@@ -104,7 +92,7 @@ def run_node(birth: Birth, agent_class: type[Agent], paths: Mapping[str, str]) -
 class _Node:
     def __init__(
         self,
-        birth: Birth,
+        birth: control.Birth,
         agent_class: type[Agent],
         paths: Mapping[str, str],
         network: Network,
@@ -115,11 +103,11 @@ class _Node:
         self._loop = network.loop
         self._bootstrap = bootstrap
         self._life = Lifecycle(NODE)
-        self._plan = Plan(Wiring(budget=1.0, deadline=1.0), peers=())
+        self._plan = control.Plan(Wiring(budget=1.0, deadline=1.0), peers=())
         self._is_signalled = False
         self._changed = True
         self._watched: dict[Readable, tuple[int, Callable[[], None]]] = {}
-        self._handover = Handover()
+        self._handover = control.Handover()
         """While linking, the one to take over."""
         self._waiting_since = 0.0
         self._reported = (time.monotonic(), 0)
@@ -143,7 +131,7 @@ class _Node:
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
 
-    def run(self) -> Report:
+    def run(self) -> control.Report:
         self._agent.start()
         try:
             self._life.apply("start")
@@ -176,13 +164,13 @@ class _Node:
         if watched := self._watched.pop(source, None):
             self._loop.unwatch(watched[0])
 
-    def _bind(self) -> Address:
+    def _bind(self) -> control.Address:
         birth, outlet = self._birth, self._outlet
         outlet.bind(birth.address.ipc)
         if not birth.bind:
             return birth.address
         port = self._network.listen(outlet.socket, birth.bind, parse_ports(birth.ports), birth.address.port)
-        return Address(birth.address.ipc, port)
+        return control.Address(birth.address.ipc, port)
 
     def _turn(self) -> None:
         core, timers, life = self._core, self._timers, self._life
@@ -222,15 +210,15 @@ class _Node:
 
     def _follow_orders(self) -> None:
         match _decode(self._bootstrap.recv()):
-            case Plan() as plan:
+            case control.Plan() as plan:
                 self._follow(plan)
-            case Handover() as handover if self._life.offer("receive"):
+            case control.Handover() as handover if self._life.offer("receive"):
                 self._handover = handover
                 self._wait(_WAIT_FOR_LINKS)
-            case Save(token):
+            case control.Save(token):
                 self._checkpoint(token)
 
-    def _follow(self, plan: Plan) -> None:
+    def _follow(self, plan: control.Plan) -> None:
         if self._life.state in _ACTING:
             self._core.work(time.monotonic() + _SLICE)  # A tick that came with an order to pause is ended.
         first_tick = plan.generation * RESTARTS_PER_GENERATION * TICKS_PER_INCARNATION + 1
@@ -244,7 +232,7 @@ class _Node:
         self._inputs.follow(plan)
         self._follow_state()
 
-    def _take_over(self, handover: Handover) -> None:
+    def _take_over(self, handover: control.Handover) -> None:
         waited = time.monotonic() - self._waiting_since
         # After a restart the links need a moment to reconnect, or the first events and answers are lost.
         is_linked = self._outlet.serves_all and all(feed.is_live for feed in self._inputs.feeds.values())
@@ -261,7 +249,7 @@ class _Node:
         self._reported = (time.monotonic(), handover.counts.handled)
         if has_state(type(self._agent)):
             self._checkpoint_at = time.monotonic() + min(self._birth.node.checkpoint, _FIRST_CHECKPOINT)
-        self._handover = Handover()
+        self._handover = control.Handover()
         self._life.apply("restore")
         self._follow_state()
 
@@ -273,7 +261,7 @@ class _Node:
             return
         self._core.close_open_ticks()
         read, unhandled = self._inputs.hand_over()
-        handover = Handover(
+        handover = control.Handover(
             state=capture(self._agent),
             counts=self._counts(),
             read=read,
@@ -314,7 +302,7 @@ class _Node:
             has_worked, self._checkpointed = 0 <= self._checkpointed < counts.handled, counts.handled
             self._network.send(
                 self._bootstrap,
-                Checkpoint(capture(self._agent), token, counts.last_tick, is_last, has_worked),
+                control.Checkpoint(capture(self._agent), token, counts.last_tick, is_last, has_worked),
             )
         if self._checkpoint_at < math.inf:
             now = time.monotonic()
@@ -327,15 +315,15 @@ class _Node:
             self._rate, self._reported = (handled - handled_then) / (now - then), (now, handled)
         self._changed = True
 
-    def _counts(self) -> Counts:
+    def _counts(self) -> control.Counts:
         counts = self._core.counts
         counts.dropped += self._inputs.take_dropped() + self._outlet.dropped
         counts.waiting, self._outlet.dropped = len(self._inputs.waiting_events()), 0
         return counts
 
-    def _report(self) -> Report:
+    def _report(self) -> control.Report:
         feeds, state = self._inputs.feeds, self._life.state
-        report = Report(
+        report = control.Report(
             _REPORTED.get(state, state),
             plan=self._plan.revision,
             unlinked=tuple(name for name, feed in feeds.items() if not feed.is_live),

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
 
 import msgspec
 
 from cams._errors import SocietyError, unknown
 from cams._society.addresses import is_wildcard, split_address
-from cams._society.interface import OWN_IDS, Interface, Port, describe, make_config, shared
+from cams._society.interface import OWN_IDS, Interface, Port, describe, make_config
 from cams._society.loading import AgentMissing, load_agent
 from cams._society.model import Host, Layout, Link, Node
 from cams._society.tables import convert, located
+from cams._society.wiring import link_ports
 
 NODE_LIMIT = 500
 LINK_LIMIT = 10_000
@@ -22,14 +22,14 @@ _RESERVED = ("attention", "bootstrap")
 def check(society: Layout, *, everything_here: bool = False) -> dict[str, Interface]:
     """Check it all, and return the interfaces. An agent that only a far host has is checked at launch."""
     interfaces = interfaces_of(society, everything_here=everything_here)
-    with _in_file(society):
+    with located(society.source and f"{society.source}: "):
         check_links(society, interfaces)
     return interfaces
 
 
 def interfaces_of(society: Layout, *, everything_here: bool = False) -> dict[str, Interface]:
     """`check` without the types of the links."""
-    with _in_file(society):
+    with located(society.source and f"{society.source}: "):
         check_layout(society)
         interfaces = {}
         for name, node in society.nodes.items():
@@ -89,20 +89,20 @@ def check_links(society: Layout, interfaces: Mapping[str, Interface]) -> None:
     sources = [name for name in society.nodes if name in interfaces and interfaces[name].opens_ticks]
     if len(sources) > 1:
         raise SocietyError(f"nodes: {' and '.join(sources)} each open ticks; give each its own society")
-    for sender, receiver in society.links:
-        if sender in interfaces and receiver in interfaces:
-            giving, taking = interfaces[sender], interfaces[receiver]
-            if shared(giving, taking) or (sender, receiver) not in society.idle:
-                with located(f"links: {sender} -> {receiver}: "):
-                    _check_link(sender, giving, receiver, taking)
+    for (sender, receiver), pairs in link_ports(society, interfaces).items():
+        with located(f"links: {sender} -> {receiver}: "):
+            if not pairs and (sender, receiver) not in society.idle:
+                gives, takes = _names(interfaces[sender].outputs), _names(interfaces[receiver].inputs)
+                raise SocietyError(f"no type in common: {sender} gives {gives}, and {receiver} takes {takes}")
+            for out, into in pairs:
+                _check_fields(sender, out, into)
 
 
 def idle_links(
     society: Layout, interfaces: Mapping[str, Interface], older: Collection[Link], replaced: Collection[str]
 ) -> tuple[Link, ...]:
     """The `older` links of the `replaced` nodes may carry nothing, unless that cuts a node off."""
-    known = [link for link in society.links if interfaces.keys() >= {*link}]
-    empty = {link for link in known if not shared(interfaces[link[0]], interfaces[link[1]])}
+    empty = {link for link, pairs in link_ports(society, interfaces).items() if not pairs}
     ends_in_use = {end for link in society.links if link not in empty for end in enumerate(link)}
 
     def may_idle(link: Link) -> bool:
@@ -127,10 +127,6 @@ def parse_ports(text: str) -> range:
     if not match or not 0 < int(match[1]) <= int(match[2]) < 65536:
         raise SocietyError(f'ports: {text!r} is not a range of ports; write it as "7401-7499"')
     return range(int(match[1]), int(match[2]) + 1)
-
-
-def _in_file(society: Layout) -> AbstractContextManager[None]:
-    return located(f"{society.source}: " if society.source else "")
 
 
 def _check_name(key: str, name: str) -> None:
@@ -169,19 +165,12 @@ def _check_node(name: str, node: Node) -> Interface:
     return interface
 
 
-def _check_link(sender: str, giving: Interface, receiver: str, taking: Interface) -> None:
-    pairs = shared(giving, taking)
-    if not pairs:
+def _check_fields(sender: str, out: Port, into: Port) -> None:
+    if out.fields is not None and (missing := [key for key in into.required if key not in out.fields]):
         raise SocietyError(
-            f"no type in common: {sender} gives {_names(giving.outputs)}, "
-            f"and {receiver} takes {_names(taking.inputs)}"
+            f"two unlike types are named {into.name}: that of {sender} lacks {', '.join(missing)}; "
+            + OWN_IDS.format(into.name)
         )
-    for out, into in pairs:
-        if out.fields is not None and (missing := [key for key in into.required if key not in out.fields]):
-            raise SocietyError(
-                f"two unlike types are named {into.name}: that of {sender} lacks {', '.join(missing)}; "
-                + OWN_IDS.format(into.name)
-            )
 
 
 def _names(ports: tuple[Port, ...]) -> str:

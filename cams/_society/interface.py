@@ -54,8 +54,8 @@ class Interface(msgspec.Struct, frozen=True):
     def gathers(self) -> bool:
         return any(port.gathered for port in self.inputs)
 
-    def gives(self, wanted: Port) -> bool:
-        return any(wanted.name in port.lineage for port in self.outputs)
+    def gives(self, type_id: str) -> bool:
+        return any(type_id in port.lineage for port in self.outputs)
 
 
 def shared(sender: Interface, receiver: Interface) -> list[tuple[Port, Port]]:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from cams._errors import Notice, SocietyError
-from cams._society.interface import OWN_IDS, Interface, Port, describe, shared
+from cams._society.interface import OWN_IDS, Interface, Port, describe
 from cams._society.loading import load_agent, registered
 from cams._society.model import Layout
+from cams._society.wiring import link_ports
 
 
 def link_problems(
@@ -21,17 +22,15 @@ def link_problems(
     for name, interface in interfaces.items():
         for port in interface.inputs:
             if port.needed and not _may_arrive(port, name, society, interfaces):
-                senders = [other for other, each in interfaces.items() if other != name and each.gives(port)]
+                senders = [other for other, it in interfaces.items() if other != name and it.gives(port.name)]
                 if senders:
                     fix = "add the link " + " or ".join(f'"{sender} -> {name}"' for sender in senders)
                 else:
                     agents = " or ".join(agents_sending(port))
                     fix = f"add a node that sends it{agents and f' (agent {agents})'}, and link it to {name}"
                 yield Notice(f"{name} needs {port.name}, which no link brings it; {fix}")
-    for sender, receiver in society.links:
-        if sender in interfaces and receiver in interfaces:
-            pairs = shared(interfaces[sender], interfaces[receiver])
-            yield from dict.fromkeys(filter(None, (_collision(sender, receiver, *pair) for pair in pairs)))
+    for link, pairs in link_ports(society, interfaces).items():
+        yield from dict.fromkeys(filter(None, (_collision(*link, *pair) for pair in pairs)))
 
 
 def installed_agents_sending(port: Port) -> list[str]:
@@ -39,7 +38,7 @@ def installed_agents_sending(port: Port) -> list[str]:
     found = []
     for name in sorted(registered("cams.agents")):
         with suppress(SocietyError):
-            if describe(load_agent(name)).gives(port):
+            if describe(load_agent(name)).gives(port.name):
                 found.append(name)
     return found
 
@@ -49,7 +48,7 @@ def _may_arrive(port: Port, receiver: str, society: Layout, interfaces: Mapping[
     return any(
         sender not in interfaces
         or society.nodes[sender].command
-        or interfaces[sender].gives(port)
+        or interfaces[sender].gives(port.name)
         or any(out.name in port.lineage for out in interfaces[sender].outputs)
         for sender, end in society.links
         if end == receiver

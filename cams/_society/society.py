@@ -37,11 +37,7 @@ class Society(Layout, frozen=True):
 
     def senders(self, message_type: type[Message]) -> list[str]:
         """The nodes that give this type, or a subclass of it."""
-        return [
-            name
-            for name, interface in check(self).items()
-            if any(id_of(message_type) in port.lineage for port in interface.outputs)
-        ]
+        return [name for name, interface in check(self).items() if interface.gives(id_of(message_type))]
 
     def settings(self, node: str) -> tuple[str, ...]:
         """The names of the settings that a node's agent takes."""

@@ -12,7 +12,7 @@ from functools import cache
 
 import msgspec
 
-from cams._society.interface import Interface, shared
+from cams._society.interface import Interface, Port, shared
 from cams._society.model import Layout, Link
 
 
@@ -42,14 +42,16 @@ class Wiring(msgspec.Struct, frozen=True):
     """For the source: whether what a gatherer decides comes back to it."""
 
 
+def link_ports(society: Layout, interfaces: Mapping[str, Interface]) -> dict[Link, list[tuple[Port, Port]]]:
+    """For each link whose two ends are known, the outputs and inputs that it joins."""
+    known = [link for link in society.links if interfaces.keys() >= {*link}]
+    return {link: shared(interfaces[link[0]], interfaces[link[1]]) for link in known}
+
+
 def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiring]:
     nodes = {name: node for name, node in society.nodes.items() if name in interfaces}
     deadlines = {name: min(node.deadline or society.budget, society.budget) for name, node in nodes.items()}
-    carried = {
-        (sender, receiver): shared(interfaces[sender], interfaces[receiver])
-        for sender, receiver in society.links
-        if sender in nodes and receiver in nodes
-    }
+    carried = link_ports(society, interfaces)
     source = next((name for name in nodes if interfaces[name].opens_ticks), None)
     gatherers = [name for name in nodes if interfaces[name].gathers]
     # Pausing the source changes no one's wiring, or its first tick could overtake the others' new plans.

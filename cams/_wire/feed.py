@@ -3,18 +3,9 @@
 from collections.abc import Callable
 
 from cams._errors import MALFORMED
+from cams._wire import packets
 from cams._wire.control import Peer
 from cams._wire.network import Network
-from cams._wire.packets import (
-    REQUEST_MARK,
-    WELCOME,
-    Packet,
-    Position,
-    Request,
-    decode_packet,
-    encode,
-    topic_of,
-)
 from cams._wire.subscribers import DirectSubscriber, ThreadedSubscriber
 
 _LAST_BURSTS = 100
@@ -30,22 +21,22 @@ class Feed:
         self,
         network: Network,
         peer: Peer,
-        request: Request,
-        on_packet: Callable[["Feed", Packet], None],
+        request: packets.Request,
+        on_packet: Callable[["Feed", packets.Packet], None],
         on_change: Callable[[], None] = lambda: None,
         *,
         reads_ahead: bool = False,
     ) -> None:
         self.peer = peer
-        self.welcome: Position | None = None
-        self.position: Position = (-1, 0)
+        self.welcome: packets.Position | None = None
+        self.position: packets.Position = (-1, 0)
         self.events = 0
         self.dropped = 0
         """Events lost on the way, and frames that made no sense."""
-        self._request = REQUEST_MARK + encode(request)
+        self._request = packets.REQUEST_MARK + packets.encode(request)
         self._on_packet = on_packet
         self._on_change = on_change
-        self._topic = topic_of(request.reader)
+        self._topic = packets.topic_of(request.reader)
         kind = ThreadedSubscriber if reads_ahead or peer.endpoint.startswith("tcp:") else DirectSubscriber
         self._subscriber = kind(network, peer, [self._topic, self._request], self._read, on_change)
 
@@ -53,13 +44,13 @@ class Feed:
     def is_live(self) -> bool:
         return self._subscriber.is_connected and self.welcome is not None
 
-    def ask(self, request: Request) -> None:
+    def ask(self, request: packets.Request) -> None:
         """Change what is asked for, without losing a packet."""
-        earlier, self._request = self._request, REQUEST_MARK + encode(request)
+        earlier, self._request = self._request, packets.REQUEST_MARK + packets.encode(request)
         if self._request != earlier:
             self._subscriber.resubscribe(earlier, self._request)
 
-    def count_events(self, packet: Packet, arrived: int) -> None:
+    def count_events(self, packet: packets.Packet, arrived: int) -> None:
         """Compare the events that arrived in a packet with the sender's own count."""
         self.dropped += max(0, packet.events - self.events - arrived)
         self.events = packet.events
@@ -73,14 +64,14 @@ class Feed:
 
     def _read(self, frame: bytes) -> None:
         try:
-            packet = decode_packet(frame[len(self._topic) :])
+            packet = packets.decode_packet(frame[len(self._topic) :])
         except MALFORMED:
             self.dropped += 1
             return
         if packet.incarnation != self.position[0]:
             self.events = 0
         self.position = (packet.incarnation, packet.serial)
-        if packet.flags & WELCOME:
+        if packet.flags & packets.WELCOME:
             self.welcome = self.position
             self._on_change()
         self._on_packet(self, packet)

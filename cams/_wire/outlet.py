@@ -12,19 +12,9 @@ from msgspec import Raw
 
 from cams._errors import MALFORMED
 from cams._messages import Event, Message, Retained
-from cams._wire import pipes
+from cams._wire import packets, pipes
 from cams._wire.network import Network
-from cams._wire.packets import (
-    ENDED,
-    MESSAGE_LIMIT,
-    REQUEST_MARK,
-    WELCOME,
-    Item,
-    Request,
-    encode,
-    topic_of,
-    wire_name,
-)
+from cams._wire.packets import ENDED, MESSAGE_LIMIT, Item, Request, encode, wire_name
 
 BACKLOG_LIMIT = 4 * MESSAGE_LIMIT
 REQUEST_LIMIT = 1 << 16
@@ -54,7 +44,7 @@ class _Reader:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.node = request.reader.partition("/")[0]
-        self.topic = topic_of(request.reader)
+        self.topic = packets.topic_of(request.reader)
         self.wants = _Wants(())
         self.send: _Send | None = None
         """None while it is not connected."""
@@ -243,7 +233,7 @@ class Outlet:
         self._pipes.add(pipe)
 
     def _take_subscription(self, frame: bytes, send: _Send) -> None:
-        if frame.startswith(b"\1" + REQUEST_MARK):
+        if frame.startswith(b"\1" + packets.REQUEST_MARK):
             try:
                 request = msgspec.msgpack.decode(frame[2:], type=Request)
             except MALFORMED:
@@ -275,7 +265,7 @@ class Outlet:
         # A node that is being replaced gets this mark too, and so knows where its successor begins.
         for each in self._readers.values():
             if each.node == reader.node:
-                self._post(each, None, 0.0, WELCOME if each is reader else 0, [], False)
+                self._post(each, None, 0.0, packets.WELCOME if each is reader else 0, [], False)
 
     def _disconnect(self, name: str) -> None:
         if reader := self._readers.pop(name, None):

@@ -1,6 +1,7 @@
 """The two kinds of SUB socket. Each reconnects by itself, and says when it is connected."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import zmq
 
@@ -15,22 +16,17 @@ _REDIAL_AFTER = (0.01, 0.1)
 _EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
 
 
+@dataclass(eq=False)
 class Subscriber:
-    def __init__(
-        self,
-        network: Network,
-        peer: Peer,
-        topics: list[bytes],
-        on_message: Callable[[bytes], None],
-        on_change: Callable[[], None],
-    ) -> None:
-        self.is_connected = False
-        self._network = network
-        self._peer = peer
-        self._topics = topics
-        self._on_message = on_message
-        self._on_change = on_change
-        self._is_closed = False
+    _network: Network
+    _peer: Peer
+    _topics: list[bytes]
+    _on_message: Callable[[bytes], None]
+    _on_change: Callable[[], None]
+    is_connected: bool = False
+    _is_closed: bool = False
+
+    def __post_init__(self) -> None:
         self._open()
 
     def resubscribe(self, old: bytes, new: bytes) -> None:

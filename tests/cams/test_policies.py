@@ -1,6 +1,13 @@
-from cams._bootstrap.governor import Contender, to_suspend
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import psutil
+
+from cams._bootstrap.governor import Contender, Usage, to_suspend
 from cams._bootstrap.restarts import RestartPolicy, allowed_silence
 from cams._runs import LOG_LIMIT, LogReader, Run
+from tests.cams.support import until
 
 
 def live_and_die(policy, at, lasting):
@@ -32,6 +39,38 @@ def test_only_a_greedy_node_is_suspended_and_only_for_a_higher_one_that_is_short
     assert to_suspend({1: hog, 2: hog, 3: light, 4: urgent}, processors=2) == {1, 2}
     assert to_suspend({1: hog, 4: urgent}, processors=2) == set()
     assert to_suspend({1: hog, 2: hog, 3: light, 4: urgent._replace(runnable=False)}, processors=2) == set()
+
+
+@contextmanager
+def usage_of(code, status):
+    """Of a process that has come to `code`, and has that status."""
+    with subprocess.Popen(
+        [sys.executable, "-uc", f"import signal; print()\n{code}"], stdout=subprocess.PIPE
+    ) as child:
+        try:
+            child.stdout.readline()
+            until(lambda: psutil.Process(child.pid).status() == status)
+            yield Usage(child.pid, now=0.0)
+        finally:
+            child.kill()
+
+
+def test_a_node_that_always_wants_the_processor_is_greedy_however_little_of_it_it_gets():
+    with usage_of("while True: pass", psutil.STATUS_RUNNING) as usage:
+        usage.measure(now=1000.0)
+        assert (usage.is_greedy, usage.may_be_greedy, usage.memory > 10**6) == (False, True, True)
+        assert usage.sample(1000.0, is_held=False)
+        usage.measure(now=2000.0)
+        assert (usage.is_greedy, usage.cpu < 0.5) == (True, True)
+
+
+def test_time_spent_suspended_counts_as_wanting_the_processor_and_sleep_does_not():
+    with usage_of("signal.pause()", psutil.STATUS_SLEEPING) as usage:
+        for now, held, is_greedy in [(1.0, 0.8, True), (2.0, 0.7, False)]:
+            usage.sample(held, is_held=True)
+            usage.sample(1 - held, is_held=False)
+            usage.measure(now)
+            assert (usage.is_greedy, usage.may_be_greedy) == (is_greedy, is_greedy)
 
 
 def test_the_log_stays_bounded_and_a_follower_misses_no_line(tmp_path):

@@ -9,12 +9,14 @@ import tempfile
 import time
 from itertools import pairwise
 
+import msgspec
 import pytest
 import zmq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cams._wire import keys
+from cams._society.wiring import Wiring
+from cams._wire import control, keys
 from cams._wire.control import Peer
 from cams._wire.feed import Feed
 from cams._wire.network import Network
@@ -202,3 +204,16 @@ def test_the_secret_key_is_private_and_made_once(cams_home):
     assert (cams_home / "keys" / "secret").stat().st_mode & 0o077 == 0
     keys.trust("ai", f" {keys.public_key().upper()}\r\n")
     assert keys.trusted() == {"ai": keys.public_key()}
+
+
+def test_control_messages_keep_the_tags_and_keys_of_the_first_release():
+    plan = control.Plan(Wiring(1.0, 1.0), (), standby=True, verifying=True, successor="next")
+    report = control.Report("failed", fault=control.Fault("why"), is_unverified=True)
+    for message, tag, fields in [
+        (plan, "plan", {"wiring", "peers", "on_trial", "on_probation", "heir"}),
+        (report, "report", {"state", "counts", "trouble", "is_unproven"}),
+        (control.Handover(successor="next"), "estate", {"counts", "heir"}),
+        (control.ExitAck(), "farewell", set()),
+    ]:
+        sent = msgspec.msgpack.decode(encode(message))
+        assert (sent.pop("type"), sent.keys()) == (tag, fields)
