@@ -20,7 +20,7 @@ MINUTES = 2.5
 
 
 def duel(arena: str, seed: int) -> dict[str, Motion]:
-    """The two manners meet in one game, so that each is measured in the same fights."""
+    """The two bots meet in one game, so that each is measured in the same fights."""
     falcon = cams.load_society("falcon")
     players = [falcon.configure("behaviour", **UNTUNED).with_name("untuned"), falcon.with_name("tuned")]
     with tempfile.TemporaryDirectory() as folder:

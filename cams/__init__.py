@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cams._agent import Agent, Config, HostPath, every, gather, on
 from cams._errors import CamsError, Fatal, SocietyError
-from cams._ids import stable_id
+from cams._ids import id_of, stable_id
 from cams._messages import Answer, Event, Message, Retained, Seen
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ __all__ = [
     "connect",
     "every",
     "gather",
+    "id_of",
     "launch",
     "load_society",
     "on",

@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class BadInput(ValueError):
@@ -10,6 +12,15 @@ class BadInput(ValueError):
 
 class Failure(RuntimeError):
     """The input was fine, but something outside it went wrong. Commands exit with 1."""
+
+
+@contextmanager
+def writing(where: object, fix: str, kind: type[BadInput | Failure] = BadInput) -> Iterator[None]:
+    """Explains a write that fails within the block."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"cannot write to {where}: {error.strerror}; {fix}") from None
 
 
 def missing_extra(extra: str, need: str) -> Failure:

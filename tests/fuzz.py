@@ -37,20 +37,16 @@ from cams import _state
 from cams._errors import MALFORMED
 from cams._wire import channel, control, packets, zmtp
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.quake2 import messages as q2
-from dca_nodes.games.quake2 import percept as q2_percept
-from dca_nodes.games.quake2 import protocol
+from dca_nodes.games.quake2 import messages as q2, percept as q2_percept, protocol
 from dca_nodes.games.quake2.levels import Box, Heading, Level
 from dca_nodes.games.quake2.maps import load_map, read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS, Session
 from dca_nodes.games.quake2.surveyor import Surveyor
 from dca_nodes.games.transcript import Transcript
-from dca_nodes.games.ut2004 import messages as ut
-from dca_nodes.games.ut2004 import percept as ut_percept
+from dca_nodes.games.ut2004 import messages as ut, percept as ut_percept
 from dca_nodes.games.ut2004.inventory import Inventory
-from dca_nodes.games.ut2004.protocol import happenings as ut_happenings
-from dca_nodes.games.ut2004.protocol import session as ut_session
+from dca_nodes.games.ut2004.protocol import happenings as ut_happenings, session as ut_session
 from dca_nodes.games.ut2004.surveyor import graph_of
 from dca_nodes.learning.falcon import Vocabulary
 from dca_nodes.navigation.derivation import survey

@@ -30,20 +30,10 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
-app.command()(play)
-app.command()(console)
-app.command()(trial)
-app.command()(duel)
+for command in play, console, trial, duel, report, experiment, rules, levels, doctor, conform, server, setup:
+    app.command()(command)
 app.command("import")(import_demo)
-app.command()(report)
-app.command()(experiment)
 app.add_typer(train, name="train")
-app.command()(rules)
-app.command()(levels)
-app.command()(doctor)
-app.command()(conform)
-app.command()(server)
-app.command()(setup)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import cams
-from dca_nodes.cli.options import Seed
+from dca_nodes.cli.options import MapFolders, Seed
 
 
 def console(
@@ -28,10 +28,7 @@ def console(
     levels: Annotated[str, typer.Option(help="The levels of those trials, such as 1-10,42.")] = "all",
     seed: Seed = 1,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where trials and ratings go.")] = Path("studies"),
-    maps: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", exists=True, help="A folder or pak that holds the maps of traces."),
-    ] = None,
+    maps: MapFolders = None,
     bind: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Default: 7480, or any free port if that is taken.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dca_nodes.cli.options import Json, Password
+from dca_nodes.cli.output import print_json
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
@@ -79,8 +80,6 @@ def conform(
 
 
 def _report(checks: Iterator["Finding"], as_json: bool) -> bool:
-    import msgspec
-
     from dca_nodes.games.checkup import Finding
 
     findings: list[Finding] = []
@@ -97,7 +96,7 @@ def _report(checks: Iterator["Finding"], as_json: bool) -> bool:
         report(Finding("connection", False, str(error)))
     works = all(found.works for found in findings)
     if as_json:
-        print(msgspec.json.encode({"works": works, "findings": findings}).decode())
+        print_json({"works": works, "findings": findings})
     return works
 
 

@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,20 +12,22 @@ import typer
 import cams
 from cams.commands import parse_settings
 from dca_nodes.cli.options import (
+    UT2004,
     DemoFolder,
     GameName,
     Json,
     Password,
-    game_and_server,
+    Server,
     load_players,
     new_folder,
 )
+from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.cli.signals import Interruption
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.duel.play import Ending
+    from dca_nodes.evaluation.duel.play import DuelResults
     from dca_nodes.evaluation.duel.scores import Scores
 
 MAX_MINUTES = 10_000
@@ -66,14 +68,9 @@ def duel(
             "--keep", help="Go on from what the societies learned before, and keep what they learn."
         ),
     ] = False,
-    server: Annotated[
-        str | None,
-        typer.Option(metavar="HOST:PORT", help="Play in real time on a server of Quake II, or of --game."),
-    ] = None,
+    server: Server = None,
     game_name: GameName = None,
-    ut2004: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Play on a GameBots2004 server, in real time.")
-    ] = None,
+    ut2004: UT2004 = None,
     control: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Its control port. Default: the next port up.")
     ] = None,
@@ -95,58 +92,57 @@ def duel(
 
     Example: dca duel falcon falcon-random --minutes 20 --map foundry
     """
-    import msgspec
-
     from dca_nodes.evaluation.duel.play import Duel, run_duel
     from dca_nodes.evaluation.duel.results import results_folder, write_results
-    from dca_nodes.games.api import Ability, Remote
+    from dca_nodes.games.api import Ability, Map, Remote
 
     if not 0 < minutes <= MAX_MINUTES:
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
     if not 0 <= traced <= MAX_TRACED_MINUTES:
         raise BadInput(f"--traced must be from 0 to {MAX_TRACED_MINUTES} game minutes, not {traced:g}")
-    game_name, server = game_and_server(game_name, server, ut2004)
-    game, players = load_players(societies, game_name, server)
+    game, players, server = load_players(societies, game_name, server, ut2004)
     for setting in settings or ():
         _apply(setting, players)
+    where: Map | Remote
     if server is None:
         game.require(Ability.HOST, "add --server HOST:PORT")
         if control or speed:
-            raise BadInput(
-                "--control and --speed are for a running server; name one with --server or --ut2004"
-            )
-    elif control or speed or source:
-        game.require(
-            Ability.CONTROL, "a --server plays its own map, so leave out --map, --speed and --control"
-        )
-    where = (
-        Remote(server, password, control, source, speed)
-        if server
-        else game.read_map(source or game.arenas[0])
-    )
+            raise BadInput("--control and --speed are for a running server; add --server or --ut2004")
+        where = game.read_map(source or game.arenas[0])
+    else:
+        if control or speed or source:
+            game.require(Ability.CONTROL, "it plays its own map, so leave out --map, --speed and --control")
+        where = Remote(server, password, control, source, speed)
     plan = Duel(game, players, where, minutes, seed, real_time, shuffle, keep, opponents, demos, traced)
     with ExitStack() as stack:
         folder = stack.enter_context(results_folder(out or new_folder("duel")))
         compile_once()
-        show, interruption = stack.enter_context(_progress(minutes)), stack.enter_context(Interruption())
+        show, interruption = stack.enter_context(progress_bar(every=60)), stack.enter_context(Interruption())
 
         def go_on(scores: "Scores") -> bool:
-            show(scores)
+            standing = ", ".join(f"{it.name} {it.score:+}" for it in scores.players)
+            seconds = int(60 * scores.minutes + 1e-6)
+            show(f"minute {seconds // 60}: {standing}; game seconds", seconds, round(60 * minutes))
             return not interruption.came()  # Only between frames, so that no network is half changed.
 
-        ending = run_duel(plan, go_on, _saver(folder))
-        failures = [ending.failure] if ending.failure else []
+        results = run_duel(plan, go_on, _saver(folder))
+        failures = [results.failure] if results.failure else []
         is_written = False
         try:
-            write_results(ending, folder)
+            write_results(results, folder)
             is_written = True
         except Failure as error:
             failures.append(error)  # The scores can still be printed.
 
     if as_json:
-        print(msgspec.json.encode(msgspec.to_builtins(ending.scores) | {"out": str(folder)}).decode())
+        print_json(results.scores, out=folder)
     else:
-        _print_table(ending.scores, folder if is_written else None)
+        ranked = sorted(results.scores.players, key=lambda player: -player.score)
+        print_table(
+            ("player", "kills", "deaths", "score"),
+            *((it.name, it.kills, it.deaths, it.score) for it in ranked),
+        )
+        print(f"{results.scores.minutes:.3g} game minutes.", *[f"Results: {folder}"] * is_written)
     for failure in failures[1:]:
         print(f"dca: {failure}", file=sys.stderr)
     if failures:
@@ -155,13 +151,13 @@ def duel(
         raise typer.Exit(128 + interruption.number)
 
 
-def _saver(folder: Path) -> "Callable[[Ending], None]":
+def _saver(folder: Path) -> "Callable[[DuelResults], None]":
     """Writes the results so far. A disk that is full now may have room by the end, so play goes on."""
     from dca_nodes.evaluation.duel.results import write_results
 
     warned = False
 
-    def save(so_far: "Ending") -> None:
+    def save(so_far: "DuelResults") -> None:
         nonlocal warned
         try:
             write_results(so_far, folder, curves=False)
@@ -183,35 +179,3 @@ def _apply(setting: str, players: list[cams.Society]) -> None:
         )
     seat = int(parts[1]) - 1
     players[seat] = players[seat].configure(parts[2], **parse_settings([parts[3]]))
-
-
-@contextmanager
-def _progress(minutes: float) -> "Iterator[Callable[[Scores], None]]":
-    """A bar on a terminal, and elsewhere a line each game minute."""
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    console, shown = Console(stderr=True), 0
-
-    def show(scores: "Scores") -> None:
-        nonlocal shown
-        due = int(scores.minutes * (60 if console.is_terminal else 1))
-        if due > shown:
-            shown, standing = due, ", ".join(f"{it.name} {it.score:+}" for it in scores.players)
-            bar.update(task, completed=scores.minutes, description=escape(standing))
-            if not console.is_terminal:
-                print(f"minute {due}: {standing}", file=sys.stderr, flush=True)
-
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("joining", total=minutes)
-        yield show
-
-
-def _print_table(scores: "Scores", folder: Path | None) -> None:
-    width = max(len(player.name) for player in scores.players) + 2
-    print(f"{'player':<{width}}{'kills':>7}{'deaths':>8}{'score':>7}")
-    for player in sorted(scores.players, key=lambda player: -player.score):
-        print(f"{player.name:<{width}}{player.kills:>7}{player.deaths:>8}{player.score:>7}")
-    where = f" Results: {folder}" if folder else ""
-    print(f"{scores.minutes:.3g} game minutes.{where}")

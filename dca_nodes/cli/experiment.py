@@ -10,7 +10,7 @@ from dca_nodes.cli.options import Jobs, Json, Limit, Scheduler, Seed
 from dca_nodes.cli.report import report
 from dca_nodes.cli.trial import check_played, play_jobs
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.experiment import SEED, SOCIETIES, load_player, stand_ins
+from dca_nodes.evaluation.experiment import SEED, SOCIETIES, load_player, reference_players
 
 
 def experiment(
@@ -39,7 +39,7 @@ def experiment(
 ) -> None:
     """Repeat Youngblood and Holder's experiment: play the ladder with each society, and report.
 
-    On levels that none of --people played, three clumsy planners are the reference players, with
+    On levels that none of --people played, three noisy planners are the reference players, with
     any that --reference adds.
 
     Example: dca experiment --levels 1-20 --out results/experiment
@@ -55,7 +55,7 @@ def experiment(
     if bot := next((it for it in humans if it.player.kind != "human"), None):
         raise BadInput(f"{bot.source} was played by the society {bot.player.name}; leave it out of --people")
     covered = {it.header.level for it in humans if it.header.seed == seed}
-    players, substitutes = [load_player(name) for name in societies or SOCIETIES], stand_ins()
+    players, substitutes = [load_player(name) for name in societies or SOCIETIES], reference_players()
     for society in map(load_player, reference or ()):
         if society not in substitutes:
             substitutes.append(society)

@@ -1,14 +1,14 @@
 """dca import"""
 
-import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dca_nodes.cli.options import Json
-from dca_nodes.errors import BadInput
+from dca_nodes.cli.options import Json, MapFiles
+from dca_nodes.cli.output import print_json
+from dca_nodes.errors import BadInput, writing
 
 if TYPE_CHECKING:
     from dca_nodes.evaluation.traces import Trace
@@ -20,10 +20,7 @@ def import_demo(
         Path,
         typer.Option(metavar="TRACE", help="The trace to write. Later levels get -2, -3 in their names."),
     ],
-    maps: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FILE", help="A map that was played, for feature points. May repeat."),
-    ] = None,
+    maps: MapFiles = None,
     human: Annotated[
         str | None, typer.Option(metavar="NAME", help="The person who played. Default: the name in the demo.")
     ] = None,
@@ -34,7 +31,7 @@ def import_demo(
 
     Example: dca import duel.dm2 --out people/duel.jsonl
     """
-    from dca_nodes.evaluation import demos
+    from dca_nodes.games.registry import find_game
     from dca_nodes.games.traces import Author
 
     if human is not None and society is not None:
@@ -51,7 +48,7 @@ def import_demo(
     player = Author("society", society) if society else Author("human", human) if human else None
 
     # Nothing is written until the whole demo has been read, so that damage leaves no part behind.
-    traces = list(demos.import_demo(demo, maps=maps or (), player=player))
+    traces = list(find_game().import_demo(demo, maps or (), player))
     if human and (bot := next((it for it in traces if it.header.player.kind == "society"), None)):
         raise BadInput(f"{demo} was recorded by the society {bot.header.player.name}; leave out --human")
     if maps and not any(trace.header.features for trace in traces):
@@ -64,7 +61,7 @@ def import_demo(
     if traces[-1].end is None:
         print(f"dca: {demo} is cut short; its trace holds all the frames that are whole", file=sys.stderr)
     if as_json:
-        print(json.dumps(levels[0] | {"levels": levels}))
+        print_json(levels[0], levels=levels)
         return
     for trace, path in zip(traces, paths, strict=True):
         who = trace.header.player
@@ -74,16 +71,14 @@ def import_demo(
 def _write(trace: "Trace", path: Path) -> dict[str, object]:
     from dca_nodes.files import write_atomically
 
-    try:
+    with writing(path, "choose another --out"):
         write_atomically(path, trace.encode())
-    except OSError as error:
-        raise BadInput(f"cannot write {path}: {error.strerror}; choose another --out") from None
     return {
         "map": trace.header.map,
         "frames": len(trace.frames),
         "first_origin": trace.frames[0].player.position,
         "last_origin": trace.frames[-1].player.position,
-        "player": {"kind": trace.header.player.kind, "name": trace.header.player.name},
+        "player": trace.header.player,
         "cut_short": trace.end is None,
         "out": str(path),
     }

@@ -1,10 +1,13 @@
 """`dca levels`: write the ladder and the arenas to a folder."""
 
-import json
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from dca_nodes.cli.options import Json
+from dca_nodes.cli.output import print_json, print_table, progress_bar
 
 
 def levels(
@@ -17,33 +20,31 @@ def levels(
     ] = None,
     seed: Annotated[int, typer.Option(help="Another seed gives other layouts of the same difficulty.")] = 1,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")] = Path("levels"),
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Write levels as maps, editor sources, pictures and feature graphs, with their textures.
 
     Example: dca levels --levels 1-10,96 --seed 7 --out levels
     """
-    from rich.console import Console
-    from rich.progress import track
-    from rich.table import Table
 
     from dca_nodes.games.registry import find_game
 
-    game, folder, errors = find_game(), out.expanduser(), Console(stderr=True)
+    game, folder = find_game(), out.expanduser()
     if numbers is None and not arenas:
         numbers, arenas = "all", list(game.arenas)
     wanted, arenas = [] if numbers is None else game.parse_levels(numbers), list(dict.fromkeys(arenas or []))
-    exports, total = game.export_levels(folder, wanted, seed, arenas), len(wanted) + len(arenas)
-    written = list(
-        track(exports, "Writing", total, console=errors, transient=True, disable=not errors.is_terminal)
-    )
+    written = []
+    with progress_bar(every=math.inf) as show:
+        for level in game.export_levels(folder, wanted, seed, arenas):
+            written.append(level)
+            show("writing", len(written), len(wanted) + len(arenas))
 
     if as_json:
-        print(json.dumps({"seed": seed, "out": str(folder), "levels": written}, indent=2))
-    else:
-        table = Table("level", "name", "title", "ideas", "limit", box=None)
-        for it in written:
-            number, ideas = str(it["level"] or "arena"), ", ".join(it["ideas"])
-            table.add_row(number, it["name"], it["title"], ideas, f"{it['time_limit']} s")
-        Console().print(table)
-        print(f"Wrote {len(written)} {'level' if len(written) == 1 else 'levels'} to {folder}")
+        print_json({"seed": seed, "out": str(folder), "levels": written})
+        return
+    rows = (
+        (it["name"], it["level"] or "arena", it["title"], f"{it['time_limit']} s", ", ".join(it["ideas"]))
+        for it in written
+    )
+    print_table(("name", "level", "title", "limit", "ideas"), *rows)
+    print(f"Wrote {len(written)} {'level' if len(written) == 1 else 'levels'} to {folder}")

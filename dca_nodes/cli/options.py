@@ -23,24 +23,18 @@ def seconds(value: float | None) -> float | None:
     return value
 
 
-def game_and_server(
-    game: str | None, server: str | None, ut2004: str | None
-) -> tuple[str | None, str | None]:
-    if ut2004 is None:
-        return game, server
-    if game is not None or server is not None:
-        raise BadInput("--ut2004 is short for --game ut2004 --server; give one or the other")
-    return "ut2004", ut2004
-
-
 def load_players(
-    names: Sequence[str], game_name: str | None, server: str | None = None
-) -> "tuple[api.Game, list[cams.Society]]":
-    """The societies, and the game that they will play: the one named, or else their own."""
+    names: Sequence[str], game_name: str | None, server: str | None = None, ut2004: str | None = None
+) -> "tuple[api.Game, list[cams.Society], str | None]":
+    """The game (the one named, or else the societies' own), the societies set to play it, and its server."""
     from dca_nodes.games.address import parse_address
     from dca_nodes.games.registry import find_game, game_of
     from dca_nodes.match.societies import body_of, in_game
 
+    if ut2004 is not None:
+        if game_name is not None or server is not None:
+            raise BadInput("--ut2004 is short for --game ut2004 --server; give one or the other")
+        game_name, server = "ut2004", ut2004
     societies = [cams.load_society(name) for name in names]
     for society in societies:
         body_of(society)
@@ -54,7 +48,7 @@ def load_players(
         game = next(iter(own.values()), None) or find_game()
     if server is not None:
         parse_address(server, game.port)  # The body would refuse it too, but blame the society's file.
-    return game, societies
+    return game, societies, server
 
 
 def new_folder(kind: str) -> Path:
@@ -77,5 +71,15 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask s
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 GameName = Annotated[
     str | None, typer.Option("--game", metavar="NAME", help="Any installed game. Default: the society's own.")
+]
+Server = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Join a server, in real time.")]
+UT2004 = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Short for --game ut2004 --server.")]
+MapFolders = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", exists=True, help="A folder or pak with maps. May repeat."),
+]
+MapFiles = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="FILE", help="A map that was played, unless it is ours. May repeat."),
 ]
 Password = Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The game server's password.")]

@@ -4,20 +4,21 @@ import itertools
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import cams
 from dca_nodes.cli.options import (
+    UT2004,
     DemoFolder,
     GameName,
     Limit,
+    MapFolders,
     Password,
     Seed,
+    Server,
     SocietyName,
-    game_and_server,
     load_players,
     seconds,
 )
@@ -27,10 +28,6 @@ from dca_nodes.errors import BadInput
 if TYPE_CHECKING:
     from dca_nodes.games.api import Game, Map
 
-Address = Annotated[
-    str | None, typer.Option(metavar="HOST:PORT", help="Join a server of Quake II, or of --game.")
-]
-
 
 def play(
     society: SocietyName = "planner",
@@ -39,11 +36,9 @@ def play(
     map_file: Annotated[
         str | None, typer.Option("--map", metavar="FILE", help="Play a .bsp, or PAK:maps/NAME.bsp.")
     ] = None,
-    server: Address = None,
+    server: Server = None,
     game_name: GameName = None,
-    ut2004: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Join a GameBots2004 server.")
-    ] = None,
+    ut2004: UT2004 = None,
     duration: Annotated[
         float | None, typer.Option("--for", metavar="SECONDS", callback=seconds, help="Stop after this long.")
     ] = None,
@@ -51,10 +46,7 @@ def play(
     limit: Limit = None,
     name: Annotated[str | None, typer.Option(help="The player's name in the game.")] = None,
     password: Password = "",
-    maps: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", exists=True, help="A folder or pak that holds the server's maps."),
-    ] = None,
+    maps: MapFolders = None,
     demos: DemoFolder = None,
     console: Annotated[
         bool, typer.Option("--console", help="Also serve the browser console. Implied by a human node.")
@@ -67,7 +59,6 @@ def play(
     places = {"--level": level, "--levels": levels, "--map": map_file, "--server": server, "--ut2004": ut2004}
     if len(given := [option for option, value in places.items() if value is not None]) > 1:
         raise BadInput(f"{' and '.join(given)} each say where to play; give one of them")
-    game_name, server = game_and_server(game_name, server, ut2004)
 
     from dca_nodes.cli.view import watch
     from dca_nodes.cli.view.state import PlayState
@@ -77,7 +68,7 @@ def play(
     from dca_nodes.match.observers import Demos
     from dca_nodes.match.societies import body_of
 
-    game, (mind,) = load_players([society], game_name, server)
+    game, (mind,), server = load_players([society], game_name, server, ut2004)
     body = body_of(mind)
     if maps and "maps" not in mind.settings(body):
         raise BadInput(f"the body of {game.title} looks for no maps; leave out --maps")

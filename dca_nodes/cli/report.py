@@ -1,6 +1,6 @@
 """dca report"""
 
-import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cams.commands import printable
-from dca_nodes.cli.options import Json
+from dca_nodes.cli.options import Json, MapFiles
+from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
@@ -21,10 +22,7 @@ def report(
         list[Path] | None,
         typer.Option(metavar="TRACES", help="Players to compare with where no human played. May repeat."),
     ] = None,
-    maps: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FILE", help="A map to draw paths on; not the ladder's. May repeat."),
-    ] = None,
+    maps: MapFiles = None,
     out: Annotated[Path, typer.Option(metavar="PAGE", help="The page; CSV goes beside it.")] = Path(
         "report.html"
     ),
@@ -35,8 +33,6 @@ def report(
 
     Example: dca report results/reflex results/planner people --out report.html
     """
-    from rich.console import Console
-    from rich.progress import track
 
     from dca_nodes.evaluation.report import compare, find_traces, read_attempt, write_report
     from dca_nodes.games.registry import find_game
@@ -45,14 +41,14 @@ def report(
     if page.parent.is_file():
         raise BadInput(f"--out {out} is no page or folder; give a name that ends in .html")
     given = [find_game().read_map(source) for source in maps or ()]
-    yardsticks = {path.resolve() for path in find_traces(reference or ())}
-    console = Console(stderr=True)
+    references = {path.resolve() for path in find_traces(reference or ())}
     files = find_traces([*traces, *(reference or ())])
-    attempts = [
-        read_attempt(path)
-        for path in track(files, "reading", console=console, transient=True, disable=not console.is_terminal)
-    ]
-    comparison = compare(attempts, {it.player for it in attempts if it.source.resolve() in yardsticks}, seed)
+    attempts = []
+    with progress_bar(every=math.inf) as show:
+        for path in files:
+            attempts.append(read_attempt(path))
+            show("reading", len(attempts), len(files))
+    comparison = compare(attempts, {it.player for it in attempts if it.source.resolve() in references}, seed)
     written = write_report(comparison, page, given)
     (_print_json if as_json else _print_tables)(comparison, written)
 
@@ -67,32 +63,26 @@ def _print_json(comparison: "Report", written: Sequence[Path]) -> None:
         for table in comparison.tables
         for row in table.rows
     ]
-    manners = [
+    motions = [
         {"kind": player.kind, "name": player.name, **asdict(motion), "gap_from_humans": gap}
-        for player, motion, gap in comparison.manners
+        for player, motion, gap in comparison.motions
     ]
     page, *tables = map(str, written)
-    said = {"players": players, "manner": manners, "notes": comparison.notes, "out": page, "tables": tables}
-    print(json.dumps(said))
+    print_json({"players": players, "manner": motions, "notes": comparison.notes}, out=page, tables=tables)
 
 
 def _print_tables(comparison: "Report", written: Sequence[Path]) -> None:
-    lines = []
-    width = max(len(player.name) for player in comparison.players) + 6
     for table in comparison.tables:
-        lines += [table.caption, f"{'player':<{width}}{'finished':>12}{'within range':>14}{'similar':>12}"]
-        for player, is_reference, finished, within_range, similar in table.rows:
-            name = player.name + " *" * is_reference
-            lines.append(f"{name:<{width}}{finished!s:>12}{within_range!s:>14}{similar!s:>12}")
-        lines += ["* a reference player, against the others", ""] if table.basis != "none" else [""]
-    if comparison.manners:
-        columns = "speed", "turning", "paused", "jumps", "strafing", "gap"
-        lines.append(f"{'manner':<{width}}" + "".join(f"{column:>9}" for column in columns))
-        lines += [
-            f"{player.name:<{width}}{it.speed:>9.0f}{it.turn_rate:>9.0f}{it.pauses:>9.0%}{it.jumps:>9.1f}"
-            f"{it.strafing:>9.0%}{'-' if gap is None else f'{gap:.2f}':>9}"
-            for player, it, gap in comparison.manners
-        ]
-        lines.append("")
-    for line in [*lines, *comparison.notes, f"The page: {written[0]}"]:
-        print(printable(line))  # names come from files, and must not drive a terminal
+        print(printable(table.caption))
+        rows = ((row.player.name + " *" * row.is_reference, *row[2:]) for row in table.rows)
+        print_table(("player", "finished", "within range", "similar"), *rows)
+        print("* a reference player, against the others\n" * (table.basis != "none"))
+    forms = ".0f", ".0f", ".0%", ".1f", ".0%"
+    figures = [
+        (who.name, *map(format, it.figures, forms), "-" if gap is None else f"{gap:.2f}")
+        for who, it, gap in comparison.motions
+    ]
+    if figures:
+        print_table(("manner", "speed", "turning", "paused", "jumps", "strafing", "gap"), *figures)
+        print()
+    print(*map(printable, [*comparison.notes, f"The page: {written[0]}"]), sep="\n")

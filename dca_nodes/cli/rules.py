@@ -1,6 +1,5 @@
 """dca rules"""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,8 @@ import typer
 
 import cams
 from dca_nodes.cli.options import Json
-from dca_nodes.errors import BadInput
+from dca_nodes.cli.output import print_json
+from dca_nodes.errors import BadInput, writing
 
 if TYPE_CHECKING:
     from dca_nodes.learning.falcon import ReactiveFalcon, TDFalcon
@@ -36,8 +36,6 @@ def rules(
 
     Example: dca rules falcon --node weapon --top 10
     """
-    import msgspec
-
     if source and society:
         raise BadInput("give either a source or --society, not both")
     networks = _live(society) if society else _find(source)
@@ -51,7 +49,7 @@ def rules(
     listed = {name: sorted(it.rules(), key=lambda rule: -rule.updates)[:top] for name, it in networks.items()}
     if as_json:
         report = [{"name": n, "nodes": len(networks[n]), "rules": found} for n, found in listed.items()]
-        print(json.dumps({"networks": msgspec.to_builtins(report)}))
+        print_json({"networks": report})
         return
     for name, found in listed.items():
         print(f"# {name}: {len(networks[name])} rules")
@@ -112,8 +110,6 @@ def _save(networks: "Networks", folder: Path) -> None:
     paths = {name: folder / f"{name}{SUFFIX}" for name in networks}
     if taken := [path for path in paths.values() if path.exists()]:
         raise BadInput(f"{taken[0]} exists already; give --save another folder")
-    try:
+    with writing(folder, "give --save another folder"):
         for name, path in paths.items():
             save(networks[name], path)
-    except OSError as error:
-        raise BadInput(f"cannot write to {folder}: {error.strerror}; give --save another folder") from None

@@ -1,7 +1,6 @@
 """dca train"""
 
 import importlib.util
-import json
 import os
 import re
 import statistics
@@ -12,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dca_nodes.cli.options import Jobs, Json, new_folder, seconds
-from dca_nodes.cli.progress import progress_bar
+from dca_nodes.cli.options import Jobs, Json, MapFiles, new_folder, seconds
+from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, missing_extra
 
@@ -49,10 +48,7 @@ train = typer.Typer(
 def bpnn(
     traces: Traces = None,
     held_out: HeldOut = None,
-    maps: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FILE", help="A map that was played, unless it is ours. May repeat."),
-    ] = None,
+    maps: MapFiles = None,
     dagger: Annotated[
         int, typer.Option(metavar="ROUNDS", min=0, max=50, help="Rounds of lessons from the planner.")
     ] = 0,
@@ -79,12 +75,12 @@ def bpnn(
     from dca_nodes.games.registry import find_game
     from dca_nodes.learning.bpnn import Examples
     from dca_nodes.training import recorded
-    from dca_nodes.training.dagger import Syllabus
+    from dca_nodes.training.dagger import Curriculum
     from dca_nodes.training.ring_run import train_ring
 
-    game, syllabus = find_game(), Syllabus()
+    game, curriculum = find_game(), Curriculum()
     if dagger:
-        syllabus = Syllabus(dagger, tuple(game.parse_levels(levels)), limit)
+        curriculum = Curriculum(dagger, tuple(game.parse_levels(levels)), limit)
         game.install()
         compile_once()
     given = [game.read_map(source) for source in maps or ()]
@@ -101,7 +97,7 @@ def bpnn(
             out,
             [Examples(*arrays) for arrays in training],
             [Examples(*arrays) for arrays in tests],
-            syllabus,
+            curriculum,
             epochs=epochs,
             seed=seed,
             workers=jobs or len(os.sched_getaffinity(0)),
@@ -230,11 +226,9 @@ def _gather(
 
 def _conclude(report: dict[str, Any], table: list[list[str]], as_json: bool) -> None:
     if as_json:
-        print(json.dumps(report))
+        print_json(report)
         return
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for label, *cells in table:
-        print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    print_table(*table)
     print(
         f"Trained on {report['examples']:,} frames and held out {report['held_out_examples']:,}."
         f" The model is {report['model']}; loss.png and report.json lie beside it."

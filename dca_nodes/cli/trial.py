@@ -19,7 +19,7 @@ from dca_nodes.cli.options import (
     load_players,
     new_folder,
 )
-from dca_nodes.cli.progress import progress_bar
+from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, Failure
 
@@ -55,19 +55,15 @@ def trial(
 
     Example: dca trial planner --levels 1-20 --out results/planner
     """
-    import msgspec
-
     from dca_nodes.evaluation.trials import Job, ResultsFolder
     from dca_nodes.games.api import Ability, Map
     from dca_nodes.match.observers import Demos
 
-    game, (mind,) = load_players([society], game_name)
+    game, (mind,), _ = load_players([society], game_name)
     game.require(Ability.LOCKSTEP, "a trial needs that, so choose another --game")
     mind = Demos(game, demos).prepare(mind)
-    played: list[int | Map] = (
-        [] if maps and levels is None else [*game.parse_levels("all" if levels is None else levels)]
-    )
-    played += [game.read_map(source).within(limit) for source in maps or ()]
+    numbers = [] if maps and levels is None else game.parse_levels("all" if levels is None else levels)
+    played: list[int | Map] = [*numbers, *(game.read_map(source).within(limit) for source in maps or ())]
     kept = str(memory.expanduser().absolute()) if memory else ""
     work = [Job(mind, level, seed, limit, processes, kept) for level in played]
     if len({job.label for job in work}) < len(work):
@@ -77,9 +73,14 @@ def trial(
 
     results = folder.results()
     if as_json:
-        print(msgspec.json.encode(msgspec.to_builtins(results) | {"out": str(folder.path)}).decode())
+        print_json(results, out=folder.path)
     else:
-        _print_table(folder, game.rate)
+        rows = (
+            (it.level, it.verdict, f"{it.frames / game.rate:.1f}", it.health, f"{it.wall_seconds:.1f}")
+            for it in results.levels
+        )
+        print_table(("level", "result", "game s", "health", "wall s"), *rows)
+        print(f"{mind.name} completed {results.completed} of {len(results.levels)}. Traces: {folder.path}")
     check_played(folder, folder.path)
 
 
@@ -97,7 +98,7 @@ def play_jobs(folder: "ResultsFolder", workers: int | None, scheduler: str | Non
     workers = workers or len(os.sched_getaffinity(0)) * (1 if to_do[0].processes else 2)
     ends = on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)
     total = len(folder.jobs)
-    with progress_bar(out, lines=total) as show, closing(ends):
+    with progress_bar(out, every=1) as show, closing(ends):
         for played, done in enumerate(ends, total - len(to_do) + 1):
             folder.add(done)
             show(f"level {done.result.level}: {done.result.verdict}; played", played, total)
@@ -109,13 +110,3 @@ def check_played(folder: "ResultsFolder", out: Path) -> None:
             f"{len(failed)} of {len(folder.jobs)} levels could not be played; repeat the command with --out"
             f" {out} to try them again. Level {failed[0].level}: {failed[0].error}"
         )
-
-
-def _print_table(folder: "ResultsFolder", rate: float) -> None:
-    results = folder.results()
-    print(f"{'level':>12}  {'result':<12}{'game s':>8}{'health':>8}{'wall s':>8}")
-    for it in results.levels:
-        print(
-            f"{it.level:>12}  {it.verdict:<12}{it.frames / rate:>8.1f}{it.health:>8}{it.wall_seconds:>8.1f}"
-        )
-    print(f"{results.society} completed {results.completed} of {len(results.levels)}. Traces: {folder.path}")

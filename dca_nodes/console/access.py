@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dca_nodes.console.seat import PlayerRoom
+from dca_nodes.console.player import PlayerRoom
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 HEADERS = {
@@ -47,7 +47,7 @@ def _digest(token: str) -> bytes:
     return hashlib.sha256(token.encode(errors="replace")).digest()
 
 
-class Gate:
+class AccessCheck:
     """Refuses what has no token, names another host or comes from another site. Sets `scope["grant"]`."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens, hosts: Iterable[str]) -> None:

@@ -19,7 +19,7 @@ from dca_nodes.console.botprize.ratings import Minutes, new_ratings
 from dca_nodes.console.connection import Connection
 from dca_nodes.console.hub import Hub
 from dca_nodes.console.rooms import Page
-from dca_nodes.console.steering import AnyOrder
+from dca_nodes.console.steering import AnyChange
 from dca_nodes.errors import BadInput, Failure
 
 MAX_REQUEST_BYTES = 64 << 10
@@ -50,9 +50,9 @@ def make_app(hub: Hub) -> Starlette:
             await Connection(socket, page, room, [hub.lobby]).serve("organiser")
 
     async def steer(request: Request) -> None:
-        order = await _read(request, AnyOrder)
+        order = await _read(request, AnyChange)
         room = await run_in_threadpool(hub.live_room, request.path_params["name"])
-        await run_in_threadpool(order.carry_out, room.client)
+        await run_in_threadpool(order.apply, room.client)
         room.refresh()
 
     async def begin_trial(request: Request) -> str:

@@ -10,9 +10,9 @@ from pathlib import Path
 import cams
 from dca_nodes.console.botprize import Contest, Ratings, read_ratings
 from dca_nodes.console.live import LiveRoom
+from dca_nodes.console.player import PlayerRoom, checked_name
 from dca_nodes.console.replay import Replay, ReplayRoom, read_recording, read_trace
-from dca_nodes.console.rooms import Bulletin, Room
-from dca_nodes.console.seat import PlayerRoom, checked_name
+from dca_nodes.console.rooms import Room, TopicStore
 from dca_nodes.console.trial import Trial, folder_name
 from dca_nodes.errors import BadInput
 from dca_nodes.games.registry import find_game
@@ -32,7 +32,7 @@ class Hub:
         maps: Sequence[Path] = (),
         only: str | None = None,
     ) -> None:
-        self.lobby = Bulletin()
+        self.lobby = TopicStore()
         self._link_to = link_to
         self._out, self._maps, self._only = out.expanduser().absolute(), maps, only
         self._live: dict[str, LiveRoom] = {}
@@ -70,7 +70,7 @@ class Hub:
             with suppress(BadInput, cams.CamsError):
                 return self.live_room(name)
         empty = Room()
-        empty.bulletin.post(ended=kind == "live")
+        empty.store.post(ended=kind == "live")
         return empty
 
     def live_room(self, name: str) -> LiveRoom:
@@ -80,7 +80,7 @@ class Hub:
             room = self._live.get(name)
             if room is None or not room.client.running:
                 room = self._live[name] = LiveRoom(cams.connect(name))
-                room.bulletin.post(invitation=self.link(room.guest_seat))
+                room.store.post(invitation=self.link(room.guest_room))
             return room
 
     def open(self, path: Path, name: str | None = None) -> str:

@@ -9,8 +9,8 @@ from contextlib import suppress
 import cams
 from dca_nodes.console.display import MIND, SHOWN, Display
 from dca_nodes.console.networks import Network, network_of
-from dca_nodes.console.rooms import Page, Room, Said
-from dca_nodes.console.seat import Phase, PlayerRoom
+from dca_nodes.console.player import Phase, PlayerRoom
+from dca_nodes.console.rooms import Page, PageMessage, Room
 from dca_nodes.console.steering import Roles
 from dca_nodes.console.topics import Curve
 from dca_nodes.errors import BadInput
@@ -31,9 +31,9 @@ class LiveRoom(Room):
     def __init__(self, client: cams.Client) -> None:
         super().__init__()
         self.client = client
-        self.guest_seat = PlayerRoom()
+        self.guest_room = PlayerRoom()
         self._wanted: dict[str, list[type[cams.Message]]] = {}
-        self._lineup: object = None
+        self._processes: object = None
         self._guest_may_play = False
         self._without_network: set[str] = set()
         self._closed = threading.Event()
@@ -56,40 +56,40 @@ class LiveRoom(Room):
         self.refresh()
 
     def leave(self, page: Page) -> None:
-        self.guest_seat.leave(page)
+        self.guest_room.leave(page)
 
-    def hear(self, page: Page, said: Said) -> None:
-        self.guest_seat.hear(page, said)
+    def receive(self, page: Page, message: PageMessage) -> None:
+        self.guest_room.receive(page, message)
 
     def _poll(self) -> None:
         for turn in itertools.count():
             if self._closed.is_set() or not self.client.running:
                 break
             try:
-                if self.bulletin.has_readers or self.guest_seat.is_taken or not self._wanted:
+                if self.store.has_readers or self.guest_room.is_taken or not self._wanted:
                     self._post_status()
-                    if self.bulletin.has_readers and turn % POLLS_BETWEEN_FULL_POLLS == 0:
-                        self.bulletin.post(logs=self.client.logs()[-LOG_LINES:], networks=self._networks())
+                    if self.store.has_readers and turn % POLLS_BETWEEN_FULL_POLLS == 0:
+                        self.store.post(logs=self.client.logs()[-LOG_LINES:], networks=self._networks())
             except (cams.CamsError, BadInput) as error:
                 log.debug("no status: %s", error)
             self._changed.wait(POLL_SECONDS)
             self._changed.clear()
-        self.bulletin.post(ended=True, logs=self.client.logs()[-LOG_LINES:])
-        self.guest_seat.bulletin.post(phase=Phase("guest", "done"))
+        self.store.post(ended=True, logs=self.client.logs()[-LOG_LINES:])
+        self.guest_room.store.post(phase=Phase("guest", "done"))
 
     def _post_status(self) -> None:
         status = self.client.ps()
         # A node's types are known only once it has started, so its state and process count as a change.
         if (
-            lineup := [(it.name, it.agent, it.host, it.state, it.pid) for it in status.nodes]
-        ) != self._lineup:
+            processes := [(it.name, it.agent, it.host, it.state, it.pid) for it in status.nodes]
+        ) != self._processes:
             self._roles = Roles.of(self.client.society(), self.client.interfaces())
             self._game = game_of(self._roles.society, self._roles.senders)
             self._wanted = self._worth_watching((*self._game.spectator().types, *SHOWN, *MIND, KeysSocket))
-            self._lineup, self._without_network = lineup, set()
+            self._processes, self._without_network = processes, set()
         society, humans = self._roles.society, self._roles.senders(KeysSocket)
         here = [name for name in humans if society.host_of(name) == society.home]
-        self.bulletin.post(
+        self.store.post(
             status=status,
             problems=problems_of(status),
             people={
@@ -99,7 +99,7 @@ class LiveRoom(Room):
             },
         )
         self._guest_may_play = bool(here)
-        self.guest_seat.bulletin.post(phase=Phase("guest", "playing" if here else "waiting"))
+        self.guest_room.store.post(phase=Phase("guest", "playing" if here else "waiting"))
 
     def _worth_watching(self, types: Iterable[type[cams.Message]]) -> dict[str, list[type[cams.Message]]]:
         """Every decider, and for each other type its first sender, since memory repeats the events."""
@@ -130,7 +130,7 @@ class LiveRoom(Room):
                         self._pass_on(spectator.annotate(tap.receive(POLL_SECONDS)), display)
 
     def _pass_on(self, batch: list[cams.Seen], display: Display) -> None:
-        self.guest_seat.find_socket(batch)
+        self.guest_room.find_socket(batch)
         if topics := display.take(batch):
-            self.bulletin.post(**topics)
-            self.guest_seat.show(self.bulletin.topics if self._guest_may_play else {"frame": None})
+            self.store.post(**topics)
+            self.guest_room.show(self.store.topics if self._guest_may_play else {"frame": None})

@@ -1,7 +1,7 @@
 """Recordings and traces, as the topics that a live society would have given at each frame."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import msgspec
 import cams
 from dca_nodes.console.display import MIND, SHOWN, Display
 from dca_nodes.console.networks import network_of
-from dca_nodes.console.rooms import Page, Room, Said, Seek, Topics, encoded
+from dca_nodes.console.rooms import Page, PageMessage, Room, Seek, Topics, encoded
 from dca_nodes.console.steering import Roles
 from dca_nodes.console.topics import Mind, Place, ScreenFrame, place_of
 from dca_nodes.errors import BadInput
@@ -36,16 +36,16 @@ class ReplayRoom(Room):
     def __init__(self, replay: Replay) -> None:
         super().__init__()
         self._frames = replay.frames
-        self.bulletin.post(**replay.fixed, **replay.frames[0])
+        self.store.post(**replay.fixed, **replay.frames[0])
 
-    def hear(self, page: Page, said: Said) -> None:
-        if isinstance(said, Seek):
-            self.bulletin.post(**self._frames[min(said.frame, len(self._frames) - 1)])
+    def receive(self, page: Page, message: PageMessage) -> None:
+        if isinstance(message, Seek):
+            self.store.post(**self._frames[min(message.frame, len(self._frames) - 1)])
         else:
-            super().hear(page, said)
+            super().receive(page, message)
 
 
-class _Reel:
+class _Timeline:
     """Collects topics as they change."""
 
     def __init__(self, path: Path) -> None:
@@ -71,8 +71,8 @@ class _Reel:
     def replay(self, about: str, **fixed: object) -> Replay:
         if not self._frames:
             raise BadInput(f"{self._path} holds no frame of a game; record while a body is playing")
-        reel = {"about": about, "frames": len(self._frames), "period": self._period, "track": self._track}
-        return Replay(self._frames, encoded({"reel": reel, "logs": self.lines, **fixed}))
+        timeline = {"about": about, "frames": len(self._frames), "period": self._period, "track": self._track}
+        return Replay(self._frames, encoded({"timeline": timeline, "logs": self.lines, **fixed}))
 
 
 def _clock(seconds: float) -> str:
@@ -80,30 +80,32 @@ def _clock(seconds: float) -> str:
 
 
 def read_recording(path: Path) -> Replay:
-    recording, reel, sent = cams.Recording(path), _Reel(path), Counter[str]()
+    recording, timeline, sent = cams.Recording(path), _Timeline(path), Counter[str]()
     roles = Roles.of(recording.society, recording.interfaces)
     game = game_of(recording.society, roles.senders)
     spectator, display = game.spectator(), Display(game)
     for seen in _messages(recording, (*spectator.types, *SHOWN, *MIND), sent):
-        reel.add(display.take(spectator.annotate([seen])))
+        timeline.add(display.take(spectator.annotate([seen])))
     deciders = roles.senders(Proposal)
     networks = {node: it for node in deciders if (it := network_of(recording.first_state(node)[0]))}
     status = _status(recording.society, sent, display.curve.seconds)
-    return reel.replay(f"A recording of {recording.society.name}", status=status, networks=networks)
+    return timeline.replay(f"A recording of {recording.society.name}", status=status, networks=networks)
 
 
 def _messages(
-    recording: cams.Recording, types: Iterable[type[cams.Message]], sent: Counter[str]
+    recording: cams.Recording, types: Sequence[type[cams.Message]], sent: Counter[str]
 ) -> Iterator[cams.Seen]:
     """Those that pages show. `sent` counts each node's packets."""
-    decoders = {each.__name__: msgspec.msgpack.Decoder(each) for each in types}
+    decoders = {cams.id_of(each): msgspec.msgpack.Decoder(each) for each in types}
     first_senders: dict[str, str] = {}
     packet = None
-    for entry in recording:
+    for entry in recording.as_known_to(types):
         sent[entry.node] += entry.packet != packet
         packet = entry.packet
         name = next((name for name in entry.type.split("/") if name in decoders), "")
-        if name == Proposal.__name__ or (name and first_senders.setdefault(name, entry.node) == entry.node):
+        if name == cams.id_of(Proposal) or (
+            name and first_senders.setdefault(name, entry.node) == entry.node
+        ):
             try:
                 yield cams.Seen(entry.node, entry.tick, decoders[name].decode(entry.data))
             except msgspec.DecodeError as error:
@@ -134,17 +136,19 @@ def _status(society: cams.Society, sent: Counter[str], seconds: float) -> dict[s
 
 
 def read_trace(path: Path, maps: Sequence[Path] = ()) -> Replay:
-    trace, reel = traces.read_trace(path), _Reel(path)
+    trace, timeline = traces.read_trace(path), _Timeline(path)
     header, game = trace.header, game_named(trace.header.game)
-    reel.add({"place": _place(game, header, maps)})
+    timeline.add({"place": _place(game, header, maps)})
     weapons = tuple(weapon.name for weapon in game.weapons)
     for it in trace.frames:
         frame = ScreenFrame(0, it.time, 1 / header.rate, it.player, it.objects, it.movers, weapons)
-        reel.add({"frame": frame, "mind": Mind(it.action or Action())})
-    reel.lines += [f"{_clock(touch.time)} game: Touched {touch.feature}" for touch in trace.touches]
+        timeline.add({"frame": frame, "mind": Mind(it.action or Action())})
+    timeline.lines += [f"{_clock(touch.time)} game: Touched {touch.feature}" for touch in trace.touches]
     if end := trace.end:
-        reel.lines.append(f"{_clock(end.frames / header.rate)} game: {end.verdict}, with {end.health} health")
-    return reel.replay(f"A trace of {header.player.name} ({header.player.kind})")
+        timeline.lines.append(
+            f"{_clock(end.frames / header.rate)} game: {end.verdict}, with {end.health} health"
+        )
+    return timeline.replay(f"A trace of {header.player.name} ({header.player.kind})")
 
 
 def _place(game: Game, header: Header, folders: Sequence[Path]) -> object:

@@ -1,4 +1,4 @@
-"""A room is what a page connects to. It shows topics on a bulletin, and hears what the page says."""
+"""A room is what a page connects to. It shows a store of topics, and receives what the page says."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -22,7 +22,7 @@ def encoded(topics: Mapping[str, object]) -> Topics:
     }
 
 
-class Bulletin:
+class TopicStore:
     """The newest value of each topic. Posting never waits for a reader, and a slow reader only skips."""
 
     def __init__(self) -> None:
@@ -55,36 +55,36 @@ class Bulletin:
                 self._listeners = tuple(each for each in self._listeners if each is not wake)
 
 
-class Said(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
+class PageMessage(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
     """What a page sends on its socket."""
 
 
-class Ack(Said, frozen=True):
+class Ack(PageMessage, frozen=True):
     """The page has dealt with one update, and may be sent another."""
 
 
-class Press(Said, frozen=True):
+class Press(PageMessage, frozen=True):
     keys: Keys
 
 
-class Seek(Said, frozen=True):
+class Seek(PageMessage, frozen=True):
     frame: Annotated[int, msgspec.Meta(ge=0)]
 
 
-class Ready(Said, frozen=True):
+class Ready(PageMessage, frozen=True):
     """The participant wants the next level or round to begin."""
 
 
-class Rate(Said, frozen=True):
+class Rate(PageMessage, frozen=True):
     opponent: str
     rating: Annotated[int, msgspec.Meta(ge=0, le=4)]
 
 
-class Finish(Said, frozen=True):
+class Finish(PageMessage, frozen=True):
     """The judge's ratings of this round are final."""
 
 
-Saying = Ack | Press | Seek | Ready | Rate | Finish
+AnyPageMessage = Ack | Press | Seek | Ready | Rate | Finish
 
 
 @dataclass(eq=False)
@@ -97,7 +97,7 @@ class Page:
 
 class Room:
     def __init__(self) -> None:
-        self.bulletin = Bulletin()
+        self.store = TopicStore()
 
     def enter(self, page: Page) -> None:
         pass
@@ -105,5 +105,5 @@ class Room:
     def leave(self, page: Page) -> None:
         pass
 
-    def hear(self, page: Page, said: Said) -> None:
-        raise BadInput(f"there is nothing to {type(said).__name__.lower()} here at the moment")
+    def receive(self, page: Page, message: PageMessage) -> None:
+        raise BadInput(f"there is nothing to {type(message).__name__.lower()} here at the moment")

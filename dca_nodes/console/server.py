@@ -11,15 +11,15 @@ from typing import Self
 
 import uvicorn
 
-from dca_nodes.console.access import Gate, Grant, Tokens
+from dca_nodes.console.access import AccessCheck, Grant, Tokens
 from dca_nodes.console.app import make_app
 from dca_nodes.console.hub import Hub
-from dca_nodes.console.seat import PlayerRoom
+from dca_nodes.console.player import PlayerRoom
 from dca_nodes.errors import BadInput
 from dca_nodes.games.address import Address, bare_host
 
 USUAL_PORT = 7480
-MAX_SAYING_BYTES = 4096
+MAX_MESSAGE_BYTES = 4096
 
 
 class Console:
@@ -56,14 +56,14 @@ class Console:
             self.hub = Hub(self._invitation, self._out, self._maps, self._society)
             cleanup.callback(self.hub.close)
             config = uvicorn.Config(
-                Gate(make_app(self.hub), self._tokens, self._hosts),
+                AccessCheck(make_app(self.hub), self._tokens, self._hosts),
                 lifespan="off",
                 log_config=None,
                 log_level="error",  # Lower levels would print addresses, and so tokens.
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
-                ws_max_size=MAX_SAYING_BYTES,
+                ws_max_size=MAX_MESSAGE_BYTES,
                 ws_per_message_deflate=False,
                 timeout_graceful_shutdown=2,
             )

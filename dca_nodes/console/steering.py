@@ -29,61 +29,61 @@ class Roles(NamedTuple):
         )
 
     def senders(self, message_type: type[cams.Message]) -> list[str]:
-        return [node for node, names in self.outputs.items() if message_type.__name__ in names]
+        return [node for node, names in self.outputs.items() if cams.id_of(message_type) in names]
 
 
-class Order(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
-    def carry_out(self, client: cams.Client) -> None:
+class Change(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
+    def apply(self, client: cams.Client) -> None:
         """Call the client's method of the same name, with the fields in order."""
         getattr(client, str(self.__struct_config__.tag))(*msgspec.structs.astuple(self))
 
 
-class Swap(Order, frozen=True):
+class Swap(Change, frozen=True):
     node: str
     agent: str | None = None
 
 
-class MoveNode(Order, frozen=True, tag="move"):
+class MoveNode(Change, frozen=True, tag="move"):
     node: str
     host: str
 
 
-class Pause(Order, frozen=True):
+class Pause(Change, frozen=True):
     node: str
 
 
-class Resume(Order, frozen=True):
+class Resume(Change, frozen=True):
     node: str
 
 
-class Restart(Order, frozen=True):
+class Restart(Change, frozen=True):
     node: str
 
 
-class Link(Order, frozen=True):
+class Link(Change, frozen=True):
     sender: str
     receiver: str
 
 
-class Unlink(Order, frozen=True):
+class Unlink(Change, frozen=True):
     sender: str
     receiver: str
 
 
-class Priority(Order, frozen=True):
+class Priority(Change, frozen=True):
     node: str
     priority: int
 
 
-class Deadline(Order, frozen=True):
+class Deadline(Change, frozen=True):
     node: str
     seconds: float | None
 
 
-class TakeOver(Order, frozen=True):
+class TakeOver(Change, frozen=True):
     """Put a human node in the deciders' place. They are paused, so they keep what they have learned."""
 
-    def carry_out(self, client: cams.Client) -> None:
+    def apply(self, client: cams.Client) -> None:
         roles = Roles.of(client.society(), client.interfaces())
         society = roles.society
         if humans := roles.senders(KeysSocket):
@@ -99,8 +99,8 @@ class TakeOver(Order, frozen=True):
         client.apply(society.paused(deciders, True))
 
 
-class HandBack(Order, frozen=True):
-    def carry_out(self, client: cams.Client) -> None:
+class HandBack(Change, frozen=True):
+    def apply(self, client: cams.Client) -> None:
         roles = Roles.of(client.society(), client.interfaces())
         society = roles.society
         for human in roles.senders(KeysSocket):
@@ -111,6 +111,6 @@ class HandBack(Order, frozen=True):
         raise BadInput("nobody has taken over; to replace a human node, swap it for another agent")
 
 
-AnyOrder = (
+AnyChange = (
     Swap | MoveNode | Pause | Resume | Restart | Link | Unlink | Priority | Deadline | TakeOver | HandBack
 )

@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.rooms import Ready, Said
-from dca_nodes.console.seat import Participant, Phase, PlayerRoom, checked_name
+from dca_nodes.console.player import Participant, Phase, PlayerRoom, checked_name
+from dca_nodes.console.rooms import PageMessage, Ready
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.trials.jobs import Done, Job
@@ -50,7 +50,7 @@ class Trial:
 
     def __init__(self, participant: str, levels: str, seed: int, out: Path) -> None:
         self.participant = checked_name(participant)
-        self.seat = PlayerRoom(self._hear)
+        self.seat = PlayerRoom(self._receive)
         self._game, self._seed = find_game(), seed
         self._jobs = [
             Job(cams.load_society("human"), level, seed) for level in self._game.parse_levels(levels)
@@ -84,10 +84,10 @@ class Trial:
             "total": len(self._jobs),
         }
 
-    def _hear(self, said: Said | None) -> None:
-        if said is None:
+    def _receive(self, message: PageMessage | None) -> None:
+        if message is None:
             self._page_left = True
-        elif not isinstance(said, Ready):
+        elif not isinstance(message, Ready):
             raise BadInput("a trial has no opponents to rate")
         elif self._phase.step == "briefing":
             self._page_left = False
@@ -95,7 +95,7 @@ class Trial:
 
     def _announce(self, phase: Phase) -> None:
         self._phase = phase
-        self.seat.bulletin.post(phase=phase)
+        self.seat.store.post(phase=phase)
 
     def _run(self) -> None:
         note = ""

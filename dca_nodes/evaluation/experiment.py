@@ -10,12 +10,12 @@ SEED = 101
 RANDOM_PERCENTS = (3, 10, 20)
 
 
-def stand_ins() -> list[cams.Society]:
+def reference_players() -> list[cams.Society]:
     """Reference players for levels that no person has played: planners of three degrees of clumsiness."""
-    return [clumsy_planner(percent) for percent in RANDOM_PERCENTS]
+    return [noisy_planner(percent) for percent in RANDOM_PERCENTS]
 
 
-def clumsy_planner(percent: int) -> cams.Society:
+def noisy_planner(percent: int) -> cams.Society:
     """The planner with a random actor in place of its reflexes, which takes this share of the ticks."""
     return (
         cams.load_society("planner")
@@ -28,5 +28,5 @@ def clumsy_planner(percent: int) -> cams.Society:
 
 def load_player(name: str) -> cams.Society:
     """A shipped society, a TOML file, or `planner-random-NN` for any percentage."""
-    clumsy = re.fullmatch(r"planner-random-([0-9]{1,2})", name, re.IGNORECASE)
-    return clumsy_planner(int(clumsy[1])) if clumsy else cams.load_society(name)
+    noisy = re.fullmatch(r"planner-random-([0-9]{1,2})", name, re.IGNORECASE)
+    return noisy_planner(int(noisy[1])) if noisy else cams.load_society(name)

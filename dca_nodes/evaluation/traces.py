@@ -9,8 +9,7 @@ import msgspec
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_text, refuse_if_newer
-from dca_nodes.games.traces import VERSION, End, Frame, Header, Touch
-from dca_nodes.games.traces import Trace as Trace
+from dca_nodes.games.traces import VERSION, End, Frame, Header, Touch, Trace as Trace
 
 MAX_TRACE_BYTES = 512 << 20
 MAX_TRACES = 20_000

@@ -9,18 +9,16 @@ from typing import Any, NamedTuple
 from dca_nodes.errors import BadInput
 from dca_nodes.games.checkup import Finding
 from dca_nodes.games.ladder import parse_levels
-from dca_nodes.games.maps import Batch as Batch
-from dca_nodes.games.maps import Floor as Floor
-from dca_nodes.games.maps import Map as Map
-from dca_nodes.games.maps import Mesh as Mesh
-from dca_nodes.games.spectator import Entered as Entered
-from dca_nodes.games.spectator import Flash as Flash
-from dca_nodes.games.spectator import Joining as Joining
-from dca_nodes.games.spectator import Scene as Scene
-from dca_nodes.games.spectator import Snapshot as Snapshot
-from dca_nodes.games.spectator import Spectator as Spectator
-from dca_nodes.games.traces import Author, Trace
-from dca_nodes.games.traces import Object as Object
+from dca_nodes.games.maps import Batch as Batch, Floor as Floor, Map as Map, Mesh as Mesh
+from dca_nodes.games.spectator import (
+    Entered as Entered,
+    Flash as Flash,
+    Joining as Joining,
+    Scene as Scene,
+    Snapshot as Snapshot,
+    Spectator as Spectator,
+)
+from dca_nodes.games.traces import Author, Object as Object, Trace
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.messages import Percept, Physique, Weapon
 from dca_nodes.navigation import Box, Solids

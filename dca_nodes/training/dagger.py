@@ -1,4 +1,4 @@
-"""DAgger (Ross, Gordon and Bagnell, 2011): the pupil plays, and the planner says what it should have done."""
+"""DAgger (Ross, Gordon and Bagnell, 2011): the learner plays, and the planner labels each frame."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,23 +10,23 @@ import msgspec
 import cams
 from dca_nodes.errors import Failure
 from dca_nodes.evaluation.trials import Job, Result, on_this_machine
-from dca_nodes.training.tutor import Tutor
+from dca_nodes.training.expert import Expert
 
 LADDER_SEEDS = range(1, 51)
 """Lessons come from these ladders alone, which leaves all others for testing."""
-LEAST_TEACHER_SHARE = 0.2
+LEAST_EXPERT_SHARE = 0.2
 
 
-class Syllabus(msgspec.Struct, frozen=True):
+class Curriculum(msgspec.Struct, frozen=True):
     rounds: int = 0
     levels: tuple[int, ...] = ()
     limit: float = 40.0
     """Game seconds for each level. Short lessons on many layouts teach more than long ones on a few."""
 
 
-def teacher_share(round_number: int) -> float:
+def expert_share(round_number: int) -> float:
     """The planner plays round 0 alone, and then hands over more and more."""
-    return max(LEAST_TEACHER_SHARE, 0.4**round_number)
+    return max(LEAST_EXPERT_SHARE, 0.4**round_number)
 
 
 def lesson_path(folder: Path, round_number: int, level: int) -> Path:
@@ -34,25 +34,25 @@ def lesson_path(folder: Path, round_number: int, level: int) -> Path:
 
 
 def play_round(
-    folder: Path, syllabus: Syllabus, round_number: int, pupil: Path | None, seed: int, workers: int
+    folder: Path, curriculum: Curriculum, round_number: int, learner: Path | None, seed: int, workers: int
 ) -> Iterator[Result]:
     """Play each level that has no lesson yet."""
-    planner = cams.load_society("planner").without("reflex").with_agent("planner", Tutor)
+    planner = cams.load_society("planner").without("reflex").with_agent("planner", Expert)
     jobs = []
-    for level in syllabus.levels:
+    for level in curriculum.levels:
         path = lesson_path(folder, round_number, level)
         if not path.exists():
             random = Random(f"{seed} {round_number} {level}")
             society = planner.configure(
                 "planner",
                 lesson=str(path.with_suffix(".draft").absolute()),
-                pupil=str(pupil.absolute()) if pupil else "",
-                teacher_share=teacher_share(round_number),
+                learner=str(learner.absolute()) if learner else "",
+                expert_share=expert_share(round_number),
                 seed=random.getrandbits(31),
                 recall=False,
                 glances=False,
             )
-            jobs.append(Job(society, level, random.choice(LADDER_SEEDS), syllabus.limit))
+            jobs.append(Job(society, level, random.choice(LADDER_SEEDS), curriculum.limit))
     with closing(on_this_machine(jobs, workers)) as ends:
         for done in ends:
             result = done.result

@@ -1,6 +1,5 @@
 """A training run's folder: a checkpoint after every epoch, and the report and loss plot at the end."""
 
-import io
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, writing
+from dca_nodes.evaluation.exports import as_png
 from dca_nodes.files import write_atomically
 from dca_nodes.learning.bpnn.storage import Arrays, damaged, read_arrays, write_arrays
 
@@ -47,15 +47,13 @@ class RunFolder(Generic[Epoch]):
         self.state: Arrays = {}
         """The trainer's, as it was after the last epoch of `history`."""
         self._checkpoint = path / "checkpoint.safetensors"
-        try:
+        with writing(path, "choose another folder"):
             if self._checkpoint.exists():
                 self._resume(epoch_type)
             elif self.model.exists() or (path / "lessons").exists():
                 raise BadInput(f"{path} holds a model or lessons but no checkpoint; choose another folder")
             else:
                 self._write()
-        except OSError as error:
-            raise BadInput(f"cannot write to {path}: {error.strerror}; choose another folder") from None
 
     def record(self, epoch: Epoch, state: Arrays) -> None:
         self.history.append(epoch)
@@ -75,11 +73,8 @@ class RunFolder(Generic[Epoch]):
             axes.plot(range(1, len(values) + 1), values, marker=".", label=label)
         axes.set(xlabel="epoch", ylabel=measure)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=110)
-        write_atomically(self.path / "loss.png", image.getvalue())
+        write_atomically(self.path / "loss.png", as_png(figure))
 
     def _resume(self, epoch_type: type[Epoch]) -> None:
         self.state, record = read_arrays(self._checkpoint, KIND, _Record)

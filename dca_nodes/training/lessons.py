@@ -14,7 +14,7 @@ from dca_nodes.nodes.bpnn.surroundings import DIRECTIONS, Floats
 KIND = "bpnn lesson"
 
 
-class Notebook:
+class ExampleLog:
     def __init__(self) -> None:
         self._rings: list[Floats] = []
         self._owns: list[Floats] = []
@@ -40,7 +40,7 @@ def write_lesson(path: Path, lesson: Examples) -> None:
 
 def read_lesson(path: Path) -> Examples:
     arrays, _ = read_arrays(path, KIND, type(None))
-    layout = {name: (it.dtype, it.shape[1:]) for name, it in Notebook().lesson()._asdict().items()}
+    layout = {name: (it.dtype, it.shape[1:]) for name, it in ExampleLog().lesson()._asdict().items()}
     if {name: (it.dtype, it.shape[1:]) for name, it in arrays.items()} != layout:
         raise damaged(path, KIND, "it has other inputs than this player")
     return Examples(**arrays)

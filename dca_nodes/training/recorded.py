@@ -17,7 +17,7 @@ from dca_nodes.nodes.bpnn.senses import Senses
 from dca_nodes.nodes.bpnn.surroundings import Floats
 from dca_nodes.nodes.memory import Memory
 from dca_nodes.nodes.memory.short_term import ShortTerm
-from dca_nodes.training.lessons import Notebook
+from dca_nodes.training.lessons import ExampleLog
 
 MAX_FRAMES = 2_000_000
 """In all the traces of a run: 55 hours of Quake II, and about 10 GB in training."""
@@ -45,7 +45,7 @@ def find_map(header: Header, maps: Sequence[Map]) -> Map | None:
 def ring_examples(trace: Trace, played: Map | None) -> Examples:
     """Sense each frame again, as the nodes would have. With no map, the sensors meet nothing."""
     sense = game_named(trace.header.game).sensors(played) if played else lambda now: now
-    notebook, senses, short_term, spans = Notebook(), Senses(), ShortTerm(), Memory.Config()
+    examples, senses, short_term, spans = ExampleLog(), Senses(), ShortTerm(), Memory.Config()
     health = 0
     for frame in trace.frames:
         if frame.player.health < health:
@@ -54,9 +54,9 @@ def ring_examples(trace: Trace, played: Map | None) -> Examples:
         now = sense(_percept(frame, 1 / trace.header.rate))
         seen = short_term.situation(now, spans.span, spans.sighting_span)
         if frame.action and frame.player.alive:
-            notebook.add(seen, *senses.read(seen), frame.action)
+            examples.add(seen, *senses.read(seen), frame.action)
         senses.last_action = frame.action or Action()
-    return notebook.lesson()
+    return examples.lesson()
 
 
 def paper_examples(trace: Trace) -> tuple[Floats, Floats]:

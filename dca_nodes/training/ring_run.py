@@ -32,25 +32,25 @@ def train_ring(
     out: Path,
     training: Sequence[Examples],
     held_out: Sequence[Examples],
-    syllabus: dagger.Syllabus,
+    curriculum: dagger.Curriculum,
     *,
     epochs: int,
     seed: int,
     workers: int,
     progress: Progress,
 ) -> dict[str, Any]:
-    """Train on the lessons given and on those of the syllabus, with `epochs` in each round."""
+    """Train on the lessons given and on those of the curriculum, with `epochs` in each round."""
     training, held_out = list(training), list(held_out)
     terms = {
         "network": "bpnn",
         "seed": seed,
         "epochs": epochs,
         "traces": [digest(chain(*training)), digest(chain(*held_out))],
-        "levels": syllabus.levels,
-        "limit": syllabus.limit,
+        "levels": curriculum.levels,
+        "limit": curriculum.limit,
     }
     run = RunFolder(out, terms, Epoch)
-    rounds = max(1, syllabus.rounds)
+    rounds = max(1, curriculum.rounds)
     if len(run.history) > rounds * epochs:
         raise BadInput(f"{out} has gone past {rounds} rounds; ask for more, or choose another folder")
     weights = {name: run.state[name] for name in SHAPE.arrays() if run.state}
@@ -62,10 +62,10 @@ def train_ring(
         title = f"round {number + 1} of {rounds}"
         if run.history:
             imitator.network.save(run.model)
-        for _ in dagger.play_round(out, syllabus, number, run.model if number else None, seed, workers):
-            played = sum(dagger.lesson_path(out, number, level).exists() for level in syllabus.levels)
-            progress(f"{title}: playing", played, len(syllabus.levels))
-        for index, level in enumerate(syllabus.levels):
+        for _ in dagger.play_round(out, curriculum, number, run.model if number else None, seed, workers):
+            played = sum(dagger.lesson_path(out, number, level).exists() for level in curriculum.levels)
+            progress(f"{title}: playing", played, len(curriculum.levels))
+        for index, level in enumerate(curriculum.levels):
             lesson = read_lesson(dagger.lesson_path(out, number, level))
             if (index + number) % HELD_OUT_EVERY == 0:
                 held_out.append(lesson)

@@ -6,8 +6,7 @@ import random
 
 import msgspec
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cams._wire.channel import Channel, ChannelMessage
 from cams._wire.packets import encode

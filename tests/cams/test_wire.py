@@ -12,8 +12,7 @@ from itertools import pairwise
 import msgspec
 import pytest
 import zmq
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cams._society.wiring import Wiring
 from cams._wire import control, keys

@@ -14,7 +14,7 @@ def test_console_opens_files_prints_its_links_and_stops_on_ctrl_c(tmp_path):
     with started("dca", "console", trace, "--trial", "P01", "--port", 0, cwd=tmp_path) as process:
         output = read_until(process, "Ctrl-C")
         with line(address_in(output, "Console"), "source=file/walk.jsonl") as page:
-            assert page.until("reel")["frames"] == 50
+            assert page.until("timeline")["frames"] == 50
         with line(address_in(output, "Trial of P01")) as page:
             assert page.until_step("briefing")["total"] == 100
             process.send_signal(signal.SIGINT)

@@ -81,7 +81,7 @@ def test_ratings_survive_a_second_console_a_failed_save_and_a_lost_map(tmp_path)
         Contest(read_ratings(path), path)
     path.unlink()
     path.mkdir()
-    contest.seats["judge", "judge script"].hear(Page(), Rate("Alder", 3))
+    contest.seats["judge", "judge script"].receive(Page(), Rate("Alder", 3))
     assert "cannot write" in contest.summary()["problem"]
     path.rmdir()
     contest.close()

@@ -180,14 +180,14 @@ def test_a_trace_is_drawn_and_follows_the_slider_and_its_words_stay_text(console
     expect(page.locator("#proposals")).to_contain_text(MARKUP)
     expect(page.locator("#source")).to_have_text(MARKUP)
     page.locator("#hud").evaluate("hud => hud.style.opacity = 0")
-    wait_for(lambda: colours_in(page.locator("#eyes")) > 500, "the first-person view")
+    wait_for(lambda: colours_in(page.locator("#camera")) > 500, "the first-person view")
     page.locator("#source").select_option(console.hub.open(write_trace(tmp_path / "short.jsonl", frames=21)))
     expect(page.locator("#elapsed")).to_have_text("0:00 / 0:02")
 
 
 def test_a_participant_finishes_level_1_with_the_keyboard(console, tabs, tmp_path):
     page = tabs.open(console.hub.begin_trial("P01", "1", 1))
-    expect(page.locator("#curtain")).to_contain_text("Find the CD")
+    expect(page.locator("#overlay")).to_contain_text("Find the CD")
     expect(page.locator("#bar")).to_be_hidden()
     page.emulate_media(reduced_motion="no-preference")
     press(page, "Start")
@@ -196,7 +196,7 @@ def test_a_participant_finishes_level_1_with_the_keyboard(console, tabs, tmp_pat
     page.keyboard.down("w")
     until_topic(page, "frame", "frame.me.position[1] < -190")
     page.keyboard.down("a")
-    expect(page.locator("#curtain")).to_contain_text("You found the CD")
+    expect(page.locator("#overlay")).to_contain_text("You found the CD")
 
     trace = read_trace(tmp_path / "studies/trials/p01/traces/level-001.jsonl")
     assert trace.end.verdict == "found" and trace.touches[-1].feature == "cd-1"

@@ -20,8 +20,7 @@ from dca_nodes.games.quake2.server import Server
 from dca_nodes.games.registry import find_game
 from dca_nodes.games.traces import Author
 from dca_nodes.match.observers import Demos
-from dca_nodes.messages import STAND, Action, Look
-from dca_nodes.messages import Move as Legs
+from dca_nodes.messages import STAND, Action, Look, Move as Legs
 from tests.dca_support import run, run_json
 from tests.puppet import room, staged
 from tests.quake2_support import drive_until, hall, joined, of_type, play

@@ -28,17 +28,17 @@ def duel(*names, course="courtyard", **terms):
 
 
 def test_from_an_empty_network_falcon_learns_to_outfight_its_random_control():
-    ending = duel("falcon", "falcon-random", minutes=8)
-    learner, control = (player.kills_between(3, 8) for player in ending.scores.players)
+    results = duel("falcon", "falcon-random", minutes=8)
+    learner, control = (player.kills_between(3, 8) for player in results.scores.players)
     assert learner >= 1.5 * control + 6
 
-    behaviour, weapon = (network_in(ending.states[0][node]) for node in ("behaviour", "weapon"))
+    behaviour, weapon = (network_in(results.states[0][node]) for node in ("behaviour", "weapon"))
     facing_an_opponent = [
         rule for rule in behaviour.rules() if rule.conditions["opponent in sight"] == (1, 1)
     ]
     assert max(facing_an_opponent, key=lambda rule: rule.updates).actions == ("engage",)
     assert len({rule.actions for rule in weapon.rules()}) >= 4
-    assert not network_in(ending.states[1]["behaviour"])
+    assert not network_in(results.states[1]["behaviour"])
 
 
 def test_a_seed_gives_the_same_duel_and_another_seed_another():
@@ -52,11 +52,11 @@ def test_a_shuffle_moves_every_weapon_and_reaches_the_bots():
     fighter = cams.load_society("falcon").configure(
         "behaviour", frozen=True, rules=["IF not now escaping THEN engage"]
     )
-    ending = run_duel(
+    results = run_duel(
         Duel(find_game(), [fighter, fighter], find_game().read_map("courtyard"), minutes=0.5, shuffle_at=0)
     )
-    used = {rule.actions[0] for states in ending.states for rule in network_in(states["weapon"]).rules()}
-    assert f"use weapon {ending.scores.slots.index(0)}" in used
+    used = {rule.actions[0] for states in results.states for rule in network_in(states["weapon"]).rules()}
+    assert f"use weapon {results.scores.slots.index(0)}" in used
 
 
 def test_a_server_that_dies_costs_none_of_what_was_learned():
@@ -70,10 +70,10 @@ def test_a_server_that_dies_costs_none_of_what_was_learned():
     plan = Duel(
         find_game(), [cams.load_society("falcon")] * 2, find_game().read_map("courtyard"), minutes=0.2
     )
-    ending = run_duel(plan, kill_the_server)
-    assert isinstance(ending.failure, Failure)
-    assert ending.scores.minutes == pytest.approx(0.1, abs=0.01)
-    assert network_in(ending.states[0]["behaviour"])
+    results = run_duel(plan, kill_the_server)
+    assert isinstance(results.failure, Failure)
+    assert results.scores.minutes == pytest.approx(0.1, abs=0.01)
+    assert network_in(results.states[0]["behaviour"])
 
 
 def test_saving_as_it_goes_changes_no_game_and_outlasts_an_exception(monkeypatch):
@@ -89,9 +89,9 @@ def test_saving_as_it_goes_changes_no_game_and_outlasts_an_exception(monkeypatch
         return 1 / (plan.minutes - scores.minutes)
 
     monkeypatch.setattr(play, "SAVE_SECONDS", 0)
-    ending = run_duel(plan, raise_at_the_end)
-    assert isinstance(ending.failure, ZeroDivisionError)
-    assert (ending.scores, ending.states[0]["behaviour"]) == (
+    results = run_duel(plan, raise_at_the_end)
+    assert isinstance(results.failure, ZeroDivisionError)
+    assert (results.scores, results.states[0]["behaviour"]) == (
         undisturbed.scores,
         undisturbed.states[0]["behaviour"],
     )

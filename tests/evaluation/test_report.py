@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.experiment import load_player, stand_ins
+from dca_nodes.evaluation.experiment import load_player, reference_players
 from dca_nodes.evaluation.report import compare, find_traces, read_attempt, write_report
 from dca_nodes.games import traces
 from dca_nodes.games.quake2.levels import Box, Feature
@@ -113,7 +113,7 @@ def test_a_demo_imported_without_its_map_is_noted(attempt):
 
 def test_a_lone_player_with_no_cd_to_find_makes_no_table(attempt):
     report = compare([attempt("h", 10, kind="human", verdict="ended", features=FEATURES[:1])])
-    assert (len(report.levels), len(report.manners), report.tables) == (1, 1, [])
+    assert (len(report.levels), len(report.motions), report.tables) == (1, 1, [])
 
 
 def test_each_of_many_players_has_its_own_colour(attempt, tmp_path):
@@ -166,13 +166,13 @@ def test_traces_are_found_once_at_any_depth(tmp_path):
 
 
 def test_the_stand_ins_differ_and_say_what_they_are():
-    societies = stand_ins()
+    societies = reference_players()
     assert all(society.name.startswith("planner-random-") for society in societies)
     assert len({society.node("action").config["intermix"] for society in societies}) == len(societies) >= 3
 
 
 def test_more_reference_players_can_be_named():
-    assert load_player("planner-random-3") == stand_ins()[0]
+    assert load_player("planner-random-3") == reference_players()[0]
     assert load_player("planner-random-35").node("action").config["intermix"] == 0.35
     assert load_player("reflex").name == "reflex"
 

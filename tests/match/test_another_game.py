@@ -98,9 +98,9 @@ def test_a_duel_keeps_its_time_and_leaves_traces_that_a_report_reads():
     assert (trace.header.version, len(trace.frames), trace.end.frames) == (2, 601, 600)
     assert {it.seen for frame in trace.frames for it in frame.objects} == {True, False}
 
-    manners = run_json("dca", "report", "out", "--out", "page.html")["manner"]
-    assert [it["name"] for it in manners] == ["planner", "falcon", "reflex"]
-    assert all(20 < it["seconds"] <= 30 and 0 < it["speed"] < 200.001 for it in manners)
+    motions = run_json("dca", "report", "out", "--out", "page.html")["manner"]
+    assert [it["name"] for it in motions] == ["planner", "falcon", "reflex"]
+    assert all(20 < it["seconds"] <= 30 and 0 < it["speed"] < 200.001 for it in motions)
     assert "M-316,316 -316,-316 316,-316 316,316Z" in Path("page.html").read_text()
 
 

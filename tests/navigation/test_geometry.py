@@ -3,8 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from dca_nodes.messages.solids import BURNS, STOPS_PLAYERS, STOPS_SHOTS
 from dca_nodes.navigation import Box, Geometry, Matter, Pose, Solids

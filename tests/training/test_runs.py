@@ -17,10 +17,10 @@ from dca_nodes.evaluation.trials import Job, run_job
 from dca_nodes.learning.bpnn import Examples, PaperNetwork, RingNetwork
 from dca_nodes.nodes.bpnn.senses import SHAPE
 from dca_nodes.training.accuracy import accuracies
+from dca_nodes.training.expert import Expert
 from dca_nodes.training.folder import RunFolder
-from dca_nodes.training.lessons import Notebook, read_lesson
+from dca_nodes.training.lessons import ExampleLog, read_lesson
 from dca_nodes.training.recorded import find_map, ring_examples
-from dca_nodes.training.tutor import Tutor
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 TRACE = SAMPLES / "trace-v1.jsonl"
@@ -75,7 +75,7 @@ def test_dagger_gathers_lessons_on_the_real_server_and_can_be_given_more_rounds(
 
 
 def test_a_trace_gives_the_examples_that_were_sensed_in_play(tmp_path):
-    society = cams.load_society("planner").without("reflex").with_agent("planner", Tutor)
+    society = cams.load_society("planner").without("reflex").with_agent("planner", Expert)
     done = run_job(Job(society.configure("planner", lesson=str(tmp_path / "lesson"), glances=False), 5))
     assert done.result.completed
     (tmp_path / "trace").write_bytes(done.trace)
@@ -87,7 +87,7 @@ def test_a_trace_gives_the_examples_that_were_sensed_in_play(tmp_path):
 
 def test_the_baselines_are_the_commonest_action_and_the_last_one():
     def lesson(*directions):
-        inputs = (np.zeros((len(directions), *it.shape[1:]), it.dtype) for it in Notebook().lesson())
+        inputs = (np.zeros((len(directions), *it.shape[1:]), it.dtype) for it in ExampleLog().lesson())
         return Examples(*inputs)._replace(direction=np.array(directions, np.float32))
 
     scores = accuracies(RingNetwork.untrained(SHAPE, 0), [lesson(3, 3, 5)], [lesson(5, 5, 5), lesson(5, 3)])

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.botprize.play import CalledOff, draw_aliases, play_game
+from dca_nodes.console.botprize.play import Cancelled, draw_aliases, play_game
 from dca_nodes.console.botprize.ratings import (
     OPPONENTS,
     Pairing,
@@ -21,8 +21,8 @@ from dca_nodes.console.botprize.ratings import (
     sole_writer,
 )
 from dca_nodes.console.botprize.rotation import IMPERFECT
-from dca_nodes.console.rooms import Finish, Rate, Ready, Said
-from dca_nodes.console.seat import Phase, PlayerRoom, Step
+from dca_nodes.console.player import Phase, PlayerRoom, Step
+from dca_nodes.console.rooms import Finish, PageMessage, Rate, Ready
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.registry import find_game
@@ -53,7 +53,7 @@ class Contest:
         for society in self._bots.values():
             body_of(society)
         people = dict.fromkeys(person for game in ratings.games for person in _people(game))
-        self.seats = {person: PlayerRoom(partial(self._hear, person)) for person in people}
+        self.seats = {person: PlayerRoom(partial(self._receive, person)) for person in people}
         self._ready: set[Person] = set()
         self._steps: dict[Person, Step] = {}
         self._notes: dict[Person, str] = {}
@@ -123,12 +123,12 @@ class Contest:
 
     def _announce(self) -> None:
         for person, seat in self.seats.items():
-            seat.bulletin.post(phase=self._phase(person))
+            seat.store.post(phase=self._phase(person))
 
-    def _hear(self, person: Person, said: Said | None) -> None:
+    def _receive(self, person: Person, message: PageMessage | None) -> None:
         with self._lock:
             game = self._next_game(person)
-            match said:
+            match message:
                 case None:
                     self._ready.discard(person)
                 case Ready() if game and not game.scores:
@@ -181,7 +181,7 @@ class Contest:
                 self._steps.update(dict.fromkeys(people, "playing"))
                 self._announce()
 
-        def is_called_off() -> bool:
+        def is_cancelled() -> bool:
             return self._closed or not all(seat.is_taken for seat in seats.values())
 
         assert self._map
@@ -189,8 +189,8 @@ class Contest:
         scores: dict[Role, int] = {}
         seconds, bot = 60 * self._ratings.minutes, self._bots[game.bot]
         try:
-            scores = play_game(find_game(), self._map, seconds, bot, seats, aliases, on_start, is_called_off)
-        except CalledOff:
+            scores = play_game(find_game(), self._map, seconds, bot, seats, aliases, on_start, is_cancelled)
+        except Cancelled:
             pass
         except (BadInput, Failure, cams.CamsError, OSError) as error:
             self._problem = f"round {game.round} of {game.bot} was called off: {error}"

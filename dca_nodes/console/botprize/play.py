@@ -8,7 +8,7 @@ from random import SystemRandom
 
 import cams
 from dca_nodes.console.botprize.ratings import Role
-from dca_nodes.console.seat import Participant, PlayerRoom
+from dca_nodes.console.player import Participant, PlayerRoom
 from dca_nodes.errors import Failure
 from dca_nodes.games.api import Game, Hosting, Map
 from dca_nodes.match.loop import Match
@@ -25,7 +25,7 @@ ROLES: tuple[Role, ...] = ("judge", "confederate", "bot")
 JOIN_PATIENCE = 120.0
 
 
-class CalledOff(Exception):
+class Cancelled(Exception):
     """A person left, or the console is closing."""
 
 
@@ -50,17 +50,17 @@ def play_game(
     rooms: dict[Role, PlayerRoom],
     aliases: dict[Role, str],
     on_start: Callable[[], None],
-    is_called_off: Callable[[], bool],
+    is_cancelled: Callable[[], bool],
 ) -> dict[Role, int]:
     """Each player's kills minus deaths."""
 
     def play(until: Callable[[], object], patience: float = JOIN_PATIENCE) -> None:
         give_up_at = time.monotonic() + patience
-        match.play(lambda: until() or is_called_off() or time.monotonic() > give_up_at)
+        match.play(lambda: until() or is_cancelled() or time.monotonic() > give_up_at)
         if not until():
             raise (
-                CalledOff
-                if is_called_off()
+                Cancelled
+                if is_cancelled()
                 else Failure(f"{bot.name} or the game stopped answering; see `cams logs`")
             )
 

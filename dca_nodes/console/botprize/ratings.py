@@ -10,8 +10,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from dca_nodes.console.botprize.rotation import MAX_SIDE, rotation
-from dca_nodes.console.seat import checked_name
-from dca_nodes.errors import BadInput
+from dca_nodes.console.player import checked_name
+from dca_nodes.errors import BadInput, writing
 from dca_nodes.files import read_json, write_atomically
 
 VERSION = 1
@@ -57,12 +57,8 @@ class Ratings(msgspec.Struct, forbid_unknown_fields=True):
     games: Annotated[list[Pairing], msgspec.Meta(min_length=1, max_length=MAX_SIDE**2)]
 
     def save(self, path: Path) -> None:
-        try:
+        with writing(path, "make room, or choose another folder"):
             write_atomically(path, msgspec.json.format(msgspec.json.encode(self)) + b"\n")
-        except OSError as error:
-            raise BadInput(
-                f"cannot write {path}: {error.strerror}; make room, or choose another folder"
-            ) from None
 
 
 class Humanness(msgspec.Struct, frozen=True):

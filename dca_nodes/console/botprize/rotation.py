@@ -9,17 +9,19 @@ IMPERFECT = (2, 6)
 _FIELD_POLYNOMIALS = {4: 0b111, 8: 0b1011}
 
 
-class Table(NamedTuple):
+class Assignment(NamedTuple):
     round: int
     judge: int
     confederate: int
     bot: int
 
 
-def rotation(side: int) -> list[Table]:
+def rotation(side: int) -> list[Assignment]:
     """Everyone plays once a round, and meets each member of the other two sides once. All count from 0."""
     return [
-        Table(turn, judge, *_opponents(side, turn, judge)) for turn in range(side) for judge in range(side)
+        Assignment(turn, judge, *_opponents(side, turn, judge))
+        for turn in range(side)
+        for judge in range(side)
     ]
 
 

@@ -11,7 +11,7 @@ import "./mind/decision.js";
 import "./mind/rules.js";
 import "./mind/curve.js";
 import "./mind/logs.js";
-import "./people/curtain.js";
+import "./people/overlay.js";
 import "./people/takeover.js";
 import "./people/studies.js";
 import { connect } from "./link.js";

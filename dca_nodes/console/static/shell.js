@@ -81,7 +81,7 @@ watch("choices", null, () => {
   setText(byId("bots"), topics.choices.bots.join(", "));
 });
 watch("problems", null, () => setChildren(byId("problems"), (topics.problems ?? []).map((line) => el("li", {}, line))));
-watch("status reel", null, () => {
+watch("status timeline", null, () => {
   const ticks = topics.status?.ticks;
-  setText(byId("ticks"), ticks ? `${counted(ticks.total, "tick")}, ${ticks.missed} missed` : (topics.reel?.about ?? ""));
+  setText(byId("ticks"), ticks ? `${counted(ticks.total, "tick")}, ${ticks.missed} missed` : (topics.timeline?.about ?? ""));
 });

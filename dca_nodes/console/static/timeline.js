@@ -19,14 +19,14 @@ function stop() {
 }
 
 function run() {
-  const last = topics.reel.frames - 1;
+  const last = topics.timeline.frames - 1;
   const speed = Number(byId("speed").value);
   if (slider.valueAsNumber === last) seek(0);
   clearInterval(timer);
   timer = setInterval(() => {
     seek(slider.valueAsNumber + Math.max(speed, 1));
     if (slider.valueAsNumber === last) stop();
-  }, (1000 * topics.reel.period) / Math.min(speed, 1));
+  }, (1000 * topics.timeline.period) / Math.min(speed, 1));
   setText(byId("run"), "Pause");
 }
 
@@ -34,14 +34,14 @@ slider.addEventListener("input", () => seek(slider.value));
 byId("run").addEventListener("click", () => (timer ? stop() : run()));
 byId("speed").addEventListener("change", () => timer && run());
 
-watch("reel", null, () => {
+watch("timeline", null, () => {
   stop();
-  byId("timeline").hidden = !topics.reel;
-  slider.max = (topics.reel?.frames ?? 1) - 1;
+  byId("timeline").hidden = !topics.timeline;
+  slider.max = (topics.timeline?.frames ?? 1) - 1;
   slider.value = 0;
 });
 watch("position", byId("timeline"), () => {
-  if (!topics.reel) return; // A change of source is announced before the timeline has gone.
-  const { period, frames } = topics.reel;
+  if (!topics.timeline) return; // A change of source is announced before the timeline has gone.
+  const { period, frames } = topics.timeline;
   setText(byId("elapsed"), `${clock(topics.position * period)} / ${clock((frames - 1) * period)}`);
 });

@@ -62,7 +62,7 @@ class Duel:
 
 
 @dataclass
-class Ending:
+class DuelResults:
     scores: Scores
     states: list[dict[str, cams.SavedState]]
     """What each society's nodes would save, by node."""
@@ -83,8 +83,8 @@ def secret_slots(seed: int) -> tuple[int, ...]:
 def run_duel(
     duel: Duel,
     go_on: Callable[[Scores], bool] = lambda _: True,
-    save: Callable[[Ending], None] = lambda _: None,
-) -> Ending:
+    save: Callable[[DuelResults], None] = lambda _: None,
+) -> DuelResults:
     """Play the duel. After each frame `go_on` sees the scores, and may end it early.
 
     `save` gets the results so far every now and then, so that a kill need not cost them.
@@ -93,14 +93,16 @@ def run_duel(
     records = [Record(it.name, f"{seat}-{it.name}") for seat, it in enumerate(duel.societies, 1)]
     slots = None if duel.shuffle_at is None else secret_slots(duel.seed)
     name = duel.where.name if isinstance(duel.where, Map) else duel.where.map or ""
-    ending = Ending(Scores(name, 0.0, duel.seed, records, duel.shuffle_at, slots), [{} for _ in records])
-    scores, failures = ending.scores, list[Exception]()
+    results = DuelResults(
+        Scores(name, 0.0, duel.seed, records, duel.shuffle_at, slots), [{} for _ in records]
+    )
+    scores, failures = results.scores, list[Exception]()
     tracers = [Tracer(duel.game, played, 60 * duel.traced_minutes) for _ in records if duel.traced_minutes]
     demos = Demos(duel.game, duel.demos)
     try:
         with ExitStack() as stack:
             match = _open(duel, stack)
-            match.observers.append(progress := _Progress(duel, match, ending, save))
+            match.observers.append(progress := _Progress(duel, match, results, save))
             for seat, score in enumerate(progress.scores):
                 _seat(match, _prepared(duel, seat, scores), score, demos, *tracers[seat : seat + 1])
             try:
@@ -115,15 +117,15 @@ def run_duel(
         failures.append(error)
     if failures:
         told = dict.fromkeys(map(str, failures))
-        ending.failure = failures[0] if len(told) == 1 else Failure("\n".join(told))
+        results.failure = failures[0] if len(told) == 1 else Failure("\n".join(told))
         if not scores.minutes:
-            raise ending.failure
+            raise results.failure
     for record, tracer in zip(records, tracers, strict=False):
         is_alone = [it.society for it in records].count(record.society) == 1
-        ending.traces[record.name] = tracer.traces(
+        results.traces[record.name] = tracer.traces(
             Author("society", record.society if is_alone else record.name)
         )
-    return ending
+    return results
 
 
 def _open(duel: Duel, stack: ExitStack) -> Match:
@@ -163,30 +165,32 @@ def _seat(match: Match, society: cams.Society, *observers: Observer) -> None:
 
 
 class _Progress(Observer):
-    """Keeps an ending up to date, and saves it."""
+    """Keeps the results up to date, and saves them."""
 
-    def __init__(self, duel: Duel, match: Match, ending: Ending, save: Callable[[Ending], None]) -> None:
+    def __init__(
+        self, duel: Duel, match: Match, results: DuelResults, save: Callable[[DuelResults], None]
+    ) -> None:
         self.scores = [Score() for _ in duel.societies]
-        self._minutes, self._match, self._ending, self._save = duel.minutes, match, ending, save
+        self._minutes, self._match, self._results, self._save = duel.minutes, match, results, save
         self._saved_minute, self._saved_at = 0, time.monotonic()
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
         if not seconds:  # The players are still joining.
             self._saved_at = time.monotonic()
             return
-        scores = self._ending.scores
+        scores = self._results.scores
         scores.minutes = self._minutes if seconds > 60 * self._minutes - 1e-6 else seconds / 60
         for seat, (it, score) in enumerate(zip(scores.players, self.scores, strict=True)):
             scores.players[seat] = Record.of(it.society, it.name, score.kills, score.deaths)
         if int(scores.minutes) > self._saved_minute or time.monotonic() > self._saved_at + SAVE_SECONDS:
             with suppress(cams.CamsError):  # Play goes on while attention is down.
                 self.note_states()
-            self._save(self._ending)
+            self._save(self._results)
             self._saved_minute, self._saved_at = int(scores.minutes), time.monotonic()
 
     def note_states(self) -> None:
         """A society that has ended is left with the states that it last gave."""
-        for seat, states in zip(self._match.seats, self._ending.states, strict=True):
+        for seat, states in zip(self._match.seats, self._results.states, strict=True):
             live = seat.live
             source = live if isinstance(live, cams.Runner) else live.client
             try:

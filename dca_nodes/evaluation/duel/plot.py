@@ -1,12 +1,11 @@
 """Learning curves: each player's kills and deaths a minute, as the duel went on."""
 
-import io
-
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter1d
 
 from dca_nodes.evaluation.duel.scores import Scores
+from dca_nodes.evaluation.exports import as_png
 
 POINTS = 240
 LEAST_SMOOTHING = 0.3
@@ -30,9 +29,6 @@ def learning_curves(scores: Scores) -> bytes:
         if scores.shuffle_at is not None:
             axes.axvline(scores.shuffle_at, color="grey", linestyle="--", label="weapons shuffled")
         axes.set(xlabel="game minutes", title=f"{what}s a minute", xlim=(0, length))
-        axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylim(bottom=0)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110)
-    return image.getvalue()
+    return as_png(figure)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel.play import Ending
+from dca_nodes.errors import BadInput, Failure, writing
+from dca_nodes.evaluation.duel.play import DuelResults
 from dca_nodes.evaluation.duel.plot import learning_curves
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
 from dca_nodes.files import read_json, write_atomically
@@ -26,11 +26,9 @@ def results_folder(folder: Path) -> Iterator[Path]:
     if (folder / SCORES).exists():
         raise BadInput(f"{folder} holds the results of another duel; give --out a new folder")
     is_new = not folder.exists()
-    try:
+    with writing(folder, "give --out another folder"):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise BadInput(f"cannot write to {folder}: {error.strerror}; give --out another folder") from None
     try:
         yield folder
     finally:
@@ -39,27 +37,27 @@ def results_folder(folder: Path) -> Iterator[Path]:
                 folder.rmdir()  # It is empty only if play never began.
 
 
-def write_results(ending: Ending, folder: Path, *, curves: bool = True) -> None:
+def write_results(results: DuelResults, folder: Path, *, curves: bool = True) -> None:
     """PLAYER-NODE.safetensors for each network, scores.json, the traces, and the slow curves.png."""
     try:
         try:
-            _write_networks(ending, folder)
+            _write_networks(results, folder)
         finally:  # They are small, and may fit where a network does not.
-            write_atomically(folder / SCORES, msgspec.json.encode(ending.scores))
-        for player, traces in ending.traces.items():
+            write_atomically(folder / SCORES, msgspec.json.encode(results.scores))
+        for player, traces in results.traces.items():
             for number, trace in enumerate(traces, 1):
                 name = player if number == 1 else f"{player}-{number}"
                 write_atomically(folder / "traces" / f"{name}.jsonl", trace.encode())
         if curves:
-            write_atomically(folder / "curves.png", learning_curves(ending.scores))
+            write_atomically(folder / "curves.png", learning_curves(results.scores))
     except OSError as error:
         raise Failure(
             f"cannot write the result {error.filename}: {error.strerror}; make room, or choose another --out"
         ) from None
 
 
-def _write_networks(ending: Ending, folder: Path) -> None:
-    for player, states in zip(ending.scores.players, ending.states, strict=False):
+def _write_networks(results: DuelResults, folder: Path) -> None:
+    for player, states in zip(results.scores.players, results.states, strict=False):
         for node, saved in states.items():
             if network := network_in(saved):  # a control's network is empty, and so false
                 save(network, folder / f"{player.name}-{node}.safetensors")

@@ -94,7 +94,7 @@ class Table(NamedTuple):
         return f"No human traces for {count}, and no reference set, so there is nothing to compare with."
 
 
-class Manner(NamedTuple):
+class MotionRow(NamedTuple):
     player: Author
     motion: Motion
     gap: float | None
@@ -106,7 +106,7 @@ class Report:
     players: list[Author]
     levels: list[LevelReport]
     tables: list[Table]
-    manners: list[Manner]
+    motions: list[MotionRow]
     notes: list[str]
 
 
@@ -135,8 +135,8 @@ def compare(attempts: Iterable[Attempt], reference: Collection[Author] = (), see
     ]
     pooled = {player: Motion.pooled(motions[player]) for player in players}
     humans = Motion.pooled([it for player in players if player.kind == "human" for it in motions[player]])
-    manners = [Manner(who, it, it.gap(humans) if humans else None) for who, it in pooled.items() if it]
-    return Report(players, levels, tables, manners, notes)
+    rows = [MotionRow(who, it, it.gap(humans) if humans else None) for who, it in pooled.items() if it]
+    return Report(players, levels, tables, rows, notes)
 
 
 def _compare_level(attempts: Sequence[Attempt], reference: Collection[Author], seed: int) -> LevelReport:
@@ -145,34 +145,34 @@ def _compare_level(attempts: Sequence[Attempt], reference: Collection[Author], s
         raise BadInput(f"{header.map} has over {MOST_PLAYERS} players, the limit; report on fewer")
     has_goal = any(it.kind == "goal" for it in header.features) or any(it.finished for it in attempts)
     humans = [it for it in attempts if it.player.kind == "human"]
-    yardsticks = humans or [it for it in attempts if it.player in reference]
+    references = humans or [it for it in attempts if it.player in reference]
     # As in the paper, only finished attempts count, unless the map has nothing to finish.
     graphed = [it for it in attempts if it.header.features and (it.finished or not has_goal)]
     distances = edit_distances([attempt.graph for attempt in graphed])
     clusterings: dict[tuple[int, ...], Clustering | None] = {}
 
     def standing(attempt: Attempt) -> Standing:
-        others = [it.score for it in yardsticks if it is not attempt and it.score is not None]
+        others = [it.score for it in references if it is not attempt and it.score is not None]
         within = within_range(attempt.score, others) if attempt.score is not None and others else None
-        group = tuple(at for at, it in enumerate(graphed) if it is attempt or it in yardsticks)
+        group = tuple(at for at, it in enumerate(graphed) if it is attempt or it in references)
         if attempt in graphed and group not in clusterings:
             clusterings[group] = best_clustering(distances[np.ix_(group, group)], seed)
         if attempt not in graphed or (clustering := clusterings[group]) is None:
-            return Standing(attempt, attempt in yardsticks, within)
+            return Standing(attempt, attempt in references, within)
         clusters: dict[int, list[Author]] = defaultdict(list)
         for at, label in zip(group, clustering.labels, strict=True):
             clusters[label].append(graphed[at].player)
         similar = bool(clustering.companions(group.index(graphed.index(attempt))))
         return Standing(
             attempt,
-            attempt in yardsticks,
+            attempt in references,
             within,
             similar,
             tuple(map(tuple, clusters.values())),
             clustering.spread,
         )
 
-    basis: Basis = "humans" if humans else "reference set" if yardsticks else "none"
+    basis: Basis = "humans" if humans else "reference set" if references else "none"
     return LevelReport(header, has_goal, basis, [standing(it) for it in attempts], graphed, distances)
 
 

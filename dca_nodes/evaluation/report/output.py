@@ -1,18 +1,16 @@
 """A report as one page that needs no other file, with its figures beside it as CSV."""
 
-import csv
-import io
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import jinja2
 
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import writing
+from dca_nodes.evaluation.exports import as_csv
 from dca_nodes.evaluation.metrics import clustering
 from dca_nodes.evaluation.report import plans
 from dca_nodes.evaluation.report.comparison import LevelReport, Report
-from dca_nodes.evaluation.trials.results import as_cell
 from dca_nodes.files import write_atomically
 from dca_nodes.games.maps import Map
 from dca_nodes.games.registry import game_named
@@ -29,12 +27,10 @@ def write_report(report: Report, page: Path, maps: Sequence[Map] = ()) -> list[P
     files = {page: _page(report, maps).encode(errors="replace")}  # a file's name may not be text
     tables = {"summary": _summary, "levels": _levels, "distances": _distances, "motion": _motion}
     for name, rows in tables.items():
-        files[page.with_name(f"{page.stem}-{name}.csv")] = _csv(rows(report))
+        files[page.with_name(f"{page.stem}-{name}.csv")] = as_csv(rows(report))
     for path, content in files.items():
-        try:
+        with writing(path, "choose another --out"):
             write_atomically(path, content)
-        except OSError as error:
-            raise BadInput(f"cannot write {path}: {error.strerror}; choose another --out") from None
     return list(files)
 
 
@@ -65,12 +61,12 @@ def _page(report: Report, maps: Sequence[Map]) -> str:
 
 
 def _colours(report: Report) -> dict[Author, str]:
-    yardsticks = {row.player for table in report.tables for row in table.rows if row.is_reference}
+    references = {row.player for table in report.tables for row in table.rows if row.is_reference}
     # Steps of the golden angle keep the further hues apart, however many there are.
     further = (f"hsl({step * 137.5 % 360:.0f} 70% {(30, 62)[step % 2]}%)" for step in itertools.count())
     hues = itertools.chain(COLOURS, further)
     return {
-        player: REFERENCE_COLOUR if player in yardsticks or player.kind == "human" else next(hues)
+        player: REFERENCE_COLOUR if player in references or player.kind == "human" else next(hues)
         for player in report.players
     }
 
@@ -111,13 +107,5 @@ def _distances(report: Report) -> Iterator[Row]:
 
 def _motion(report: Report) -> Iterator[Row]:
     yield "kind", "player", "seconds", "speed", "turn_rate", "pauses", "jumps", "strafing", "gap_from_humans"
-    for player, motion, gap in report.manners:
+    for player, motion, gap in report.motions:
         yield player.kind, player.name, motion.seconds, *motion.figures, gap
-
-
-def _csv(rows: Iterable[Row]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [round(value, 4) if isinstance(value, float) else as_cell(value) for value in row] for row in rows
-    )
-    return text.getvalue().encode()

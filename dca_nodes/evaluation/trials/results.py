@@ -1,15 +1,14 @@
 """A trial's folder: the results so far, as JSON and as a table, and a trace for each level."""
 
-import csv
 import hashlib
-import io
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from dca_nodes.errors import BadInput, Failure
+from dca_nodes.errors import BadInput, Failure, writing
+from dca_nodes.evaluation.exports import as_csv
 from dca_nodes.evaluation.traces import LARGEST
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
 from dca_nodes.files import read_json, write_atomically
@@ -71,10 +70,8 @@ class ResultsFolder:
         changed = {name for name in maps if self._results.maps.get(name) != maps[name]}
         self._results = self._with([it for it in self._results.levels if it.level not in changed])
         self._results.maps |= maps
-        try:
+        with writing(folder, "choose another folder"):
             (folder / "traces").mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise BadInput(f"cannot write to {folder}: {error.strerror}; choose another folder") from None
 
     def to_do(self) -> list[Job]:
         """The jobs with no result yet, or one that is an error."""
@@ -91,24 +88,18 @@ class ResultsFolder:
         return self._with([result for result in self._results.levels if result.level in labels])
 
     def trace_path(self, level: int | str) -> Path:
-        return (
-            self.path
-            / "traces"
-            / (f"level-{level:03}.jsonl" if isinstance(level, int) else f"map-{level}.jsonl")
-        )
+        name = f"level-{level:03}" if isinstance(level, int) else f"map-{level}"
+        return self.path / "traces" / f"{name}.jsonl"
 
     def add(self, done: Done) -> None:
         others = [result for result in self._results.levels if result.level != done.result.level]
         results = self._with([*others, done.result])
-        try:
+        table = [Result.__struct_fields__, *map(msgspec.structs.astuple, results.levels)]
+        with writing(self.path, "mend that, and repeat the command", Failure):
             if done.trace:
                 write_atomically(self.trace_path(done.result.level), done.trace)
-            write_atomically(self.path / "results.csv", _table(results.levels))
+            write_atomically(self.path / "results.csv", as_csv(table))
             write_atomically(self.path / "results.json", msgspec.json.format(msgspec.json.encode(results)))
-        except OSError as error:
-            raise Failure(
-                f"cannot write to {self.path}: {error.strerror}; mend that, and repeat the command"
-            ) from None
         self._results = results
 
     def _with(self, levels: list[Result]) -> Results:
@@ -126,20 +117,3 @@ def _terms(job: Job) -> str:
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
-
-
-def _table(results: list[Result]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(Result.__struct_fields__)
-    writer.writerows([as_cell(value) for value in msgspec.structs.astuple(result)] for result in results)
-    return text.getvalue().encode()
-
-
-def as_cell(value: object) -> object:
-    """Keep a spreadsheet from taking text for a formula."""
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-        else value
-    )

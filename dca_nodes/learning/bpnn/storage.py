@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from dca_nodes.errors import BadInput
 from dca_nodes.files import read_limited, write_atomically
-from dca_nodes.learning.tensor_files import Arrays as Arrays
-from dca_nodes.learning.tensor_files import Damaged, Details, Format
+from dca_nodes.learning.tensor_files import Arrays as Arrays, Damaged, Details, Format
 
 VERSION = 1
 MAX_BYTES = 64 << 20

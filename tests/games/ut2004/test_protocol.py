@@ -3,8 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.ut2004.life import PLAYERS_REMEMBERED, Life

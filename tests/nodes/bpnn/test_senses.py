@@ -12,7 +12,7 @@ from dca_nodes.nodes.bpnn.landmarks import KINDS, OUT_OF_VIEW, Landmarks
 from dca_nodes.nodes.bpnn.senses import Senses
 from dca_nodes.nodes.bpnn.surroundings import BANDS, Surroundings
 from dca_nodes.nodes.memory.short_term import ShortTerm
-from dca_nodes.training.lessons import Notebook
+from dca_nodes.training.lessons import ExampleLog
 from tests.situations import percept, thing
 
 AHEAD, BEHIND = 0, 12
@@ -20,7 +20,7 @@ AHEAD, BEHIND = 0, 12
 
 def lesson_of_a_stroll(side=1, shift=0.0):
     """Made-up readings, which `side` = -1 reflects in the x axis."""
-    random, senses, memory, notebook = Random(4), Senses(), ShortTerm(), Notebook()
+    random, senses, memory, examples = Random(4), Senses(), ShortTerm(), ExampleLog()
     for frame in range(30):
         ranges = {bearing * side % 360: random.uniform(20, 900) for bearing in RANGE_BEARINGS}
         drops = {(bearing * side % 360, far): random.uniform(-20, 90) for bearing, far in FLOOR_PROBES}
@@ -33,9 +33,9 @@ def lesson_of_a_stroll(side=1, shift=0.0):
         now = replace(now, fixtures=(Fixture("lift", (shift + 200, side * 70, 60)),) * (frame % 7 == 0))
         seen = memory.situation(replace(now, drops=floor, hazards=tuple(it > 70 for it in floor)), 2, 10)
         action = Action(Move(side * random.uniform(-180, 180)), Look(yaw + side * 15))
-        notebook.add(seen, *senses.read(seen), action)
+        examples.add(seen, *senses.read(seen), action)
         senses.last_action = action
-    return notebook.lesson()
+    return examples.lesson()
 
 
 def assert_alike(one, other):

@@ -2,7 +2,7 @@
 
 import { extentOf, floorplan } from "./floorplan.js";
 import { colourOfThing } from "./models.js";
-import { hasJumped } from "./motion.js";
+import { hasJumped } from "./interpolation.js";
 import { radians } from "./vectors.js";
 
 const FEWEST_PIXELS_A_UNIT = 0.12; // A level too large for this scrolls with the player.

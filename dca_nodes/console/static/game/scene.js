@@ -3,30 +3,30 @@
 import { byId, el, isShown, setText } from "../dom.js";
 import { topics, watch } from "../link.js";
 import { localLook, onLook } from "../people/controls.js";
-import { Eyes } from "./eyes.js";
-import { Motion } from "./motion.js";
+import { Camera } from "./camera.js";
+import { Interpolation } from "./interpolation.js";
 import { Overhead } from "./overhead.js";
 
 const TRAIL_FRAMES = 120;
 const TAG_HEIGHT = 36;
 
-const motion = new Motion();
+const interpolation = new Interpolation();
 const overhead = new Overhead(byId("overhead"));
 const sizes = new Map();
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
-let eyes = null;
-let eyesProblem = "";
+let camera = null;
+let cameraProblem = "";
 let mesh = null;
 let walked = [];
 let isDue = false;
 let isOnScreen = true;
 
-function openEyes() {
+function openCamera() {
   try {
-    eyes = new Eyes(byId("eyes"));
-    eyes.setMesh(mesh);
+    camera = new Camera(byId("camera"));
+    camera.setMesh(mesh);
   } catch (error) {
-    eyesProblem = error.message;
+    cameraProblem = error.message;
   }
 }
 
@@ -38,23 +38,23 @@ function redraw() {
 function draw() {
   isDue = false;
   if (!isShown(byId("stage")) || !sizes.get("stage")?.[0]) return;
-  if (!eyes && !eyesProblem && topics.frame) openEyes();
+  if (!camera && !cameraProblem && topics.frame) openCamera();
   const now = performance.now();
-  const pose = motion.at(now) && { ...motion.at(now), ...localLook() };
+  const pose = interpolation.at(now) && { ...interpolation.at(now), ...localLook() };
   if (isOnScreen) {
-    eyes?.draw(pose, sizes.get("stage"));
+    camera?.draw(pose, sizes.get("stage"));
     showNames(pose?.figures ?? []);
   }
   if (isShown(byId("overhead"))) overhead.draw(pose, topics.mind, trail(), sizes.get("overhead"));
-  const problem = eyesProblem || topics.place?.problem || (pose || topics.phase ? "" : "Waiting for the game…");
+  const problem = cameraProblem || topics.place?.problem || (pose || topics.phase ? "" : "Waiting for the game…");
   setText(byId("stage-problem"), problem);
   byId("stage-problem").hidden = !problem;
-  if (motion.isMoving(now)) redraw();
+  if (interpolation.isMoving(now)) redraw();
 }
 
 function showNames(figures) {
   const tags = figures.filter((figure) => figure.label && figure.seen).flatMap(({ label, position: [x, y, z] }) => {
-    const place = eyes?.project([x, y, z + TAG_HEIGHT]);
+    const place = camera?.project([x, y, z + TAG_HEIGHT]);
     if (!place) return [];
     const tag = el("span", {}, label);
     [tag.style.left, tag.style.top] = place.map((share) => `${100 * share}%`);
@@ -65,7 +65,7 @@ function showNames(figures) {
 
 /** The latest points of this episode: from the file if there is one, else as they were seen. */
 function trail() {
-  const steps = topics.reel?.track.slice(Math.max(topics.position - TRAIL_FRAMES, 0), topics.position + 1) ?? walked;
+  const steps = topics.timeline?.track.slice(Math.max(topics.position - TRAIL_FRAMES, 0), topics.position + 1) ?? walked;
   return steps.filter(([episode]) => episode === topics.frame?.episode).map(([, x, y]) => [x, y]);
 }
 
@@ -77,14 +77,14 @@ function unpacked({ vertices, batches, textures, texture_size: textureSize }) {
 
 watch("place", null, () => {
   mesh = topics.place?.mesh ? unpacked(topics.place.mesh) : null;
-  eyes?.setMesh(mesh);
+  camera?.setMesh(mesh);
   overhead.setMesh(mesh);
   setText(byId("place"), topics.place?.title ?? "");
   redraw();
 });
 watch("frame", null, () => {
   const { frame, engaged } = topics;
-  motion.aim(frame, performance.now(), !calm.matches && (engaged || !eyes?.isSoftware));
+  interpolation.aim(frame, performance.now(), !calm.matches && (engaged || !camera?.isSoftware));
   if (frame) walked = [...walked.slice(-TRAIL_FRAMES), [frame.episode, ...frame.me.position]];
   redraw();
 });
@@ -100,8 +100,8 @@ new IntersectionObserver((entries) => {
   isOnScreen = entries.at(-1).isIntersecting;
   redraw();
 }).observe(byId("stage"));
-byId("eyes").addEventListener("webglcontextlost", (event) => event.preventDefault());
-byId("eyes").addEventListener("webglcontextrestored", () => {
-  eyes = null;
+byId("camera").addEventListener("webglcontextlost", (event) => event.preventDefault());
+byId("camera").addEventListener("webglcontextrestored", () => {
+  camera = null;
   redraw();
 });

@@ -30,8 +30,8 @@ function saidBy(mind) {
 
 watch("mind", byId("decision"), () => {
   const { mind } = topics;
-  const said = saidBy(mind);
+  const proposals = saidBy(mind);
   rebuild(byId("parts"), mind?.action, () => Object.keys(PARTS).map((name) => part(name, mind?.action)));
-  rebuild(byId("proposals"), said, () => said.map(([node, layer, why]) =>
+  rebuild(byId("proposals"), proposals, () => proposals.map(([node, layer, why]) =>
     el("li", { "--colour": colourOf(node) }, el("div", { class: "row" }, el("b", {}, node), el("span", { class: "chip" }, layer)), reason(why))));
 });

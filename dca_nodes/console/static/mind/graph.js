@@ -29,7 +29,7 @@ function card({ name }) {
 function hostsOf(status) {
   cards.clear();
   hostTitles.clear();
-  if (!status) return el("p", { class: "quiet" }, topics.reel ? "A trace holds the play, and not the society that made it." : "Asking attention…");
+  if (!status) return el("p", { class: "quiet" }, topics.timeline ? "A trace holds the play, and not the society that made it." : "Asking attention…");
   const ranks = ranksOf(status.nodes.map((node) => node.name), status.links);
   const depth = Math.max(...ranks.values()) + 1;
   return status.hosts.map((host) => {
@@ -56,7 +56,7 @@ function showDelays({ hosts = [], ticks = {} }) {
 
 function showStatus() {
   const { status } = topics;
-  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links, !topics.reel];
+  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links, !topics.timeline];
   const changed = rebuild(byId("hosts"), shape, () => hostsOf(status));
   showDelays(status ?? {});
   for (const node of status?.nodes ?? []) {
@@ -113,6 +113,6 @@ function showWinners() {
   }
 }
 
-watch("status reel", byId("graph"), showStatus);
+watch("status timeline", byId("graph"), showStatus);
 watch("mind chosen", byId("graph"), showWinners);
 new ResizeObserver(drawLinks).observe(byId("hosts"));

@@ -28,7 +28,7 @@ function showRules() {
   rebuild(byId("networks"), nodes, () => (nodes.length ? nodes.map(panel) : none()));
   for (const [node, { size, rules }] of Object.entries(networks)) {
     const parts = panels.get(node);
-    const which = topics.reel ? " when the recording began" : size > rules.length ? `, the newest ${rules.length}` : ", the newest first";
+    const which = topics.timeline ? " when the recording began" : size > rules.length ? `, the newest ${rules.length}` : ", the newest first";
     parts.size.textContent = counted(size, "rule") + which;
     rebuild(parts.list, rules, () => rules.map(row).reverse());
   }

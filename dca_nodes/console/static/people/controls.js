@@ -1,7 +1,7 @@
 // Keys and mouse. The view turns here at once, and the server is told where it points.
 
 import { byId } from "../dom.js";
-import { hasJumped } from "../game/motion.js";
+import { hasJumped } from "../game/interpolation.js";
 import { wrap } from "../game/vectors.js";
 import { publish, say, topics, watch } from "../link.js";
 

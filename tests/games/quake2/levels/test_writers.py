@@ -6,8 +6,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from dca_nodes.games.quake2.levels import Box, Heading, Level, arena, ladder_level
 from dca_nodes.games.quake2.levels.textures import texture_files

@@ -10,7 +10,7 @@ import msgspec
 
 import cams
 from dca_nodes.console.display import SHOWN, Display
-from dca_nodes.console.rooms import Page, Press, Room, Said
+from dca_nodes.console.rooms import Page, PageMessage, Press, Room
 from dca_nodes.errors import BadInput
 from dca_nodes.games.api import Game
 from dca_nodes.match.loop import Match
@@ -48,14 +48,14 @@ def checked_name(name: str) -> str:
 
 
 class PlayerRoom(Room):
-    """`on_said` gets whatever a page says besides its keys, and None when the last page has left."""
+    """`on_message` gets whatever a page says besides its keys, and None when the last page has left."""
 
-    def __init__(self, on_said: Callable[[Said | None], None] | None = None) -> None:
+    def __init__(self, on_message: Callable[[PageMessage | None], None] | None = None) -> None:
         super().__init__()
         self.keys_socket: KeysSocket | None = None
         self.scripted = False
         """Whether a scripted page has had this seat."""
-        self._on_said = on_said
+        self._on_message = on_message
         self._pages: set[Page] = set()
         self._driver: Page | None = None
         self._driven_at = 0.0
@@ -65,7 +65,7 @@ class PlayerRoom(Room):
         return bool(self._pages)
 
     def show(self, topics: Mapping[str, object]) -> None:
-        self.bulletin.post(**{name: topics[name] for name in ("place", "frame") if name in topics})
+        self.store.post(**{name: topics[name] for name in ("place", "frame") if name in topics})
 
     def find_socket(self, batch: Sequence[cams.Seen]) -> None:
         self.keys_socket = next(
@@ -81,16 +81,16 @@ class PlayerRoom(Room):
         if page is self._driver:
             self._driver = None
             self._send(LET_GO)
-        if self._on_said and not self._pages:
-            self._on_said(None)
+        if self._on_message and not self._pages:
+            self._on_message(None)
 
-    def hear(self, page: Page, said: Said) -> None:
-        if isinstance(said, Press):
-            self._press(page, said.keys)
-        elif self._on_said:
-            self._on_said(said)
+    def receive(self, page: Page, message: PageMessage) -> None:
+        if isinstance(message, Press):
+            self._press(page, message.keys)
+        elif self._on_message:
+            self._on_message(message)
         else:
-            super().hear(page, said)
+            super().receive(page, message)
 
     def _press(self, page: Page, keys: Keys) -> None:
         now = time.monotonic()
@@ -131,4 +131,4 @@ class Participant(Observer):
 
     def _leave(self) -> None:
         self._room.keys_socket = None
-        self._room.bulletin.post(frame=None)
+        self._room.store.post(frame=None)

@@ -80,8 +80,8 @@ function card(phase) {
 
 function update() {
   const phase = topics.view === "play" ? currentPhase() : null;
-  byId("curtain").hidden = !phase || (phase.step === "playing" && Boolean(topics.engaged));
-  const changed = rebuild(byId("curtain"), phase, () => phase && card(phase));
+  byId("overlay").hidden = !phase || (phase.step === "playing" && Boolean(topics.engaged));
+  const changed = rebuild(byId("overlay"), phase, () => phase && card(phase));
   const expectsPlay = ["starting", "playing"].includes(phase?.step) || (phase?.step === "waiting" && phase.part !== "guest");
   if (topics.lost || (changed && !expectsPlay)) release();
 }

@@ -1,4 +1,4 @@
-"""The planner as a teacher: it says what it would do in every frame, whoever has the controls."""
+"""The planner as the expert: it says what it would do in every frame, whoever has the controls."""
 
 import math
 from collections.abc import Iterator
@@ -12,34 +12,34 @@ from dca_nodes.nodes.bpnn.senses import Senses
 from dca_nodes.nodes.planner import Planner
 from dca_nodes.nodes.planner.executive import Settings
 from dca_nodes.skills.randomness import seeded_random
-from dca_nodes.training.advice import advise
-from dca_nodes.training.lessons import Notebook, write_lesson
+from dca_nodes.training.labels import label_of
+from dca_nodes.training.lessons import ExampleLog, write_lesson
 
-SPELL_SECONDS = 1.5
-"""How long the teacher or the pupil keeps the controls."""
+TURN_SECONDS = 1.5
+"""How long the expert or the learner keeps the controls."""
 STALLED_WITHIN = 48.0
 LEGS_AHEAD = 4
 
 
-class Tutor(Planner):
+class Expert(Planner):
     class Config(Settings):
         lesson: cams.HostPath = ""
         """The file to write at the end."""
-        pupil: str = ""
-        """A model. Without one, the teacher plays alone."""
-        teacher_share: float = 1.0
+        learner: str = ""
+        """A model. Without one, the expert plays alone."""
+        expert_share: float = 1.0
 
     config: Config
 
     def start(self) -> None:
         super().start()
-        self._senses, self._notebook = Senses(), Notebook()
-        self._pupil = load_network(self.config.pupil) if self.config.pupil else None
+        self._senses, self._examples = Senses(), ExampleLog()
+        self._learner = load_network(self.config.learner) if self.config.learner else None
         self._policy = PolicyConfig(seed=self.config.seed)
-        self._in_charge_since = 0.0
+        self._expert_since = 0.0
 
     def stop(self) -> None:
-        write_lesson(Path(self.config.lesson), self._notebook.lesson())
+        write_lesson(Path(self.config.lesson), self._examples.lesson())
 
     @cams.on(Situation)
     def decide(self, seen: Situation) -> Iterator[Proposal | Recall]:
@@ -48,18 +48,18 @@ class Tutor(Planner):
         if not proposals or not self._executive or not now.me.alive:
             return
         legs = self._executive.navigator.legs(LEGS_AHEAD) if proposals[-1].layer != "fight" else []
-        action = right = advise(seen, proposals[-1], legs)
+        action = right = label_of(seen, proposals[-1], legs)
         ring, own = self._senses.read(seen)
-        roll = seeded_random(self.config.seed, now.time // SPELL_SECONDS).random()
-        if self._pupil and roll >= self.config.teacher_share:
-            action, self._in_charge_since = act(self._pupil, self._policy, seen, ring, own), now.time
-        if not self._is_at_a_loss(seen):
-            self._notebook.add(seen, ring, own, right)
+        roll = seeded_random(self.config.seed, now.time // TURN_SECONDS).random()
+        if self._learner and roll >= self.config.expert_share:
+            action, self._expert_since = act(self._learner, self._policy, seen, ring, own), now.time
+        if not self._is_stuck(seen):
+            self._examples.add(seen, ring, own, right)
         self._senses.last_action = action
         yield Proposal("lesson", move=action.move, look=action.look, trigger=action.trigger)
 
-    def _is_at_a_loss(self, seen: Situation) -> bool:
-        """Whether the teacher itself has been getting nowhere, which is nothing to learn."""
+    def _is_stuck(self, seen: Situation) -> bool:
+        """Whether the expert itself has been getting nowhere, which is nothing to learn."""
         here = seen.now.me.position
         in_one_place = all(math.dist(moment.position, here) < STALLED_WITHIN for moment in seen.trail)
-        return in_one_place and self._in_charge_since < seen.trail[0].time and not enemy(seen)
+        return in_one_place and self._expert_since < seen.trail[0].time and not enemy(seen)

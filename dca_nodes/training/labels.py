@@ -1,6 +1,6 @@
-"""The planner's proposal, put in a way that a pupil can follow.
+"""The planner's proposal, put in a way that a learner can follow.
 
-The planner steers to within a few units of points on its graph, which the pupil cannot sense. So the advice
+The planner steers to within a few units of points on its graph, which the learner cannot sense. So the label
 keeps to the planner's route and takes it at a run, with the head following the legs unless there is an enemy.
 """
 
@@ -23,7 +23,7 @@ RUN_UP, TAKE_OFF = 45.0, 30.0
 _RISE_FOR = {Travel.WALK: 0, Travel.DROP: 0, Travel.CROUCH: -1, Travel.HOP: 1, Travel.JUMP: 1}
 
 
-def advise(seen: Situation, proposal: Proposal, legs: Sequence[Leg]) -> Action:
+def label_of(seen: Situation, proposal: Proposal, legs: Sequence[Leg]) -> Action:
     """`legs` are the next few of the route, if the planner is following one."""
     me, move = seen.now.me, proposal.move or STAND
     look, trigger = proposal.look or Look(me.yaw), bool(proposal.trigger)

@@ -10,7 +10,7 @@ const SPINNING = new Set(["goal", "key", "weapon", "armour", "powerup"]);
 const GLOWING = new Set(["goal", "key", "projectile", "lava", "slime", "sky", "button"]);
 const UNTURNED = axes(0);
 
-export class Eyes {
+export class Camera {
   #gl;
   #uniforms;
   #white;

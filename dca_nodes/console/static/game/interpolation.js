@@ -1,4 +1,4 @@
-// Smooth motion between the game's ten frames a second.
+// Smooth motion between the game's frames.
 
 import { between, distance, wrap } from "./vectors.js";
 
@@ -8,7 +8,7 @@ const SLACK = 1.15; // Arriving a little late hides the jitter of frames.
 export const hasJumped = (a, b) => distance(a, b) > TELEPORT_DISTANCE;
 
 /** Glides from wherever things are drawn now to where the newest frame has them. */
-export class Motion {
+export class Interpolation {
   #from = null;
   #to = null;
   #began = 0;
