@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dca_nodes.errors import BadInput
 from dca_nodes.games.maps import Batch, Floor, Mesh
-from dca_nodes.games.quake2.levels.textures import PALETTE, SIZE, draw_textures
+from dca_nodes.games.quake2.levels.textures import PALETTE, SIZE, STYLES, TEXTURE_FOLDER, draw_textures
 from dca_nodes.games.quake2.maps import Bsp, read_bsp
 from dca_nodes.games.quake2.maps.bsp import MAX_COORDINATE
+from dca_nodes.games.quake2.maps.layout import LIQUID, ONE_THIRD_OPAQUE, SKY, TWO_THIRDS_OPAQUE, UNDRAWN
+from dca_nodes.navigation.arrays import Array
 
 MAX_TRIANGLES = 300_000
 MAX_CORNERS = 64
 
-_SKY, _LIQUID, _TRANSLUCENT, _UNDRAWN = 0x4, 0x8, 0x30, 0x80
-_STYLES = ("base", "brick", "stone", "tech", "rust", "moss")
+_TRANSLUCENT = ONE_THIRD_OPAQUE | TWO_THIRDS_OPAQUE
 _FLOOR_SLOPE = 0.7
 _SKY_COLOUR = (120, 150, 190)
 
@@ -39,14 +39,13 @@ def floors_of(bsp: Bsp) -> Iterator[Floor]:
         try:
             if bsp.planes["normal"][plane][2] * (-1 if side else 1) < _FLOOR_SLOPE:
                 continue
-            signed = bsp.face_edges[first_edge:][: min(edges, MAX_CORNERS)]
-            corners = bsp.vertices["position"][bsp.edges["vertices"][abs(signed), (signed < 0).astype(int)]]
+            corners = _edge_starts(bsp, bsp.face_edges[first_edge:][: min(edges, MAX_CORNERS)])
             texture = bsp.texinfo[texinfo]
         except IndexError:
             continue
         if len(corners) >= 3 and (abs(corners) < MAX_COORDINATE).all():
             burns = any(word in texture["name"].lower() for word in (b"lava", b"slime"))
-            kind = "lava" if burns else "water" if texture["flags"] & _LIQUID else "ground"
+            kind = "lava" if burns else "water" if texture["flags"] & LIQUID else "ground"
             yield Floor(corners[:, 2].max(), kind, [(round(x), round(y)) for x, y, _ in corners.tolist()])
 
 
@@ -55,16 +54,9 @@ def _mesh(bsp: Bsp) -> Mesh:
     normals = bsp.planes["normal"][faces["plane"]] * np.where(faces["side"], -1, 1)[:, None]
     surfaces = bsp.texinfo[faces["texinfo"]]
     groups: dict[tuple[int, str, bool], list[int]] = {}
-    for face, (model, name, flags, up) in enumerate(
-        zip(
-            _owners(bsp).tolist(),
-            surfaces["name"].tolist(),
-            surfaces["flags"].tolist(),
-            normals[:, 2].tolist(),
-            strict=True,
-        )
-    ):
-        if model >= 0 and (flags & _SKY or not flags & _UNDRAWN):
+    columns = _owners(bsp).tolist(), surfaces[["name", "flags"]].tolist(), normals[:, 2].tolist()
+    for face, (model, (name, flags), up) in enumerate(zip(*columns, strict=True)):
+        if model >= 0 and (flags & SKY or not flags & UNDRAWN):
             key = model, _texture(name.partition(b"\0")[0], flags, up), bool(flags & _TRANSLUCENT)
             groups.setdefault(key, []).append(face)
 
@@ -84,35 +76,37 @@ def _mesh(bsp: Bsp) -> Mesh:
     return Mesh(vertices.tobytes(), batches, {it.texture: _pictures()[it.texture] for it in batches}, SIZE)
 
 
-def _owners(bsp: Bsp) -> NDArray[np.int64]:
+def _owners(bsp: Bsp) -> Array:
     owners = np.full(len(bsp.faces), -1)
     for model, (first, count) in enumerate(bsp.models[["first_face", "faces"]].tolist()):
         owners[first : first + count] = model
     return owners
 
 
-def _fans(
-    bsp: Bsp, faces: NDArray[np.int64], triangles: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+def _fans(bsp: Bsp, faces: Array, triangles: Array) -> tuple[Array, Array]:
     """The face and the position of each vertex, with every face cut into a fan of triangles."""
     face_of = np.repeat(faces, triangles)
     nth = np.arange(len(face_of)) - np.repeat(np.cumsum(triangles) - triangles, triangles)
     corners = np.column_stack([np.zeros_like(nth), nth + 1, nth + 2])
     edges = bsp.face_edges[(bsp.faces["first_edge"][face_of, None] + corners).ravel()]
-    vertices = bsp.edges["vertices"][np.abs(edges), (edges < 0).astype(int)]
-    return np.repeat(face_of, 3), bsp.vertices["position"][vertices]
+    return np.repeat(face_of, 3), _edge_starts(bsp, edges)
+
+
+def _edge_starts(bsp: Bsp, edges: Array) -> Array:
+    """Where each edge begins. A negative number is the same edge, reversed."""
+    return np.asarray(bsp.vertices["position"][bsp.edges["vertices"][abs(edges), (edges < 0).astype(int)]])
 
 
 def _texture(path: bytes, flags: int, up: float) -> str:
     """One of our own textures. A map holds only the names of its textures, so others get a stand-in."""
     folder, _, name = path.decode("latin-1").lower().rpartition("/")
-    if folder == "dca" and name in _pictures():
+    if folder == TEXTURE_FOLDER and name in _pictures():
         return name
-    if flags & _SKY:
+    if flags & SKY:
         return "sky"
-    if flags & _LIQUID:
+    if flags & LIQUID:
         return next((liquid for liquid in ("lava", "slime") if liquid in name), "water")
-    style = _STYLES[zlib.crc32(path) % len(_STYLES)]
+    style = list(STYLES)[zlib.crc32(path) % len(STYLES)]
     return f"{style}_{'floor' if up > _FLOOR_SLOPE else 'ceiling' if up < -_FLOOR_SLOPE else 'wall'}"
 
 

@@ -14,9 +14,9 @@ from .bsp_writer import write_bsp
 from .entities import ITEMS, MONSTERS, Entity
 from .map_source import write_map
 from .partition import Contents, Fill, Partition
+from .textures import STYLES
 from .transitions import find_transitions, reach, reachable
 
-STYLES = ("base", "brick", "stone", "tech", "rust", "moss")
 STEP = 16
 HEADROOM = 128
 WORLD_LIMIT = 4000
@@ -215,7 +215,7 @@ class Level:
 
     def _style_at(self, box: Box) -> str:
         around = _checked(box).grown(1, 1)
-        return next((fill.style for fill in reversed(self._fills) if fill.box.overlaps(around)), STYLES[0])
+        return next((fill.style for fill in reversed(self._fills) if fill.box.overlaps(around)), "base")
 
     def _fill(
         self,

@@ -2,10 +2,10 @@
 
 from dca_nodes.games.shapes import Box, Plane, Polygon, rectangle
 
-from .bsp_writer import SURFACE_FLAGS, TEXTURE_FOLDER
 from .entities import Entity
 from .partition import Partition
 from .surfaces import UNITS_PER_TEXEL, Brush, box_brush, faces_on, world_brushes
+from .textures import SURFACE_FLAGS, TEXTURE_FOLDER
 
 
 def write_map(partition: Partition, entities: list[Entity]) -> str:

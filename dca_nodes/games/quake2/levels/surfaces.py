@@ -6,10 +6,10 @@ from typing import NamedTuple
 from dca_nodes.games.shapes import Box, Plane, Polygon, clip
 
 from .partition import Cell, Contents, Fill, Partition, Split
+from .textures import HIDDEN_TEXTURE
 
 UNITS_PER_TEXEL = 2
 _LONGEST_FACE = 224 * UNITS_PER_TEXEL  # The software renderer refuses a face of over 256 texels.
-HIDDEN = "rock"
 
 
 class Face(NamedTuple):
@@ -86,7 +86,9 @@ def world_brushes(partition: Partition, faces: list[Face]) -> tuple[list[Brush],
         whole = owner(cell)
         if whole not in places:
             planes = box_planes(whole.box) + ([whole.slope] if isinstance(whole, Fill) else [])
-            sides = [(plane, textures.get((whole, plane), cell.fill.texture or HIDDEN)) for plane in planes]
+            sides = [
+                (plane, textures.get((whole, plane), cell.fill.texture or HIDDEN_TEXTURE)) for plane in planes
+            ]
             places[whole] = len(brushes)
             brushes.append(Brush(whole.box, cell.fill.contents, sides))
     return brushes, {cell: places[owner(cell)] for cell in filled}

@@ -6,17 +6,18 @@ The palette is sixteen hues in sixteen shades each. A texture is an array of ind
 import hashlib
 import io
 import struct
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from .bsp_writer import SURFACE_FLAGS, TEXTURE_FOLDER
-from .surfaces import HIDDEN
+from dca_nodes.games.quake2.maps.layout import LIQUID, TWO_THIRDS_OPAQUE, UNDRAWN
 
 Pixels = NDArray[np.int64]
 
+TEXTURE_FOLDER = "dca"
+HIDDEN_TEXTURE = "rock"  # For the sides of a brush that nobody sees.
+SURFACE_FLAGS = {"water": LIQUID | TWO_THIRDS_OPAQUE, "slime": LIQUID, "lava": LIQUID, "trigger": UNDRAWN}
 SIZE = 64
 _SHADES = 16
 _HUES = {
@@ -85,26 +86,26 @@ def _banded(hue: str) -> Pixels:
     return np.where(abs(_Y - 36) < 8, band, _paint("grey", _plates(32, 64) - 1))
 
 
-_STYLES: dict[str, tuple[str, str, Callable[[], Pixels]]] = {
+STYLES = {
     # style: (hue of walls and blocks, hue of floor and ceiling, pattern of the walls)
-    "base": ("olive", "grey", lambda: _plates(32, 64)),
-    "brick": ("clay", "sand", lambda: _masonry(16, 8, stagger=True)),
-    "stone": ("sand", "slate", lambda: _masonry(32, 16, stagger=True)),
-    "tech": ("teal", "steel", lambda: _plates(64, 32)),
-    "rust": ("rust", "wood", lambda: _plates(16, 64)),
-    "moss": ("moss", "olive", lambda: _masonry(16, 16, stagger=True)),
+    "base": ("olive", "grey", _plates(32, 64)),
+    "brick": ("clay", "sand", _masonry(16, 8, stagger=True)),
+    "stone": ("sand", "slate", _masonry(32, 16, stagger=True)),
+    "tech": ("teal", "steel", _plates(64, 32)),
+    "rust": ("rust", "wood", _plates(16, 64)),
+    "moss": ("moss", "olive", _masonry(16, 16, stagger=True)),
 }
 
 
 def draw_textures() -> dict[str, Pixels]:
     textures = {liquid: _paint(liquid, _waves()) for liquid in ("water", "slime", "lava")}
-    for style, (wall, floor, pattern) in _STYLES.items():
-        textures[f"{style}_wall"] = _paint(wall, pattern())
+    for style, (wall, floor, pattern) in STYLES.items():
+        textures[f"{style}_wall"] = _paint(wall, pattern)
         textures[f"{style}_block"] = _paint(wall, _masonry(32, 8) + 1)
         textures[f"{style}_floor"] = _paint(floor, _masonry(32, 32) - 1)
         textures[f"{style}_ceiling"] = _paint(floor, _plates(64, 64))
     return textures | {
-        HIDDEN: _paint("slate", 5 + _grain(HIDDEN, 4, 2)),
+        HIDDEN_TEXTURE: _paint("slate", 5 + _grain(HIDDEN_TEXTURE, 4, 2)),
         "crate": _paint("wood", _crate()),
         "ladder": _paint("yellow", np.where((_Y % 8 < 2) | (_X % 16 < 2), 12, 2)),
         "lift": _paint("yellow", np.where((_X + _Y) % 16 < 8, 12, 2)),

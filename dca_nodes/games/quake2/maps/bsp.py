@@ -1,46 +1,18 @@
 """The IBSP 38 file: its lumps as arrays, checked so that no index in them can lead astray."""
 
-import struct
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, fields
 
 import numpy as np
 
+from dca_nodes import navigation
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.maps.entities import Entity, parse_entities
+from dca_nodes.games.quake2.maps.layout import HEADER, LUMPS, VERSION
 from dca_nodes.games.quake2.protocol.download import MAX_MAP_BYTES
 from dca_nodes.navigation import Box, Matter, Pose, Solids
 from dca_nodes.navigation.arrays import Array, pack
 
-if TYPE_CHECKING:
-    from dca_nodes.navigation import Geometry
-
-MAX_ENTITY_BYTES = 2**20
 MAX_COORDINATE = 2.0**17
-
-_HEADER = struct.Struct("<4si38i")
-_SURFACE = [("axes", "<f4", 8), ("flags", "<i4"), ("value", "<i4")]
-_LEAF_PLACE = [("cluster", "<i2"), ("area", "<i2"), ("box", "<i2", 6)]
-_LEAF_RANGES = [("first_face", "<u2"), ("faces", "<u2"), ("first_brush", "<u2"), ("brushes", "<u2")]
-_MODEL_BOX = [("low", "<f4", 3), ("high", "<f4", 3), ("origin", "<f4", 3)]
-_FACE_EDGES = [("plane", "<u2"), ("side", "<i2"), ("first_edge", "<i4"), ("edges", "<i2")]
-_NODE_FACES = [("box", "<i2", 6), ("first_face", "<u2"), ("faces", "<u2")]
-
-# For each array of a Bsp: its lump, the most records allowed, and the record.
-_LUMPS: dict[str, tuple[int, int, object]] = {
-    "planes": (1, 65536, [("normal", "<f4", 3), ("distance", "<f4"), ("type", "<i4")]),
-    "vertices": (2, 65536, [("position", "<f4", 3)]),
-    "nodes": (4, 65536, [("plane", "<i4"), ("children", "<i4", 2), *_NODE_FACES]),
-    "texinfo": (5, 32768, [*_SURFACE, ("name", "S32"), ("next", "<i4")]),
-    "faces": (6, 65536, [*_FACE_EDGES, ("texinfo", "<i2"), ("styles", "u1", 4), ("light", "<i4")]),
-    "leaves": (8, 65536, [("contents", "<i4"), *_LEAF_PLACE, *_LEAF_RANGES]),
-    "leaf_brushes": (10, 65536, "<u2"),
-    "edges": (11, 128000, [("vertices", "<u2", 2)]),
-    "face_edges": (12, 256000, "<i4"),
-    "models": (13, 1024, [*_MODEL_BOX, ("head", "<i4"), ("first_face", "<i4"), ("faces", "<i4")]),
-    "brushes": (14, 8192, [("first_side", "<i4"), ("sides", "<i4"), ("contents", "<i4")]),
-    "sides": (15, 65536, [("plane", "<u2"), ("texinfo", "<i2")]),
-}
 
 _MATTER_OF_CONTENTS = {
     1: Matter.SOLID,
@@ -61,7 +33,7 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True, eq=False)
 class Bsp:
-    """A map. The arrays are read-only, with fields named as in `_LUMPS`."""
+    """A map. The arrays are read-only, with fields named as in `layout.LUMPS`."""
 
     entities: tuple[Entity, ...]
     planes: Array
@@ -84,11 +56,9 @@ class Bsp:
         """The box around a model where the map built it. Model 0 is the world."""
         return Box(tuple(self.models["low"][model].tolist()), tuple(self.models["high"][model].tolist()))
 
-    def geometry(self) -> "Geometry":
+    def geometry(self) -> "navigation.Geometry":
         """Traces against this map, with each moving model where the map built it."""
-        from dca_nodes.navigation import Geometry
-
-        return Geometry(self.solids())
+        return navigation.Geometry(self.solids())
 
     def solids(self) -> Solids:
         """The brushes, in game-neutral form."""
@@ -142,39 +112,32 @@ def read_bsp(data: bytes, name: str = "the map") -> Bsp:
         why = _OTHER_FORMATS.get(data[:4], "it does not start with IBSP; use a compiled .bsp file")
         raise BadInput(f"{name} is not a Quake II map: {why}")
     version = int.from_bytes(data[4:8], "little")
-    if len(data) >= 8 and version != 38:
+    if len(data) >= 8 and version != VERSION:
         raise BadInput(
             f"{name} is IBSP version {version}, from another game; use a Quake II map (version 38)"
         )
     try:
-        bsp = _read_lumps(data)
+        arrays = {field.name: _read_lump(data, field.name) for field in fields(Bsp) if field.name in LUMPS}
+        bsp = Bsp(parse_entities(_read_lump(data, "entity_bytes").tobytes()), **arrays)
         _check_references(bsp)
     except ValueError as error:
         raise BadInput(f"{name} is damaged: {error}; copy or compile it again") from None
     return bsp
 
 
-def _read_lumps(data: bytes) -> Bsp:
-    if len(data) < _HEADER.size:
+def _read_lump(data: bytes, name: str) -> Array:
+    if len(data) < HEADER.size:
         raise ValueError("it ends inside its header")
-    directory = _HEADER.unpack_from(data)[2:]
-
-    def lump(index: int, what: str, limit: int, record: object) -> Array:
-        offset, length = directory[2 * index : 2 * index + 2]
-        dtype = np.dtype(record)  # type: ignore[call-overload]
-        if length and (offset < 0 or length < 0 or offset + length > len(data)):
-            raise ValueError(f"its {what} lie outside the file's {len(data):,} bytes")
-        if length % dtype.itemsize:
-            raise ValueError(f"its {what} end in the middle of a record")
-        if length // dtype.itemsize > limit:
-            raise ValueError(f"it has {length // dtype.itemsize:,} {what}, over the limit of {limit:,}")
-        return np.frombuffer(data[offset : offset + length], dtype)
-
-    arrays = {
-        field: lump(index, field.replace("_", " "), limit, record)
-        for field, (index, limit, record) in _LUMPS.items()
-    }
-    return Bsp(parse_entities(lump(0, "entity bytes", MAX_ENTITY_BYTES, "u1").tobytes()), **arrays)
+    lump, what = LUMPS[name], name.replace("_", " ")
+    offset, length = HEADER.unpack_from(data)[2 + 2 * lump.number :][:2]
+    count, left_over = divmod(length, lump.record.size)
+    if length and (offset < 0 or length < 0 or offset + length > len(data)):
+        raise ValueError(f"its {what} lie outside the file's {len(data):,} bytes")
+    if left_over:
+        raise ValueError(f"its {what} end in the middle of a record")
+    if count > lump.limit:
+        raise ValueError(f"it has {count:,} {what}, over the limit of {lump.limit:,}")
+    return np.frombuffer(data[offset : offset + length], lump.dtype)
 
 
 def _check_references(bsp: Bsp) -> None:

@@ -6,8 +6,9 @@ from random import Random
 from dca_nodes.games.features import Feature
 from dca_nodes.games.shapes import Box, Heading, Spot
 
-from ..description import HEADROOM, STYLES, Level
+from ..description import HEADROOM, Level
 from ..entities import MONSTERS
+from ..textures import STYLES
 from .floorplan import Link, Site, lay_out
 from .passages import PASSAGES, TELEPORTER, Passage
 from .rooms import ROOMS, Room
@@ -49,7 +50,7 @@ def _floors_and_styles(
     sites: list[Site], links: list[Link], random: Random
 ) -> tuple[dict[Site, int], dict[Site, str]]:
     """The look of the rooms changes with each storey and behind each lock."""
-    looks = random.sample(STYLES, len(STYLES))
+    looks = random.sample(list(STYLES), len(STYLES))
     floors, styles, changes = {sites[0]: 0}, {sites[0]: looks[0]}, 0
     for link in links:
         rise = PASSAGES[link.kind].rise
