@@ -1,5 +1,7 @@
 """Interaction feature points."""
 
+from collections import Counter
+
 import msgspec
 
 from dca_nodes.games.shapes import Box, Point, Spot
@@ -19,6 +21,11 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True):
     """The id of the key or button that opens this door."""
     leads_to: Spot | None = None
     """Where this teleporter puts the player's origin."""
+
+    def numbered(self, counts: Counter[str]) -> "Feature":
+        """Turns the id "door" into "door-1", then "door-2" and so on. `counts` keeps the tally."""
+        counts[self.id] += 1
+        return msgspec.structs.replace(self, id=f"{self.id}-{counts[self.id]}")
 
     def touched_by(self, origin: Point) -> bool:
         return self.box.holds(origin)

@@ -66,6 +66,10 @@ class Box(NamedTuple):
         sides[axis], sides[axis + 3] = min(one_end, other_end), max(one_end, other_end)
         return Box(*sides)
 
+    def within(self, other: "Box") -> "Box":
+        """The part of this box that lies in another."""
+        return Box(*map(max, self[:3], other[:3]), *map(min, self[3:], other[3:]))
+
     def side(self, heading: Heading) -> int:
         """The coordinate of the side that faces `heading`."""
         return self[heading.axis + 3 * (heading.sign > 0)]

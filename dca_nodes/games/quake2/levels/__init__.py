@@ -6,7 +6,7 @@ from .description import Level
 from .export import export_level, export_textures as export_textures, read_features
 from dca_nodes.games.features import Feature
 from .ladder import LEVEL_COUNT as LEVEL_COUNT, ladder_level
-from .picture import contact_sheet as contact_sheet, draw_level
+from .picture import draw_level
 from dca_nodes.games.shapes import Box, Heading
 
 # The public names. Those imported `as` themselves are for this project's own use.

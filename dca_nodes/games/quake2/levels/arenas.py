@@ -1,7 +1,5 @@
 """Deathmatch arenas. Each is small, and has every weapon, eight starts, and both close and distant fights."""
 
-from collections.abc import Callable
-
 from dca_nodes.games.shapes import Box, Heading, Spot
 
 from .description import Level, known
@@ -140,11 +138,7 @@ def _crossroads() -> Level:
     return level
 
 
-_BUILDERS: dict[str, Callable[[], Level]] = {
-    "courtyard": _courtyard,
-    "foundry": _foundry,
-    "crossroads": _crossroads,
-}
+_BUILDERS = {"courtyard": _courtyard, "foundry": _foundry, "crossroads": _crossroads}
 ARENAS = tuple(_BUILDERS)
 
 

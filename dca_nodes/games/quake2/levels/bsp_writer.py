@@ -9,9 +9,9 @@ from dca_nodes.games.quake2.maps import layout
 from dca_nodes.games.quake2.maps.layout import HEADER, LUMPS, MAX_BRUSHES
 from dca_nodes.games.shapes import Box, Plane, Point, Polygon, rectangle
 
-from .entities import Entity
+from .entities import LevelEntity
 from .partition import Cell, Contents, Partition, Split
-from .surfaces import UNITS_PER_TEXEL, Brush, box_brush, drawable_pieces, faces_on, world_brushes
+from .surfaces import UNITS_PER_TEXEL, Brush, box_brush, drawable_pieces, visible_faces, world_brushes
 from .textures import SURFACE_FLAGS, TEXTURE_FOLDER
 
 # Every face borrows one of four even lightmaps, so that corners show: x walls, y walls, floors, ceilings.
@@ -20,7 +20,7 @@ _LIGHTMAP_BYTES = 17 * 17 * 3
 _MAX_RECORDS = 65535  # Records refer to each other by 16 bits.
 
 
-def write_bsp(partition: Partition, entities: list[Entity]) -> bytes:
+def write_bsp(partition: Partition, entities: list[LevelEntity]) -> bytes:
     writer = _Writer()
     writer.add_world(partition)
     blocks = []
@@ -42,8 +42,8 @@ class _Writer:
         self._add_leaf(Box(0, 0, 0, 0, 0, 0), Contents.SOLID, [], [])  # The server insists on a solid leaf 0.
 
     def add_world(self, partition: Partition) -> None:
-        faces = {split: list(faces_on(partition, split)) for split in partition.contacts}
-        brushes, brush_of = world_brushes(partition, [face for some in faces.values() for face in some])
+        faces = list(visible_faces(partition))
+        brushes, brush_of = world_brushes(partition, faces)
         if len(brushes) > MAX_BRUSHES:
             raise BadInput(
                 f"the level needs {len(brushes)} brushes and the game allows {MAX_BRUSHES}; simplify it"
@@ -51,22 +51,22 @@ class _Writer:
         for brush in brushes:
             self._add_brush(brush)
 
-        face_runs: dict[Split, tuple[int, int]] = {}
+        on_split: dict[Split, list[int]] = defaultdict(list)
         in_view: dict[Cell, list[int]] = defaultdict(list)
-        for split, some in faces.items():
-            first = self._count("faces")
-            for polygon, facing, texture, seen_from, _ in some:
-                in_view[seen_from] += self._add_faces(polygon, split.plane, facing, texture)
-            face_runs[split] = first, self._count("faces") - first
+        for face in faces:
+            numbers = self._add_faces(face.polygon, face.split.plane, face.plane, face.texture)
+            on_split[face.split] += numbers
+            in_view[face.seen_from] += numbers
 
-        child: dict[Split | Cell, int] = {split: number for number, split in enumerate(faces)}
+        child: dict[Split | Cell, int] = {split: number for number, split in enumerate(partition.splits)}
         for cell in partition.cells:
             inside = [brush_of[cell]] if cell in brush_of else []
             child[cell] = self._add_leaf(cell.box, cell.fill.contents, in_view[cell], inside)
-        for split, run in face_runs.items():
-            self._add(
-                "nodes", self._plane(split.plane), child[split.front], child[split.back], *split.box, *run
-            )
+        first_face = 0
+        for split in partition.splits:
+            children, count = (child[split.front], child[split.back]), len(on_split[split])
+            self._add("nodes", self._plane(split.plane), *children, *split.box, first_face, count)
+            first_face += count
         self._add("models", *partition.root.box, 0, 0, 0, 0, 0, self._count("faces"))
 
     def add_model(self, box: Box, texture: str) -> int:

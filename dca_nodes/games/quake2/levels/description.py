@@ -11,11 +11,11 @@ from dca_nodes.games.features import Feature
 from dca_nodes.games.shapes import Box, Heading, Spot
 
 from .bsp_writer import write_bsp
-from .entities import ITEMS, MONSTERS, Entity
+from .entities import ITEMS, MONSTERS, LevelEntity, kind_of
 from .map_source import write_map
 from .partition import Contents, Fill, Partition
 from .textures import STYLES
-from .transitions import find_transitions, reach, reachable
+from .transitions import LAST_STRIDE, ORIGIN_HEIGHT, find_transitions, reachable, touch_box
 
 STEP = 16
 HEADROOM = 128
@@ -24,7 +24,6 @@ MOST_ENTITIES = 100  # More would overflow a frame's datagram, and the server wo
 MOST_SHAPES = 2000
 
 _LIQUIDS = {"water": Contents.WATER, "slime": Contents.SLIME, "lava": Contents.LAVA}
-_ORIGIN_HEIGHT = 24
 _AMBUSH = 1  # The monster wakes on sight, and not at every shot fired elsewhere in the level.
 _UP = -1
 _FOREVER = -1
@@ -54,25 +53,25 @@ class Level:
         """Seconds of game time."""
         self.features: list[Feature] = []
         self._fills: list[Fill] = []
-        self._entities: list[Entity] = []
+        self._entities: list[LevelEntity] = []
         self._ids: Counter[str] = Counter()
         self._partition: Partition | None = None
         self._entity("worldspawn", message=self.title)
 
     def room(self, box: Box, style: str | None = None) -> None:
         """Carve out open space. Rooms that touch or overlap are joined."""
-        self._fill(box, Contents.AIR, style=style and known(style, STYLES, "style"))
+        self._fill(Fill(box, Contents.AIR, style=known(style, STYLES, "style") if style else ""))
 
     def wall(self, box: Box) -> None:
         """Put rock back. It looks like the room around it."""
-        self._fill(box, Contents.SOLID)
+        self._fill(Fill(box, Contents.SOLID))
 
     def block(self, box: Box) -> None:
         """A solid that stands out from the room, such as a pillar or a platform."""
-        self._fill(box, Contents.SOLID, f"{self._style_at(box)}_block")
+        self._fill(Fill(box, Contents.SOLID, f"{self._style_at(box)}_block"))
 
     def crate(self, box: Box) -> None:
-        self._fill(box, Contents.SOLID, "crate")
+        self._fill(Fill(box, Contents.SOLID, "crate"))
 
     def stairs(self, box: Box, rises: Heading) -> None:
         """Steps from the bottom of the box to its top."""
@@ -88,11 +87,11 @@ class Level:
 
     def ramp(self, box: Box, rises: Heading) -> None:
         """A slope from the bottom of the box to its top. A player slides off one steeper than 45°."""
-        self._fill(box, Contents.SOLID, f"{self._style_at(box)}_block", rises=_heading(rises))
+        self._fill(Fill(box, Contents.SOLID, f"{self._style_at(box)}_block", rises=_heading(rises)))
 
     def pool(self, box: Box, liquid: str = "water") -> None:
         """Fill a box with water, slime or lava."""
-        self._fill(box, _LIQUIDS[known(liquid, _LIQUIDS, "liquid")], liquid)
+        self._fill(Fill(box, _LIQUIDS[known(liquid, _LIQUIDS, "liquid")], liquid))
 
     def ladder(self, box: Box, facing: Heading) -> Feature:
         """A thin slab to climb while `facing` it. Carves the space in front of it and above it."""
@@ -100,7 +99,7 @@ class Level:
         front = box.side(facing.opposite) - facing.sign * 32
         shaft = box.spanning(facing.axis, front, box.side(facing)).spanning(2, box.z0, box.z1 + HEADROOM)
         ladder = self._gate("ladder", shaft)
-        self._fill(box, Contents.LADDER, "ladder")
+        self._fill(Fill(box, Contents.LADDER, "ladder"))
         return ladder
 
     def lift(self, box: Box) -> Feature:
@@ -126,7 +125,7 @@ class Level:
             key, lock = opened_by.id.rpartition("-")[0], f"{opened_by.id}-lock"
             self._entity("trigger_multiple", box.grown(48), "trigger", target=lock)
             self._entity(
-                "trigger_key", at=box.centre, targetname=lock, item=ITEMS[key][1], target=opened_by.id
+                "trigger_key", origin=box.centre, targetname=lock, item=ITEMS[key], target=opened_by.id
             )
             texture = f"door_{key.removesuffix('_key')}"
         self._entity("func_door", box, texture, angle=_UP, speed=300, wait=_FOREVER, targetname=opened_by.id)
@@ -139,37 +138,37 @@ class Level:
         wall = at[facing.axis]
         box = Box.around(at, 24, 64).spanning(facing.axis, wall, wall - facing.sign * 12)
         box = _checked(box.spanning(2, at[2] + 20, at[2] + 68))
-        button = self._feature("button", "button", box.centre, reach(box))
+        button = self._feature(Feature("button", "button", box.centre, touch_box(box)))
         self._entity("func_button", box, "button", angle=facing.value, wait=_FOREVER, target=button.id)
         return button
 
     def teleporter(self, at: Spot, to: Spot, facing: int = 0) -> Feature:
         """A pad that sends a player one way, to arrive with the yaw `facing`."""
-        # No frame shows a player on the pad, so its box also covers the last stride towards it.
-        box = reach(Box.around(at, 8, 48), margin=34)
-        pad = self._feature("teleporter", "teleporter", _origin(at), box, leads_to=_origin(to))
-        self._entity("misc_teleporter", at=pad.position, target=pad.id)
-        self._entity("misc_teleporter_dest", at=_origin(to), targetname=pad.id, angle=int(facing))
+        box = touch_box(Box.around(at, 8, 48), LAST_STRIDE)
+        pad = self._feature(Feature("teleporter", "teleporter", _origin(at), box, leads_to=_origin(to)))
+        self._entity("misc_teleporter", origin=pad.position, target=pad.id)
+        self._entity("misc_teleporter_dest", origin=_origin(to), targetname=pad.id, angle=int(facing))
         return pad
 
     def start(self, at: Spot, facing: int = 0) -> Feature:
         """Where a player appears. The first serves a single player; a deathmatch uses them all."""
         if not self._ids["start"]:
-            self._entity("info_player_start", at=_origin(at), angle=int(facing))
-        self._entity("info_player_deathmatch", at=_origin(at), angle=int(facing))
-        return self._feature("start", "start", _origin(at), reach(Box.around(at, 16, 56)))
+            self._entity("info_player_start", origin=_origin(at), angle=int(facing))
+        self._entity("info_player_deathmatch", origin=_origin(at), angle=int(facing))
+        return self._feature(Feature("start", "start", _origin(at), touch_box(Box.around(at, 16, 56))))
 
     def item(self, name: str, at: Spot) -> Feature:
         """Something to pick up, such as "cd", "blue_key", "medkit" or "railgun"."""
-        kind, classname = ITEMS[known(name, ITEMS, "item")]
-        self._entity(classname, at=_origin(at, 16))
-        return self._feature(name, kind, _origin(at, 16), reach(Box.around(at, 15, 30)))
+        classname = ITEMS[known(name, ITEMS, "item")]
+        self._entity(classname, origin=_origin(at, 16))
+        box = touch_box(Box.around(at, 15, 30))
+        return self._feature(Feature(name, kind_of(classname), _origin(at, 16), box))
 
     def monster(self, name: str, at: Spot, facing: int = 0) -> Feature:
         """A monster that waits until it sees the player. Its feature is the place where it waits."""
         classname = MONSTERS[known(name, MONSTERS, "monster")]
-        self._entity(classname, at=_origin(at, _ORIGIN_HEIGHT + 1), angle=int(facing), spawnflags=_AMBUSH)
-        return self._feature(name, "monster", _origin(at), reach(Box.around(at, 16, 56)))
+        self._entity(classname, origin=_origin(at, ORIGIN_HEIGHT + 1), angle=int(facing), spawnflags=_AMBUSH)
+        return self._feature(Feature(name, "monster", _origin(at), touch_box(Box.around(at, 16, 56))))
 
     @property
     def partition(self) -> Partition:
@@ -217,59 +216,34 @@ class Level:
         around = _checked(box).grown(1, 1)
         return next((fill.style for fill in reversed(self._fills) if fill.box.overlaps(around)), "base")
 
-    def _fill(
-        self,
-        box: Box,
-        contents: Contents,
-        texture: str = "",
-        *,
-        style: str | None = None,
-        rises: Heading | None = None,
-    ) -> None:
+    def _fill(self, fill: Fill) -> None:
         if len(self._fills) >= MOST_SHAPES:
             raise BadInput(f"the level {self.name} has over {MOST_SHAPES} shapes; simplify it")
-        self._fills.append(Fill(_checked(box), contents, style or self._style_at(box), texture, rises))
+        box = _checked(fill.box)
+        self._fills.append(replace(fill, box=box, style=fill.style or self._style_at(box)))
         self._partition = None
 
     def _gate(self, kind: str, box: Box, needs: str | None = None) -> Feature:
         x, y, _ = box.centre
-        gate = self._feature(kind, kind, (x, y, box.z0 + _ORIGIN_HEIGHT), reach(box), needs=needs)
-        self.room(box)
-        self._fills[-1] = replace(self._fills[-1], gate=gate.id)
+        gate = self._feature(Feature(kind, kind, (x, y, box.z0 + ORIGIN_HEIGHT), touch_box(box), needs))
+        self._fill(Fill(box, Contents.AIR, gate=gate.id))
         return gate
 
-    def _feature(
-        self,
-        name: str,
-        kind: str,
-        position: Spot,
-        box: Box,
-        *,
-        needs: str | None = None,
-        leads_to: Spot | None = None,
-    ) -> Feature:
-        self._ids[name] += 1
-        self.features.append(Feature(f"{name}-{self._ids[name]}", kind, position, box, needs, leads_to))
+    def _feature(self, feature: Feature) -> Feature:
+        self.features.append(feature.numbered(self._ids))
         return self.features[-1]
 
     def _entity(
-        self,
-        classname: str,
-        box: Box | None = None,
-        texture: str = "",
-        at: Spot | None = None,
-        **keys: str | int,
+        self, classname: str, box: Box | None = None, texture: str = "", **keys: str | int | Spot
     ) -> None:
         if len(self._entities) > MOST_ENTITIES:
             raise BadInput(
                 f"the level {self.name} has over {MOST_ENTITIES} entities; remove some things from it"
             )
-        place = {"origin": " ".join(map(str, at))} if at else {}
-        text = {key: str(value) for key, value in keys.items()}
-        self._entities.append(Entity({"classname": classname, **place, **text}, box, texture))
+        self._entities.append(LevelEntity({"classname": classname, **keys}, box, texture))
 
 
-def _origin(spot: Spot, height: int = _ORIGIN_HEIGHT) -> Spot:
+def _origin(spot: Spot, height: int = ORIGIN_HEIGHT) -> Spot:
     _check_coordinates(spot, 3)
     return spot[0], spot[1], spot[2] + height
 

@@ -2,20 +2,19 @@
 
 from dca_nodes.games.shapes import Box, Plane, Polygon, rectangle
 
-from .entities import Entity
+from .entities import LevelEntity
 from .partition import Partition
-from .surfaces import UNITS_PER_TEXEL, Brush, box_brush, faces_on, world_brushes
+from .surfaces import UNITS_PER_TEXEL, Brush, box_brush, visible_faces, world_brushes
 from .textures import SURFACE_FLAGS, TEXTURE_FOLDER
 
 
-def write_map(partition: Partition, entities: list[Entity]) -> str:
+def write_map(partition: Partition, entities: list[LevelEntity]) -> str:
     """`entities` starts with the worldspawn, which owns the brushes that do not move."""
-    faces = [face for split in partition.contacts for face in faces_on(partition, split)]
     lines = ["// Game: Quake 2", "// Format: Quake2"]
     for entity in entities:
         lines += "{", *entity.lines()
         if entity is entities[0]:
-            for brush in world_brushes(partition, faces)[0]:
+            for brush in world_brushes(partition, visible_faces(partition))[0]:
                 lines += _brush_lines(brush)
         elif entity.box:
             lines += _brush_lines(box_brush(entity.box, entity.texture))
@@ -26,17 +25,16 @@ def write_map(partition: Partition, entities: list[Entity]) -> str:
 def _brush_lines(brush: Brush) -> list[str]:
     lines = []
     for plane, texture in brush.sides:
-        if len(brush.sides) > 6 and _only_grazes(plane, slope=brush.sides[6][0]):
+        if len(brush.sides) > 6 and _is_only_an_edge(plane, slope=brush.sides[6][0]):
             continue
-        points = " ".join(
-            "( {:.0f} {:.0f} {:.0f} )".format(*point) for point in _corners(brush.box, plane)[:3]
-        )
+        corners = _corners(brush.box, plane)[:3]
+        points = " ".join(f"( {x:.0f} {y:.0f} {z:.0f} )" for x, y, z in corners)
         look = f"{TEXTURE_FOLDER}/{texture} 0 0 0 {UNITS_PER_TEXEL} {UNITS_PER_TEXEL}"
         lines.append(f"{points} {look} {brush.contents:d} {SURFACE_FLAGS.get(texture, 0)} 0")
     return ["{", *lines, "}"]
 
 
-def _only_grazes(plane: Plane, slope: Plane) -> bool:
+def _is_only_an_edge(plane: Plane, slope: Plane) -> bool:
     """The top and the low end of a ramp are mere edges. The server needs their planes; an editor does not."""
     return plane != slope and sum(a * b for a, b in zip(plane.normal, slope.normal, strict=True)) > 0
 

@@ -31,9 +31,9 @@ class Contents(IntEnum):
 class Fill:
     box: Box
     contents: Contents
-    style: str
     texture: str = ""
     """Left empty, a solid looks like the floor, wall or ceiling of the room that it borders."""
+    style: str = ""
     rises: Heading | None = None
     """Makes the box a ramp: solid below its diagonal and air above."""
     gate: str = ""
@@ -71,28 +71,29 @@ class Split:
     back: "Split | Cell"
 
 
-Contact = tuple[Cell, Cell, Polygon]
-"""The cells in front of and behind a split, and where they meet, clockwise as seen from the front."""
+Contact = tuple[Split, Cell, Cell, Polygon]
+"""A split, the cells in front of and behind it, and where they meet, clockwise as seen from the front."""
 
 
 class Partition:
     def __init__(self, fills: list[Fill]) -> None:
-        rock = Fill(
-            enclosing([fill.box for fill in fills]).grown(_OUTER_WALL, _OUTER_WALL), Contents.SOLID, ""
-        )
+        world = enclosing([fill.box for fill in fills]).grown(_OUTER_WALL, _OUTER_WALL)
         # A ramp stays one brush, so nothing may paint over it.
-        self.root = _divide(rock.box, rock, sorted(fills, key=lambda fill: fill.rises is not None))
+        ramps_last = sorted(fills, key=lambda fill: fill.rises is not None)
+        self.root = _divide(world, Fill(world, Contents.SOLID), ramps_last)
         self.cells: list[Cell] = []
-        self.contacts: dict[Split, list[Contact]] = {}
-        """For each split, parents first, the contacts on it that have an open cell on either side."""
+        self.splits: list[Split] = []
+        """Parents first."""
         waiting = [self.root]
         while waiting:
             node = waiting.pop()
             if isinstance(node, Cell):
                 self.cells.append(node)
             else:
-                self.contacts[node] = list(_contacts(node))
+                self.splits.append(node)
                 waiting += node.back, node.front
+        self.contacts = [contact for split in self.splits for contact in _contacts(split)]
+        """Only those with an open cell on either side."""
 
     def cell_at(self, point: Point) -> Cell:
         node = self.root
@@ -137,20 +138,19 @@ def _contacts(split: Split) -> Iterator[Contact]:
     if split.axis is None:
         assert isinstance(split.front, Cell) and isinstance(split.back, Cell)
         if polygon := _slope_within(split.box, split.plane):
-            yield split.front, split.back, polygon
+            yield split, split.front, split.back, polygon
         return
     axis, at = split.axis, int(split.plane.distance)
     for front in _bordering(split.front, axis, at, split.box):
         for back in _bordering(split.back, axis, at, front.box):
             if front.solid and back.solid:
                 continue
-            shared = Box(*map(max, front.box[:3], back.box[:3]), *map(min, front.box[3:], back.box[3:]))
-            polygon = rectangle(shared, axis, at)
+            polygon = rectangle(front.box.within(back.box), axis, at)
             for bound in front.bound, back.bound:
                 if bound:
                     polygon = clip(polygon, bound)
             if polygon:
-                yield front, back, polygon
+                yield split, front, back, polygon
 
 
 def _bordering(tree: Split | Cell, axis: int, at: int, window: Box) -> list[Cell]:

@@ -10,14 +10,14 @@ from dca_nodes.games.shapes import Box, Point, Polygon
 
 from .description import Level
 from .partition import Contents
-from .surfaces import Face, faces_on
+from .surfaces import Face, visible_faces
 from .textures import PALETTE, draw_textures
 
 Colour = tuple[int, int, int]
 
 _ROCK = (22, 24, 30)
-_INK = (8, 9, 12)
-_PAPER = (232, 234, 240)
+_DARK = (8, 9, 12)
+_TEXT = (232, 234, 240)
 _OVERSAMPLING = 2
 _STANDING_HEIGHT = 56
 _MARKS: dict[str, tuple[Colour, int]] = {
@@ -39,27 +39,14 @@ _MECHANISM = (250, 225, 110)
 
 def draw_level(level: Level, size: int = 800, *, legend: bool = True) -> Image.Image:
     """A square picture, `size` pixels wide."""
-    sheet = _Sheet(level.partition.root.box, size * _OVERSAMPLING)
-    sheet.draw_faces(
-        [face for split in level.partition.contacts for face in faces_on(level.partition, split)]
-    )
+    canvas = _Canvas(level.partition.root.box, size * _OVERSAMPLING)
+    canvas.draw_faces(list(visible_faces(level.partition)))
     for feature in sorted(level.features, key=lambda feature: feature.kind in ("start", "goal")):
-        sheet.draw_feature(feature)
-    sheet.draw_title(level.title, large=not legend)
+        canvas.draw_feature(feature)
+    canvas.draw_title(level.title, large=not legend)
     if legend:
-        sheet.draw_legend(
-            [kind for kind in _MARKS if any(feature.kind == kind for feature in level.features)]
-        )
-    return sheet.image.reduce(_OVERSAMPLING)
-
-
-def contact_sheet(levels: list[Level], columns: int = 10, size: int = 240) -> Image.Image:
-    columns = min(columns, len(levels))
-    sheet = Image.new("RGB", (columns * size, math.ceil(len(levels) / columns) * size), _ROCK)
-    for index, level in enumerate(levels):
-        row, column = divmod(index, columns)
-        sheet.paste(draw_level(level, size, legend=False), (column * size, row * size))
-    return sheet
+        canvas.draw_legend({feature.kind for feature in level.features})
+    return canvas.image.reduce(_OVERSAMPLING)
 
 
 @cache
@@ -67,7 +54,7 @@ def _texture_colours() -> dict[str, list[float]]:
     return {name: PALETTE[pixels].mean(axis=(0, 1)).tolist() for name, pixels in draw_textures().items()}
 
 
-class _Sheet:
+class _Canvas:
     def __init__(self, world: Box, size: int) -> None:
         self.image = Image.new("RGB", (size, size), _ROCK)
         self._pen = ImageDraw.Draw(self.image, "RGBA")
@@ -92,22 +79,21 @@ class _Sheet:
                 continue
             clearance = min(z for _, _, z in face.polygon) - floor_heights[face.seen_from]
             if face.plane.normal[2] == 0 and clearance <= 0:
-                ink = _INK if face.seen_from.fill.contents == Contents.AIR else (*_INK, 50)
-                self._pen.line(self._outline(face.polygon), ink, self._line)
+                colour = _DARK if face.seen_from.fill.contents == Contents.AIR else (*_DARK, 50)
+                self._pen.line(self._outline(face.polygon), colour, self._line)
             elif face.plane.normal[2] < 0 and clearance < _STANDING_HEIGHT:
-                self._pen.polygon(self._outline(face.polygon), (*_INK, 130))
+                self._pen.polygon(self._outline(face.polygon), (*_DARK, 130))
 
     def draw_feature(self, feature: Feature) -> None:
         opener = _OPENERS.get((feature.needs or feature.id).rpartition("-")[0])
         if feature.kind not in _MARKS:
             x0, y0, _, x1, y1, _ = feature.box.grown(-12 if feature.kind == "door" else -20)
             corners = self._outline([(x0, y1, 0), (x1, y0, 0)])
-            self._pen.rectangle(corners, opener or _MECHANISM, _INK, self._line // 2)
+            self._pen.rectangle(corners, opener or _MECHANISM, _DARK, self._line // 2)
             if feature.kind != "door":
                 font = ImageFont.load_default(max(1, 40 * self._scale))
-                self._pen.text(
-                    self._place(feature.position), "L" if feature.kind == "lift" else "H", _INK, font, "mm"
-                )
+                letter = "L" if feature.kind == "lift" else "H"
+                self._pen.text(self._place(feature.position), letter, _DARK, font, "mm")
             return
         if feature.leads_to:
             path = self._outline([feature.position, feature.leads_to])
@@ -117,14 +103,15 @@ class _Sheet:
 
     def draw_title(self, title: str, large: bool) -> None:
         font = ImageFont.load_default(self._size / (17 if large else 32))
-        self._pen.text((self._size / 2, self._size * 0.042), title, _PAPER, font, "mm")
+        self._pen.text((self._size / 2, self._size * 0.042), title, _TEXT, font, "mm")
 
-    def draw_legend(self, kinds: list[str]) -> None:
+    def draw_legend(self, present: set[str]) -> None:
+        kinds = [kind for kind in _MARKS if kind in present]
         font, step, y = ImageFont.load_default(self._size / 64), self._size / 10.5, self._size * 0.962
         for index, kind in enumerate(kinds):
             x = self._size / 2 + (index - len(kinds) / 2) * step + step / 8
             self._mark(kind, (x, y), self._size / 140, None)
-            self._pen.text((x + self._size / 64, y), "CD" if kind == "goal" else kind, _PAPER, font, "lm")
+            self._pen.text((x + self._size / 64, y), "CD" if kind == "goal" else kind, _TEXT, font, "lm")
 
     def _draw_chevron(self, slope: Face) -> None:
         """Points up a ramp."""
@@ -133,15 +120,15 @@ class _Sheet:
         points = [
             (x + 36 * math.cos(yaw + turn), y + 36 * math.sin(yaw + turn), 0.0) for turn in (-1.7, 0, 1.7)
         ]
-        self._pen.line(self._outline(points), _INK, self._line)
+        self._pen.line(self._outline(points), _DARK, self._line)
 
     def _mark(self, kind: str, at: tuple[float, float], radius: float, colour: Colour | None) -> None:
         usual, corners = _MARKS[kind]
         radius *= {"start": 1.7, "goal": 1.7, "monster": 1.4, "key": 1.4, "health": 0.8}.get(kind, 1)
         turn = 180 if kind == "monster" else 0
-        self._pen.regular_polygon((*at, radius), corners, turn, colour or usual, _INK)
+        self._pen.regular_polygon((*at, radius), corners, turn, colour or usual, _DARK)
         if kind == "goal":
-            self._pen.circle(at, radius / 4, _INK)
+            self._pen.circle(at, radius / 4, _DARK)
 
     def _place(self, point: Point) -> tuple[float, float]:
         x, y, _ = self._world.centre

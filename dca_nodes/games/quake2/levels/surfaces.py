@@ -1,6 +1,6 @@
 """What can be seen of a partition (faces) and what can be bumped into (brushes)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dca_nodes.games.shapes import Box, Plane, Polygon, clip
@@ -20,6 +20,7 @@ class Face(NamedTuple):
     texture: str
     seen_from: Cell
     surface_of: Cell
+    split: Split
 
 
 class Brush(NamedTuple):
@@ -45,15 +46,15 @@ def box_brush(box: Box, texture: str) -> Brush:
     return Brush(box, Contents.SOLID, [(plane, texture) for plane in box_planes(box)])
 
 
-def faces_on(partition: Partition, split: Split) -> Iterator[Face]:
-    for front, back, polygon in partition.contacts[split]:
+def visible_faces(partition: Partition) -> Iterator[Face]:
+    for split, front, back, polygon in partition.contacts:
         if front.fill.contents == back.fill.contents:
             continue
         if not front.solid:
-            yield Face(polygon, split.plane, _texture(front, back, split.plane), front, back)
+            yield Face(polygon, split.plane, _texture(front, back, split.plane), front, back, split)
         if not back.solid:
             plane = split.plane.flipped
-            yield Face(polygon[::-1], plane, _texture(back, front, plane), back, front)
+            yield Face(polygon[::-1], plane, _texture(back, front, plane), back, front, split)
 
 
 def _texture(viewer: Cell, seen: Cell, plane: Plane) -> str:
@@ -72,7 +73,7 @@ def drawable_pieces(polygon: Polygon) -> list[Polygon]:
     return [polygon]
 
 
-def world_brushes(partition: Partition, faces: list[Face]) -> tuple[list[Brush], dict[Cell, int]]:
+def world_brushes(partition: Partition, faces: Iterable[Face]) -> tuple[list[Brush], dict[Cell, int]]:
     """A brush for each cell that is not air, and each cell's place in that list. A ramp's cells share one."""
 
     def owner(cell: Cell) -> Cell | Fill:
@@ -86,9 +87,8 @@ def world_brushes(partition: Partition, faces: list[Face]) -> tuple[list[Brush],
         whole = owner(cell)
         if whole not in places:
             planes = box_planes(whole.box) + ([whole.slope] if isinstance(whole, Fill) else [])
-            sides = [
-                (plane, textures.get((whole, plane), cell.fill.texture or HIDDEN_TEXTURE)) for plane in planes
-            ]
+            unseen = cell.fill.texture or HIDDEN_TEXTURE
+            sides = [(plane, textures.get((whole, plane), unseen)) for plane in planes]
             places[whole] = len(brushes)
             brushes.append(Brush(whole.box, cell.fill.contents, sides))
     return brushes, {cell: places[owner(cell)] for cell in filled}

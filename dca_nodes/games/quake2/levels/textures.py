@@ -157,9 +157,8 @@ def _letters() -> Pixels:
     sheet, font = Image.new("1", (128, 128)), ImageFont.load_default(8)
     for code in range(256):
         if chr(code % 128).isprintable():
-            ImageDraw.Draw(sheet).text(
-                (code % 16 * 8 + 4, code // 16 * 8 + 6), chr(code % 128), 1, font, "ms"
-            )
+            row, column = divmod(code, 16)
+            ImageDraw.Draw(sheet).text((column * 8 + 4, row * 8 + 6), chr(code % 128), 1, font, "ms")
     return np.where(np.array(sheet), _SHADES - 1, 255)
 
 

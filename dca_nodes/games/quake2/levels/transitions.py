@@ -1,52 +1,50 @@
 """The moves between feature points that a level's shape allows."""
 
 from collections import defaultdict
+from itertools import permutations
 
 from dca_nodes.games.features import Feature
 from dca_nodes.games.shapes import Box, Spot
 
 from .partition import Cell, Partition
 
+ORIGIN_HEIGHT = 24  # Of a standing player, above its feet.
+LAST_STRIDE = 34
+"""A teleporter takes the player between two frames, so it counts as touched from this far."""
 
-def reach(box: Box, margin: int = 2) -> Box:
+
+def touch_box(box: Box, margin: int = 2) -> Box:
     """Where a standing player's origin is when the player is within `margin` of `box`."""
-    return box.grown(16 + margin).spanning(2, box.z0 - 32 - margin, box.z1 + 24 + margin)
+    return box.grown(16 + margin).spanning(2, box.z0 - 32 - margin, box.z1 + ORIGIN_HEIGHT + margin)
 
 
 def find_transitions(partition: Partition, features: list[Feature]) -> list[tuple[str, str]]:
     """The ordered pairs of features with no door, lift, ladder or teleporter that must come between them."""
-    region_of = _regions(partition)
+    neighbours: dict[Cell, list[Cell]] = {cell: [] for cell in partition.cells if not cell.solid}
+    for _, front, back, _ in partition.contacts:
+        if not front.solid and not back.solid:
+            neighbours[front].append(back)
+            neighbours[back].append(front)
+    region_of = _regions(neighbours)
     beside: dict[str, set[int]] = defaultdict(set)
-    for contacts in partition.contacts.values():
-        for front, back, _ in contacts:
-            for cell, other in (front, back), (back, front):
-                if cell.fill.gate and not other.solid:
-                    beside[cell.fill.gate].add(region_of[other])
+    for cell, others in neighbours.items():
+        if cell.fill.gate:
+            beside[cell.fill.gate].update(region_of[other] for other in others)
 
     def regions(feature: Feature, point: Spot) -> set[int]:
         return beside.get(feature.id) or {region_of.get(partition.cell_at(point), -1)}
 
     entered_from = {feature.id: regions(feature, feature.position) for feature in features}
-    pairs = []
-    for one in features:
-        if one.kind != "goal":
-            left_into = entered_from[one.id] | regions(one, one.leads_to or one.position)
-            pairs += [
-                (one.id, other.id)
-                for other in features
-                if other != one and left_into & entered_from[other.id]
-            ]
-    return pairs
+    left_into = {it.id: entered_from[it.id] | regions(it, it.leads_to or it.position) for it in features}
+    return [
+        (one.id, other.id)
+        for one, other in permutations(features, 2)
+        if one.kind != "goal" and left_into[one.id] & entered_from[other.id]
+    ]
 
 
-def _regions(partition: Partition) -> dict[Cell, int]:
+def _regions(neighbours: dict[Cell, list[Cell]]) -> dict[Cell, int]:
     """Numbers the connected stretches of open space, which gates divide."""
-    neighbours: dict[Cell, list[Cell]] = {cell: [] for cell in partition.cells if not cell.solid}
-    for contacts in partition.contacts.values():
-        for front, back, _ in contacts:
-            if not front.solid and not back.solid and front.fill.gate == back.fill.gate:
-                neighbours[front].append(back)
-                neighbours[back].append(front)
     region_of: dict[Cell, int] = {}
     for region, first in enumerate(neighbours):
         waiting = [first]
@@ -54,7 +52,7 @@ def _regions(partition: Partition) -> dict[Cell, int]:
             cell = waiting.pop()
             if cell not in region_of:
                 region_of[cell] = region
-                waiting += neighbours[cell]
+                waiting += [other for other in neighbours[cell] if other.fill.gate == cell.fill.gate]
     return region_of
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dca_nodes import navigation
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.maps.entities import Entity, parse_entities
+from dca_nodes.games.quake2.maps.entities import BspEntity, parse_entities
 from dca_nodes.games.quake2.maps.layout import HEADER, LUMPS, VERSION
 from dca_nodes.games.quake2.protocol.download import MAX_MAP_BYTES
 from dca_nodes.navigation import Box, Matter, Pose, Solids
@@ -35,7 +35,7 @@ _OTHER_FORMATS = {
 class Bsp:
     """A map. The arrays are read-only, with fields named as in `layout.LUMPS`."""
 
-    entities: tuple[Entity, ...]
+    entities: tuple[BspEntity, ...]
     planes: Array
     vertices: Array
     nodes: Array
@@ -49,8 +49,14 @@ class Bsp:
     brushes: Array
     sides: Array
 
-    def find(self, *classnames: str) -> list[Entity]:
+    def find(self, *classnames: str) -> list[BspEntity]:
         return [entity for entity in self.entities if entity.classname in classnames]
+
+    def find_with_models(self, *classnames: str) -> list[BspEntity]:
+        return [entity for entity in self.find(*classnames) if entity.model]
+
+    def box_of(self, entity: BspEntity) -> Box:
+        return self.bounds(entity.model or 0).moved(entity.origin)
 
     def bounds(self, model: int = 0) -> Box:
         """The box around a model where the map built it. Model 0 is the world."""

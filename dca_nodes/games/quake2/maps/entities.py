@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _LARGEST = 1e6
 
 
-class Entity(dict[str, str]):
+class BspEntity(dict[str, str]):
     """An entity's fields, with keys in lower case. Like the game, it reads a bad number as zero."""
 
     @property
@@ -42,9 +42,9 @@ class Entity(dict[str, str]):
         return (x, y, z)
 
 
-def parse_entities(lump: bytes) -> tuple[Entity, ...]:
+def parse_entities(lump: bytes) -> tuple[BspEntity, ...]:
     """Raises ValueError, saying what is wrong, for text that the game would refuse."""
-    entities: list[Entity] = []
+    entities: list[BspEntity] = []
     words: list[str] | None = None
     for token in _TOKEN.finditer(lump.partition(b"\0")[0].decode("latin-1")):
         quoted, brace, bare, stray_quote = token.groups()
@@ -53,7 +53,7 @@ def parse_entities(lump: bytes) -> tuple[Entity, ...]:
         if brace == "{" and words is None:
             words = []
         elif brace == "}" and words is not None and len(words) % 2 == 0:
-            entities.append(Entity(zip(map(str.lower, words[::2]), words[1::2], strict=True)))
+            entities.append(BspEntity(zip(map(str.lower, words[::2]), words[1::2], strict=True)))
             words = None
         elif brace or stray_quote or words is None:
             raise ValueError(f"entity {len(entities) + 1} has a misplaced {token[0][:20]!r}")

@@ -21,9 +21,8 @@ def fittings_of(bsp: Bsp) -> Iterator[Fitting]:
     site = site_of(bsp)
     for gate in site.gates:
         yield Fitting("door", gate.box, looks_like_a_wall=None in gate.opened.values())
-    for button in bsp.find("func_button"):
-        if button.model:
-            yield Fitting("button", bsp.bounds(button.model).moved(button.origin))
+    for button in bsp.find_with_models("func_button"):
+        yield Fitting("button", bsp.box_of(button))
     for lift in site.lifts:
         (x0, y0, _), (x1, y1, top) = lift.box.low, lift.box.high
         yield Fitting("lift", Box((x0, y0, top), (x1, y1, top + lift.rise)))

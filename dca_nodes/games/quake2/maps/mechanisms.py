@@ -6,7 +6,7 @@ from collections import defaultdict
 from dca_nodes.angles import direction
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.maps.bsp import Bsp
-from dca_nodes.games.quake2.maps.entities import Entity
+from dca_nodes.games.quake2.maps.entities import BspEntity
 from dca_nodes.messages.graph import Gate, Lift, Switch
 from dca_nodes.navigation import Box, Point, Pose
 from dca_nodes.navigation.site import Site, Teleporter
@@ -42,8 +42,8 @@ def site_of(bsp: Bsp) -> Site:
     if len(bsp.find(*_TRIGGERS, *_RELAYS, *_OTHER_MECHANISMS)) > MAX_MECHANISMS:
         raise BadInput(f"the map has over {MAX_MECHANISMS:,} doors, lifts and triggers; use a smaller map")
     wiring = _Wiring(bsp)
-    teams: dict[object, list[Entity]] = defaultdict(list)
-    for door in _with_models(bsp, "func_door", "func_door_rotating"):
+    teams: dict[object, list[BspEntity]] = defaultdict(list)
+    for door in bsp.find_with_models("func_door", "func_door_rotating"):
         teams[door.get("team") or door.model].append(door)
     # The game compares targets without regard to case.
     destinations = {it["targetname"].lower(): it.origin for it in bsp.entities[::-1] if it.get("targetname")}
@@ -51,15 +51,15 @@ def site_of(bsp: Bsp) -> Site:
         entrances=[entity.origin for entity in bsp.find(*_ENTRANCES)],
         gates=[
             *(_door(bsp, team, wiring) for team in teams.values()),
-            *(_breakable(bsp, wall, wiring) for wall in _with_models(bsp, "func_explosive")),
+            *(_breakable(bsp, wall, wiring) for wall in bsp.find_with_models("func_explosive")),
         ],
-        lifts=[_lift(bsp, plat) for plat in _with_models(bsp, "func_plat")],
+        lifts=[_lift(bsp, plat) for plat in bsp.find_with_models("func_plat")],
         teleporters=[
             Teleporter(_TELEPORTER_FIELD.moved(pad.origin), destinations[pad["target"].lower()])
             for pad in bsp.find("misc_teleporter")
             if pad.get("target", "").lower() in destinations
         ],
-        hazards=[_box(bsp, it) for it in _with_models(bsp, "trigger_hurt") if not it.flags & _STARTS_OFF],
+        hazards=[bsp.box_of(it) for it in bsp.find_with_models("trigger_hurt") if not it.flags & _STARTS_OFF],
     )
 
 
@@ -69,13 +69,13 @@ class _Wiring:
     def __init__(self, bsp: Bsp) -> None:
         self._bsp = bsp
         self._switches_found = 0
-        self._callers: dict[str, list[Entity]] = defaultdict(list)
+        self._callers: dict[str, list[BspEntity]] = defaultdict(list)
         for entity in bsp.entities:
             if entity.classname in (*_RELAYS, *_TRIGGERS, "func_button"):
                 self._callers[entity.get("target", "").lower()].append(entity)
         self._callers.pop("", None)
 
-    def switches(self, mechanism: Entity) -> list[Switch]:
+    def switches(self, mechanism: BspEntity) -> list[Switch]:
         found: list[Switch] = []
         pending: list[tuple[str, str | None]] = [(mechanism.get("targetname", "").lower(), None)]
         followed = set()
@@ -90,27 +90,19 @@ class _Wiring:
                     item = caller.get("item", "").lower() if kind == "trigger_key" else ""
                     pending.append((caller.get("targetname", "").lower(), _KEY_NAMES.get(item, item) or key))
                 elif caller.model and kind == "func_button":
-                    found.append(Switch(_box(self._bsp, caller), caller.number("health") > 0, key))
+                    found.append(Switch(self._bsp.box_of(caller), caller.number("health") > 0, key))
                 elif caller.model and kind in _TRIGGERS and not caller.flags & _NOT_FOR_PLAYERS:
-                    found.append(Switch(_box(self._bsp, caller), key=key))
+                    found.append(Switch(self._bsp.box_of(caller), key=key))
         self._switches_found += len(found)
         if self._switches_found > MAX_SWITCHES:
             raise BadInput(f"the map's doors have over {MAX_SWITCHES:,} switches; use a simpler map")
         return found
 
 
-def _with_models(bsp: Bsp, *classnames: str) -> list[Entity]:
-    return [entity for entity in bsp.find(*classnames) if entity.model]
-
-
-def _box(bsp: Bsp, entity: Entity) -> Box:
-    return bsp.bounds(entity.model or 0).moved(entity.origin)
-
-
-def _door(bsp: Bsp, team: list[Entity], wiring: _Wiring) -> Gate:
+def _door(bsp: Bsp, team: list[BspEntity], wiring: _Wiring) -> Gate:
     """Doors of one team move together, as the first of them is told."""
     leader = team[0]
-    boxes = [_box(bsp, door) for door in team]
+    boxes = [bsp.box_of(door) for door in team]
     x0, y0, z0 = (min(box.low[axis] for box in boxes) for axis in range(3))
     x1, y1, z1 = (max(box.high[axis] for box in boxes) for axis in range(3))
     switches = [switch for door in team for switch in wiring.switches(door)]
@@ -128,18 +120,18 @@ def _door(bsp: Bsp, team: list[Entity], wiring: _Wiring) -> Gate:
     )
 
 
-def _slide(bsp: Bsp, door: Entity) -> tuple[Pose, float]:
+def _slide(bsp: Bsp, door: BspEntity) -> tuple[Pose, float]:
     """Where a sliding door is when open, and the seconds that it takes to get there."""
     pitch, yaw, _ = door.vector("angles") if "angles" in door else (0, door.number("angle"), 0)
     heading: Point = {-1.0: (0.0, 0.0, 1.0), -2.0: (0.0, 0.0, -1.0)}.get(yaw) or direction(yaw, -pitch)
-    box = _box(bsp, door).grown(1, 1, 1)  # the server pads every model by a unit
+    box = bsp.box_of(door).grown(1, 1, 1)  # the server pads every model by a unit
     size = sum(abs(part) * (high - low) for part, low, high in zip(heading, box.low, box.high, strict=True))
     distance = size - door.number("lip", 8)
     x, y, z = (start + distance * part for start, part in zip(door.origin, heading, strict=True))
     return Pose((x, y, z)), abs(distance / door.number("speed", 100))
 
 
-def _swing(door: Entity) -> tuple[Pose, float]:
+def _swing(door: BspEntity) -> tuple[Pose, float]:
     turn = door.number("distance", 90) * (-1 if door.flags & _REVERSED else 1)
     angles = (0.0, turn, 0.0)
     if door.flags & _ABOUT_X:
@@ -149,15 +141,15 @@ def _swing(door: Entity) -> tuple[Pose, float]:
     return Pose(door.origin, angles), abs(turn / door.number("speed", 100))
 
 
-def _breakable(bsp: Bsp, wall: Entity, wiring: _Wiring) -> Gate:
-    box = _box(bsp, wall)
+def _breakable(bsp: Bsp, wall: BspEntity, wiring: _Wiring) -> Gate:
+    box = bsp.box_of(wall)
     switches = wiring.switches(wall) if wall.get("targetname") else [Switch(box, shot=True)]
     return Gate(box, {wall.model or 0: None}, automatic=False, switches=tuple(switches), opening_seconds=0.0)
 
 
-def _lift(bsp: Bsp, plat: Entity) -> Lift:
+def _lift(bsp: Bsp, plat: BspEntity) -> Lift:
     """A map builds a lift at the top of its travel."""
-    box = _box(bsp, plat)
+    box = bsp.box_of(plat)
     height = math.trunc(plat.number("height")) or box.high[2] - box.low[2] + 2 - plat.number("lip", 8)
     x, y, z = plat.origin
     lowered = Pose((x, y, z - height))

@@ -33,13 +33,12 @@ def load_map(source: str | Path) -> tuple[str, bytes]:
     return name, data
 
 
-def maps_in_pak(path: Path) -> list[str]:
-    with _open(path) as file:
-        return sorted(_directory(file, path))
-
-
 def _read_member(path: Path, wanted: str) -> tuple[str, bytes]:
-    with _open(path) as file:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise BadInput(f"cannot read the pak {path}: {error.strerror}; check the path") from None
+    with file:
         maps = _directory(file, path)
         member = _choose(sorted(maps), _normalised(wanted), path)
         offset, length = maps[member]
@@ -65,13 +64,6 @@ def _choose(members: list[str], wanted: str, path: Path) -> str:
     nearest = difflib.get_close_matches(wanted, members[:1000], n=1, cutoff=0)[0]
     problem = f"has no map {wanted!r}" if wanted else f"holds {len(members)} maps"
     raise BadInput(f"{path} {problem}; name one, as in {path}:{nearest}")
-
-
-def _open(path: Path) -> BinaryIO:
-    try:
-        return path.open("rb")
-    except OSError as error:
-        raise BadInput(f"cannot read the pak {path}: {error.strerror}; check the path") from None
 
 
 def _directory(file: BinaryIO, path: Path) -> dict[str, tuple[int, int]]:

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.levels import Box, Level, contact_sheet, draw_level, ladder_level, read_features
+from dca_nodes.games.quake2.levels import Box, Level, draw_level, ladder_level, read_features
 from dca_nodes.games.quake2.levels.export import export_level, export_textures
 
 SAMPLE = Path(__file__).parents[3] / "samples" / "features-v1.json"
@@ -71,4 +71,4 @@ def test_a_picture_has_north_at_the_top_and_east_on_the_right():
     picture = draw_level(level, 200)
     lava, water, floor = (picture.getpixel(place) for place in [(140, 60), (60, 60), (140, 140)])
     assert lava[0] > 4 * lava[2] and water[2] > 2 * water[0] and max(floor) - min(floor) < 10
-    assert contact_sheet([level] * 3, columns=2, size=100).size == (200, 200)
+    assert draw_level(level, 100, legend=False).size == (100, 100)

@@ -5,10 +5,11 @@ import pytest
 
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.levels import Box, Level
-from dca_nodes.games.quake2.maps import MAX_MAP_BYTES, read_bsp
-from dca_nodes.games.quake2.maps.entities import Entity, parse_entities
+from dca_nodes.games.quake2.maps import read_bsp
+from dca_nodes.games.quake2.maps.entities import BspEntity, parse_entities
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.protocol import map_checksum
+from dca_nodes.games.quake2.protocol.download import MAX_MAP_BYTES
 from dca_nodes.navigation import Matter
 from tests.quake2_support import hall
 
@@ -83,7 +84,7 @@ def test_entities_are_read_as_the_game_reads_them():
 
 
 def test_a_number_after_a_control_character_is_zero():
-    assert Entity(lip="\x1c1").number("lip") == 0
+    assert BspEntity(lip="\x1c1").number("lip") == 0
 
 
 def site_with(*entities):
@@ -95,13 +96,13 @@ def site_with(*entities):
 
 
 def test_a_teleporter_finds_its_target_in_any_letter_case_and_needs_one():
-    pads = Entity(classname="misc_teleporter", target="Exit"), Entity(classname="misc_teleporter")
-    site = site_with(*pads, Entity(targetname="EXIT", origin="1 2 3"), Entity(targetname=""))
+    pads = BspEntity(classname="misc_teleporter", target="Exit"), BspEntity(classname="misc_teleporter")
+    site = site_with(*pads, BspEntity(targetname="EXIT", origin="1 2 3"), BspEntity(targetname=""))
     assert [teleporter.destination for teleporter in site.teleporters] == [(1, 2, 3)]
 
 
 @pytest.mark.parametrize(("pairs", "message"), [(65, "over 4,096 switches"), (513, "over 1,024 doors")])
 def test_wiring_that_would_take_too_long_to_survey_is_refused(pairs, message):
-    door = Entity(classname="func_door", model="*1", targetname="all")
+    door = BspEntity(classname="func_door", model="*1", targetname="all")
     with pytest.raises(BadInput, match=message):
-        site_with(*[door, Entity(classname="func_button", model="*1", target="all")] * pairs)
+        site_with(*[door, BspEntity(classname="func_button", model="*1", target="all")] * pairs)

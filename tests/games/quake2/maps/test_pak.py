@@ -3,7 +3,7 @@ import struct
 import pytest
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.maps import load_map, maps_in_pak
+from dca_nodes.games.quake2.maps import load_map
 from tests.quake2_support import hall, pak_of
 
 
@@ -27,7 +27,8 @@ def test_a_loose_map_and_a_pak_with_one_map_need_no_member(tmp_path):
 
 
 def test_a_wrong_or_missing_member_gets_a_suggestion(pak):
-    assert maps_in_pak(pak) == ["maps/hall.bsp", "maps/long.bsp"]
+    with pytest.raises(BadInput, match=r"has no map 'hlal'.*PAK0\.PAK:maps/hall\.bsp"):
+        load_map(f"{pak}:hlal")
     with pytest.raises(BadInput, match=r"has no map 'lnog'.*PAK0\.PAK:maps/long\.bsp"):
         load_map(f"{pak}:lnog")
     with pytest.raises(BadInput, match="holds 2 maps; name one"):

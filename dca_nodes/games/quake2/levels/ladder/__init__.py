@@ -6,7 +6,7 @@ from dca_nodes.errors import BadInput
 from dca_nodes.games.ladder import DEFAULT_SEED
 
 from ..description import Level
-from ..entities import ITEMS, MONSTERS
+from ..entities import ITEMS, MONSTERS, kind_of
 from .assembly import assemble
 from .floorplan import Link, Site, read_routes
 from .passages import PASSAGES
@@ -16,7 +16,7 @@ from .rooms import ROOMS
 LEVEL_COUNT = len(RECIPES)
 _LARGEST_SEED = 2**32 - 1
 _FINALE = range(96, LEVEL_COUNT + 1)
-_ITEM_IDEAS = {"health": "health", "armour": "health", "weapon": "weapons"}
+_IDEA_OF_KIND = {"monster": "monsters", "health": "health", "armour": "health", "weapon": "weapons"}
 
 
 def ladder_level(number: int, seed: int = DEFAULT_SEED) -> Level:
@@ -36,11 +36,9 @@ def ladder_level(number: int, seed: int = DEFAULT_SEED) -> Level:
 def _ideas(sites: list[Site], links: list[Link]) -> list[str]:
     ideas = [ROOMS[site.kind].idea for site in sites]
     ideas += [idea for link in links for idea in PASSAGES[link.kind].idea.split()]
-    for thing in (thing for site in sites for thing in site.things):
-        if thing in MONSTERS:
-            ideas.append("monsters")
-        elif thing in ITEMS and ITEMS[thing][0] in _ITEM_IDEAS:
-            ideas.append(_ITEM_IDEAS[ITEMS[thing][0]])
+    classnames = ITEMS | MONSTERS
+    kinds = {kind_of(classnames.get(thing, "")) for site in sites for thing in site.things}
+    ideas += [idea for kind, idea in _IDEA_OF_KIND.items() if kind in kinds]
     return sorted(set(ideas))
 
 

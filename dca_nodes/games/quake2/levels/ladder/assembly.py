@@ -54,9 +54,9 @@ def _floors_and_styles(
     floors, styles, changes = {sites[0]: 0}, {sites[0]: looks[0]}, 0
     for link in links:
         rise = PASSAGES[link.kind].rise
-        known, new, rise = (
-            (link.near, link.far, rise) if link.near in floors else (link.far, link.near, -rise)
-        )
+        known, new = link.near, link.far
+        if known not in floors:
+            known, new, rise = new, known, -rise
         if floors.setdefault(new, floors[known] + rise) != floors[known] + rise:
             raise ValueError(f"the loop that closes with {link.kind} does not come back to its own height")
         if new not in styles:
@@ -143,9 +143,8 @@ def _place(thing: str, room: Room) -> Feature:
         spot = room.showpieces.pop(0)
         room.reserve(Box.around(spot, 24, 1))
         return room.level.item(thing, spot)
-    return room.level.item(
-        thing, room.claim(24, choices=12 if thing == "cd" or thing.endswith("_key") else 1)
-    )
+    choices = 12 if thing == "cd" or thing.endswith("_key") else 1
+    return room.level.item(thing, room.claim(24, choices))
 
 
 def _towards(spot: Spot, target: Spot) -> Heading:

@@ -91,11 +91,8 @@ def lay_out(sites: list[Site], links: list[Link], random: Random) -> None:
         for square in free:
             placed[site] = square
             compact = all(max(line) - min(line) < widest for line in zip(*placed.values(), strict=True))
-            if (
-                compact
-                and all(fits(one) for one in [site, *neighbours[site]] if one in placed)
-                and place_the_rest()
-            ):
+            affected = [one for one in (site, *neighbours[site]) if one in placed]
+            if compact and all(map(fits, affected)) and place_the_rest():
                 return True
             del placed[site]
         return False

@@ -7,6 +7,7 @@ so a room's floor stays connected however they fall.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice, product
 from random import Random
 from typing import NamedTuple
 
@@ -45,18 +46,14 @@ class Room:
 
     def free_spots(self, radius: int) -> Iterator[Spot]:
         inner = self.box.grown(-radius - 16)
-        spots = [
-            (x, y, inner.z0)
-            for x in range(inner.x0, inner.x1 + 1, 32)
-            for y in range(inner.y0, inner.y1 + 1, 32)
-        ]
+        xs, ys = range(inner.x0, inner.x1 + 1, 32), range(inner.y0, inner.y1 + 1, 32)
+        spots = list(product(xs, ys, [inner.z0]))
         self.random.shuffle(spots)
         return (spot for spot in spots if self.is_free(Box.around(spot, radius, 1)))
 
     def claim(self, radius: int, choices: int = 1) -> Spot:
         """Take the free spot that lies farthest from the entrances, out of some random choices."""
-        spots = [spot for _, spot in zip(range(choices), self.free_spots(radius), strict=False)]
-        spot = max(spots, key=self._remoteness)
+        spot = max(islice(self.free_spots(radius), choices), key=self._remoteness)
         self.reserve(Box.around(spot, radius, 1))
         return spot
 
@@ -93,28 +90,26 @@ def _ell(room: Room) -> None:
 def _pillars(room: Room) -> None:
     inner = room.box.grown(-136)
     columns, rows = (inner.size(axis) // 176 for axis in (0, 1))
-    for column in range(columns + 1):
-        for row in range(rows + 1):
-            x, y = inner.x0 + inner.size(0) * column // columns, inner.y0 + inner.size(1) * row // rows
-            pillar = Box.around((x, y, inner.z0), 24, inner.size(2))
-            room.level.block(pillar)
-            room.reserve(pillar.grown(8))
+    for column, row in product(range(columns + 1), range(rows + 1)):
+        x, y = inner.x0 + inner.size(0) * column // columns, inner.y0 + inner.size(1) * row // rows
+        pillar = Box.around((x, y, inner.z0), 24, inner.size(2))
+        room.level.block(pillar)
+        room.reserve(pillar.grown(8))
 
 
 def _crates(room: Room) -> None:
     for _ in range(room.box.size(0) * room.box.size(1) // 50_000):
         radius, height = room.random.choice([(32, 64), (32, 64), (32, 128), (48, 96)])
-        for spot in room.free_spots(radius + _CLEARANCE + 16):
+        if spot := next(room.free_spots(radius + _CLEARANCE + 16), None):
             room.level.crate(Box.around(spot, radius, height))
             room.reserve(Box.around(spot, radius + _CLEARANCE, 1))
-            break
 
 
 def _ring(room: Room) -> None:
     room.level.block(room.reserve(room.box.grown(-160)))
 
 
-def _basin(room: Room, liquid: str, depth: int) -> Box:
+def _basin(room: Room, liquid: str, depth: int = 16) -> Box:
     basin = room.slab(room.box.grown(-160), -depth, 0)
     room.level.room(basin)
     room.level.pool(room.slab(basin, -depth, -4), liquid)
@@ -122,16 +117,8 @@ def _basin(room: Room, liquid: str, depth: int) -> Box:
     return basin
 
 
-def _pond(room: Room) -> None:
-    _basin(room, "water", 16)
-
-
-def _lava(room: Room) -> None:
-    _basin(room, "lava", 16)
-
-
 def _island(room: Room) -> None:
-    basin, heading = _basin(room, "lava", 16), room.random.choice(list(Heading))
+    basin, heading = _basin(room, "lava"), room.random.choice(list(Heading))
     island = room.slab(Box.around(room.middle, 64, 1), -16, 0)
     room.level.block(island)
     room.level.block(island.grown(-16).spanning(heading.axis, island.side(heading), basin.side(heading)))
@@ -180,9 +167,8 @@ def _maze(room: Room) -> None:
         return room.box.spanning(0, x, x + 128).spanning(1, y, y + 128)
 
     x, y, _ = room.entrances[0] if room.entrances else room.box[:3]
-    path = [
-        (min((x - room.box.x0) // _MAZE_SQUARE, count - 1), min((y - room.box.y0) // _MAZE_SQUARE, count - 1))
-    ]
+    column, row = (x - room.box.x0) // _MAZE_SQUARE, (y - room.box.y0) // _MAZE_SQUARE
+    path = [(min(column, count - 1), min(row, count - 1))]
     depths = {path[0]: 0}
     openings = set()
     while path:
@@ -200,8 +186,7 @@ def _maze(room: Room) -> None:
         for axis, way in enumerate([(x + 1, y), (x, y + 1)]):
             if way in depths and ((x, y), way) not in openings:
                 wall = here.grown(32).spanning(axis, here[axis + 3], here[axis + 3] + 32)
-                inside = Box(*map(max, wall[:3], room.box[:3]), *map(min, wall[3:], room.box[3:]))
-                room.level.wall(room.reserve(inside))
+                room.level.wall(room.reserve(wall.within(room.box)))
     dead_ends = [square for square in depths if sum(square in opening for opening in openings) == 1]
     for square in sorted(dead_ends, key=lambda square: -depths[square]):
         room.showpieces.append((*floor(square).centre[:2], room.box.z0))
@@ -212,7 +197,7 @@ class RoomKind(NamedTuple):
     smallest: int
     largest: int
     """The range of its length and of its breadth."""
-    build: Callable[[Room], None] = _bare
+    build: Callable[[Room], object] = _bare
     scatter: Callable[[Room], None] = _bare
     """Adds obstacles once everything that matters has its place."""
     heights: tuple[int, ...] = (160, 192, 224)
@@ -237,9 +222,9 @@ ROOMS = {
     "maze3": _maze_kind(3),
     "maze5": _maze_kind(5),
     "maze7": _maze_kind(7),
-    "pond": RoomKind("water", 512, 640, _pond),
+    "pond": RoomKind("water", 512, 640, partial(_basin, liquid="water")),
     "well": RoomKind("water", 640, 704, _well),
-    "lava": RoomKind("lava", 512, 640, _lava),
+    "lava": RoomKind("lava", 512, 640, partial(_basin, liquid="lava")),
     "island": RoomKind("lava", 704, 768, _island),
     "dais": RoomKind("stairs", 512, 640, partial(_platform, tiers=[(128, 16), (96, 32), (64, 48)])),
     "plinth": RoomKind("jumps", 448, 576, partial(_platform, tiers=[(80, LEDGE)])),
