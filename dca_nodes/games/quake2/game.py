@@ -16,9 +16,9 @@ from dca_nodes.games.quake2.catalogue import ARSENAL, PHYSIQUE
 from dca_nodes.games.quake2.client import DEFAULT_PORT
 from dca_nodes.games.quake2.demos.importing import traces_of
 from dca_nodes.games.quake2.install import find_server
-from dca_nodes.games.quake2.landmarks import find_features
+from dca_nodes.games.quake2.map_features import find_features
 from dca_nodes.games.quake2.maps import load_map, read_bsp
-from dca_nodes.games.quake2.maps.fixtures import fittings_of
+from dca_nodes.games.quake2.maps.fixtures import fixtures_of
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.messages import level_id
 from dca_nodes.games.quake2.percept import Perception
@@ -121,7 +121,7 @@ class Quake2(Game):
 
     def sensors(self, played: Map) -> Callable[[Percept], Percept]:
         bsp = read_bsp(played.data)
-        geometry, fittings = bsp.geometry(), list(fittings_of(bsp))
+        geometry, fittings = bsp.geometry(), list(fixtures_of(bsp))
 
         def sense(now: Percept) -> Percept:
             geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in now.movers})

@@ -10,16 +10,16 @@ from dca_nodes.files import cache_folder, read_limited, write_atomically
 from dca_nodes.games.quake2.protocol import map_checksum
 from dca_nodes.games.quake2.protocol.download import MAX_MAP_BYTES
 
-MAPS_KEPT = 256  # on each shelf
+MAPS_KEPT = 256  # in each folder
 
 # Trials serve thousands of levels, which must not push out maps that took minutes to download.
-_SHELVES = ("served", "downloaded")
+_FOLDERS = ("served", "downloaded")
 
 
-def cache_map(bsp: bytes, shelf: str = "served") -> None:
+def cache_map(bsp: bytes, folder: str = "served") -> None:
     """Keep a map under its checksum, so that no name of a server's choosing reaches the disk."""
     with contextlib.suppress(OSError):  # without a cache, clients download
-        path = _cached(shelf, map_checksum(bsp))
+        path = _cached(folder, map_checksum(bsp))
         if path.exists() and path.read_bytes() == bsp:
             os.utime(path)
             return
@@ -38,9 +38,9 @@ class MapStore:
                 raise BadInput(f"the map path {path} does not exist; name a folder, a .pak or a .bsp")
 
     def find(self, path: str, checksum: int) -> bytes | None:
-        for shelf in _SHELVES:
+        for folder in _FOLDERS:
             with contextlib.suppress(BadInput, OSError):
-                bsp = read_limited(_cached(shelf, checksum), MAX_MAP_BYTES, "map")
+                bsp = read_limited(_cached(folder, checksum), MAX_MAP_BYTES, "map")
                 if map_checksum(bsp) == checksum:
                     return bsp
         for source in self._sources(path):
@@ -68,5 +68,5 @@ class MapStore:
                     yield str(file)
 
 
-def _cached(shelf: str, checksum: int) -> Path:
-    return cache_folder("maps", shelf) / f"{checksum & 0xFFFFFFFF:08x}.bsp"
+def _cached(folder: str, checksum: int) -> Path:
+    return cache_folder("maps", folder) / f"{checksum & 0xFFFFFFFF:08x}.bsp"

@@ -2,7 +2,7 @@
 
 from dca_nodes.games.shapes import Box, Heading, Spot
 
-from .description import Level, known
+from .description import Level, checked_name
 
 _AMMUNITION = {
     "shotgun": "shells",
@@ -15,10 +15,10 @@ _AMMUNITION = {
     "railgun": "slugs",
     "bfg": "cells",
 }
-_ROUND = 600
+_TIME_LIMIT = 600
 
 
-def _arm(level: Level, **places: Spot) -> None:
+def _place_weapons(level: Level, **places: Spot) -> None:
     for weapon, ammunition in _AMMUNITION.items():
         x, y, z = places[weapon]
         level.item(weapon, (x - 24, y, z))
@@ -40,7 +40,7 @@ def _turned_box(box: Box, heading: Heading) -> Box:
 
 def _courtyard() -> Level:
     """An open yard about a dais, inside a cloister."""
-    level = Level("courtyard", "The courtyard", time_limit=_ROUND)
+    level = Level("courtyard", "The courtyard", time_limit=_TIME_LIMIT)
     level.room(Box(-640, -640, 0, 640, 640, 160), "brick")
     level.room(Box(-416, -416, 0, 416, 416, 320), "stone")
     level.block(Box(-128, -128, 0, 128, 128, 16))
@@ -52,7 +52,7 @@ def _courtyard() -> Level:
         level.start(_turned((560, 200, 0), side), (side + 270) % 360)
         level.start(_turned((336, -336, 0), side), (side + 135) % 360)
         level.item("medkit" if side.axis else "health", _turned((560, 560, 0), side))
-    _arm(
+    _place_weapons(
         level,
         bfg=(0, 0, 32),
         shotgun=(544, -32, 0),
@@ -71,7 +71,7 @@ def _courtyard() -> Level:
 
 def _foundry() -> Level:
     """A long hall with two troughs of lava, overlooked by a gallery on either side."""
-    level = Level("foundry", "The foundry", time_limit=_ROUND)
+    level = Level("foundry", "The foundry", time_limit=_TIME_LIMIT)
     level.room(Box(-832, -256, 0, 832, 256, 320), "rust")
     for half in Heading.EAST, Heading.WEST:
         level.room(_turned_box(Box(-704, 256, 0, 704, 448, 256), half), "tech")
@@ -92,7 +92,7 @@ def _foundry() -> Level:
         level.item("medkit", _turned((624, 384, 0), half))
         level.item("health", _turned((624, -384, 0), half))
         level.item("jacket_armour", _turned((-160, 384, 96), half))
-    _arm(
+    _place_weapons(
         level,
         bfg=(0, 0, 0),
         railgun=(0, 352, 96),
@@ -109,7 +109,7 @@ def _foundry() -> Level:
 
 def _crossroads() -> Level:
     """Four cramped rooms between the arms of a long cross, with a pond where the arms meet."""
-    level = Level("crossroads", "The crossroads", time_limit=_ROUND)
+    level = Level("crossroads", "The crossroads", time_limit=_TIME_LIMIT)
     for side, style in zip(Heading, ("base", "brick", "moss", "tech"), strict=True):
         level.room(_turned_box(Box(0, -96, 0, 704, 96, 192), side), "stone")
         level.room(_turned_box(Box(288, 96, 0, 544, 160, 128), side), "stone")
@@ -121,7 +121,7 @@ def _crossroads() -> Level:
         level.item("medkit" if side.axis else "health", _turned((224, 224, 0), side))
     level.room(Box(-128, -128, -16, 128, 128, 288), "stone")
     level.pool(Box(-128, -128, -16, 128, 128, -4))
-    _arm(
+    _place_weapons(
         level,
         bfg=(0, 0, -16),
         super_shotgun=(512, 288, 0),
@@ -144,4 +144,4 @@ ARENAS = tuple(_BUILDERS)
 
 def arena(name: str) -> Level:
     """One of `ARENAS`."""
-    return _BUILDERS[known(name.strip().lower(), ARENAS, "arena")]()
+    return _BUILDERS[checked_name(name.strip().lower(), ARENAS, "arena")]()

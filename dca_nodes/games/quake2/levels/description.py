@@ -20,8 +20,8 @@ from .transitions import LAST_STRIDE, ORIGIN_HEIGHT, find_transitions, reachable
 STEP = 16
 HEADROOM = 128
 WORLD_LIMIT = 4000
-MOST_ENTITIES = 100  # More would overflow a frame's datagram, and the server would drop it.
-MOST_SHAPES = 2000
+MAX_ENTITIES = 100  # More would overflow a frame's datagram, and the server would drop it.
+MAX_SHAPES = 2000
 
 _LIQUIDS = {"water": Contents.WATER, "slime": Contents.SLIME, "lava": Contents.LAVA}
 _AMBUSH = 1  # The monster wakes on sight, and not at every shot fired elsewhere in the level.
@@ -54,13 +54,13 @@ class Level:
         self.features: list[Feature] = []
         self._fills: list[Fill] = []
         self._entities: list[LevelEntity] = []
-        self._ids: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
         self._partition: Partition | None = None
         self._entity("worldspawn", message=self.title)
 
     def room(self, box: Box, style: str | None = None) -> None:
         """Carve out open space. Rooms that touch or overlap are joined."""
-        self._fill(Fill(box, Contents.AIR, style=known(style, STYLES, "style") if style else ""))
+        self._fill(Fill(box, Contents.AIR, style=checked_name(style, STYLES, "style") if style else ""))
 
     def wall(self, box: Box) -> None:
         """Put rock back. It looks like the room around it."""
@@ -91,7 +91,7 @@ class Level:
 
     def pool(self, box: Box, liquid: str = "water") -> None:
         """Fill a box with water, slime or lava."""
-        self._fill(Fill(box, _LIQUIDS[known(liquid, _LIQUIDS, "liquid")], liquid))
+        self._fill(Fill(box, _LIQUIDS[checked_name(liquid, _LIQUIDS, "liquid")], liquid))
 
     def ladder(self, box: Box, facing: Heading) -> Feature:
         """A thin slab to climb while `facing` it. Carves the space in front of it and above it."""
@@ -152,21 +152,21 @@ class Level:
 
     def start(self, at: Spot, facing: int = 0) -> Feature:
         """Where a player appears. The first serves a single player; a deathmatch uses them all."""
-        if not self._ids["start"]:
+        if not self._counts["start"]:
             self._entity("info_player_start", origin=_origin(at), angle=int(facing))
         self._entity("info_player_deathmatch", origin=_origin(at), angle=int(facing))
         return self._feature(Feature("start", "start", _origin(at), touch_box(Box.around(at, 16, 56))))
 
     def item(self, name: str, at: Spot) -> Feature:
         """Something to pick up, such as "cd", "blue_key", "medkit" or "railgun"."""
-        classname = ITEMS[known(name, ITEMS, "item")]
+        classname = ITEMS[checked_name(name, ITEMS, "item")]
         self._entity(classname, origin=_origin(at, 16))
         box = touch_box(Box.around(at, 15, 30))
         return self._feature(Feature(name, kind_of(classname), _origin(at, 16), box))
 
     def monster(self, name: str, at: Spot, facing: int = 0) -> Feature:
         """A monster that waits until it sees the player. Its feature is the place where it waits."""
-        classname = MONSTERS[known(name, MONSTERS, "monster")]
+        classname = MONSTERS[checked_name(name, MONSTERS, "monster")]
         self._entity(classname, origin=_origin(at, ORIGIN_HEIGHT + 1), angle=int(facing), spawnflags=_AMBUSH)
         return self._feature(Feature(name, "monster", _origin(at), touch_box(Box.around(at, 16, 56))))
 
@@ -192,7 +192,7 @@ class Level:
         return write_map(self.partition, self._entities)
 
     def _check(self) -> None:
-        if not self._ids["start"]:
+        if not self._counts["start"]:
             raise BadInput(f"the level {self.name} has nowhere to begin; add a start")
         for feature in self.features:
             if feature.kind in ("door", "lift", "ladder"):
@@ -217,8 +217,8 @@ class Level:
         return next((fill.style for fill in reversed(self._fills) if fill.box.overlaps(around)), "base")
 
     def _fill(self, fill: Fill) -> None:
-        if len(self._fills) >= MOST_SHAPES:
-            raise BadInput(f"the level {self.name} has over {MOST_SHAPES} shapes; simplify it")
+        if len(self._fills) >= MAX_SHAPES:
+            raise BadInput(f"the level {self.name} has over {MAX_SHAPES} shapes; simplify it")
         box = _checked(fill.box)
         self._fills.append(replace(fill, box=box, style=fill.style or self._style_at(box)))
         self._partition = None
@@ -230,15 +230,15 @@ class Level:
         return gate
 
     def _feature(self, feature: Feature) -> Feature:
-        self.features.append(feature.numbered(self._ids))
+        self.features.append(feature.numbered(self._counts))
         return self.features[-1]
 
     def _entity(
         self, classname: str, box: Box | None = None, texture: str = "", **keys: str | int | Spot
     ) -> None:
-        if len(self._entities) > MOST_ENTITIES:
+        if len(self._entities) > MAX_ENTITIES:
             raise BadInput(
-                f"the level {self.name} has over {MOST_ENTITIES} entities; remove some things from it"
+                f"the level {self.name} has over {MAX_ENTITIES} entities; remove some things from it"
             )
         self._entities.append(LevelEntity({"classname": classname, **keys}, box, texture))
 
@@ -272,7 +272,7 @@ def _check_coordinates(values: tuple[int, ...], count: int) -> None:
         )
 
 
-def known(name: str, names: Collection[str], what: str) -> str:
+def checked_name(name: str, names: Collection[str], what: str) -> str:
     if name not in names:
         nearest = difflib.get_close_matches(name.lower(), names, n=1)
         hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"

@@ -44,7 +44,7 @@ PALETTE = np.array(
 _Y, _X = np.indices((SIZE, SIZE))
 
 
-def _grain(salt: str, cell: int, strength: int) -> Pixels:
+def _noise(salt: str, cell: int, strength: int) -> Pixels:
     """Noise in squares of `cell` texels. Unlike a random generator, a hash never changes."""
     values = np.frombuffer(hashlib.shake_128(salt.encode()).digest(SIZE * SIZE), np.uint8).astype(np.int64)
     noise: Pixels = values[_Y // cell * SIZE + _X // cell] % (strength + 1)
@@ -54,7 +54,7 @@ def _grain(salt: str, cell: int, strength: int) -> Pixels:
 def _masonry(width: int, height: int, stagger: bool = False) -> Pixels:
     x = (_X + stagger * (_Y // height % 2) * width // 2) % SIZE
     joint, lit = (x % width == 0) | (_Y % height == 0), (x % width == 1) | (_Y % height == 1)
-    tone = _grain("masonry", 1, 1)[_Y // height, x // width]
+    tone = _noise("masonry", 1, 1)[_Y // height, x // width]
     return np.where(joint, 5, 9 + tone + 2 * lit)
 
 
@@ -77,7 +77,7 @@ def _waves() -> Pixels:
 
 def _paint(hue: str, shades: Pixels) -> Pixels:
     # The top shade is left out: the very last index of a palette means transparent.
-    pixels: Pixels = list(_HUES).index(hue) * _SHADES + np.clip(shades + _grain(hue, 2, 1), 0, _SHADES - 2)
+    pixels: Pixels = list(_HUES).index(hue) * _SHADES + np.clip(shades + _noise(hue, 2, 1), 0, _SHADES - 2)
     return pixels
 
 
@@ -105,7 +105,7 @@ def draw_textures() -> dict[str, Pixels]:
         textures[f"{style}_floor"] = _paint(floor, _masonry(32, 32) - 1)
         textures[f"{style}_ceiling"] = _paint(floor, _plates(64, 64))
     return textures | {
-        HIDDEN_TEXTURE: _paint("slate", 5 + _grain(HIDDEN_TEXTURE, 4, 2)),
+        HIDDEN_TEXTURE: _paint("slate", 5 + _noise(HIDDEN_TEXTURE, 4, 2)),
         "crate": _paint("wood", _crate()),
         "ladder": _paint("yellow", np.where((_Y % 8 < 2) | (_X % 16 < 2), 12, 2)),
         "lift": _paint("yellow", np.where((_X + _Y) % 16 < 8, 12, 2)),
@@ -125,7 +125,7 @@ def texture_files() -> dict[str, bytes]:
     """
     files = {
         "pics/colormap.pcx": _encode(_colour_tables(), "PCX"),
-        "pics/conchars.pcx": _encode(_letters(), "PCX"),
+        "pics/conchars.pcx": _encode(_console_font(), "PCX"),
     }
     for name, pixels in draw_textures().items():
         files[f"textures/{TEXTURE_FOLDER}/{name}.wal"] = _wal(name, pixels)
@@ -152,7 +152,7 @@ def _colour_tables() -> Pixels:
     return np.array(lit + blends)
 
 
-def _letters() -> Pixels:
+def _console_font() -> Pixels:
     """The console's font: ASCII twice over, in a grid of 16 by 16 on a transparent ground."""
     sheet, font = Image.new("1", (128, 128)), ImageFont.load_default(8)
     for code in range(256):

@@ -41,7 +41,7 @@ _TELEPORTER_FIELD = Box((-8.0, -8.0, 8.0), (8.0, 8.0, 24.0))
 def site_of(bsp: Bsp) -> Site:
     if len(bsp.find(*_TRIGGERS, *_RELAYS, *_OTHER_MECHANISMS)) > MAX_MECHANISMS:
         raise BadInput(f"the map has over {MAX_MECHANISMS:,} doors, lifts and triggers; use a smaller map")
-    wiring = _Wiring(bsp)
+    finder = _SwitchFinder(bsp)
     teams: dict[object, list[BspEntity]] = defaultdict(list)
     for door in bsp.find_with_models("func_door", "func_door_rotating"):
         teams[door.get("team") or door.model].append(door)
@@ -50,8 +50,8 @@ def site_of(bsp: Bsp) -> Site:
     return Site(
         entrances=[entity.origin for entity in bsp.find(*_ENTRANCES)],
         gates=[
-            *(_door(bsp, team, wiring) for team in teams.values()),
-            *(_breakable(bsp, wall, wiring) for wall in bsp.find_with_models("func_explosive")),
+            *(_door(bsp, team, finder) for team in teams.values()),
+            *(_breakable(bsp, wall, finder) for wall in bsp.find_with_models("func_explosive")),
         ],
         lifts=[_lift(bsp, plat) for plat in bsp.find_with_models("func_plat")],
         teleporters=[
@@ -63,7 +63,7 @@ def site_of(bsp: Bsp) -> Site:
     )
 
 
-class _Wiring:
+class _SwitchFinder:
     """Follows `target` fields backwards, from a mechanism to the things that a player can work."""
 
     def __init__(self, bsp: Bsp) -> None:
@@ -99,13 +99,13 @@ class _Wiring:
         return found
 
 
-def _door(bsp: Bsp, team: list[BspEntity], wiring: _Wiring) -> Gate:
+def _door(bsp: Bsp, team: list[BspEntity], finder: _SwitchFinder) -> Gate:
     """Doors of one team move together, as the first of them is told."""
     leader = team[0]
     boxes = [bsp.box_of(door) for door in team]
     x0, y0, z0 = (min(box.low[axis] for box in boxes) for axis in range(3))
     x1, y1, z1 = (max(box.high[axis] for box in boxes) for axis in range(3))
-    switches = [switch for door in team for switch in wiring.switches(door)]
+    switches = [switch for door in team for switch in finder.switches(door)]
     if leader.number("health"):
         switches.append(Switch(boxes[0], shot=True))
     motions = [_swing(door) if door.classname == "func_door_rotating" else _slide(bsp, door) for door in team]
@@ -141,9 +141,9 @@ def _swing(door: BspEntity) -> tuple[Pose, float]:
     return Pose(door.origin, angles), abs(turn / door.number("speed", 100))
 
 
-def _breakable(bsp: Bsp, wall: BspEntity, wiring: _Wiring) -> Gate:
+def _breakable(bsp: Bsp, wall: BspEntity, finder: _SwitchFinder) -> Gate:
     box = bsp.box_of(wall)
-    switches = wiring.switches(wall) if wall.get("targetname") else [Switch(box, shot=True)]
+    switches = finder.switches(wall) if wall.get("targetname") else [Switch(box, shot=True)]
     return Gate(box, {wall.model or 0: None}, automatic=False, switches=tuple(switches), opening_seconds=0.0)
 
 

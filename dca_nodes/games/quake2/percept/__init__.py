@@ -11,7 +11,7 @@ from dca_nodes.errors import BadInput
 from dca_nodes.games.manners import ENDLESS
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
-from dca_nodes.games.quake2.maps.fixtures import fittings_of
+from dca_nodes.games.quake2.maps.fixtures import fixtures_of
 from dca_nodes.games.quake2.messages import Level, Names, Signs, View
 from dca_nodes.games.quake2.percept.hearing import hear
 from dca_nodes.games.quake2.percept.life import Life
@@ -65,7 +65,7 @@ class Perception(cams.Agent):
     def enter(self, level: Level) -> None:
         try:
             bsp = read_bsp(level.entered.bsp)
-            self._geometry, self._fittings = bsp.geometry(), list(fittings_of(bsp))
+            self._geometry, self._fittings = bsp.geometry(), list(fixtures_of(bsp))
         except BadInput as error:
             raise cams.Fatal(f"the server's map {level.entered.map_name!r} is unusable: {error}") from None
         self._level = level

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dca_nodes import navigation
 from dca_nodes.angles import direction
-from dca_nodes.games.quake2.maps.fixtures import Fitting
+from dca_nodes.games.quake2.maps.fixtures import MapFixture
 from dca_nodes.games.quake2.percept.scene import Entity
 from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Player, Vector
 from dca_nodes.messages.solids import STOPS_SIGHT
@@ -44,7 +44,7 @@ class Sight:
                 seen.append(entity)
         return sorted(seen, key=lambda entity: math.dist(eye, entity.centre))
 
-    def fixtures(self, fittings: Iterable[Fitting]) -> tuple[Fixture, ...]:
+    def fixtures(self, fittings: Iterable[MapFixture]) -> tuple[Fixture, ...]:
         eye, seen = self._eye, []
         for kind, box, _, looks_like_a_wall in fittings:
             x, y, _ = centre = box.centre

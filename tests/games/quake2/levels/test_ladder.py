@@ -82,10 +82,10 @@ def test_more_than_two_guards_are_met_with_a_weapon_and_health(ladder):
 
 @pytest.mark.parametrize("number", range(96, 101))
 def test_the_last_five_are_like_the_original_game(ladder, number):
-    sites, links = read_routes(RECIPES[number - 1][1:])
+    plans, links = read_routes(RECIPES[number - 1][1:])
     features = ladder[number - 1].features
-    assert sum(site.kind not in ("corner", "junction") for site in sites) >= 12
-    assert len(links) >= len(sites), "a tree has no loop"
+    assert sum(plan.kind not in ("corner", "junction") for plan in plans) >= 12
+    assert len(links) >= len(plans), "a tree has no loop"
     assert sum(feature.kind == "monster" for feature in features) >= 10
     assert sum(feature.needs is not None for feature in features) >= 2
     assert len({feature.position[2] // 128 for feature in features if feature.kind == "monster"}) >= 2

@@ -9,8 +9,8 @@ import pytest
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.levels import ARENAS, Box, Heading, Level, arena, ladder_level
 from dca_nodes.games.quake2.levels.entities import ITEMS, MONSTERS
-from dca_nodes.games.quake2.levels.ladder.passages import GAP, PASSAGES, TELEPORTER, Passage
-from dca_nodes.games.quake2.levels.ladder.rooms import ROOMS, Room
+from dca_nodes.games.quake2.levels.ladder.passages import GAP, PASSAGES, TELEPORTER, PassageBuilder
+from dca_nodes.games.quake2.levels.ladder.rooms import ROOMS, RoomBuilder
 from dca_nodes.games.quake2.protocol import ConfigIndex, Move, Stat
 from dca_nodes.games.quake2.server import Server
 from tests.quake2_support import next_frame
@@ -102,7 +102,7 @@ def two_rooms(name):
         opener = level.item(kind.opened_by, (-320, 160, 0))
     opening = Box(-half, -kind.width // 2, 0, half, kind.width // 2, kind.rise + 128)
     level.room(opening)
-    kind.build(Passage(level, opening, Heading.EAST, kind.rise, opener))
+    kind.build(PassageBuilder(level, opening, Heading.EAST, kind.rise, opener))
     return level
 
 
@@ -202,13 +202,13 @@ def test_a_teleporter_is_seen_to_be_touched_and_delivers_its_player(enter):
 @pytest.mark.parametrize(
     ("name", "move"), [("plinth", hopping), ("cubby", crouching), ("dais", None), ("well", None)]
 )
-def test_a_showpiece_takes_its_move_to_reach(enter, name, move):
+def test_an_item_in_a_special_spot_takes_its_move_to_reach(enter, name, move):
     level, box = Level("show"), Box(-320, -320, 0, 320, 320, 192)
     level.room(box)
-    room = Room(level, box, Random(1))
+    room = RoomBuilder(level, box, Random(1))
     ROOMS[name].build(room)
     level.start((-280, 0, 0))
-    x, y, _ = level.item("cd", room.showpieces[0]).position
+    x, y, _ = level.item("cd", room.item_spots[0]).position
     player = enter(level)
     if move:
         player.go(x, y, frames=25)

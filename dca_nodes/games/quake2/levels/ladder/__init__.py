@@ -8,14 +8,14 @@ from dca_nodes.games.ladder import DEFAULT_SEED
 from ..description import Level
 from ..entities import ITEMS, MONSTERS, kind_of
 from .assembly import assemble
-from .floorplan import Link, Site, read_routes
+from .floorplan import RoomLink, RoomPlan, read_routes
 from .passages import PASSAGES
 from .recipes import RECIPES
 from .rooms import ROOMS
 
 LEVEL_COUNT = len(RECIPES)
 _LARGEST_SEED = 2**32 - 1
-_FINALE = range(96, LEVEL_COUNT + 1)
+_LAST_FIVE = range(96, LEVEL_COUNT + 1)
 _IDEA_OF_KIND = {"monster": "monsters", "health": "health", "armour": "health", "weapon": "weapons"}
 
 
@@ -26,28 +26,28 @@ def ladder_level(number: int, seed: int = DEFAULT_SEED) -> Level:
     if not 0 <= seed <= _LARGEST_SEED:
         raise BadInput(f"{seed} cannot be a seed; give a whole number from 0 to {_LARGEST_SEED}")
     title, *routes = RECIPES[number - 1]
-    sites, links = read_routes(tuple(routes))
-    time_limit = 300 if number in _FINALE else _time_limit(sites)
-    level = Level(f"ladder{number:03}_s{seed}", title, ideas=_ideas(sites, links), time_limit=time_limit)
-    assemble(level, sites, links, Random(f"{number} {seed}"))
+    plans, links = read_routes(tuple(routes))
+    time_limit = 300 if number in _LAST_FIVE else _time_limit(plans)
+    level = Level(f"ladder{number:03}_s{seed}", title, ideas=_ideas(plans, links), time_limit=time_limit)
+    assemble(level, plans, links, Random(f"{number} {seed}"))
     return level
 
 
-def _ideas(sites: list[Site], links: list[Link]) -> list[str]:
-    ideas = [ROOMS[site.kind].idea for site in sites]
+def _ideas(plans: list[RoomPlan], links: list[RoomLink]) -> list[str]:
+    ideas = [ROOMS[plan.kind].idea for plan in plans]
     ideas += [idea for link in links for idea in PASSAGES[link.kind].idea.split()]
     classnames = ITEMS | MONSTERS
-    kinds = {kind_of(classnames.get(thing, "")) for site in sites for thing in site.things}
+    kinds = {kind_of(classnames.get(thing, "")) for plan in plans for thing in plan.things}
     ideas += [idea for kind, idea in _IDEA_OF_KIND.items() if kind in kinds]
     return sorted(set(ideas))
 
 
-def _time_limit(sites: list[Site]) -> int:
+def _time_limit(plans: list[RoomPlan]) -> int:
     """A minute, and more for each room, square of a maze, lock and monster; in steps of ten seconds."""
     seconds = 50
-    for site in sites:
-        seconds += 10 + {"maze5": 25, "maze7": 50}.get(site.kind, 0)
+    for plan in plans:
+        seconds += 10 + {"maze5": 25, "maze7": 50}.get(plan.kind, 0)
         seconds += sum(
-            5 if thing in MONSTERS else 10 * thing.endswith(("button", "_key")) for thing in site.things
+            5 if thing in MONSTERS else 10 * thing.endswith(("button", "_key")) for thing in plan.things
         )
     return min(seconds // 10 * 10, 240)

@@ -9,49 +9,49 @@ from dca_nodes.games.shapes import Box, Heading, Spot
 from ..description import HEADROOM, Level
 from ..entities import MONSTERS
 from ..textures import STYLES
-from .floorplan import Link, Site, lay_out
-from .passages import PASSAGES, TELEPORTER, Passage
-from .rooms import ROOMS, Room
+from .floorplan import RoomLink, RoomPlan, lay_out
+from .passages import PASSAGES, TELEPORTER, PassageBuilder
+from .rooms import ROOMS, RoomBuilder
 
 _NARROWEST_LINE = 320  # A row or column of the grid has room for the side parts of any passage in it.
 _LOCKS = ("barred", "blue", "red", TELEPORTER)
 
 
-def assemble(level: Level, sites: list[Site], links: list[Link], random: Random) -> None:
-    lay_out(sites, links, random)
-    floors, styles = _floors_and_styles(sites, links, random)
-    boxes = _room_boxes(sites, links, floors, random)
-    rooms = {site: Room(level, boxes[site], random) for site in sites}
-    for site in sites:
-        level.room(boxes[site], styles[site])
+def assemble(level: Level, plans: list[RoomPlan], links: list[RoomLink], random: Random) -> None:
+    lay_out(plans, links, random)
+    floors, styles = _floors_and_styles(plans, links, random)
+    boxes = _room_boxes(plans, links, floors, random)
+    rooms = {plan: RoomBuilder(level, boxes[plan], random) for plan in plans}
+    for plan in plans:
+        level.room(boxes[plan], styles[plan])
 
     openings = {link: _opening(link, rooms, random) for link in links if link.kind != TELEPORTER}
-    for site in sites:
-        ROOMS[site.kind].build(rooms[site])
+    for plan in plans:
+        ROOMS[plan.kind].build(rooms[plan])
     for link in links:
         if link.kind == TELEPORTER:
             _join_by_teleporters(rooms[link.near], rooms[link.far])
 
-    _place_start(rooms[sites[0]])
+    _place_start(rooms[plans[0]])
     openers: dict[str, list[Feature]] = defaultdict(list)
-    for site in sites:
-        for thing in site.things:
-            openers[thing].append(_place(thing, rooms[site]))
-        ROOMS[site.kind].scatter(rooms[site])
+    for plan in plans:
+        for thing in plan.things:
+            openers[thing].append(_place(thing, rooms[plan]))
+        ROOMS[plan.kind].scatter(rooms[plan])
 
     for link, opening in openings.items():
         kind = PASSAGES[link.kind]
         level.room(opening, styles[link.near])
         opener = openers[kind.opened_by].pop(0) if kind.opened_by else None
-        kind.build(Passage(level, opening, link.heading, kind.rise, opener))
+        kind.build(PassageBuilder(level, opening, link.heading, kind.rise, opener))
 
 
 def _floors_and_styles(
-    sites: list[Site], links: list[Link], random: Random
-) -> tuple[dict[Site, int], dict[Site, str]]:
+    plans: list[RoomPlan], links: list[RoomLink], random: Random
+) -> tuple[dict[RoomPlan, int], dict[RoomPlan, str]]:
     """The look of the rooms changes with each storey and behind each lock."""
-    looks = random.sample(list(STYLES), len(STYLES))
-    floors, styles, changes = {sites[0]: 0}, {sites[0]: looks[0]}, 0
+    order = random.sample(list(STYLES), len(STYLES))
+    floors, styles, changes = {plans[0]: 0}, {plans[0]: order[0]}, 0
     for link in links:
         rise = PASSAGES[link.kind].rise
         known, new = link.near, link.far
@@ -62,31 +62,31 @@ def _floors_and_styles(
         if new not in styles:
             changed = abs(rise) >= HEADROOM or link.kind in _LOCKS
             changes += changed
-            styles[new] = looks[changes % len(looks)] if changed else styles[known]
+            styles[new] = order[changes % len(order)] if changed else styles[known]
     return floors, styles
 
 
 def _room_boxes(
-    sites: list[Site], links: list[Link], floors: dict[Site, int], random: Random
-) -> dict[Site, Box]:
+    plans: list[RoomPlan], links: list[RoomLink], floors: dict[RoomPlan, int], random: Random
+) -> dict[RoomPlan, Box]:
     boxes = {}
-    for site in sites:
-        kind = ROOMS[site.kind]
+    for plan in plans:
+        kind = ROOMS[plan.kind]
         x, y = (random.randrange(kind.smallest, kind.largest + 1, 64) // 2 for _ in range(2))
-        boxes[site] = Box(-x, -y, floors[site], x, y, floors[site] + random.choice(kind.heights))
+        boxes[plan] = Box(-x, -y, floors[plan], x, y, floors[plan] + random.choice(kind.heights))
     for axis in 0, 1:
-        centres = _line_centres(axis, boxes, links)
-        for site, box in boxes.items():
-            centre = centres[site.square[axis]]
-            boxes[site] = box.spanning(axis, centre + box[axis], centre + box[axis + 3])
+        centres = _grid_centres(axis, boxes, links)
+        for plan, box in boxes.items():
+            centre = centres[plan.square[axis]]
+            boxes[plan] = box.spanning(axis, centre + box[axis], centre + box[axis + 3])
     return boxes
 
 
-def _line_centres(axis: int, boxes: dict[Site, Box], links: list[Link]) -> dict[int, int]:
+def _grid_centres(axis: int, boxes: dict[RoomPlan, Box], links: list[RoomLink]) -> dict[int, int]:
     """Where each column (or row) of the grid lies: as close to the last as its rooms and passages allow."""
     widths: dict[int, int] = defaultdict(lambda: _NARROWEST_LINE)
-    for site, box in boxes.items():
-        widths[site.square[axis]] = max(widths[site.square[axis]], box.size(axis))
+    for plan, box in boxes.items():
+        widths[plan.square[axis]] = max(widths[plan.square[axis]], box.size(axis))
     first, *others = sorted(widths)
     centres = {first: 0}
     for line in others:
@@ -100,7 +100,7 @@ def _line_centres(axis: int, boxes: dict[Site, Box], links: list[Link]) -> dict[
     return {line: centre - middle for line, centre in centres.items()}
 
 
-def _opening(link: Link, rooms: dict[Site, Room], random: Random) -> Box:
+def _opening(link: RoomLink, rooms: dict[RoomPlan, RoomBuilder], random: Random) -> Box:
     """The box of a passage. Keeps the floor free in front of both its mouths."""
     kind, heading = PASSAGES[link.kind], link.heading
     near, far = rooms[link.near], rooms[link.far]
@@ -118,33 +118,33 @@ def _opening(link: Link, rooms: dict[Site, Room], random: Random) -> Box:
     return box.spanning(2, near.box.z0, far.box.z0 + HEADROOM)
 
 
-def _join_by_teleporters(one: Room, other: Room) -> None:
-    pads = [room.claim(56, choices=8) for room in (one, other)]
+def _join_by_teleporters(one: RoomBuilder, other: RoomBuilder) -> None:
+    pads = [room.take_spot(56, choices=8) for room in (one, other)]
     for pad, room in zip(pads, (other, one), strict=True):
-        arrival = room.claim(40)
+        arrival = room.take_spot(40)
         room.entrances.append(arrival)
         room.level.teleporter(pad, arrival, _towards(arrival, room.middle))
 
 
-def _place_start(room: Room) -> None:
-    alone = not room.entrances and room.showpieces[1:]
-    spot = room.showpieces.pop() if alone else room.claim(40, choices=6)
+def _place_start(room: RoomBuilder) -> None:
+    alone = not room.entrances and room.item_spots[1:]
+    spot = room.item_spots.pop() if alone else room.take_spot(40, choices=6)
     room.entrances.append(spot)
     room.level.start(spot, _towards(spot, room.middle))
 
 
-def _place(thing: str, room: Room) -> Feature:
+def _place(thing: str, room: RoomBuilder) -> Feature:
     if thing == "button":
-        return room.level.button(*room.claim_wall())
+        return room.level.button(*room.take_wall_spot())
     if thing in MONSTERS:
-        spot = room.claim(24, choices=4)
+        spot = room.take_spot(24, choices=4)
         return room.level.monster(thing, spot, _towards(spot, room.entrances[0]))
-    if room.showpieces:
-        spot = room.showpieces.pop(0)
+    if room.item_spots:
+        spot = room.item_spots.pop(0)
         room.reserve(Box.around(spot, 24, 1))
         return room.level.item(thing, spot)
     choices = 12 if thing == "cd" or thing.endswith("_key") else 1
-    return room.level.item(thing, room.claim(24, choices))
+    return room.level.item(thing, room.take_spot(24, choices))
 
 
 def _towards(spot: Spot, target: Spot) -> Heading:

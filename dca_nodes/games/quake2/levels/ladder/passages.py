@@ -16,7 +16,7 @@ CRAWLWAY = 40
 
 
 @dataclass
-class Passage:
+class PassageBuilder:
     level: Level
     box: Box
     """Its open space, from the wall of one room to the wall of the next."""
@@ -43,47 +43,47 @@ class Passage:
         self.level.wall(rest.spanning(2, self.box.z0, self.box.z0 + self.rise))
 
 
-def _nothing(way: Passage) -> None:
+def _add_nothing(way: PassageBuilder) -> None:
     pass
 
 
-def _door(way: Passage) -> None:
+def _door(way: PassageBuilder) -> None:
     way.level.door(way.part(-8, 8, 0, HEADROOM), way.opener)
 
 
-def _stairs(way: Passage) -> None:
+def _stairs(way: PassageBuilder) -> None:
     way.level.stairs(way.part(-way.rise, way.rise, 0, way.rise), way.heading)
     way.raise_floor_from(way.rise)
 
 
-def _ramp(way: Passage) -> None:
+def _ramp(way: PassageBuilder) -> None:
     way.level.ramp(way.part(-144, 144, 0, way.rise), way.heading)
     way.raise_floor_from(144)
 
 
-def _ledge(way: Passage) -> None:
+def _ledge(way: PassageBuilder) -> None:
     way.raise_floor_from(0)
 
 
-def _hurdle(way: Passage) -> None:
+def _hurdle(way: PassageBuilder) -> None:
     way.level.block(way.part(-16, 16, 0, LEDGE))
 
 
-def _crawl(way: Passage) -> None:
+def _crawl(way: PassageBuilder) -> None:
     way.level.block(way.part(-48, 48, CRAWLWAY, HEADROOM))
 
 
-def _lift(way: Passage) -> None:
+def _lift(way: PassageBuilder) -> None:
     way.level.lift(way.part(-64, 64, 0, way.rise))
     way.raise_floor_from(64)
 
 
-def _ladder(way: Passage) -> None:
+def _ladder(way: PassageBuilder) -> None:
     way.level.ladder(way.part(0, 8, 0, way.rise), way.heading)
     way.raise_floor_from(8)
 
 
-def _gap(way: Passage) -> None:
+def _gap(way: PassageBuilder) -> None:
     """A pit to jump. Whoever falls in takes the side stairs back to the near edge."""
     near_edge = 16
     way.level.room(way.part(near_edge, near_edge + GAP, -80, 0))
@@ -92,26 +92,26 @@ def _gap(way: Passage) -> None:
     way.level.stairs(way.lane(way.part(-112, 8, -80, 0), 64, 128), way.heading.opposite)
 
 
-def _leap(way: Passage) -> None:
+def _leap(way: PassageBuilder) -> None:
     way.level.room(way.part(-GAP // 2, GAP // 2, -96, 0))
     way.level.pool(way.part(-GAP // 2, GAP // 2, -96, -32), "lava")
 
 
-def _bridge(way: Passage) -> None:
+def _bridge(way: PassageBuilder) -> None:
     """A causeway through lava shallow enough to step out of."""
     way.level.room(way.lane(way.part(-128, 128, -16, HEADROOM + 32), -144, 144))
     way.level.pool(way.lane(way.part(-128, 128, -16, -4), -144, 144), "lava")
     way.level.block(way.lane(way.part(-128, 128, -16, 0), -48, 48))
 
 
-def _moat(way: Passage) -> None:
+def _moat(way: PassageBuilder) -> None:
     way.level.room(way.part(-192, 192, -128, 0))
     way.level.pool(way.part(-192, 192, -128, -8))
     way.level.stairs(way.part(-192, -64, -128, 0), way.heading.opposite)
     way.level.stairs(way.part(64, 192, -128, 0), way.heading)
 
 
-def _dive(way: Passage) -> None:
+def _dive(way: PassageBuilder) -> None:
     _moat(way)
     way.level.block(way.part(-16, 16, -40, HEADROOM))
 
@@ -121,7 +121,7 @@ class PassageKind(NamedTuple):
     length: int
     """At least."""
     width: int = 128
-    build: Callable[[Passage], None] = _nothing
+    build: Callable[[PassageBuilder], None] = _add_nothing
     rise: int = 0
     opened_by: str = ""
 

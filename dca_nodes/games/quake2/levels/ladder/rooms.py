@@ -21,13 +21,13 @@ _MAZE_SQUARE = 160
 
 
 @dataclass
-class Room:
+class RoomBuilder:
     level: Level
     box: Box
     random: Random
     entrances: list[Spot] = field(default_factory=list)
     taken: list[Box] = field(default_factory=list)
-    showpieces: list[Spot] = field(default_factory=list)
+    item_spots: list[Spot] = field(default_factory=list)
     """Places made for the first items, such as the top of a dais."""
 
     @property
@@ -51,13 +51,13 @@ class Room:
         self.random.shuffle(spots)
         return (spot for spot in spots if self.is_free(Box.around(spot, radius, 1)))
 
-    def claim(self, radius: int, choices: int = 1) -> Spot:
+    def take_spot(self, radius: int, choices: int = 1) -> Spot:
         """Take the free spot that lies farthest from the entrances, out of some random choices."""
-        spot = max(islice(self.free_spots(radius), choices), key=self._remoteness)
+        spot = max(islice(self.free_spots(radius), choices), key=self._distance_from_entrances)
         self.reserve(Box.around(spot, radius, 1))
         return spot
 
-    def claim_wall(self) -> tuple[Spot, Heading]:
+    def take_wall_spot(self) -> tuple[Spot, Heading]:
         places = []
         for heading in Heading:
             along = 1 - heading.axis
@@ -70,24 +70,24 @@ class Room:
         self.reserve(Box.around(spot, 56, 1))
         return spot, heading
 
-    def _remoteness(self, spot: Spot) -> int:
+    def _distance_from_entrances(self, spot: Spot) -> int:
         return min((spot[0] - x) ** 2 + (spot[1] - y) ** 2 for x, y, _ in self.entrances or [self.middle])
 
 
-def _bare(room: Room) -> None:
+def _add_nothing(room: RoomBuilder) -> None:
     pass
 
 
-def _ell(room: Room) -> None:
+def _ell(room: RoomBuilder) -> None:
     """A quarter of the room is rock. The start and the CD go in the two arms."""
     x, y, z = room.middle
     east, north = room.random.choice([(1, 1), (1, -1), (-1, 1), (-1, -1)])
     dx, dy = east * room.box.size(0) // 2, north * room.box.size(1) // 2
     room.level.wall(room.reserve(room.box.spanning(0, x, x + dx).spanning(1, y, y + dy)))
-    room.showpieces += (x + dx * 5 // 8, y - dy // 2, z), (x - dx // 2, y + dy * 5 // 8, z)
+    room.item_spots += (x + dx * 5 // 8, y - dy // 2, z), (x - dx // 2, y + dy * 5 // 8, z)
 
 
-def _pillars(room: Room) -> None:
+def _pillars(room: RoomBuilder) -> None:
     inner = room.box.grown(-136)
     columns, rows = (inner.size(axis) // 176 for axis in (0, 1))
     for column, row in product(range(columns + 1), range(rows + 1)):
@@ -97,7 +97,7 @@ def _pillars(room: Room) -> None:
         room.reserve(pillar.grown(8))
 
 
-def _crates(room: Room) -> None:
+def _crates(room: RoomBuilder) -> None:
     for _ in range(room.box.size(0) * room.box.size(1) // 50_000):
         radius, height = room.random.choice([(32, 64), (32, 64), (32, 128), (48, 96)])
         if spot := next(room.free_spots(radius + _CLEARANCE + 16), None):
@@ -105,11 +105,11 @@ def _crates(room: Room) -> None:
             room.reserve(Box.around(spot, radius + _CLEARANCE, 1))
 
 
-def _ring(room: Room) -> None:
+def _ring(room: RoomBuilder) -> None:
     room.level.block(room.reserve(room.box.grown(-160)))
 
 
-def _basin(room: Room, liquid: str, depth: int = 16) -> Box:
+def _basin(room: RoomBuilder, liquid: str, depth: int = 16) -> Box:
     basin = room.slab(room.box.grown(-160), -depth, 0)
     room.level.room(basin)
     room.level.pool(room.slab(basin, -depth, -4), liquid)
@@ -117,36 +117,36 @@ def _basin(room: Room, liquid: str, depth: int = 16) -> Box:
     return basin
 
 
-def _island(room: Room) -> None:
+def _island(room: RoomBuilder) -> None:
     basin, heading = _basin(room, "lava"), room.random.choice(list(Heading))
     island = room.slab(Box.around(room.middle, 64, 1), -16, 0)
     room.level.block(island)
     room.level.block(island.grown(-16).spanning(heading.axis, island.side(heading), basin.side(heading)))
-    room.showpieces.append(room.middle)
+    room.item_spots.append(room.middle)
 
 
-def _well(room: Room) -> None:
+def _well(room: RoomBuilder) -> None:
     basin, heading = _basin(room, "water", 128), room.random.choice(list(Heading))
     edge = basin.side(heading)
     room.level.stairs(basin.spanning(heading.axis, edge, edge - heading.sign * 128), heading)
     x, y, _ = basin.spanning(heading.axis, basin.side(heading.opposite), edge - heading.sign * 128).centre
-    room.showpieces.append((x, y, basin.z0))
+    room.item_spots.append((x, y, basin.z0))
 
 
-def _platform(room: Room, tiers: list[tuple[int, int]]) -> None:
+def _platform(room: RoomBuilder, tiers: list[tuple[int, int]]) -> None:
     for radius, height in tiers:
         room.level.block(room.reserve(Box.around(room.middle, radius, height)))
     x, y, z = room.middle
-    room.showpieces.append((x, y, z + tiers[-1][1]))
+    room.item_spots.append((x, y, z + tiers[-1][1]))
 
 
-def _cubby(room: Room) -> None:
-    """A slab hangs so low over the prize that only a crouching player reaches it."""
+def _cubby(room: RoomBuilder) -> None:
+    """A slab hangs so low over the item that only a crouching player reaches it."""
     room.level.block(room.reserve(room.slab(Box.around(room.middle, 80, 1), CRAWLWAY, room.box.size(2))))
-    room.showpieces.append(room.middle)
+    room.item_spots.append(room.middle)
 
 
-def _loft(room: Room) -> None:
+def _loft(room: RoomBuilder) -> None:
     """A deck with room to walk beneath it, and stairs up to it."""
     heading = room.random.choice(list(Heading))
     axis, sign, middle = heading.axis, heading.sign, room.middle[heading.axis]
@@ -155,11 +155,11 @@ def _loft(room: Room) -> None:
     room.level.block(deck)
     flight = strip.grown(-48).spanning(axis, middle - sign * 192, middle + sign * 32)
     room.level.stairs(room.reserve(flight), heading)
-    room.showpieces.append((*deck.centre[:2], deck.z1))
+    room.item_spots.append((*deck.centre[:2], deck.z1))
 
 
-def _maze(room: Room) -> None:
-    """A random spanning tree of squares. Its dead ends, deepest first, are the showpieces."""
+def _maze(room: RoomBuilder) -> None:
+    """A random spanning tree of squares. Its dead ends, deepest first, are the spots for items."""
     count = room.box.size(0) // _MAZE_SQUARE + 1
 
     def floor(square: tuple[int, int]) -> Box:
@@ -189,7 +189,7 @@ def _maze(room: Room) -> None:
                 room.level.wall(room.reserve(wall.within(room.box)))
     dead_ends = [square for square in depths if sum(square in opening for opening in openings) == 1]
     for square in sorted(dead_ends, key=lambda square: -depths[square]):
-        room.showpieces.append((*floor(square).centre[:2], room.box.z0))
+        room.item_spots.append((*floor(square).centre[:2], room.box.z0))
 
 
 class RoomKind(NamedTuple):
@@ -197,8 +197,8 @@ class RoomKind(NamedTuple):
     smallest: int
     largest: int
     """The range of its length and of its breadth."""
-    build: Callable[[Room], object] = _bare
-    scatter: Callable[[Room], None] = _bare
+    build: Callable[[RoomBuilder], object] = _add_nothing
+    scatter: Callable[[RoomBuilder], None] = _add_nothing
     """Adds obstacles once everything that matters has its place."""
     heights: tuple[int, ...] = (160, 192, 224)
     centred_doorways: bool = False

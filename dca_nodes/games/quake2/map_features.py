@@ -10,7 +10,7 @@ from dca_nodes.games.quake2.levels.entities import ITEMS, MONSTERS, kind_of
 from dca_nodes.games.quake2.levels.transitions import LAST_STRIDE, ORIGIN_HEIGHT, touch_box
 from dca_nodes.games.quake2.maps import Bsp
 from dca_nodes.games.quake2.maps.entities import BspEntity
-from dca_nodes.games.quake2.maps.fixtures import fittings_of
+from dca_nodes.games.quake2.maps.fixtures import fixtures_of
 from dca_nodes.games.shapes import Spot
 from dca_nodes.messages.solids import STOPS_PLAYERS
 
@@ -46,7 +46,7 @@ def _things(bsp: Bsp, deathmatch: bool) -> Iterator[Feature]:
 
 
 def _mechanisms(bsp: Bsp) -> Iterator[Feature]:
-    for kind, box, leads_to, _ in fittings_of(bsp):
+    for kind, box, leads_to, _ in fixtures_of(bsp):
         touched = touch_box(Box(*_spot(box.low), *_spot(box.high)), LAST_STRIDE if leads_to else 2)
         yield Feature(kind, kind, _spot(box.centre), touched, leads_to=leads_to and _spot(leads_to))
 

@@ -3,8 +3,8 @@ import pytest
 import cams
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials import Job, run_job
-from dca_nodes.games.quake2.landmarks import find_features
 from dca_nodes.games.quake2.levels import ladder_level
+from dca_nodes.games.quake2.map_features import find_features
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.registry import find_game
 
