@@ -6,17 +6,18 @@ The palette is sixteen hues in sixteen shades each. A texture is an array of ind
 import hashlib
 import io
 import struct
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from .bsp_writer import SURFACE_FLAGS, TEXTURE_FOLDER
-from .surfaces import HIDDEN
+from dca_nodes.games.quake2.maps.layout import LIQUID, TWO_THIRDS_OPAQUE, UNDRAWN
 
 Pixels = NDArray[np.int64]
 
+TEXTURE_FOLDER = "dca"
+HIDDEN_TEXTURE = "rock"  # For the sides of a brush that nobody sees.
+SURFACE_FLAGS = {"water": LIQUID | TWO_THIRDS_OPAQUE, "slime": LIQUID, "lava": LIQUID, "trigger": UNDRAWN}
 SIZE = 64
 _SHADES = 16
 _HUES = {
@@ -43,7 +44,7 @@ PALETTE = np.array(
 _Y, _X = np.indices((SIZE, SIZE))
 
 
-def _grain(salt: str, cell: int, strength: int) -> Pixels:
+def _noise(salt: str, cell: int, strength: int) -> Pixels:
     """Noise in squares of `cell` texels. Unlike a random generator, a hash never changes."""
     values = np.frombuffer(hashlib.shake_128(salt.encode()).digest(SIZE * SIZE), np.uint8).astype(np.int64)
     noise: Pixels = values[_Y // cell * SIZE + _X // cell] % (strength + 1)
@@ -53,7 +54,7 @@ def _grain(salt: str, cell: int, strength: int) -> Pixels:
 def _masonry(width: int, height: int, stagger: bool = False) -> Pixels:
     x = (_X + stagger * (_Y // height % 2) * width // 2) % SIZE
     joint, lit = (x % width == 0) | (_Y % height == 0), (x % width == 1) | (_Y % height == 1)
-    tone = _grain("masonry", 1, 1)[_Y // height, x // width]
+    tone = _noise("masonry", 1, 1)[_Y // height, x // width]
     return np.where(joint, 5, 9 + tone + 2 * lit)
 
 
@@ -76,7 +77,7 @@ def _waves() -> Pixels:
 
 def _paint(hue: str, shades: Pixels) -> Pixels:
     # The top shade is left out: the very last index of a palette means transparent.
-    pixels: Pixels = list(_HUES).index(hue) * _SHADES + np.clip(shades + _grain(hue, 2, 1), 0, _SHADES - 2)
+    pixels: Pixels = list(_HUES).index(hue) * _SHADES + np.clip(shades + _noise(hue, 2, 1), 0, _SHADES - 2)
     return pixels
 
 
@@ -85,26 +86,26 @@ def _banded(hue: str) -> Pixels:
     return np.where(abs(_Y - 36) < 8, band, _paint("grey", _plates(32, 64) - 1))
 
 
-_STYLES: dict[str, tuple[str, str, Callable[[], Pixels]]] = {
+STYLES = {
     # style: (hue of walls and blocks, hue of floor and ceiling, pattern of the walls)
-    "base": ("olive", "grey", lambda: _plates(32, 64)),
-    "brick": ("clay", "sand", lambda: _masonry(16, 8, stagger=True)),
-    "stone": ("sand", "slate", lambda: _masonry(32, 16, stagger=True)),
-    "tech": ("teal", "steel", lambda: _plates(64, 32)),
-    "rust": ("rust", "wood", lambda: _plates(16, 64)),
-    "moss": ("moss", "olive", lambda: _masonry(16, 16, stagger=True)),
+    "base": ("olive", "grey", _plates(32, 64)),
+    "brick": ("clay", "sand", _masonry(16, 8, stagger=True)),
+    "stone": ("sand", "slate", _masonry(32, 16, stagger=True)),
+    "tech": ("teal", "steel", _plates(64, 32)),
+    "rust": ("rust", "wood", _plates(16, 64)),
+    "moss": ("moss", "olive", _masonry(16, 16, stagger=True)),
 }
 
 
 def draw_textures() -> dict[str, Pixels]:
     textures = {liquid: _paint(liquid, _waves()) for liquid in ("water", "slime", "lava")}
-    for style, (wall, floor, pattern) in _STYLES.items():
-        textures[f"{style}_wall"] = _paint(wall, pattern())
+    for style, (wall, floor, pattern) in STYLES.items():
+        textures[f"{style}_wall"] = _paint(wall, pattern)
         textures[f"{style}_block"] = _paint(wall, _masonry(32, 8) + 1)
         textures[f"{style}_floor"] = _paint(floor, _masonry(32, 32) - 1)
         textures[f"{style}_ceiling"] = _paint(floor, _plates(64, 64))
     return textures | {
-        HIDDEN: _paint("slate", 5 + _grain(HIDDEN, 4, 2)),
+        HIDDEN_TEXTURE: _paint("slate", 5 + _noise(HIDDEN_TEXTURE, 4, 2)),
         "crate": _paint("wood", _crate()),
         "ladder": _paint("yellow", np.where((_Y % 8 < 2) | (_X % 16 < 2), 12, 2)),
         "lift": _paint("yellow", np.where((_X + _Y) % 16 < 8, 12, 2)),
@@ -124,7 +125,7 @@ def texture_files() -> dict[str, bytes]:
     """
     files = {
         "pics/colormap.pcx": _encode(_colour_tables(), "PCX"),
-        "pics/conchars.pcx": _encode(_letters(), "PCX"),
+        "pics/conchars.pcx": _encode(_console_font(), "PCX"),
     }
     for name, pixels in draw_textures().items():
         files[f"textures/{TEXTURE_FOLDER}/{name}.wal"] = _wal(name, pixels)
@@ -151,14 +152,13 @@ def _colour_tables() -> Pixels:
     return np.array(lit + blends)
 
 
-def _letters() -> Pixels:
+def _console_font() -> Pixels:
     """The console's font: ASCII twice over, in a grid of 16 by 16 on a transparent ground."""
     sheet, font = Image.new("1", (128, 128)), ImageFont.load_default(8)
     for code in range(256):
         if chr(code % 128).isprintable():
-            ImageDraw.Draw(sheet).text(
-                (code % 16 * 8 + 4, code // 16 * 8 + 6), chr(code % 128), 1, font, "ms"
-            )
+            row, column = divmod(code, 16)
+            ImageDraw.Draw(sheet).text((column * 8 + 4, row * 8 + 6), chr(code % 128), 1, font, "ms")
     return np.where(np.array(sheet), _SHADES - 1, 255)
 
 
