@@ -1,7 +1,6 @@
 """docs/api.md is a promise. These tests hold it, the code and the rest of the manual together."""
 
 import importlib
-import json
 import re
 import shutil
 import subprocess
@@ -18,7 +17,6 @@ from cams._cli import app as cams_app
 from cams._wire import keys
 from dca_nodes.cli import app as dca_app
 from dca_nodes.nodes.falcon import BehaviourSelector, WeaponSelector, network_in
-from dca_nodes.training.folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"
@@ -131,11 +129,3 @@ def test_a_stored_key_is_trusted(cams_home):
     (folder := cams_home / "keys" / "trusted").mkdir(parents=True)
     shutil.copy(SAMPLES / "key-v1.pub", folder / "ai.pub")
     assert keys.trusted() == {"ai": (SAMPLES / "key-v1.pub").read_text().strip()}
-
-
-def test_a_training_report_is_still_written_as_the_sample_was(tmp_path):
-    stored = json.loads((SAMPLES / "training-report-v1.json").read_text())
-    results = {key: stored[key] for key in stored.keys() - {"version", "model", "terms"}}
-    run = RunFolder(tmp_path, stored["terms"], dict)
-    run.report(results)
-    assert json.loads((tmp_path / "report.json").read_text()) == stored | {"model": str(run.model)}

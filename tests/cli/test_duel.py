@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+from itertools import pairwise
 
 import pytest
 from PIL import Image
@@ -12,6 +13,7 @@ import cams
 from dca_nodes.cli import app
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.duel.results import read_scores
+from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.learning.falcon import load
 from tests.dca_support import read_until, run_json, started, wait_for
 
@@ -38,6 +40,13 @@ def test_a_duel_leaves_scores_curves_and_networks_whose_rules_can_be_read(tmp_pa
     with Image.open(out / "curves.png") as curves:
         assert curves.width > 800
 
+    players = run_json("dca", "report", out, "--out", tmp_path / "report.html")["players"]
+    assert [player["name"] for player in players] == ["falcon", "falcon-script", "reflex"]
+    trace = read_trace(out / "traces" / "3-reflex.jsonl")
+    lives = [frame.player.alive for frame in trace.frames]
+    assert sum(a and not b for a, b in pairwise(lives)) == report["players"][2]["deaths"]
+    assert {it.label for frame in trace.frames for it in frame.objects} == {"", "1-falcon", "2-falcon-script"}
+
     network = load(out / "1-falcon-behaviour.safetensors")
     printed = dca("rules", out / "1-falcon-behaviour.safetensors")
     assert printed.count("\nIF health is ") == len(network) > 5
@@ -45,6 +54,17 @@ def test_a_duel_leaves_scores_curves_and_networks_whose_rules_can_be_read(tmp_pa
     assert dca("rules", out, "--node", "behaviour", "--top", 2).splitlines() == printed.splitlines()[:3]
     with pytest.raises(BadInput, match="another duel"):
         dca("duel", "falcon", "reflex", "--out", out)
+
+
+def test_traces_hold_as_much_as_was_asked_for_and_tell_twins_apart(tmp_path):
+    dca("duel", "reflex", "reflex", "--minutes", 0.1, "--traced", 0.05, "--out", tmp_path / "some")
+    traces = [read_trace(path) for path in sorted(tmp_path.glob("some/traces/*"))]
+    assert [(it.header.player.name, it.frames[-1].time) for it in traces] == [
+        ("1-reflex", 3),
+        ("2-reflex", 3),
+    ]
+    dca("duel", "reflex", "reflex", "--minutes", 0.01, "--traced", 0, "--out", tmp_path / "none")
+    assert not (tmp_path / "none" / "traces").exists()
 
 
 def test_duels_start_empty_and_keep_nothing_unless_asked(tmp_path):

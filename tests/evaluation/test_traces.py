@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.report import read_attempt
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.touches import find_touches
 from dca_nodes.games.traces import Author, Frame, Object, Touch
@@ -19,6 +20,16 @@ def test_the_sample_of_version_1_opens_and_is_written_back_the_same(tmp_path):
     assert [touch.feature for touch in trace.touches] == ["start-1", "cd-1"]
     (tmp_path / "again").write_bytes(trace.encode())
     assert read_trace(tmp_path / "again") == trace
+
+
+def test_a_trace_states_its_rate_and_opens_without_its_game():
+    assert read_trace(SAMPLE).header.rate == 10
+    assert b'"rate":10.0' in read_trace(SAMPLE).encode()
+    attempt = read_attempt(SAMPLE.with_name("trace-v2.jsonl"))
+    assert (attempt.header.game, attempt.header.rate, attempt.verdict) == ("rink", 20, "found")
+    assert (
+        attempt.seconds == pytest.approx(attempt.motion.seconds) == read_trace(attempt.source).frames[-1].time
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

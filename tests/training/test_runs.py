@@ -54,6 +54,15 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch, n
         train(*command, tmp_path / "cut", "--seed", 1)
 
 
+def test_the_run_that_made_the_stored_report_still_writes_it(tmp_path):
+    def rounded(path):
+        return json.loads(path.read_text(), parse_float=lambda number: round(float(number), 4))
+
+    train("bpnn-paper", TRACE, "--epochs", 1, "--out", tmp_path)
+    stored = rounded(SAMPLES / "training-report-v1.json")
+    assert rounded(tmp_path / "report.json") == stored | {"model": str(tmp_path / "model.safetensors")}
+
+
 def test_a_sweep_reports_every_network_and_never_trains_on_what_is_held_out(tmp_path):
     for name in ("a.jsonl", "B.JSONL", "test.jsonl"):
         shutil.copy(TRACE, tmp_path / name)
