@@ -15,7 +15,7 @@ from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.demos.importing import STOCK_MOVES_PER_FRAME
 from dca_nodes.games.quake2.demos.inference import infer_actions
 from dca_nodes.games.quake2.levels import arena
-from dca_nodes.games.quake2.recording import Recorder
+from dca_nodes.games.quake2.recording import DemoRecorder
 from dca_nodes.games.quake2.server import Server
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.observers import Demos
@@ -56,7 +56,7 @@ def played(society: str, folder: Path) -> Iterator[tuple[Action, Action]]:
 
 def typed(folder: Path) -> Iterator[tuple[Action, Action]]:
     """A script that holds random keys and moves as often as the game's own client, so with its physics."""
-    chance, known, recorder = Random(1), [], Recorder(folder / "keys", "script")
+    chance, known, recorder = Random(1), [], DemoRecorder(folder / "keys", "script")
     yaw, bearing, turn = 0.0, None, 0.0
     with Server(deathmatch=True) as server:
         server.load("courtyard", arena("courtyard").bsp())

@@ -18,7 +18,7 @@ from multiprocessing.connection import Listener
 
 import cams
 from benchmarks.ring import bare_hop, laps, plain_ring
-from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
+from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS
 from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 from dca_nodes.games.registry import find_game
 

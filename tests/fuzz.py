@@ -43,14 +43,14 @@ from dca_nodes.games.quake2 import protocol
 from dca_nodes.games.quake2.levels import Box, Heading, Level
 from dca_nodes.games.quake2.maps import load_map, read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
-from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS, Session
+from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS, Connector
 from dca_nodes.games.quake2.surveyor import Surveyor
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.games.ut2004 import messages as ut
 from dca_nodes.games.ut2004 import percept as ut_percept
 from dca_nodes.games.ut2004.inventory import Inventory
 from dca_nodes.games.ut2004.protocol import happenings as ut_happenings
-from dca_nodes.games.ut2004.protocol import session as ut_session
+from dca_nodes.games.ut2004.protocol import state as ut_state
 from dca_nodes.games.ut2004.surveyor import graph_of
 from dca_nodes.learning.falcon import Vocabulary
 from dca_nodes.navigation.derivation import survey
@@ -195,15 +195,15 @@ def download(chance, file):
 def play_quake2(chance, payloads, maps):
     arriving = [CONNECTIONLESS + b"challenge 7", CONNECTIONLESS + b"client_connect"]
     arriving += [struct.pack("<II", number, 0) + payload for number, payload in enumerate(payloads, 1)]
-    session = Session("fuzz:1", "\\name\\x", 7, maps, now=0, timeout=10, patience=60)
+    session = Connector("fuzz:1", "\\name\\x", 7, maps, now=0, timeout=10, patience=60)
     percept = started(q2_percept.Perception)
     for tenth, datagram in enumerate(shuffled(chance, arriving) if chance.random() < 0.3 else arriving):
         for it in session.receive(datagram, tenth / 10):
             if isinstance(it, protocol.LevelEntered):
                 percept.enter(q2.Level(1, it))
             elif isinstance(it, protocol.Frame):
-                percept.collect(q2.Signs(1, it.sounds, it.flashes, it.temp_entities))
-                held = session.visit.inventory if session.visit else {}
+                percept.collect(q2.Effects(1, it.sounds, it.flashes, it.temp_entities))
+                held = session.connection.inventory if session.connection else {}
                 view = q2.View(1, tenth / 10, it, held, "", tuple(range(len(q2_percept.WEAPONS))))
                 packets.encode(list(percept.perceive(view)))
         session.move(protocol.Move())
@@ -249,7 +249,7 @@ def pak(chance, file):
 
 def gamebots(chance, file):
     lines = shuffled(chance, a_match().split(b"\r\n"), chance.choice((mangled, reworded, reworded)))
-    session = ut_session.Session("fuzz:1", ut_session.BOT_PORT, "", now=0, timeout=10, patience=60)
+    session = ut_state.ConnectionState("fuzz:1", ut_state.BOT_PORT, "", now=0, timeout=10, patience=60)
     session.connected(0)
     percept, inventory = started(ut_percept.Perception), Inventory()
     for it in session.receive(b"\r\n".join(lines), 0):
@@ -257,11 +257,11 @@ def gamebots(chance, file):
         assert min(inventory.shots) >= -1
         if isinstance(it, ut_happenings.Welcome):
             assert len(Router(graph_of(it)).spots) >= len(it.places)
-            percept.enter(ut.Match(1, "me", it))
-        elif isinstance(it, ut.Sign):
-            percept.collect(ut.News(1, (it,)))
+            percept.enter(ut.MatchInfo(1, "me", it))
+        elif isinstance(it, ut.EventRecord):
+            percept.collect(ut.Events(1, (it,)))
         elif isinstance(it, ut_happenings.Batch):
-            seen = ut.Glimpse(1, it.time, 0.1, it, True, inventory.in_hand, inventory.shots, 0)
+            seen = ut.Observation(1, it.time, 0.1, it, True, inventory.in_hand, inventory.shots, 0)
             packets.encode(list(percept.perceive(seen)))
 
 

@@ -6,7 +6,7 @@ import time
 
 import cams
 from dca_nodes.games.registry import find_game
-from dca_nodes.games.ut2004.messages import Glimpse
+from dca_nodes.games.ut2004.messages import Observation
 from dca_nodes.match.societies import in_game, senders
 from dca_nodes.messages import Moved
 from tests.gamebots_double import reports
@@ -31,7 +31,7 @@ class Referee:
 
     def __init__(self, double, live, *types):
         self.double, self.live = double, live
-        self._tap = live.tap(senders(live.society, *dict.fromkeys((Glimpse, Moved, *types))))
+        self._tap = live.tap(senders(live.society, *dict.fromkeys((Observation, Moved, *types))))
         self.heard = []
 
     def join(self):
@@ -60,7 +60,7 @@ class Referee:
 
 
 def _is_answered(messages, alive):
-    ticks = [message for message in messages if isinstance(message, Glimpse | Moved)]
+    ticks = [message for message in messages if isinstance(message, Observation | Moved)]
     return len(ticks) > 1 and isinstance(ticks[-1], Moved) and getattr(ticks[-2], "alive", None) == alive
 
 

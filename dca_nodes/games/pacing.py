@@ -18,7 +18,7 @@ the link is unsteady, and until they are over each answer waits its turn instead
 Answer = TypeVar("Answer")
 
 
-class _Shown(NamedTuple):
+class _OpenFrame(NamedTuple):
     tick: int
     time: float
     serial: int
@@ -35,8 +35,8 @@ class Pacer(Generic[Answer]):
         self, max_age: float, act: Callable[[Answer, Moved], None], miss: Callable[[int], None]
     ) -> None:
         self._max_age, self._act, self._miss = max_age + 1e-6, act, miss
-        self._unanswered: list[_Shown] = []
-        self._held: tuple[_Shown, Answer] | None = None
+        self._unanswered: list[_OpenFrame] = []
+        self._held: tuple[_OpenFrame, Answer] | None = None
         self._caught_up_in = -UNSTEADY_FRAMES
         self._time, self._serial = 0.0, 0
         self._acted_in = 0
@@ -70,7 +70,7 @@ class Pacer(Generic[Answer]):
     def opened(self, tick: int | None) -> None:
         assert tick is not None
         self._tick = tick
-        self._unanswered.append(_Shown(tick, self._time, self._serial))
+        self._unanswered.append(_OpenFrame(tick, self._time, self._serial))
 
     def offer(self, tick: int | None, answer: Answer) -> None:
         frame = next((frame for frame in self._unanswered if frame.tick == tick), None)
@@ -90,10 +90,10 @@ class Pacer(Generic[Answer]):
         self._unanswered, self._held = [], None
         self._acted_in, self._left_after = self._serial, self._tick
 
-    def _is_fresh(self, frame: _Shown) -> bool:
+    def _is_fresh(self, frame: _OpenFrame) -> bool:
         return self._time - frame.time <= self._max_age
 
-    def _let_through(self, frame: _Shown, answer: Answer) -> None:
+    def _let_through(self, frame: _OpenFrame, answer: Answer) -> None:
         self._acted_in, self._lateness = self._serial, self._serial - frame.serial
         self._act(answer, Moved(frame.tick, round(self._time - frame.time, 3)))
 

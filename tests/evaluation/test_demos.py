@@ -15,7 +15,7 @@ from dca_nodes.evaluation.trials import Job, run_job
 from dca_nodes.games.quake2.demo import Demo
 from dca_nodes.games.quake2.demos import importing
 from dca_nodes.games.quake2.protocol import ConfigIndex, Frame, LevelEntered, Move, map_checksum
-from dca_nodes.games.quake2.recording import Recorder
+from dca_nodes.games.quake2.recording import DemoRecorder
 from dca_nodes.games.quake2.server import Server
 from dca_nodes.games.registry import find_game
 from dca_nodes.games.traces import Author
@@ -90,7 +90,7 @@ def test_only_a_map_with_a_cd_has_a_verdict_and_it_has_no_time_limit(tmp_path, i
 
 
 def test_each_level_gets_a_demo_that_holds_what_the_client_saw(tmp_path):
-    recorder, seen = Recorder(tmp_path / "demos", "../me"), []
+    recorder, seen = DemoRecorder(tmp_path / "demos", "../me"), []
     with Server() as server:
         server.load("hall", hall("shotgun", monster="guard"))
         with joined(server, listener=recorder.take) as client:
@@ -109,8 +109,8 @@ def test_each_level_gets_a_demo_that_holds_what_the_client_saw(tmp_path):
 def test_a_folder_that_cannot_be_written_is_named(monkeypatch):
     level = of_type(LevelEntered, Demo(SAMPLE))[0]
     with pytest.raises(Failure, match="cannot record a demo"):
-        Recorder(SAMPLE, "me").take(b"", [level], {})
-    recorder = Recorder(SAMPLE, "me")
+        DemoRecorder(SAMPLE, "me").take(b"", [level], {})
+    recorder = DemoRecorder(SAMPLE, "me")
     monkeypatch.setattr(recorder, "_create", lambda _: Path("/dev/full").open("wb", buffering=0))  # noqa: SIM115
     with pytest.raises(Failure, match="No space left"), closing(recorder):
         recorder.take(b"", [level], {})

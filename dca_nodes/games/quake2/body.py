@@ -16,7 +16,7 @@ from dca_nodes.games.ladder import DEFAULT_SEED
 from dca_nodes.games.pacing import ACTION_AGE, ActionAge, Pacer
 from dca_nodes.games.quake2.catalogue import WEAPONS
 from dca_nodes.games.quake2.client import DEFAULT_PORT, TIMEOUT, Client
-from dca_nodes.games.quake2.messages import Controls, Level, Names, Signs, View
+from dca_nodes.games.quake2.messages import ConfigStrings, Controls, Effects, Level, View
 from dca_nodes.games.quake2.protocol import (
     FRAME_RATE,
     FRAME_SECONDS,
@@ -29,7 +29,7 @@ from dca_nodes.games.quake2.protocol import (
     Stat,
 )
 from dca_nodes.games.quake2.protocol.commands import userinfo
-from dca_nodes.games.quake2.recording import Recorder
+from dca_nodes.games.quake2.recording import DemoRecorder
 from dca_nodes.games.spectator import USUAL_SLOTS, Joining
 from dca_nodes.messages import Moved, Terrain
 
@@ -67,7 +67,7 @@ class Body(cams.Agent):
                 raise ValueError(f"slots must hold each of 0 to {len(WEAPONS) - 1} once, not {self.slots}")
 
     config: Config
-    outputs = (Joining, Level, Names, Signs, View, Moved)
+    outputs = (Joining, Level, ConfigStrings, Effects, View, Moved)
     opens_ticks = True
 
     def start(self) -> None:
@@ -78,7 +78,7 @@ class Body(cams.Agent):
         self._episode = 0
         self._unsurveyed: str | None = None
         self._first_frame: int | None = None
-        self._pacer = Pacer(self.config.action_age, self._press, self.miss_tick)
+        self._pacer = Pacer(self.config.action_age, self._send_controls, self.miss_tick)
         self._slots, self._last_move = USUAL_SLOTS, Move()
         self._ping_due_at = 0.0
 
@@ -102,12 +102,12 @@ class Body(cams.Agent):
         if terrain.level == self._unsurveyed:
             self._unsurveyed = None
             if self._client and self._client.frame:
-                self._show(self._client, self._client.frame)
+                self._open_frame(self._client, self._client.frame)
 
     @cams.every(0.05)
     def _listen(self) -> None:
         try:
-            self._take_in(self._client or self._connect())
+            self._receive(self._client or self._connect())
         except (BadInput, Failure) as error:
             raise cams.Fatal(str(error)) from None
 
@@ -119,7 +119,7 @@ class Body(cams.Agent):
     def _connect(self) -> Client:
         """Waits for the first timer, since only after `restore` is an earlier life's ticket known."""
         config = self.config
-        recorder = Recorder(Path(config.demos).expanduser(), config.author or config.name)
+        recorder = DemoRecorder(Path(config.demos).expanduser(), config.author or config.name)
         self._owned.callback(recorder.close)
         self._client = self._owned.enter_context(
             Client(
@@ -160,14 +160,14 @@ class Body(cams.Agent):
         self._follow = follow
         return session.address
 
-    def _take_in(self, client: Client) -> None:
+    def _receive(self, client: Client) -> None:
         newest, renamed = None, False
         for happening in client.poll():
             match happening:
                 case Frame(sounds=sounds, flashes=flashes, temp_entities=effects):
                     newest = happening
                     if sounds or flashes or effects:
-                        self.emit(Signs(self._episode, sounds, flashes, effects))
+                        self.emit(Effects(self._episode, sounds, flashes, effects))
                 case LevelEntered():
                     self._episode, self._first_frame, renamed = secrets.randbits(31), None, True
                     self.log.info("entered %r", happening.map_name)
@@ -185,11 +185,11 @@ class Body(cams.Agent):
         if client.round_trip is not None:
             self.report_round_trip(client.round_trip)
         if renamed:
-            self.emit(Names(dict(client.configstrings)))
+            self.emit(ConfigStrings(dict(client.configstrings)))
         if newest and not self._unsurveyed:
-            self._show(client, newest)
+            self._open_frame(client, newest)
 
-    def _press(self, controls: Controls, moved: Moved) -> None:
+    def _send_controls(self, controls: Controls, moved: Moved) -> None:
         assert self._client
         if controls.slot is not None:
             self._client.command(f"use {WEAPONS[self._slots[controls.slot]].name}")
@@ -197,7 +197,7 @@ class Body(cams.Agent):
         self._last_move = controls.move
         self.emit(moved)
 
-    def _let_go(self, client: Client, frame: Frame) -> None:
+    def _release_keys(self, client: Client, frame: Frame) -> None:
         """The dead-man stop: no keys held, but gravity and friction still need a move."""
         pitch, yaw, _ = frame.player.view_angles
         if under_way := client.unconfirmed:
@@ -212,13 +212,13 @@ class Body(cams.Agent):
             client.ping()
         self._ping_due_at = now + period
 
-    def _show(self, client: Client, frame: Frame) -> None:
+    def _open_frame(self, client: Client, frame: Frame) -> None:
         if self._first_frame is None:
             self._first_frame = frame.number
         game_time = (frame.number - self._first_frame) / FRAME_RATE
         stops_nearby = self._pacer.is_overdue and not client.unconfirmed
         if self._pacer.is_overdue:
-            self._let_go(client, frame)
+            self._release_keys(client, frame)
         self._pacer.begin(game_time)
         if frame.number % FRAMES_PER_PING == 0:
             self._ping(client)

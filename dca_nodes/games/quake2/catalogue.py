@@ -89,7 +89,7 @@ class Appearance(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def look_of(model: str) -> Appearance | None:
+def appearance_of(model: str) -> Appearance | None:
     """None for scenery, debris and whatever a mod has added."""
     for start, kind, name in _MODELS:
         if model.startswith(start):

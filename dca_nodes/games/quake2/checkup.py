@@ -10,9 +10,9 @@ from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding, wait_for
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.protocol import Frame, Happening, LevelEntered, Motion, Move
 from dca_nodes.games.quake2.protocol.channel import Channel
-from dca_nodes.games.quake2.protocol.decoder import Control, Decoder
+from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS
+from dca_nodes.games.quake2.protocol.decoder import ControlMessage, Decoder
 from dca_nodes.games.quake2.protocol.reader import Malformed
-from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
 from dca_nodes.games.transcript import Transcript
 
 TIMED_FRAMES = 10
@@ -33,7 +33,7 @@ def examine(
         yield Finding("map", True, f"{level.map_name}, {len(level.bsp):,} bytes, with the right checksum")
 
         began, first = time.monotonic(), client.frame.number if client.frame else 0
-        timed = _hold(client, Move(), lambda frame: frame.number >= first + TIMED_FRAMES)
+        timed = _repeat_move(client, Move(), lambda frame: frame.number >= first + TIMED_FRAMES)
         rate = TIMED_FRAMES / (time.monotonic() - began)
         yield finding("frames", timed, f"{rate:.0f} a second", "under one a second comes")
         if timed is None:
@@ -45,13 +45,15 @@ def examine(
         )
         yield finding("inventory", client.inventory, ", ".join(client.inventory), "the server sent none")
         yaw = wrap(timed.player.view_angles[1] + 90)
-        turned = _hold(
+        turned = _repeat_move(
             client, Move(yaw), lambda it: abs(wrap(it.player.view_angles[1] - yaw)) < TURN_TOLERANCE
         )
         yield finding("turn", turned, "the view follows", "the server ignores our moves")
         start = timed.player.origin
         moved = any(
-            _hold(client, Move(yaw, forward=speed), lambda it: flat_distance(it.player.origin, start) > 32)
+            _repeat_move(
+                client, Move(yaw, forward=speed), lambda it: flat_distance(it.player.origin, start) > 32
+            )
             for speed in (200, -200)  # one way may be a wall
         )
         yield finding("move", moved, "the player walks", "the player stays where it is")
@@ -73,13 +75,13 @@ def replay(transcript: Transcript) -> tuple[list[Happening], int]:
             channel.wrap()  # the channel refuses an answer to more than it has sent
         elif payload := channel.unwrap(data):
             try:
-                happenings += [it for it in decoder.read(payload) if not isinstance(it, Control)]
+                happenings += [it for it in decoder.read(payload) if not isinstance(it, ControlMessage)]
             except Malformed:
                 malformed += 1
     return happenings, malformed
 
 
-def _hold(client: Client, move: Move, until: Callable[[Frame], bool]) -> Frame | None:
+def _repeat_move(client: Client, move: Move, until: Callable[[Frame], bool]) -> Frame | None:
     def answer(frame: Frame) -> bool:
         client.move(move)
         return until(frame)

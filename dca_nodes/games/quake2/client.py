@@ -1,4 +1,4 @@
-"""A player on a Quake II server: a socket around the protocol's session."""
+"""A player on a Quake II server: a socket around the protocol's connector."""
 
 import contextlib
 import secrets
@@ -14,7 +14,7 @@ from dca_nodes.games.address import Address, parse_address, resolve
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.protocol import Frame, Happening, Move
 from dca_nodes.games.quake2.protocol.commands import userinfo
-from dca_nodes.games.quake2.protocol.session import Listener, Session
+from dca_nodes.games.quake2.protocol.connector import Connector, Listener
 from dca_nodes.games.transcript import Transcript
 
 DEFAULT_PORT = 27910
@@ -52,7 +52,7 @@ class Client:
             raise BadInput(f"a ticket is a number from 1 to 65535, not {ticket}")
         self.ticket = ticket or 1 + secrets.randbelow(65535)
         server = parse_address(address, DEFAULT_PORT)
-        self._session = Session(
+        self._connector = Connector(
             str(server),
             userinfo(name, password),
             self.ticket,
@@ -68,7 +68,7 @@ class Client:
         self._readable.register(self._socket, select.POLLIN)
         self._port_closed = False
         self._transcript = transcript
-        self._session.advance(time.monotonic())
+        self._connector.advance(time.monotonic())
         self._flush()
 
     def __enter__(self) -> Self:
@@ -80,34 +80,34 @@ class Client:
     @property
     def frame(self) -> Frame | None:
         """The newest frame, or None outside a level."""
-        return self._session.visit.frame if self._session.visit else None
+        return self._connector.connection.frame if self._connector.connection else None
 
     @property
     def configstrings(self) -> Mapping[int, str]:
-        return self._session.visit.decoder.configstrings if self._session.visit else {}
+        return self._connector.connection.decoder.configstrings if self._connector.connection else {}
 
     @property
     def inventory(self) -> Mapping[str, int]:
-        return self._session.visit.inventory if self._session.visit else {}
+        return self._connector.connection.inventory if self._connector.connection else {}
 
     @property
     def malformed(self) -> int:
         """How many datagrams of this connection could not be read to their end."""
-        return self._session.visit.malformed if self._session.visit else 0
+        return self._connector.connection.malformed if self._connector.connection else 0
 
     @property
     def unconfirmed(self) -> tuple[Move, ...]:
         """The moves that were sent and that `frame` does not show yet, oldest first."""
-        return self._session.visit.unconfirmed() if self._session.visit else ()
+        return self._connector.connection.unconfirmed() if self._connector.connection else ()
 
     @property
     def round_trip(self) -> float | None:
         """Seconds to the server and back, once a `ping` has been answered."""
-        return self._session.round_trip
+        return self._connector.round_trip
 
     @property
     def status(self) -> str:
-        return self._session.status(time.monotonic())
+        return self._connector.status(time.monotonic())
 
     def fileno(self) -> int:
         return self._socket.fileno()
@@ -130,27 +130,27 @@ class Client:
             else:
                 if self._transcript:
                     self._transcript.add("received", datagram)
-                happenings += self._session.receive(datagram, time.monotonic())
+                happenings += self._connector.receive(datagram, time.monotonic())
         if self._port_closed:
             self._port_closed = False
-            happenings += self._session.port_closed(time.monotonic())
-        self._session.advance(time.monotonic())
+            happenings += self._connector.port_closed(time.monotonic())
+        self._connector.advance(time.monotonic())
         self._flush()
         return happenings
 
     def move(self, *moves: Move) -> None:
         """Send one frame's moves, 100 ms in all. Outside a level this does nothing."""
         for move in moves:
-            self._session.move(move)
+            self._connector.move(move)
         self._flush()
 
     def command(self, text: str) -> None:
         """Send a game command, such as `use Railgun`, with the next move. Outside a level it is dropped."""
-        if self._session.visit:
-            self._session.visit.command(text)
+        if self._connector.connection:
+            self._connector.connection.command(text)
 
     def ping(self) -> None:
-        self._session.ping(time.monotonic())
+        self._connector.ping(time.monotonic())
         self._flush()
 
     def say(self, text: str) -> None:
@@ -160,19 +160,19 @@ class Client:
     def close(self) -> None:
         """Leave the game, freeing our slot."""
         if self._socket.fileno() >= 0:
-            self._session.leave()
+            self._connector.leave()
             self._flush()
             self._socket.close()
 
     def _flush(self) -> None:
-        for datagram in self._session.outbox:
+        for datagram in self._connector.outbox:
             if self._transcript:
                 self._transcript.add("sent", datagram)
             try:
                 self._socket.send(datagram)
             except OSError as error:  # as good as lost on the way, which the protocol allows for
                 self._port_closed |= isinstance(error, ConnectionRefusedError)
-        self._session.outbox.clear()
+        self._connector.outbox.clear()
 
 
 def open_socket(server: Address) -> socket.socket:

@@ -13,14 +13,14 @@ from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2.protocol.reader import plain_text
 
 MAX_LINE = 250  # the server reads 256 bytes at a time
-PATIENCE_SECONDS = 30.0
+ANSWER_SECONDS = 30.0
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _LINES_KEPT = 2000
-_LAST_WORDS = 8
+_LINES_QUOTED = 8
 
 
-class Console:
+class ServerConsole:
     """Give `far_end` to the server, then call `attached`."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class Console:
             self._commands += 1
             marker, output = f"{self._marker}{self._commands} ", []
             self.write(command)
-            give_up_at, retry_after = time.monotonic() + PATIENCE_SECONDS, 0.004
+            give_up_at, retry_after = time.monotonic() + ANSWER_SECONDS, 0.004
             # Loading a map puts off whatever is queued behind it, so the marker may have to be sent again.
             while time.monotonic() < give_up_at:
                 self.write(f"echo {marker}")
@@ -69,7 +69,7 @@ class Console:
                         output.append(text)
                     if line.endswith(marker):
                         return "\n".join(output)
-            raise self.failure(f"has not answered for {PATIENCE_SECONDS:.0f} s")
+            raise self.failure(f"has not answered for {ANSWER_SECONDS:.0f} s")
 
     def write(self, line: str) -> None:
         try:
@@ -91,8 +91,8 @@ class Console:
         self._fill()
         noise = re.compile(rf"[-=* ]*$|{self._marker}|Rcon from|rcon |sv highclamp")
         lines = [line for line in [*self._history, plain_text(self._partial)] if not noise.match(line)]
-        last_words = "".join(f"\n  {line}" for line in lines[-_LAST_WORDS:])
-        return Failure(f"the Quake II server {what}. Its last output was:{last_words}")
+        last_lines = "".join(f"\n  {line}" for line in lines[-_LINES_QUOTED:])
+        return Failure(f"the Quake II server {what}. Its last output was:{last_lines}")
 
     def close(self) -> None:
         self._closing = True

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.protocol import Happening, LevelEntered
-from dca_nodes.games.quake2.protocol.decoder import Control, Decoder, ServerData
+from dca_nodes.games.quake2.protocol.decoder import ControlMessage, Decoder, ServerData
 from dca_nodes.games.quake2.protocol.reader import Malformed
 
 MAX_DEMO_BYTES = 256_000_000  # unpacked; some forty hours of play
@@ -46,7 +46,7 @@ class Demo:
                         raise Malformed("it does not begin with a level")
                     elif isinstance(message, LevelEntered):
                         has_frames = in_level = True
-                    if not isinstance(message, Control):
+                    if not isinstance(message, ControlMessage):
                         yield message
                 orphans = orphans + 1 if in_level and self.decoder.last_frame < 0 else 0
                 if orphans > MAX_ORPHANS:

@@ -98,14 +98,14 @@ def _unpack(work: Path, destination: Path) -> None:
         ):
             apt += ["-o", option]
         # One broken source fails the update, though another may well have the package.
-        complaints = _run([*apt, "update"], work).stderr
+        errors = _run([*apt, "update"], work).stderr
         download = _run([*apt, "download", PACKAGE], work)
         for package in work.glob("*.deb"):
-            complaints += _run(["dpkg-deb", "-x", str(package), "files"], work).stderr
+            errors += _run(["dpkg-deb", "-x", str(package), "files"], work).stderr
         server = next((path for path in work.glob("files/**/q2ded") if _is_server(path)), None)
         if server is None:
-            last_words = "\n".join((complaints + download.stderr).splitlines()[-5:])
-            raise Failure(f"apt could not fetch {PACKAGE}:\n{last_words}\n{_ADVICE}")
+            last_lines = "\n".join((errors + download.stderr).splitlines()[-5:])
+            raise Failure(f"apt could not fetch {PACKAGE}:\n{last_lines}\n{_ADVICE}")
         shutil.rmtree(destination, ignore_errors=True)
         server.parent.rename(destination)
     finally:

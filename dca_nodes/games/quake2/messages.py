@@ -20,14 +20,15 @@ def level_id(checksum: int) -> str:
     return f"quake2-{checksum & 0xFFFFFFFF:08x}"
 
 
-class Names(cams.Retained):
+@cams.stable_id("Names")
+class ConfigStrings(cams.Retained):
     """The configstrings as they stand, which name the models and sounds of frames."""
 
     configstrings: dict[int, str]
 
 
 class View(cams.Message):
-    """One frame's state. What passes in a moment is taken out, and sent ahead as `Signs`."""
+    """One frame's state. What passes in a moment is taken out, and sent ahead as `Effects`."""
 
     episode: int
     time: float
@@ -45,7 +46,8 @@ class View(cams.Message):
     """Given with `awaited`: the likeliest guess at those controls."""
 
 
-class Signs(cams.Event):
+@cams.stable_id("Signs")
+class Effects(cams.Event):
     """The sounds and effects of one frame."""
 
     episode: int

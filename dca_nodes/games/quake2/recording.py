@@ -25,12 +25,12 @@ _WHOLE_ENTITY = struct.Struct("<BIh4Bh3I3h3B3h2BH")
 
 
 def society_that_recorded(configstrings: Mapping[int, str]) -> str | None:
-    """The name with which a `Recorder` signed a level, or None if it is not signed."""
+    """The name with which a `DemoRecorder` signed a level, or None if it is not signed."""
     text = configstrings.get(_SIGNATURE_INDEX, "")
     return text.removeprefix(_SIGNATURE) if text.startswith(_SIGNATURE) else None
 
 
-class Recorder:
+class DemoRecorder:
     """Writes a demo of each level into `folder`, signed with the society's name. It replaces no file.
 
     Every block goes to disk as it comes, so a crash leaves a demo that is merely cut short.

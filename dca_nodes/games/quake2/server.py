@@ -25,12 +25,12 @@ from typing import Self
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import Address, bare_host, resolve
 from dca_nodes.games.quake2.client import Client
-from dca_nodes.games.quake2.console import PATIENCE_SECONDS, Console
+from dca_nodes.games.quake2.console import ANSWER_SECONDS, ServerConsole
 from dca_nodes.games.quake2.install import find_server
 from dca_nodes.games.quake2.mapstore import cache_map
 from dca_nodes.games.quake2.process import ServerProcess
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
-from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
+from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS
 
 MAX_PLAYERS = 64
 FORCE_RESPAWN = 1024
@@ -115,8 +115,8 @@ class Server:
             self._echo = cleanup.enter_context(socket.socket(self._reservation.family, socket.SOCK_DGRAM))
             self._echo.bind((self._endpoint.host, 0))
             self._echo.connect(self._echo.getsockname())
-            self._echo.settimeout(PATIENCE_SECONDS)
-            self._console = Console()
+            self._echo.settimeout(ANSWER_SECONDS)
+            self._console = ServerConsole()
             cleanup.callback(self._console.close)
             # Given "::" it cannot answer IPv4. "localhost" is its word for all addresses of both kinds.
             ip = "localhost" if host == "::" else host
@@ -169,11 +169,11 @@ class Server:
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
         self._queue_hold()
         self._console.write(_RUN)
-        give_up_at, held, frames = time.monotonic() + PATIENCE_SECONDS, False, 1
+        give_up_at, held, frames = time.monotonic() + ANSWER_SECONDS, False, 1
         while True:
             line = self._console.read_line(give_up_at)
             if line is None:
-                raise self._console.failure(f"has not run a frame in {PATIENCE_SECONDS:.0f} s")
+                raise self._console.failure(f"has not run a frame in {ANSWER_SECONDS:.0f} s")
             if held and line.endswith(_RAN):
                 break
             held |= line.startswith(f"rcon {self._secret}")

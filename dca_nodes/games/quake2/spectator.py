@@ -5,9 +5,9 @@ from functools import partial
 
 import cams
 from dca_nodes.games.quake2.catalogue import CD, WEAPON_OF_FLASH
-from dca_nodes.games.quake2.messages import Level, Names, Signs, View
+from dca_nodes.games.quake2.messages import ConfigStrings, Effects, Level, View
+from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.hearing import EXPLOSIONS
-from dca_nodes.games.quake2.percept.scene import Entity, SceneReader
 from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered
 from dca_nodes.games.spectator import Entered, Flash, Scene, Snapshot, Spectator
 from dca_nodes.games.traces import Object
@@ -18,11 +18,11 @@ _STANDING_TOP = 32
 
 
 class Quake2Spectator(Spectator):
-    types = (Level, Names, View, Signs)
+    types = (Level, ConfigStrings, View, Effects)
 
     def __init__(self) -> None:
         self._entered: LevelEntered | None = None
-        self._signs: list[Signs] = []
+        self._signs: list[Effects] = []
 
     def read(self, message: cams.Message) -> Iterator[Entered | Snapshot]:
         match message:
@@ -30,18 +30,18 @@ class Quake2Spectator(Spectator):
                 self._entered = entered
                 self._rename(entered.configstrings, entered)
                 yield Entered(episode, message.id, entered.map_name, entered.title, entered.bsp)
-            case Names(configstrings) if self._entered:
+            case ConfigStrings(configstrings) if self._entered:
                 self._rename(configstrings, self._entered)
-            case Signs():
+            case Effects():
                 self._signs = [*self._signs[-2:], message]
             case View() if self._entered:
                 signs, self._signs = self._signs, []
                 yield snapshot_of(message, partial(self._scene, message, signs))
 
     def _rename(self, names: dict[int, str], entered: LevelEntered) -> None:
-        reader = SceneReader(names, entered.entity)
+        reader = EntityReader(names, entered.entity)
 
-        def scene(view: View, signs: Sequence[Signs], seen: set[int]) -> Scene:
+        def scene(view: View, signs: Sequence[Effects], seen: set[int]) -> Scene:
             entities = reader.read(view.frame).entities
             flashes = [flash for each in signs for flash in _flashes(each, entities)]
             return Scene(objects_of(entities, seen, names, entered), flashes, view.slots)
@@ -55,7 +55,7 @@ def snapshot_of(view: View, scene: Callable[[set[int]], Scene] = lambda seen: Sc
 
 
 def objects_of(
-    entities: dict[int, Entity], seen: set[int], names: dict[int, str], entered: LevelEntered
+    entities: dict[int, KnownEntity], seen: set[int], names: dict[int, str], entered: LevelEntered
 ) -> tuple[Object, ...]:
     objects = []
     for number, (look, centre, state) in entities.items():
@@ -73,7 +73,7 @@ def player_name(configstrings: dict[int, str], entity: int) -> str:
     return configstrings.get(ConfigIndex.PLAYERS + entity - 1, "").partition("\\")[0]
 
 
-def _flashes(signs: Signs, entities: dict[int, Entity]) -> Iterator[Flash]:
+def _flashes(signs: Effects, entities: dict[int, KnownEntity]) -> Iterator[Flash]:
     for effect in signs.temp_entities:
         if effect.end:
             yield Flash("beam", effect.origin, effect.end)

@@ -29,7 +29,7 @@ class Surveyor(cams.Agent):
         floor = Box((-64.0, -64.0, -32.0), (64.0, 64.0, -24.0))
         survey(Solids.of_boxes([(floor, Matter.SOLID)]), Site(entrances=[(0.0, 0.0, 0.0)]))
 
-    @cams.on(Level)
+    @cams.on(Level, needed=True)
     def survey(self, level: Level) -> Terrain:
         name = level.entered.map_name
         try:

@@ -12,14 +12,14 @@ from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
 from dca_nodes.games.pacing import ACTION_AGE, ActionAge, Pacer
 from dca_nodes.games.ut2004.client import LONGEST_PERIOD, SHORTEST_PERIOD, Client
-from dca_nodes.games.ut2004.messages import Glimpse, Match, News, Orders, Sign
+from dca_nodes.games.ut2004.messages import EventRecord, Events, MatchInfo, Observation, Orders
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Over, Welcome
-from dca_nodes.games.ut2004.protocol.session import BOT_PORT
+from dca_nodes.games.ut2004.protocol.state import BOT_PORT
 from dca_nodes.games.ut2004.sensors import RAYS
 from dca_nodes.messages import Moved
 
-MAX_SIGNS = 10_000
+MAX_EVENTS = 10_000
 ORDERS_LAST_PERIODS = 5
 """How long orders stand if no batch comes to replace them, as when the link is lost in one direction."""
 
@@ -39,7 +39,7 @@ class Body(cams.Agent):
             parse_address(self.server, BOT_PORT.usual)
 
     config: Config
-    outputs = (Match, News, Glimpse, Moved)
+    outputs = (MatchInfo, Events, Observation, Moved)
     opens_ticks = True
 
     def start(self) -> None:
@@ -51,12 +51,14 @@ class Body(cams.Agent):
         except BadInput as error:
             raise cams.Fatal(str(error)) from None
         self.watch(self._client, self._listen)
-        self._welcome = Welcome(records.Game())
+        self._welcome = Welcome(records.GameInfo())
         self._episode = self._score = 0
         self._began: float | None = None
         self._batch: Batch | None = None
-        self._signs: deque[Sign] = deque(maxlen=MAX_SIGNS)  # they wait for the batch that shows their effect
-        self._pacer = Pacer(config.action_age, self._give, self.miss_tick)
+        self._events: deque[EventRecord] = deque(
+            maxlen=MAX_EVENTS
+        )  # they wait for the batch that shows their effect
+        self._pacer = Pacer(config.action_age, self._send_orders, self.miss_tick)
         self._ordered_at: float | None = None
 
     def stop(self) -> None:
@@ -69,7 +71,7 @@ class Body(cams.Agent):
         self._listen()  # If a newer batch is waiting, these orders are that much older.
         self._pacer.offer(tick, orders)
 
-    def _give(self, orders: Orders, moved: Moved) -> None:
+    def _send_orders(self, orders: Orders, moved: Moved) -> None:
         if orders.slot is not None:
             self._client.draw(orders.slot)
         self._client.send(*orders.commands)
@@ -79,7 +81,7 @@ class Body(cams.Agent):
     @cams.every(0.05)
     def _listen(self) -> None:
         try:
-            self._take_in()
+            self._receive()
         except Failure as error:
             raise cams.Fatal(str(error)) from None
         self.status = self._client.status
@@ -89,14 +91,14 @@ class Body(cams.Agent):
         ):
             self._halt()
 
-    def _take_in(self) -> None:
-        signs: list[Sign] = []
+    def _receive(self) -> None:
+        events: list[EventRecord] = []
         changed = False
         for happening in self._client.poll():
             match happening:
                 case Batch(me=records.Myself()):
                     self._batch, changed = happening, True
-                    signs += self._take_signs()
+                    events += self._take_events()
                     own = (it.score for it in happening.scores if it.id == self._client.bot_id)
                     self._score = next(own, self._score)
                 case Welcome():
@@ -104,27 +106,27 @@ class Body(cams.Agent):
                 case records.Admitted():
                     self._episode, self._score, self._began = secrets.randbits(31), 0, None
                     self.log.info("entered %r", self._welcome.game.level)
-                    self.emit(Match(self._episode, happening.bot_id, self._welcome))
+                    self.emit(MatchInfo(self._episode, happening.bot_id, self._welcome))
                 case Over():
                     self._batch = self._ordered_at = None
                     self._pacer.leave()
-                    self._signs.clear()
+                    self._events.clear()
                     self.log.info("left the match: %s", happening.reason)
                 case records.OwnDeath():
-                    signs, changed = [*signs, *self._take_signs(), happening], True
-                case _ if isinstance(happening, Sign):
-                    self._signs.append(happening)
-        if signs:
-            self.emit(News(self._episode, tuple(signs)))
+                    events, changed = [*events, *self._take_events(), happening], True
+                case _ if isinstance(happening, EventRecord):
+                    self._events.append(happening)
+        if events:
+            self.emit(Events(self._episode, tuple(events)))
         if changed and self._batch:
-            self._show(self._batch)
+            self._open_batch(self._batch)
 
-    def _take_signs(self) -> list[Sign]:
-        signs = list(self._signs)
-        self._signs.clear()
-        return signs
+    def _take_events(self) -> list[EventRecord]:
+        events = list(self._events)
+        self._events.clear()
+        return events
 
-    def _show(self, batch: Batch) -> None:
+    def _open_batch(self, batch: Batch) -> None:
         if self._pacer.is_overdue:
             self._halt()
         if self._began is None:
@@ -134,7 +136,7 @@ class Body(cams.Agent):
         weapon, shots = client.inventory.in_hand, client.inventory.shots
         self._pacer.begin(game_time)
         self.open_tick(
-            Glimpse(self._episode, game_time, client.period, batch, alive, weapon, shots, self._score)
+            Observation(self._episode, game_time, client.period, batch, alive, weapon, shots, self._score)
         )
         self._pacer.opened(self.tick)
 

@@ -70,19 +70,19 @@ _APPEARANCES = {
 _SLOTS = {weapon.weapon_class: slot for slot, weapon in enumerate(WEAPONS)}
 
 
-def bare(class_name: str) -> str:
+def bare_name(class_name: str) -> str:
     """A class's name without its package and its capitals."""
     return class_name.rpartition(".")[2].lower()
 
 
-def look_of(pickup_class: str) -> Appearance | None:
-    return _APPEARANCES.get(bare(pickup_class))
+def appearance_of(pickup_class: str) -> Appearance | None:
+    return _APPEARANCES.get(bare_name(pickup_class))
 
 
 def slot_of(weapon_class: str) -> int | None:
-    return _SLOTS.get(bare(weapon_class))
+    return _SLOTS.get(bare_name(weapon_class))
 
 
 def slot_of_damage(damage_type: str) -> int | None:
-    name = bare(damage_type).removeprefix("damtype")
+    name = bare_name(damage_type).removeprefix("damtype")
     return next((slot for slot, weapon in enumerate(WEAPONS) if name.startswith(weapon.damage)), None)

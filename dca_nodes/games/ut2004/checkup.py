@@ -46,8 +46,8 @@ def examine(address: str, password: str, transcript: Transcript) -> Iterator[Fin
         rate = f"a batch every {bot.period:g} s"
         yield finding("rate", bot.period <= PERIOD, rate, f"{rate}, though we asked for {PERIOD:g}")
 
-        yield from _try_legs(bot, sensing or spawned)
-        yield from _try_weapons(bot)
+        yield from _check_movement(bot, sensing or spawned)
+        yield from _check_weapons(bot)
         if welcome.places:
             bot.send(command("GETPATH", Id="doctor", Target=welcome.places[-1].point.id))
             yield finding("paths", wait_for(bot, Path), "GETPATH is answered", "GETPATH gets no answer")
@@ -76,7 +76,7 @@ def replay(transcript: Transcript) -> tuple[list[Happening], int]:
     return happenings, sum(decoder.malformed for decoder in decoders)
 
 
-def _try_legs(bot: Client, batch: Batch) -> Iterator[Finding]:
+def _check_movement(bot: Client, batch: Batch) -> Iterator[Finding]:
     me = batch.me or records.Myself(records.ZERO)
     ranges = read_sensors(batch.rays, 0).ranges
     _, bearing = max((room, bearing) for room, bearing in zip(ranges, RANGE_BEARINGS, strict=True) if bearing)
@@ -92,7 +92,7 @@ def _try_legs(bot: Client, batch: Batch) -> Iterator[Finding]:
     yield finding("move", moved, "the bot runs", "the bot stays where it is")
 
 
-def _try_weapons(bot: Client) -> Iterator[Finding]:
+def _check_weapons(bot: Client) -> Iterator[Finding]:
     inventory = bot.inventory
     names = ", ".join(WEAPONS[slot].name for slot in sorted(inventory.ids))
     yield finding("inventory", inventory.in_hand is not None, names, "the weapon in hand is not one we know")

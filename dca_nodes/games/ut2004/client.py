@@ -12,7 +12,7 @@ from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.commands import Command, command
 from dca_nodes.games.ut2004.protocol.decoder import Decoder
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Happening, Over, Welcome
-from dca_nodes.games.ut2004.protocol.session import BOT_PORT
+from dca_nodes.games.ut2004.protocol.state import BOT_PORT
 
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.05, 2.0
 

@@ -11,7 +11,7 @@ from dca_nodes.games.address import parse_address, resolve
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.games.ut2004.protocol.commands import Command, command
 from dca_nodes.games.ut2004.protocol.happenings import Happening
-from dca_nodes.games.ut2004.protocol.session import Port, Session
+from dca_nodes.games.ut2004.protocol.state import ConnectionState, Port
 
 MAX_UNSENT_BYTES = 65_536
 
@@ -32,7 +32,7 @@ class Connection:
         transcript: Transcript | None = None,
     ) -> None:
         self.address = parse_address(address, port.usual)
-        self.session = Session(
+        self.session = ConnectionState(
             str(self.address), port, password, now=time.monotonic(), timeout=timeout, patience=patience
         )
         self._family, self._peer = resolve(self.address)
@@ -58,7 +58,7 @@ class Connection:
         if len(session.outbox) > MAX_UNSENT_BYTES:
             happenings += session.lost("the server has stopped reading", time.monotonic())
         if session.retry_at is not None:
-            self._hang_up()
+            self._close_socket()
         self._flush()
         return happenings
 
@@ -71,7 +71,7 @@ class Connection:
 
     def close(self) -> None:
         self.send(command("QUIT"))
-        self._hang_up()
+        self._close_socket()
         self._selector.close()
 
     def _open(self) -> None:
@@ -109,7 +109,7 @@ class Connection:
                     self._transcript.add("sent", bytes(outbox[:sent]))
                 del outbox[:sent]
 
-    def _hang_up(self) -> None:
+    def _close_socket(self) -> None:
         if self._socket:
             self._selector.unregister(self._socket)
             self._socket.close()

@@ -10,7 +10,7 @@ from dca_nodes.games.ut2004.connection import Connection
 from dca_nodes.games.ut2004.protocol.commands import Command, command
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Maps, Players, Welcome
 from dca_nodes.games.ut2004.protocol.records import Pong
-from dca_nodes.games.ut2004.protocol.session import CONTROL_PORT
+from dca_nodes.games.ut2004.protocol.state import CONTROL_PORT
 
 LOADING_SECONDS = 120.0
 
@@ -103,14 +103,14 @@ class Control:
                 if self._wait(Pong, self._timeout, welcome):
                     return welcome
                 if self._connection.session.welcome is welcome:
-                    raise Failure(self._complaint("answer PING"))
+                    raise Failure(self._failure_message("answer PING"))
 
     def _ask(self, question: Command, answer: type[T], seconds: float = 0) -> T:
         self._catch_up()
         self._connection.send(question)
         if reply := self._wait(answer, seconds or self._timeout):
             return reply
-        raise Failure(self._complaint(f"answer {question.name}"))
+        raise Failure(self._failure_message(f"answer {question.name}"))
 
     def _wait(self, kind: type[T], seconds: float, within: Welcome | None = None) -> T | None:
         """The next happening of a kind. With `within`, gives up when that match ends."""
@@ -125,8 +125,8 @@ class Control:
         give_up_at = time.monotonic() + self._timeout
         while not holds():
             if time.monotonic() > give_up_at:
-                raise Failure(self._complaint(what))
+                raise Failure(self._failure_message(what))
             self._connection.poll(_POLL_SECONDS)
 
-    def _complaint(self, what: str) -> str:
+    def _failure_message(self, what: str) -> str:
         return f"the UT2004 server at {self._connection.address} did not {what}; see its log"

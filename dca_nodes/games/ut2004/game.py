@@ -13,7 +13,7 @@ from dca_nodes.games.transcript import Transcript
 from dca_nodes.games.ut2004 import checkup
 from dca_nodes.games.ut2004.catalogue import ARSENAL
 from dca_nodes.games.ut2004.control import Control
-from dca_nodes.games.ut2004.protocol.session import BOT_PORT
+from dca_nodes.games.ut2004.protocol.state import BOT_PORT
 from dca_nodes.games.ut2004.units import PHYSIQUE
 
 OPPONENT_SKILL = 3

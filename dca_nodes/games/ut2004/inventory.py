@@ -1,7 +1,7 @@
 """The weapons that a bot carries. No command lists them, so they are pieced together from events."""
 
 from dca_nodes.games.manners import ENDLESS
-from dca_nodes.games.ut2004.catalogue import WEAPONS, look_of, slot_of
+from dca_nodes.games.ut2004.catalogue import WEAPONS, appearance_of, slot_of
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Happening, Welcome
 from dca_nodes.messages import NOT_HELD, Kind
@@ -47,7 +47,7 @@ class Inventory:
             self.ids[slot] = inventory_id
 
     def _pick_up(self, pickup: records.Pickup) -> None:
-        look = look_of(pickup.type)
+        look = appearance_of(pickup.type)
         if look is None or look.slot is None:
             return
         if look.kind is Kind.WEAPON:
@@ -76,5 +76,7 @@ def weapon_classes(welcome: Welcome) -> dict[int, records.ItemClass]:
     return {
         look.slot: item_class
         for item_class in welcome.item_classes
-        if (look := look_of(item_class.pickup_type)) and look.kind is Kind.WEAPON and look.slot is not None
+        if (look := appearance_of(item_class.pickup_type))
+        and look.kind is Kind.WEAPON
+        and look.slot is not None
     }

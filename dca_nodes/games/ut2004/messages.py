@@ -5,7 +5,7 @@ from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.commands import Command
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Welcome
 
-Sign = (
+EventRecord = (
     records.Spawn
     | records.Pickup
     | records.DamageTaken
@@ -18,7 +18,8 @@ Sign = (
 )
 
 
-class Match(cams.Retained):
+@cams.stable_id("Match")
+class MatchInfo(cams.Retained):
     """The match that the bot is in."""
 
     episode: int
@@ -31,7 +32,8 @@ class Match(cams.Retained):
         return f"ut2004-{self.welcome.game.level.lower()}"
 
 
-class Glimpse(cams.Message):
+@cams.stable_id("Glimpse")
+class Observation(cams.Message):
     """One batch. No batch comes for a death, so that repeats the last one, with `alive` false."""
 
     episode: int
@@ -44,11 +46,12 @@ class Glimpse(cams.Message):
     score: int
 
 
-class News(cams.Event):
-    """The events that came before the next `Glimpse`."""
+@cams.stable_id("News")
+class Events(cams.Event):
+    """The events that came before the next `Observation`."""
 
     episode: int
-    signs: tuple[Sign, ...]
+    signs: tuple[EventRecord, ...]
 
 
 class Orders(cams.Message):

@@ -8,9 +8,9 @@ import msgspec
 
 import cams
 from dca_nodes.angles import wrap, yaw_to
-from dca_nodes.games.ut2004.catalogue import bare, look_of
-from dca_nodes.games.ut2004.life import Life, number_of
-from dca_nodes.games.ut2004.messages import Glimpse, Match, News
+from dca_nodes.games.ut2004.catalogue import appearance_of, bare_name
+from dca_nodes.games.ut2004.events import EventTracker, neutral_id
+from dca_nodes.games.ut2004.messages import Events, MatchInfo, Observation
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.happenings import Batch
 from dca_nodes.games.ut2004.sensors import read_sensors
@@ -31,9 +31,9 @@ GROUND_SLACK = 16.0
 
 
 class _State(msgspec.Struct):
-    life: Life | None = None
-    news: list[News] = []
-    """What came since the last glimpse."""
+    life: EventTracker | None = None
+    news: list[Events] = []
+    """What came since the last observation."""
 
 
 class Perception(cams.Agent):
@@ -45,7 +45,7 @@ class Perception(cams.Agent):
 
     def start(self) -> None:
         self._state = _State()
-        self._match: Match | None = None
+        self._match: MatchInfo | None = None
 
     def save(self) -> _State:
         return self._state
@@ -53,27 +53,27 @@ class Perception(cams.Agent):
     def restore(self, state: object, version: int) -> None:
         self._state = msgspec.convert(state, _State)
 
-    @cams.on(Match)
-    def enter(self, match: Match) -> None:
+    @cams.on(MatchInfo, needed=True)
+    def enter(self, match: MatchInfo) -> None:
         self._match = match
 
-    @cams.on(News)
-    def collect(self, news: News) -> None:
+    @cams.on(Events)
+    def collect(self, news: Events) -> None:
         self._state.news.append(news)
 
-    @cams.on(Glimpse)
-    def perceive(self, seen: Glimpse) -> Iterator[Happening | Percept]:
+    @cams.on(Observation, needed=True)
+    def perceive(self, seen: Observation) -> Iterator[Happening | Percept]:
         match, state, myself = self._match, self._state, seen.batch.me
         if match is None or match.episode != seen.episode or myself is None:
             return
         if state.life is None or state.life.episode != seen.episode:
-            state.life = Life(seen.episode)
+            state.life = EventTracker(seen.episode)
         signs = [sign for news in state.news if news.episode == seen.episode for sign in news.signs]
         state.news = []
 
         feet = myself.location[2] - (CROUCHED_HALF_HEIGHT if myself.crouched else HALF_HEIGHT)
-        me = _own_state(seen, myself, feet, state.life.feel(signs))
-        yield from state.life.live(match, seen, signs, me)
+        me = _own_state(seen, myself, feet, state.life.update_medium(signs))
+        yield from state.life.update(match, seen, signs, me)
 
         things = [
             thing for thing in _things(seen.batch, myself) if me.alive and self._is_on_screen(thing, me)
@@ -98,7 +98,7 @@ class Perception(cams.Agent):
         )
 
 
-def _own_state(seen: Glimpse, myself: records.Myself, feet: float, medium: Medium) -> Player:
+def _own_state(seen: Observation, myself: records.Myself, feet: float, medium: Medium) -> Player:
     x, y, _ = myself.location
     yaw, pitch = to_angles(myself.rotation)
     floor = myself.floor_location
@@ -125,14 +125,19 @@ def _things(batch: Batch, myself: records.Myself) -> Iterator[Thing]:
         if player.location and not (player.spectator or is_friend):
             position, velocity = to_position(player.location), to_vector(player.velocity)
             yield Thing(
-                number_of(player.id), Kind.PLAYER, "player", position, velocity, to_angles(player.rotation)[0]
+                neutral_id(player.id),
+                Kind.PLAYER,
+                "player",
+                position,
+                velocity,
+                to_angles(player.rotation)[0],
             )
     for item in batch.items:
-        if look := look_of(item.type):
+        if look := appearance_of(item.type):
             slot = look.slot if look.kind is Kind.WEAPON else None
-            yield Thing(number_of(item.id), look.kind, look.name, to_position(item.location), slot=slot)
+            yield Thing(neutral_id(item.id), look.kind, look.name, to_position(item.location), slot=slot)
     for shot in batch.projectiles:
         is_own = shot.origin and math.dist(shot.origin, myself.location) < RADIUS
         if not is_own:
             position, velocity = to_position(shot.location), to_vector(shot.velocity)
-            yield Thing(number_of(shot.id), Kind.PROJECTILE, bare(shot.type), position, velocity)
+            yield Thing(neutral_id(shot.id), Kind.PROJECTILE, bare_name(shot.type), position, velocity)

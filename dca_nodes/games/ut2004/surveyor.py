@@ -5,7 +5,7 @@ from enum import IntFlag
 import cams
 from dca_nodes.games.ut2004 import units
 from dca_nodes.games.ut2004.catalogue import ARSENAL
-from dca_nodes.games.ut2004.messages import Match
+from dca_nodes.games.ut2004.messages import MatchInfo
 from dca_nodes.games.ut2004.protocol.happenings import Welcome
 from dca_nodes.games.ut2004.protocol.records import ZERO, Link, NavPoint, Triple
 from dca_nodes.messages import Terrain
@@ -15,7 +15,7 @@ STOREY = 64.0
 """In Unreal's units, a difference in height that is more than a step or the wobble of nav points."""
 
 
-class Needs(IntFlag):
+class LinkFlag(IntFlag):
     FLY = 2
     SWIM = 4
     JUMP = 8
@@ -25,8 +25,8 @@ class Needs(IntFlag):
 
 
 class Surveyor(cams.Agent):
-    @cams.on(Match)
-    def survey(self, match: Match) -> Terrain:
+    @cams.on(MatchInfo, needed=True)
+    def survey(self, match: MatchInfo) -> Terrain:
         graph = graph_of(match.welcome)
         self.status = f"{graph.node_count} nodes, {graph.edge_count} edges"
         if not graph.edge_count:
@@ -59,19 +59,19 @@ def graph_of(welcome: Welcome) -> Graph:
 
 def _is_usable(link: Link) -> bool:
     fits = link.collision_r >= units.RADIUS and link.collision_h >= units.CROUCHED_HALF_HEIGHT
-    return fits and not (link.only_translocator or link.flags & (Needs.FLY | Needs.PROSCRIBED))
+    return fits and not (link.only_translocator or link.flags & (LinkFlag.FLY | LinkFlag.PROSCRIBED))
 
 
 def _travel(link: Link, source: NavPoint, target: NavPoint, start: Triple, end: Triple) -> Travel:
     climb = end[2] - start[2]
-    if source.teleporter and target.teleporter and link.flags & Needs.SPECIAL:
+    if source.teleporter and target.teleporter and link.flags & LinkFlag.SPECIAL:
         return Travel.TELEPORT
     if source.jump_pad or (target.lift_center and climb < -STOREY):
         return Travel.DROP  # either way the bot is airborne without jumping, and steers to the end
-    if link.flags & Needs.LADDER:
+    if link.flags & LinkFlag.LADDER:
         return Travel.CLIMB
-    if link.flags & Needs.SWIM:
+    if link.flags & LinkFlag.SWIM:
         return Travel.SWIM
-    if link.needed_jump != ZERO or link.flags & Needs.JUMP:
+    if link.needed_jump != ZERO or link.flags & LinkFlag.JUMP:
         return Travel.DROP if climb < -STOREY and link.needed_jump == ZERO else Travel.JUMP
     return Travel.CROUCH if link.collision_h < units.HALF_HEIGHT else Travel.WALK

@@ -10,10 +10,10 @@ import cams
 from dca_nodes.angles import flat_distance
 from dca_nodes.games.ut2004 import units
 from dca_nodes.games.ut2004.effector import Effector
-from dca_nodes.games.ut2004.messages import Glimpse, Orders
+from dca_nodes.games.ut2004.messages import Observation, Orders
 from dca_nodes.games.ut2004.protocol.commands import command
 from dca_nodes.games.ut2004.protocol.happenings import Place, Welcome
-from dca_nodes.games.ut2004.protocol.records import Game, Link, NavPoint
+from dca_nodes.games.ut2004.protocol.records import GameInfo, Link, NavPoint
 from dca_nodes.games.ut2004.surveyor import graph_of
 from dca_nodes.messages import (
     Action,
@@ -197,7 +197,7 @@ def test_late_orders_are_used_up_to_the_stated_age(batches_late, is_used):
         GameBotsDouble(real_time=False, opponents=0) as double,
         refereed(double, society, action_age=0.3) as game,
     ):
-        tap, ticks = game.live.tap({"body": [Glimpse, Moved]}), []
+        tap, ticks = game.live.tap({"body": [Observation, Moved]}), []
         while len(ticks) < 6:
             double.advance()
             ticks += [seen.tick for seen in tap.receive(0.2)]
@@ -256,7 +256,7 @@ def test_each_kind_of_edge(link, marks, height, travel):
         Place(NavPoint("a", (0, 0, 0), **marks), [link]),
         Place(NavPoint("b", (200, 0, height), **marks), []),
     )
-    router = Router(graph_of(Welcome(Game(), places=places)))
+    router = Router(graph_of(Welcome(GameInfo(), places=places)))
     assert [leg.travel for leg in router.legs(router.reach(0), 1) or []] == travel
 
 

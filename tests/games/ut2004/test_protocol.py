@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.ut2004.life import PLAYERS_REMEMBERED, Life
-from dca_nodes.games.ut2004.messages import Glimpse, Match
+from dca_nodes.games.ut2004.events import PLAYERS_REMEMBERED, EventTracker
+from dca_nodes.games.ut2004.messages import MatchInfo, Observation
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.commands import command
 from dca_nodes.games.ut2004.protocol.decoder import Decoder
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Over, Welcome
 from dca_nodes.games.ut2004.protocol.lines import MAX_LINE_BYTES, parse_line
-from dca_nodes.games.ut2004.protocol.session import BOT_PORT, Session
+from dca_nodes.games.ut2004.protocol.state import BOT_PORT, ConnectionState
 from dca_nodes.messages import Player
 from tests.gamebots_double.wire import Order
 from tests.ut2004_support import a_match
@@ -62,7 +62,7 @@ def test_an_endless_line_takes_no_memory():
     decoder = Decoder()
     for _ in range(100):
         assert list(decoder.read(b"x" * 100_000)) == []
-    assert len(decoder._framer._partial) <= MAX_LINE_BYTES + 1
+    assert len(decoder._splitter._partial) <= MAX_LINE_BYTES + 1
     assert list(decoder.read(b"\r\nSPW\r\n")) == [records.Spawn()]
 
 
@@ -73,9 +73,9 @@ def test_a_batch_of_long_lines_is_cut_off(monkeypatch):
 
 
 def test_players_who_come_and_go_are_not_remembered_for_ever():
-    life, match = Life(1), Match(1, "me", Welcome(records.Game()))
+    life, match = EventTracker(1), MatchInfo(1, "me", Welcome(records.GameInfo()))
     crowd = Batch(0, players=tuple(records.Player(str(n), location=(0, 0, 0)) for n in range(300)))
-    list(life.live(match, Glimpse(1, 0, 0.1, crowd, True, None, (), 0), (), Player((0, 0, 0), 0, 0)))
+    list(life.update(match, Observation(1, 0, 0.1, crowd, True, None, (), 0), (), Player((0, 0, 0), 0, 0)))
     assert list(life.last_seen) == [str(n) for n in range(300 - PLAYERS_REMEMBERED, 300)]
 
 
@@ -109,7 +109,7 @@ def test_commands_avoid_the_servers_traps():
 
 
 def new_session(password=""):
-    session = Session("ut:3000", BOT_PORT, password, now=0, timeout=10, patience=60)
+    session = ConnectionState("ut:3000", BOT_PORT, password, now=0, timeout=10, patience=60)
     session.connected(0)
     return session
 
@@ -173,7 +173,7 @@ def test_a_stalled_beginning_is_named(said, complaint):
 
 
 def test_the_timeout_runs_from_the_first_try():
-    session = Session("ut:3000", BOT_PORT, "", now=0, timeout=10, patience=60)
+    session = ConnectionState("ut:3000", BOT_PORT, "", now=0, timeout=10, patience=60)
     session.connected(100)
     assert session.advance(109) == []
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from dca_nodes.games.ut2004 import units
-from dca_nodes.games.ut2004.catalogue import WEAPONS, look_of, slot_of
-from dca_nodes.games.ut2004.life import number_of
+from dca_nodes.games.ut2004.catalogue import WEAPONS, appearance_of, slot_of
+from dca_nodes.games.ut2004.events import neutral_id
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.decoder import Decoder
 from dca_nodes.games.ut2004.units import PHYSIQUE
@@ -45,7 +45,7 @@ def test_every_item_class_is_known_as_pogamut_knows_it(logged):
     kinds = {"WEAPON": Kind.WEAPON, "AMMO": Kind.AMMO, "HEALTH": Kind.HEALTH, "ARMOR": Kind.ARMOUR}
     for text, item in ((text, it) for text, it in logged if isinstance(it, records.Item)):
         category, group = re.search(r"category = (\w+), group = (\w+)", text).groups()
-        look = look_of(item.type)
+        look = appearance_of(item.type)
         assert look.kind is kinds.get(category, Kind.POWERUP)
         if category in ("WEAPON", "AMMO"):
             assert WEAPONS[look.slot].name == group.lower().replace("_", " ")
@@ -53,7 +53,7 @@ def test_every_item_class_is_known_as_pogamut_knows_it(logged):
 
 def test_ids_stay_apart_and_weapons_in_hand_have_slots(logged):
     ids = {record.id for _, record in logged}
-    assert len({number_of(each) for each in ids}) == len(ids) > 50
+    assert len({neutral_id(each) for each in ids}) == len(ids) > 50
     held = {record.weapon for _, record in logged if isinstance(record, records.Player)} - {""}
     assert {WEAPONS[slot_of(weapon)].name for weapon in held} == {
         *("assault rifle", "minigun", "rocket launcher", "shock rifle", "lightning gun")

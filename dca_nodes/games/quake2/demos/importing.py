@@ -16,10 +16,10 @@ from dca_nodes.games.quake2.catalogue import WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.demo import Demo
 from dca_nodes.games.quake2.demos.inference import infer_actions
 from dca_nodes.games.quake2.maps import read_bsp
-from dca_nodes.games.quake2.messages import Signs, View, level_id
+from dca_nodes.games.quake2.messages import Effects, View, level_id
 from dca_nodes.games.quake2.percept import own_state
-from dca_nodes.games.quake2.percept.life import Life
-from dca_nodes.games.quake2.percept.scene import SceneReader
+from dca_nodes.games.quake2.percept.entities import EntityReader
+from dca_nodes.games.quake2.percept.events import EventTracker
 from dca_nodes.games.quake2.percept.sensors import read_sensors
 from dca_nodes.games.quake2.percept.sight import Sight
 from dca_nodes.games.quake2.protocol import FRAME_RATE, ConfigIndex, LevelEntered, Motion, Stat
@@ -85,7 +85,7 @@ class _LevelReader:
     ) -> None:
         self._entered = entered
         self._names = dict(entered.configstrings)
-        self._scene: SceneReader | None = None
+        self._scene: EntityReader | None = None
         name, map_id = entered.map_name, level_id(entered.checksum)
         claim = re.fullmatch(r"ladder([0-9]{3})_s([0-9]{1,10})", name)
         level, seed = map(int, claim.groups()) if claim else (None, None)
@@ -99,7 +99,7 @@ class _LevelReader:
         )
         # Most deathmatch maps have a start for one player too, so only a CD tells that there is a verdict.
         self._has_goal = any(feature.kind == "goal" for feature in self._header.features)
-        self._life = Life(0)
+        self._life = EventTracker(0)
         self._inventory: dict[str, int] = {}
         self._numbers: list[int] = []
         self._frames: list[traces.Frame] = []
@@ -138,7 +138,7 @@ class _LevelReader:
             return
         self._numbers.append(frame.number)
         view, state = self._view(frame), frame.player
-        self._scene = self._scene or SceneReader(self._names, self._entered.entity)
+        self._scene = self._scene or EntityReader(self._names, self._entered.entity)
         entities, movers = self._scene.read(frame)
         seen: set[int] = set()
         if geometry := self._geometry:
@@ -148,8 +148,8 @@ class _LevelReader:
         else:
             me = own_state(view, self._names, Medium.WATER if state.render_flags & 1 else Medium.AIR)
 
-        signs = Signs(0, frame.sounds, frame.flashes, frame.temp_entities)
-        for event in self._life.live(view, signs, me, entities, self._names, self._entered.entity):
+        signs = Effects(0, frame.sounds, frame.flashes, frame.temp_entities)
+        for event in self._life.update(view, signs, me, entities, self._names, self._entered.entity):
             if isinstance(event, Fired):
                 self._shots[len(self._frames)] = event.slot
             elif isinstance(event, Hit):

@@ -12,11 +12,11 @@ from dca_nodes.games.manners import ENDLESS
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.fixtures import fittings_of
-from dca_nodes.games.quake2.messages import Level, Names, Signs, View
+from dca_nodes.games.quake2.messages import ConfigStrings, Effects, Level, View
+from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
+from dca_nodes.games.quake2.percept.events import EventTracker
 from dca_nodes.games.quake2.percept.hearing import hear
-from dca_nodes.games.quake2.percept.life import Life
-from dca_nodes.games.quake2.percept.prediction import carried_on, predict
-from dca_nodes.games.quake2.percept.scene import Entity, SceneReader
+from dca_nodes.games.quake2.percept.prediction import extrapolate, predict
 from dca_nodes.games.quake2.percept.sensors import read_sensors
 from dca_nodes.games.quake2.percept.sight import FIELD_OF_VIEW, Sight
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, ConfigIndex, Stat
@@ -29,8 +29,8 @@ MAX_SPEED = 2000.0
 
 
 class _State(msgspec.Struct):
-    life: Life | None = None
-    signs: list[Signs] = []
+    life: EventTracker | None = None
+    signs: list[Effects] = []
     """Those that came since the last view."""
     seen: dict[int, Vector] = {}
     seen_at: float = 0.0
@@ -61,7 +61,7 @@ class Perception(cams.Agent):
     def restore(self, state: object, version: int) -> None:
         self._state = msgspec.convert(state, _State)
 
-    @cams.on(Level)
+    @cams.on(Level, needed=True)
     def enter(self, level: Level) -> None:
         try:
             bsp = read_bsp(level.entered.bsp)
@@ -69,25 +69,25 @@ class Perception(cams.Agent):
         except BadInput as error:
             raise cams.Fatal(f"the server's map {level.entered.map_name!r} is unusable: {error}") from None
         self._level = level
-        self.rename(Names(self._names or level.entered.configstrings))
+        self.rename(ConfigStrings(self._names or level.entered.configstrings))
 
-    @cams.on(Names)
-    def rename(self, names: Names) -> None:
+    @cams.on(ConfigStrings)
+    def rename(self, names: ConfigStrings) -> None:
         self._names = names.configstrings
         if self._level:
-            self._reader = SceneReader(self._names, self._level.entered.entity)
+            self._reader = EntityReader(self._names, self._level.entered.entity)
 
-    @cams.on(Signs)
-    def collect(self, signs: Signs) -> None:
+    @cams.on(Effects)
+    def collect(self, signs: Effects) -> None:
         self._state.signs.append(signs)
 
-    @cams.on(View)
+    @cams.on(View, needed=True)
     def perceive(self, view: View) -> Iterator[Happening | Percept]:
         level, state = self._level, self._state
         if level is None or level.episode != view.episode:
             return
         if state.life is None or state.life.episode != view.episode:
-            state.life, state.seen = Life(view.episode), {}
+            state.life, state.seen = EventTracker(view.episode), {}
         signs, state.signs = _joined(state.signs, view.episode), []
 
         entities, movers = self._reader.read(view.frame)
@@ -96,7 +96,7 @@ class Perception(cams.Agent):
         readings = read_sensors(self._geometry, player.origin, player.view_angles[1])
         me = own_state(view, self._names, readings.medium)
 
-        yield from state.life.live(view, signs, me, entities, self._names, level.entered.entity)
+        yield from state.life.update(view, signs, me, entities, self._names, level.entered.entity)
         yield from hear(view, signs, self._names, level.entered.entity)
 
         # Events are told as they happened. The rest is for the moment at which this frame's action lands.
@@ -119,7 +119,7 @@ class Perception(cams.Agent):
             view.time,
             me,
             FRAME_SECONDS,
-            things=carried_on(things, lead, me.position, self._geometry) if lead else things,
+            things=extrapolate(things, lead, me.position, self._geometry) if lead else things,
             movers=tuple(movers),
             ranges=readings.ranges,
             range_above=readings.range_above,
@@ -130,7 +130,7 @@ class Perception(cams.Agent):
             forecast=forecast,
         )
 
-    def _thing(self, entity: Entity, view: View, life: Life) -> Thing:
+    def _thing(self, entity: KnownEntity, view: View, life: EventTracker) -> Thing:
         look, number = entity.look, entity.state.number
         velocity = (0.0, 0.0, 0.0)
         elapsed = view.time - self._state.seen_at
@@ -177,12 +177,12 @@ def own_state(view: View, configstrings: dict[int, str], medium: Medium) -> Play
     )
 
 
-def _joined(batches: list[Signs], episode: int) -> Signs:
+def _joined(batches: list[Effects], episode: int) -> Effects:
     """One batch, even if frames were skipped."""
     batches = [signs for signs in batches if signs.episode == episode]
     if len(batches) == 1:
         return batches[0]
-    return Signs(
+    return Effects(
         episode,
         tuple([sound for signs in batches for sound in signs.sounds]),
         tuple([flash for signs in batches for flash in signs.flashes]),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dca_nodes.games.manners import blurred
 from dca_nodes.games.quake2.catalogue import WEAPON_OF_FLASH, sort_of_sound
-from dca_nodes.games.quake2.messages import Signs, View
+from dca_nodes.games.quake2.messages import Effects, View
 from dca_nodes.games.quake2.protocol import ConfigIndex
 from dca_nodes.messages import Heard, Vector
 
@@ -17,7 +17,7 @@ FOOTSTEP = 2
 SILENCED = 128
 
 
-def hear(view: View, signs: Signs, configstrings: dict[int, str], own_entity: int) -> list[Heard]:
+def hear(view: View, signs: Effects, configstrings: dict[int, str], own_entity: int) -> list[Heard]:
     ear = view.frame.player.origin
     heard = {
         (sort, blurred(source)): None
@@ -28,7 +28,7 @@ def hear(view: View, signs: Signs, configstrings: dict[int, str], own_entity: in
 
 
 def _sources(
-    view: View, signs: Signs, configstrings: dict[int, str], own_entity: int
+    view: View, signs: Effects, configstrings: dict[int, str], own_entity: int
 ) -> Iterator[tuple[str, Vector, float]]:
     for state in view.frame.entities:
         if state.event == FOOTSTEP and state.number != own_entity:

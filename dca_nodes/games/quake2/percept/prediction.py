@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dca_nodes import navigation
 from dca_nodes.games.quake2.messages import View
-from dca_nodes.games.quake2.percept.scene import Entity
+from dca_nodes.games.quake2.percept.entities import KnownEntity
 from dca_nodes.games.quake2.protocol import Motion, Move, PlayerState
 from dca_nodes.messages import ENEMIES, Forecast, Kind, Physique, Stance, Thing, Vector
 from dca_nodes.messages.solids import STOPS_SHOTS
@@ -19,7 +19,7 @@ _WITHIN_REACH = 400.0
 
 
 def predict(
-    view: View, entities: Iterable[Entity], geometry: "navigation.Geometry"
+    view: View, entities: Iterable[KnownEntity], geometry: "navigation.Geometry"
 ) -> tuple[Forecast, Stance] | None:
     """What is certain, and the likeliest stance when this frame's action lands. None if nothing is late.
 
@@ -44,7 +44,7 @@ def predict(
     return forecast, stance
 
 
-def carried_on(
+def extrapolate(
     things: Sequence[Thing], seconds: float, me: Vector, geometry: "navigation.Geometry"
 ) -> tuple[Thing, ...]:
     """The things as they will be if each keeps its speed, nearest first."""

@@ -7,9 +7,9 @@ import msgspec
 
 from dca_nodes.angles import direction
 from dca_nodes.games.quake2.catalogue import WEAPON_OF_FLASH, WEAPONS
-from dca_nodes.games.quake2.messages import Signs, View
+from dca_nodes.games.quake2.messages import Effects, View
+from dca_nodes.games.quake2.percept.entities import KnownEntity
 from dca_nodes.games.quake2.percept.hearing import SILENCED
-from dca_nodes.games.quake2.percept.scene import Entity
 from dca_nodes.messages import Fired, Hit, Kind, Player, Vector
 
 BLOOD = frozenset({1, 26})
@@ -41,7 +41,13 @@ class Shots(msgspec.Struct):
     """Projectiles that are not the player's."""
 
     def follow(
-        self, view: View, signs: Signs, me: Player, entities: dict[int, Entity], own_entity: int, hurt: bool
+        self,
+        view: View,
+        signs: Effects,
+        me: Player,
+        entities: dict[int, KnownEntity],
+        own_entity: int,
+        hurt: bool,
     ) -> Iterator[Fired | Hit]:
         fired = [
             Shot(view.slots.index(weapon), view.time, WEAPONS[weapon].projectile, me.eye)
@@ -56,25 +62,25 @@ class Shots(msgspec.Struct):
         if not blood:
             return
         if hurt:
-            _drop_own(blood, me)
+            _drop_own_blood(blood, me)
         balls = [shot for shot in self.flying.values() if shot.projectile == "energy ball"]
         struck = [(shot, _near(blood, shot)) for shot in spent + balls]
-        struck += [(shot, _down_the_sights(blood, me, math.inf)) for shot in fired if not shot.projectile]
+        struck += [(shot, _in_line_of_fire(blood, me, math.inf)) for shot in fired if not shot.projectile]
         # A projectile fired at close quarters lands before any frame shows it.
         unseen = [shot for shot in fired if shot.projectile and shot not in self.flying.values()]
-        struck += [(shot, _down_the_sights(blood, me, LAUNCH_DISTANCE)) for shot in unseen]
+        struck += [(shot, _in_line_of_fire(blood, me, LAUNCH_DISTANCE)) for shot in unseen]
         for shot, wound in struck:
             if wound:
                 yield Hit(view.time, shot.slot, shot.time, _victim(wound, entities))
 
-    def _track(self, time: float, me: Player, entities: dict[int, Entity]) -> list[Shot]:
+    def _track(self, time: float, me: Player, entities: dict[int, KnownEntity]) -> list[Shot]:
         """Tie new projectiles to the shots that launched them. Returns the shots whose projectile is gone."""
         projectiles = {number: it for number, it in entities.items() if it.look.kind is Kind.PROJECTILE}
         spent = [self.flying.pop(number) for number in list(self.flying) if number not in projectiles]
         for number, entity in projectiles.items():
             if number not in self.flying and number not in self.others:
                 shot = next((shot for shot in self.launching if shot.projectile == entity.look.name), None)
-                if shot and _down_the_sights([entity.centre], me, LAUNCH_DISTANCE):
+                if shot and _in_line_of_fire([entity.centre], me, LAUNCH_DISTANCE):
                     self.launching.remove(shot)
                     self.flying[number] = shot
             if number in self.flying:
@@ -86,7 +92,7 @@ class Shots(msgspec.Struct):
         return spent
 
 
-def _drop_own(blood: list[Vector], me: Player) -> None:
+def _drop_own_blood(blood: list[Vector], me: Player) -> None:
     """Take out the player's own blood: on the body, or else once at the centre of a blast that reached it."""
     on_me = [spot for spot in blood if math.dist(spot, me.position) < OWN_BODY]
     blasts = [spot for spot in blood if math.dist(spot, me.position) < BLAST_RADIUS]
@@ -100,7 +106,7 @@ def _near(blood: list[Vector], shot: Shot) -> Vector | None:
     )
 
 
-def _down_the_sights(spots: list[Vector], me: Player, reach: float) -> Vector | None:
+def _in_line_of_fire(spots: list[Vector], me: Player, reach: float) -> Vector | None:
     eye, aim = me.eye, direction(me.yaw, me.pitch)
     for spot in spots:
         distance = math.dist(eye, spot)
@@ -111,7 +117,7 @@ def _down_the_sights(spots: list[Vector], me: Player, reach: float) -> Vector | 
     return None
 
 
-def _victim(wound: Vector, entities: dict[int, Entity]) -> int | None:
+def _victim(wound: Vector, entities: dict[int, KnownEntity]) -> int | None:
     distances = {
         number: math.dist(entity.centre, wound)
         for number, entity in entities.items()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dca_nodes import navigation
 from dca_nodes.angles import direction
 from dca_nodes.games.quake2.maps.fixtures import Fitting
-from dca_nodes.games.quake2.percept.scene import Entity
+from dca_nodes.games.quake2.percept.entities import KnownEntity
 from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Player, Vector
 from dca_nodes.messages.solids import STOPS_SIGHT
 
@@ -33,7 +33,7 @@ class Sight:
         self._spread = math.tan(math.radians(field_of_view / 2))
         self._geometry = geometry
 
-    def entities(self, entities: Iterable[Entity]) -> list[Entity]:
+    def entities(self, entities: Iterable[KnownEntity]) -> list[KnownEntity]:
         """Nearest first."""
         eye, clear, seen = self._eye, self._geometry.clear, []
         for entity in entities:

@@ -28,7 +28,7 @@ class Channel:
         self._block_lost = False
 
     @property
-    def has_news(self) -> bool:
+    def has_commands(self) -> bool:
         """Whether the next datagram would carry commands."""
         return self._block_lost or bool(self._waiting and not self._block)
 
@@ -41,7 +41,7 @@ class Channel:
     def wrap(self, unreliable: bytes = b"") -> bytes:
         """The next datagram to send."""
         reliable = b""
-        if self.has_news:
+        if self.has_commands:
             if not self._block:
                 count = min(len(self._waiting), _COMMANDS_PER_BLOCK)
                 self._block = b"".join(self._waiting.popleft() for _ in range(count))

@@ -76,22 +76,22 @@ class Download(NamedTuple):
     percent: int
 
 
-class Goodbye(NamedTuple):
+class Disconnect(NamedTuple):
     """The server has closed the channel."""
 
     restarting: bool
 
 
-Control = ServerData | StuffText | Download | Goodbye
+ControlMessage = ServerData | StuffText | Download | Disconnect
 
 
-class _Snapshot(NamedTuple):
+class _FrameState(NamedTuple):
     number: int
     player: PlayerState
     entities: dict[int, EntityState]
 
 
-_NOTHING = _Snapshot(-1, PlayerState(), {})
+_NOTHING = _FrameState(-1, PlayerState(), {})
 
 
 class Decoder:
@@ -112,7 +112,7 @@ class Decoder:
     def map_checksum(self) -> int:
         return self._number(ConfigIndex.MAP_CHECKSUM)
 
-    def read(self, payload: bytes) -> Iterator[Happening | Control]:
+    def read(self, payload: bytes) -> Iterator[Happening | ControlMessage]:
         """Yield what `payload` says, each frame after all that came with it.
 
         Raises Malformed at the first bad message: messages have no length, so the rest cannot be found.
@@ -122,17 +122,17 @@ class Decoder:
         except (IndexError, struct.error):
             raise Malformed("a message is cut short") from None
 
-    def _read(self, reader: Reader) -> Iterator[Happening | Control]:
-        snapshots: list[_Snapshot] = []
+    def _read(self, reader: Reader) -> Iterator[Happening | ControlMessage]:
+        frames: list[_FrameState] = []
         sounds: list[Sound] = []
         flashes: list[MuzzleFlash] = []
         temp_entities: list[TempEntity] = []
         while reader.at < len(reader.data):
             kind = reader.byte()
             if kind == _Id.FRAME:
-                if snapshot := self._read_frame(reader):
-                    snapshots.append(snapshot)
-                    if len(snapshots) > _FRAMES_KEPT:  # a server sends one; each costs a copy of the world
+                if frame := self._read_frame(reader):
+                    frames.append(frame)
+                    if len(frames) > _FRAMES_KEPT:  # a server sends one; each costs a copy of the world
                         raise Malformed(f"over {_FRAMES_KEPT} frames come at once")
             elif kind == _Id.SOUND:
                 sounds.append(read_sound(reader))
@@ -143,14 +143,14 @@ class Decoder:
             elif (message := self._read_other(kind, reader)) is not None:
                 yield message
         effects = tuple(sounds), tuple(flashes), tuple(temp_entities)
-        for number, player, entities in snapshots:
+        for number, player, entities in frames:
             if not self._entered:
                 self._entered = True
                 yield self._level()
             yield Frame(number, player, tuple(entities.values()), *effects)
             effects = (), (), ()
 
-    def _read_frame(self, reader: Reader) -> _Snapshot | None:
+    def _read_frame(self, reader: Reader) -> _FrameState | None:
         """None for a difference from a frame that we do not have."""
         number, base_number = reader.long(), reader.long()
         if self._server.protocol != _OLDEST_PROTOCOL:
@@ -162,15 +162,15 @@ class Decoder:
         player = read_player(reader, base.player)
         if reader.byte() != _Id.ENTITIES:
             raise Malformed("a frame has no list of entities")
-        snapshot = _Snapshot(number, player, read_entities(reader, base.entities, self.baselines))
+        frame = _FrameState(number, player, read_entities(reader, base.entities, self.baselines))
         if base_number > 0 and base.number != base_number:
             self.last_frame = -1
             return None
-        self._recent[number % _FRAMES_KEPT] = snapshot
+        self._recent[number % _FRAMES_KEPT] = frame
         self.last_frame = number
-        return snapshot
+        return frame
 
-    def _read_other(self, kind: int, reader: Reader) -> Happening | Control | None:
+    def _read_other(self, kind: int, reader: Reader) -> Happening | ControlMessage | None:
         match kind:
             case _Id.PRINT:
                 return Print(reader.byte(), reader.text())
@@ -192,7 +192,7 @@ class Decoder:
                 size, percent = reader.short(), reader.byte()
                 return Download(reader.take(size) if size >= 0 else None, percent)
             case _Id.DISCONNECT | _Id.RECONNECT:
-                return Goodbye(restarting=kind == _Id.RECONNECT)
+                return Disconnect(restarting=kind == _Id.RECONNECT)
             case _Id.LAYOUT:
                 reader.text()  # how to draw the scoreboard
             case _Id.NOP:

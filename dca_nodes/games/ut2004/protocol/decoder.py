@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.happenings import Happening, Maps, Path, Players, batch, only, welcome
-from dca_nodes.games.ut2004.protocol.lines import Framer, Line
+from dca_nodes.games.ut2004.protocol.lines import Line, LineSplitter
 from dca_nodes.games.ut2004.protocol.records import Record, read_record
 
 MAX_BLOCK_LINES = 100_000
@@ -21,7 +21,7 @@ _BLOCKS = {
 }
 _OPENERS = {closer: opener for opener, (closer, _) in _BLOCKS.items()}
 _UNKNOWN_TYPES_KEPT = 64
-_OF_NO_USE = {
+_IGNORED = {
     *("SMUT", "MUT", "EMUT", "SITC", "EITC", "SNAV", "ENAV", "SNGP", "ENGP", "SMOV", "EMOV", "SINV", "EINV"),
     *("PASSWDOK", "UPD", "ALIVE", "PAUSED", "RESUMED", "GAMERESTART", "TES", "FLG", "BOM", "TEAMCHANGE"),
     *("BMP", "WAL", "FAL", "LAND", "ZCB", "TCH", "TRG", "THROWN", "LIN", "CTRLMSG", "SOAKED"),
@@ -38,13 +38,13 @@ class Decoder:
     def __init__(self) -> None:
         self.malformed = 0
         self.unknown: Counter[str] = Counter()
-        self._framer = Framer()
+        self._splitter = LineSplitter()
         self._open: dict[str, tuple[Line, list[Record]]] = {}
         self._characters: dict[str, int] = {}
 
     def read(self, data: bytes) -> Iterator[Happening | Line]:
         """Lines about the connection itself are passed on as they are."""
-        for line in self._framer.feed(data):
+        for line in self._splitter.feed(data):
             try:
                 if line is None:
                     raise ValueError("not a line of the protocol")
@@ -62,12 +62,12 @@ class Decoder:
             self._open[line.type], self._characters[line.type] = (line, []), 0
         elif line.type in _OPENERS:
             if block := self._open.pop(_OPENERS[line.type], None):
-                return _whole(*block)
+                return _assemble(*block)
         elif line.type in _ABOUT_THE_CONNECTION:
             return line
         elif (record := read_record(line)) is not None:
             return None if self._gather(line, record) else record
-        elif line.type not in _OF_NO_USE:
+        elif line.type not in _IGNORED:
             room = line.type in self.unknown or len(self.unknown) < _UNKNOWN_TYPES_KEPT
             self.unknown[line.type if room else "others"] += 1
         return None
@@ -84,7 +84,7 @@ class Decoder:
         return False
 
 
-def _whole(opener: Line, gathered: list[Record]) -> Happening:
+def _assemble(opener: Line, gathered: list[Record]) -> Happening:
     match opener.type:
         case "SHS":
             return welcome(gathered)

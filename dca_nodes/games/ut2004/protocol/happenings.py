@@ -23,7 +23,7 @@ class Place(Gathered, frozen=True):
 class Welcome(Gathered, frozen=True):
     """The handshake. The server's ini may leave any part of it out."""
 
-    game: records.Game
+    game: records.GameInfo
     item_classes: tuple[records.ItemClass, ...] = ()
     places: tuple[Place, ...] = ()
     movers: tuple[records.Mover, ...] = ()
@@ -81,7 +81,7 @@ def welcome(gathered: Sequence[Record]) -> Welcome:
         elif isinstance(record, records.Link) and places:
             places[-1].links.append(record)
     return Welcome(
-        (only(records.Game, gathered) or [records.Game()])[-1],
+        (only(records.GameInfo, gathered) or [records.GameInfo()])[-1],
         only(records.ItemClass, gathered),
         tuple(place for place in places if place.point.location),
         only(records.Mover, gathered),

@@ -26,7 +26,7 @@ def parse_line(text: str) -> Line | None:
     return Line(match[1].upper(), {name.lower(): value for name, value in pairs if value})
 
 
-class Framer:
+class LineSplitter:
     """Reassembles lines across reads, holding at most `MAX_LINE_BYTES` of an unfinished one."""
 
     def __init__(self) -> None:

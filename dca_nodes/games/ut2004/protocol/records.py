@@ -29,7 +29,7 @@ class Record(msgspec.Struct, frozen=True, array_like=True, tag_field="message"):
 # The handshake
 
 
-class Game(Record, frozen=True, tag="NFO"):
+class GameInfo(Record, frozen=True, tag="NFO"):
     level: str = ""
     gametype: str = ""
     game_paused: bool = False

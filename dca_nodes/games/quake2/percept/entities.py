@@ -3,25 +3,25 @@
 import re
 from typing import NamedTuple
 
-from dca_nodes.games.quake2.catalogue import Appearance, look_of
+from dca_nodes.games.quake2.catalogue import Appearance, appearance_of
 from dca_nodes.games.quake2.protocol import PLAYER_MODEL, ConfigIndex, EntityState, Frame
 from dca_nodes.messages import ENEMIES, Kind, Mover, Vector
 
 _PLAYER = Appearance(Kind.PLAYER, "player")
 
 
-class Entity(NamedTuple):
+class KnownEntity(NamedTuple):
     look: Appearance
     centre: Vector
     state: EntityState
 
 
 class Scene(NamedTuple):
-    entities: dict[int, Entity]
+    entities: dict[int, KnownEntity]
     movers: list[Mover]
 
 
-class SceneReader:
+class EntityReader:
     """Reads the frames of one level, given its configstrings and the player's own entity number."""
 
     def __init__(self, configstrings: dict[int, str], own_entity: int) -> None:
@@ -35,7 +35,7 @@ class SceneReader:
                 continue
             if re.fullmatch(r"\*[0-9]{1,4}", path):
                 self._brush_models[index] = int(path[1:])
-            elif look := look_of(path):
+            elif look := appearance_of(path):
                 self._looks[index] = look
 
     def read(self, frame: Frame) -> Scene:
@@ -43,7 +43,7 @@ class SceneReader:
         for state in frame.entities:
             if look := self._looks.get(state.model):
                 entities[state.number] = (
-                    _enemy(look, state) if look.kind in ENEMIES else Entity(look, state.origin, state)
+                    _enemy(look, state) if look.kind in ENEMIES else KnownEntity(look, state.origin, state)
                 )
             elif model := self._brush_models.get(state.model):
                 pitch, yaw, roll = state.angles
@@ -52,8 +52,8 @@ class SceneReader:
         return Scene(entities, movers)
 
 
-def _enemy(look: Appearance, state: EntityState) -> Entity:
+def _enemy(look: Appearance, state: EntityState) -> KnownEntity:
     if (box := state.box) is None:  # The dead can be walked through.
-        return Entity(Appearance(Kind.CORPSE, look.name), state.origin, state)
+        return KnownEntity(Appearance(Kind.CORPSE, look.name), state.origin, state)
     x, y, z = state.origin
-    return Entity(look, (x, y, z + (box[0][2] + box[1][2]) / 2), state)
+    return KnownEntity(look, (x, y, z + (box[0][2] + box[1][2]) / 2), state)

@@ -1,8 +1,8 @@
 """Staying connected to a server: the handshake, retries, rejoining and giving up.
 
-Silence alone never ends a visit, because a server in lockstep is silent for as long as its players think.
-Instead we knock again beside the open channel. A server that still has us ignores that; one that has
-restarted accepts it, and the new visit replaces the old.
+Silence alone never ends a connection, because a server in lockstep is silent for as long as its players
+think. Instead we ask to join again beside the open channel. A server that still has us ignores that; one
+that has restarted accepts it, and the new connection replaces the old.
 """
 
 import re
@@ -11,11 +11,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol.channel import Channel, eviction
 from dca_nodes.games.quake2.protocol.commands import Move, encode_command
+from dca_nodes.games.quake2.protocol.connection import Connection, Stage
 from dca_nodes.games.quake2.protocol.decoder import PROTOCOL
 from dca_nodes.games.quake2.protocol.download import MapSource
 from dca_nodes.games.quake2.protocol.happenings import EntityState, Happening
 from dca_nodes.games.quake2.protocol.reader import plain_text
-from dca_nodes.games.quake2.protocol.visit import Stage, Visit
 
 CONNECTIONLESS = b"\xff\xff\xff\xff"
 
@@ -23,11 +23,11 @@ Listener = Callable[[bytes, Sequence[Happening], Mapping[int, EntityState]], Non
 """Takes each well-formed payload, what it meant, and the level's baselines."""
 
 _CHALLENGE = re.compile(r"challenge (-?\d{1,10})\b")
-_SUSPICIOUS_SILENCE = 1.5
+_LONG_SILENCE = 1.5
 _SHORTEST_RETRY, _LONGEST_RETRY = 0.2, 30.0
 
 
-class Session:
+class Connector:
     """Feed it datagrams and the time in seconds; send what it leaves in `outbox`.
 
     `timeout` bounds the wait to be let in, and `patience` any later wait. With `evict`, an earlier
@@ -48,7 +48,7 @@ class Session:
         listener: Listener | None = None,
     ) -> None:
         self.outbox: list[bytes] = []
-        self.visit: Visit | None = None
+        self.connection: Connection | None = None
         self.round_trip: float | None = None  # in seconds, of the last `ping` that was answered
         self._pinged_at: float | None = None
         self._address = address
@@ -67,48 +67,48 @@ class Session:
         self._heard_at = self._progress_at = self._retry_at = now
 
     def status(self, now: float) -> str:
-        if self.visit is None:
+        if self.connection is None:
             return f"connecting to {self._address}"
-        if now - self._heard_at > _SUSPICIOUS_SILENCE:
+        if now - self._heard_at > _LONG_SILENCE:
             return f"no word from {self._address} for {now - self._heard_at:.0f} s"
-        if self.visit.stage is Stage.DOWNLOADING and self.visit.fetch:
-            return f"downloading {self.visit.fetch.path}: {self.visit.fetch.percent}%"
-        return f"{self.visit.stage.name.lower()} on {self._address}"
+        if self.connection.stage is Stage.DOWNLOADING and self.connection.fetch:
+            return f"downloading {self.connection.fetch.path}: {self.connection.fetch.percent}%"
+        return f"{self.connection.stage.name.lower()} on {self._address}"
 
     def receive(self, datagram: bytes, now: float) -> list[Happening]:
         if datagram.startswith(CONNECTIONLESS):
             return self._receive_text(plain_text(datagram[4:]), now)
-        if self.visit and (payload := self.visit.channel.unwrap(datagram)) is not None:
-            return self._receive_payload(self.visit, payload, now)
+        if self.connection and (payload := self.connection.channel.unwrap(datagram)) is not None:
+            return self._receive_payload(self.connection, payload, now)
         if self._asked_to_connect and datagram[4:] == bytes(4):
-            return self._begin_visit(now)  # the acceptance was lost, but this is a new channel's keep-alive
+            return self._connect(now)  # the acceptance was lost, but this is a new channel's keep-alive
         return []
 
     def port_closed(self, now: float) -> list[Happening]:
         """The server's host reports that nothing listens there."""
         self._refusal = ""
-        self._heard_at = now  # no queue can fill up, so keep knocking often
-        return self._end_visit("the server is gone") if self.visit else []
+        self._heard_at = now  # no queue can fill up, so keep asking often
+        return self._disconnect("the server is gone") if self.connection else []
 
     def advance(self, now: float) -> None:
         """Repeat what may have been lost, and give up when it is time."""
         if now < self._retry_at:
             return
-        if now - self._retry_at > _SUSPICIOUS_SILENCE:  # we were stalled, which is no fault of the server's
+        if now - self._retry_at > _LONG_SILENCE:  # we were stalled, which is no fault of the server's
             self._progress_at = min(self._progress_at + now - self._retry_at, now)
         if now - self._progress_at > (self._patience if self._was_accepted else self._timeout):
-            raise Failure(self._why_stuck(now - self._progress_at))
+            raise Failure(self._failure_message(now - self._progress_at))
         # Backing off keeps a long pause in lockstep from filling the server's socket.
         silence = now - self._heard_at
         longest = _LONGEST_RETRY if self._was_accepted else 1.0
         self._retry_at = now + min(max(silence / 3, _SHORTEST_RETRY), longest)
-        if self.visit and self.visit.stage is not Stage.PLAYING:
-            self._send(self.visit.channel.wrap())
-        if self.visit is None or silence > _SUSPICIOUS_SILENCE:
-            self._knock()
+        if self.connection and self.connection.stage is not Stage.PLAYING:
+            self._send(self.connection.channel.wrap())
+        if self.connection is None or silence > _LONG_SILENCE:
+            self._ask_to_join()
 
     def move(self, move: Move) -> None:
-        if self.visit and (datagram := self.visit.move(move)):
+        if self.connection and (datagram := self.connection.move(move)):
             self._send(datagram)
 
     def ping(self, now: float) -> None:
@@ -119,56 +119,58 @@ class Session:
     def leave(self) -> None:
         """Say goodbye three times, since no answer is awaited."""
         for _ in range(3):
-            if self.visit:
-                self._send(self.visit.channel.wrap(encode_command("disconnect")))
+            if self.connection:
+                self._send(self.connection.channel.wrap(encode_command("disconnect")))
             elif self._asked_to_connect:
                 self._send(eviction(self._qport))
-        self.visit, self._asked_to_connect = None, False
+        self.connection, self._asked_to_connect = None, False
 
-    def _receive_payload(self, visit: Visit, payload: bytes, now: float) -> list[Happening]:
+    def _receive_payload(self, connection: Connection, payload: bytes, now: float) -> list[Happening]:
         self._heard_at, self._retry_at = now, now + _SHORTEST_RETRY
         self._challenge, self._asked_to_connect = None, False
         if payload:
             self._progress_at = now
-        malformed = visit.malformed
-        happenings = visit.receive(payload)
+        malformed = connection.malformed
+        happenings = connection.receive(payload)
         if self._listener:
             self._listener(
-                payload if visit.malformed == malformed else b"", happenings, visit.decoder.baselines
+                payload if connection.malformed == malformed else b"",
+                happenings,
+                connection.decoder.baselines,
             )
-        if visit.stage is Stage.OVER:
-            self.visit = None
-            self._knock()
-        elif visit.stage is not Stage.PLAYING:
+        if connection.stage is Stage.OVER:
+            self.connection = None
+            self._ask_to_join()
+        elif connection.stage is not Stage.PLAYING:
             # A loading server takes a second to notice a loss, and ignores a copy, so send two.
-            self.outbox += [visit.channel.wrap()] * 2
+            self.outbox += [connection.channel.wrap()] * 2
         elif not self._answered:
-            self._send(visit.channel.wrap())
+            self._send(connection.channel.wrap())
         # In a level the next move is our answer. A player who sends none is kept alive a frame later.
-        self._answered = visit.stage is not Stage.PLAYING
+        self._answered = connection.stage is not Stage.PLAYING
         return happenings
 
     def _receive_text(self, text: str, now: float) -> list[Happening]:
         if challenge := _CHALLENGE.match(text):
             self._challenge = challenge[1]
-            if self.visit is None:
-                self._knock()
+            if self.connection is None:
+                self._ask_to_join()
             else:  # give the open channel a moment to show that it lives
                 self._retry_at = now + _SHORTEST_RETRY
         elif self._pinged_at is not None and text.startswith("ack"):
             self.round_trip, self._pinged_at = now - self._pinged_at, None
         elif self._asked_to_connect and text.startswith("client_connect"):
-            return self._begin_visit(now)
+            return self._connect(now)
         elif self._asked_to_connect and text.startswith("print\n"):
             self._asked_to_connect = False
             self._refusal = " ".join(text.split()[1:])[:200]
             # Our own last body may hold the slot for a moment, and a restart forgets its challenges.
             slot_may_free = "full" in self._refusal and (self._evict or self._was_accepted)
             if not slot_may_free and "challenge" not in self._refusal:
-                raise Failure(self._why_stuck(0))
+                raise Failure(self._failure_message(0))
         return []
 
-    def _knock(self) -> None:
+    def _ask_to_join(self) -> None:
         if self._challenge is None:
             if self._evict and not self._asked_to_connect:
                 self._send(eviction(self._qport))
@@ -178,23 +180,23 @@ class Session:
             self._send(CONNECTIONLESS + request.encode("ascii"))
             self._challenge, self._asked_to_connect = None, True
 
-    def _begin_visit(self, now: float) -> list[Happening]:
-        happenings = self._end_visit("the server restarted")
-        self.visit = Visit(Channel(self._qport), self._maps)
+    def _connect(self, now: float) -> list[Happening]:
+        happenings = self._disconnect("the server restarted")
+        self.connection = Connection(Channel(self._qport), self._maps)
         self._was_accepted, self._evict, self._asked_to_connect, self._refusal = True, False, False, ""
         self._heard_at, self._progress_at, self._retry_at = now, now, now + _SHORTEST_RETRY
-        self._send(self.visit.channel.wrap())
+        self._send(self.connection.channel.wrap())
         return happenings
 
-    def _end_visit(self, reason: str) -> list[Happening]:
-        visit, self.visit = self.visit, None
-        return visit.leave_level(reason, Stage.OVER) if visit else []
+    def _disconnect(self, reason: str) -> list[Happening]:
+        connection, self.connection = self.connection, None
+        return connection.leave_level(reason, Stage.OVER) if connection else []
 
     def _send(self, datagram: bytes) -> None:
         self.outbox.append(datagram)
         self._answered = True
 
-    def _why_stuck(self, seconds: float) -> str:
+    def _failure_message(self, seconds: float) -> str:
         server = f"the Quake II server at {self._address}"
         if "full" in self._refusal:
             return f"{server} is full; wait for a free slot, or raise its maxclients"

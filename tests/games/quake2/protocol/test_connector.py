@@ -1,4 +1,4 @@
-"""The session's timing, on a clock of our own."""
+"""The connector's timing, on a clock of our own."""
 
 import math
 import struct
@@ -8,8 +8,8 @@ import pytest
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol import Move, download
 from dca_nodes.games.quake2.protocol.commands import encode_usercmd
+from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS, Connector
 from dca_nodes.games.quake2.protocol.decoder import Download
-from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS, Session
 
 
 class NoMaps:
@@ -18,42 +18,42 @@ class NoMaps:
 
 
 def accepted(patience):
-    session = Session("somewhere:1", "\\name\\x", 7, NoMaps(), now=0, timeout=10, patience=patience)
-    session.receive(CONNECTIONLESS + b"challenge 42 p=34,35", 0)
-    assert session.outbox == [CONNECTIONLESS + b'connect 34 7 42 "\\name\\x"\n']
-    session.receive(CONNECTIONLESS + b"client_connect", 0)
-    return session
+    connector = Connector("somewhere:1", "\\name\\x", 7, NoMaps(), now=0, timeout=10, patience=patience)
+    connector.receive(CONNECTIONLESS + b"challenge 42 p=34,35", 0)
+    assert connector.outbox == [CONNECTIONLESS + b'connect 34 7 42 "\\name\\x"\n']
+    connector.receive(CONNECTIONLESS + b"client_connect", 0)
+    return connector
 
 
 def test_half_an_hour_of_silence_does_not_fill_the_servers_socket():
-    session = accepted(patience=math.inf)
+    connector = accepted(patience=math.inf)
     for tenth in range(18_000):
-        session.advance(tenth / 10)
-    assert 20 < len(session.outbox) < 200
+        connector.advance(tenth / 10)
+    assert 20 < len(connector.outbox) < 200
 
 
 def test_patience_runs_out_even_if_the_server_keeps_the_channel_alive():
-    session = accepted(patience=60)
+    connector = accepted(patience=60)
     with pytest.raises(Failure, match=r"somewhere:1 has sent nothing for 6\d s"):
         for second in range(1, 70):
-            session.receive(struct.pack("<II", second, 0), second)
-            session.advance(second + 0.5)
+            connector.receive(struct.pack("<II", second, 0), second)
+            connector.advance(second + 0.5)
 
 
 def test_our_own_stall_is_not_held_against_the_server():
-    session = accepted(patience=60)
-    session.outbox.clear()
-    session.advance(1000)
-    assert CONNECTIONLESS + b"getchallenge\n" in session.outbox
+    connector = accepted(patience=60)
+    connector.outbox.clear()
+    connector.advance(1000)
+    assert CONNECTIONLESS + b"getchallenge\n" in connector.outbox
 
 
 def test_an_acceptance_that_nobody_asked_for_changes_nothing():
-    session = accepted(patience=60)
-    visit = session.visit
-    session.receive(CONNECTIONLESS + b"client_connect", 1)
-    session.receive(CONNECTIONLESS + b"print\nServer is full.\n", 1)
-    session.receive(struct.pack("<II", 500, 400) + b"\x07", 1)  # a goodbye to an earlier connection
-    assert session.visit is visit
+    connector = accepted(patience=60)
+    connection = connector.connection
+    connector.receive(CONNECTIONLESS + b"client_connect", 1)
+    connector.receive(CONNECTIONLESS + b"print\nServer is full.\n", 1)
+    connector.receive(struct.pack("<II", 500, 400) + b"\x07", 1)  # a goodbye to an earlier connection
+    assert connector.connection is connection
 
 
 def test_a_level_that_cannot_be_read_is_named():

@@ -25,7 +25,7 @@ CONTROL_PORT = Port("control", 3001, "HELLO_CONTROL_SERVER")
 _PORTS = {port.greeting: port for port in (BOT_PORT, CONTROL_PORT, Port("observer", 3002, "HELLO_OBSERVER"))}
 
 
-class Session:
+class ConnectionState:
     """Feed it bytes and the time in seconds; send what it leaves in `outbox`.
 
     `connected` starts each connection, which `retry_at` says when to make. `timeout` bounds the wait to be
@@ -52,7 +52,7 @@ class Session:
         self._retry_after = _SHORTEST_RETRY
         self._heard_at = now
         self._pinged_at: float | None = None
-        self._trouble = ""
+        self._last_error = ""
 
     def connected(self, now: float) -> None:
         if self._give_up_at == math.inf:  # our owner may have been slow to make the first try
@@ -80,7 +80,7 @@ class Session:
 
     def lost(self, reason: str, now: float) -> list[Happening]:
         """The connection has ended, or could not be made."""
-        was_in, self.welcome, self._trouble = self.welcome is not None, None, reason
+        was_in, self.welcome, self._last_error = self.welcome is not None, None, reason
         self.outbox.clear()
         self.retry_at = now + self._retry_after
         self._retry_after = min(2 * self._retry_after, _LONGEST_RETRY)
@@ -95,7 +95,7 @@ class Session:
         if self.welcome is None:
             is_arriving = self.retry_at is None and self._greeted
             if now > self._give_up_at + (self._patience if is_arriving and silence < self._timeout else 0):
-                raise Failure(self._why_not_in())
+                raise Failure(self._failure_message())
             if self.retry_at is None and silence > self._timeout:
                 return self.lost("it fell silent", now)
         elif self._pinged_at is None:
@@ -135,10 +135,10 @@ class Session:
         name, usual, _ = self._port
         return f"use the {name} port that the server's log names, usually {usual}"
 
-    def _why_not_in(self) -> str:
+    def _failure_message(self) -> str:
         if self._was_welcome:
-            return f"the UT2004 server at {self._address} has not come back ({self._trouble}); restart it"
+            return f"the UT2004 server at {self._address} has not come back ({self._last_error}); restart it"
         if self._greeted:
             return f"the UT2004 server at {self._address} did not finish its handshake; see its log"
-        trouble = self._trouble or "no greeting came"
-        return f"no GameBots2004 server answers at {self._address} ({trouble}); {self._right_port}"
+        error = self._last_error or "no greeting came"
+        return f"no GameBots2004 server answers at {self._address} ({error}); {self._right_port}"

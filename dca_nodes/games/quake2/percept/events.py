@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import msgspec
 
 from dca_nodes.games.quake2.catalogue import kind_of_pickup, sort_of_sound
-from dca_nodes.games.quake2.messages import Signs, View
-from dca_nodes.games.quake2.percept.scene import Entity
+from dca_nodes.games.quake2.messages import Effects, View
+from dca_nodes.games.quake2.percept.entities import KnownEntity
 from dca_nodes.games.quake2.percept.shots import Shots
 from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
 from dca_nodes.messages import Died, Happening, Hit, Hurt, Killed, Kind, Picked, Player, Spawned
@@ -16,7 +16,7 @@ MOST_KILLS = 4
 """In one frame. A bigger rise in the score is a mod's bonus, or a server's mischief."""
 
 
-class Life(msgspec.Struct):
+class EventTracker(msgspec.Struct):
     """What must be kept from frame to frame of one episode."""
 
     episode: int
@@ -28,12 +28,12 @@ class Life(msgspec.Struct):
     """Monsters that have cried their last, but stay solid while they fall."""
     corpses: set[int] = set()
 
-    def live(
+    def update(
         self,
         view: View,
-        signs: Signs,
+        signs: Effects,
         me: Player,
-        entities: dict[int, Entity],
+        entities: dict[int, KnownEntity],
         configstrings: dict[int, str],
         own_entity: int,
     ) -> Iterator[Happening]:
@@ -62,18 +62,20 @@ class Life(msgspec.Struct):
                 self.last_hit = event
             yield event
 
-        slain = {number for number, sort in sounds if sort == "death" and number not in self.corpses}
+        killed = {number for number, sort in sounds if sort == "death" and number not in self.corpses}
         frags = me.score - before.score if before else 0
-        yield from self._kills(time, frags if frags <= MOST_KILLS else 0, slain, entities)
+        yield from self._kills(time, frags if frags <= MOST_KILLS else 0, killed, entities)
         self.dying = {
-            n for n in self.dying | slain if n in entities and entities[n].look.kind is Kind.MONSTER
+            n for n in self.dying | killed if n in entities and entities[n].look.kind is Kind.MONSTER
         }
         self.corpses = self.dying | {n for n, entity in entities.items() if entity.look.kind is Kind.CORPSE}
 
         if before and before.alive and not me.alive:
             yield Died(time, me.position)
 
-    def _kills(self, time: float, frags: int, slain: set[int], entities: dict[int, Entity]) -> list[Killed]:
+    def _kills(
+        self, time: float, frags: int, killed: set[int], entities: dict[int, KnownEntity]
+    ) -> list[Killed]:
         """Players count as frags. Monsters do not, so one that dies just after a hit is the player's kill."""
         hit = self.last_hit
         if hit is None or time - hit.time > FATAL_HIT_SECONDS:
@@ -81,7 +83,7 @@ class Life(msgspec.Struct):
         kill = Killed(time, hit.slot, hit.fired_at, hit.victim)
         if frags > 0:
             return [kill] * frags
-        victim = entities.get(hit.victim) if hit.victim in slain and hit.victim is not None else None
+        victim = entities.get(hit.victim) if hit.victim in killed and hit.victim is not None else None
         return [kill] if victim and victim.look.kind is Kind.MONSTER else []
 
 

@@ -17,7 +17,14 @@ from dca_nodes.angles import wrap
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol.channel import Channel
 from dca_nodes.games.quake2.protocol.commands import Move, encode_move, encode_usercmd
-from dca_nodes.games.quake2.protocol.decoder import Control, Decoder, Download, Goodbye, ServerData, StuffText
+from dca_nodes.games.quake2.protocol.decoder import (
+    ControlMessage,
+    Decoder,
+    Disconnect,
+    Download,
+    ServerData,
+    StuffText,
+)
 from dca_nodes.games.quake2.protocol.download import MapFetch, MapSource
 from dca_nodes.games.quake2.protocol.happenings import (
     ZERO,
@@ -50,7 +57,7 @@ class Stage(Enum):
     OVER = auto()
 
 
-class Visit:
+class Connection:
     """Takes the payloads that arrive on `channel`, and queues its answers there."""
 
     def __init__(self, channel: Channel, maps: MapSource) -> None:
@@ -122,7 +129,7 @@ class Visit:
         self._sent.clear()
         return [LevelLeft(reason)] if was_playing else []
 
-    def _handle(self, message: Happening | Control, happenings: list[Happening]) -> None:
+    def _handle(self, message: Happening | ControlMessage, happenings: list[Happening]) -> None:
         match message:
             case Frame():
                 if self.stage is Stage.PLAYING:
@@ -151,8 +158,8 @@ class Visit:
             case Download():
                 if self.stage is Stage.DOWNLOADING and self.fetch:
                     self.fetch.add(message)
-                    self._begin_or(self.fetch, "nextdl")
-            case Goodbye():
+                    self._spawn_or_download(self.fetch, "nextdl")
+            case Disconnect():
                 if not message.restarting and "kicked" in self._last_notice:
                     raise Failure(f"the server says {self._last_notice[:200]!r}; ask its operator why")
                 reason = "the server restarted" if message.restarting else "the server closed the connection"
@@ -173,10 +180,10 @@ class Visit:
                 self._spawn_count = precache[1]
                 path = self.decoder.configstrings.get(ConfigIndex.MAP, "")
                 self.fetch = MapFetch(path, self.decoder.map_checksum, self._maps)
-                self._begin_or(self.fetch, f"download {path}")
+                self._spawn_or_download(self.fetch, f"download {path}")
         return []
 
-    def _begin_or(self, fetch: MapFetch, request: str) -> None:
+    def _spawn_or_download(self, fetch: MapFetch, request: str) -> None:
         self.stage = Stage.DOWNLOADING if fetch.bsp is None else Stage.SPAWNING
         self.channel.queue(request if fetch.bsp is None else f"begin {self._spawn_count}")
 
