@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from dca_nodes.games.sensing import Appearance
 from dca_nodes.messages import Kind, Physique, Weapon
 
 CD = "Data CD"
@@ -77,15 +78,6 @@ _MODELS = (
 )
 _KIND_OF_PICKUP = {name: kind for _, kind, name in _MODELS}
 KEYS = frozenset(name for name, kind in _KIND_OF_PICKUP.items() if kind in (Kind.KEY, Kind.GOAL))
-
-
-class Appearance(NamedTuple):
-    """What a model is to someone who sees it."""
-
-    kind: Kind
-    name: str
-    weapon: int | None = None
-    """The index in `WEAPONS`."""
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from dca_nodes.angles import flat_distance, wrap
-from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding, wait_for
+from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.protocol import Frame, Happening, LevelEntered, Motion, Move
 from dca_nodes.games.quake2.protocol.channel import Channel
@@ -25,7 +25,7 @@ def examine(
     with Client(
         address, "dca-doctor", password=password, map_paths=map_paths, transcript=transcript
     ) as client:
-        level = wait_for(client, LevelEntered, seconds=math.inf)  # the client has its own limits
+        level = client.wait_for(LevelEntered, seconds=math.inf)  # the client has its own limits
         assert level is not None
         yield Finding(
             "join", True, f"{level.game or 'baseq2'}, as player {level.entity} of {level.max_clients}"
@@ -86,4 +86,4 @@ def _repeat_move(client: Client, move: Move, until: Callable[[Frame], bool]) -> 
         client.move(move)
         return until(frame)
 
-    return wait_for(client, Frame, answer)
+    return client.wait_for(Frame, answer)

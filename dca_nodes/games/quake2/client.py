@@ -7,10 +7,10 @@ import socket
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
 
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import Address, parse_address, resolve
+from dca_nodes.games.client import BaseClient
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.protocol import Frame, Happening, Move
 from dca_nodes.games.quake2.protocol.commands import userinfo
@@ -25,7 +25,7 @@ _DATAGRAMS_PER_POLL = 256  # so that a flood cannot hold the caller
 _MAX_CHAT = 150
 
 
-class Client:
+class Client(BaseClient):
     """Joins a server, and joins it again after a level change or a restart.
 
     Call `poll` whenever `fileno` is readable and a few times a second besides, and `move` once a frame.
@@ -70,12 +70,6 @@ class Client:
         self._transcript = transcript
         self._connector.advance(time.monotonic())
         self._flush()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     @property
     def frame(self) -> Frame | None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from dca_nodes.games.sensing import Appearance
 from dca_nodes.messages import Kind, Weapon
 
 
@@ -41,12 +42,6 @@ ARSENAL = (
     Weapon("sniper rifle", 5.0, furthest=8192.0),
 )
 """What a player expects of each of `WEAPONS`."""
-
-
-class Appearance(NamedTuple):
-    kind: Kind
-    name: str
-    slot: int | None = None  # of the weapon, or of the weapon that ammunition is for
 
 
 _APPEARANCES = {

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from dca_nodes.angles import direction, wrap
-from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding, wait_for
+from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.games.ut2004 import units
 from dca_nodes.games.ut2004.catalogue import WEAPONS
@@ -28,7 +28,7 @@ def examine(address: str, password: str, transcript: Transcript) -> Iterator[Fin
     with Client(
         address, "dca-doctor", password=password, period=PERIOD, rays=RAYS, transcript=transcript
     ) as bot:
-        welcome = wait_for(bot, Welcome, seconds=math.inf)  # the client has its own limits
+        welcome = bot.wait_for(Welcome, seconds=math.inf)  # the client has its own limits
         assert welcome is not None
         yield Finding("handshake", True, f"{welcome.game.gametype} on {welcome.game.level}")
         graph = graph_of(welcome)
@@ -37,11 +37,11 @@ def examine(address: str, password: str, transcript: Transcript) -> Iterator[Fin
             "navigation", graph.edge_count, size, "no graph was sent; switch it on in the mod's ini"
         )
 
-        spawned = wait_for(bot, Batch)
+        spawned = bot.wait_for(Batch)
         yield finding("spawn", spawned, f"as {bot.bot_id}", "no batch came; is the game paused or over?")
         if spawned is None:
             return
-        sensing = wait_for(bot, Batch, lambda batch: len(batch.rays) >= len(RAYS))
+        sensing = bot.wait_for(Batch, lambda batch: len(batch.rays) >= len(RAYS))
         yield finding("rays", sensing, f"all {len(RAYS)} are cast", "the range sensors get no readings")
         rate = f"a batch every {bot.period:g} s"
         yield finding("rate", bot.period <= PERIOD, rate, f"{rate}, though we asked for {PERIOD:g}")
@@ -50,9 +50,9 @@ def examine(address: str, password: str, transcript: Transcript) -> Iterator[Fin
         yield from _check_weapons(bot)
         if welcome.places:
             bot.send(command("GETPATH", Id="doctor", Target=welcome.places[-1].point.id))
-            yield finding("paths", wait_for(bot, Path), "GETPATH is answered", "GETPATH gets no answer")
+            yield finding("paths", bot.wait_for(Path), "GETPATH is answered", "GETPATH gets no answer")
         bot.send(command("PING"))
-        yield finding("ping", wait_for(bot, records.Pong), "PING is answered", "PING gets no answer")
+        yield finding("ping", bot.wait_for(records.Pong), "PING is answered", "PING gets no answer")
         unknown = f"; skipped the unknown {', '.join(bot.decoder.unknown)}" if bot.decoder.unknown else ""
         bad = bot.decoder.malformed
         yield finding("lines", not bad, f"none was malformed{unknown}", f"{bad} were malformed{unknown}")
@@ -110,4 +110,4 @@ def _check_weapons(bot: Client) -> Iterator[Finding]:
 
 
 def _until(bot: Client, holds: Callable[[records.Myself], bool]) -> bool:
-    return wait_for(bot, Batch, lambda batch: batch.me and holds(batch.me)) is not None
+    return bot.wait_for(Batch, lambda batch: batch.me and holds(batch.me)) is not None

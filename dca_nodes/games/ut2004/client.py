@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from typing import Self
 
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.transcript import Transcript
@@ -20,7 +19,7 @@ SHORTEST_PERIOD, LONGEST_PERIOD = 0.05, 2.0
 _ROTATION_RATE = (262_144, 262_144, 2048)
 
 
-class Client:
+class Client(Connection):
     """Joins a server, and joins it again after a match, a change of map or a lost link.
 
     Call `poll` whenever `fileno` is readable and a few times a second besides. Orders last until the next.
@@ -61,35 +60,25 @@ class Client:
             AutoTrace=bool(rays),
         )
         self._setup = [command("REMOVERAY", Id="All"), *rays, configure]
-        self._timeout = timeout
         self._asked_at: float | None = None
-        self._connection = Connection(address, BOT_PORT, password, timeout, patience, transcript)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        super().__init__(address, BOT_PORT, password, timeout, patience, transcript)
 
     @property
     def decoder(self) -> Decoder:
         """It counts this connection's malformed lines and unknown messages."""
-        return self._connection.session.decoder
+        return self._state.decoder
 
     @property
     def status(self) -> str:
         doing = "playing on" if self.batch else "waiting to spawn on" if self.bot_id else "connecting to"
-        return f"{doing} {self._connection.address}"
-
-    def fileno(self) -> int:
-        return self._connection.fileno()
+        return f"{doing} {self._address}"
 
     def poll(self, timeout: float = 0.0) -> list[Happening]:
         """What has happened, after waiting up to `timeout` seconds for the server to speak.
 
         Raises Failure for a full server, a wrong password or port, and a server that stays away.
         """
-        happenings = self._connection.poll(timeout)
+        happenings = super().poll(timeout)
         for happening in happenings:
             self.inventory.follow(happening)
             match happening:
@@ -108,11 +97,8 @@ class Client:
                 case Over():
                     self.bot_id, self.batch, self._asked_at = "", None, None
         if self._asked_at is not None and time.monotonic() - self._asked_at > self._timeout:
-            raise Failure(f"the UT2004 server at {self._connection.address} adds no bot for us; see its log")
+            raise Failure(f"the UT2004 server at {self._address} adds no bot for us; see its log")
         return happenings
-
-    def send(self, *commands: Command) -> None:
-        self._connection.send(*commands)
 
     def draw(self, slot: int) -> None:
         """Change to a weapon, if it is carried. This releases the trigger."""
@@ -125,6 +111,3 @@ class Client:
 
     def say(self, text: str) -> None:
         self.send(command("MESSAGE", Text=text, Global=True))
-
-    def close(self) -> None:
-        self._connection.close()

@@ -1,4 +1,4 @@
-"""A TCP socket around the protocol's session, opened anew whenever the session asks."""
+"""A TCP socket around the protocol's state, opened anew whenever that asks."""
 
 import contextlib
 import errno
@@ -8,6 +8,7 @@ import socket
 import time
 
 from dca_nodes.games.address import parse_address, resolve
+from dca_nodes.games.client import BaseClient
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.games.ut2004.protocol.commands import Command, command
 from dca_nodes.games.ut2004.protocol.happenings import Happening
@@ -19,7 +20,7 @@ _READ_BYTES = 65_536
 _READS_PER_POLL = 16  # so that a flood cannot hold the caller
 
 
-class Connection:
+class Connection(BaseClient):
     """Never blocks, except in `poll` when asked to. `fileno` stays the same when the socket is replaced."""
 
     def __init__(
@@ -31,11 +32,12 @@ class Connection:
         patience: float,
         transcript: Transcript | None = None,
     ) -> None:
-        self.address = parse_address(address, port.usual)
-        self.session = ConnectionState(
-            str(self.address), port, password, now=time.monotonic(), timeout=timeout, patience=patience
+        self._address = parse_address(address, port.usual)
+        self._state = ConnectionState(
+            str(self._address), port, password, now=time.monotonic(), timeout=timeout, patience=patience
         )
-        self._family, self._peer = resolve(self.address)
+        self._family, self._peer = resolve(self._address)
+        self._timeout = timeout
         self._transcript = transcript
         self._selector = selectors.DefaultSelector()
         self._socket: socket.socket | None = None
@@ -44,29 +46,29 @@ class Connection:
         return self._selector.fileno()
 
     def poll(self, timeout: float = 0.0) -> list[Happening]:
-        session = self.session
+        state = self._state
         happenings: list[Happening] = []
         try:
-            if session.retry_at is not None and time.monotonic() >= session.retry_at:
+            if state.retry_at is not None and time.monotonic() >= state.retry_at:
                 self._open()
             if timeout > 0:
                 self._selector.select(timeout)
             self._read(happenings)
         except OSError as error:
-            happenings += session.lost(error.strerror or "the link failed", time.monotonic())
-        happenings += session.advance(time.monotonic())
-        if len(session.outbox) > MAX_UNSENT_BYTES:
-            happenings += session.lost("the server has stopped reading", time.monotonic())
-        if session.retry_at is not None:
+            happenings += state.lost(error.strerror or "the link failed", time.monotonic())
+        happenings += state.advance(time.monotonic())
+        if len(state.outbox) > MAX_UNSENT_BYTES:
+            happenings += state.lost("the server has stopped reading", time.monotonic())
+        if state.retry_at is not None:
             self._close_socket()
         self._flush()
         return happenings
 
     def send(self, *commands: Command) -> None:
         """Commands are dropped while we are not let in: what they name would be gone by then."""
-        if self.session.welcome:
+        if self._state.welcome:
             for each in commands:
-                self.session.send(each)
+                self._state.send(each)
             self._flush()
 
     def close(self) -> None:
@@ -76,7 +78,7 @@ class Connection:
 
     def _open(self) -> None:
         """The server speaks first, so the socket turns readable whether the connection is made or not."""
-        self.session.connected(time.monotonic())
+        self._state.connected(time.monotonic())
         if self._transcript:
             self._transcript.add("connected", b"")
         self._socket = socket.socket(self._family, socket.SOCK_STREAM)
@@ -88,7 +90,7 @@ class Connection:
 
     def _read(self, happenings: list[Happening]) -> None:
         for _ in range(_READS_PER_POLL):
-            if self._socket is None or self.session.retry_at is not None:
+            if self._socket is None or self._state.retry_at is not None:
                 return
             try:
                 data = self._socket.recv(_READ_BYTES)
@@ -98,10 +100,10 @@ class Connection:
                 raise OSError(errno.ECONNRESET, "the server hung up")
             if self._transcript:
                 self._transcript.add("received", data)
-            happenings += self.session.receive(data, time.monotonic())
+            happenings += self._state.receive(data, time.monotonic())
 
     def _flush(self) -> None:
-        outbox = self.session.outbox
+        outbox = self._state.outbox
         if self._socket and outbox:
             with contextlib.suppress(OSError):  # a full socket takes it later, and a broken one fails to read
                 sent = self._socket.send(outbox)

@@ -6,24 +6,23 @@ from collections.abc import Callable
 from typing import Self, TypeVar
 
 from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.client import POLL_SECONDS
 from dca_nodes.games.ut2004.connection import Connection
 from dca_nodes.games.ut2004.protocol.commands import Command, command
-from dca_nodes.games.ut2004.protocol.happenings import Batch, Maps, Players, Welcome
+from dca_nodes.games.ut2004.protocol.happenings import Batch, Maps, Over, Players, Welcome
 from dca_nodes.games.ut2004.protocol.records import Pong
 from dca_nodes.games.ut2004.protocol.state import CONTROL_PORT
 
 LOADING_SECONDS = 120.0
 
 T = TypeVar("T")
-_POLL_SECONDS = 0.05
 
 
-class Control:
+class Control(Connection):
     """A context manager. Each call blocks until it holds, or raises Failure after `timeout` seconds."""
 
     def __init__(self, address: str, password: str = "", *, timeout: float = 10.0) -> None:
-        self._timeout = timeout
-        self._connection = Connection(address, CONTROL_PORT, password, timeout, LOADING_SECONDS)
+        super().__init__(address, CONTROL_PORT, password, timeout, LOADING_SECONDS)
 
     def __enter__(self) -> Self:
         try:
@@ -32,9 +31,6 @@ class Control:
             self.close()
             raise
         return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     @property
     def level(self) -> str:
@@ -51,7 +47,7 @@ class Control:
         """Frags and deaths by name. Players who share a name have their id added."""
         names = self.players()
         scores = self._ask(command("STARTPLRS"), Batch).scores
-        self._connection.send(command("ENDPLRS"))
+        self.send(command("ENDPLRS"))
         table = {}
         for score in scores:
             name = names.get(score.id, score.id)
@@ -64,13 +60,13 @@ class Control:
         if not 1 <= skill <= 7:
             raise BadInput(f"a built-in opponent's skill is 1 to 7, not {skill}")
         before = self.players().keys()
-        self._connection.send(command("ADDBOT", Name=name, Skill=skill))
+        self.send(command("ADDBOT", Name=name, Skill=skill))
         self._until(lambda: bool(self.players().keys() - before), f"add the opponent {name!r}")
 
     def kick(self, name: str) -> None:
         """Remove every player of this name."""
         unwanted = {player for player, called in self.players().items() if called == name}
-        self._connection.send(*(command("KICK", Id=player) for player in unwanted))
+        self.send(*(command("KICK", Id=player) for player in unwanted))
         self._until(lambda: not unwanted & self.players().keys(), f"remove {name!r}")
 
     def change_map(self, name: str) -> None:
@@ -87,46 +83,35 @@ class Control:
         if not 0.01 <= speed <= 50:
             raise BadInput(f"the game's speed is 0.01 to 50, not {speed}")
         self._catch_up()
-        self._connection.send(command("SETGAMESPEED", Speed=float(speed)))
+        self.send(command("SETGAMESPEED", Speed=float(speed)))
         self._catch_up()  # commands run in order, so this one has run by the time that PING is answered
-
-    def close(self) -> None:
-        self._connection.close()
 
     def _catch_up(self) -> Welcome:
         """Be let in, with all that came while we were not listening read and forgotten."""
         while True:
-            self._connection.poll(0 if self._connection.session.welcome else _POLL_SECONDS)
-            if welcome := self._connection.session.welcome:
+            self.poll(0 if self._state.welcome else POLL_SECONDS)
+            if welcome := self._state.welcome:
                 # Batches would pile up between our calls.
-                self._connection.send(command("ENDPLRS"), command("PING"))
-                if self._wait(Pong, self._timeout, welcome):
+                self.send(command("ENDPLRS"), command("PING"))
+                answer = self.wait_for(object, lambda it: isinstance(it, Pong | Over), self._timeout)
+                if isinstance(answer, Pong):
                     return welcome
-                if self._connection.session.welcome is welcome:
-                    raise Failure(self._failure_message("answer PING"))
+                if answer is None:
+                    raise self._failure("answer PING")
 
     def _ask(self, question: Command, answer: type[T], seconds: float = 0) -> T:
         self._catch_up()
-        self._connection.send(question)
-        if reply := self._wait(answer, seconds or self._timeout):
+        self.send(question)
+        if reply := self.wait_for(answer, seconds=seconds or self._timeout):
             return reply
-        raise Failure(self._failure_message(f"answer {question.name}"))
-
-    def _wait(self, kind: type[T], seconds: float, within: Welcome | None = None) -> T | None:
-        """The next happening of a kind. With `within`, gives up when that match ends."""
-        give_up_at = time.monotonic() + seconds
-        while time.monotonic() < give_up_at and (not within or self._connection.session.welcome is within):
-            for happening in self._connection.poll(_POLL_SECONDS):
-                if isinstance(happening, kind):
-                    return happening
-        return None
+        raise self._failure(f"answer {question.name}")
 
     def _until(self, holds: Callable[[], bool], what: str) -> None:
         give_up_at = time.monotonic() + self._timeout
         while not holds():
             if time.monotonic() > give_up_at:
-                raise Failure(self._failure_message(what))
-            self._connection.poll(_POLL_SECONDS)
+                raise self._failure(what)
+            self.poll(POLL_SECONDS)
 
-    def _failure_message(self, what: str) -> str:
-        return f"the UT2004 server at {self._connection.address} did not {what}; see its log"
+    def _failure(self, what: str) -> Failure:
+        return Failure(f"the UT2004 server at {self._address} did not {what}; see its log")

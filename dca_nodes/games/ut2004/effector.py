@@ -8,7 +8,7 @@ import math
 
 import cams
 from dca_nodes.angles import ahead_of, flat_distance, wrap, yaw_to
-from dca_nodes.games.manners import MAX_PITCH, Holster
+from dca_nodes.games.effector import MAX_PITCH, BaseEffector
 from dca_nodes.games.ut2004.messages import Orders
 from dca_nodes.games.ut2004.protocol.commands import Command, command
 from dca_nodes.games.ut2004.protocol.records import Triple
@@ -21,26 +21,17 @@ SHORTEST_STRIDE = 20.0
 """The server counts any nearer point as reached."""
 FAR, AIM_CONE = 1024.0, 15.0
 SINGLE_JUMP_HEIGHT, SINGLE_JUMP_LENGTH = 56.0, 200.0
-DRAW_AGAIN_SECONDS = 1.0
 
 
-class Effector(cams.Agent):
-    def start(self) -> None:
-        self._now: Percept | None = None
-        self._holster = Holster(DRAW_AGAIN_SECONDS)
-
-    @cams.on(Percept)
-    def observe(self, now: Percept) -> None:
-        self._now = now
+class Effector(BaseEffector):
+    redraw_seconds = 1.0
 
     @cams.on(Action)
     def perform(self, action: Action) -> Orders | None:
         now = self._now
         if now is None:
             return None
-        look = action.look or Look(now.me.yaw, now.me.pitch)
-        if not all(map(math.isfinite, (look.yaw, look.pitch, action.move.yaw, action.move.speed))):
-            self.log.warning("stood still instead of an action with no finite value: %r", action)
+        if (look := self._look(action, now.me)) is None:
             return Orders((command("STOP"), command("STOPSHOOT")))
         if not now.me.alive:
             return Orders(())  # The server respawns the bot, and RESPAWN would kill it if it already has.
@@ -48,7 +39,7 @@ class Effector(cams.Agent):
         aim = _aim(now, look)
         trigger = command("SHOOT", Location=aim) if action.trigger else command("STOPSHOOT")
         commands = (*_movement(now, action, look, aim), *_posture(now, action), trigger)
-        return Orders(commands, self._holster.draw(action.weapon, now))
+        return Orders(commands, self._slot_to_draw(action.weapon, now))
 
 
 def _aim(now: Percept, look: Look) -> Triple:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from dca_nodes.angles import direction
-from dca_nodes.games.manners import blurred
+from dca_nodes.angles import ahead_of
+from dca_nodes.games.sensing import FATAL_HIT_SECONDS, blurred
 from dca_nodes.games.ut2004.catalogue import WEAPONS, appearance_of, bare_name, slot_of, slot_of_damage
 from dca_nodes.games.ut2004.inventory import weapon_classes
 from dca_nodes.games.ut2004.messages import EventRecord, MatchInfo, Observation
@@ -29,7 +29,6 @@ from dca_nodes.messages import (
 )
 
 SHOTS_LAST_SECONDS = 5.0
-FATAL_HIT_SECONDS = 0.35
 PLAYERS_REMEMBERED = 256
 
 _SOUNDS = {"proj": "explosion", "grenade": "explosion", "flak": "shot", "gun": "shot", "rifle": "shot"}
@@ -92,7 +91,8 @@ class EventTracker(msgspec.Struct):
                 case records.OwnDeath():
                     yield Died(time, (before if before and me.alive else me).position)
                 case records.Noise() if event.source != match.bot_id:
-                    yield Heard(time, _sort_of(event), _source_of(event, me))
+                    source = ahead_of(me.position, event.distance * SCALE, *to_angles(event.rotation))
+                    yield Heard(time, _sort_of(event), blurred(source))
 
     def _fire(self, time: float, slot: int) -> Fired:
         self.shots.append(Fired(time, slot))
@@ -137,9 +137,3 @@ def _sort_of(noise: records.Noise) -> str:
     if isinstance(noise, records.PickupNoise):
         return "pickup"
     return next((sort for word, sort in _SOUNDS.items() if word in bare_name(noise.type)), "other")
-
-
-def _source_of(noise: records.Noise, me: Player) -> Vector:
-    heading = direction(*to_angles(noise.rotation))
-    x, y, z = (at + step * noise.distance * SCALE for at, step in zip(me.position, heading, strict=True))
-    return blurred((x, y, z))

@@ -1,6 +1,6 @@
 """The weapons that a bot carries. No command lists them, so they are pieced together from events."""
 
-from dca_nodes.games.manners import ENDLESS
+from dca_nodes.games.sensing import UNLIMITED_SHOTS
 from dca_nodes.games.ut2004.catalogue import WEAPONS, appearance_of, slot_of
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.happenings import Batch, Happening, Welcome
@@ -48,12 +48,12 @@ class Inventory:
 
     def _pick_up(self, pickup: records.Pickup) -> None:
         look = appearance_of(pickup.type)
-        if look is None or look.slot is None:
+        if look is None or look.weapon is None:
             return
         if look.kind is Kind.WEAPON:
-            self._name(look.slot, pickup.inventory_id)
-        most = self._class(look.slot).pri_max_amount or ENDLESS
-        self._ammo[look.slot] = min(self._ammo.get(look.slot, 0) + pickup.amount, most)
+            self._name(look.weapon, pickup.inventory_id)
+        most = self._class(look.weapon).pri_max_amount or UNLIMITED_SHOTS
+        self._ammo[look.weapon] = min(self._ammo.get(look.weapon, 0) + pickup.amount, most)
 
     def _count(self, inventory_id: str, ammo: int | None) -> int | None:
         """Take the server's word for a weapon's ammunition. Returns its slot."""
@@ -64,7 +64,7 @@ class Inventory:
 
     def _shots(self, slot: int) -> int:
         if not WEAPONS[slot].ammo_pickup:
-            return ENDLESS
+            return UNLIMITED_SHOTS
         return max(self._ammo.get(slot, 0), 0) // max(self._class(slot).pri_ammo_per_fire, 1)
 
     def _class(self, slot: int) -> records.ItemClass:
@@ -74,9 +74,9 @@ class Inventory:
 def weapon_classes(welcome: Welcome) -> dict[int, records.ItemClass]:
     """By slot, what the handshake says of each weapon."""
     return {
-        look.slot: item_class
+        look.weapon: item_class
         for item_class in welcome.item_classes
         if (look := appearance_of(item_class.pickup_type))
         and look.kind is Kind.WEAPON
-        and look.slot is not None
+        and look.weapon is not None
     }

@@ -134,7 +134,7 @@ def _things(batch: Batch, myself: records.Myself) -> Iterator[Thing]:
             )
     for item in batch.items:
         if look := appearance_of(item.type):
-            slot = look.slot if look.kind is Kind.WEAPON else None
+            slot = look.weapon if look.kind is Kind.WEAPON else None
             yield Thing(neutral_id(item.id), look.kind, look.name, to_position(item.location), slot=slot)
     for shot in batch.projectiles:
         is_own = shot.origin and math.dist(shot.origin, myself.location) < RADIUS

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from dca_nodes.angles import direction, flat_distance
+from dca_nodes.games.sensing import Readings
 from dca_nodes.games.ut2004.protocol.commands import Command, command
 from dca_nodes.games.ut2004.protocol.records import Ray
 from dca_nodes.games.ut2004.units import HALF_HEIGHT, SCALE
@@ -15,12 +15,6 @@ ABOVE_PITCH, ABOVE_REACH = 25.0, 192.0
 FLOOR_OVERSHOOT = 6
 """A floor ray aims at its spot, and goes on this many times as far if there is a hole."""
 WALL_NORMAL = 0.5
-
-
-class Readings(NamedTuple):
-    ranges: tuple[float, ...]
-    range_above: float
-    drops: tuple[float, ...]
 
 
 def _ray(name: str, bearing: float, pitch: float, length: float) -> Command:

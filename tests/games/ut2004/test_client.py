@@ -113,7 +113,7 @@ def test_it_joins_again(double, end, reason, monkeypatch):
         end(double)
         with monkeypatch.context() as hurried:
             if double.frozen:
-                hurried.setattr(client._connection.session, "_timeout", 0.1)
+                hurried.setattr(client._state, "_timeout", 0.1)
             assert re.search(reason, next_of(Over, client, None).reason)
         assert (client.batch, client.bot_id) == (None, "")
         double.frozen = False

@@ -8,7 +8,6 @@ import msgspec
 import cams
 from dca_nodes import navigation
 from dca_nodes.errors import BadInput
-from dca_nodes.games.manners import ENDLESS
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.fixtures import fittings_of
@@ -20,6 +19,7 @@ from dca_nodes.games.quake2.percept.prediction import extrapolate, predict
 from dca_nodes.games.quake2.percept.sensors import read_sensors
 from dca_nodes.games.quake2.percept.sight import FIELD_OF_VIEW, Sight
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, ConfigIndex, Stat
+from dca_nodes.games.sensing import UNLIMITED_SHOTS
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
 from dca_nodes.messages.base import ZERO
 from dca_nodes.messages.solids import Box, Matter, Pose, Solids
@@ -156,7 +156,7 @@ def own_state(view: View, configstrings: dict[int, str], medium: Medium) -> Play
     if in_hand is not None:  # The screen's count of ammunition is fresher than the inventory's.
         held = held | {WEAPONS[in_hand].ammo: player.stats[Stat.AMMO]}
     shots = [
-        NOT_HELD if name not in held else held.get(ammo, 0) // per_shot if per_shot else ENDLESS
+        NOT_HELD if name not in held else held.get(ammo, 0) // per_shot if per_shot else UNLIMITED_SHOTS
         for name, _, ammo, per_shot, _, _ in WEAPONS
     ]
     return Player(

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from dca_nodes.games.quake2.catalogue import Appearance, appearance_of
+from dca_nodes.games.quake2.catalogue import appearance_of
 from dca_nodes.games.quake2.protocol import PLAYER_MODEL, ConfigIndex, EntityState, Frame
+from dca_nodes.games.sensing import Appearance
 from dca_nodes.messages import ENEMIES, Kind, Mover, Vector
 
 _PLAYER = Appearance(Kind.PLAYER, "player")

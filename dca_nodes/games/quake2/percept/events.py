@@ -9,9 +9,9 @@ from dca_nodes.games.quake2.messages import Effects, View
 from dca_nodes.games.quake2.percept.entities import KnownEntity
 from dca_nodes.games.quake2.percept.shots import Shots
 from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
+from dca_nodes.games.sensing import FATAL_HIT_SECONDS
 from dca_nodes.messages import Died, Happening, Hit, Hurt, Killed, Kind, Picked, Player, Spawned
 
-FATAL_HIT_SECONDS = 0.35
 MOST_KILLS = 4
 """In one frame. A bigger rise in the score is a mod's bonus, or a server's mischief."""
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from dca_nodes.games.manners import blurred
 from dca_nodes.games.quake2.catalogue import WEAPON_OF_FLASH, sort_of_sound
 from dca_nodes.games.quake2.messages import Effects, View
 from dca_nodes.games.quake2.protocol import ConfigIndex
+from dca_nodes.games.sensing import blurred
 from dca_nodes.messages import Heard, Vector
 
 EARSHOT = 2000.0

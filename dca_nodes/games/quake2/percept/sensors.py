@@ -1,12 +1,12 @@
 """Range and floor sensors: a fixed bundle of rays that turns with the player, cast in one call."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from dca_nodes import navigation
-from dca_nodes.angles import direction
+from dca_nodes.angles import ahead_of
+from dca_nodes.games.sensing import Readings
 from dca_nodes.messages import FLOOR_PROBES, RANGE_BEARINGS, SENSOR_REACH, Medium, Vector
 from dca_nodes.messages.solids import BURNS, LIQUID, STOPS_PLAYERS
 
@@ -15,17 +15,8 @@ FEET, ABOVE_A_STEP, ABOVE_A_JUMP = -24.0, -4.0, 22.0
 PROBE_DEPTH = 256.0
 
 
-class Readings(NamedTuple):
-    ranges: tuple[float, ...]
-    range_above: float
-    drops: tuple[float, ...]
-    hazards: tuple[bool, ...]
-    medium: Medium
-
-
 def _at(bearing: float, distance: float, height: float) -> Vector:
-    x, y, _ = direction(bearing)
-    return x * distance, y * distance, height
+    return ahead_of((0.0, 0.0, height), distance, bearing)
 
 
 def _level_ray(bearing: float, distance: float, height: float) -> tuple[Vector, Vector, int]:

@@ -1,0 +1,38 @@
+"""What the effectors of all games do alike."""
+
+import math
+from typing import ClassVar
+
+import cams
+from dca_nodes.messages import WEAPON_SLOTS, Action, Look, Percept, Player
+
+MAX_PITCH = 89.0
+
+
+class BaseEffector(cams.Agent):
+    """A game's own adds the handler for `Action`. That input is optional, since a trainer injects actions."""
+
+    redraw_seconds: ClassVar[float]
+    """A change of weapon takes a while, and asking for it again any sooner is no help."""
+    _now: Percept | None = None
+    _asked: tuple[int, float] | None = None
+
+    @cams.on(Percept, needed=True)
+    def observe(self, now: Percept) -> None:
+        self._now = now
+
+    def _look(self, action: Action, me: Player) -> Look | None:
+        """Where to look, or None if the action is unusable."""
+        look = action.look or Look(me.yaw, me.pitch)
+        if all(map(math.isfinite, (look.yaw, look.pitch, action.move.yaw, action.move.speed))):
+            return look
+        self.log.warning("stood still instead of an action with no finite value: %r", action)
+        return None
+
+    def _slot_to_draw(self, slot: int | None, now: Percept) -> int | None:
+        if slot is None or slot == now.me.weapon or not 0 <= slot < WEAPON_SLOTS or now.me.shots[slot] <= 0:
+            return None
+        if self._asked and self._asked[0] == slot and 0 <= now.time - self._asked[1] < self.redraw_seconds:
+            return None
+        self._asked = slot, now.time
+        return slot
