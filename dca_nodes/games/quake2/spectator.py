@@ -22,31 +22,28 @@ class Quake2Spectator(Spectator):
 
     def __init__(self) -> None:
         self._entered: LevelEntered | None = None
-        self._signs: list[Effects] = []
+        self._effects: list[Effects] = []
 
     def read(self, message: cams.Message) -> Iterator[Entered | Snapshot]:
         match message:
             case Level(episode, entered):
-                self._entered = entered
-                self._rename(entered.configstrings, entered)
+                self._entered, self._reader = entered, EntityReader(entered.configstrings, entered.entity)
                 yield Entered(episode, message.id, entered.map_name, entered.title, entered.bsp)
             case ConfigStrings(configstrings) if self._entered:
-                self._rename(configstrings, self._entered)
+                self._reader = EntityReader(configstrings, self._entered.entity)
             case Effects():
-                self._signs = [*self._signs[-2:], message]
+                self._effects = [*self._effects[-2:], message]
             case View() if self._entered:
-                signs, self._signs = self._signs, []
-                yield snapshot_of(message, partial(self._scene, message, signs))
+                effects, self._effects = self._effects, []
+                yield snapshot_of(message, partial(_scene, self._entered, self._reader, message, effects))
 
-    def _rename(self, names: dict[int, str], entered: LevelEntered) -> None:
-        reader = EntityReader(names, entered.entity)
 
-        def scene(view: View, signs: Sequence[Effects], seen: set[int]) -> Scene:
-            entities = reader.read(view.frame).entities
-            flashes = [flash for each in signs for flash in _flashes(each, entities)]
-            return Scene(objects_of(entities, seen, names, entered), flashes, view.slots)
-
-        self._scene = scene
+def _scene(
+    entered: LevelEntered, reader: EntityReader, view: View, effects: Sequence[Effects], seen: set[int]
+) -> Scene:
+    entities, _ = reader.read(view.frame)
+    flashes = [flash for each in effects for flash in _flashes(each, entities)]
+    return Scene(objects_of(entities, seen, reader.configstrings, entered), flashes, view.slots)
 
 
 def snapshot_of(view: View, scene: Callable[[set[int]], Scene] = lambda seen: Scene()) -> Snapshot:
@@ -58,14 +55,12 @@ def objects_of(
     entities: dict[int, KnownEntity], seen: set[int], names: dict[int, str], entered: LevelEntered
 ) -> tuple[Object, ...]:
     objects = []
-    for number, (look, centre, state) in entities.items():
-        is_player = look.kind is Kind.PLAYER
+    for number, (kind, name, _, centre, state) in entities.items():
+        is_player = kind is Kind.PLAYER
         label = player_name(names, number) if is_player and number <= entered.max_clients else ""
         crouched = is_player and state.box is not None and state.box[1][2] < _STANDING_TOP
         yaw = state.angles[1]
-        objects.append(
-            Object(number, look.kind, look.name, centre, yaw, state.frame, number in seen, label, crouched)
-        )
+        objects.append(Object(number, kind, name, centre, yaw, state.frame, number in seen, label, crouched))
     return tuple(objects)
 
 
@@ -73,14 +68,14 @@ def player_name(configstrings: dict[int, str], entity: int) -> str:
     return configstrings.get(ConfigIndex.PLAYERS + entity - 1, "").partition("\\")[0]
 
 
-def _flashes(signs: Effects, entities: dict[int, KnownEntity]) -> Iterator[Flash]:
-    for effect in signs.temp_entities:
+def _flashes(effects: Effects, entities: dict[int, KnownEntity]) -> Iterator[Flash]:
+    for effect in effects.temp_entities:
         if effect.end:
             yield Flash("beam", effect.origin, effect.end)
         elif effect.kind in EXPLOSIONS:
             yield Flash("explosion", effect.origin)
         else:
             yield Flash("blood" if effect.kind == _BLOOD else "sparks", effect.origin)
-    for flash in signs.flashes:
+    for flash in effects.flashes:
         if flash.entity in entities and (flash.monster or flash.kind in WEAPON_OF_FLASH):
             yield Flash("shot", entities[flash.entity].centre)

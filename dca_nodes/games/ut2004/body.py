@@ -55,9 +55,7 @@ class Body(cams.Agent):
         self._episode = self._score = 0
         self._began: float | None = None
         self._batch: Batch | None = None
-        self._events: deque[EventRecord] = deque(
-            maxlen=MAX_EVENTS
-        )  # they wait for the batch that shows their effect
+        self._events: deque[EventRecord] = deque(maxlen=MAX_EVENTS)  # until a batch shows their effect
         self._pacer = Pacer(config.action_age, self._send_orders, self.miss_tick)
         self._ordered_at: float | None = None
 
@@ -85,10 +83,8 @@ class Body(cams.Agent):
         except Failure as error:
             raise cams.Fatal(str(error)) from None
         self.status = self._client.status
-        if (
-            self._ordered_at
-            and time.monotonic() - self._ordered_at > ORDERS_LAST_PERIODS * self._client.period
-        ):
+        lifetime = ORDERS_LAST_PERIODS * self._client.period
+        if self._ordered_at and time.monotonic() - self._ordered_at > lifetime:
             self._halt()
 
     def _receive(self) -> None:

@@ -8,22 +8,14 @@ import msgspec
 
 import cams
 from dca_nodes.angles import wrap, yaw_to
+from dca_nodes.games.ut2004 import units
 from dca_nodes.games.ut2004.catalogue import appearance_of, bare_name
 from dca_nodes.games.ut2004.events import EventTracker, neutral_id
 from dca_nodes.games.ut2004.messages import Events, MatchInfo, Observation
 from dca_nodes.games.ut2004.protocol import records
 from dca_nodes.games.ut2004.protocol.happenings import Batch
 from dca_nodes.games.ut2004.sensors import read_sensors
-from dca_nodes.games.ut2004.units import (
-    CROUCHED_HALF_HEIGHT,
-    EYE_HEIGHT,
-    HALF_HEIGHT,
-    RADIUS,
-    SCALE,
-    to_angles,
-    to_position,
-    to_vector,
-)
+from dca_nodes.games.ut2004.units import to_angles, to_position, to_vector
 from dca_nodes.messages import Happening, Kind, Medium, Percept, Player, Thing
 
 GROUND_SLACK = 16.0
@@ -31,8 +23,8 @@ GROUND_SLACK = 16.0
 
 
 class _State(msgspec.Struct):
-    life: EventTracker | None = None
-    news: list[Events] = []
+    tracker: EventTracker | None = msgspec.field(default=None, name="life")
+    events: list[Events] = msgspec.field(default_factory=list, name="news")
     """What came since the last observation."""
 
 
@@ -58,26 +50,24 @@ class Perception(cams.Agent):
         self._match = match
 
     @cams.on(Events)
-    def collect(self, news: Events) -> None:
-        self._state.news.append(news)
+    def collect(self, events: Events) -> None:
+        self._state.events.append(events)
 
     @cams.on(Observation, needed=True)
     def perceive(self, seen: Observation) -> Iterator[Happening | Percept]:
         match, state, myself = self._match, self._state, seen.batch.me
         if match is None or match.episode != seen.episode or myself is None:
             return
-        if state.life is None or state.life.episode != seen.episode:
-            state.life = EventTracker(seen.episode)
-        signs = [sign for news in state.news if news.episode == seen.episode for sign in news.signs]
-        state.news = []
+        if state.tracker is None or state.tracker.episode != seen.episode:
+            state.tracker = EventTracker(seen.episode)
+        events = [event for it in state.events if it.episode == seen.episode for event in it.signs]
+        state.events = []
 
-        feet = myself.location[2] - (CROUCHED_HALF_HEIGHT if myself.crouched else HALF_HEIGHT)
-        me = _own_state(seen, myself, feet, state.life.update_medium(signs))
-        yield from state.life.update(match, seen, signs, me)
+        feet = myself.location[2] - (units.CROUCHED_HALF_HEIGHT if myself.crouched else units.HALF_HEIGHT)
+        me = _own_state(seen, myself, feet, state.tracker.update_medium(events))
+        yield from state.tracker.update(match, seen, events, me)
 
-        things = [
-            thing for thing in _things(seen.batch, myself) if me.alive and self._is_on_screen(thing, me)
-        ]
+        things = [it for it in _things(seen.batch, myself) if me.alive and self._is_on_screen(it, me)]
         readings = read_sensors(seen.batch.rays, feet)
         yield Percept(
             match.id,
@@ -92,10 +82,9 @@ class Perception(cams.Agent):
         )
 
     def _is_on_screen(self, thing: Thing, me: Player) -> bool:
-        width = math.degrees(math.atan2(RADIUS * SCALE, math.dist(me.position, thing.position)))
-        return (
-            abs(wrap(yaw_to(me.position, thing.position) - me.yaw)) <= self.config.field_of_view / 2 + width
-        )
+        width = math.degrees(math.atan2(units.RADIUS * units.SCALE, math.dist(me.position, thing.position)))
+        bearing = wrap(yaw_to(me.position, thing.position) - me.yaw)
+        return abs(bearing) <= self.config.field_of_view / 2 + width
 
 
 def _own_state(seen: Observation, myself: records.Myself, feet: float, medium: Medium) -> Player:
@@ -103,11 +92,11 @@ def _own_state(seen: Observation, myself: records.Myself, feet: float, medium: M
     yaw, pitch = to_angles(myself.rotation)
     floor = myself.floor_location
     return Player(
-        position=to_position((x, y, feet + HALF_HEIGHT)),
+        position=to_position((x, y, feet + units.HALF_HEIGHT)),
         yaw=yaw,
         pitch=pitch,
         velocity=to_vector(myself.velocity),
-        eye_height=8.0 if myself.crouched else EYE_HEIGHT,
+        eye_height=8.0 if myself.crouched else units.EYE_HEIGHT,
         health=myself.health if seen.alive else 0,
         armour=myself.armor,
         on_ground=feet - floor[2] < GROUND_SLACK if floor else myself.velocity[2] == 0,
@@ -137,7 +126,7 @@ def _things(batch: Batch, myself: records.Myself) -> Iterator[Thing]:
             slot = look.weapon if look.kind is Kind.WEAPON else None
             yield Thing(neutral_id(item.id), look.kind, look.name, to_position(item.location), slot=slot)
     for shot in batch.projectiles:
-        is_own = shot.origin and math.dist(shot.origin, myself.location) < RADIUS
+        is_own = shot.origin and math.dist(shot.origin, myself.location) < units.RADIUS
         if not is_own:
             position, velocity = to_position(shot.location), to_vector(shot.velocity)
             yield Thing(neutral_id(shot.id), Kind.PROJECTILE, bare_name(shot.type), position, velocity)

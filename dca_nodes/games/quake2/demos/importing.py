@@ -16,7 +16,7 @@ from dca_nodes.games.quake2.catalogue import WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.demo import Demo
 from dca_nodes.games.quake2.demos.inference import infer_actions
 from dca_nodes.games.quake2.maps import read_bsp
-from dca_nodes.games.quake2.messages import Effects, View, level_id
+from dca_nodes.games.quake2.messages import View, level_id
 from dca_nodes.games.quake2.percept import own_state
 from dca_nodes.games.quake2.percept.entities import EntityReader
 from dca_nodes.games.quake2.percept.events import EventTracker
@@ -85,7 +85,7 @@ class _LevelReader:
     ) -> None:
         self._entered = entered
         self._names = dict(entered.configstrings)
-        self._scene: EntityReader | None = None
+        self._reader: EntityReader | None = None
         name, map_id = entered.map_name, level_id(entered.checksum)
         claim = re.fullmatch(r"ladder([0-9]{3})_s([0-9]{1,10})", name)
         level, seed = map(int, claim.groups()) if claim else (None, None)
@@ -99,7 +99,7 @@ class _LevelReader:
         )
         # Most deathmatch maps have a start for one player too, so only a CD tells that there is a verdict.
         self._has_goal = any(feature.kind == "goal" for feature in self._header.features)
-        self._life = EventTracker(0)
+        self._tracker = EventTracker(0)
         self._inventory: dict[str, int] = {}
         self._numbers: list[int] = []
         self._frames: list[traces.Frame] = []
@@ -116,7 +116,7 @@ class _LevelReader:
                 self._inventory = dict(items)
             case protocol.ConfigString(index, text):
                 self._names[index] = text
-                self._scene = None
+                self._reader = None
 
     def trace(self, whole: bool) -> traces.Trace:
         actions = infer_actions(self._frames, self._shots, self._moves_per_frame)
@@ -138,8 +138,8 @@ class _LevelReader:
             return
         self._numbers.append(frame.number)
         view, state = self._view(frame), frame.player
-        self._scene = self._scene or EntityReader(self._names, self._entered.entity)
-        entities, movers = self._scene.read(frame)
+        self._reader = self._reader or EntityReader(self._names, self._entered.entity)
+        entities, movers = self._reader.read(frame)
         seen: set[int] = set()
         if geometry := self._geometry:
             geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in movers})
@@ -148,8 +148,7 @@ class _LevelReader:
         else:
             me = own_state(view, self._names, Medium.WATER if state.render_flags & 1 else Medium.AIR)
 
-        signs = Effects(0, frame.sounds, frame.flashes, frame.temp_entities)
-        for event in self._life.update(view, signs, me, entities, self._names, self._entered.entity):
+        for event in self._tracker.update(view, me, entities, self._reader):
             if isinstance(event, Fired):
                 self._shots[len(self._frames)] = event.slot
             elif isinstance(event, Hit):

@@ -29,8 +29,8 @@ MAX_SPEED = 2000.0
 
 
 class _State(msgspec.Struct):
-    life: EventTracker | None = None
-    signs: list[Effects] = []
+    tracker: EventTracker | None = msgspec.field(default=None, name="life")
+    effects: list[Effects] = msgspec.field(default_factory=list, name="signs")
     """Those that came since the last view."""
     seen: dict[int, Vector] = {}
     seen_at: float = 0.0
@@ -69,26 +69,26 @@ class Perception(cams.Agent):
         except BadInput as error:
             raise cams.Fatal(f"the server's map {level.entered.map_name!r} is unusable: {error}") from None
         self._level = level
-        self.rename(ConfigStrings(self._names or level.entered.configstrings))
+        self.update_names(ConfigStrings(self._names or level.entered.configstrings))
 
     @cams.on(ConfigStrings)
-    def rename(self, names: ConfigStrings) -> None:
+    def update_names(self, names: ConfigStrings) -> None:
         self._names = names.configstrings
         if self._level:
             self._reader = EntityReader(self._names, self._level.entered.entity)
 
     @cams.on(Effects)
-    def collect(self, signs: Effects) -> None:
-        self._state.signs.append(signs)
+    def collect(self, effects: Effects) -> None:
+        self._state.effects.append(effects)
 
     @cams.on(View, needed=True)
     def perceive(self, view: View) -> Iterator[Happening | Percept]:
         level, state = self._level, self._state
         if level is None or level.episode != view.episode:
             return
-        if state.life is None or state.life.episode != view.episode:
-            state.life, state.seen = EventTracker(view.episode), {}
-        signs, state.signs = _joined(state.signs, view.episode), []
+        if state.tracker is None or state.tracker.episode != view.episode:
+            state.tracker, state.seen = EventTracker(view.episode), {}
+        view, state.effects = _with_effects(view, state.effects), []
 
         entities, movers = self._reader.read(view.frame)
         self._geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in movers})
@@ -96,8 +96,8 @@ class Perception(cams.Agent):
         readings = read_sensors(self._geometry, player.origin, player.view_angles[1])
         me = own_state(view, self._names, readings.medium)
 
-        yield from state.life.update(view, signs, me, entities, self._names, level.entered.entity)
-        yield from hear(view, signs, self._names, level.entered.entity)
+        yield from state.tracker.update(view, me, entities, self._reader)
+        yield from hear(view, self._reader)
 
         # Events are told as they happened. The rest is for the moment at which this frame's action lands.
         viewer, forecast, lead = me, None, 0.0
@@ -108,10 +108,10 @@ class Perception(cams.Agent):
             viewer = me.posed(forecast.sure)
             me = msgspec.structs.replace(me.posed(likeliest), medium=readings.medium)
 
-        not_mine = (entity for number, entity in entities.items() if number not in state.life.shots.flying)
+        not_mine = (it for number, it in entities.items() if number not in state.tracker.shots.flying)
         sight = Sight(viewer, self._geometry, self.config.field_of_view)
         visible = sight.entities(not_mine)
-        things = tuple([self._thing(entity, view, state.life) for entity in visible])
+        things = tuple([self._thing(entity, view, state.tracker) for entity in visible])
         state.seen, state.seen_at = {it.state.number: it.state.origin for it in visible}, view.time
         yield Percept(
             level.id,
@@ -130,9 +130,8 @@ class Perception(cams.Agent):
             forecast=forecast,
         )
 
-    def _thing(self, entity: KnownEntity, view: View, life: EventTracker) -> Thing:
-        look, number = entity.look, entity.state.number
-        velocity = (0.0, 0.0, 0.0)
+    def _thing(self, entity: KnownEntity, view: View, tracker: EventTracker) -> Thing:
+        number, velocity = entity.state.number, ZERO
         elapsed = view.time - self._state.seen_at
         if (before := self._state.seen.get(number)) and before != entity.state.origin and elapsed > 0:
             x, y, z = ((a - b) / elapsed for a, b in zip(entity.state.origin, before, strict=True))
@@ -140,12 +139,12 @@ class Perception(cams.Agent):
                 velocity = x, y, z
         return Thing(
             number,
-            Kind.CORPSE if number in life.dying else look.kind,
-            look.name,
+            Kind.CORPSE if number in tracker.dying else entity.kind,
+            entity.name,
             entity.centre,
             velocity,
             entity.state.angles[1],
-            None if look.weapon is None else view.slots.index(look.weapon),
+            None if entity.weapon is None else view.slots.index(entity.weapon),
         )
 
 
@@ -177,14 +176,15 @@ def own_state(view: View, configstrings: dict[int, str], medium: Medium) -> Play
     )
 
 
-def _joined(batches: list[Effects], episode: int) -> Effects:
-    """One batch, even if frames were skipped."""
-    batches = [signs for signs in batches if signs.episode == episode]
-    if len(batches) == 1:
-        return batches[0]
-    return Effects(
-        episode,
-        tuple([sound for signs in batches for sound in signs.sounds]),
-        tuple([flash for signs in batches for flash in signs.flashes]),
-        tuple([effect for signs in batches for effect in signs.temp_entities]),
+def _with_effects(view: View, batches: list[Effects]) -> View:
+    """The view with its frame's sounds and effects put back, and those of any frames that were skipped."""
+    batches = [it for it in batches if it.episode == view.episode]
+    if not batches:
+        return view
+    frame = msgspec.structs.replace(
+        view.frame,
+        sounds=tuple([sound for it in batches for sound in it.sounds]),
+        flashes=tuple([flash for it in batches for flash in it.flashes]),
+        temp_entities=tuple([effect for it in batches for effect in it.temp_entities]),
     )
+    return msgspec.structs.replace(view, frame=frame)

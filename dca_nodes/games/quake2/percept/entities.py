@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from dca_nodes.games.quake2.catalogue import appearance_of
-from dca_nodes.games.quake2.protocol import PLAYER_MODEL, ConfigIndex, EntityState, Frame
+from dca_nodes.games.quake2.catalogue import appearance_of, sort_of_sound
+from dca_nodes.games.quake2.protocol import PLAYER_MODEL, ConfigIndex, EntityState, Frame, Sound
 from dca_nodes.games.sensing import Appearance
 from dca_nodes.messages import ENEMIES, Kind, Mover, Vector
 
@@ -12,22 +12,21 @@ _PLAYER = Appearance(Kind.PLAYER, "player")
 
 
 class KnownEntity(NamedTuple):
-    look: Appearance
+    """Its `Appearance`, and where it is."""
+
+    kind: Kind
+    name: str
+    weapon: int | None
     centre: Vector
     state: EntityState
-
-
-class Scene(NamedTuple):
-    entities: dict[int, KnownEntity]
-    movers: list[Mover]
 
 
 class EntityReader:
     """Reads the frames of one level, given its configstrings and the player's own entity number."""
 
     def __init__(self, configstrings: dict[int, str], own_entity: int) -> None:
-        self._own_entity = own_entity
-        self._looks: dict[int, Appearance] = {PLAYER_MODEL: _PLAYER}
+        self.configstrings, self.own_entity = configstrings, own_entity
+        self._appearances: dict[int, Appearance] = {PLAYER_MODEL: _PLAYER}
         self._brush_models: dict[int, int] = {}
         first = int(ConfigIndex.MODELS)
         for index in range(1, PLAYER_MODEL):
@@ -36,25 +35,29 @@ class EntityReader:
                 continue
             if re.fullmatch(r"\*[0-9]{1,4}", path):
                 self._brush_models[index] = int(path[1:])
-            elif look := appearance_of(path):
-                self._looks[index] = look
+            elif appearance := appearance_of(path):
+                self._appearances[index] = appearance
 
-    def read(self, frame: Frame) -> Scene:
+    def read(self, frame: Frame) -> tuple[dict[int, KnownEntity], list[Mover]]:
         entities, movers = {}, []
         for state in frame.entities:
-            if look := self._looks.get(state.model):
-                entities[state.number] = (
-                    _enemy(look, state) if look.kind in ENEMIES else KnownEntity(look, state.origin, state)
-                )
+            if appearance := self._appearances.get(state.model):
+                entities[state.number] = _known(appearance, state)
             elif model := self._brush_models.get(state.model):
                 pitch, yaw, roll = state.angles
                 movers.append(Mover(model, state.origin, (0.0 - pitch, yaw, roll)))
-        entities.pop(self._own_entity, None)
-        return Scene(entities, movers)
+        entities.pop(self.own_entity, None)
+        return entities, movers
+
+    def sort_of(self, sound: Sound) -> str:
+        return sort_of_sound(self.configstrings.get(ConfigIndex.SOUNDS + sound.index, ""))
 
 
-def _enemy(look: Appearance, state: EntityState) -> KnownEntity:
+def _known(appearance: Appearance, state: EntityState) -> KnownEntity:
+    kind, name, weapon = appearance
+    if kind not in ENEMIES:
+        return KnownEntity(kind, name, weapon, state.origin, state)
     if (box := state.box) is None:  # The dead can be walked through.
-        return KnownEntity(Appearance(Kind.CORPSE, look.name), state.origin, state)
+        return KnownEntity(Kind.CORPSE, name, None, state.origin, state)
     x, y, z = state.origin
-    return KnownEntity(look, (x, y, z + (box[0][2] + box[1][2]) / 2), state)
+    return KnownEntity(kind, name, weapon, (x, y, z + (box[0][2] + box[1][2]) / 2), state)

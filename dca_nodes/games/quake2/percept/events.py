@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import msgspec
 
-from dca_nodes.games.quake2.catalogue import kind_of_pickup, sort_of_sound
-from dca_nodes.games.quake2.messages import Effects, View
-from dca_nodes.games.quake2.percept.entities import KnownEntity
+from dca_nodes.games.quake2.catalogue import kind_of_pickup
+from dca_nodes.games.quake2.messages import View
+from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.shots import Shots
-from dca_nodes.games.quake2.protocol import ConfigIndex, Stat
+from dca_nodes.games.quake2.protocol import Stat
 from dca_nodes.games.sensing import FATAL_HIT_SECONDS
 from dca_nodes.messages import Died, Happening, Hit, Hurt, Killed, Kind, Picked, Player, Spawned
 
@@ -25,24 +25,15 @@ class EventTracker(msgspec.Struct):
     shots: Shots = msgspec.field(default_factory=Shots)
     last_hit: Hit | None = None
     dying: set[int] = set()
-    """Monsters that have cried their last, but stay solid while they fall."""
+    """Monsters whose death has been heard, but which stay solid while they fall."""
     corpses: set[int] = set()
 
     def update(
-        self,
-        view: View,
-        signs: Effects,
-        me: Player,
-        entities: dict[int, KnownEntity],
-        configstrings: dict[int, str],
-        own_entity: int,
+        self, view: View, me: Player, entities: dict[int, KnownEntity], reader: EntityReader
     ) -> Iterator[Happening]:
         before, self.me = self.me, me
-        time = view.time
-        sounds = [
-            (sound.entity, sort_of_sound(configstrings.get(ConfigIndex.SOUNDS + sound.index, "")))
-            for sound in signs.sounds
-        ]
+        time, own_entity = view.time, reader.own_entity
+        sounds = [(sound.entity, reader.sort_of(sound)) for sound in view.frame.sounds]
         if me.alive and not (before and before.alive):
             yield Spawned(time)
 
@@ -55,7 +46,7 @@ class EventTracker(msgspec.Struct):
             yield Picked(time, kind_of_pickup(view.pickup), view.pickup.lower(), me.position)
         self.pickup = view.pickup
 
-        for event in self.shots.follow(view, signs, me, entities, own_entity, hurt=lost > 0):
+        for event in self.shots.follow(view, me, entities, own_entity, hurt=lost > 0):
             if isinstance(event, Hit):
                 if event.victim in self.corpses:
                     continue
@@ -64,18 +55,14 @@ class EventTracker(msgspec.Struct):
 
         killed = {number for number, sort in sounds if sort == "death" and number not in self.corpses}
         frags = me.score - before.score if before else 0
-        yield from self._kills(time, frags if frags <= MOST_KILLS else 0, killed, entities)
-        self.dying = {
-            n for n in self.dying | killed if n in entities and entities[n].look.kind is Kind.MONSTER
-        }
-        self.corpses = self.dying | {n for n, entity in entities.items() if entity.look.kind is Kind.CORPSE}
+        self.dying = {n for n in self.dying | killed if n in entities and entities[n].kind is Kind.MONSTER}
+        yield from self._kills(time, frags if frags <= MOST_KILLS else 0, killed & self.dying)
+        self.corpses = self.dying | {n for n, entity in entities.items() if entity.kind is Kind.CORPSE}
 
         if before and before.alive and not me.alive:
             yield Died(time, me.position)
 
-    def _kills(
-        self, time: float, frags: int, killed: set[int], entities: dict[int, KnownEntity]
-    ) -> list[Killed]:
+    def _kills(self, time: float, frags: int, killed_monsters: set[int]) -> list[Killed]:
         """Players count as frags. Monsters do not, so one that dies just after a hit is the player's kill."""
         hit = self.last_hit
         if hit is None or time - hit.time > FATAL_HIT_SECONDS:
@@ -83,8 +70,7 @@ class EventTracker(msgspec.Struct):
         kill = Killed(time, hit.slot, hit.fired_at, hit.victim)
         if frags > 0:
             return [kill] * frags
-        victim = entities.get(hit.victim) if hit.victim in killed and hit.victim is not None else None
-        return [kill] if victim and victim.look.kind is Kind.MONSTER else []
+        return [kill] if hit.victim in killed_monsters else []
 
 
 def _lost(before: Player, me: Player, view: View) -> int:

@@ -32,7 +32,7 @@ def predict(
     others = [
         entity.state.origin
         for entity in entities
-        if entity.look.kind in ENEMIES and math.dist(entity.centre, player.origin) < _WITHIN_REACH
+        if entity.kind in ENEMIES and math.dist(entity.centre, player.origin) < _WITHIN_REACH
     ]
     stance = stance_of(player)
     for move in view.unconfirmed:

@@ -7,7 +7,7 @@ import msgspec
 
 from dca_nodes.angles import direction
 from dca_nodes.games.quake2.catalogue import WEAPON_OF_FLASH, WEAPONS
-from dca_nodes.games.quake2.messages import Effects, View
+from dca_nodes.games.quake2.messages import View
 from dca_nodes.games.quake2.percept.entities import KnownEntity
 from dca_nodes.games.quake2.percept.hearing import SILENCED
 from dca_nodes.messages import Fired, Hit, Kind, Player, Vector
@@ -41,24 +41,18 @@ class Shots(msgspec.Struct):
     """Projectiles that are not the player's."""
 
     def follow(
-        self,
-        view: View,
-        signs: Effects,
-        me: Player,
-        entities: dict[int, KnownEntity],
-        own_entity: int,
-        hurt: bool,
+        self, view: View, me: Player, entities: dict[int, KnownEntity], own_entity: int, hurt: bool
     ) -> Iterator[Fired | Hit]:
         fired = [
             Shot(view.slots.index(weapon), view.time, WEAPONS[weapon].projectile, me.eye)
-            for flash in signs.flashes
+            for flash in view.frame.flashes
             if flash.entity == own_entity
             and (weapon := WEAPON_OF_FLASH.get(flash.kind & ~SILENCED)) is not None
         ]
         yield from (Fired(shot.time, shot.slot) for shot in fired)
         self.launching += [shot for shot in fired if shot.projectile]
         spent = self._track(view.time, me, entities)
-        blood = [effect.origin for effect in signs.temp_entities if effect.kind in BLOOD]
+        blood = [effect.origin for effect in view.frame.temp_entities if effect.kind in BLOOD]
         if not blood:
             return
         if hurt:
@@ -75,11 +69,11 @@ class Shots(msgspec.Struct):
 
     def _track(self, time: float, me: Player, entities: dict[int, KnownEntity]) -> list[Shot]:
         """Tie new projectiles to the shots that launched them. Returns the shots whose projectile is gone."""
-        projectiles = {number: it for number, it in entities.items() if it.look.kind is Kind.PROJECTILE}
+        projectiles = {number: it for number, it in entities.items() if it.kind is Kind.PROJECTILE}
         spent = [self.flying.pop(number) for number in list(self.flying) if number not in projectiles]
         for number, entity in projectiles.items():
             if number not in self.flying and number not in self.others:
-                shot = next((shot for shot in self.launching if shot.projectile == entity.look.name), None)
+                shot = next((shot for shot in self.launching if shot.projectile == entity.name), None)
                 if shot and _in_line_of_fire([entity.centre], me, LAUNCH_DISTANCE):
                     self.launching.remove(shot)
                     self.flying[number] = shot
@@ -121,7 +115,7 @@ def _victim(wound: Vector, entities: dict[int, KnownEntity]) -> int | None:
     distances = {
         number: math.dist(entity.centre, wound)
         for number, entity in entities.items()
-        if entity.look.kind in (Kind.MONSTER, Kind.PLAYER, Kind.CORPSE)
+        if entity.kind in (Kind.MONSTER, Kind.PLAYER, Kind.CORPSE)
     }
     nearest = min(distances, key=distances.__getitem__, default=None)
     return nearest if nearest is not None and distances[nearest] <= BLAST_RADIUS else None

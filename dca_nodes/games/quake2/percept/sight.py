@@ -39,7 +39,7 @@ class Sight:
         for entity in entities:
             x, y, z = centre = entity.centre
             if self._is_on_screen(centre) and (
-                clear(eye, centre) or (entity.look.kind in ENEMIES and clear(eye, (x, y, z + HEAD_HEIGHT)))
+                clear(eye, centre) or (entity.kind in ENEMIES and clear(eye, (x, y, z + HEAD_HEIGHT)))
             ):
                 seen.append(entity)
         return sorted(seen, key=lambda entity: math.dist(eye, entity.centre))

@@ -2,46 +2,27 @@
 
 # isort: skip_file
 from dca_nodes.games.quake2.protocol.checksums import map_checksum as map_checksum
-from dca_nodes.games.quake2.protocol.commands import Move
+from dca_nodes.games.quake2.protocol.commands import Move as Move
 from dca_nodes.games.quake2.protocol.happenings import (
-    BRUSH_SOLID as BRUSH_SOLID,
     FRAME_RATE as FRAME_RATE,
-    FRAME_SECONDS,
+    FRAME_SECONDS as FRAME_SECONDS,
     PLAYER_MODEL as PLAYER_MODEL,
-    ConfigIndex,
-    ConfigString,
-    EntityState,
-    Frame,
-    Happening,
-    Inventory,
-    LevelEntered,
-    LevelLeft,
-    Motion,
-    MuzzleFlash,
-    PlayerState,
-    Print,
-    Sound,
-    Stat,
-    TempEntity,
+    ConfigIndex as ConfigIndex,
+    ConfigString as ConfigString,
+    EntityState as EntityState,
+    Frame as Frame,
+    Happening as Happening,
+    Inventory as Inventory,
+    LevelEntered as LevelEntered,
+    LevelLeft as LevelLeft,
+    Motion as Motion,
+    MuzzleFlash as MuzzleFlash,
+    PlayerState as PlayerState,
+    Print as Print,
+    Sound as Sound,
+    Stat as Stat,
+    TempEntity as TempEntity,
 )
 
-# The public names. Those imported `as` themselves are for this project's own use.
-__all__ = [
-    "FRAME_SECONDS",
-    "ConfigIndex",
-    "ConfigString",
-    "EntityState",
-    "Frame",
-    "Happening",
-    "Inventory",
-    "LevelEntered",
-    "LevelLeft",
-    "Motion",
-    "Move",
-    "MuzzleFlash",
-    "PlayerState",
-    "Print",
-    "Sound",
-    "Stat",
-    "TempEntity",
-]
+# The public names: all of the above but `map_checksum` and these, which are for this project's own use.
+__all__ = [name for name in dir() if name[0].isupper() and name not in ("FRAME_RATE", "PLAYER_MODEL")]

@@ -7,6 +7,7 @@ that has restarted accepts it, and the new connection replaces the old.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, InitVar, dataclass, field
 
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol.channel import Channel, eviction
@@ -27,6 +28,7 @@ _LONG_SILENCE = 1.5
 _SHORTEST_RETRY, _LONGEST_RETRY = 0.2, 30.0
 
 
+@dataclass
 class Connector:
     """Feed it datagrams and the time in seconds; send what it leaves in `outbox`.
 
@@ -34,31 +36,22 @@ class Connector:
     connection that used this `qport` is ended first. Raises Failure when trying again would not help.
     """
 
-    def __init__(
-        self,
-        address: str,
-        userinfo: str,
-        qport: int,
-        maps: MapSource,
-        *,
-        now: float,
-        timeout: float,
-        patience: float,
-        evict: bool = False,
-        listener: Listener | None = None,
-    ) -> None:
+    address: str
+    userinfo: str = field(repr=False)
+    qport: int
+    maps: MapSource
+    _: KW_ONLY
+    now: InitVar[float]
+    timeout: float
+    patience: float
+    evict: bool = False
+    listener: Listener | None = None
+
+    def __post_init__(self, now: float) -> None:
         self.outbox: list[bytes] = []
         self.connection: Connection | None = None
         self.round_trip: float | None = None  # in seconds, of the last `ping` that was answered
         self._pinged_at: float | None = None
-        self._address = address
-        self._userinfo = userinfo
-        self._qport = qport
-        self._maps = maps
-        self._timeout = timeout
-        self._patience = patience
-        self._evict = evict
-        self._listener = listener
         self._was_accepted = False
         self._challenge: str | None = None
         self._asked_to_connect = False
@@ -68,12 +61,12 @@ class Connector:
 
     def status(self, now: float) -> str:
         if self.connection is None:
-            return f"connecting to {self._address}"
+            return f"connecting to {self.address}"
         if now - self._heard_at > _LONG_SILENCE:
-            return f"no word from {self._address} for {now - self._heard_at:.0f} s"
+            return f"no word from {self.address} for {now - self._heard_at:.0f} s"
         if self.connection.stage is Stage.DOWNLOADING and self.connection.fetch:
             return f"downloading {self.connection.fetch.path}: {self.connection.fetch.percent}%"
-        return f"{self.connection.stage.name.lower()} on {self._address}"
+        return f"{self.connection.stage.name.lower()} on {self.address}"
 
     def receive(self, datagram: bytes, now: float) -> list[Happening]:
         if datagram.startswith(CONNECTIONLESS):
@@ -96,7 +89,7 @@ class Connector:
             return
         if now - self._retry_at > _LONG_SILENCE:  # we were stalled, which is no fault of the server's
             self._progress_at = min(self._progress_at + now - self._retry_at, now)
-        if now - self._progress_at > (self._patience if self._was_accepted else self._timeout):
+        if now - self._progress_at > (self.patience if self._was_accepted else self.timeout):
             raise Failure(self._failure_message(now - self._progress_at))
         # Backing off keeps a long pause in lockstep from filling the server's socket.
         silence = now - self._heard_at
@@ -122,7 +115,7 @@ class Connector:
             if self.connection:
                 self._send(self.connection.channel.wrap(encode_command("disconnect")))
             elif self._asked_to_connect:
-                self._send(eviction(self._qport))
+                self._send(eviction(self.qport))
         self.connection, self._asked_to_connect = None, False
 
     def _receive_payload(self, connection: Connection, payload: bytes, now: float) -> list[Happening]:
@@ -132,8 +125,8 @@ class Connector:
             self._progress_at = now
         malformed = connection.malformed
         happenings = connection.receive(payload)
-        if self._listener:
-            self._listener(
+        if self.listener:
+            self.listener(
                 payload if connection.malformed == malformed else b"",
                 happenings,
                 connection.decoder.baselines,
@@ -165,25 +158,25 @@ class Connector:
             self._asked_to_connect = False
             self._refusal = " ".join(text.split()[1:])[:200]
             # Our own last body may hold the slot for a moment, and a restart forgets its challenges.
-            slot_may_free = "full" in self._refusal and (self._evict or self._was_accepted)
+            slot_may_free = "full" in self._refusal and (self.evict or self._was_accepted)
             if not slot_may_free and "challenge" not in self._refusal:
                 raise Failure(self._failure_message(0))
         return []
 
     def _ask_to_join(self) -> None:
         if self._challenge is None:
-            if self._evict and not self._asked_to_connect:
-                self._send(eviction(self._qport))
+            if self.evict and not self._asked_to_connect:
+                self._send(eviction(self.qport))
             self._send(CONNECTIONLESS + b"getchallenge\n")
         else:
-            request = f'connect {PROTOCOL} {self._qport} {self._challenge} "{self._userinfo}"\n'
+            request = f'connect {PROTOCOL} {self.qport} {self._challenge} "{self.userinfo}"\n'
             self._send(CONNECTIONLESS + request.encode("ascii"))
             self._challenge, self._asked_to_connect = None, True
 
     def _connect(self, now: float) -> list[Happening]:
         happenings = self._disconnect("the server restarted")
-        self.connection = Connection(Channel(self._qport), self._maps)
-        self._was_accepted, self._evict, self._asked_to_connect, self._refusal = True, False, False, ""
+        self.connection = Connection(Channel(self.qport), self.maps)
+        self._was_accepted, self.evict, self._asked_to_connect, self._refusal = True, False, False, ""
         self._heard_at, self._progress_at, self._retry_at = now, now, now + _SHORTEST_RETRY
         self._send(self.connection.channel.wrap())
         return happenings
@@ -197,7 +190,7 @@ class Connector:
         self._answered = True
 
     def _failure_message(self, seconds: float) -> str:
-        server = f"the Quake II server at {self._address}"
+        server = f"the Quake II server at {self.address}"
         if "full" in self._refusal:
             return f"{server} is full; wait for a free slot, or raise its maxclients"
         if "password" in self._refusal.lower():
@@ -207,6 +200,6 @@ class Connector:
         if self._was_accepted:
             return f"{server} has sent nothing for {seconds:.0f} s; check that it still runs"
         return (
-            f"no Quake II server answers at {self._address} after {seconds:.0f} s; check the address, "
+            f"no Quake II server answers at {self.address} after {seconds:.0f} s; check the address, "
             "that the server has a map loaded, and that UDP gets through"
         )

@@ -6,8 +6,8 @@ differ, so a field has a default unless the message is of no use without it.
 
 import math
 import types
-from collections.abc import Callable
-from typing import Any, NamedTuple, get_args
+from collections.abc import Callable, Iterator
+from typing import Any, get_args
 
 import msgspec
 
@@ -293,27 +293,15 @@ _READERS: dict[Any, Callable[[str], object]] = {
 }
 
 
-class _Field(NamedTuple):
-    name: str
-    attribute: str
-    read: Callable[[str], object]
-    required: bool
-
-
-def _fields(record_type: type[Record]) -> list[_Field]:
-    return [
-        _Field(
-            field.name,
-            field.name.replace("_", ""),
-            _READERS[get_args(field.type)[0] if isinstance(field.type, types.UnionType) else field.type],
-            field.required,
-        )
-        for field in msgspec.structs.fields(record_type)
-    ]
+def _fields(record_type: type[Record]) -> Iterator[tuple[str, str, Callable[[str], object], bool]]:
+    """Of each field: its name, its attribute's, how to read that, and whether it is required."""
+    for field in msgspec.structs.fields(record_type):
+        kind = get_args(field.type)[0] if isinstance(field.type, types.UnionType) else field.type
+        yield field.name, field.name.replace("_", ""), _READERS[kind], field.required
 
 
 _LAYOUTS = {
-    record_type.__struct_config__.tag: (record_type, _fields(record_type))
+    record_type.__struct_config__.tag: (record_type, list(_fields(record_type)))
     for parent in Record.__subclasses__()
     for record_type in (parent, *parent.__subclasses__())
 }
