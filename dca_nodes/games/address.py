@@ -2,6 +2,7 @@
 
 import re
 import socket
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from dca_nodes.errors import BadInput
@@ -41,3 +42,13 @@ def resolve(address: Address) -> tuple[socket.AddressFamily, tuple[Any, ...]]:
     except (socket.gaierror, UnicodeError):
         raise BadInput(f"the host {address.host!r} is unknown; check its spelling") from None
     return family, peer
+
+
+def udp_socket(address: Address, *, bind: bool) -> socket.socket:
+    """A socket that is bound to the address, or else connected to it."""
+    family, place = resolve(address)
+    with ExitStack() as on_error:
+        udp = on_error.enter_context(socket.socket(family, socket.SOCK_DGRAM))
+        (udp.bind if bind else udp.connect)(place)
+        on_error.pop_all()
+    return udp

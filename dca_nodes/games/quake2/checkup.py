@@ -33,7 +33,7 @@ def examine(
         yield Finding("map", True, f"{level.map_name}, {len(level.bsp):,} bytes, with the right checksum")
 
         began, first = time.monotonic(), client.frame.number if client.frame else 0
-        timed = _repeat_move(client, Move(), lambda frame: frame.number >= first + TIMED_FRAMES)
+        timed = _repeat(client, Move(), lambda frame: frame.number >= first + TIMED_FRAMES)
         rate = TIMED_FRAMES / (time.monotonic() - began)
         yield finding("frames", timed, f"{rate:.0f} a second", "under one a second comes")
         if timed is None:
@@ -45,15 +45,13 @@ def examine(
         )
         yield finding("inventory", client.inventory, ", ".join(client.inventory), "the server sent none")
         yaw = wrap(timed.player.view_angles[1] + 90)
-        turned = _repeat_move(
+        turned = _repeat(
             client, Move(yaw), lambda it: abs(wrap(it.player.view_angles[1] - yaw)) < TURN_TOLERANCE
         )
         yield finding("turn", turned, "the view follows", "the server ignores our moves")
         start = timed.player.origin
         moved = any(
-            _repeat_move(
-                client, Move(yaw, forward=speed), lambda it: flat_distance(it.player.origin, start) > 32
-            )
+            _repeat(client, Move(yaw, forward=speed), lambda it: flat_distance(it.player.origin, start) > 32)
             for speed in (200, -200)  # one way may be a wall
         )
         yield finding("move", moved, "the player walks", "the player stays where it is")
@@ -81,7 +79,7 @@ def replay(transcript: Transcript) -> tuple[list[Happening], int]:
     return happenings, malformed
 
 
-def _repeat_move(client: Client, move: Move, until: Callable[[Frame], bool]) -> Frame | None:
+def _repeat(client: Client, move: Move, until: Callable[[Frame], bool]) -> Frame | None:
     def answer(frame: Frame) -> bool:
         client.move(move)
         return until(frame)

@@ -1,15 +1,13 @@
-"""A player on a Quake II server: a socket around the protocol's connector."""
+"""A player on a Quake II server: a socket around the protocol's `Connector`."""
 
-import contextlib
 import secrets
 import select
-import socket
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.address import Address, parse_address, resolve
+from dca_nodes.games.address import parse_address, udp_socket
 from dca_nodes.games.client import BaseClient
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.protocol import Frame, Happening, Move
@@ -63,7 +61,11 @@ class Client(BaseClient):
             evict=ticket is not None,
             listener=listener,
         )
-        self._socket = open_socket(server)
+        try:
+            self._socket = udp_socket(server, bind=False)
+        except OSError as error:
+            raise Failure(f"cannot reach {server}: {error.strerror}; check the network") from None
+        self._socket.setblocking(False)
         self._readable = select.poll()
         self._readable.register(self._socket, select.POLLIN)
         self._port_closed = False
@@ -167,17 +169,3 @@ class Client(BaseClient):
             except OSError as error:  # as good as lost on the way, which the protocol allows for
                 self._port_closed |= isinstance(error, ConnectionRefusedError)
         self._connector.outbox.clear()
-
-
-def open_socket(server: Address) -> socket.socket:
-    """A non-blocking socket that hears only `server`."""
-    family, peer = resolve(server)
-    with contextlib.ExitStack() as on_error:
-        try:
-            udp = on_error.enter_context(socket.socket(family, socket.SOCK_DGRAM))
-            udp.connect(peer)
-        except OSError as error:
-            raise Failure(f"cannot reach {server}: {error.strerror}; check the network") from None
-        on_error.pop_all()
-    udp.setblocking(False)
-    return udp

@@ -10,14 +10,13 @@ from typing import BinaryIO
 
 from dca_nodes.errors import Failure
 from dca_nodes.games.quake2.protocol import ConfigIndex, EntityState, Happening, LevelEntered, LevelLeft
-from dca_nodes.games.quake2.protocol.decoder import PROTOCOL
+from dca_nodes.games.quake2.protocol.decoder import PROTOCOL, MessageId
 
 _SIGNATURE_INDEX = ConfigIndex.END - 1  # the games use none this high
 _SIGNATURE = "cams-dca society: "
 _MAX_CONFIGSTRING = 63
 _MAX_BLOCK = 1024  # the game drops a block that does not fit a datagram of 1,400 bytes with its header
 
-_STUFFTEXT, _SERVERDATA, _CONFIGSTRING, _BASELINE = 11, 12, 13, 14
 _END = struct.pack("<i", -1)
 # A baseline with every field present, each at its widest.
 _EVERY_FIELD = 0x0FFF_DFAF
@@ -84,21 +83,21 @@ class DemoRecorder:
 def _opening(level: LevelEntered, baselines: Mapping[int, EntityState], society: str) -> Iterator[bytes]:
     """The messages that load a level, without the questions and answers of a live connection."""
     yield (
-        struct.pack("<BiiB", _SERVERDATA, PROTOCOL, 1 << 16, True)
+        struct.pack("<BiiB", MessageId.SERVERDATA, PROTOCOL, 1 << 16, True)
         + _text(level.game)
         + struct.pack("<h", level.entity - 1)
         + _text(level.title)
     )
     signed = level.configstrings | {_SIGNATURE_INDEX: (_SIGNATURE + society)[:_MAX_CONFIGSTRING]}
     for index, text in sorted(signed.items()):
-        yield struct.pack("<Bh", _CONFIGSTRING, index) + _text(text)
+        yield struct.pack("<Bh", MessageId.CONFIGSTRING, index) + _text(text)
     yield from map(_baseline, baselines.values())
-    yield bytes([_STUFFTEXT]) + _text("precache\n")
+    yield bytes([MessageId.STUFFTEXT]) + _text("precache\n")
 
 
 def _baseline(state: EntityState) -> bytes:
     return _WHOLE_ENTITY.pack(
-        _BASELINE, _EVERY_FIELD, state.number,
+        MessageId.BASELINE, _EVERY_FIELD, state.number,
         state.model, state.model2, state.model3, state.model4,
         state.frame, state.skin, state.effects, state.render_flags,
         *(round(8 * value) for value in state.origin),

@@ -23,7 +23,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.address import Address, bare_host, resolve
+from dca_nodes.games.address import Address, bare_host, udp_socket
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.console import ANSWER_SECONDS, ServerConsole
 from dca_nodes.games.quake2.install import find_server
@@ -110,10 +110,9 @@ class Server:
             host, port = self._reservation.getsockname()[:2]
             self._endpoint = Address(_LOOPBACK_OF.get(host, host), port)
             self.address = str(self._endpoint)
-            self._control = cleanup.enter_context(socket.socket(self._reservation.family, socket.SOCK_DGRAM))
-            self._control.bind((self._endpoint.host, 0))
-            self._echo = cleanup.enter_context(socket.socket(self._reservation.family, socket.SOCK_DGRAM))
-            self._echo.bind((self._endpoint.host, 0))
+            any_port = self._endpoint._replace(port=0)
+            self._control = cleanup.enter_context(udp_socket(any_port, bind=True))
+            self._echo = cleanup.enter_context(udp_socket(any_port, bind=True))
             self._echo.connect(self._echo.getsockname())
             self._echo.settimeout(ANSWER_SECONDS)
             self._console = ServerConsole()
@@ -235,15 +234,9 @@ def _reserve(address: Address) -> socket.socket:
     """Hold a port exclusively. The server itself would share one with another server and say nothing."""
     if "%" in address.host:
         raise BadInput(f"the server cannot listen on the link-local {address.host} alone; give :: for all")
-    with contextlib.ExitStack() as on_error:
-        try:
-            family, place = resolve(address)
-            reservation = on_error.enter_context(socket.socket(family, socket.SOCK_DGRAM))
-            reservation.bind(place)
-        except (OSError, BadInput) as error:
-            raise Failure(
-                f"cannot serve Quake II on {address}: {error}; "
-                "give an address of this machine, and a free port"
-            ) from None
-        on_error.pop_all()
-    return reservation
+    try:
+        return udp_socket(address, bind=True)
+    except (OSError, BadInput) as error:
+        raise Failure(
+            f"cannot serve Quake II on {address}: {error}; give an address of this machine, and a free port"
+        ) from None

@@ -36,7 +36,7 @@ _SOUNDS |= {"launcher": "shot", "pawn": "step"}
 
 
 def neutral_id(unreal_id: str) -> int:
-    """The neutral id: the same for a thing in every process and after every restart."""
+    """The same for a thing in every process and after every restart."""
     return zlib.crc32(unreal_id.encode()) >> 1
 
 
@@ -77,8 +77,8 @@ class EventTracker(msgspec.Struct):
                 case records.Spawn():
                     just_spawned = True
                     yield Spawned(time)
-                case records.Pickup() if not just_spawned and (look := appearance_of(event.type)):
-                    yield Picked(time, look.kind, look.name, me.position)
+                case records.Pickup() if not just_spawned and (item := appearance_of(event.type)):
+                    yield Picked(time, item.kind, item.name, me.position)
                 case records.DamageTaken() if event.damage + armour_lost > 0:
                     yield Hurt(time, event.damage + armour_lost, me.position)
                     armour_lost = 0

@@ -47,13 +47,13 @@ class Inventory:
             self.ids[slot] = inventory_id
 
     def _pick_up(self, pickup: records.Pickup) -> None:
-        look = appearance_of(pickup.type)
-        if look is None or look.weapon is None:
+        item = appearance_of(pickup.type)
+        if item is None or item.weapon is None:
             return
-        if look.kind is Kind.WEAPON:
-            self._name(look.weapon, pickup.inventory_id)
-        most = self._class(look.weapon).pri_max_amount or UNLIMITED_SHOTS
-        self._ammo[look.weapon] = min(self._ammo.get(look.weapon, 0) + pickup.amount, most)
+        if item.kind is Kind.WEAPON:
+            self._name(item.weapon, pickup.inventory_id)
+        most = self._class(item.weapon).pri_max_amount or UNLIMITED_SHOTS
+        self._ammo[item.weapon] = min(self._ammo.get(item.weapon, 0) + pickup.amount, most)
 
     def _count(self, inventory_id: str, ammo: int | None) -> int | None:
         """Take the server's word for a weapon's ammunition. Returns its slot."""
@@ -74,9 +74,9 @@ class Inventory:
 def weapon_classes(welcome: Welcome) -> dict[int, records.ItemClass]:
     """By slot, what the handshake says of each weapon."""
     return {
-        look.weapon: item_class
+        item.weapon: item_class
         for item_class in welcome.item_classes
-        if (look := appearance_of(item_class.pickup_type))
-        and look.kind is Kind.WEAPON
-        and look.weapon is not None
+        if (item := appearance_of(item_class.pickup_type))
+        and item.kind is Kind.WEAPON
+        and item.weapon is not None
     }

@@ -51,7 +51,7 @@ class Events(cams.Event):
     """The events that came before the next `Observation`."""
 
     episode: int
-    signs: tuple[EventRecord, ...]
+    signs: tuple[EventRecord, ...]  # the name that recordings have
 
 
 class Orders(cams.Message):

@@ -23,6 +23,7 @@ GROUND_SLACK = 16.0
 
 
 class _State(msgspec.Struct):
+    # Checkpoints keep the names that the fields first had.
     tracker: EventTracker | None = msgspec.field(default=None, name="life")
     events: list[Events] = msgspec.field(default_factory=list, name="news")
     """What came since the last observation."""
@@ -113,18 +114,13 @@ def _things(batch: Batch, myself: records.Myself) -> Iterator[Thing]:
         is_friend = player.team == myself.team != records.NO_TEAM
         if player.location and not (player.spectator or is_friend):
             position, velocity = to_position(player.location), to_vector(player.velocity)
-            yield Thing(
-                neutral_id(player.id),
-                Kind.PLAYER,
-                "player",
-                position,
-                velocity,
-                to_angles(player.rotation)[0],
-            )
+            yaw, _ = to_angles(player.rotation)
+            yield Thing(neutral_id(player.id), Kind.PLAYER, "player", position, velocity, yaw)
     for item in batch.items:
-        if look := appearance_of(item.type):
-            slot = look.weapon if look.kind is Kind.WEAPON else None
-            yield Thing(neutral_id(item.id), look.kind, look.name, to_position(item.location), slot=slot)
+        if appearance := appearance_of(item.type):
+            kind, name, weapon = appearance
+            slot = weapon if kind is Kind.WEAPON else None
+            yield Thing(neutral_id(item.id), kind, name, to_position(item.location), slot=slot)
     for shot in batch.projectiles:
         is_own = shot.origin and math.dist(shot.origin, myself.location) < units.RADIUS
         if not is_own:

@@ -29,6 +29,7 @@ MAX_SPEED = 2000.0
 
 
 class _State(msgspec.Struct):
+    # Checkpoints keep the names that the fields first had.
     tracker: EventTracker | None = msgspec.field(default=None, name="life")
     effects: list[Effects] = msgspec.field(default_factory=list, name="signs")
     """Those that came since the last view."""

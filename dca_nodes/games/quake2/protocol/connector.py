@@ -126,11 +126,8 @@ class Connector:
         malformed = connection.malformed
         happenings = connection.receive(payload)
         if self.listener:
-            self.listener(
-                payload if connection.malformed == malformed else b"",
-                happenings,
-                connection.decoder.baselines,
-            )
+            well_formed = payload if connection.malformed == malformed else b""
+            self.listener(well_formed, happenings, connection.decoder.baselines)
         if connection.stage is Stage.OVER:
             self.connection = None
             self._ask_to_join()

@@ -31,7 +31,7 @@ _FRAMES_KEPT = 32  # a server refers at most 16 back
 _COUNTS = struct.Struct("<256h")
 
 
-class _Id(IntEnum):
+class MessageId(IntEnum):
     PLAYER_FLASH = 1
     MONSTER_FLASH = 2
     TEMP_ENTITY = 3
@@ -129,17 +129,17 @@ class Decoder:
         temp_entities: list[TempEntity] = []
         while reader.at < len(reader.data):
             kind = reader.byte()
-            if kind == _Id.FRAME:
+            if kind == MessageId.FRAME:
                 if frame := self._read_frame(reader):
                     frames.append(frame)
                     if len(frames) > _FRAMES_KEPT:  # a server sends one; each costs a copy of the world
                         raise Malformed(f"over {_FRAMES_KEPT} frames come at once")
-            elif kind == _Id.SOUND:
+            elif kind == MessageId.SOUND:
                 sounds.append(read_sound(reader))
-            elif kind == _Id.TEMP_ENTITY:
+            elif kind == MessageId.TEMP_ENTITY:
                 temp_entities.append(read_temp_entity(reader))
-            elif kind in (_Id.PLAYER_FLASH, _Id.MONSTER_FLASH):
-                flashes.append(MuzzleFlash(reader.short(), reader.byte(), kind == _Id.MONSTER_FLASH))
+            elif kind in (MessageId.PLAYER_FLASH, MessageId.MONSTER_FLASH):
+                flashes.append(MuzzleFlash(reader.short(), reader.byte(), kind == MessageId.MONSTER_FLASH))
             elif (message := self._read_other(kind, reader)) is not None:
                 yield message
         effects = tuple(sounds), tuple(flashes), tuple(temp_entities)
@@ -157,10 +157,10 @@ class Decoder:
             reader.byte()  # how many frames the rate limit held back
         reader.take(reader.byte())  # which areas to draw
         base = self._recent[base_number % _FRAMES_KEPT] if base_number > 0 else _NOTHING
-        if reader.byte() != _Id.PLAYER:
+        if reader.byte() != MessageId.PLAYER:
             raise Malformed("a frame has no player state")
         player = read_player(reader, base.player)
-        if reader.byte() != _Id.ENTITIES:
+        if reader.byte() != MessageId.ENTITIES:
             raise Malformed("a frame has no list of entities")
         frame = _FrameState(number, player, read_entities(reader, base.entities, self.baselines))
         if base_number > 0 and base.number != base_number:
@@ -172,30 +172,30 @@ class Decoder:
 
     def _read_other(self, kind: int, reader: Reader) -> Happening | ControlMessage | None:
         match kind:
-            case _Id.PRINT:
+            case MessageId.PRINT:
                 return Print(reader.byte(), reader.text())
-            case _Id.CENTRE_PRINT:
+            case MessageId.CENTRE_PRINT:
                 return Print(CENTRE_PRINT, reader.text())
-            case _Id.INVENTORY:
+            case MessageId.INVENTORY:
                 counts = enumerate(reader.unpack(_COUNTS), ConfigIndex.ITEMS)
                 return Inventory({self.configstrings.get(at, f"#{at}"): held for at, held in counts if held})
-            case _Id.CONFIGSTRING:
+            case MessageId.CONFIGSTRING:
                 return self._read_configstring(reader)
-            case _Id.BASELINE:
+            case MessageId.BASELINE:
                 baseline = read_baseline(reader)
                 self.baselines[baseline.number] = baseline
-            case _Id.SERVERDATA:
+            case MessageId.SERVERDATA:
                 return self._read_serverdata(reader)
-            case _Id.STUFFTEXT:
+            case MessageId.STUFFTEXT:
                 return StuffText(reader.text())
-            case _Id.DOWNLOAD:
+            case MessageId.DOWNLOAD:
                 size, percent = reader.short(), reader.byte()
                 return Download(reader.take(size) if size >= 0 else None, percent)
-            case _Id.DISCONNECT | _Id.RECONNECT:
-                return Disconnect(restarting=kind == _Id.RECONNECT)
-            case _Id.LAYOUT:
+            case MessageId.DISCONNECT | MessageId.RECONNECT:
+                return Disconnect(restarting=kind == MessageId.RECONNECT)
+            case MessageId.LAYOUT:
                 reader.text()  # how to draw the scoreboard
-            case _Id.NOP:
+            case MessageId.NOP:
                 pass
             case _:
                 raise Malformed(f"unknown message {kind}")
