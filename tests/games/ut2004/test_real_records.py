@@ -48,7 +48,7 @@ def test_every_item_class_is_known_as_pogamut_knows_it(logged):
         look = appearance_of(item.type)
         assert look.kind is kinds.get(category, Kind.POWERUP)
         if category in ("WEAPON", "AMMO"):
-            assert WEAPONS[look.slot].name == group.lower().replace("_", " ")
+            assert WEAPONS[look.weapon].name == group.lower().replace("_", " ")
 
 
 def test_ids_stay_apart_and_weapons_in_hand_have_slots(logged):
