@@ -23,14 +23,14 @@ from collections.abc import Mapping
 from typing import Self
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.address import Address, bare_host, resolve
+from dca_nodes.games.address import Address, bare_host, udp_socket
 from dca_nodes.games.quake2.client import Client
-from dca_nodes.games.quake2.console import PATIENCE_SECONDS, Console
+from dca_nodes.games.quake2.console import ANSWER_SECONDS, ServerConsole
 from dca_nodes.games.quake2.install import find_server
 from dca_nodes.games.quake2.mapstore import cache_map
 from dca_nodes.games.quake2.process import ServerProcess
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
-from dca_nodes.games.quake2.protocol.session import CONNECTIONLESS
+from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS
 
 MAX_PLAYERS = 64
 FORCE_RESPAWN = 1024
@@ -110,13 +110,12 @@ class Server:
             host, port = self._reservation.getsockname()[:2]
             self._endpoint = Address(_LOOPBACK_OF.get(host, host), port)
             self.address = str(self._endpoint)
-            self._control = cleanup.enter_context(socket.socket(self._reservation.family, socket.SOCK_DGRAM))
-            self._control.bind((self._endpoint.host, 0))
-            self._echo = cleanup.enter_context(socket.socket(self._reservation.family, socket.SOCK_DGRAM))
-            self._echo.bind((self._endpoint.host, 0))
+            any_port = self._endpoint._replace(port=0)
+            self._control = cleanup.enter_context(udp_socket(any_port, bind=True))
+            self._echo = cleanup.enter_context(udp_socket(any_port, bind=True))
             self._echo.connect(self._echo.getsockname())
-            self._echo.settimeout(PATIENCE_SECONDS)
-            self._console = Console()
+            self._echo.settimeout(ANSWER_SECONDS)
+            self._console = ServerConsole()
             cleanup.callback(self._console.close)
             # Given "::" it cannot answer IPv4. "localhost" is its word for all addresses of both kinds.
             ip = "localhost" if host == "::" else host
@@ -169,11 +168,11 @@ class Server:
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
         self._queue_hold()
         self._console.write(_RUN)
-        give_up_at, held, frames = time.monotonic() + PATIENCE_SECONDS, False, 1
+        give_up_at, held, frames = time.monotonic() + ANSWER_SECONDS, False, 1
         while True:
             line = self._console.read_line(give_up_at)
             if line is None:
-                raise self._console.failure(f"has not run a frame in {PATIENCE_SECONDS:.0f} s")
+                raise self._console.failure(f"has not run a frame in {ANSWER_SECONDS:.0f} s")
             if held and line.endswith(_RAN):
                 break
             held |= line.startswith(f"rcon {self._secret}")
@@ -235,15 +234,9 @@ def _reserve(address: Address) -> socket.socket:
     """Hold a port exclusively. The server itself would share one with another server and say nothing."""
     if "%" in address.host:
         raise BadInput(f"the server cannot listen on the link-local {address.host} alone; give :: for all")
-    with contextlib.ExitStack() as on_error:
-        try:
-            family, place = resolve(address)
-            reservation = on_error.enter_context(socket.socket(family, socket.SOCK_DGRAM))
-            reservation.bind(place)
-        except (OSError, BadInput) as error:
-            raise Failure(
-                f"cannot serve Quake II on {address}: {error}; "
-                "give an address of this machine, and a free port"
-            ) from None
-        on_error.pop_all()
-    return reservation
+    try:
+        return udp_socket(address, bind=True)
+    except (OSError, BadInput) as error:
+        raise Failure(
+            f"cannot serve Quake II on {address}: {error}; give an address of this machine, and a free port"
+        ) from None

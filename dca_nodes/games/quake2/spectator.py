@@ -5,9 +5,9 @@ from functools import partial
 
 import cams
 from dca_nodes.games.quake2.catalogue import CD, WEAPON_OF_FLASH
-from dca_nodes.games.quake2.messages import Level, Names, Signs, View
+from dca_nodes.games.quake2.messages import ConfigStrings, Effects, Level, View
+from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.hearing import EXPLOSIONS
-from dca_nodes.games.quake2.percept.scene import Entity, SceneReader
 from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered
 from dca_nodes.games.spectator import Entered, Flash, Scene, Snapshot, Spectator
 from dca_nodes.games.traces import Object
@@ -18,35 +18,32 @@ _STANDING_TOP = 32
 
 
 class Quake2Spectator(Spectator):
-    types = (Level, Names, View, Signs)
+    types = (Level, ConfigStrings, View, Effects)
 
     def __init__(self) -> None:
         self._entered: LevelEntered | None = None
-        self._signs: list[Signs] = []
+        self._effects: list[Effects] = []
 
     def read(self, message: cams.Message) -> Iterator[Entered | Snapshot]:
         match message:
             case Level(episode, entered):
-                self._entered = entered
-                self._rename(entered.configstrings, entered)
+                self._entered, self._reader = entered, EntityReader(entered.configstrings, entered.entity)
                 yield Entered(episode, message.id, entered.map_name, entered.title, entered.bsp)
-            case Names(configstrings) if self._entered:
-                self._rename(configstrings, self._entered)
-            case Signs():
-                self._signs = [*self._signs[-2:], message]
+            case ConfigStrings(configstrings) if self._entered:
+                self._reader = EntityReader(configstrings, self._entered.entity)
+            case Effects():
+                self._effects = [*self._effects[-2:], message]
             case View() if self._entered:
-                signs, self._signs = self._signs, []
-                yield snapshot_of(message, partial(self._scene, message, signs))
+                effects, self._effects = self._effects, []
+                yield snapshot_of(message, partial(_scene, self._entered, self._reader, message, effects))
 
-    def _rename(self, names: dict[int, str], entered: LevelEntered) -> None:
-        reader = SceneReader(names, entered.entity)
 
-        def scene(view: View, signs: Sequence[Signs], seen: set[int]) -> Scene:
-            entities = reader.read(view.frame).entities
-            flashes = [flash for each in signs for flash in _flashes(each, entities)]
-            return Scene(objects_of(entities, seen, names, entered), flashes, view.slots)
-
-        self._scene = scene
+def _scene(
+    entered: LevelEntered, reader: EntityReader, view: View, effects: Sequence[Effects], seen: set[int]
+) -> Scene:
+    entities, _ = reader.read(view.frame)
+    flashes = [flash for each in effects for flash in _flashes(each, entities)]
+    return Scene(objects_of(entities, seen, reader.configstrings, entered), flashes, view.slots)
 
 
 def snapshot_of(view: View, scene: Callable[[set[int]], Scene] = lambda seen: Scene()) -> Snapshot:
@@ -55,17 +52,15 @@ def snapshot_of(view: View, scene: Callable[[set[int]], Scene] = lambda seen: Sc
 
 
 def objects_of(
-    entities: dict[int, Entity], seen: set[int], names: dict[int, str], entered: LevelEntered
+    entities: dict[int, KnownEntity], seen: set[int], names: dict[int, str], entered: LevelEntered
 ) -> tuple[Object, ...]:
     objects = []
-    for number, (look, centre, state) in entities.items():
-        is_player = look.kind is Kind.PLAYER
+    for number, (kind, name, _, centre, state) in entities.items():
+        is_player = kind is Kind.PLAYER
         label = player_name(names, number) if is_player and number <= entered.max_clients else ""
         crouched = is_player and state.box is not None and state.box[1][2] < _STANDING_TOP
         yaw = state.angles[1]
-        objects.append(
-            Object(number, look.kind, look.name, centre, yaw, state.frame, number in seen, label, crouched)
-        )
+        objects.append(Object(number, kind, name, centre, yaw, state.frame, number in seen, label, crouched))
     return tuple(objects)
 
 
@@ -73,14 +68,14 @@ def player_name(configstrings: dict[int, str], entity: int) -> str:
     return configstrings.get(ConfigIndex.PLAYERS + entity - 1, "").partition("\\")[0]
 
 
-def _flashes(signs: Signs, entities: dict[int, Entity]) -> Iterator[Flash]:
-    for effect in signs.temp_entities:
+def _flashes(effects: Effects, entities: dict[int, KnownEntity]) -> Iterator[Flash]:
+    for effect in effects.temp_entities:
         if effect.end:
             yield Flash("beam", effect.origin, effect.end)
         elif effect.kind in EXPLOSIONS:
             yield Flash("explosion", effect.origin)
         else:
             yield Flash("blood" if effect.kind == _BLOOD else "sparks", effect.origin)
-    for flash in signs.flashes:
+    for flash in effects.flashes:
         if flash.entity in entities and (flash.monster or flash.kind in WEAPON_OF_FLASH):
             yield Flash("shot", entities[flash.entity].centre)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dca_nodes import navigation
 from dca_nodes.angles import direction
 from dca_nodes.games.quake2.maps.fixtures import MapFixture
-from dca_nodes.games.quake2.percept.scene import Entity
+from dca_nodes.games.quake2.percept.entities import KnownEntity
 from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Player, Vector
 from dca_nodes.messages.solids import STOPS_SIGHT
 
@@ -33,13 +33,13 @@ class Sight:
         self._spread = math.tan(math.radians(field_of_view / 2))
         self._geometry = geometry
 
-    def entities(self, entities: Iterable[Entity]) -> list[Entity]:
+    def entities(self, entities: Iterable[KnownEntity]) -> list[KnownEntity]:
         """Nearest first."""
         eye, clear, seen = self._eye, self._geometry.clear, []
         for entity in entities:
             x, y, z = centre = entity.centre
             if self._is_on_screen(centre) and (
-                clear(eye, centre) or (entity.look.kind in ENEMIES and clear(eye, (x, y, z + HEAD_HEIGHT)))
+                clear(eye, centre) or (entity.kind in ENEMIES and clear(eye, (x, y, z + HEAD_HEIGHT)))
             ):
                 seen.append(entity)
         return sorted(seen, key=lambda entity: math.dist(eye, entity.centre))

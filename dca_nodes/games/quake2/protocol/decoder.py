@@ -31,7 +31,7 @@ _FRAMES_KEPT = 32  # a server refers at most 16 back
 _COUNTS = struct.Struct("<256h")
 
 
-class _Id(IntEnum):
+class MessageId(IntEnum):
     PLAYER_FLASH = 1
     MONSTER_FLASH = 2
     TEMP_ENTITY = 3
@@ -76,22 +76,22 @@ class Download(NamedTuple):
     percent: int
 
 
-class Goodbye(NamedTuple):
+class Disconnect(NamedTuple):
     """The server has closed the channel."""
 
     restarting: bool
 
 
-Control = ServerData | StuffText | Download | Goodbye
+ControlMessage = ServerData | StuffText | Download | Disconnect
 
 
-class _Snapshot(NamedTuple):
+class _FrameState(NamedTuple):
     number: int
     player: PlayerState
     entities: dict[int, EntityState]
 
 
-_NOTHING = _Snapshot(-1, PlayerState(), {})
+_NOTHING = _FrameState(-1, PlayerState(), {})
 
 
 class Decoder:
@@ -112,7 +112,7 @@ class Decoder:
     def map_checksum(self) -> int:
         return self._number(ConfigIndex.MAP_CHECKSUM)
 
-    def read(self, payload: bytes) -> Iterator[Happening | Control]:
+    def read(self, payload: bytes) -> Iterator[Happening | ControlMessage]:
         """Yield what `payload` says, each frame after all that came with it.
 
         Raises Malformed at the first bad message: messages have no length, so the rest cannot be found.
@@ -122,80 +122,80 @@ class Decoder:
         except (IndexError, struct.error):
             raise Malformed("a message is cut short") from None
 
-    def _read(self, reader: Reader) -> Iterator[Happening | Control]:
-        snapshots: list[_Snapshot] = []
+    def _read(self, reader: Reader) -> Iterator[Happening | ControlMessage]:
+        frames: list[_FrameState] = []
         sounds: list[Sound] = []
         flashes: list[MuzzleFlash] = []
         temp_entities: list[TempEntity] = []
         while reader.at < len(reader.data):
             kind = reader.byte()
-            if kind == _Id.FRAME:
-                if snapshot := self._read_frame(reader):
-                    snapshots.append(snapshot)
-                    if len(snapshots) > _FRAMES_KEPT:  # a server sends one; each costs a copy of the world
+            if kind == MessageId.FRAME:
+                if frame := self._read_frame(reader):
+                    frames.append(frame)
+                    if len(frames) > _FRAMES_KEPT:  # a server sends one; each costs a copy of the world
                         raise Malformed(f"over {_FRAMES_KEPT} frames come at once")
-            elif kind == _Id.SOUND:
+            elif kind == MessageId.SOUND:
                 sounds.append(read_sound(reader))
-            elif kind == _Id.TEMP_ENTITY:
+            elif kind == MessageId.TEMP_ENTITY:
                 temp_entities.append(read_temp_entity(reader))
-            elif kind in (_Id.PLAYER_FLASH, _Id.MONSTER_FLASH):
-                flashes.append(MuzzleFlash(reader.short(), reader.byte(), kind == _Id.MONSTER_FLASH))
+            elif kind in (MessageId.PLAYER_FLASH, MessageId.MONSTER_FLASH):
+                flashes.append(MuzzleFlash(reader.short(), reader.byte(), kind == MessageId.MONSTER_FLASH))
             elif (message := self._read_other(kind, reader)) is not None:
                 yield message
         effects = tuple(sounds), tuple(flashes), tuple(temp_entities)
-        for number, player, entities in snapshots:
+        for number, player, entities in frames:
             if not self._entered:
                 self._entered = True
                 yield self._level()
             yield Frame(number, player, tuple(entities.values()), *effects)
             effects = (), (), ()
 
-    def _read_frame(self, reader: Reader) -> _Snapshot | None:
+    def _read_frame(self, reader: Reader) -> _FrameState | None:
         """None for a difference from a frame that we do not have."""
         number, base_number = reader.long(), reader.long()
         if self._server.protocol != _OLDEST_PROTOCOL:
             reader.byte()  # how many frames the rate limit held back
         reader.take(reader.byte())  # which areas to draw
         base = self._recent[base_number % _FRAMES_KEPT] if base_number > 0 else _NOTHING
-        if reader.byte() != _Id.PLAYER:
+        if reader.byte() != MessageId.PLAYER:
             raise Malformed("a frame has no player state")
         player = read_player(reader, base.player)
-        if reader.byte() != _Id.ENTITIES:
+        if reader.byte() != MessageId.ENTITIES:
             raise Malformed("a frame has no list of entities")
-        snapshot = _Snapshot(number, player, read_entities(reader, base.entities, self.baselines))
+        frame = _FrameState(number, player, read_entities(reader, base.entities, self.baselines))
         if base_number > 0 and base.number != base_number:
             self.last_frame = -1
             return None
-        self._recent[number % _FRAMES_KEPT] = snapshot
+        self._recent[number % _FRAMES_KEPT] = frame
         self.last_frame = number
-        return snapshot
+        return frame
 
-    def _read_other(self, kind: int, reader: Reader) -> Happening | Control | None:
+    def _read_other(self, kind: int, reader: Reader) -> Happening | ControlMessage | None:
         match kind:
-            case _Id.PRINT:
+            case MessageId.PRINT:
                 return Print(reader.byte(), reader.text())
-            case _Id.CENTRE_PRINT:
+            case MessageId.CENTRE_PRINT:
                 return Print(CENTRE_PRINT, reader.text())
-            case _Id.INVENTORY:
+            case MessageId.INVENTORY:
                 counts = enumerate(reader.unpack(_COUNTS), ConfigIndex.ITEMS)
                 return Inventory({self.configstrings.get(at, f"#{at}"): held for at, held in counts if held})
-            case _Id.CONFIGSTRING:
+            case MessageId.CONFIGSTRING:
                 return self._read_configstring(reader)
-            case _Id.BASELINE:
+            case MessageId.BASELINE:
                 baseline = read_baseline(reader)
                 self.baselines[baseline.number] = baseline
-            case _Id.SERVERDATA:
+            case MessageId.SERVERDATA:
                 return self._read_serverdata(reader)
-            case _Id.STUFFTEXT:
+            case MessageId.STUFFTEXT:
                 return StuffText(reader.text())
-            case _Id.DOWNLOAD:
+            case MessageId.DOWNLOAD:
                 size, percent = reader.short(), reader.byte()
                 return Download(reader.take(size) if size >= 0 else None, percent)
-            case _Id.DISCONNECT | _Id.RECONNECT:
-                return Goodbye(restarting=kind == _Id.RECONNECT)
-            case _Id.LAYOUT:
+            case MessageId.DISCONNECT | MessageId.RECONNECT:
+                return Disconnect(restarting=kind == MessageId.RECONNECT)
+            case MessageId.LAYOUT:
                 reader.text()  # how to draw the scoreboard
-            case _Id.NOP:
+            case MessageId.NOP:
                 pass
             case _:
                 raise Malformed(f"unknown message {kind}")
