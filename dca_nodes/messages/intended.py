@@ -7,7 +7,7 @@ from dca_nodes.messages.base import Part, Vector
 
 
 class Move(Part, frozen=True):
-    """What the legs do. The direction is in the world, so it holds whoever turns the head."""
+    """Where the body goes. The direction is in the world, so it holds whoever turns the view."""
 
     yaw: float = 0.0
     speed: float = 1.0
