@@ -15,16 +15,7 @@ import zmq
 from msgspec.structs import replace
 
 from cams._agent import Agent
-from cams._attention.requests import (
-    Apply,
-    AskSociety,
-    AskState,
-    AskStatus,
-    ClientRequest,
-    Reply,
-    Status,
-    Stop,
-)
+from cams._attention import requests
 from cams._errors import CamsError, Notice, SocietyError, report, unknown
 from cams._live import Wanted
 from cams._runs import LogReader, Run, all_runs, by_name, find_run
@@ -35,7 +26,7 @@ from cams._society.model import Node, parse_links
 from cams._society.society import Society
 from cams._state import SavedState
 from cams._tap import ProcessTap
-from cams._wire.control import Dismissal, Trouble
+from cams._wire.control import Ending, Fault
 from cams._wire.packets import encode
 
 _REPEAT_AFTER = 0.25
@@ -67,20 +58,20 @@ class Client:
     def running(self) -> bool:
         return self.run.is_running
 
-    def ps(self) -> Status:
-        status = self._ask(AskStatus()).status
+    def ps(self) -> requests.Status:
+        status = self._ask(requests.AskStatus()).status
         assert status is not None
         return status
 
     def society(self) -> Society:
         """The society as it is now, with every change so far."""
-        society = self._ask(AskSociety()).society
+        society = self._ask(requests.AskSociety()).society
         assert society is not None
         return society
 
     def interfaces(self) -> dict[str, Interface]:
         """The types that each node takes and gives."""
-        return self._ask(AskSociety()).interfaces
+        return self._ask(requests.AskSociety()).interfaces
 
     def state(self, node: str) -> SavedState | None:
         """What the node's `save` returns now; the last checkpoint if the node is down."""
@@ -88,7 +79,7 @@ class Client:
 
     def state_and_tick(self, node: str) -> tuple[SavedState | None, int]:
         """`state`, and the last tick that went into it."""
-        reply = self._ask(AskState(node))
+        reply = self._ask(requests.AskState(node))
         return reply.state, reply.tick
 
     def tap(self, wanted: Wanted, *, lossless: bool = True) -> ProcessTap:
@@ -103,7 +94,7 @@ class Client:
     def apply(self, society: Society) -> None:
         """Move to `society`, touching only the nodes and links that differ."""
         check_layout(society)
-        self._change(Apply(os.urandom(8).hex(), society))
+        self._change(requests.Apply(os.urandom(8).hex(), society))
 
     def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
         """Add a node with its links, such as `("memory -> dodge -> action",)`, and any keys of its table."""
@@ -147,11 +138,8 @@ class Client:
 
     def configure(self, node: str, /, **settings: Any) -> None:
         """Change settings. The node is swapped for itself, so `start` sees them too."""
-        self._edit(
-            lambda society: society.edited(
-                node, config=society.node(node).config | msgspec.to_builtins(settings)
-            )
-        )
+        values = msgspec.to_builtins(settings)
+        self._edit(lambda society: society.edited(node, config=society.node(node).config | values))
 
     def move(self, node: str, host: str) -> None:
         def edit(society: Society) -> Society:
@@ -188,53 +176,45 @@ class Client:
         """Stop a node, then start it from its checkpoint with its code as it is now."""
         self._edit(lambda society: society.edited(node), restarts=(node,))
 
-    def problems(self) -> tuple[str, ...]:
-        """Those of `ps`, or else those with which the society ended. It waits only a moment."""
+    def notices(self) -> tuple[Notice, ...]:
+        """The problems of `ps`, or else those with which the society ended. It waits only a moment."""
         with suppress(CamsError):
-            if status := self._ask(AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).status:
-                return status.problems
-        return tuple(remark.text for remark in self.run.ending().remarks)
+            return self._ask(requests.AskStatus(), _REPEAT_AFTER * (8 if self.run.home else 1)).notices
+        return self.run.ending().notices
 
     def stop(self, *, strict: bool = False) -> None:
         """End the society, and wait until its processes have gone, for as long as state is arriving.
 
         With `strict` it then raises if a node had failed for good, or if state was not saved.
         """
-        dismissal = self.end()
+        outcome = self.end()
         give_up_at = time.monotonic() + _QUESTION_TIMEOUT
         while self.running:
             if time.monotonic() > give_up_at:
                 raise CamsError(f"{self.run.name} is still stopping; see `cams logs`")
             time.sleep(0.01)
-        trouble = [Notice(dismissal.trouble.text)] if dismissal.trouble else []
-        report([*trouble, *dismissal.remarks], strict=strict)
+        fault = [Notice(outcome.fault.text)] if outcome.fault else []
+        report([*fault, *outcome.notices], strict=strict)
 
-    def end(self, timeout: float = _QUESTION_TIMEOUT) -> Dismissal:
+    def end(self, timeout: float = _QUESTION_TIMEOUT) -> Ending:
         """Have attention end the society, and hear how that went."""
         try:
-            return self._ask(Stop(), timeout).dismissal or Dismissal()
+            return self._ask(requests.Stop(), timeout).outcome or Ending()
         except CamsError:
             if self.running:
                 raise
             return self.run.ending()
 
-    def _edit(
-        self,
-        edit: Callable[[Society], Society],
-        swaps: tuple[str, ...] = (),
-        restarts: tuple[str, ...] = (),
-        named: tuple[str, ...] = (),
-    ) -> None:
+    def _edit(self, edit: Callable[[Society], Society], **options: Any) -> None:
         while True:
-            current = self._ask(AskSociety())
+            current = self._ask(requests.AskSociety())
             assert current.society is not None
             target = edit(current.society)
             check_layout(target)
-            request = Apply(os.urandom(8).hex(), target, current.revision, swaps, restarts, named)
-            if not self._change(request):
+            if not self._change(requests.Apply(os.urandom(8).hex(), target, current.revision, **options)):
                 return
 
-    def _change(self, request: Apply) -> bool:
+    def _change(self, request: requests.Apply) -> bool:
         """True if the society was changed by another meanwhile."""
         request.folder = str(Path.cwd())
         request.absent = tuple(name for name, node in request.society.nodes.items() if is_absent(node.agent))
@@ -245,33 +225,33 @@ class Client:
                 _log.warning("the change goes on; `cams ps` shows how it ends")
             raise
 
-    def _ask(self, request: ClientRequest, timeout: float = _QUESTION_TIMEOUT) -> Reply:
+    def _ask(self, request: requests.ClientRequest, timeout: float = _QUESTION_TIMEOUT) -> requests.Reply:
         frame, give_up_at = encode(request), time.monotonic() + timeout
         # Each repeat of a request for state costs the node a save, so they come ever more slowly.
-        waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, AskState))
-        repeat_at, tell_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
+        waits = itertools.count(_REPEAT_AFTER, _REPEAT_AFTER * isinstance(request, requests.AskState))
+        repeat_at, log_at = 0.0, time.monotonic() + _PROGRESS_EVERY / 2
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         with context.socket(zmq.DEALER) as socket:
             socket.linger, socket.reconnect_ivl, socket.immediate = 0, 10, 1
             socket.connect(self.run.attention)
             while (now := time.monotonic()) < give_up_at:
                 if not (self.running or socket.poll(0)):
-                    trouble = self.run.ending().trouble or Trouble(f"the society {self.run.name} has ended")
-                    raise trouble.as_error()
+                    fault = self.run.ending().fault or Fault(f"the society {self.run.name} has ended")
+                    raise fault.as_error()
                 if now >= repeat_at and socket.poll(int(1000 * _REPEAT_AFTER), zmq.POLLOUT):
                     repeat_at = now + next(waits)
                     with suppress(zmq.Again):
                         socket.send(frame, zmq.DONTWAIT)
                 if not socket.poll(int(1000 * min(max(repeat_at - now, 0.0), _REPEAT_AFTER)) + 1):
                     continue
-                reply = msgspec.msgpack.decode(socket.recv(), type=Reply)
-                if reply.trouble:
-                    raise reply.trouble.as_error()
+                reply = msgspec.msgpack.decode(socket.recv(), type=requests.Reply)
+                if reply.fault:
+                    raise reply.fault.as_error()
                 if reply.progress is None:
                     return reply
                 give_up_at = max(give_up_at, now + timeout)
-                if reply.progress and now >= tell_at:
-                    tell_at = now + _PROGRESS_EVERY
+                if reply.progress and now >= log_at:
+                    log_at = now + _PROGRESS_EVERY
                     _log.warning("%s", reply.progress)
         raise CamsError(f"attention gave no answer in {timeout:g} s; see `cams logs`")
 

@@ -4,7 +4,7 @@ import os
 import struct
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from copy import copy
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -23,7 +23,7 @@ from cams._messages import Message, message_bases
 from cams._society.interface import Interface
 from cams._society.society import Society
 from cams._state import SavedState, plain_values
-from cams._tap import Wiretap
+from cams._tap import RawTap
 from cams._wire.packets import FRAME_LIMIT, Decoders, Packet, encode
 
 FORMAT = 1
@@ -62,7 +62,7 @@ class Recorded(msgspec.Struct, frozen=True):
         return plain_values(self.data, f"the recorded {self.type} of {self.node}")
 
 
-class Recorder:
+class Recorder(AbstractContextManager["Recorder"]):
     """Writes what the nodes of a launched society send, for as long as `record` is called."""
 
     def __init__(self, client: Client, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -84,7 +84,7 @@ class Recorder:
         self._writer.add_metadata(
             "cams", {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
         )
-        self._wiretap = Wiretap(client.run, {"*": ["*"]}, self._write, lossless=True)
+        self._raw_tap = RawTap(client.run, {"*": ["*"]}, self._write, lossless=True)
         for name, node in header.society.nodes.items():
             state, tick = client.state_and_tick(name) if node.agent else (None, 0)
             if state:
@@ -93,9 +93,6 @@ class Recorder:
                 )
         self._file.flush()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -103,8 +100,8 @@ class Recorder:
         """Record for this long. False once the society has ended."""
         until = time.monotonic() + seconds
         try:
-            while not self._wiretap.has_ended:
-                self._wiretap.turn(until)
+            while not self._raw_tap.has_ended:
+                self._raw_tap.turn(until)
                 self._file.flush()
                 if time.monotonic() >= until:
                     break
@@ -112,10 +109,10 @@ class Recorder:
             raise CamsError(
                 f"cannot write {self._file.name}: {error.strerror}; what it holds is readable"
             ) from None
-        return not self._wiretap.has_ended
+        return not self._raw_tap.has_ended
 
     def close(self) -> None:
-        self._wiretap.close()
+        self._raw_tap.close()
         with suppress(OSError), self._file:  # On a full disk it lacks only the summary.
             self._writer.finish()  # type: ignore[no-untyped-call]
 
@@ -139,14 +136,8 @@ class Recording:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self._renamed: dict[str, str] = {}
-        metadata = next(
-            (
-                each.metadata
-                for each in self._records()
-                if isinstance(each, records.Metadata) and each.name == "cams"
-            ),
-            {},
-        )
+        found = (each for each in self._records() if isinstance(each, records.Metadata))
+        metadata = next((each.metadata for each in found if each.name == "cams"), {})
         try:
             version = int(metadata["version"])
             if version > FORMAT:
@@ -166,21 +157,13 @@ class Recording:
                 channels[record.id] = record.metadata
             elif isinstance(record, records.Message):
                 try:
-                    entry, channel = (
-                        msgspec.msgpack.decode(record.data, type=_Entry),
-                        channels[record.channel_id],
-                    )
+                    entry = msgspec.msgpack.decode(record.data, type=_Entry)
+                    channel = channels[record.channel_id]
                     origin = channel["node"], "/".join(self._current(channel["type"].split("/")))
                 except (KeyError, *MALFORMED):
                     raise SocietyError(f"{self.path} is damaged at packet {record.sequence}") from None
-                yield Recorded(
-                    *origin,
-                    entry.tick,
-                    entry.remaining,
-                    entry.message,
-                    record.log_time / 1e9,
-                    record.sequence,
-                )
+                seen_at = record.log_time / 1e9
+                yield Recorded(*origin, entry.tick, entry.remaining, entry.message, seen_at, record.sequence)
 
     def messages(self, types: Iterable[type[Message]]) -> Iterator[Message]:
         """Every message of these types, whoever sent it."""
@@ -206,12 +189,10 @@ class Recording:
         known._renamed = {
             old: id_of(each) for each in related if id_of(each) not in recorded for old in ids_of(each)[1:]
         }
-        known.interfaces = {
-            node: replace(
-                each, outputs=tuple(replace(out, lineage=known._current(out.lineage)) for out in each.outputs)
-            )
-            for node, each in self.interfaces.items()
-        }
+        known.interfaces = {}
+        for node, interface in self.interfaces.items():
+            outputs = tuple(replace(out, lineage=known._current(out.lineage)) for out in interface.outputs)
+            known.interfaces[node] = replace(interface, outputs=outputs)
         return known
 
     def first_state(self, node: str) -> tuple[SavedState | None, int]:
@@ -234,7 +215,7 @@ class Recording:
             raise SocietyError(f"cannot read the recording {self.path}: {error.strerror}") from None
         with file:
             reader = StreamReader(
-                _Exact(file),  # type: ignore[arg-type]
+                _ExactReader(file),  # type: ignore[arg-type]
                 emit_chunks=True,
                 validate_crcs=True,
                 record_size_limit=FRAME_LIMIT,
@@ -256,7 +237,7 @@ def _was_finished(file: BinaryIO) -> bool:
     return file.read() == MCAP0_MAGIC
 
 
-class _Exact:
+class _ExactReader:
     """Makes a short read an error, so that half a message is never taken for a whole one."""
 
     def __init__(self, file: BinaryIO) -> None:

@@ -9,8 +9,8 @@ import zmq
 from cams._attention.hosts import HostLink
 from cams._attention.requests import ClientRequest, Reply
 from cams._errors import MALFORMED
-from cams._wire.control import Control, Relayed, Trouble
-from cams._wire.courier import WHOLE_LIMIT, Shipment
+from cams._wire.channel import WHOLE_LIMIT
+from cams._wire.control import Control, Fault, Relayed
 from cams._wire.network import Network
 from cams._wire.packets import encode
 
@@ -44,16 +44,15 @@ class Callers:
         self._home = home
         self._links = links
         self._on_request = on_request
-        self._large: dict[Caller, Shipment] = {}
         self._socket = network.socket(zmq.ROUTER, router_mandatory=1, router_handover=1, linger=200)
         self._socket.bind(endpoint)
         network.loop.read(self._socket, self._read)
 
-    def hear(self, caller: Caller, frame: bytes) -> None:
+    def receive(self, caller: Caller, frame: bytes) -> None:
         try:
             request = _decode(frame)
         except MALFORMED as error:
-            self.reply(caller, Reply(Trouble(f"attention cannot read the request: {error}", "input")))
+            self.reply(caller, Reply(Fault(f"attention cannot read the request: {error}", "input")))
         else:
             self._on_request(caller, request)
 
@@ -61,15 +60,12 @@ class Callers:
         """False if the caller is known to have gone."""
         if caller.host == self._home:
             return self._network.send(self._socket, message, caller.client)
-        self._large = {each: shipment for each, shipment in self._large.items() if not shipment.is_done}
-        if caller not in self._large:  # It repeats its request while the reply is on its way.
-            shipment = self._links[caller.host].ship(
-                f"~{caller.token}", Relayed(caller.client, encode(message))
-            )
-            if len(shipment.frame) > WHOLE_LIMIT:
-                self._large[caller] = shipment
+        channel, key = self._links[caller.host].channel, f"~{caller.token}"
+        # It repeats its request while a large reply is on its way.
+        if all(len(each.frame) <= WHOLE_LIMIT for each in channel.pending(key)):
+            channel.send(key, encode(Relayed(caller.client, encode(message))))
         return True
 
     def _read(self) -> None:
         client, *_, frame = self._socket.recv_multipart()
-        self.hear(Caller(self._home, client), frame)
+        self.receive(Caller(self._home, client), frame)

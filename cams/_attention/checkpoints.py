@@ -11,11 +11,10 @@ from cams._society.society import Society
 from cams._state import (
     RENAME_ADVICE,
     SavedState,
-    describe_failure,
     kept_path,
+    lock_state,
     read_state,
     read_state_of,
-    sole_writer,
     write_state,
 )
 
@@ -45,12 +44,13 @@ class Checkpoints:
         self._written: set[Path] = set()
         self._failures: dict[tuple[Path, str], tuple[Notice, SavedState]] = {}
         self._notices: dict[str, Notice] = {}
-        self._locks: dict[Path, ExitStack] = {}
+        self._locked: set[Path] = set()
+        self._locks = ExitStack()
         self._writer = ThreadPoolExecutor(1)
 
     @property
-    def remarks(self) -> list[Notice]:
-        return [*(remark for remark, _ in list(self._failures.values())), *self._notices.values()]
+    def notices(self) -> list[Notice]:
+        return [*(notice for notice, _ in list(self._failures.values())), *self._notices.values()]
 
     def reclaim(self, society: Society) -> None:
         """Take the locks that an earlier attention held. If one is taken, the next write says so."""
@@ -68,10 +68,8 @@ class Checkpoints:
         paths = [] if is_being_removed else [self._path(society, node)]
         if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
             paths.append(kept)
-        stored = (
-            (read_state_of(each, path) for each in ids for path in paths) if ids else map(read_state, paths)
-        )
-        return next(filter(None, stored), None)
+        stored = (read_state_of(each, path) for each in ids for path in paths)
+        return next(filter(None, stored if ids else map(read_state, paths)), None)
 
     def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})
@@ -104,7 +102,7 @@ class Checkpoints:
 
         def retry() -> None:
             for (path, agent), (_, saved) in list(self._failures.items()):
-                if path in self._locks or path.is_relative_to(self._folder):
+                if path in self._locked or path.is_relative_to(self._folder):
                     self._unwritten.setdefault((path, agent), saved)
                     self._write(path, path.parent.name, agent)
 
@@ -112,8 +110,7 @@ class Checkpoints:
 
     def close(self) -> None:
         self._writer.shutdown()
-        for lock in self._locks.values():
-            lock.close()
+        self._locks.close()
 
     def _lock(self, society: Society, node: str) -> None:
         path = self._path(society, node)
@@ -121,17 +118,13 @@ class Checkpoints:
             text = f"what {node} learns is not kept: another {society.name} ran first; {RENAME_ADVICE}"
             self._notices[node] = Notice(text, is_failure=False)
             _log.warning("%s", text)
-        if path == kept_path(society.name, node) and path not in self._locks:
-            lock = ExitStack()
-            lock.enter_context(sole_writer(society.name, node))
-            self._locks[path] = lock
+        if path == kept_path(society.name, node) and path not in self._locked:
+            lock_state(society.name, node, self._locks)
+            self._locked.add(path)
 
     def _path(self, society: Society, node: str) -> Path:
-        return (
-            kept_path(society.name, node)
-            if self._may_keep and society.nodes[node].keep
-            else self._folder / node / "state.cams"
-        )
+        is_kept = self._may_keep and society.nodes[node].keep
+        return kept_path(society.name, node) if is_kept else self._folder / node / "state.cams"
 
     def _write(self, path: Path, node: str, agent: str) -> None:
         if saved := self._unwritten.pop((path, agent), None):
@@ -145,7 +138,8 @@ class Checkpoints:
 
     def _fail(self, path: Path, node: str, saved: SavedState, error: Exception) -> None:
         self._written.discard(path)
-        text = describe_failure(node, path, error)
+        cause = f"cannot write {path} ({error.strerror if isinstance(error, OSError) else error})"
+        text = f"the state of {node} was not saved: {cause}; the checkpoint before it stays"
         if (path, saved.agent) not in self._failures:
             _log.error("%s", text)
-        self._failures[path, saved.agent] = (Notice(text), saved)
+        self._failures[path, saved.agent] = (Notice(text, is_unsaved_state=True), saved)

@@ -1,16 +1,19 @@
 """What attention wants and what it sees. The first is saved at each change; the second never is."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from cams._errors import Notice
+from cams._files import write_atomically
+from cams._runs import Run
 from cams._society.interface import Interface
 from cams._society.model import Node
 from cams._society.society import Society
-from cams._wire.control import Address, Packed, Process, Report, Trouble
-from cams._wire.packets import Position
+from cams._wire.control import Address, Ending, Fault, Packed, Process, Report
+from cams._wire.packets import Position, encode
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -66,11 +69,6 @@ class Change(msgspec.Struct, frozen=True):
     added: tuple[str, ...] = ()
 
 
-class Ending(msgspec.Struct, frozen=True):
-    trouble: Trouble | None = None
-    remarks: tuple[Notice, ...] = ()
-
-
 class Desired(msgspec.Struct, frozen=True):
     run: str
     society: Society
@@ -81,7 +79,7 @@ class Desired(msgspec.Struct, frozen=True):
     sessions: dict[str, str] = {}
     lost: tuple[str, ...] = ()
     change: Change | None = None
-    results: dict[str, Trouble | None] = {}
+    results: dict[str, Fault | None] = {}
     """How the latest changes ended, by id."""
     ending: Ending | None = None
 
@@ -99,11 +97,19 @@ class Desired(msgspec.Struct, frozen=True):
             yield from self.change.candidates.values()
 
 
+def save_desired(run: Run, desired: Desired) -> None:
+    write_atomically(Path(run.folder, "desired"), encode(desired), durable=False)
+
+
+def load_desired(run: Run) -> Desired:
+    return msgspec.msgpack.decode(Path(run.folder, "desired").read_bytes(), type=Desired)
+
+
 class HostView(msgspec.Struct):
     """What is known of a host."""
 
     session: str = ""
-    """Empty until the first census."""
+    """Empty until the host's first report."""
     processes: dict[str, Process] = {}
     silence: float = 0.0
     connected: bool = False
@@ -112,7 +118,7 @@ class HostView(msgspec.Struct):
     closing: bool = False
     round_trip: float | None = None
     packed: dict[str, Packed] = {}
-    remarks: list[Notice] = []
+    notices: list[Notice] = []
 
 
 class Observed(msgspec.Struct):

@@ -8,25 +8,13 @@ from collections.abc import Callable
 import msgspec
 import zmq
 
-from cams._attention.desired import HostView
+from cams._attention.desired import HostView, Placement
 from cams._errors import MALFORMED
+from cams._filesync.exchange import FileExchange
 from cams._runs import LogReader
-from cams._travel.exchange import Exchange
-from cams._wire.control import (
-    PROTOCOL,
-    Cargo,
-    Census,
-    Contents,
-    Control,
-    Dismissal,
-    Estate,
-    Lines,
-    Parcel,
-    Ping,
-    Relayed,
-    Want,
-)
-from cams._wire.courier import Courier, CourierMessage, Shipment
+from cams._wire import control
+from cams._wire.channel import Channel, ChannelMessage, Delivery
+from cams._wire.control import Checkpoint, Handover, Save
 from cams._wire.network import UNLIMITED, Network
 from cams._wire.packets import encode
 
@@ -37,8 +25,8 @@ _WRONG_KEY = (
     "or it is no `cams host`; compare `cams keys` on both machines"
 )
 _OTHER_VERSION = "speaks another version of the protocol; install the same cams on both machines"
-_decode = msgspec.msgpack.Decoder(Census | Ping | CourierMessage).decode
-_decode_cargo = msgspec.msgpack.Decoder(Cargo).decode
+_decode = msgspec.msgpack.Decoder(control.HostReport | control.Ping | ChannelMessage).decode
+_decode_payload = msgspec.msgpack.Decoder(control.Payload).decode
 
 
 class HostLink:
@@ -48,15 +36,14 @@ class HostLink:
         endpoint: str,
         key: str,
         clock: Callable[[], float],
-        on_message: Callable[[Census | Parcel | Relayed], None],
+        on_message: Callable[[control.HostReport | control.Envelope | control.Relayed], None],
         open_log: Callable[[], LogReader],
     ) -> None:
         self._is_local = endpoint.startswith("ipc:")
-        self.courier = Courier(self.send, self._take, clock, is_local=self._is_local)
-        self.exchange = Exchange(self.courier, clock)
+        self.channel = Channel(self.send, self._take, clock, is_local=self._is_local)
+        self.exchange = FileExchange(self.channel, clock)
         self._open_log = open_log
         self._log: LogReader | None = None
-        self._lines: Shipment | None = None
         self._round_trips: deque[float] = deque(maxlen=5)
         self._view = HostView()
         self._network = network
@@ -75,43 +62,41 @@ class HostLink:
         self._view.silence = self._clock() - self._heard_at
         return self._view
 
-    def send(self, message: Control) -> bool:
+    def send(self, message: control.Control) -> bool:
         return self._network.send(self._socket, message)
 
-    def ship(self, key: str, cargo: Cargo) -> Shipment:
-        is_urgent = isinstance(cargo, Parcel) and isinstance(cargo.content, Estate)
-        return self.courier.send(key, encode(cargo), is_urgent=is_urgent)
+    def send_to_node(self, key: str, node: Placement, content: Handover | Save | Checkpoint) -> Delivery:
+        frame = encode(control.Envelope(node.id.partition("/")[0], node.id, content))
+        return self.channel.send(key, frame, is_urgent=isinstance(content, Handover))
 
-    def beat(self) -> None:
+    def heartbeat(self) -> None:
         """For a far host: measure the way there, and keep its copy of the log up to date."""
-        self.send(Ping(time.monotonic()))
-        if self._view.session and (self._lines is None or self._lines.is_done):
+        self.send(control.Ping(time.monotonic()))
+        if self._view.session and not self.channel.pending("~log"):
             self._send_log()
 
-    def dismiss(self, dismissal: Dismissal) -> Shipment:
+    def announce_end(self, outcome: control.Ending) -> Delivery:
         self._send_log()
-        return self.courier.send("~log", encode(dismissal), is_routine=True)
+        return self.channel.send("~log", encode(outcome), is_routine=True)
 
     def _send_log(self) -> None:
         are_all, self._log = self._log is None, self._log or self._open_log()
         if (lines := self._log.new_lines()) or are_all:
-            self._lines = self.courier.send("~log", encode(Lines(lines, are_all)), is_routine=True)
+            self.channel.send("~log", encode(control.LogLines(lines, are_all)), is_routine=True)
 
     def _dial(self) -> None:
         # With `immediate`, orders given while the host is away are dropped, not delivered late.
         self._socket = self._network.socket(zmq.DEALER, immediate=1, linger=200)
         if self._is_local:
             self._socket.maxmsgsize = UNLIMITED
-        self._monitor = self._network.monitor(self._socket, zmq.EVENT_ALL, self._on_event)
+        self._network.monitor(self._socket, zmq.EVENT_ALL, self._on_event)
         self._network.connect(self._socket, self._endpoint, self._key)
         self._network.loop.read(self._socket, self._read)
 
     def _redial(self) -> None:
         """ZeroMQ never retries after a refusal."""
         if self._must_redial and not self._view.connected:
-            self._socket.disable_monitor()
-            self._network.loop.discard(self._monitor)
-            self._network.loop.discard(self._socket)
+            self._network.discard(self._socket)
             self._dial()
         self._must_redial = False
 
@@ -135,40 +120,40 @@ class HostLink:
         except MALFORMED:
             self._view.problem = _OTHER_VERSION
             return
-        if isinstance(message, Census) and message.protocol != PROTOCOL:
+        if isinstance(message, control.HostReport) and message.protocol != control.PROTOCOL:
             self._view.problem = (
-                f"speaks version {message.protocol} of the protocol, not version {PROTOCOL}; "
+                f"speaks version {message.protocol} of the protocol, not version {control.PROTOCOL}; "
                 "install the same cams on both"
             )
             return
         self._heard_at = self._clock()
         match message:
-            case Census():
-                self._count(message)
-            case Ping(sent_at):
+            case control.HostReport():
+                self._take_report(message)
+            case control.Ping(sent_at):
                 self._round_trips.append(time.monotonic() - sent_at)
                 self._view.round_trip = statistics.median(self._round_trips)
             case _:
-                self.courier.receive(message)
+                self.channel.receive(message)
 
-    def _count(self, census: Census) -> None:
+    def _take_report(self, report: control.HostReport) -> None:
         view = self._view
-        if census.session != view.session:
+        if report.session != view.session:
             self._log = None
-        view.session, view.processes, view.closing = census.session, census.processes, census.closing
-        view.packed, view.remarks, view.problem = census.packed, census.remarks, ""
+        view.session, view.processes, view.closing = report.session, report.processes, report.closing
+        view.packed, view.notices, view.problem = report.packed, report.notices, ""
         if self._is_fresh:  # Only now does the bootstrap know whose connection this is.
             self._is_fresh = False
-            self.courier.resend()
-        self._on_message(census)
+            self.channel.resend()
+        self._on_message(report)
 
     def _take(self, frame: bytes) -> None:
         try:
-            cargo = _decode_cargo(frame)
+            payload = _decode_payload(frame)
         except MALFORMED:
             self._view.problem = _OTHER_VERSION
             return
-        if isinstance(cargo, Want | Contents):
-            self.exchange.receive(cargo)
-        elif isinstance(cargo, Parcel | Relayed):
-            self._on_message(cargo)
+        if isinstance(payload, control.FileRequest | control.FileContents):
+            self.exchange.receive(payload)
+        elif isinstance(payload, control.Envelope | control.Relayed):
+            self._on_message(payload)

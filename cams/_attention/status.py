@@ -1,29 +1,22 @@
 """The live society as `cams ps` shows it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from cams._attention import requests
 from cams._attention.changes import is_alive
 from cams._attention.desired import Desired, Observed, Placement
-from cams._attention.requests import (
-    AttentionStatus,
-    HostStatus,
-    Latency,
-    LinkStatus,
-    NodeStatus,
-    Status,
-    Ticks,
-)
-from cams._node.gathering import TICKS_PER_LIFE
+from cams._errors import Notice
+from cams._filesync.exchange import FILES
+from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._society.interface import Interface, shared
-from cams._travel.exchange import FILES
+from cams._wire.channel import Transfer
 from cams._wire.control import Process, Report
-from cams._wire.courier import Transfer
 
 
-class Blame:
+class LateTicks:
     """The late ticks of nodes that cannot count their own: programs, and agents in one long call.
 
     A gatherer knows only whose answer it lacked, which may be the doing of a link or of another node.
@@ -36,7 +29,7 @@ class Blame:
     def follow(self, desired: Desired, observed: Observed) -> None:
         lacked: Counter[str] = Counter()
         for placement in desired.placements.values():
-            lacked |= Counter(observed.report(placement).counts.blamed)
+            lacked |= Counter(observed.report(placement).counts.late_senders)
         for name, ticks in (lacked - (lacked if self._lacked is None else self._lacked)).items():
             process = observed.process(desired.placements[name]) if name in desired.placements else None
             if process and (process.is_stuck or desired.placements[name].node.command):
@@ -56,10 +49,10 @@ def status_of(
     name: str,
     desired: Desired,
     observed: Observed,
-    attention: AttentionStatus,
-    blamed: Mapping[str, int] | None = None,
-    problems: tuple[str, ...] = (),
-) -> Status:
+    attention: requests.AttentionStatus,
+    late: Mapping[str, int] | None = None,
+    problems: Iterable[Notice] = (),
+) -> requests.Status:
     society, placements = desired.society, desired.placements
     reports = {node: observed.report(each) for node, each in placements.items()}
     links = []
@@ -69,9 +62,9 @@ def status_of(
         alive = is_alive(desired, observed, giving) and is_alive(desired, observed, taking)
         up = alive and giving.id not in reports[receiver].unlinked
         types = tuple(dict.fromkeys(out.name for out, _ in pairs))
-        links.append(LinkStatus(sender, receiver, types, up, idle=not types))
+        links.append(requests.LinkStatus(sender, receiver, types, up, idle=not types))
     hosts = [
-        HostStatus(
+        requests.HostStatus(
             host,
             society.hosts[host].address if host in society.hosts else "",
             "lost" if host in desired.lost else "up" if view.session else "connecting",
@@ -81,7 +74,7 @@ def status_of(
     ]
     counts = [report.counts for report in reports.values()]
     missed = [_missed(each, desired, observed) for each in placements.values()]
-    ticks = Ticks(sum(each.ticks for each in counts), max(missed, default=0))
+    ticks = requests.Ticks(sum(each.ticks for each in counts), max(missed, default=0))
     for report in reports.values():
         if (report.age, report.round_trip) != (None, None):
             age = None if report.age is None else report.age + (report.round_trip or 0.0)
@@ -89,10 +82,10 @@ def status_of(
     shown = dict(placements)
     for each in desired.everything_placed():
         shown.setdefault(each.name, each)
-    nodes = [
-        _node_status(each, desired, observed, (blamed or {}).get(node, 0)) for node, each in shown.items()
-    ]
-    return Status(name, society.budget, attention, hosts, nodes, links, ticks, problems)
+    nodes = [_node_status(each, desired, observed, (late or {}).get(node, 0)) for node, each in shown.items()]
+    return requests.Status(
+        name, society.budget, attention, hosts, nodes, links, ticks, tuple(each.text for each in problems)
+    )
 
 
 def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
@@ -103,11 +96,13 @@ def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
         return counts.missed
     sources = [each for each in desired.placements.values() if each.opens_ticks]
     newest = max((observed.report(each).counts.last_tick for each in sources), default=0)
-    is_same_life = newest // TICKS_PER_LIFE == counts.closed // TICKS_PER_LIFE
-    return counts.missed + (max(0, newest - counts.closed) if is_same_life else 0)
+    is_same_incarnation = newest // TICKS_PER_INCARNATION == counts.closed // TICKS_PER_INCARNATION
+    return counts.missed + (max(0, newest - counts.closed) if is_same_incarnation else 0)
 
 
-def _node_status(placement: Placement, desired: Desired, observed: Observed, blamed: int) -> NodeStatus:
+def _node_status(
+    placement: Placement, desired: Desired, observed: Observed, late: int
+) -> requests.NodeStatus:
     name = placement.name
     node = desired.society.nodes.get(name, placement.node)
     process = observed.process(placement) or Process(name, Report("starting"))
@@ -119,7 +114,7 @@ def _node_status(placement: Placement, desired: Desired, observed: Observed, bla
         state = "stopping" if observed.process(placement) else "stopped"
     elif state == "running" and node.paused:
         state = "paused"
-    return NodeStatus(
+    return requests.NodeStatus(
         name=name,
         agent=node.agent or " ".join(node.command),
         host=placement.host,
@@ -130,14 +125,14 @@ def _node_status(placement: Placement, desired: Desired, observed: Observed, bla
         deadline=min(node.deadline or desired.society.budget, desired.society.budget),
         handled=counts.handled,
         sent=counts.sent,
-        late=max(counts.late, blamed),
+        late=max(counts.late, late),
         skipped=counts.skipped,
         stale=counts.stale,
         dropped=counts.dropped,
         rate=report.rate,
-        latency=Latency(*report.latency),
+        latency=requests.Latency(*report.latency),
         memory=process.memory,
         cpu=process.cpu,
         status=report.status,
-        error=report.trouble.text if report.trouble else "",
+        error=report.fault.text if report.fault else "",
     )

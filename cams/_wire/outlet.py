@@ -12,19 +12,9 @@ from msgspec import Raw
 
 from cams._errors import MALFORMED
 from cams._messages import Event, Message, Retained
-from cams._wire import pipes
+from cams._wire import packets, pipes
 from cams._wire.network import Network
-from cams._wire.packets import (
-    ENDED,
-    MESSAGE_LIMIT,
-    REQUEST_MARK,
-    WELCOME,
-    Item,
-    Request,
-    encode,
-    topic_of,
-    wire_name,
-)
+from cams._wire.packets import ENDED, MESSAGE_LIMIT, Item, Request, encode, wire_name
 
 BACKLOG_LIMIT = 4 * MESSAGE_LIMIT
 REQUEST_LIMIT = 1 << 16
@@ -54,7 +44,7 @@ class _Reader:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.node = request.reader.partition("/")[0]
-        self.topic = topic_of(request.reader)
+        self.topic = packets.topic_of(request.reader)
         self.wants = _Wants(())
         self.send: _Send | None = None
         """None while it is not connected."""
@@ -189,7 +179,7 @@ class Outlet:
         )
         backlog = reader.backlog
         if backlog:
-            self._work_off(reader)  # Timers wait while a handler runs.
+            self._send_backlog(reader)  # Timers wait while a handler runs.
         if not backlog and reader.send and reader.send(frame):
             return
         types = [name for name, _ in items] if replaceable and not reader.request.lossless else None
@@ -221,11 +211,11 @@ class Outlet:
     def _retry(self) -> None:
         self._retrying = False
         for reader in self._readers.values():
-            self._work_off(reader)
+            self._send_backlog(reader)
             if reader.backlog:
                 self._retry_soon()
 
-    def _work_off(self, reader: _Reader) -> None:
+    def _send_backlog(self, reader: _Reader) -> None:
         while reader.backlog and reader.send and reader.send(reader.backlog[0][0]):
             reader.backlog_size -= len(reader.backlog.popleft()[0])
 
@@ -237,13 +227,13 @@ class Outlet:
             if not is_open:
                 self._pipes.remove(pipe)
                 for name in [name for name, reader in self._readers.items() if reader.send == pipe.send]:
-                    self._part(name)
+                    self._disconnect(name)
 
         pipe = pipes.Pipe(self._loop, connection, b"XPUB", REQUEST_LIMIT, take, follow)
         self._pipes.add(pipe)
 
     def _take_subscription(self, frame: bytes, send: _Send) -> None:
-        if frame.startswith(b"\1" + REQUEST_MARK):
+        if frame.startswith(b"\1" + packets.REQUEST_MARK):
             try:
                 request = msgspec.msgpack.decode(frame[2:], type=Request)
             except MALFORMED:
@@ -252,11 +242,13 @@ class Outlet:
             if request.sender == self._identity:
                 self._welcome(request, send)
         elif frame.startswith(b"\0"):
-            self._part(frame[1:-1].decode(errors="replace"))
+            self._disconnect(frame[1:-1].decode(errors="replace"))
         elif not frame.startswith(b"\1"):
             self.dropped += 1
         elif (reader := self._readers.get(frame[1:-1].decode(errors="replace"))) and reader.send:
-            self._part(reader.request.reader)  # It has reconnected before its old connection was missed.
+            self._disconnect(
+                reader.request.reader
+            )  # It has reconnected before its old connection was missed.
 
     def _welcome(self, request: Request, send: _Send) -> None:
         reader = self._readers.get(request.reader) or _Reader(request)
@@ -273,9 +265,9 @@ class Outlet:
         # A node that is being replaced gets this mark too, and so knows where its successor begins.
         for each in self._readers.values():
             if each.node == reader.node:
-                self._post(each, None, 0.0, WELCOME if each is reader else 0, [], False)
+                self._post(each, None, 0.0, packets.WELCOME if each is reader else 0, [], False)
 
-    def _part(self, name: str) -> None:
+    def _disconnect(self, name: str) -> None:
         if reader := self._readers.pop(name, None):
             reader.backlog.clear()
             if reader.node in self._linked:
@@ -284,4 +276,4 @@ class Outlet:
 
     def _forget_expected(self) -> None:
         for name in [name for name, reader in self._readers.items() if not reader.send]:
-            self._part(name)
+            self._disconnect(name)

@@ -1,6 +1,7 @@
 """The two kinds of SUB socket. Each reconnects by itself, and says when it is connected."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import zmq
 
@@ -15,22 +16,17 @@ _REDIAL_AFTER = (0.01, 0.1)
 _EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
 
 
+@dataclass(eq=False)
 class Subscriber:
-    def __init__(
-        self,
-        network: Network,
-        peer: Peer,
-        topics: list[bytes],
-        on_message: Callable[[bytes], None],
-        on_change: Callable[[], None],
-    ) -> None:
-        self.is_connected = False
-        self._network = network
-        self._peer = peer
-        self._topics = topics
-        self._on_message = on_message
-        self._on_change = on_change
-        self._is_closed = False
+    _network: Network
+    _peer: Peer
+    _topics: list[bytes]
+    _on_message: Callable[[bytes], None]
+    _on_change: Callable[[], None]
+    is_connected: bool = False
+    _is_closed: bool = False
+
+    def __post_init__(self) -> None:
         self._open()
 
     def resubscribe(self, old: bytes, new: bytes) -> None:
@@ -55,7 +51,7 @@ class DirectSubscriber(Subscriber):
 
     def resubscribe(self, old: bytes, new: bytes) -> None:
         super().resubscribe(old, new)
-        self._tell(b"\0" + old, b"\1" + new)
+        self._send(b"\0" + old, b"\1" + new)
 
     def drain(self) -> bool:
         return self._pipe is not None and self._pipe.drain()
@@ -82,13 +78,13 @@ class DirectSubscriber(Subscriber):
         self.is_connected = is_connected
         if is_connected:
             self._wait = _REDIAL_AFTER[0]
-            self._tell(*(b"\1" + topic for topic in self._topics))
+            self._send(*(b"\1" + topic for topic in self._topics))
         else:
             self._pipe = None
             self._redial()
         self._on_change()
 
-    def _tell(self, *messages: bytes) -> None:
+    def _send(self, *messages: bytes) -> None:
         if self._pipe and self.is_connected and not all(map(self._pipe.send, messages)):
             self._pipe.close()  # A new connection begins with the subscriptions as they stand.
             self._follow(False)
@@ -110,21 +106,16 @@ class ThreadedSubscriber(Subscriber):
 
     def close(self) -> None:
         super().close()
-        self._discard()
+        self._network.discard(self._socket)
 
     def _open(self) -> None:
         network = self._network
         self._socket = socket = network.socket(zmq.SUB)
-        self._monitor = network.monitor(socket, _EVENTS, self._follow)
+        network.monitor(socket, _EVENTS, self._follow)
         for topic in self._topics:
             socket.subscribe(topic)
         network.connect(socket, self._peer.endpoint, self._peer.key)
         network.loop.read(socket, lambda: self._on_message(socket.recv()))
-
-    def _discard(self) -> None:
-        self._socket.disable_monitor()
-        self._network.loop.discard(self._monitor)
-        self._network.loop.discard(self._socket)
 
     def _follow(self, event: int) -> None:
         self.is_connected = event == zmq.EVENT_HANDSHAKE_SUCCEEDED
@@ -139,5 +130,5 @@ class ThreadedSubscriber(Subscriber):
         if not (self.is_connected or self._is_closed) and disconnections == self._disconnections:
             while self.drain():
                 pass
-            self._discard()
+            self._network.discard(self._socket)
             self._open()
