@@ -17,10 +17,10 @@ from dca_nodes.evaluation.trials import Job, run_job
 from dca_nodes.learning.bpnn import Examples, PaperNetwork, RingNetwork
 from dca_nodes.nodes.bpnn.senses import SHAPE
 from dca_nodes.training.accuracy import accuracies
+from dca_nodes.training.expert import Expert
 from dca_nodes.training.folder import RunFolder
-from dca_nodes.training.lessons import Notebook, read_lesson
+from dca_nodes.training.lessons import ExampleLog, read_lesson
 from dca_nodes.training.recorded import find_map, ring_examples
-from dca_nodes.training.tutor import Tutor
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 TRACE = SAMPLES / "trace-v1.jsonl"
@@ -54,6 +54,15 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch, n
         train(*command, tmp_path / "cut", "--seed", 1)
 
 
+def test_the_run_that_made_the_stored_report_still_writes_it(tmp_path):
+    def rounded(path):
+        return json.loads(path.read_text(), parse_float=lambda number: round(float(number), 4))
+
+    train("bpnn-paper", TRACE, "--epochs", 1, "--out", tmp_path)
+    stored = rounded(SAMPLES / "training-report-v1.json")
+    assert rounded(tmp_path / "report.json") == stored | {"model": str(tmp_path / "model.safetensors")}
+
+
 def test_a_sweep_reports_every_network_and_never_trains_on_what_is_held_out(tmp_path):
     for name in ("a.jsonl", "B.JSONL", "test.jsonl"):
         shutil.copy(TRACE, tmp_path / name)
@@ -75,7 +84,7 @@ def test_dagger_gathers_lessons_on_the_real_server_and_can_be_given_more_rounds(
 
 
 def test_a_trace_gives_the_examples_that_were_sensed_in_play(tmp_path):
-    society = cams.load_society("planner").without("reflex").with_agent("planner", Tutor)
+    society = cams.load_society("planner").without("reflex").with_agent("planner", Expert)
     done = run_job(Job(society.configure("planner", lesson=str(tmp_path / "lesson"), glances=False), 5))
     assert done.result.completed
     (tmp_path / "trace").write_bytes(done.trace)
@@ -87,7 +96,7 @@ def test_a_trace_gives_the_examples_that_were_sensed_in_play(tmp_path):
 
 def test_the_baselines_are_the_commonest_action_and_the_last_one():
     def lesson(*directions):
-        inputs = (np.zeros((len(directions), *it.shape[1:]), it.dtype) for it in Notebook().lesson())
+        inputs = (np.zeros((len(directions), *it.shape[1:]), it.dtype) for it in ExampleLog().lesson())
         return Examples(*inputs)._replace(direction=np.array(directions, np.float32))
 
     scores = accuracies(RingNetwork.untrained(SHAPE, 0), [lesson(3, 3, 5)], [lesson(5, 5, 5), lesson(5, 3)])
