@@ -22,20 +22,24 @@ def installed_games() -> list[str]:
     return sorted(entry_points(group=GROUP).names | bare, key=lambda name: (name != DEFAULT_GAME, name))
 
 
-@cache
 def find_game(name: str = DEFAULT_GAME) -> Game:
     names = installed_games()
     if (found := next((it for it in names if it.lower() == name.strip().lower()), None)) is None:
         raise BadInput(f"no game {name[:40]!r} is installed; choose one of {', '.join(names)}")
-    for entry in entry_points(group=GROUP, name=found):
+    return _load(found)
+
+
+@cache
+def _load(name: str) -> Game:
+    for entry in entry_points(group=GROUP, name=name):
         try:
-            game = entry.load()(found)
+            game = entry.load()(name)
         except Exception as error:
-            raise Failure(f"cannot load the game {found}: {error!r}; mend or remove its package") from error
+            raise Failure(f"cannot load the game {name}: {error!r}; mend or remove its package") from error
         if not isinstance(game, Game):
             raise Failure(f"{entry.value} is registered as a game; make it a subclass of Game")
         return game
-    return Game(found)
+    return Game(name)
 
 
 def game_named(name: str) -> Game:

@@ -30,7 +30,6 @@ class Match(ExitStack):
         self.seconds = 0.0
         """The first player's game time since all have joined. It spans changes of map."""
         self._last: Snapshot | None = None
-        self._has_begun = False
 
     def seat(
         self,
@@ -58,12 +57,12 @@ class Match(ExitStack):
         return self.seats[-1]
 
     def join(self) -> None:
-        """Wait until every player is in the level, and start the clock."""
-        if self.session.lockstep:
+        """Wait until every player is in the level. The first call starts the clock."""
+        if not self.session.lockstep:
+            self.play(self._are_all_in)
+        elif not self._are_all_in():
             self._join_in_lockstep()
-        else:
-            self.play(lambda: all(seat.now for seat in self.seats))
-        self.seconds, self._last, self._has_begun = 0.0, self.seats[0].now, True
+        self._last = self._last or self.seats[0].now
 
     def play(self, until: Callable[[], object]) -> None:
         """Step until the rule holds. Raises `Failure` if the server, a society or a player's frames stop."""
@@ -96,32 +95,36 @@ class Match(ExitStack):
             for seat in self.seats:
                 seat.receive(timeout if seat in waited else 0.0)
             self.session.check()
-        if self._has_begun and (now := self.seats[0].now):
-            if self._last and self._last.episode == now.episode:
-                self.seconds = round(self.seconds + now.time - self._last.time, 6)
-            self._last = now
-        self._tell_observers()
+        self._end_step()
+
+    def _are_all_in(self) -> bool:
+        return all(seat.now for seat in self.seats)
 
     def _join_in_lockstep(self) -> None:
         """Each step waits for the next word of each handshake, so a game always begins at the same frame."""
         for seat in self.seats:
+            seat.batch = []
             seat.await_answer()
         until = time.monotonic() + JOIN_PATIENCE
-        while not all(seat.now for seat in self.seats):
+        while not self._are_all_in():
             self.session.check()
             if time.monotonic() > until:
                 raise Failure(
                     f"a society did not join the game within {JOIN_PATIENCE:.0f} s; see `cams logs`"
                 )
             self.session.step()
-            are_all_in = self.session.admitted() >= len(self.seats)
+            are_admitted = self.session.admitted() >= len(self.seats)
             for seat in self.seats:
                 seat.await_answer()
-                if are_all_in and not seat.now:  # A repeated word of its handshake may have come first.
+                if are_admitted and not seat.now:  # A repeated word of its handshake may have come first.
                     seat.await_answer()
-        self._tell_observers()
+        self._end_step()
 
-    def _tell_observers(self) -> None:
+    def _end_step(self) -> None:
+        if self._last and (now := self.seats[0].now):
+            if self._last.episode == now.episode:
+                self.seconds = round(self.seconds + now.time - self._last.time, 6)
+            self._last = now
         for seat in self.seats:
             for observer in seat.observers:
                 observer.see(seat.batch, self.seconds)
