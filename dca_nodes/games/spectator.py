@@ -74,10 +74,8 @@ class Spectator:
                 self._episode, self._has_goal = now.episode, False
                 yield Entered(now.episode, now.level, now.level)
             things = [Object(it.id, it.kind, it.name, it.position, it.yaw, seen=True) for it in now.things]
-            me = now.me
-            yield Snapshot(
-                now.episode, now.time, me.health, me.alive, self._has_goal, lambda _: Scene(things)
-            )
+            me, scene = now.me, Scene(things)
+            yield Snapshot(now.episode, now.time, me.health, me.alive, self._has_goal, lambda _: scene)
 
     def annotate(self, batch: Iterable[cams.Seen]) -> list[cams.Seen]:
         """The batch, with each message preceded by what is read from it."""

@@ -11,6 +11,7 @@ from dca_nodes.messages import Action, Kind, Medium, Mover, Physique, Player, Ve
 
 VERSION = 2
 VERSION_1_RATE = 10.0
+Rate = Annotated[float, msgspec.Meta(ge=0.1, le=1000)]
 DEFAULT_GAME = "quake2"
 TOP_SPEED = 1500.0
 """A player who gets farther in a frame than this allows was teleported."""
@@ -47,20 +48,14 @@ class Header(Line, frozen=True, tag="header"):
     """Whether the actions were inferred from a demo, and not recorded as they were chosen."""
     game: str = DEFAULT_GAME
     # A factory's default is never left out of the file.
-    rate: Annotated[float, msgspec.Meta(ge=0.1, le=1000)] = msgspec.field(
-        default_factory=lambda: VERSION_1_RATE
-    )
+    rate: Rate = msgspec.field(default_factory=lambda: VERSION_1_RATE)
     """Frames a game second."""
 
     @classmethod
-    def of(cls, player: Author, game: str, rate: float, name: str, map_id: str, played: Map | None) -> Self:
+    def of(cls, player: Author, game: str, rate: float, played: Map, *, inferred: bool = False) -> Self:
         """Version 1 where that is true of the rate, so that every release reads the trace."""
-        about = (
-            (played.level, played.seed, played.features, played.transitions)
-            if played
-            else (None, None, (), ())
-        )
-        return cls(1 if rate == VERSION_1_RATE else VERSION, player, name, map_id, *about, False, game, rate)
+        about = played.name, played.id, played.level, played.seed, played.features, played.transitions
+        return cls(1 if rate == VERSION_1_RATE else VERSION, player, *about, inferred, game, rate)
 
 
 class Object(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

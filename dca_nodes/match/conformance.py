@@ -2,25 +2,23 @@
 
 import math
 import statistics
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 import cams
 from dca_nodes.angles import wrap
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
-from dca_nodes.games.api import Ability, Game, Hosting, Remote, Session
+from dca_nodes.games.api import Ability, Game, Hosting, Map, Remote, Snapshot
 from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.loop import Match
 from dca_nodes.match.seat import Observer
 from dca_nodes.messages import STAND, Action, Look, Move, Moved, Percept, Terrain
 
-_SETTINGS = {
-    None: ("server", "name", "password"),
-    Ability.DEMOS: ("demos", "author"),
-    Ability.SHUFFLE: ("slots", "slots_from"),
-}
+_SETTINGS = {Ability.DEMOS: {"demos", "author"}, Ability.SHUFFLE: {"slots", "slots_from"}}
+M = TypeVar("M")
 
 
 def check_game(name: str, server: str | None = None, password: str = "") -> None:
@@ -50,15 +48,13 @@ class _Log(Observer):
     types = (Percept, Moved, Terrain)
 
     def __init__(self) -> None:
-        self.percepts: list[Percept] = []
-        self.moves = 0
-        self.terrain: Terrain | None = None
+        self.messages: list[cams.Message] = []
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
-        for message in (seen.message for seen in batch):
-            self.percepts += [message] if isinstance(message, Percept) else []
-            self.moves += isinstance(message, Moved)
-            self.terrain = message if isinstance(message, Terrain) else self.terrain
+        self.messages += [seen.message for seen in batch]
+
+    def of(self, kind: type[M], since: int = 0) -> list[M]:
+        return [message for message in self.messages[since:] if isinstance(message, kind)]
 
 
 def _examine(game: Game, remote: Remote | None) -> Iterator[Finding]:
@@ -66,14 +62,12 @@ def _examine(game: Game, remote: Remote | None) -> Iterator[Finding]:
         cams.check_agent(agent, start=False)
     links = ["body -> percept -> effector -> body", "body -> surveyor"]
     society = cams.Society.of(game.agents._asdict(), links, name="conform")
-    wanted = {
-        it for ability, names in _SETTINGS.items() if ability in (None, *game.abilities) for it in names
-    }
+    wanted = {"server", "name", "password"}.union(*(_SETTINGS.get(it, ()) for it in game.abilities))
     lacking = ", ".join(sorted(wanted - set(society.settings("body"))))
     yield finding("agents", not lacking, "all four load and fit", f"give the body the settings {lacking}")
     if remote:
-        with game.connect(remote) as session:
-            yield from _play(game, session, society)
+        with game.connect(remote) as session, Match(session) as match:
+            yield from _play(game, match, society, None)
         return
     if not game.arenas:
         raise Failure("a game that hosts must ship a map; name one in `arenas`")
@@ -81,71 +75,58 @@ def _examine(game: Game, remote: Remote | None) -> Iterator[Finding]:
     if Ability.DRAW in game.abilities:
         is_drawn = game.mesh(played.data).batches and any(game.floors(played.data))
         yield finding("drawing", is_drawn, "a mesh and floors", "`mesh` or `floors` gives nothing")
-    with game.host(played, Hosting(Ability.LOCKSTEP in game.abilities, players=2)) as session:
-        level = yield from _play(game, session, society, lambda: session.load(played))
-    yield finding(
-        "map", level == played.id, level, f"`Percept.level` is {level!r}, but `Map.id` {played.id!r}"
-    )
+    hosting = Hosting(Ability.LOCKSTEP in game.abilities, players=2)
+    with game.host(played, hosting) as session, Match(session) as match:
+        yield from _play(game, match, society, played)
+        if Ability.BOTS in game.abilities:
+            session.add_bots(1)
+            yield finding("bots", session.bot_scores(), "one joins", "`bot_scores` lacks the added bot")
 
 
-def _play(
-    game: Game, session: Session, society: cams.Society, reload: Callable[[], None] | None = None
-) -> Generator[Finding, None, str]:
-    """Returns the level that was played."""
-
+def _play(game: Game, match: Match, society: cams.Society, hosted: Map | None) -> Iterator[Finding]:
     def hold(action: Action, seconds: float) -> list[Percept]:
         def is_over() -> bool:
             if any(isinstance(seen.message, Percept) for seen in seat.batch):
                 seat.act(action)
-            return len(log.percepts) >= first + max(seconds * game.rate, 2)
+            return len(log.of(Snapshot, since)) > max(seconds * game.rate, 2)
 
-        first = len(log.percepts)
+        since = len(log.messages)
         match.play(is_over)
-        return log.percepts[first:]
+        if len(percepts := log.of(Percept, since)) < 2:
+            raise Failure("frames come, but no percepts; have the percept agent send one for each")
+        return percepts
 
-    with Match(session) as match:
-        seat = match.seat(society, log := _Log(), awaited=Percept)
-        match.join()
-        frames = hold(Action(), 1)
-        now, gap = frames[-1], statistics.median(b.time - a.time for a, b in pairwise(frames))
-        period = game.physique.period
-        is_steady = all(math.isclose(it * game.rate, 1, rel_tol=0.1) for it in (gap, now.period, period))
-        fault = f"`rate` is {game.rate:g}, but percepts come every {gap:g} s, with a period of {now.period:g}"
-        fault += f", and `physique.period` is {period:g}"
-        yield finding("rate", is_steady, f"{game.rate:g} frames a second", fault)
-        yield finding(
-            "moved", log.moves, "the body reports its moves", "have the body send Moved after each action"
-        )
+    seat = match.seat(society, log := _Log(), awaited=Percept)
+    match.join()
+    frames = hold(Action(), 1)
+    now, gap = frames[-1], statistics.median(b.time - a.time for a, b in pairwise(frames))
+    periods = gap, now.period, game.physique.period
+    is_steady = all(math.isclose(period * game.rate, 1, rel_tol=0.1) for period in periods)
+    fault = f"`rate` is {game.rate:g}, but percepts come every {gap:g} s, with a period of {now.period:g}"
+    fault += f", and `physique.period` is {game.physique.period:g}"
+    yield finding("rate", is_steady, f"{game.rate:g} frames a second", fault)
+    yield finding("moved", log.of(Moved), "the body reports moves", "send Moved after each action")
 
-        yaw = wrap(now.me.yaw + 90)
-        error = abs(wrap(hold(Action(STAND, Look(yaw)), 1)[-1].me.yaw - yaw))
-        yield finding(
-            "turn", error < TURN_TOLERANCE, "the view follows", f"the view is {error:.0f} degrees off"
-        )
-        runs = [hold(Action(Move(heading)), 0.8) for heading in (0, 180, 90, -90)]  # Some may meet a wall.
-        speed = max(math.hypot(*it.me.velocity[:2]) for run in runs for it in run)
-        fault = f"the player runs at {speed:.0f}, but `physique.speed` is {game.physique.speed:g}"
-        yield finding("move", math.isclose(speed, game.physique.speed, rel_tol=0.2), f"at {speed:.0f}", fault)
+    yaw = wrap(now.me.yaw + 90)
+    error = abs(wrap(hold(Action(STAND, Look(yaw)), 1)[-1].me.yaw - yaw))
+    yield finding("turn", error < TURN_TOLERANCE, "the view follows", f"the view is {error:.0f} degrees off")
+    runs = [hold(Action(Move(heading)), 0.8) for heading in (0, 180, 90, -90)]  # Some may meet a wall.
+    speed = max(math.hypot(*it.me.velocity[:2]) for run in runs for it in run)
+    fault = f"the player runs at {speed:.0f}, but `physique.speed` is {game.physique.speed:g}"
+    yield finding("move", math.isclose(speed, game.physique.speed, rel_tol=0.2), f"at {speed:.0f}", fault)
 
-        terrain = log.terrain if log.terrain and log.terrain.level == now.level else None
-        yield finding(
-            "terrain", terrain, "of this level", "have the surveyor send a Terrain with `Percept.level`"
-        )
-        if terrain:
-            physique = terrain.graph.physique._replace(coasting=game.physique.coasting)
-            agrees = (terrain.weapons, physique) == (game.weapons, game.physique)
-            fault = "give the Terrain the game's `weapons`, and its graph the game's `physique`"
-            yield finding("statement", agrees, "minds are told the weapons and the physique", fault)
-        if reload:
-            reload()
-            for _ in range(round(2 * game.rate)):
-                match.step()
-                match.join()
-            is_new = hold(Action(), 0)[-1].episode != now.episode
-            yield finding(
-                "load", is_new, "a new episode begins", "after `load`, `Percept.episode` stays the same"
-            )
-    if reload and Ability.BOTS in game.abilities:
-        session.add_bots(1)
-        yield finding("bots", session.bot_scores(), "one joins", "`bot_scores` lacks the bot that was added")
-    return now.level
+    terrains = [it for it in log.of(Terrain) if it.level == now.level]
+    yield finding("terrain", terrains, "of this level", "send a Terrain whose level is `Percept.level`")
+    for terrain in terrains[:1]:
+        physique = terrain.graph.physique._replace(coasting=game.physique.coasting)
+        agrees = (terrain.weapons, physique) == (game.weapons, game.physique)
+        fault = "give the Terrain the game's `weapons`, and its graph the game's `physique`"
+        yield finding("statement", agrees, "minds are told the weapons and the physique", fault)
+    if hosted:
+        yield finding("map", now.level == hosted.id, now.level, f"{now.level!r} is not the id {hosted.id!r}")
+        match.session.load(hosted)
+        for _ in range(round(2 * game.rate)):
+            match.step()
+            match.join()
+        is_new = hold(Action(), 0)[-1].episode != now.episode
+        yield finding("load", is_new, "a new episode begins", "`Percept.episode` stays the same after it")

@@ -52,9 +52,8 @@ class Seat:
         """What the society sent in the last step."""
         self._spectator = game_of(live.society).spectator()
         types = [*self._spectator.types, *(each for it in observers for each in it.types)]
-        self._tap = live.tap(
-            senders(live.society, Joining, *([awaited] if awaited else []), *types), lossless=lossless
-        )
+        types += [Joining, awaited] if awaited else [Joining]
+        self._tap = live.tap(senders(live.society, *types), lossless=lossless)
 
     def receive(self, timeout: float) -> list[cams.Seen]:
         """Adds to `batch`, and returns what is new."""

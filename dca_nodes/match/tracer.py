@@ -20,7 +20,7 @@ from dca_nodes.messages import Action, Hit, Percept
 class _Episode:
     name: str = ""
     last: Percept | None = None
-    frames: list[tuple[int | None, Frame]] = field(default_factory=list)
+    frames: dict[int | None, Frame] = field(default_factory=dict)
     hits: list[Hit] = field(default_factory=list)
 
 
@@ -56,20 +56,17 @@ class Tracer(Observer):
 
     def traces(self, author: Author, outcome: Outcome | None = None) -> list[Trace]:
         """One for each episode. With an outcome, they end at its verdict."""
-        traces, until = [], outcome.seconds if outcome else math.inf
+        traces = []
         for episode in self._episodes.values():
             if (last := episode.last) is None:
                 continue
-            rate = round(1 / last.period, 3)
-            header = Header.of(author, self._game.name, rate, episode.name, last.level, self._map)
-            frames = [
-                replace(it, action=self._actions.get(tick)) for tick, it in episode.frames if it.time <= until
-            ]
-            touches = find_touches(header.features, frames, (it for it in episode.hits if it.time <= until))
-            verdict, seconds, health = (
-                outcome[1:] if outcome else ("ended", last.time, max(last.me.health, 0))
-            )
-            traces.append(Trace(header, frames, touches, End(verdict, round(seconds * rate), health)))
+            rate, played = round(1 / last.period, 3), self._map or Map(last.level, episode.name, "", b"")
+            _, verdict, seconds, health = outcome or ("", "ended", last.time, max(last.me.health, 0))
+            frames = [replace(it, action=self._actions.get(tick)) for tick, it in episode.frames.items()]
+            frames = [it for it in frames if it.time <= seconds]
+            touches = find_touches(played.features, frames, (it for it in episode.hits if it.time <= seconds))
+            end = End(verdict, round(seconds * rate), health)
+            traces.append(Trace(Header.of(author, self._game.name, rate, played), frames, touches, end))
         return traces
 
     def _add(self, tick: int | None, snapshot: Snapshot, now: Percept) -> None:
@@ -78,6 +75,4 @@ class Tracer(Observer):
         self._objects = {it.id: old if (old := self._objects.get(it.id, it)) == it else it for it in objects}
         self._current = self._episodes[now.episode]
         self._current.last = now
-        self._current.frames.append(
-            (tick, Frame(now.time, now.me, tuple(self._objects.values()), now.movers))
-        )
+        self._current.frames[tick] = Frame(now.time, now.me, tuple(self._objects.values()), now.movers)

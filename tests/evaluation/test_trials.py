@@ -73,6 +73,11 @@ def test_a_crash_among_processes_is_an_error_and_no_result(tmp_path):
     assert "reflex crashed" in run_job(Job(society, course, processes=True)).result.error
 
 
+def test_a_trace_has_the_maps_own_name_and_not_the_servers_plainer_one(tmp_path):
+    done = run_job(Job(REFLEX, find_game().read_map(str(save_map(tmp_path / "My Map.bsp", "cd")))))
+    assert json.loads(done.trace.splitlines()[0])["map"] == done.result.level == "My Map"
+
+
 def test_a_changed_map_is_played_again(tmp_path):
     same, changed = ([Job(REFLEX, Map("m", "m", "m", bsp))] for bsp in (b"one", b"two"))
     ResultsFolder(tmp_path, same).add(Done(Result("m", True, "found")))

@@ -20,8 +20,8 @@ from tests.test_api import promised
 PACKAGE = Path(__file__).parents[1] / "rink"
 FAULTY = """
 from rink import *
-from rink.agents import Body, Effector, Keys, Level, Surveyor
-from dca_nodes.messages import Action, Terrain
+from rink.agents import Effector, Keys, Perception, View
+from dca_nodes.messages import Action, Percept
 import cams, msgspec
 
 class Slow(Rink): rate = 10
@@ -34,6 +34,10 @@ class StiffNeck(Effector):
     @cams.on(Action)
     def perform(self, action: Action) -> Keys: return Keys(0.0, action.move.yaw, action.move.speed, False)
 class Stiff(Rink): agents = Rink.agents._replace(effector="faulty:StiffNeck")
+class Sleeper(Perception):
+    @cams.on(View)
+    def perceive(self, view: View) -> Percept | None: return None
+class Blind(Rink): agents = Rink.agents._replace(percept="faulty:Sleeper")
 class Misnamed(Rink):
     def read_map(self, source): return msgspec.structs.replace(super().read_map(source), id="other")
 """
@@ -165,6 +169,7 @@ def test_every_game_conforms():
         ("Hostless", "abilities", "the method host"),
         ("Botless", "abilities", "the method add_bots"),
         ("Stiff", "turn", "degrees off"),
+        ("Blind", "play", "no percepts"),
         ("Misnamed", "map", "'other'"),
     ],
 )

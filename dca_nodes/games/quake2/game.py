@@ -93,10 +93,8 @@ class Quake2(Game):
     def ladder_map(self, level: int, seed: int) -> Map:
         made = levels.ladder_level(level, seed)
         data, title = made.bsp(), f"level {level} ({made.title})"
-        graph = tuple(made.features), tuple(made.transitions)
-        return Map(
-            level_id(map_checksum(data)), made.name, title, data, made.time_limit, False, *graph, level, seed
-        )
+        terms = made.time_limit, False, tuple(made.features), tuple(made.transitions), level, seed
+        return Map(level_id(map_checksum(data)), made.name, title, data, *terms)
 
     def mesh(self, data: bytes) -> Mesh:
         return drawing.mesh_of(data)
@@ -113,23 +111,19 @@ class Quake2(Game):
         Surveyor.prepare()
 
     def search_map(self, map_id: str, name: str, folders: Sequence[Path]) -> bytes | None:
-        if match := re.fullmatch(r"quake2-([0-9a-f]{8})", map_id):
-            return MapStore(folders).find(
-                f"maps/{name}.bsp", int.from_bytes(bytes.fromhex(match[1]), signed=True)
-            )
-        return None
+        match = re.fullmatch(r"quake2-([0-9a-f]{8})", map_id)
+        checksum = int.from_bytes(bytes.fromhex(match[1]), signed=True) if match else None
+        return None if checksum is None else MapStore(folders).find(f"maps/{name}.bsp", checksum)
 
     def sensors(self, played: Map) -> Callable[[Percept], Percept]:
         bsp = read_bsp(played.data)
-        geometry, fittings = bsp.geometry(), list(fixtures_of(bsp))
+        geometry, fixtures = bsp.geometry(), list(fixtures_of(bsp))
 
         def sense(now: Percept) -> Percept:
             geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in now.movers})
             ranges, above, drops, hazards, _ = read_sensors(geometry, now.me.position, now.me.yaw)
-            fixtures = Sight(now.me, geometry).fixtures(fittings)
-            return replace(
-                now, ranges=ranges, range_above=above, drops=drops, hazards=hazards, fixtures=fixtures
-            )
+            seen = Sight(now.me, geometry).fixtures(fixtures)
+            return replace(now, ranges=ranges, range_above=above, drops=drops, hazards=hazards, fixtures=seen)
 
         return sense
 
@@ -143,14 +137,9 @@ class Quake2(Game):
         everything = [*made, *((None, levels.arena(name)) for name in arenas)]
         levels.export_textures(folder)
         for number, it in everything:
-            about = {
-                "level": number,
-                "name": it.name,
-                "title": it.title,
-                "ideas": it.ideas,
-                "time_limit": it.time_limit,
-            }
-            yield about | {role: str(path) for role, path in levels.export_level(it, folder).items()}
+            about = {key: getattr(it, key) for key in ("name", "title", "ideas", "time_limit")}
+            files = {role: str(path) for role, path in levels.export_level(it, folder).items()}
+            yield {"level": number, **about, **files}
 
     def examine(self, remote: Remote, folders: Sequence[Path], transcript: Transcript) -> Iterator[Finding]:
         return checkup.examine(remote.address, remote.password, folders, transcript)

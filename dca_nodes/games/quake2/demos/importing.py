@@ -94,9 +94,8 @@ class _LevelReader:
         signer = society_that_recorded(self._names)
         self._moves_per_frame = STOCK_MOVES_PER_FRAME if signer is None else 1
         author = _author(entered, signer, player)
-        self._header = replace(
-            traces.Header.of(author, game.name, game.rate, name, map_id, played), inferred=True
-        )
+        named = replace(played, name=name) if played else Map(map_id, name, name, b"")
+        self._header = traces.Header.of(author, game.name, game.rate, named, inferred=True)
         # Most deathmatch maps have a start for one player too, so only a CD tells that there is a verdict.
         self._has_goal = any(feature.kind == "goal" for feature in self._header.features)
         self._tracker = EventTracker(0)
