@@ -124,10 +124,8 @@ class Minefield(gymnasium.Env[Observation, Any]):
         observation = np.zeros(len(_TURNS) + len(_HEADINGS), np.float32)
         observation[: len(_TURNS)] = [self._sonar((self.heading + turn) % 8) for turn in _TURNS]
         observation[len(_TURNS) + (self._bearing() - self.heading) % 8] = 1
-        return observation, {
-            "action_mask": np.array(mask, np.int8),
-            "is_success": self.position == self.target,
-        }
+        info = {"action_mask": np.array(mask, np.int8), "is_success": self.position == self.target}
+        return observation, info
 
     def _open_moves(self) -> list[bool]:
         return [self._on_grid(_next(self.position, (self.heading + turn) % 8)) for turn in _TURNS]
@@ -162,10 +160,8 @@ def run_trials(
             after, reward, ended, cut_short, info = field.step(action)
             over, allowed = ended or cut_short, _allowed(info)
             if isinstance(network, TDFalcon):
-                chosen = network.select(after, allowed)
-                network.learn(
-                    state, action, reward, None if ended else after, next_action=chosen, next_allowed=allowed
-                )
+                chosen, next_state = network.select(after, allowed), None if ended else after
+                network.learn(state, action, reward, next_state, next_action=chosen, next_allowed=allowed)
             else:
                 (network.reinforce if reward > last_reward else network.penalise)(state, action)
                 chosen = network.select(after, allowed)

@@ -1,7 +1,6 @@
 """Safetensors files with a version, a kind, a checksum and JSON details under one key of their metadata."""
 
 import zlib
-from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -15,10 +14,6 @@ from dca_nodes.files import Versioned, refuse_if_newer
 
 Arrays = dict[str, NDArray[Any]]
 Details = TypeVar("Details")
-
-
-class Damaged(Exception):
-    """The bytes are not such a file. The caller knows what they should have been, and how to get one."""
 
 
 class _Header(Versioned):
@@ -37,36 +32,41 @@ class Format(NamedTuple):
     key: str
     version: int
     kind: str
+    fix: str = "write it again"
 
-    def pack(self, arrays: Mapping[str, NDArray[Any]], details: object) -> bytes:
+    def damaged(self, cause: object, name: str = "") -> BadInput:
+        verdict = f"not a {self.kind}, or is damaged ({cause}); {self.fix}"
+        return BadInput(f"{name} is {verdict}" if name else verdict)
+
+    def pack(self, arrays: Arrays, details: object) -> bytes:
         packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         text = msgspec.json.encode(details)
         header = _Header(self.version, self.kind, _checksum(packed, text), msgspec.Raw(text))
         return safetensors.numpy.save(packed, {self.key: msgspec.json.encode(header).decode()})
 
-    def unpack(self, data: bytes, details: type[Details], name: str) -> tuple[Arrays, Details]:
+    def unpack(self, data: bytes, details: type[Details], name: str = "") -> tuple[Arrays, Details]:
         """What `pack` wrote, at this version or an earlier one. `name` stands for the file in errors."""
         try:
             arrays = safetensors.numpy.load(data)
             table = data[8 : 8 + int.from_bytes(data[:8], "little")]
             text = msgspec.json.decode(table, type=_Table).metadata.get(self.key)
             if text is None:
-                raise Damaged("some other program wrote it")
+                raise self.damaged("some other program wrote it", name)
             version = msgspec.json.decode(text, type=Versioned).version
             if version < 1:
-                raise Damaged(f"it claims version {version}")
-            refuse_if_newer(name, version, self.version)
+                raise self.damaged(f"it claims version {version}", name)
+            refuse_if_newer(name or "it", version, self.version)
             header = msgspec.json.decode(text, type=_Header)
             if header.kind != self.kind:
-                raise BadInput(f"{name} is a {header.kind[:40]}; give a {self.kind}")
+                raise BadInput(f"{name or 'it'} is a {header.kind[:40]}; give a {self.kind}")
             if header.checksum != _checksum(arrays, bytes(header.details)):
-                raise Damaged("its checksum is wrong")
+                raise self.damaged("its checksum is wrong", name)
             return arrays, msgspec.json.decode(header.details, type=details)
         except BadInput:
             raise
         # numpy raises the built-in ones for a type or a shape that it lacks.
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
-            raise Damaged(str(error)) from None
+            raise self.damaged(error, name) from None
 
 
 def _checksum(arrays: Arrays, details: bytes) -> int:

@@ -1,6 +1,6 @@
 """Where a player can go in a level, and how. It holds geometry and mechanisms, never items or enemies."""
 
-import itertools
+import bisect
 import math
 import struct
 from collections.abc import Iterable, Sequence
@@ -108,11 +108,9 @@ class Graph(msgspec.Struct, frozen=True):
         """A graph that a game supplies ready-made. Each link runs one way, between indices of `points`."""
         physique = (physique or Physique())._replace(coasting=0.0)  # such a game does its own braking
         edges = sorted(set(links))
-        degrees = [0] * len(points)
         for source, target, _ in edges:
             if not (0 <= source < len(points) and 0 <= target < len(points)):
                 raise ValueError(f"the link from {source} to {target} is outside the {len(points)} points")
-            degrees[source] += 1
         seconds = [
             0.5 if travel == Travel.TELEPORT else math.dist(points[source], points[target]) / physique.speed
             for source, target, travel in edges
@@ -120,7 +118,7 @@ class Graph(msgspec.Struct, frozen=True):
         return cls(
             positions=_packed("f", [value for point in points for value in point]),
             spots=bytes(len(points)),
-            first_edge=_packed("i", [0, *itertools.accumulate(degrees)]),
+            first_edge=_packed("i", [bisect.bisect_left(edges, (node,)) for node in range(len(points) + 1)]),
             targets=_packed("i", [target for _, target, _ in edges]),
             travel=bytes(travel for _, _, travel in edges),
             seconds=_packed("f", seconds),

@@ -17,20 +17,8 @@ if TYPE_CHECKING:
     from dca_nodes.navigation.navigator import Navigator
     from dca_nodes.navigation.warming import warm_up
 
-__all__ = [
-    "Box",
-    "Geometry",
-    "Graph",
-    "Hit",
-    "Matter",
-    "Navigator",
-    "Point",
-    "Pose",
-    "Solids",
-    "Step",
-    "Travel",
-    "warm_up",
-]
+__all__ = ["Box", "Graph", "Matter", "Point", "Pose", "Solids", "Step", "Travel"]
+__all__ += ["Geometry", "Hit", "Navigator", "warm_up"]
 
 _COMPILED = {"Geometry": "geometry", "Hit": "geometry", "Navigator": "navigator", "warm_up": "warming"}
 

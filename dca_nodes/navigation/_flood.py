@@ -15,22 +15,9 @@ from dca_nodes.messages import Physique
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.graph import Spot, Travel
 from dca_nodes.messages.solids import LIQUID
+from dca_nodes.navigation import _motion
 from dca_nodes.navigation._compiled import compiled
-from dca_nodes.navigation._motion import (
-    FLOATING_DEPTH,
-    FOOTING,
-    NOWHERE,
-    afloat,
-    apart,
-    burning,
-    climb,
-    ground_under,
-    ladder_ahead,
-    leap,
-    push,
-    shifted,
-    walk,
-)
+from dca_nodes.navigation._motion import afloat, apart, burning, ground_under, push, shifted, walk
 from dca_nodes.navigation._tracing import World, matter_at, sweep
 from dca_nodes.navigation.arrays import Array
 
@@ -46,16 +33,9 @@ NO_LIFT = 0
 NODES, EDGES = 0, 1
 NEXT_IN_CELL, CARRIER, EXPANDED, SPOT = 0, 1, 2, 3
 
-DIRECTIONS = (
-    (1.0, 0.0),
-    (0.0, 1.0),
-    (-1.0, 0.0),
-    (0.0, -1.0),
-    (1.0, 1.0),
-    (-1.0, 1.0),
-    (-1.0, -1.0),
-    (1.0, -1.0),
-)
+STRAIGHTS = ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))
+DIAGONALS = ((1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0))
+DIRECTIONS = STRAIGHTS + DIAGONALS
 SIDESTEPS = (0.0, 8.0, -8.0, 15.0, -15.0)
 JUMP_PACES = (1.0, 0.8, 0.6)
 
@@ -166,7 +146,7 @@ def _try_walking(
     lift = int(draft.nodes[node, CARRIER])
     target = _node_at(draft, world, body, top, end, lift)
     if target < 0:  # teetering on a ledge: go a little further, and over it
-        share = (FOOTING + 1) / apart(start, aim)
+        share = (_motion.FOOTING + 1) / apart(start, aim)
         beyond = shifted(end, (aim[0] - start[0]) * share, (aim[1] - start[1]) * share, 0.0)
         end, fall = walk(world, body, top, end, beyond, body.step)
         if math.isnan(end[0]):
@@ -215,7 +195,7 @@ def _try_diving(draft: Draft, world: World, body: Physique, node: int, depth: fl
     end = push(world, body, body.head, at, (0.0, 0.0, -depth))[0]
     if not afloat(world, end):
         dry = sweep(world, end, at, ZERO, int(LIQUID))[0]
-        end = shifted(end, 0.0, 0.0, dry * (at[2] - end[2]) - FLOATING_DEPTH)
+        end = shifted(end, 0.0, 0.0, dry * (at[2] - end[2]) - _motion.FLOATING_DEPTH)
     target = _node_at(draft, world, body, body.head, end, int(draft.nodes[node, CARRIER]))
     if target >= 0:
         add_edge(draft, node, target, int(SWIM))
@@ -229,7 +209,7 @@ def _try_jumping(draft: Draft, world: World, body: Physique, node: int, x: float
     harmless = not math.isnan(below[0]) and not burning(world, body, below)
     for pace in JUMP_PACES:
         speed = pace * body.speed
-        landing = leap(world, body, at, x * speed, y * speed)
+        landing = _motion.leap(world, body, at, x * speed, y * speed)
         if math.isnan(landing[0]) or burning(world, body, landing):
             continue
         if harmless and landing[2] < below[2] + body.step:
@@ -246,20 +226,18 @@ def _try_jumping(draft: Draft, world: World, body: Physique, node: int, x: float
 def _try_climbing(draft: Draft, world: World, body: Physique, node: int, x: float, y: float) -> None:
     """Give a ladder next to the node a node at each end, in line with the way that one must face."""
     at = _position(draft, node)
-    normal = ladder_ahead(world, body, at, x * CELL, y * CELL, 2 * body.radius - 2)
+    normal = _motion.ladder_ahead(world, body, at, x * CELL, y * CELL, 2 * body.radius - 2)
     if normal[0] * x + normal[1] * y > -0.7:
         return
     x, y = -normal[0], -normal[1]
     for sidestep in SIDESTEPS:
         beside = walk(world, body, body.head, at, shifted(at, -y * sidestep, x * sidestep, 0.0), body.step)[0]
-        foot = NOWHERE
-        if apart(beside, at) < CELL:
-            foot = walk(world, body, body.head, beside, shifted(beside, x * CELL, y * CELL, 0.0), body.step)[
-                0
-            ]
-        if math.isnan(foot[0]) or ladder_ahead(world, body, foot, x * CELL, y * CELL, 1.0) == ZERO:
+        if apart(beside, at) >= CELL:
             continue
-        head = climb(world, body, foot, x, y)
+        foot = walk(world, body, body.head, beside, shifted(beside, x * CELL, y * CELL, 0.0), body.step)[0]
+        if math.isnan(foot[0]) or _motion.ladder_ahead(world, body, foot, x * CELL, y * CELL, 1.0) == ZERO:
+            continue
+        head = _motion.climb(world, body, foot, x, y)
         if math.isnan(head[0]) or not reaches(world, body, body.head, at, foot):
             continue
         lower, upper = _exact_node(draft, world, body, foot), _exact_node(draft, world, body, head)

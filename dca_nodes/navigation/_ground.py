@@ -24,9 +24,8 @@ class Ground:
         """The height at which a straight run ends, if it is known to be free and safe."""
         if not self.geometry:
             return None
-        z = _motion.run_straight(self.geometry.world, self.body, self._keep_out, _raised(start), floats(end))[
-            2
-        ]
+        world = self.geometry.world
+        _, _, z = _motion.run_straight(world, self.body, self._keep_out, _raised(start), floats(end))
         return None if math.isnan(z) else z
 
     def leads(self, start: Point, end: Point) -> bool:

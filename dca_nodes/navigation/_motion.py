@@ -48,12 +48,8 @@ def slide(world: World, body: Physique, top: float, at: Point, by: Point) -> Poi
     for _ in range(3):
         at, part, normal = push(world, body, top, at, by)
         into = (by[0] * normal[0] + by[1] * normal[1] + by[2] * normal[2]) * 1.001
-        left = 1 - part
-        by = (
-            (by[0] - into * normal[0]) * left,
-            (by[1] - into * normal[1]) * left,
-            (by[2] - into * normal[2]) * left,
-        )
+        along, left = shifted(by, -into * normal[0], -into * normal[1], -into * normal[2]), 1 - part
+        by = (along[0] * left, along[1] * left, along[2] * left)
         if abs(by[0]) + abs(by[1]) + abs(by[2]) < 0.5:
             break
     return at

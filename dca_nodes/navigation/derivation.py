@@ -71,9 +71,7 @@ class _Survey:
         while ridden := [lift for lift in waiting if self._ride(lift)]:
             waiting = [lift for lift in waiting if lift not in ridden]
         self._join_ladder_tops()
-        pads = [
-            self._add_pad(teleporter, exit) for teleporter, exit in zip(site.teleporters, exits, strict=True)
-        ]
+        pads = list(map(self._add_pad, site.teleporters, exits))
         nodes, edges = self._draft.counts
         if nodes == _flood.MAX_NODES or edges == _flood.MAX_EDGES:
             raise BadInput(f"the map needs over {_flood.MAX_NODES:,} navigation nodes; use a smaller map")
@@ -94,6 +92,7 @@ class _Survey:
         doorways = [reach_of(gate.box, body).grown(0, 0, -1) for gate in site.gates]
         for index, barred in enumerate(self._crossing(sources, targets, doorways)):
             gate_of[barred[travel[barred] != Travel.TELEPORT]] = index
+        gates = (replace(gate, switches=tuple(map(self._locate, gate.switches))) for gate in site.gates)
         return Graph(
             positions=pack(self._positions, "<f4"),
             spots=pack(spots, "u1"),
@@ -102,9 +101,7 @@ class _Survey:
             travel=pack(travel, "u1"),
             seconds=pack(self._seconds(sources, targets, travel, spots), "<f4"),
             gate_of=pack(gate_of, "<i2"),
-            gates=tuple(
-                replace(gate, switches=tuple(map(self._locate, gate.switches))) for gate in site.gates
-            ),
+            gates=tuple(gates),
             lifts=tuple(site.lifts),
             keep_out=tuple(keep_out),
             physique=body,
@@ -190,9 +187,8 @@ class _Survey:
             seconds += risk * (spots[targets] & spot != 0)
         ways_on = np.bincount(sources, minlength=len(spots))
         seconds += _BY_A_WALL_SECONDS * (ways_on[targets] < len(_flood.DIRECTIONS))
-        falls = np.isin(travel, (Travel.DROP, Travel.HOP, Travel.JUMP, Travel.CROUCH)) & (
-            spots[targets] & Spot.AFLOAT == 0
-        )
+        falls = np.isin(travel, (Travel.DROP, Travel.HOP, Travel.JUMP, Travel.CROUCH))
+        falls &= spots[targets] & Spot.AFLOAT == 0
         seconds += falls * _SECONDS_PER_UNIT_OF_HARD_FALL * np.maximum(0, -moves[:, 2] - self._body.safe_fall)
         for lift in self._site.lifts:
             aboard = _within(self._positions, reach_of(lift.box, self._body).grown(0, 0, 1))
@@ -210,10 +206,9 @@ class _Survey:
             usable = _within(eyes + parts[:, None] * (centres - eyes), switch.box.grown(1, 1, 1))
             return replace(switch, nodes=tuple(near[usable].tolist()))
         touching = reach_of(switch.box, body).grown(1, 1, 0)
+        near = np.flatnonzero(_within(positions, touching.grown(SWITCH_REACH, SWITCH_REACH, 0)))
         nodes = []
-        for node in np.flatnonzero(
-            _within(positions, touching.grown(SWITCH_REACH, SWITCH_REACH, 0))
-        ).tolist():
+        for node in near.tolist():
             at = floats(positions[node])
             aim = switch.box.nearest(at)
             end, fall = _motion.walk(self._geometry.world, body, body.head, at, aim, body.step)

@@ -29,8 +29,6 @@ class Outcome(Enum):
 
 
 class Follower:
-    _closest: float
-
     def __init__(
         self, graph: Graph, ground: Ground, legs: list[Leg], me: BodyState, cut_from: float = 0.0
     ) -> None:
@@ -50,6 +48,12 @@ class Follower:
             Travel.RIDE: self._ride,
             Travel.TELEPORT: self._teleport,
         }
+
+    def _begin(self, index: int, me: BodyState) -> None:
+        self._index, self._origin = index, me.position
+        self._closest = math.inf
+        self._gained_at = me.time
+        self._launched = False
 
     @property
     def leg(self) -> Leg:
@@ -74,12 +78,6 @@ class Follower:
         elif me.time - self._gained_at > self._time_limit(leg, me):
             return Outcome.FAILED
         return self._wait_for_lift(me) or self._ways[leg.travel](leg, me)
-
-    def _begin(self, index: int, me: BodyState) -> None:
-        self._index, self._origin = index, me.position
-        self._closest = math.inf
-        self._gained_at = me.time
-        self._launched = False
 
     def _skip_ahead(self, me: BodyState) -> None:
         """A lift or a teleporter takes the body as soon as it is near, before it gets to the node."""
@@ -142,9 +140,8 @@ class Follower:
     def _time_limit(self, leg: Leg, me: BodyState) -> float:
         seconds = STALL_SECONDS + me.period + (leg.travel is not Travel.WALK)
         soon = self.ahead(4)
-        seconds += max(
-            (self._gates[it.gate].opening_seconds + 1 for it in soon if it.gate != NO_MECHANISM), default=0
-        )
+        gates = (self._gates[it.gate] for it in soon if it.gate != NO_MECHANISM)
+        seconds += max((gate.opening_seconds + 1 for gate in gates), default=0)
         lift = self._ground.lift_at(leg.end, 2 * LIFT_CLEARANCE)
         if lift or any(it.travel is Travel.RIDE for it in soon[:2]):
             seconds += 4 + 2 * (lift.rising_seconds if lift else 2)
@@ -154,17 +151,14 @@ class Follower:
         """Keep clear of a shaft while its lift is up: standing under it keeps it there."""
         if not self._has_lifts or self.leg.travel is not Travel.WALK:
             return None
-        lift = self._ground.lift_at(me.position, 2 * LIFT_CLEARANCE)
-        if (
-            not lift
-            or self._ground.height_of(lift) < self._body.step
-            or self._ground.carries(lift, me.position)
-        ):
+        ground = self._ground
+        lift = ground.lift_at(me.position, 2 * LIFT_CLEARANCE)
+        if not lift or ground.height_of(lift) < self._body.step or ground.carries(lift, me.position):
             return None
         bottom = lift.box.high[2] + self._body.feet + SAME_HEIGHT
-        if me.position[2] > bottom or not any(self._ground.lift_at(leg.end) for leg in self.ahead(3)):
+        if me.position[2] > bottom or not any(ground.lift_at(leg.end) for leg in self.ahead(3)):
             return None
-        if self._ground.lift_at(me.position, LIFT_CLEARANCE / 2):
+        if ground.lift_at(me.position, LIFT_CLEARANCE / 2):
             return Step(yaw_to(lift.box.centre, me.position), 0.5)
         return accelerate(self._body, me, (0.0, 0.0))
 
@@ -180,12 +174,10 @@ class Follower:
     def _walk(self, leg: Leg, me: BodyState) -> Step:
         if me.afloat:
             return self._swim(leg, me)
-        if not me.on_ground and not leg.spot & Spot.BRINK:
-            return self._head_for(self.ahead(2)[-1].end if self._overflying(leg, me) else leg.end, me)
+        if not me.on_ground and not leg.spot & Spot.BRINK and flat_distance(me.position, leg.end) < 32:
+            following = self.ahead(2)[-1]  # The body is flying over this leg's end.
+            leg = following if following.travel is Travel.WALK else leg
         return self._head_for(leg.end, me)
-
-    def _overflying(self, leg: Leg, me: BodyState) -> bool:
-        return self.ahead(2)[-1].travel is Travel.WALK and flat_distance(me.position, leg.end) < 32
 
     def _swim(self, leg: Leg, me: BodyState) -> Step:
         yaw, height = yaw_to(me.position, leg.end), leg.end[2] - me.position[2]
@@ -204,9 +196,8 @@ class Follower:
             return self._head_for(leg.end, me)
         (x0, y0, _), (x, y, z) = leg.start, leg.end
         past_the_ledge = (x + (x - x0) / 4, y + (y - y0) / 4, z)
-        return self._head_for(
-            past_the_ledge, me, self._body.speed if self._ground.lift_at(leg.end) else LEDGE_SPEED
-        )
+        speed = self._body.speed if self._ground.lift_at(leg.end) else LEDGE_SPEED
+        return self._head_for(past_the_ledge, me, speed)
 
     def _hop(self, leg: Leg, me: BodyState) -> Step:
         yaw = yaw_to(me.position, leg.end)
@@ -233,15 +224,10 @@ class Follower:
             self._launched = me.on_ground
             return Step(yaw_to(me.position, leg.end), 0.0, rise=1, committed=True, landing=leg.end)
         if flat_distance(me.position, run_up) > 5:
-            step = self._head_for(run_up, me)
-        elif (
-            math.dist((me.velocity[0] * body.coasting, me.velocity[1] * body.coasting), (x, y))
-            > body.speed + 15
-        ):
-            step = accelerate(body, me, (0.0, 0.0))
-        else:
-            step = accelerate(body, me, (x, y))
-        return step._replace(committed=True)
+            return self._head_for(run_up, me)._replace(committed=True)
+        coasting = (me.velocity[0] * body.coasting, me.velocity[1] * body.coasting)
+        must_brake = math.dist(coasting, (x, y)) > body.speed + 15
+        return accelerate(body, me, (0.0, 0.0) if must_brake else (x, y))._replace(committed=True)
 
     def _climb(self, leg: Leg, me: BodyState) -> Step:
         if leg.end[2] > leg.start[2]:

@@ -86,9 +86,8 @@ class Geometry:
         filters = np.ascontiguousarray(masks, np.int64)
         count = len(targets)
         if len(origins) not in (1, count) or len(filters) not in (1, count):
-            raise ValueError(
-                f"{count} rays need 1 or {count} starts and masks, not {len(origins)} and {len(filters)}"
-            )
+            given = f"{len(origins)} and {len(filters)}"
+            raise ValueError(f"{count} rays need 1 or {count} starts and masks, not {given}")
         fractions, matter = np.empty(count), np.empty(count, np.int64)
         _tracing.cast_rays(self.world, origins, targets, filters, fractions, matter)
         return fractions, matter

@@ -73,9 +73,8 @@ class Navigator:
         me = now.me
         if math.dist(me.position, self._me.position) > 200:
             self._searched_at = -math.inf
-        self._me = BodyState(
-            now.time, now.period, me.position, me.velocity, me.on_ground, self._ground.afloat(me.position)
-        )
+        afloat = self._ground.afloat(me.position)
+        self._me = BodyState(now.time, now.period, me.position, me.velocity, me.on_ground, afloat)
         self._gates.observe(now.time, me.position, me.keys, poses)
         if now.time > self._failed_at + PENALTY_SECONDS > -math.inf:
             self._penalties[:], self._failed_at = 0, -math.inf
@@ -158,13 +157,10 @@ class Navigator:
         if point not in self._nodes_of_points:
             if len(self._nodes_of_points) > _REMEMBERED_POINTS:
                 self._nodes_of_points.clear()
-            nodes, geometry = self.router.nearest(point, 8), self.geometry
-            visible = (
-                n
-                for n in nodes
-                if not geometry or geometry.clear(self.router.position(n), point, STOPS_PLAYERS)
-            )
-            self._nodes_of_points[point] = next(visible, nodes[0])
+            router, geometry = self.router, self.geometry
+            nodes = router.nearest(point, 8)
+            seen = (n for n in nodes if geometry and geometry.clear(router.position(n), point, STOPS_PLAYERS))
+            self._nodes_of_points[point] = next(seen, nodes[0])
         return self._nodes_of_points[point]
 
     def _update_costs(self) -> None:
@@ -260,9 +256,8 @@ class Navigator:
         node = self.router.position(self.node_of(point))
         if distance > flat_distance(node, point) + 64:
             return None
-        blocked = distance > 48 and self.geometry and self._ground.run(me.position, point) is None
-        if blocked:
-            return Step(arrived=True)
+        if distance > 48 and self.geometry and self._ground.run(me.position, point) is None:
+            return Step(arrived=True)  # The rest of the way is blocked.
         body = self.graph.physique
         step = accelerate(body, me, velocity_to(me.position, point, me.period, body.speed))
         low = self.router.spots[self.node_of(point)] & Spot.LOW

@@ -1,5 +1,6 @@
 """Cheapest routes through a graph."""
 
+import heapq
 import math
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from dca_nodes.messages.base import Point
 from dca_nodes.messages.graph import Graph, Travel
-from dca_nodes.navigation import _search
+from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation.arrays import Array, unpack
 
 _TRAVEL = tuple(Travel)
@@ -53,7 +54,7 @@ class Router:
     def nearest(self, point: Point, count: int = 1) -> list[int]:
         """The nodes nearest to a point, nearest first, walls or not."""
         x, y, z = point
-        nodes: list[int] = _search.closest(self.positions, float(x), float(y), float(z), count).tolist()
+        nodes: list[int] = _closest(self.positions, float(x), float(y), float(z), count).tolist()
         return nodes
 
     def reach(self, start: int, costs: Array | None = None, goal: int = -1) -> SearchResult:
@@ -61,7 +62,7 @@ class Router:
         costs = self.seconds if costs is None else costs
         if not 0 <= start < len(self.spots) or len(costs) != len(self.targets):
             raise ValueError(f"node {start} or the {len(costs)} costs do not belong to this graph")
-        return SearchResult(*_search.dijkstra(self.first_edge, self.targets, costs, start, goal))
+        return SearchResult(*_dijkstra(self.first_edge, self.targets, costs, start, goal))
 
     def legs(self, reach: SearchResult, goal: int) -> list[Leg] | None:
         """The route that a search found to a node, or None."""
@@ -91,3 +92,41 @@ class Router:
             and (self.gate_of < gates).all()
             and (self.seconds >= 0).all()
         )
+
+
+@compiled
+def _dijkstra(first_edge: Array, targets: Array, costs: Array, start: int, goal: int) -> tuple[Array, Array]:
+    """Dijkstra's search: each node's cost and the edge that leads to it. It stops at `goal`, if any."""
+    total = np.full(len(first_edge) - 1, np.inf)
+    via = np.full(len(first_edge) - 1, -1, np.int32)
+    total[start] = 0.0
+    frontier = [(0.0, start)]
+    while frontier:
+        cost, node = heapq.heappop(frontier)
+        if node == goal:
+            break
+        if cost > total[node]:
+            continue
+        for edge in range(first_edge[node], first_edge[node + 1]):
+            target = int(targets[edge])
+            if cost + costs[edge] < total[target]:
+                total[target], via[target] = cost + costs[edge], edge
+                heapq.heappush(frontier, (total[target], np.int64(target)))  # type: ignore[misc]
+    return total, via
+
+
+@compiled
+def _closest(positions: Array, x: float, y: float, z: float, count: int) -> Array:
+    """The nodes nearest to a point, nearest first. Height counts double, as floors are hard to change."""
+    count = min(count, len(positions))
+    nodes, distances = np.zeros(count, np.int64), np.full(count, np.inf)
+    for node in range(len(positions)):
+        dx, dy, dz = positions[node, 0] - x, positions[node, 1] - y, positions[node, 2] - z
+        distance = dx**2 + dy**2 + 4 * dz**2
+        if distance < distances[-1]:
+            rank = count - 1
+            while rank > 0 and distances[rank - 1] > distance:
+                nodes[rank], distances[rank] = nodes[rank - 1], distances[rank - 1]
+                rank -= 1
+            nodes[rank], distances[rank] = node, distance
+    return nodes

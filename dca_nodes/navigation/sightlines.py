@@ -11,6 +11,8 @@ from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation._tracing import World, sweep
 from dca_nodes.navigation.arrays import Array
 
+View = tuple[Point, float, float]  # the eye, its yaw and its pitch
+
 
 class ViewCone(NamedTuple):
     half_width: float  # of the screen, in degrees
@@ -21,32 +23,24 @@ class ViewCone(NamedTuple):
 
 
 @compiled
-def mark_seen(
-    world: World,
-    sight: ViewCone,
-    eye: Point,
-    yaw: float,
-    pitch: float,
-    points: Array,
-    unseen: Array,
-    frame: int,
-) -> Array:
+def mark_seen(world: World, cone: ViewCone, view: View, points: Array, unseen: Array, frame: int) -> Array:
     """Clear `unseen` for each point on the screen. Returns those in the open but off the screen.
 
     The first of them is the one that needs the least turn of the head.
     """
+    eye, yaw, pitch = view
     in_range, count = np.empty(len(points), np.int64), 0
     for index in range(len(points)):
         if unseen[index]:
             x, y, z = points[index, 0] - eye[0], points[index, 1] - eye[1], points[index, 2] - eye[2]
             distance = math.sqrt(x * x + y * y + z * z)
-            unseen[index] = distance >= sight.nearest
-            if sight.nearest <= distance < sight.furthest:
+            unseen[index] = distance >= cone.nearest
+            if cone.nearest <= distance < cone.furthest:
                 in_range[count], count = index, count + 1
 
     yaw, pitch = math.radians(yaw), math.radians(pitch)
-    across, upward = math.tan(math.radians(sight.half_width)), math.tan(math.radians(sight.half_height))
-    turns = count // sight.rays + 1
+    across, upward = math.tan(math.radians(cone.half_width)), math.tan(math.radians(cone.half_height))
+    turns = count // cone.rays + 1
     aside, found, best = np.empty(count, np.int64), 0, -2.0
     for index in in_range[frame % turns : count : turns]:
         point = (points[index, 0], points[index, 1], points[index, 2])

@@ -64,7 +64,6 @@ def cached_graph(source: bytes, derive: Callable[[], Graph]) -> Graph:
 
 def _forget_oldest(folder: Path) -> None:
     with contextlib.suppress(FileNotFoundError):  # another process is doing the same
-        for path in sorted(folder.glob("*.graph"), key=lambda path: path.stat().st_mtime)[
-            :-MAX_CACHED_GRAPHS
-        ]:
+        oldest_first = sorted(folder.glob("*.graph"), key=lambda path: path.stat().st_mtime)
+        for path in oldest_first[:-MAX_CACHED_GRAPHS]:
             path.unlink()

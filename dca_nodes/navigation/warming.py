@@ -22,4 +22,4 @@ def warm_up() -> None:
     assert ground.geometry
     ground.geometry.clear(ZERO, ZERO)
     sight = ViewCone(45.0, 45.0, 0.0, 1.0, rays=1)
-    mark_seen(ground.geometry.world, sight, ZERO, 0.0, 0.0, router.positions, np.ones(2, bool), 0)
+    mark_seen(ground.geometry.world, sight, (ZERO, 0.0, 0.0), router.positions, np.ones(2, bool), 0)

@@ -15,10 +15,8 @@ def arbitrate(answers: list[cams.Answer[Proposal]]) -> Action:
     """Give each part of the body to the first answer that wants it."""
     won: dict[str, cams.Answer[Proposal]] = {}
     for part in BODY_PARTS:
-        for answer in answers:
-            if getattr(answer.message, part) is not None:
-                won[part] = answer
-                break
+        if wanting := [answer for answer in answers if getattr(answer.message, part) is not None]:
+            won[part] = wanting[0]
     if not won:
         return Action()
     lead = next(iter(won.values())).message

@@ -34,10 +34,6 @@ class RandomActor(cams.Agent):
             return None
         name = seeded_random(self.config.seed, *me.position, now.time).choice(list(ACTIONS))
         bearing, turn, rise = ACTIONS[name]
-        return Proposal(
-            "random",
-            move=Move(wrap(me.yaw + (bearing or 0)), speed=float(bearing is not None), rise=rise),
-            look=Look(wrap(me.yaw + turn * TURN_RATE * now.period)),
-            trigger=name == "fire",
-            why=name,
-        )
+        move = Move(wrap(me.yaw + (bearing or 0)), speed=float(bearing is not None), rise=rise)
+        look = Look(wrap(me.yaw + turn * TURN_RATE * now.period))
+        return Proposal("random", move, look, trigger=name == "fire", why=name)

@@ -80,10 +80,8 @@ class ParallelTrainer:
         hidden_delta = hidden * (1 - hidden) * output_delta.bmm(to_output.mT)
 
         # Δw = η δ o + momentum * (the last Δw)
-        layers = zip(
-            self._weights, self._changes, (pattern, hidden), (hidden_delta, output_delta), strict=True
-        )
-        for weights, change, below, delta in layers:
+        inputs, deltas = (pattern, hidden), (hidden_delta, output_delta)
+        for weights, change, below, delta in zip(self._weights, self._changes, inputs, deltas, strict=True):
             if self._rule.momentum:
                 weights += change.mul_(self._rule.momentum).addcmul_(below.mT, delta)
             else:

@@ -89,7 +89,5 @@ class Imitator:
         count = len(examples.own)
         batches = (examples.rows(slice(start, start + BATCH)) for start in range(0, count, BATCH))
         with torch.no_grad():
-            return (
-                sum(loss(self._weights, self._shape.options, it).item() * len(it.own) for it in batches)
-                / count
-            )
+            total = sum(loss(self._weights, self._shape.options, it).item() * len(it.own) for it in batches)
+        return total / count

@@ -7,20 +7,6 @@ from dca_nodes.learning.falcon.rules import Rule, Vocabulary
 from dca_nodes.learning.falcon.storage import from_bytes, load, save, to_bytes
 from dca_nodes.learning.falcon.td import TDFalcon, TDSettings
 
-__all__ = [
-    "Channel",
-    "Falcon",
-    "FusionART",
-    "ReactiveFalcon",
-    "ReactiveSettings",
-    "Rule",
-    "Settings",
-    "TDFalcon",
-    "TDSettings",
-    "Vocabulary",
-    "complement_code",
-    "from_bytes",
-    "load",
-    "save",
-    "to_bytes",
-]
+__all__ = ["Channel", "FusionART", "complement_code"]
+__all__ += ["Falcon", "ReactiveFalcon", "ReactiveSettings", "Settings", "TDFalcon", "TDSettings"]
+__all__ += ["Rule", "Vocabulary", "from_bytes", "load", "save", "to_bytes"]

@@ -111,9 +111,8 @@ class FusionART:
 
     def _learn(self, x: Floats) -> int:
         node = kernels.learn(
-            self._weights, self._scale, self._scratch, self._edges, self._count, x,
-            self._tuning, self._competes, self._tracking, self._overwrite,
-        )  # fmt: skip
+            self._tables, self._count, x, self._tuning, self._competes, self._tracking, self._overwrite
+        )
         if node == kernels.REFUSED:
             raise out_of_range("the pattern", x)
         if node == self._count:
@@ -123,10 +122,8 @@ class FusionART:
     def predict(self, pattern: ArrayLike, lens: Floats | None = None) -> int | None:
         """The resonating node of highest choice, or None for the uncommitted node. Nothing is learned."""
         x = checked_row("a pattern", pattern, self._size, np.float32)
-        node = kernels.search(
-            self._weights, self._scale, self._scratch, self._edges, self._count, x,
-            self._tuning if lens is None else lens, self._competes,
-        )  # fmt: skip
+        tuning = self._tuning if lens is None else lens
+        node = kernels.search(self._tables, self._count, x, tuning, self._competes)
         if node == kernels.REFUSED:
             raise out_of_range("the pattern", x)
         return None if node == kernels.UNCOMMITTED else node
@@ -136,7 +133,7 @@ class FusionART:
         x = checked_row("a pattern", weights, self._size, np.float32)
         if not kernels.in_unit_range(x):
             raise out_of_range("the row of weights", x)
-        kernels.store(self._weights, self._scale, self._edges, self._count, x, self._tuning)
+        kernels.store(self._tables, self._count, x, self._tuning)
         self._committed()
         return self._count - 1
 
@@ -146,11 +143,6 @@ class FusionART:
         for table in (self._weights, self._scale):
             table[:, :count] = table[:, : self._count][:, kept]
         self._count = count
-
-    def _predict_each_action(self, x: Floats, tuning: Floats, winners: kernels.Ints) -> None:
-        kernels.search_each_action(
-            self._weights, self._scale, self._scratch, self._edges, self._count, x, tuning, winners
-        )
 
     def _committed(self) -> None:
         self._count += 1
@@ -162,4 +154,5 @@ class FusionART:
         spare = ((0, 0), (0, (count // 32 + 3) * 16))
         self._weights = np.pad(self._weights, spare)
         self._scale = np.pad(self._scale, spare)
-        self._scratch = np.zeros((len(self.channels) + 2, self._weights.shape[1]), np.float32)
+        scratch = np.zeros((len(self.channels) + 2, self._weights.shape[1]), np.float32)
+        self._tables = self._weights, self._scale, scratch, self._edges

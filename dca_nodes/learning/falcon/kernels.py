@@ -1,6 +1,6 @@
 """The inner loops of fusion ART, compiled by numba. Equation numbers are those of Wang et al. 2009.
 
-A network is one float32 table with a column for each node, so that every loop runs along memory:
+A network's `Tables` are float32, with a column for each node, so that every loop runs along memory:
 
     weights[unit, node]     `edges[k]:edges[k + 1]` are the units of channel k
     scale[channel, node]    1 / (alpha + |w|), kept up to date by `store`
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+Tables = tuple[Floats, Floats, Floats, Ints]  # weights, scale, scratch and edges
 
 ALPHA, BETA, GAMMA, RHO = range(4)
 UNCOMMITTED = -1  # the search ended at the uncommitted node
@@ -122,10 +123,9 @@ def _norm(x: Floats, edges: Ints, k: int) -> float:
 
 
 @_compiled
-def _activate(
-    weights: Floats, scale: Floats, scratch: Floats, edges: Ints, count: int, x: Floats, tuning: Floats
-) -> float:
+def _activate(tables: Tables, count: int, x: Floats, tuning: Floats) -> float:
     """Code activation (1) of the committed nodes, into `scratch`. Returns the uncommitted node's."""
+    weights, scale, scratch, edges = tables
     choice = scratch[-1, :count]
     choice[:] = 0
     uncommitted = 0.0
@@ -139,20 +139,12 @@ def _activate(
 
 
 @_compiled
-def search(
-    weights: Floats,
-    scale: Floats,
-    scratch: Floats,
-    edges: Ints,
-    count: int,
-    x: Floats,
-    tuning: Floats,
-    competes: bool,
-) -> int:
+def search(tables: Tables, count: int, x: Floats, tuning: Floats, competes: bool) -> int:
     """The node of highest choice among those that pass every vigilance test (3)."""
     if not in_unit_range(x):
         return REFUSED
-    uncommitted = _activate(weights, scale, scratch, edges, count, x, tuning)
+    _, _, scratch, edges = tables
+    uncommitted = _activate(tables, count, x, tuning)
     choice = scratch[-1, :count]
     for k in range(len(edges) - 1):
         _reset_below(scratch[k], tuning[RHO, k] * _norm(x, edges, k), choice)
@@ -160,20 +152,12 @@ def search(
 
 
 @_compiled
-def search_each_action(
-    weights: Floats,
-    scale: Floats,
-    scratch: Floats,
-    edges: Ints,
-    count: int,
-    x: Floats,
-    tuning: Floats,
-    winners: Ints,
-) -> None:
+def search_each_action(tables: Tables, count: int, x: Floats, tuning: Floats, winners: Ints) -> None:
     """For each unit of the second channel, the node that has it and best fits the first channel of `x`.
 
     This is `search` with each one-hot action in turn, but the state is scanned only once.
     """
+    weights, scale, scratch, edges = tables
     by_state, choice = scratch[-2, :count], scratch[-1, :count]
     _overlap(weights, x, 0, edges[1], scratch[0, :count])
     by_state[:] = 0
@@ -189,8 +173,9 @@ def search_each_action(
 
 
 @_compiled
-def store(weights: Floats, scale: Floats, edges: Ints, node: int, x: Floats, tuning: Floats) -> None:
+def store(tables: Tables, node: int, x: Floats, tuning: Floats) -> None:
     """Make `x` the weights of `node`."""
+    weights, scale, _, edges = tables
     for unit in range(len(x)):
         weights[unit, node] = x[unit]
     for k in range(len(edges) - 1):
@@ -198,10 +183,9 @@ def store(weights: Floats, scale: Floats, edges: Ints, node: int, x: Floats, tun
 
 
 @_compiled
-def _learn_template(
-    weights: Floats, scale: Floats, edges: Ints, node: int, x: Floats, tuning: Floats
-) -> None:
+def _learn_template(tables: Tables, node: int, x: Floats, tuning: Floats) -> None:
     """Template learning (4)."""
+    weights, scale, _, edges = tables
     for k in range(len(edges) - 1):
         beta, norm = tuning[BETA, k], 0.0
         for unit in range(edges[k], edges[k + 1]):
@@ -213,22 +197,14 @@ def _learn_template(
 
 @_compiled
 def learn(
-    weights: Floats,
-    scale: Floats,
-    scratch: Floats,
-    edges: Ints,
-    count: int,
-    x: Floats,
-    tuning: Floats,
-    competes: bool,
-    tracking: float,
-    overwrite: bool,
+    tables: Tables, count: int, x: Floats, tuning: Floats, competes: bool, tracking: float, overwrite: bool
 ) -> int:
     """Search until a node resonates, and let it learn. Returns `count` if a new node was committed."""
     if not in_unit_range(x):
         return REFUSED
+    _, _, scratch, edges = tables
     channels = len(edges) - 1
-    uncommitted = _activate(weights, scale, scratch, edges, count, x, tuning)
+    uncommitted = _activate(tables, count, x, tuning)
     choice = scratch[-1, :count]
     # Nodes whose reset would have no other effect are taken out before the search.
     for k in range(1 if tracking > 0 or overwrite else channels):
@@ -237,7 +213,7 @@ def learn(
     while True:
         node = _compete(choice, uncommitted if competes else 0.0)
         if node == UNCOMMITTED:
-            store(weights, scale, edges, count, x, tuning)
+            store(tables, count, x, tuning)
             return count
         failed = 1
         while failed < channels and (
@@ -246,10 +222,10 @@ def learn(
         ):
             failed += 1
         if failed == channels:
-            _learn_template(weights, scale, edges, node, x, tuning)
+            _learn_template(tables, node, x, tuning)
             return node
         if overwrite and failed == channels - 1 and scratch[0, node] >= first_norm * _ROUNDING:
-            store(weights, scale, edges, node, x, tuning)
+            store(tables, node, x, tuning)
             return node
         choice[node] = _RESET
         if tracking > 0:

@@ -190,7 +190,8 @@ class Falcon(Generic[SettingsT]):
         return action, node, self._value_of(node)
 
     def _enumerate(self) -> list[int | None]:
-        self.art._predict_each_action(self._pattern, self._pair_tuning, self._winners)
+        art = self.art
+        kernels.search_each_action(art._tables, art._count, self._pattern, self._pair_tuning, self._winners)
         return [None if node < 0 else node for node in self._winners.tolist()]
 
     def _any_highest(self, options: Sequence[int], scores: list[float]) -> int:

@@ -11,14 +11,15 @@ from dca_nodes.learning.falcon.kernels import in_unit_range
 from dca_nodes.learning.falcon.reactive import ReactiveFalcon, ReactiveSettings
 from dca_nodes.learning.falcon.rules import Vocabulary
 from dca_nodes.learning.falcon.td import TDFalcon, TDSettings
-from dca_nodes.learning.tensor_files import Arrays, Damaged, Format
+from dca_nodes.learning.tensor_files import Format
 
 VERSION = 1
 MAX_BYTES = 256 * 2**20
 
 Network = TDFalcon | ReactiveFalcon
 
-_FORMAT = Format("falcon", VERSION, "FALCON network")
+_FORMAT = Format("falcon", VERSION, "FALCON network", "use a file that FALCON saved")
+_ARRAYS = {"weights": "float32", "confidence": "float32", "updates": "int64"}
 
 
 class _Header(msgspec.Struct):
@@ -29,27 +30,20 @@ class _Header(msgspec.Struct):
 
 def to_bytes(network: Network) -> bytes:
     header = _Header(network.vocabulary, network.settings, network.trials)
-    arrays: Arrays = {
-        "weights": network.art.weights,
-        "confidence": network.confidence,
-        "updates": network.updates,
-    }
-    return _FORMAT.pack(arrays, header)
+    arrays = network.art.weights, network.confidence, network.updates
+    return _FORMAT.pack(dict(zip(_ARRAYS, arrays, strict=True)), header)
 
 
 def from_bytes(data: bytes, seed: int | None = None) -> Network:
     """The network that `to_bytes` wrote. `seed` is for its random choices from here on."""
-    try:
-        arrays, header = _FORMAT.unpack(data, _Header, "the network")
-        weights, confidence, updates = arrays["weights"], arrays["confidence"], arrays["updates"]
-    except (Damaged, KeyError) as error:
-        raise _damaged(str(error)) from None
-    if [array.dtype.name for array in (weights, confidence, updates)] != ["float32", "float32", "int64"]:
-        raise _damaged("its arrays have the wrong types")
+    arrays, header = _FORMAT.unpack(data, _Header)
+    if any(name not in arrays or arrays[name].dtype.name != dtype for name, dtype in _ARRAYS.items()):
+        raise _FORMAT.damaged("its arrays are missing, or have the wrong types")
+    weights, confidence, updates = (arrays[name] for name in _ARRAYS)
     if weights.ndim != 2 or not weights.shape[:1] == confidence.shape == updates.shape:
-        raise _damaged("its arrays differ in length")
+        raise _FORMAT.damaged("its arrays differ in length")
     if not in_unit_range(confidence) or updates.min(initial=0) < 0 or not 0 <= header.trials < 2**63:
-        raise _damaged("a confidence or a count is out of range")
+        raise _FORMAT.damaged("a confidence or a count is out of range")
     network: Network
     if isinstance(header.settings, TDSettings):
         network = TDFalcon(header.vocabulary, header.settings, seed)
@@ -72,7 +66,3 @@ def load(path: str | os.PathLike[str], seed: int | None = None) -> Network:
         return from_bytes(data, seed)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
-
-
-def _damaged(cause: str) -> BadInput:
-    return BadInput(f"not a FALCON network, or a damaged one ({cause}); use a file that FALCON saved")

@@ -43,13 +43,8 @@ def encode(seen: Situation, action: Action) -> tuple[float, list[int]]:
     gazes = [abs(wrap(_look(seen, gaze, move, 0.0).yaw - look.yaw)) for gaze in GAZES]
     gaze = GAZES.index("enemy") if action.trigger and enemy(seen) else _nearest(gazes, 0.0)
     pitch = 0 if GAZES[gaze] == "enemy" else _nearest(PITCHES, look.pitch)
-    return (move.yaw - me.yaw) % 360 / STEP, [
-        speed,
-        _nearest(RISES, action.move.rise),
-        pitch,
-        gaze,
-        action.trigger,
-    ]
+    rise = _nearest(RISES, action.move.rise)
+    return (move.yaw - me.yaw) % 360 / STEP, [speed, rise, pitch, gaze, action.trigger]
 
 
 def decode(seen: Situation, chosen: Sequence[int]) -> Action:

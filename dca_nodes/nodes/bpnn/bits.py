@@ -71,9 +71,8 @@ def perform(me: Player, names: Collection[str], period: float) -> Action:
     keys = balance("forward", "back"), balance("step left", "step right")
     speed = STAND.speed if keys == (0, 0) or "wait" in names else WALKING if "walk" in names else 1.0
     move = Move(wrap(yaw + yaw_to((0, 0), keys)), speed, balance("jump", "crouch"))
-    return Action(
-        move, Look(yaw, pitch), "fire" in names, _next_weapon(me) if "change weapon" in names else None
-    )
+    weapon = _next_weapon(me) if "change weapon" in names else None
+    return Action(move, Look(yaw, pitch), "fire" in names, weapon)
 
 
 def _next_weapon(me: Player) -> int | None:

@@ -55,9 +55,8 @@ def act(
 ) -> Action:
     now = seen.now
     random = np.random.default_rng(seeded_random(policy.seed, now.time, *now.me.position).getrandbits(64))
-    chosen = network.choose(
-        ring[None], own[None], policy.temperature, random, policy.boldness * _IS_FAVOURED, direction_bias
-    )
+    option_bias = policy.boldness * _IS_FAVOURED
+    chosen = network.choose(ring[None], own[None], policy.temperature, random, option_bias, direction_bias)
     return actions.decode(seen, chosen[0].tolist())
 
 
@@ -89,9 +88,8 @@ class NeuralPlayer(cams.Agent):
         if not seen.now.me.alive:
             return Proposal("respawn", move=STAND, trigger=True, why="dead")
         ring, own = self._senses.read(seen)
-        self._senses.last_action = action = act(
-            self._network, self.config, seen, ring, own, self._direction_bias(seen)
-        )
+        action = act(self._network, self.config, seen, ring, own, self._direction_bias(seen))
+        self._senses.last_action = action
         why = "drawn one way, after milling about" if self._heading else ""
         return Proposal("network", move=action.move, look=action.look, trigger=action.trigger, why=why)
 
@@ -110,9 +108,8 @@ class NeuralPlayer(cams.Agent):
         if any(now.hazards) or not self.config.restlessness:
             self._heading = None
         elif not self._heading and now.me.on_ground and self._senses.seconds_here(now) > STALLED_SECONDS:
-            self._heading = _RandomHeading(
-                seeded_random(self.config.seed, now.time).uniform(-180, 180), now.time
-            )
+            yaw = seeded_random(self.config.seed, now.time).uniform(-180, 180)
+            self._heading = _RandomHeading(yaw, now.time)
         if self._heading is None:
             return 0.0
         cosines = np.cos(np.radians(now.me.yaw + BEARINGS - self._heading.yaw))

@@ -60,13 +60,8 @@ class Senses:
         ways, ways_at_hand = self._landmarks.read(now)
         targets = [*(_nearest(seen, kinds) for kinds in SOUGHT), enemy(seen)]
         earlier = [_position_at(seen, now.time - seconds) for seconds in LOOKS_BACK]
-        ring = [
-            *_FIXED,
-            *self._surroundings.read(now),
-            *_sensors(now),
-            *self._pointers(seen, targets, earlier),
-            *ways,
-        ]
+        pointers = self._pointers(seen, targets, earlier)
+        ring = [*_FIXED, *self._surroundings.read(now), *_sensors(now), *pointers, *ways]
         own = [*self._body(seen), *_straight_ahead(now), *ways_at_hand]
         for target in targets:
             own += _offset_inputs(now.me.position, target)
@@ -77,14 +72,11 @@ class Senses:
 
     def _pointers(self, seen: Situation, targets: list[Vector | None], earlier: list[Vector]) -> list[Floats]:
         """For each thing that lies some way from the player, how nearly each direction points at it."""
-        me, move = seen.now.me, self.last_action.move
+        me, here, move = seen.now.me, seen.now.me.position, self.last_action.move
         last_yaw = seen.trail[-2].yaw if len(seen.trail) > 1 else me.yaw
         pointers = [
-            *((yaw_to(me.position, it), 1.0) if it else (0.0, 0.0) for it in targets),
-            *(
-                (yaw_to(me.position, it), min(1.0, flat_distance(me.position, it) / 128))
-                for it in earlier[1:]
-            ),
+            *((yaw_to(here, it), 1.0) if it else (0.0, 0.0) for it in targets),
+            *((yaw_to(here, it), min(1.0, flat_distance(here, it) / 128)) for it in earlier[1:]),
             (yaw_to((0, 0), me.velocity), math.hypot(*me.velocity[:2]) / RUN_SPEED),
             (move.yaw, move.speed),
             (last_yaw, 1.0),

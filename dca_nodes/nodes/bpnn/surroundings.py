@@ -82,9 +82,8 @@ class Surroundings:
 
     def pack(self) -> PackedCells:
         cells = np.flatnonzero(self._touched)
-        return PackedCells(
-            cells.astype("<u4").tobytes(), self._plan[cells].astype("<f4").tobytes(), self._faded_at
-        )
+        values = self._plan[cells].astype("<f4")
+        return PackedCells(cells.astype("<u4").tobytes(), values.tobytes(), self._faded_at)
 
     def note(self, now: Percept) -> None:
         me, plan = now.me, self._plan
@@ -111,9 +110,8 @@ class Surroundings:
         """Numbers from about -1 to 1. Each array has one for each of `BEARINGS`."""
         me = now.me
         lowest_wall = me.position[2] - SAME_HEIGHT
-        wall_height, looks, visits, visited_at, hazard, ledge = self._plan.take(
-            _cells(me, _LINES), 0
-        ).transpose(2, 0, 1)
+        along_lines = self._plan.take(_cells(me, _LINES), 0)
+        wall_height, looks, visits, visited_at, hazard, ledge = along_lines.transpose(2, 0, 1)
         clear = wall_height < lowest_wall
         sight = np.cumprod(np.where(looks + visits > 0, 1, np.float32(THROUGH_THE_UNKNOWN)) * clear, axis=1)
         age = np.maximum(now.time - visited_at, 0)

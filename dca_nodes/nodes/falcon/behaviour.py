@@ -20,12 +20,7 @@ VOCABULARY = Vocabulary(
     inputs=["health", *_FLAGS], actions=[it.label for it in Behaviour], flags=_FLAGS, exclusive=_DOING
 )
 SETTINGS = TDSettings(
-    rho=(1.0, 1.0, 1.0),
-    rate=0.2,
-    discount=0.7,
-    epsilon=0.3,
-    epsilon_decay=0.0002,
-    epsilon_floor=0.02,
+    rho=(1.0, 1.0, 1.0), rate=0.2, discount=0.7, epsilon=0.3, epsilon_decay=0.0002, epsilon_floor=0.02
 )
 
 DAMAGE_SECONDS = 1.0

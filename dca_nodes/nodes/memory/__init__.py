@@ -41,10 +41,8 @@ class Memory(cams.Agent):
     def stop(self) -> None:
         with closing(self._long_term):
             self._commit()
-        if write_error := self._long_term.write_error:
-            raise cams.CamsError(
-                f"{write_error}; what was met since then is not in it. Make room on its disk"
-            )
+        if error := self._long_term.write_error:
+            raise cams.CamsError(f"{error}; what was met since then is not in it. Make room on its disk")
 
     @cams.on(Percept, needed=True)
     def perceive(self, now: Percept) -> Situation:
@@ -74,9 +72,8 @@ class Memory(cams.Agent):
                 self._long_term.commit(entries)
             else:
                 self._long_term.flush()
-        if (
-            write_error := self._long_term.write_error
-        ) != self.status:  # A full disk is no reason to stop playing.
+        write_error = self._long_term.write_error
+        if write_error != self.status:  # A full disk is no reason to stop playing.
             self.status = write_error
             self.log.warning("%s", write_error or "long-term memory is written again, and nothing was lost")
 

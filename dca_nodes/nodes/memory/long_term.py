@@ -20,15 +20,8 @@ MAX_LEVELS = 256
 MAX_UNWRITTEN = 100_000
 """Entries that may wait for a disk that is full."""
 # What says nothing against the file's content, and may be over by the next try.
-_TRANSIENT = {
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_BUSY,
-    sqlite3.SQLITE_LOCKED,
-    sqlite3.SQLITE_PROTOCOL,
-    sqlite3.SQLITE_READONLY,
-    sqlite3.SQLITE_CANTOPEN,
-}
+_DISK_ERRORS = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN}
+_LOCK_ERRORS = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL}
 
 # The first position met in a cell stands for the cell: unlike its centre, it is a place that can be reached.
 _SCHEMA = f"""
@@ -125,9 +118,8 @@ class LongTerm:
                 self.write_error = ""
                 self._drop_copy()
         if len(self._unwritten) > MAX_UNWRITTEN:
-            raise Failure(
-                f"{self.write_error}, and over {MAX_UNWRITTEN:,} entries wait; make room on its disk"
-            )
+            waiting = f"over {MAX_UNWRITTEN:,} entries wait"
+            raise Failure(f"{self.write_error}, and {waiting}; make room on its disk")
 
     def recall(self, level: str) -> Recollection:
         with self._guarded():
@@ -189,7 +181,7 @@ class LongTerm:
 
 
 def _is_transient(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _TRANSIENT
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DISK_ERRORS | _LOCK_ERRORS
 
 
 def _read(db: sqlite3.Connection, level: str) -> Recollection:

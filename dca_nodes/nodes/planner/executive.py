@@ -90,11 +90,11 @@ class Executive:
     def _reconsider(self, now: Percept) -> bool:
         """Choose the goal afresh. Returns whether it has changed."""
         before, enemy, airless = self._task, self.combat.enemy, now.time - self._dived_at
-        self._task = after = goals.choose(
-            goals.Context(
-                now, self._knowledge, self.navigator, self.exploration, enemy, airless, before, self._seed
-            )
+        knowledge, navigator = self._knowledge, self.navigator
+        context = goals.Context(
+            now, knowledge, navigator, self.exploration, enemy, airless, before, self._seed
         )
+        self._task = after = goals.choose(context)
         if before and (before.goal, before.destination) == (after.goal, after.destination):
             return False
         self._failures_before, self._arrived_at = self.navigator.failures, math.inf

@@ -52,10 +52,7 @@ class Exploration:
     @property
     def worth_a_glance(self) -> Vector | None:
         """The unseen place in the open that needs the least turn of the head."""
-        if not len(self._in_the_open):
-            return None
-        x, y, z = self._points[self._in_the_open[0]].tolist()
-        return x, y, z
+        return floats(self._points[self._in_the_open[0]].tolist()) if len(self._in_the_open) else None
 
     def is_unseen(self, node: int) -> bool:
         return bool(self._unseen[node])
@@ -75,8 +72,8 @@ class Exploration:
             return
         self._frame += 1
         view = floats(me.eye), float(me.yaw), float(me.pitch)
-        aside = mark_seen(geometry.world, VIEW_CONE, *view, self._points, self._unseen, self._frame)
-        mark_seen(geometry.world, VIEW_CONE, *view, self._points, self._deferred, self._frame)
+        aside = mark_seen(geometry.world, VIEW_CONE, view, self._points, self._unseen, self._frame)
+        mark_seen(geometry.world, VIEW_CONE, view, self._points, self._deferred, self._frame)
         if self._glances:
             self._in_the_open = aside
 

@@ -31,7 +31,7 @@ class Escape(Part, frozen=True):
 
 
 def escape_if_stuck(seen: Situation, last: Escape | None, rng: Random) -> Escape | None:
-    """Begin a new escape if the player has hardly moved of late, and the last one has had its rng."""
+    """Begin a new escape if the player has hardly moved of late, and the last one has had its chance."""
     now = seen.now
     if last and 0 <= now.time - last.began < ESCAPE_SECONDS + STUCK_SECONDS:
         return last
@@ -48,13 +48,8 @@ def unstuck(now: Percept, escape: Escape | None, aim: Aim) -> Proposal | None:
     """Hop, and run off in another direction."""
     if escape is None or now.time - escape.began >= ESCAPE_SECONDS:
         return None
-    return Proposal(
-        "unstuck",
-        move=Move(escape.yaw, rise=int(now.time == escape.began)),
-        look=aim.turn(now, escape.yaw),
-        trigger=False,
-        why="not getting anywhere",
-    )
+    move = Move(escape.yaw, rise=int(now.time == escape.began))
+    return Proposal("unstuck", move, aim.turn(now, escape.yaw), trigger=False, why="not getting anywhere")
 
 
 def fire(now: Percept, reach: float, aim: Aim) -> Proposal | None:
