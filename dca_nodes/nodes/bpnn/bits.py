@@ -6,7 +6,7 @@ import numpy as np
 
 from dca_nodes.angles import direction, wrap, yaw_to
 from dca_nodes.learning.bpnn.paper import Floats
-from dca_nodes.messages import STAND, WEAPON_SLOTS, Action, Look, Move, Player
+from dca_nodes.messages import STAND, Action, Look, Move, Player
 
 PLACE_BITS, HEADING_BITS = 10, 9
 INPUTS = 2 * PLACE_BITS + HEADING_BITS
@@ -76,5 +76,5 @@ def perform(me: Player, names: Collection[str], period: float) -> Action:
 
 
 def _next_weapon(me: Player) -> int | None:
-    following = (((me.weapon or 0) + step) % WEAPON_SLOTS for step in range(1, WEAPON_SLOTS))
+    following = (((me.weapon or 0) + step) % len(me.shots) for step in range(1, len(me.shots)))
     return next((slot for slot in following if me.shots[slot] > 0), None)

@@ -12,6 +12,13 @@ SWITCHING_MARGIN = 1.3
 PRIOR_SHOTS = 12
 """The number of shots after which experience counts as much as expectation."""
 _REMEMBERED_SHOTS = 32
+_USUAL_WEAPONS = (
+    Weapon("blaster", 1.0, shot_speed=1000.0),
+    Weapon("grenade launcher", 0.8, nearest=220.0, furthest=350.0, shot_speed=600.0),
+    Weapon("rocket launcher", 5.0, nearest=220.0, furthest=700.0, shot_speed=650.0),
+    Weapon("bfg10k", 4.0, nearest=300.0, furthest=8192.0, shot_speed=400.0),
+)
+"""For a surveyor that states none, as in the first release: a sidearm, and those that hurt their user."""
 
 
 class SlotRecord(msgspec.Struct):
@@ -50,7 +57,7 @@ class WeaponRecords(msgspec.Struct):
     def expected(self, slot: int | None, arsenal: Sequence[Weapon]) -> Weapon:
         """What to expect of a slot. A weapon that was never seen is taken for the game's sidearm."""
         record = SlotRecord() if slot is None else self.records[slot]
-        named = (it for it in arsenal if record.name in (it.name, ""))
+        named = (it for it in arsenal or _USUAL_WEAPONS if record.name in (it.name, ""))
         weapon = next(named, Weapon(record.name))
         return replace(weapon, shot_speed=record.shot_speed or weapon.shot_speed)
 

@@ -20,6 +20,10 @@ def test_an_action_is_read_back_as_it_was_performed(name):
     assert named(ME, perform(ME, {"forward", name}, 0.1)) == {"forward", name}
 
 
+def test_a_game_may_have_fewer_weapons_than_there_are_slots():
+    assert perform(Player(ME.position, weapon=1, shots=(9, 9)), {"change weapon"}, 0.1).weapon == 0
+
+
 def test_several_bits_make_one_action():
     assert len(ACTIONS) == 17
     action = perform(ME, {"back", "step left", "turn left", "jump", "fire", "change weapon"}, 0.1)

@@ -186,6 +186,15 @@ def test_what_it_expects_of_a_weapon_comes_from_the_game_by_name_and_not_by_slot
     assert list(agent.decide(Situation(now)))[-1].weapon == slot
 
 
+@pytest.mark.parametrize(("distance", "slot"), [(120, 0), (400, 1)])
+def test_a_terrain_that_states_no_weapons_does_not_make_it_fire_rockets_point_blank(distance, slot):
+    agent = planner(msgspec.structs.replace(terrain_of("here", hall(length=2048)), weapons=()))
+    things = [thing(Kind.MONSTER, distance, id=2), thing(Kind.WEAPON, 600, name="rocket launcher", slot=1)]
+    now = percept(things=things, shots=(9, 9, *[NOT_HELD] * 8), weapon=1)
+    proposal = list(agent.decide(Situation(now)))[-1]
+    assert (proposal.weapon, proposal.trigger) == (slot, slot == 1)
+
+
 def test_a_sound_too_close_to_place_does_not_hold_its_gaze():
     shot = Heard(0.0, "shot", (32.0, 0.0, 24.0))
     situation = Situation(percept(), heard=(shot,), last_hurt=Hurt(0.0, 5, (0.0, 0.0, 24.0)))
