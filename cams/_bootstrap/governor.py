@@ -24,6 +24,8 @@ SHORTEST_RELEASE = 0.02
 _GOVERN_EVERY = 0.004
 _SAMPLE_EVERY = 0.017
 """It divides no usual tick, so the samples fall all over one."""
+_SHORTEST_SPAN = 0.1
+"""Processor time is counted in steps of 10 ms, and one step in a shorter span would look like greed."""
 
 
 class Contender(NamedTuple):
@@ -55,7 +57,7 @@ class Usage:
 
     def measure(self, now: float) -> None:
         (then, before), spent = self._measured, self._cpu_seconds()
-        self._measured, self.cpu = (now, spent), (spent - before) / max(now - then, 1e-3)
+        self._measured, self.cpu = (now, spent), (spent - before) / max(now - then, _SHORTEST_SPAN)
         self.memory, is_runnable = self._process.memory_info().rss, self._is_runnable()
         share = self._wanted / self._sampled if self._sampled else self.cpu * is_runnable
         self.is_greedy, self._sampled, self._wanted = share > GREEDY, 0.0, 0.0

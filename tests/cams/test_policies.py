@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest.mock import Mock
 
 import psutil
 
@@ -62,6 +63,13 @@ def test_a_node_that_always_wants_the_processor_is_greedy_however_little_of_it_i
         assert usage.sample(1000.0, is_held=False)
         usage.measure(now=2000.0)
         assert (usage.is_greedy, usage.cpu < 0.5) == (True, True)
+
+
+def test_one_step_of_the_processor_clock_just_after_a_node_is_first_seen_is_not_greed(monkeypatch):
+    monkeypatch.setattr(Usage, "_cpu_seconds", Mock(side_effect=[0.0, 0.01]))
+    with usage_of("while True: pass", psutil.STATUS_RUNNING) as usage:
+        usage.measure(now=0.0)
+        assert (usage.is_greedy, usage.cpu <= 1) == (False, True)
 
 
 def test_time_spent_suspended_counts_as_wanting_the_processor_and_sleep_does_not():
