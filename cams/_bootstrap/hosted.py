@@ -33,12 +33,7 @@ class HostedSociety:
         self.is_abandoned = False
         self.proxy: AttentionProxy | None = None
         self.outcome: control.Ending | None = None
-        self.channel = Channel(
-            lambda message: services.send(self.attention, message),
-            self._take,
-            services.clock,
-            is_local=bool(log),
-        )
+        self.channel = Channel(self._send, self._take, services.clock, is_local=bool(log))
         self._services = services
         self._is_home = log is not None
         self._output: deque[tuple[str, str]] = deque(maxlen=200)
@@ -94,16 +89,13 @@ class HostedSociety:
 
     def receive_from_node(self, slot: Slot, message: Checkpoint | Handover) -> None:
         slot.keep(message)
-        if (
-            isinstance(message, Handover)
-            and (successor := self.slots.get(message.successor))
-            and successor.fits(message.state)
-        ):
+        successor = self.slots.get(message.successor) if isinstance(message, Handover) else None
+        if isinstance(message, Handover) and successor and successor.fits(message.state):
             successor.hand_over(message)
             slot.outgoing = None
             if message.state is None:
                 return
-            message = Checkpoint(message.state, is_last=not successor.saves)
+            message = Checkpoint(message.state, is_last=not successor.interface.saves)
         self._send_state(slot, message)
 
     def update_slots(self) -> None:
@@ -112,9 +104,7 @@ class HostedSociety:
             if slot.is_gone and not self._awaits_delivery(slot):
                 self.slots.pop(name).clean_up()
                 is_kept = slot.assignment.node.keep
-                self._notices += [
-                    each for each in slot.notices if self._is_ending or (is_kept and each.is_failure)
-                ]
+                self._notices += [it for it in slot.notices if self._is_ending or (is_kept and it.is_failure)]
         leaving = {slot.assignment.name for slot in self.slots.values() if slot.is_stopping}
         wanted = []
         for slot in self.slots.values():
@@ -130,17 +120,19 @@ class HostedSociety:
         if not self._is_home:  # There attention fills the store itself.
             self._exchange.ask(wanted)
 
-    def report(self, usage: Mapping[int, Usage], closing: bool) -> HostReport:
+    def report(self, usage: Mapping[int, Usage], closing: bool) -> None:
+        self.update_slots()
         processes = {}
         for name, slot in self.slots.items():
             memory, cpu = (used.memory, used.cpu) if (used := usage.get(slot.pid or 0)) else (0, 0.0)
             processes[name] = Process(slot.assignment.name, slot.report, slot.pid, memory, cpu, slot.is_stuck)
-        output = list(self._output)
+        output, packed = list(self._output), self._packer.packed
         self._output.clear()
         self.must_report = False
-        return HostReport(
-            PROTOCOL, self.session, processes, closing, output, self._packer.packed, self._notices
-        )
+        self._send(HostReport(PROTOCOL, self.session, processes, closing, output, packed, self._notices))
+
+    def _send(self, message: control.Control) -> bool:
+        return self._services.send(self.attention, message)
 
     def _follow(self, orders: control.Orders) -> None:
         wanted = {assignment.id: assignment for assignment in orders.assignments}
@@ -177,12 +169,10 @@ class HostedSociety:
 
     def _send_state(self, slot: Slot, content: Checkpoint | Handover) -> None:
         is_routine = isinstance(content, Checkpoint) and not (content.token or content.is_last)
-        name = slot.assignment.id
+        name, key = slot.assignment.id, slot.assignment.name
         envelope = encode(control.Envelope(name.partition("/")[0], name, content))
         is_urgent = isinstance(content, Handover) or content.is_last
-        slot.delivery = self.channel.send(
-            slot.assignment.name, envelope, is_routine=is_routine, is_urgent=is_urgent
-        )
+        slot.delivery = self.channel.send(key, envelope, is_routine=is_routine, is_urgent=is_urgent)
 
     def _awaits_delivery(self, slot: Slot) -> bool:
         """A slot stays in the host's report until its last state has arrived, so that attention waits."""

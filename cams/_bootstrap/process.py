@@ -20,24 +20,9 @@ from cams._bootstrap.spawner import Zygote
 from cams._errors import MALFORMED, CamsError
 from cams._runs import Run, all_runs
 from cams._society.model import Node
+from cams._wire import control
 from cams._wire.channel import Ack, ChannelMessage, Offer, Piece, Pull
-from cams._wire.control import (
-    ATTENTION,
-    HEARTBEAT,
-    PROTOCOL,
-    Address,
-    Assignment,
-    Birth,
-    Checkpoint,
-    Control,
-    Ending,
-    Fault,
-    Handover,
-    HostReport,
-    Orders,
-    Ping,
-    Report,
-)
+from cams._wire.control import ATTENTION, HEARTBEAT, PROTOCOL, Checkpoint, Ending, Fault, Handover, Report
 from cams._wire.loop import ActiveClock
 from cams._wire.network import UNLIMITED, Network
 
@@ -45,7 +30,7 @@ LEASE = 60.0
 """Seconds without orders after which a far host stops a society's nodes."""
 _ATTENTION_PATIENCE = 5.0
 _decode = msgspec.msgpack.Decoder(
-    Orders | Ping | Ending | ChannelMessage | Report | Checkpoint | Handover
+    control.Orders | control.Ping | Ending | ChannelMessage | Report | Checkpoint | Handover
 ).decode
 _log = logging.getLogger("cams")
 
@@ -81,8 +66,7 @@ class Bootstrap:
                 self._drop_ended_societies()
                 for hosted in self._societies.values():
                     if hosted.must_report:
-                        hosted.update_slots()
-                        self._send(hosted.attention, hosted.report(self._governor.usage, self._is_closing))
+                        hosted.report(self._governor.usage, self._is_closing)
         finally:
             self._services.zygote.close()
             self._network.close()
@@ -97,7 +81,7 @@ class Bootstrap:
     def _slots(self) -> Iterator[Slot]:
         return (slot for hosted in self._societies.values() for slot in hosted.slots.values())
 
-    def _send(self, to: bytes, message: Control) -> bool:
+    def _send(self, to: bytes, message: control.Control) -> bool:
         return bool(to) and self._network.send(self._router, message, to)
 
     def _receive(self) -> None:
@@ -109,11 +93,11 @@ class Bootstrap:
             with suppress(*MALFORMED):
                 message = msgspec.msgpack.decode(frame, type=_Versioned)
         match message:
-            case Orders(protocol=version) | _Versioned(protocol=version) if version != PROTOCOL:
-                self._send(sender, HostReport(PROTOCOL, session=""))
-            case Orders():
+            case control.Orders(protocol=version) | _Versioned(protocol=version) if version != PROTOCOL:
+                self._send(sender, control.HostReport(PROTOCOL, session=""))
+            case control.Orders():
                 self._follow_orders(sender, message)
-            case Ping():
+            case control.Ping():
                 self._send(sender, message)
             case Offer() | Pull() | Piece() | Ack():
                 for hosted in self._societies.values():
@@ -124,7 +108,7 @@ class Bootstrap:
             case Report() | Checkpoint() | Handover():
                 self._receive_from_node(sender, message)
 
-    def _follow_orders(self, sender: bytes, orders: Orders) -> None:
+    def _follow_orders(self, sender: bytes, orders: control.Orders) -> None:
         if hosted := self._societies.get(orders.run):
             hosted.follow_orders(sender, orders)
 
@@ -169,7 +153,7 @@ class RemoteBootstrap(Bootstrap):
     def _is_done(self) -> bool:
         return self._is_closing and not self._societies
 
-    def _follow_orders(self, sender: bytes, orders: Orders) -> None:
+    def _follow_orders(self, sender: bytes, orders: control.Orders) -> None:
         if orders.run not in self._societies and not self._is_closing:
             _log.info("serving the society %s", orders.society)
             self._abandon_earlier_run(orders)
@@ -182,7 +166,7 @@ class RemoteBootstrap(Bootstrap):
                     _log.error("commands on this host will not find %s: %s", orders.society, error)
         super()._follow_orders(sender, orders)
 
-    def _abandon_earlier_run(self, orders: Orders) -> None:
+    def _abandon_earlier_run(self, orders: control.Orders) -> None:
         """A launcher that begins a society anew will never come back for the last run of it."""
         for hosted in self._societies.values():
             run = hosted.proxy.run if hosted.proxy else None
@@ -216,10 +200,10 @@ class HomeBootstrap(Bootstrap):
         self._launcher = launcher
         self._societies[run.id] = HostedSociety(self._services, run.write_log)
         node = Node(config=msgspec.to_builtins(run), patience=_ATTENTION_PATIENCE)
-        birth = Birth(ATTENTION, run.name, ATTENTION, node, {}, 0, run.bootstrap, Address(run.attention))
-        self._attention = Slot(
-            Assignment(ATTENTION, ATTENTION, 0, node), birth, self._services, run.write_log, lambda: None
-        )
+        address = control.Address(run.attention)
+        birth = control.Birth(ATTENTION, run.name, ATTENTION, node, {}, 0, run.bootstrap, address)
+        assignment = control.Assignment(ATTENTION, ATTENTION, 0, node)
+        self._attention = Slot(assignment, birth, self._services, run.write_log, lambda: None)
         self._attention.spawn()
 
     def _is_done(self) -> bool:
@@ -231,7 +215,7 @@ class HomeBootstrap(Bootstrap):
             self.outcome = Ending(Fault("attention fell silent before all was saved; see `cams logs`"))
         return self.outcome is not None
 
-    def _follow_orders(self, sender: bytes, orders: Orders) -> None:
+    def _follow_orders(self, sender: bytes, orders: control.Orders) -> None:
         self._attention.receive_report(Report("running"))
         super()._follow_orders(sender, orders)
 

@@ -51,9 +51,8 @@ class AttentionProxy:
     def _pass_on(self) -> None:
         client, *_, frame = self._clients.recv_multipart()
         if (silence := self._silence()) > CUT_OFF_AFTER:
-            text = (
-                f"host {self.run.home}, which launched {self.run.name}, has been silent for {silence:.0f} s"
-            )
-            self._network.send(self._clients, Reply(Fault(f"{text}; check it and the network")), client)
+            host = f"host {self.run.home}, which launched {self.run.name},"
+            fault = Fault(f"{host} has been silent for {silence:.0f} s; check it and the network")
+            self._network.send(self._clients, Reply(fault), client)
         elif not self._channel.pending(key := f"~{client.hex()}"):  # Clients repeat themselves.
             self._channel.send(key, encode(Relayed(client, frame)))

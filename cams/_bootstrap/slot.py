@@ -60,12 +60,12 @@ class Slot:
         self.notices: list[Notice] = []
         """What was lost when it stopped."""
         self.life = Lifecycle(SLOT)
+        self.interface = Interface()
         self._birth = birth
         self._services = services
         self._log = log
         self._on_change = on_change
         self._policy = RestartPolicy()
-        self._interface = Interface()
         self._spawner: Spawner | None = None
         self._spawns = 0
         self._heard_at = services.clock()
@@ -91,10 +91,6 @@ class Slot:
         return self.initial.state if self.initial else None
 
     @property
-    def saves(self) -> bool:
-        return self._interface.saves
-
-    @property
     def is_stopping(self) -> bool:
         return not self.life.allows("stop")
 
@@ -110,18 +106,13 @@ class Slot:
         if not self.life.offer("spawn"):  # It was stopped while it backed off.
             return
         incarnation = self.assignment.generation * RESTARTS_PER_GENERATION + self._spawns
-        self._birth = replace(
-            self._birth,
-            incarnation=incarnation,
-            address=self.report.address or self._birth.address,
-            files=self.assignment.files or "",
-            folder=self.assignment.folder,
-        )
+        birth = replace(self._birth, files=self.assignment.files or "", folder=self.assignment.folder)
+        self._birth = replace(birth, incarnation=incarnation, address=self.report.address or birth.address)
         self._spawns += 1
         self._heard_at, self._fault, self._has_handover = self._services.clock(), None, False
         if self._spawner is None or not self._spawner.is_open:
             output = partial(self._log, self.assignment.name)
-            services, agent = self._services, self._birth.node.agent
+            services, agent = self._services, birth.node.agent
             self._spawner = Spawner(services.zygote, agent, services.loop, self._on_exit, output)
         self._spawner.spawn(self._birth)
 
@@ -131,8 +122,8 @@ class Slot:
 
     def fits(self, state: SavedState | None) -> bool:
         """Whether a predecessor's state is all that this needs. If not, attention may have its own."""
-        ids = self._interface.state_ids
-        return bool(ids) and (not self.saves or (state is not None and state.agent in ids))
+        ids = self.interface.state_ids
+        return bool(ids) and (not self.interface.saves or (state is not None and state.agent in ids))
 
     def assign(self, assignment: control.Assignment) -> None:
         changed = assignment.plan != self.assignment.plan
@@ -165,7 +156,7 @@ class Slot:
                 report.interface = declared_interface(self.assignment.node)
         report.counts.restarts = max(report.counts.restarts, before.counts.restarts)  # A program keeps none.
         if report.interface:
-            self._interface = report.interface
+            self.interface = report.interface
         if report.state == "running":
             self._policy.running(self._heard_at)
             self.initial, self.outgoing = self.initial and control.Handover(self.initial.state), None
@@ -209,7 +200,7 @@ class Slot:
         """Let a running node save and stop; `check` kills it if that takes too long."""
         if self.is_stopping:
             return
-        is_saving = self.saves and self.report.state == "running"
+        is_saving = self.interface.saves and self.report.state == "running"
         self._grace = max(STOP_GRACE, min(self._patience, SAVING_GRACE) * is_saving)
         self._stop_at = self._services.clock() + self._grace
         has_started = self.life.state != "starting"
@@ -240,7 +231,7 @@ class Slot:
 
     @property
     def _patience(self) -> float:
-        return self.assignment.node.patience or self._interface.patience
+        return self.assignment.node.patience or self.interface.patience
 
     def _note_final_report(self, report: control.Report) -> None:
         name = self.assignment.name

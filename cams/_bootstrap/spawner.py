@@ -43,11 +43,9 @@ class Zygote:
     def _start(self) -> None:
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
+            command = [sys.executable, "-u", "-c", "from cams._bootstrap.zygote import main; main()"]
             self._process = subprocess.Popen(
-                [sys.executable, "-u", "-c", "from cams._bootstrap.zygote import main; main()"],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,
+                command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
             )
 
 
