@@ -57,9 +57,8 @@ def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
         origin = origin_for(desired, name, node, asker, name in request.named)
         if name in request.absent:
             origin = current.origin if current else Origin(candidate.host)
-        candidate = replace(
-            candidate, inherited=inherited, follows=current.id if current else "", origin=origin
-        )
+        follows = current.id if current else ""
+        candidate = replace(candidate, inherited=inherited, follows=follows, origin=origin)
         if current and name not in swaps and current.node.agent == node.agent:
             candidate = replace(candidate, files=current.files)  # In case their host is lost.
         candidates[name] = to_be_packed(candidate)
@@ -101,11 +100,9 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
             if not successors:
                 return _commit(desired, change)
             return replace(desired, change=replace(change, phase="proving"))
-        case "proving" if all(
-            _is_verified(reports[name], revisions[change.candidates[name].id]) for name in successors
-        ):
+        case "proving" if all(_is_verified(change.candidates[it], observed, revisions) for it in successors):
             return _commit(desired, change)
-        case "settling" if _has_settled(desired, observed, revisions):
+        case "settling" if _has_settled(desired, change, observed, revisions):
             return conclude(desired, change.id, None)
     return desired
 
@@ -134,9 +131,7 @@ def all_linked(
     """Whether those of these that are alive have their plans, and read from every peer that is alive."""
     alive = {each.id for each in desired.everything_placed() if is_alive(desired, observed, each)}
     reports = [(each.id, observed.report(each)) for each in placements if each.id in alive]
-    return all(
-        report.plan == revisions.get(name) and alive.isdisjoint(report.unlinked) for name, report in reports
-    )
+    return all(it.plan == revisions.get(name) and alive.isdisjoint(it.unlinked) for name, it in reports)
 
 
 def is_alive(desired: Desired, observed: Observed, placement: Placement) -> bool:
@@ -147,8 +142,9 @@ def _updated(placements: Mapping[str, Placement], new: Placement) -> dict[str, P
     return {name: new if each.id == new.id else each for name, each in placements.items()}
 
 
-def _is_verified(report: Report, revision: int) -> bool:
-    return report.state == "finished" or (report.plan == revision and not report.is_unverified)
+def _is_verified(placement: Placement, observed: Observed, revisions: Revisions) -> bool:
+    report = observed.report(placement)
+    return report.state == "finished" or (report.plan == revisions[placement.id] and not report.is_unverified)
 
 
 def _without_added(desired: Desired, change: Change) -> Desired:
@@ -168,18 +164,15 @@ def _renumber_sources(desired: Desired, change: Change) -> Desired:
         old = desired.placements[name]
         if old.opens_ticks:
             desired, later = place(desired, name, old.node, old.host)
-            desired = replace(
-                desired, placements=desired.placements | {name: replace(old, generation=later.generation)}
-            )
+            renumbered = replace(old, generation=later.generation)
+            desired = replace(desired, placements=desired.placements | {name: renumbered})
     return desired
 
 
 def _same_process(old: Society, new: Society, name: str) -> bool:
     def process_keys(society: Society) -> object:
-        node = replace(
-            society.nodes[name], priority=0, deadline=None, patience=None, paused=False, keep=False
-        )
-        return replace(node, fallback=(), host=society.host_of(name))
+        node = replace(society.nodes[name], host=society.host_of(name), fallback=())
+        return replace(node, priority=0, deadline=None, patience=None, paused=False, keep=False)
 
     return process_keys(old) == process_keys(new)
 
@@ -208,23 +201,17 @@ def _fault(desired: Desired, change: Change, observed: Observed) -> Fault | None
             has_acted = change.phase == "proving" or (report.counts.handled and not desired.is_launching)
             what = "failed in its first ticks" if has_acted else "did not start"
             text = f"{name} {what}{where}: {report.fault.text}"
-            if desired.society.hosts and candidate.origin and report.fault.is_file_missing:
-                text += (
-                    f"\nits code, and the files in its settings, are taken from host {candidate.origin.host}"
-                )
+            if desired.society.hosts and (origin := candidate.origin) and report.fault.is_file_missing:
+                text += f"\nits code, and the files in its settings, are taken from host {origin.host}"
             return replace(report.fault, text=text)
-        if (
-            change.phase in ("handing", "proving")
-            and name in desired.placements
-            and desired.placements[name].id != candidate.follows
-        ):
+        old = desired.placements.get(name)
+        if change.phase in ("handing", "proving") and old and old.id != candidate.follows:
             return Fault(f"{name} was moved off a lost host during the change; try again")
     if change.phase == "linking" and (blocked := _blocked_link(desired, change, observed)):
         return Fault(blocked)
     if observed.change_age > PHASE_LIMIT:
-        return Fault(
-            f"the change was still {change.phase} after {PHASE_LIMIT:g} s; see `cams ps` and `cams logs`"
-        )
+        advice = "see `cams ps` and `cams logs`"
+        return Fault(f"the change was still {change.phase} after {PHASE_LIMIT:g} s; {advice}")
     return None
 
 
@@ -277,10 +264,9 @@ def _commit(desired: Desired, change: Change) -> Desired:
     return replace(desired, placements=placements, change=change)
 
 
-def _has_settled(desired: Desired, observed: Observed, revisions: Revisions) -> bool:
-    assert desired.change is not None
+def _has_settled(desired: Desired, change: Change, observed: Observed, revisions: Revisions) -> bool:
     wanted = {each.id for each in desired.placements.values()}
-    reports = map(observed.report, desired.change.candidates.values())
+    reports = map(observed.report, change.candidates.values())
     reachable = [view for host, view in observed.hosts.items() if host not in desired.lost]
     return (
         all(report.state in ("running", "finished") and not report.is_unverified for report in reports)

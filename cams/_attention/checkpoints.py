@@ -6,17 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from cams import _state
 from cams._errors import CamsError, Notice
 from cams._society.society import Society
-from cams._state import (
-    RENAME_ADVICE,
-    SavedState,
-    kept_path,
-    lock_state,
-    read_state,
-    read_state_of,
-    write_state,
-)
+from cams._state import SavedState, kept_path
 
 _SAMPLES = 16
 _DRIFT = 1 << 16
@@ -68,8 +61,8 @@ class Checkpoints:
         paths = [] if is_being_removed else [self._path(society, node)]
         if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
             paths.append(kept)
-        stored = (read_state_of(each, path) for each in ids for path in paths)
-        return next(filter(None, stored if ids else map(read_state, paths)), None)
+        stored = (_state.read_state_of(each, path) for each in ids for path in paths)
+        return next(filter(None, stored if ids else map(_state.read_state, paths)), None)
 
     def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})
@@ -115,11 +108,11 @@ class Checkpoints:
     def _lock(self, society: Society, node: str) -> None:
         path = self._path(society, node)
         if society.nodes[node].keep and not self._may_keep and node not in self._notices:
-            text = f"what {node} learns is not kept: another {society.name} ran first; {RENAME_ADVICE}"
+            text = f"what {node} learns is not kept: another {society.name} ran first; {_state.RENAME_ADVICE}"
             self._notices[node] = Notice(text, is_failure=False)
             _log.warning("%s", text)
         if path == kept_path(society.name, node) and path not in self._locked:
-            lock_state(society.name, node, self._locks)
+            _state.lock_state(society.name, node, self._locks)
             self._locked.add(path)
 
     def _path(self, society: Society, node: str) -> Path:
@@ -129,7 +122,7 @@ class Checkpoints:
     def _write(self, path: Path, node: str, agent: str) -> None:
         if saved := self._unwritten.pop((path, agent), None):
             try:
-                write_state(path, saved)
+                _state.write_state(path, saved)
             except (OSError, CamsError) as error:
                 self._fail(path, node, saved, error)
             else:

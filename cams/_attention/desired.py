@@ -84,6 +84,11 @@ class Desired(msgspec.Struct, frozen=True):
     ending: Ending | None = None
 
     @property
+    def pending(self) -> Change | None:
+        """The change, until it is committed."""
+        return self.change if self.change and self.change.phase != "settling" else None
+
+    @property
     def is_launching(self) -> bool:
         return self.change is not None and len(self.change.added) == len(self.change.target.nodes)
 
@@ -93,8 +98,8 @@ class Desired(msgspec.Struct, frozen=True):
 
     def everything_placed(self) -> Iterator[Placement]:
         yield from self.placements.values()
-        if self.change and self.change.phase != "settling":
-            yield from self.change.candidates.values()
+        if self.pending:
+            yield from self.pending.candidates.values()
 
 
 def save_desired(run: Run, desired: Desired) -> None:

@@ -102,13 +102,8 @@ class Handovers:
 
     def refusal(self, desired: Desired, candidate: Placement) -> str | None:
         """Why it cannot have its state, if so. A node that is added is examined before it is committed."""
-        change = desired.change
-        if (
-            change
-            and change.phase == "linking"
-            and not candidate.follows
-            and candidate.id not in self._examined
-        ):
+        change, is_unexamined = desired.change, not candidate.follows and candidate.id not in self._examined
+        if change and change.phase == "linking" and is_unexamined:
             self._examined.add(candidate.id)
             self._stored(change.target, candidate)
         return self.refused.get(candidate.id)
@@ -118,10 +113,8 @@ class Handovers:
         if placement.id in self._sent or placement.id in self.refused:
             return
         if handover is None:
-            counted_for, counts = self._counts.get(placement.name, (placement.id, Counts()))
-            handover = Handover(
-                counts=counts.after_crash() if counted_for != placement.id else replace(counts)
-            )
+            counted, counts = self._counts.get(placement.name, (placement.id, Counts()))
+            handover = Handover(counts=replace(counts) if counted == placement.id else counts.after_crash())
         # An agent that is swapped back in finds its own state again, and so cannot overwrite it with none.
         if handover.state is None or handover.state.agent not in placement.state_ids:
             handover.state = self._stored(desired.society, placement)

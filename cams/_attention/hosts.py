@@ -121,10 +121,8 @@ class HostLink:
             self._view.problem = _OTHER_VERSION
             return
         if isinstance(message, control.HostReport) and message.protocol != control.PROTOCOL:
-            self._view.problem = (
-                f"speaks version {message.protocol} of the protocol, not version {control.PROTOCOL}; "
-                "install the same cams on both"
-            )
+            versions = f"version {message.protocol} of the protocol, not version {control.PROTOCOL}"
+            self._view.problem = f"speaks {versions}; install the same cams on both"
             return
         self._heard_at = self._clock()
         match message:

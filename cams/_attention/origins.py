@@ -48,9 +48,8 @@ def once_packed(placement: Placement, desired: Desired, observed: Observed) -> t
         return placement, None
     name, host = placement.name, placement.origin.host
     if host in desired.lost:
-        fault = Fault(
-            f"the files of {name} are on host {host}, which is lost; bring it back, or name an agent here"
-        )
+        advice = "bring it back, or name an agent here"
+        fault = Fault(f"the files of {name} are on host {host}, which is lost; {advice}")
         return replace(placement, awaits_packing=False), None if placement.files else fault
     packed = observed.hosts[host].packed.get(placement.id)
     if packed is None:

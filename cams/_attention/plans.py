@@ -15,11 +15,10 @@ from cams._wire.packets import encode
 
 def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Assignment]]:
     """`keys` has the public key of each host."""
-    society, change = desired.society, desired.change
+    society, change, pending = desired.society, desired.change, desired.pending
     by_host: dict[str, list[Assignment]] = {host: [] for host in (society.home, *society.hosts)}
     if desired.ending:
         return by_host
-    pending = change if change and change.phase != "settling" else None
     candidates = pending.candidates if pending else {}
     joining = candidates if pending and pending.phase != "starting" else {}
     outlets: dict[str, list[Placement]] = {}
@@ -29,9 +28,8 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
 
     def plan(placement: Placement, wiring: Wiring, paused: bool) -> Plan:
         senders = [each for inlet in wiring.inlets for each in outlets.get(inlet.sender, [])]
-        return Plan(
-            wiring, peers(senders, placement.host, society, keys), keys=tuple(keys.values()), paused=paused
-        )
+        reached = peers(senders, placement.host, society, keys)
+        return Plan(wiring, reached, keys=tuple(keys.values()), paused=paused)
 
     def wire_target(new: dict[str, Placement]) -> dict[str, Wiring]:
         return wire(change.target if change else society, known_interfaces(desired.placements | new))
@@ -78,14 +76,7 @@ def _assignment(placement: Placement, plan: Plan | None, *, is_candidate: bool) 
         plan.generation = placement.generation
         plan.revision = zlib.crc32(encode(plan)) + 1
     at_origin = placement.origin if placement.origin and placement.origin.host == placement.host else None
-    return Assignment(
-        placement.id,
-        placement.name,
-        placement.generation,
-        placement.node,
-        placement.inherited,
-        is_candidate,
-        plan,
-        None if placement.awaits_packing else "" if at_origin else placement.files,
-        at_origin.folder if at_origin else "",
-    )
+    made = Assignment(placement.id, placement.name, placement.generation, placement.node, placement.inherited)
+    files = None if placement.awaits_packing else "" if at_origin else placement.files
+    folder = at_origin.folder if at_origin else ""
+    return replace(made, is_candidate=is_candidate, plan=plan, files=files, folder=folder)

@@ -132,15 +132,11 @@ class _Attention:
         return Observed(views, self._clock() - self._phase_began, self._is_sending_ahead)
 
     def _revisions(self) -> dict[str, int]:
-        return {
-            each.id: each.plan.revision for host in self._assignments.values() for each in host if each.plan
-        }
+        return {it.id: it.plan.revision for host in self._assignments.values() for it in host if it.plan}
 
     def _decide(self) -> None:
         before, self._is_sending_ahead = self._desired, self._handovers.send_ahead(self._desired)
-        while (
-            following := reconcile(self._desired, self._observe(), self._revisions())
-        ) != self._desired or (following := self._begin_next_change()) != self._desired:
+        while (following := self._next_step()) != self._desired:
             self._want(following)
             self._is_sending_ahead = self._handovers.send_ahead(following)
         for placement in to_start(self._desired, self._observe(), self._revisions()):
@@ -151,8 +147,11 @@ class _Attention:
         if self._desired != before:
             self._save()
 
-    def _begin_next_change(self) -> Desired:
+    def _next_step(self) -> Desired:
+        """Reconcile, or if that changes nothing, begin the next change that was asked for."""
         desired = self._desired
+        if (following := reconcile(desired, self._observe(), self._revisions())) != desired:
+            return following
         if desired.change is None and desired.ending is None:
             for caller, request in self._applying.items():
                 if request.id not in desired.results and request.revision in (None, desired.revision):
@@ -197,8 +196,7 @@ class _Attention:
                     self._orders.clear()  # So that the bootstrap here looks again.
 
     def _send_orders(self) -> None:
-        desired = self._desired
-        society = desired.society
+        desired, society = self._desired, self._desired.society
         for host, link in self._links.items():
             orders = control.Orders(
                 PROTOCOL,
@@ -238,9 +236,8 @@ class _Attention:
             case requests.AskStatus():
                 self._awaiting_status.add(caller)
             case requests.AskSociety():
-                reply(
-                    Reply(society=desired.society, revision=desired.revision, interfaces=desired.interfaces)
-                )
+                society, interfaces = desired.society, desired.interfaces
+                reply(Reply(society=society, revision=desired.revision, interfaces=interfaces))
             case requests.AskState(node):
                 self._fetch_state(caller, node)
             case requests.Apply():
@@ -278,9 +275,8 @@ class _Attention:
                 self._callers.reply(caller, reply)
                 del self._applying[caller]
         # Just after a restart, attention has nothing true to say until the hosts have spoken.
-        if self._awaiting_status and all(
-            view.session or view.silence > 1 for view in observed.hosts.values()
-        ):
+        have_spoken = all(view.session or view.silence > 1 for view in observed.hosts.values())
+        if self._awaiting_status and have_spoken:
             attention, problems = requests.AttentionStatus(os.getpid(), self._restarts), self._problems()
             status = status_of(self._run.name, desired, observed, attention, self._late_ticks.late, problems)
             while self._awaiting_status:
@@ -310,9 +306,7 @@ class _Attention:
 
 def _origin_of(request: requests.Apply, host: str, society: Society) -> Origin:
     """On this host nodes work in the launcher's folder, unless a new setting names a path in the caller's."""
-    old, new = (
-        {*texts_in([node.config for node in each.nodes.values()])} for each in (society, request.society)
-    )
+    old, new = ({*texts_in([node.config for node in it.nodes.values()])} for it in (society, request.society))
     relative = [text for text in new - old if not text.startswith(("/", "~"))]
     is_meant = host != society.home or any(paths_named(relative, [Path(request.folder)]))
     return Origin(host, request.folder if is_meant else "")

@@ -24,13 +24,9 @@ def reconcile(desired: Desired, observed: Observed, revisions: Revisions) -> Des
 
 def to_start(desired: Desired, observed: Observed, revisions: Revisions) -> list[Placement]:
     """The ready nodes that should now get a handover made from their last checkpoint."""
-    placements = desired.placements.values()
-    waiting = [each for each in placements if observed.report(each).state == "ready"]
-    change = desired.change
+    waiting, change = list(desired.placements.values()), desired.change
     if change and change.phase == "handing":  # No predecessor will hand over to these.
-        unable = [
-            name for name, each in desired.placements.items() if _cannot_hand_over(desired, observed, each)
-        ]
+        unable = [each.name for each in waiting if _cannot_hand_over(desired, observed, each)]
         waiting += [change.candidates[name] for name in unable if name in change.candidates]
     waiting = [each for each in waiting if observed.report(each).state == "ready"]
     if desired.ending or not waiting or not all_linked(desired, observed, revisions, waiting):
@@ -42,12 +38,10 @@ def to_start(desired: Desired, observed: Observed, revisions: Revisions) -> list
 
 
 def has_ended(desired: Desired, observed: Observed) -> bool:
-    timeout = desired.society.host_timeout
-    views = observed.hosts.items()
-    home = observed.hosts[desired.society.home]
-    busy = [host for host, view in views if view.processes and not _is_lost(view, timeout)]
+    timeout, home = desired.society.host_timeout, observed.hosts[desired.society.home]
+    is_busy = any(view.processes and not _is_lost(view, timeout) for view in observed.hosts.values())
     is_stuck = observed.change_age > changes.PHASE_LIMIT
-    return desired.ending is not None and bool(home.session) and (is_stuck or not busy)
+    return desired.ending is not None and bool(home.session) and (is_stuck or not is_busy)
 
 
 def end(desired: Desired, observed: Observed, fault: Fault | None = None) -> Desired:
@@ -108,10 +102,8 @@ def _follow_sessions(desired: Desired, observed: Observed) -> Desired:
             continue
         desired = replace(desired, sessions=desired.sessions | {host: view.session})
         if known is not None:
-            if desired.change and desired.change.phase != "settling":
-                desired = changes.conclude(
-                    desired, desired.change.id, Fault(f"host {host} restarted; try again")
-                )
+            if change := desired.pending:
+                desired = changes.conclude(desired, change.id, Fault(f"host {host} restarted; try again"))
             for name in [name for name, each in desired.placements.items() if each.host == host]:
                 desired = _place_again(desired, name, host)
     return desired
@@ -131,20 +123,13 @@ def _follow_losses(desired: Desired, observed: Observed) -> Desired:
     )
     desired = replace(desired, lost=lost)
     for name, placement in desired.placements.items():
-        if placement.host not in lost:
-            continue
         fallback = society.nodes[name].fallback
-        if destination := next(
-            (host for host in fallback if host not in lost and observed.hosts[host].session), None
-        ):
-            others = (
-                placement.host,
-                *(host for host in fallback if host not in (destination, placement.host)),
-            )
-            moved = desired.society.edited(name, host=destination, fallback=others)
-            desired = _place_again(
-                replace(desired, society=moved, revision=desired.revision + 1), name, destination
-            )
+        usable = [host for host in fallback if host not in lost and observed.hosts[host].session]
+        if placement.host in lost and usable:
+            others = [host for host in fallback if host not in (usable[0], placement.host)]
+            moved = desired.society.edited(name, host=usable[0], fallback=(placement.host, *others))
+            desired = replace(desired, society=moved, revision=desired.revision + 1)
+            desired = _place_again(desired, name, usable[0])
     return desired
 
 
@@ -163,7 +148,6 @@ def _learn_addresses(desired: Desired, observed: Observed) -> Desired:
     for name, placement in placements.items():
         report = observed.report(placement)
         if is_alive(desired, observed, placement) and report.address and report.address != placement.address:
-            placements[name] = replace(
-                placement, address=report.address, interface=report.interface or placement.interface
-            )
+            interface = report.interface or placement.interface
+            placements[name] = replace(placement, address=report.address, interface=interface)
     return replace(desired, placements=placements)

@@ -63,18 +63,13 @@ def status_of(
         up = alive and giving.id not in reports[receiver].unlinked
         types = tuple(dict.fromkeys(out.name for out, _ in pairs))
         links.append(requests.LinkStatus(sender, receiver, types, up, idle=not types))
-    hosts = [
-        requests.HostStatus(
-            host,
-            society.hosts[host].address if host in society.hosts else "",
-            "lost" if host in desired.lost else "up" if view.session else "connecting",
-            None if host in desired.lost else view.round_trip,
-        )
-        for host, view in observed.hosts.items()
-    ]
-    counts = [report.counts for report in reports.values()]
-    missed = [_missed(each, desired, observed) for each in placements.values()]
-    ticks = requests.Ticks(sum(each.ticks for each in counts), max(missed, default=0))
+    hosts = []
+    for host, view in observed.hosts.items():
+        address, is_lost = society.hosts[host].address if host in society.hosts else "", host in desired.lost
+        state = "lost" if is_lost else "up" if view.session else "connecting"
+        hosts.append(requests.HostStatus(host, address, state, None if is_lost else view.round_trip))
+    missed = max((_missed(each, desired, observed) for each in placements.values()), default=0)
+    ticks = requests.Ticks(sum(report.counts.ticks for report in reports.values()), missed)
     for report in reports.values():
         if (report.age, report.round_trip) != (None, None):
             age = None if report.age is None else report.age + (report.round_trip or 0.0)
@@ -83,9 +78,8 @@ def status_of(
     for each in desired.everything_placed():
         shown.setdefault(each.name, each)
     nodes = [_node_status(each, desired, observed, (late or {}).get(node, 0)) for node, each in shown.items()]
-    return requests.Status(
-        name, society.budget, attention, hosts, nodes, links, ticks, tuple(each.text for each in problems)
-    )
+    texts = tuple(each.text for each in problems)
+    return requests.Status(name, society.budget, attention, hosts, nodes, links, ticks, texts)
 
 
 def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
