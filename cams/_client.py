@@ -93,8 +93,7 @@ class Client:
 
     def apply(self, society: Society) -> None:
         """Move to `society`, touching only the nodes and links that differ."""
-        check_layout(society)
-        self._change(requests.Apply(os.urandom(8).hex(), society))
+        self._change(society)
 
     def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
         """Add a node with its links, such as `("memory -> dodge -> action",)`, and any keys of its table."""
@@ -143,10 +142,9 @@ class Client:
 
     def move(self, node: str, host: str) -> None:
         def edit(society: Society) -> Society:
-            old, fallback = society.node(node).host or society.home, society.node(node).fallback
-            return society.edited(
-                node, host=host, fallback=tuple(old if each == host else each for each in fallback)
-            )
+            old = society.node(node).host or society.home
+            fallback = tuple(old if each == host else each for each in society.node(node).fallback)
+            return society.edited(node, host=host, fallback=fallback)
 
         self._edit(edit)
 
@@ -209,15 +207,14 @@ class Client:
         while True:
             current = self._ask(requests.AskSociety())
             assert current.society is not None
-            target = edit(current.society)
-            check_layout(target)
-            if not self._change(requests.Apply(os.urandom(8).hex(), target, current.revision, **options)):
+            if not self._change(edit(current.society), revision=current.revision, **options):
                 return
 
-    def _change(self, request: requests.Apply) -> bool:
+    def _change(self, target: Society, **options: Any) -> bool:
         """True if the society was changed by another meanwhile."""
-        request.folder = str(Path.cwd())
-        request.absent = tuple(name for name, node in request.society.nodes.items() if is_absent(node.agent))
+        check_layout(target)
+        request = requests.Apply(os.urandom(8).hex(), target, folder=str(Path.cwd()), **options)
+        request.absent = tuple(name for name, node in target.nodes.items() if is_absent(node.agent))
         try:
             return self._ask(request, _CHANGE_TIMEOUT).outdated
         except KeyboardInterrupt:

@@ -53,7 +53,7 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
         raise
     finally:
         live.stop()
-        report(live._notices, strict=strict)
+        report(live._outcome.notices, strict=strict)
         if strict and not live._has_raised:
             live.wait(0)
 
@@ -64,9 +64,8 @@ def _refuse_while_saving(society: Society) -> None:
         for run in all_runs():
             with suppress(OSError, *MALFORMED):
                 if run.name == society.name and run.is_running and load_desired(run).ending:
-                    raise SocietyError(
-                        f"the last run of {run.name} is still saving; `cams stop` waits for it"
-                    )
+                    text = f"the last run of {run.name} is still saving; `cams stop` waits for it"
+                    raise SocietyError(text)
 
 
 class Launched:
@@ -80,14 +79,12 @@ class Launched:
             save_desired(self._run, Desired(self._run.id, replace(society, nodes={}, links=())))
         except OSError as error:
             shutil.rmtree(sockets)
-            raise CamsError(
-                f"cannot write {error.filename}: {error.strerror}; set CAMS_HOME to a folder of yours"
-            ) from None
+            advice = "set CAMS_HOME to a folder of yours"
+            raise CamsError(f"cannot write {error.filename}: {error.strerror}; {advice}") from None
         self.client = Client(self._run)
         self.warnings: list[str] = []
         self._taps: list[ProcessTap] = []
-        self._fault: Fault | None = None
-        self._notices: tuple[Notice, ...] = ()
+        self._outcome = Ending()
         self._has_raised = False
         self._stopping = False
         self._ended = threading.Event()
@@ -116,9 +113,9 @@ class Launched:
         """Wait for the society to end, and say whether it has. Raises if it ended by failing."""
         if not self._ended.wait(timeout):
             return False
-        if self._fault:
+        if fault := self._outcome.fault:
             self._has_raised = True
-            raise self._fault.as_error()
+            raise fault.as_error()
         return True
 
     def stop(self) -> None:
@@ -133,9 +130,8 @@ class Launched:
                     self._bootstrap.kill()
                     self._ended.wait()
         except KeyboardInterrupt:
-            raise CamsError(
-                f"{self.name} is still saving, and goes on with that; `cams stop` waits for it"
-            ) from None
+            advice = "`cams stop` waits for it"
+            raise CamsError(f"{self.name} is still saving, and goes on with that; {advice}") from None
         finally:
             for tap in self._taps:
                 tap.close()
@@ -160,27 +156,25 @@ class Launched:
             )
 
     def _supervise_bootstrap(self) -> None:
-        """Replace a bootstrap that was killed. Attention then brings the nodes back."""
         try:
-            while not (output := self._bootstrap.communicate()[0]) and not self._stopping:
-                if self._bootstrap.returncode >= 0:
-                    self._fault = Fault(
-                        f"the bootstrap failed with code {self._bootstrap.returncode}; see `cams logs`"
-                    )
-                    break
-                self._run.write_log("bootstrap", "was killed; starting another")
-                self._bootstrap = self._start_bootstrap()
-                if self._stopping:
-                    self._bootstrap.terminate()
-            if output:
-                outcome = msgspec.json.decode(output, type=Ending)
-            else:  # SIGTERM ends it only while it starts, when there is nothing to save.
-                is_loss = self._stopping and self._bootstrap.returncode != -signal.SIGTERM
-                lost = Notice("the society was killed as it stopped; nodes have only their last checkpoints")
-                outcome = Ending(self._fault, (lost,) * is_loss)
-            self._fault, self._notices = outcome.fault, outcome.notices
-            self._run.write_ending(outcome)
+            self._outcome = self._await_ending()
+            self._run.write_ending(self._outcome)
         finally:
             shutil.rmtree(self._run.sockets, ignore_errors=True)
             os.close(self._lock)
             self._ended.set()
+
+    def _await_ending(self) -> Ending:
+        """Replace a bootstrap that was killed. Attention then brings the nodes back."""
+        while not (output := self._bootstrap.communicate()[0]):
+            code = self._bootstrap.returncode
+            if self._stopping:  # SIGTERM ends it only while it starts, when there is nothing to save.
+                lost = Notice("the society was killed as it stopped; nodes have only their last checkpoints")
+                return Ending(notices=() if code == -signal.SIGTERM else (lost,))
+            if code >= 0:
+                return Ending(Fault(f"the bootstrap failed with code {code}; see `cams logs`"))
+            self._run.write_log("bootstrap", "was killed; starting another")
+            self._bootstrap = self._start_bootstrap()
+            if self._stopping:
+                self._bootstrap.terminate()
+        return msgspec.json.decode(output, type=Ending)

@@ -3,22 +3,19 @@
 import logging
 from typing import Annotated
 
-import typer
+from typer import Argument, Context, Option, Typer
 
 from cams._cli.options import AsJson, print_json
 
-keys_app = typer.Typer(rich_markup_mode=None)
-HostName = Annotated[str, typer.Argument(help="The other machine's name in society files.")]
+keys_app = Typer(rich_markup_mode=None)
+HostName = Annotated[str, Argument(help="The other machine's name in society files.")]
 
 
 def host(
     bind: Annotated[
-        str,
-        typer.Argument(metavar="ADDRESS[:PORT]", help="Where to listen; 0.0.0.0 or :: is every interface."),
+        str, Argument(metavar="ADDRESS[:PORT]", help="Where to listen; 0.0.0.0 or :: is every interface.")
     ],
-    ports: Annotated[
-        str, typer.Option(metavar="FIRST-LAST", help="The ports for nodes; any by default.")
-    ] = "",
+    ports: Annotated[str, Option(metavar="FIRST-LAST", help="The ports for nodes; any by default.")] = "",
 ) -> None:
     """Run nodes here for societies that trusted machines launch, until Ctrl-C.
 
@@ -44,7 +41,7 @@ def host(
 
 
 @keys_app.callback(invoke_without_command=True)
-def show(context: typer.Context) -> None:
+def show(context: Context) -> None:
     """Print this machine's public key, making it first if need be.
 
     Example: cams keys trust ai "$(ssh ai cams keys)"
@@ -56,7 +53,7 @@ def show(context: typer.Context) -> None:
 
 
 @keys_app.command()
-def trust(name: HostName, key: Annotated[str, typer.Argument(help="What `cams keys` prints there.")]) -> None:
+def trust(name: HostName, key: Annotated[str, Argument(help="What `cams keys` prints there.")]) -> None:
     """Admit another machine. It takes effect at once.
 
     Example: cams keys trust ai "$(ssh ai cams keys)"

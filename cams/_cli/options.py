@@ -6,21 +6,16 @@ from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import msgspec
-import typer
+from typer import Argument, Option
 
-NodeName = Annotated[str, typer.Argument(metavar="NODE", help="The name of a node.")]
-SocietyFile = Annotated[str, typer.Argument(metavar="SOCIETY", help="A shipped name or a TOML file.")]
-Which = Annotated[
-    str | None, typer.Option("--society", metavar="NAME", help="Which one, if several are running.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+NodeName = Annotated[str, Argument(metavar="NODE", help="The name of a node.")]
+SocietyFile = Annotated[str, Argument(metavar="SOCIETY", help="A shipped name or a TOML file.")]
+Which = Annotated[str | None, Option("--society", metavar="NAME", help="Which one, if several are running.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="A setting of the agent; may be repeated."),
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the agent; may be repeated.")
 ]
-Duration = Annotated[
-    float | None, typer.Option("--for", metavar="SECONDS", min=0, help="Stop after this long.")
-]
+Duration = Annotated[float | None, Option("--for", metavar="SECONDS", min=0, help="Stop after this long.")]
 AGENT_HELP = "A registered name, module:Class or file.py:Class."
 
 

@@ -4,30 +4,28 @@ import math
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 import cams
 from cams._cli import options
 from cams.commands import parse_settings
 
-File = Annotated[Path, typer.Argument(help="An MCAP file.")]
+File = Annotated[Path, Argument(help="An MCAP file.")]
 _SHOWN = 20
 
 
 def record(
     file: File,
     seconds: options.Duration = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
     society: options.Which = None,
 ) -> None:
     """Record all that the running society sends, until Ctrl-C or its end.
 
     Example: cams record play.mcap --for 30
     """
-    with (
-        cams.Recorder(cams.connect(society), file, overwrite=overwrite) as recorder,
-        options.until_interrupted(),
-    ):
+    client = cams.connect(society)
+    with cams.Recorder(client, file, overwrite=overwrite) as recorder, options.until_interrupted():
         recorder.record(math.inf if seconds is None else seconds)
     print(f"recorded {recorder.count:,} messages in {file}")
 
@@ -35,9 +33,7 @@ def record(
 def replay(
     file: File,
     node: options.NodeName,
-    agent: Annotated[
-        str | None, typer.Argument(help=f"{options.AGENT_HELP} Default: the recorded one.")
-    ] = None,
+    agent: Annotated[str | None, Argument(help=f"{options.AGENT_HELP} Default: the recorded one.")] = None,
     settings: options.Settings = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 import cams
 from cams._cli import options
@@ -17,19 +17,14 @@ from cams.commands import parse_settings, printable
 
 def run(
     society: options.SocietyFile,
-    name: Annotated[
-        str | None, typer.Option(help="Run it under this name, with its own saved learning.")
-    ] = None,
+    name: Annotated[str | None, Option(help="Run it under this name, with its own saved learning.")] = None,
     settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting; may be repeated."),
+        list[str] | None, Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting; may be repeated.")
     ] = None,
     seconds: options.Duration = None,
-    record: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Record it from its first tick.")
-    ] = None,
+    record: Annotated[Path | None, Option(metavar="FILE", help="Record it from its first tick.")] = None,
     detach: Annotated[
-        bool, typer.Option("--detach", "-d", help="Return once it runs; `cams stop` ends it.")
+        bool, Option("--detach", "-d", help="Return once it runs; `cams stop` ends it.")
     ] = False,
 ) -> None:
     """Start a society as processes, and show its log until Ctrl-C.
@@ -56,10 +51,10 @@ def run(
             has_ended = live.wait(0 if is_recording else min(left, 0.1))
             for line in log.new_lines():
                 print(printable(line), file=sys.stderr)
-            if time.monotonic() >= ask_at and not has_ended:
-                told, ask_at = _print_problems(live.client, told), time.monotonic() + 1.0
             if has_ended:
                 break
+            if time.monotonic() >= ask_at:
+                told, ask_at = _print_problems(live.client, told), time.monotonic() + 1.0
 
 
 def check(society: options.SocietyFile, as_json: options.AsJson = False) -> None:
@@ -85,10 +80,8 @@ def check(society: options.SocietyFile, as_json: options.AsJson = False) -> None
     ports = link_ports(loaded, interfaces)
     carried = {link: sorted({out.name for out, _ in ports.get(link, [])}) for link in loaded.links}
     if as_json:
-        nodes = [
-            {"name": name, "agent": node.agent, "host": loaded.host_of(name)}
-            for name, node in loaded.nodes.items()
-        ]
+        agents = {name: node.agent for name, node in loaded.nodes.items()}
+        nodes = [{"name": name, "agent": agents[name], "host": loaded.host_of(name)} for name in agents]
         links = [{"sender": link[0], "receiver": link[1], "types": types} for link, types in carried.items()]
         options.print_json({"society": loaded.name, "nodes": nodes, "links": links})
         return
@@ -99,10 +92,10 @@ def check(society: options.SocietyFile, as_json: options.AsJson = False) -> None
 
 
 def conform(
-    agent: Annotated[str, typer.Argument(help=options.AGENT_HELP)],
+    agent: Annotated[str, Argument(help=options.AGENT_HELP)],
     settings: options.Settings = None,
     recording: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also give it the messages in this recording.")
+        Path | None, Option(metavar="FILE", help="Also give it the messages in this recording.")
     ] = None,
 ) -> None:
     """Check that an agent's types can travel and that it restores what it saves.

@@ -6,26 +6,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 import cams
 from cams._cli.options import AGENT_HELP, NodeName, Settings, SocietyFile, Which, until_interrupted
 from cams.commands import parse_settings
 
-Sender = Annotated[str, typer.Argument(help="The node that sends.")]
-Receiver = Annotated[str, typer.Argument(help="The node that receives.")]
-Nodes = Annotated[list[str], typer.Argument(metavar="NODE...", help="One or more nodes.")]
+Sender = Annotated[str, Argument(help="The node that sends.")]
+Receiver = Annotated[str, Argument(help="The node that receives.")]
+Nodes = Annotated[list[str], Argument(metavar="NODE...", help="One or more nodes.")]
 
 
 def swap(
     node: NodeName,
     agent: Annotated[
-        str | None, typer.Argument(help=f"{AGENT_HELP} Default: its own, as it is on disk now.")
+        str | None, Argument(help=f"{AGENT_HELP} Default: its own, as it is on disk now.")
     ] = None,
     settings: Settings = None,
-    watch: Annotated[
-        bool, typer.Option("--watch", help="Swap again whenever its code or data is saved.")
-    ] = False,
+    watch: Annotated[bool, Option("--watch", help="Swap again whenever its code or data is saved.")] = False,
     society: Which = None,
 ) -> None:
     """Replace a node between two ticks. If the new agent fails, the old one plays on.
@@ -70,9 +68,7 @@ def swap(
 
 
 def move(
-    node: NodeName,
-    host: Annotated[str, typer.Argument(help="A host in the society file.")],
-    society: Which = None,
+    node: NodeName, host: Annotated[str, Argument(help="A host in the society file.")], society: Which = None
 ) -> None:
     """Move a node to another host between two ticks, with its state.
 
@@ -84,13 +80,12 @@ def move(
 
 def add(
     node: NodeName,
-    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    agent: Annotated[str, Argument(help=AGENT_HELP)],
     links: Annotated[
-        list[str] | None,
-        typer.Option("--link", metavar="'A -> B'", help="A chain of links; may be repeated."),
+        list[str] | None, Option("--link", metavar="'A -> B'", help="A chain of links; may be repeated.")
     ] = None,
-    priority: Annotated[int, typer.Option(help="Higher wins.")] = 0,
-    host: Annotated[str, typer.Option(help="Where it runs; the launching host by default.")] = "",
+    priority: Annotated[int, Option(help="Higher wins.")] = 0,
+    host: Annotated[str, Option(help="Where it runs; the launching host by default.")] = "",
     settings: Settings = None,
     society: Which = None,
 ) -> None:
@@ -98,9 +93,8 @@ def add(
 
     Example: cams add dodge dodge.py:Dodge --link 'memory -> dodge -> action' --priority 20
     """
-    cams.connect(society).add(
-        node, agent, links=tuple(links or ()), priority=priority, host=host, config=parse_settings(settings)
-    )
+    client, config = cams.connect(society), parse_settings(settings)
+    client.add(node, agent, links=tuple(links or ()), priority=priority, host=host, config=config)
     print(f"{node} is running")
 
 
@@ -134,7 +128,7 @@ def unlink(sender: Sender, receiver: Receiver, society: Which = None) -> None:
 
 def configure(
     node: NodeName,
-    settings: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...", help="The settings to change.")],
+    settings: Annotated[list[str], Argument(metavar="KEY=VALUE...", help="The settings to change.")],
     society: Which = None,
 ) -> None:
     """Change a node's settings, keeping its saved state.
@@ -146,9 +140,7 @@ def configure(
 
 
 def priority(
-    node: NodeName,
-    value: Annotated[int, typer.Argument(help="-1000 to 1000; higher wins.")],
-    society: Which = None,
+    node: NodeName, value: Annotated[int, Argument(help="-1000 to 1000; higher wins.")], society: Which = None
 ) -> None:
     """Set whose answer wins, and who gets the processor when the host is short.
 
@@ -159,13 +151,9 @@ def priority(
 
 
 def deadline(
-    node: Annotated[str | None, typer.Argument(help="The node; leave out with --tick.")] = None,
-    seconds: Annotated[
-        float | None, typer.Argument(help="Leave out to give it the whole tick again.")
-    ] = None,
-    tick: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Set the budget of every tick.")
-    ] = None,
+    node: Annotated[str | None, Argument(help="The node; leave out with --tick.")] = None,
+    seconds: Annotated[float | None, Argument(help="Leave out to give it the whole tick again.")] = None,
+    tick: Annotated[float | None, Option(metavar="SECONDS", help="Set the budget of every tick.")] = None,
     society: Which = None,
 ) -> None:
     """Set how many seconds into each tick a node, or the whole society, must have answered.
@@ -243,6 +231,5 @@ def _differences(old: "cams.Society", new: "cams.Society") -> list[str]:
             lines.append(f"changed {name}: {', '.join(keys)}")
     lines += [f"linked {' -> '.join(each)}" for each in new.links if each not in old.links]
     lines += [f"unlinked {' -> '.join(each)}" for each in old.links if each not in new.links]
-    return lines + [
-        f"changed {key}" for key in ("budget", "host_timeout") if getattr(old, key) != getattr(new, key)
-    ]
+    keys = [key for key in ("budget", "host_timeout") if getattr(old, key) != getattr(new, key)]
+    return lines + [f"changed {key}" for key in keys]

@@ -47,10 +47,8 @@ def console() -> Console:
 
 
 def render(status: Status, width: int) -> Group:
-    ticks = status.ticks
-    heading = (
-        f"{status.society}: {ticks.total:,} ticks of {1000 * status.budget:g} ms, {ticks.missed:,} missed"
-    )
+    ticks, budget = status.ticks, f"{1000 * status.budget:g} ms"
+    heading = f"{status.society}: {ticks.total:,} ticks of {budget}, {ticks.missed:,} missed"
     if ticks.age is not None:
         heading += f"; actions are {_ms(ticks.age)} old"
     hidden = "host" if len(status.hosts) < 2 else ""

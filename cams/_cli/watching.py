@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
-import typer
+from typer import Argument, Option
 
 import cams
 from cams._cli.options import AsJson, Duration, NodeName, Which, print_json, until_interrupted
@@ -56,8 +56,8 @@ def top(society: Which = None, seconds: Duration = None) -> None:
 
 
 def logs(
-    node: Annotated[str | None, typer.Argument(help="Only this node, or attention or bootstrap.")] = None,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
+    node: Annotated[str | None, Argument(help="Only this node, or attention or bootstrap.")] = None,
+    follow: Annotated[bool, Option("--follow", "-f", help="Keep printing new lines.")] = False,
     society: Which = None,
 ) -> None:
     """Print what the nodes on every host have logged, also after the society has ended.
@@ -83,8 +83,8 @@ def logs(
 
 def echo(
     node: NodeName,
-    types: Annotated[list[str] | None, typer.Argument(metavar="[TYPE]...", help="Only these types.")] = None,
-    count: Annotated[int | None, typer.Option("--count", "-n", min=1, help="Stop after this many.")] = None,
+    types: Annotated[list[str] | None, Argument(metavar="[TYPE]...", help="Only these types.")] = None,
+    count: Annotated[int | None, Option("--count", "-n", min=1, help="Stop after this many.")] = None,
     society: Which = None,
 ) -> None:
     """Print what a node sends, as one line of JSON for each message.

@@ -49,12 +49,8 @@ def pack(packing: Packing) -> str:
         return ""
     reference = f"{source.where}:{agent.rpartition(':')[2]}" if source else ""
     uses_folder = is_relative or any(file.suffix != ".py" and file.is_relative_to(folder) for file in code)
-    manifest = Manifest(
-        _bundle(reference, code),
-        str(folder) if uses_folder else "",
-        {text: _bundle(str(path), files) for text, (path, files) in named.items()},
-        left,
-    )
+    bundles = {text: _bundle(str(path), files) for text, (path, files) in named.items()}
+    manifest = Manifest(_bundle(reference, code), str(folder) if uses_folder else "", bundles, left)
     digest = store.put(encode(manifest))
     store.prune()
     return digest
@@ -76,11 +72,8 @@ def _in_command(packing: Packing) -> list[tuple[str, Path]]:
     """Not the interpreter, even if its environment lies beside the society file."""
     beside = Path(packing.beside).resolve()
     paths = [(word, Path(word)) for word in packing.node.command if packing.beside]
-    return [
-        (word, path)
-        for word, path in paths
-        if path.is_relative_to(beside) and path.exists() and not (path.parent.parent / "pyvenv.cfg").exists()
-    ]
+    found = [(word, path) for word, path in paths if path.is_relative_to(beside) and path.exists()]
+    return [(word, path) for word, path in found if not (path.parent.parent / "pyvenv.cfg").exists()]
 
 
 def _stays(annotation: Any) -> bool:

@@ -43,9 +43,7 @@ class Manifest(msgspec.Struct):
 
     @property
     def files(self) -> dict[str, Entry]:
-        return {
-            path: entry for each in (self.code, *self.named.values()) for path, entry in each.files.items()
-        }
+        return {path: entry for it in (self.code, *self.named.values()) for path, entry in it.files.items()}
 
 
 def path_of(digest: str) -> Path:

@@ -26,12 +26,11 @@ def unpack(digest: str, tree: Path, agent: str) -> dict[str, str]:
         raise CamsError("its files were removed from this host's store; try again")
     paths = {text: _lay_out(bundle, tree, digest) + bundle.path for text, bundle in manifest.named.items()}
     for text, (path, reason) in manifest.left.items():
-        found = [each for each in (path, text) if Path(each).expanduser().exists()]
-        if not found:
-            raise SocietyError(
-                f"{path} does not travel, since {reason}; copy it to the same path on this host"
-            )
-        paths[text] = str(Path(found[0]).expanduser().absolute())
+        found = next(filter(Path.exists, (Path(each).expanduser() for each in (path, text))), None)
+        if found is None:
+            advice = "copy it to the same path on this host"
+            raise SocietyError(f"{path} does not travel, since {reason}; {advice}")
+        paths[text] = str(found.absolute())
     root = _lay_out(manifest.code, tree, digest)
     if manifest.code.path:
         paths[agent] = root + manifest.code.path

@@ -45,9 +45,8 @@ def files_under(path: Path) -> list[Path]:
     """A regular file, or those in a folder that are not hidden, up to one more than the limit."""
 
     def is_wanted(folder: Path) -> bool:
-        return not (
-            folder.name.startswith(".") or folder.name == "__pycache__" or is_file(folder / "pyvenv.cfg")
-        )
+        is_environment = is_file(folder / "pyvenv.cfg")
+        return not (folder.name.startswith(".") or folder.name == "__pycache__" or is_environment)
 
     def walk() -> Iterator[Path]:
         for folder, folders, names in os.walk(path):
@@ -61,7 +60,5 @@ def is_hidden(path: Path, folders: Iterable[Path]) -> bool:
     """Also through a link. A project that itself lies in a hidden folder is not hidden for that."""
     around = {each for folder in folders for each in (folder, *folder.parents)}
     real = path.resolve()
-    return real.is_relative_to(home().resolve() / "keys") or any(
-        each.name.startswith(".") and each not in around
-        for each in (path, *path.parents, real, *real.parents)
-    )
+    along = {path, *path.parents, real, *real.parents} - around
+    return real.is_relative_to(home().resolve() / "keys") or any(each.name.startswith(".") for each in along)
