@@ -18,7 +18,7 @@ from dca_nodes.cli.report import report
 from dca_nodes.cli.rules import rules
 from dca_nodes.cli.server import server
 from dca_nodes.cli.setup import setup
-from dca_nodes.cli.signals import end_in_good_order
+from dca_nodes.cli.signals import handle_termination
 from dca_nodes.cli.train import train
 from dca_nodes.cli.trial import trial
 from dca_nodes.errors import BadInput, Failure
@@ -37,7 +37,7 @@ app.add_typer(train, name="train")
 
 
 def main() -> None:
-    end_in_good_order()
+    handle_termination()
     try:
         commands.run(app, "dca")
     except (BadInput, Failure, cams.CamsError) as error:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, echo
 
 import cams
 from dca_nodes.cli.options import MapFolders, Seed
@@ -14,27 +14,25 @@ from dca_nodes.cli.options import MapFolders, Seed
 def console(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
+        Argument(
             metavar="[FILE]...",
             help="Recordings and traces to open, or a contest's ratings.json to go on with.",
         ),
     ] = None,
-    society: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Offer only this running society.")
-    ] = None,
+    society: Annotated[str | None, Option(metavar="NAME", help="Offer only this running society.")] = None,
     trial: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Begin a human trial, and print its link.")
+        list[str] | None, Option(metavar="NAME", help="Begin a human trial, and print its link.")
     ] = None,
-    levels: Annotated[str, typer.Option(help="The levels of those trials, such as 1-10,42.")] = "all",
+    levels: Annotated[str, Option(help="The levels of those trials, such as 1-10,42.")] = "all",
     seed: Seed = 1,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where trials and ratings go.")] = Path("studies"),
+    out: Annotated[Path, Option(metavar="DIR", help="Where trials and ratings go.")] = Path("studies"),
     maps: MapFolders = None,
-    bind: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    bind: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Default: 7480, or any free port if that is taken.")
+        int | None, Option(min=0, max=65535, help="Default: 7480, or any free port if that is taken.")
     ] = None,
     host: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A name by which others reach this machine.")
+        list[str] | None, Option(metavar="NAME", help="A name by which others reach this machine.")
     ] = None,
 ) -> None:
     """Serve a page on which to watch and steer running societies, replay files, and let people play.
@@ -54,9 +52,7 @@ def console(
                 served.hub.open(path)
         links = [f"Trial of {name}: {served.hub.begin_trial(name, levels, seed)}" for name in trial or ()]
         if not served.is_private:
-            typer.echo(
-                "Other machines can connect, without encryption. Use a network that you trust.", err=True
-            )
+            echo("Other machines can connect, without encryption. Use a network that you trust.", err=True)
         view = "#studies" if contests or trial else ""
         print(*links, f"Console: {served.address}{view}", "Ctrl-C stops it.", sep="\n", flush=True)
         with suppress(KeyboardInterrupt):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from dca_nodes.cli.options import Json, Password
 from dca_nodes.cli.output import print_json
@@ -17,20 +17,17 @@ if TYPE_CHECKING:
 
 
 def doctor(
-    server: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="A Quake II server.")] = None,
-    ut2004: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="A GameBots2004 bot port.")] = None,
-    control: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Its control port too.")] = None,
+    server: Annotated[str | None, Option(metavar="HOST:PORT", help="A Quake II server.")] = None,
+    ut2004: Annotated[str | None, Option(metavar="HOST:PORT", help="A GameBots2004 bot port.")] = None,
+    control: Annotated[str | None, Option(metavar="HOST:PORT", help="Its control port too.")] = None,
     password: Password = "",
     maps: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", help="A folder or pak with the Quake II server's map."),
+        list[Path] | None, Option(metavar="PATH", help="A folder or pak with the Quake II server's map.")
     ] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the raw transcript, without the password.")
+        Path | None, Option(metavar="FILE", help="Save the raw transcript, without the password.")
     ] = None,
-    replay: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Read a saved transcript again.")
-    ] = None,
+    replay: Annotated[Path | None, Option(metavar="FILE", help="Read a saved transcript again.")] = None,
     as_json: Json = False,
 ) -> None:
     """Join a game server for a few seconds, and say what works. With no address, start one here.
@@ -46,12 +43,10 @@ def doctor(
     if replay and save:
         raise BadInput("a replay makes no new transcript; leave out --save")
     transcript = Transcript("quake2" if ut2004 is None else "ut2004")
-    address = server if ut2004 is None else ut2004
-    checks = (
-        _replay(Transcript.load(replay))
-        if replay
-        else _examine(address, password, control, maps or [], transcript)
-    )
+    if replay:
+        checks = _replay(Transcript.load(replay))
+    else:
+        checks = _examine(server if ut2004 is None else ut2004, password, control, maps or [], transcript)
     try:
         works = _report(checks, as_json)
     finally:
@@ -59,13 +54,13 @@ def doctor(
             transcript.save(save)
     if save and transcript.entries and not as_json:
         print(f"The transcript is in {save}.")
-    raise typer.Exit(0 if works else 1)
+    raise Exit(0 if works else 1)
 
 
 def conform(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="The name of an installed game.")],
+    game: Annotated[str, Argument(metavar="GAME", help="The name of an installed game.")],
     server: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Play there, and start no server.")
+        str | None, Option(metavar="HOST:PORT", help="Play there, and start no server.")
     ] = None,
     password: Password = "",
     as_json: Json = False,
@@ -76,7 +71,7 @@ def conform(
     """
     from dca_nodes.match.conformance import examine_game
 
-    raise typer.Exit(0 if _report(examine_game(game, server, password), as_json) else 1)
+    raise Exit(0 if _report(examine_game(game, server, password), as_json) else 1)
 
 
 def _report(checks: Iterator["Finding"], as_json: bool) -> bool:

@@ -7,20 +7,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 import cams
 from cams.commands import parse_settings
-from dca_nodes.cli.options import (
-    UT2004,
-    DemoFolder,
-    GameName,
-    Json,
-    Password,
-    Server,
-    load_players,
-    new_folder,
-)
+from dca_nodes.cli import options
 from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.cli.signals import Interruption
@@ -37,56 +28,48 @@ MAX_TRACED_MINUTES = 120
 def duel(
     societies: Annotated[
         list[str],
-        typer.Argument(metavar="SOCIETY SOCIETY...", help="Up to eight shipped names or TOML files."),
+        Argument(metavar="SOCIETY SOCIETY...", help="Up to eight shipped names or TOML files."),
     ],
     source: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--map",
             metavar="FILE",
             help="A .bsp, PAK:maps/NAME.bsp, or an arena: courtyard (the default), foundry or crossroads."
             " With --ut2004, a map of that server's.",
         ),
     ] = None,
-    minutes: Annotated[float, typer.Option(metavar="GAME_MINUTES", help="How long to play.")] = 10,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the bots and the shuffle.")] = 1,
-    real_time: Annotated[
-        bool, typer.Option("--real-time", help="Play at the game's pace, as processes.")
-    ] = False,
+    minutes: Annotated[float, Option(metavar="GAME_MINUTES", help="How long to play.")] = 10,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the bots and the shuffle.")] = 1,
+    real_time: Annotated[bool, Option("--real-time", help="Play at the game's pace, as processes.")] = False,
     shuffle: Annotated[
-        float | None, typer.Option(metavar="GAME_MINUTE", help="Secretly shuffle the weapons at this time.")
+        float | None, Option(metavar="GAME_MINUTE", help="Secretly shuffle the weapons at this time.")
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set", metavar="PLAYER.NODE.KEY=VALUE", help="Such as 2.behaviour.skill=0.4. May repeat."
-        ),
+        Option("--set", metavar="PLAYER.NODE.KEY=VALUE", help="Such as 2.behaviour.skill=0.4. May repeat."),
     ] = None,
     keep: Annotated[
-        bool,
-        typer.Option(
-            "--keep", help="Go on from what the societies learned before, and keep what they learn."
-        ),
+        bool, Option("--keep", help="Go on from what the societies learned before, and keep what they learn.")
     ] = False,
-    server: Server = None,
-    game_name: GameName = None,
-    ut2004: UT2004 = None,
+    server: options.Server = None,
+    game_name: options.GameName = None,
+    ut2004: options.UT2004 = None,
     control: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Its control port. Default: the next port up.")
+        str | None, Option(metavar="HOST:PORT", help="Its control port. Default: the next port up.")
     ] = None,
-    opponents: Annotated[int, typer.Option(min=0, max=16, help="The game's own bots to add.")] = 0,
-    speed: Annotated[float | None, typer.Option(min=0.01, max=50, help="UT2004's game speed.")] = None,
-    password: Password = "",
+    opponents: Annotated[int, Option(min=0, max=16, help="The game's own bots to add.")] = 0,
+    speed: Annotated[float | None, Option(min=0.01, max=50, help="UT2004's game speed.")] = None,
+    password: options.Password = "",
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="For scores, curves, traces and networks. Default: under results/."),
+        Option(metavar="DIR", help="For scores, curves, traces and networks. Default: under results/."),
     ] = None,
-    demos: DemoFolder = None,
+    demos: options.DemoFolder = None,
     traced: Annotated[
-        float,
-        typer.Option(metavar="GAME_MINUTES", help="How much of the duel its traces hold; 0 for no traces."),
+        float, Option(metavar="GAME_MINUTES", help="How much of the duel its traces hold; 0 for no traces.")
     ] = 30,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Let societies fight a deathmatch on one server. The score is kills minus deaths.
 
@@ -100,7 +83,7 @@ def duel(
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
     if not 0 <= traced <= MAX_TRACED_MINUTES:
         raise BadInput(f"--traced must be from 0 to {MAX_TRACED_MINUTES} game minutes, not {traced:g}")
-    game, players, server = load_players(societies, game_name, server, ut2004)
+    game, players, server = options.load_players(societies, game_name, server, ut2004)
     for setting in settings or ():
         _apply(setting, players)
     where: Map | Remote
@@ -115,7 +98,7 @@ def duel(
         where = Remote(server, password, control, source, speed)
     plan = Duel(game, players, where, minutes, seed, real_time, shuffle, keep, opponents, demos, traced)
     with ExitStack() as stack:
-        folder = stack.enter_context(results_folder(out or new_folder("duel")))
+        folder = stack.enter_context(results_folder(out or options.new_folder("duel")))
         compile_once()
         show, interruption = stack.enter_context(progress_bar(every=60)), stack.enter_context(Interruption())
 
@@ -127,10 +110,10 @@ def duel(
 
         results = run_duel(plan, go_on, _saver(folder))
         failures = [results.failure] if results.failure else []
-        is_written = False
+        saved_in = ""
         try:
             write_results(results, folder)
-            is_written = True
+            saved_in = f" Results: {folder}"
         except Failure as error:
             failures.append(error)  # The scores can still be printed.
 
@@ -138,17 +121,15 @@ def duel(
         print_json(results.scores, out=folder)
     else:
         ranked = sorted(results.scores.players, key=lambda player: -player.score)
-        print_table(
-            ("player", "kills", "deaths", "score"),
-            *((it.name, it.kills, it.deaths, it.score) for it in ranked),
-        )
-        print(f"{results.scores.minutes:.3g} game minutes.", *[f"Results: {folder}"] * is_written)
+        rows = ((it.name, it.kills, it.deaths, it.score) for it in ranked)
+        print_table(("player", "kills", "deaths", "score"), *rows)
+        print(f"{results.scores.minutes:.3g} game minutes.{saved_in}")
     for failure in failures[1:]:
         print(f"dca: {failure}", file=sys.stderr)
     if failures:
         raise failures[0]
     if interruption.number:
-        raise typer.Exit(128 + interruption.number)
+        raise Exit(128 + interruption.number)
 
 
 def _saver(folder: Path) -> "Callable[[DuelResults], None]":

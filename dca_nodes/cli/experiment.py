@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from dca_nodes.cli.options import Jobs, Json, Limit, Scheduler, Seed
 from dca_nodes.cli.report import report
@@ -15,22 +15,22 @@ from dca_nodes.evaluation.experiment import SEED, SOCIETIES, load_player, refere
 
 def experiment(
     societies: Annotated[
-        list[str] | None, typer.Argument(metavar="[SOCIETY]...", help=f"Default: {', '.join(SOCIETIES)}.")
+        list[str] | None, Argument(metavar="[SOCIETY]...", help=f"Default: {', '.join(SOCIETIES)}.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where all goes; give it again to resume.")] = Path(
+    out: Annotated[Path, Option(metavar="DIR", help="Where all goes; give it again to resume.")] = Path(
         "results", "experiment"
     ),
     people: Annotated[
-        list[Path] | None, typer.Option(metavar="TRACES", help="Traces of humans, or folders. May repeat.")
+        list[Path] | None, Option(metavar="TRACES", help="Traces of humans, or folders. May repeat.")
     ] = None,
     reference: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="SOCIETY",
             help="One more reference player: any society, or planner-random-NN. May repeat.",
         ),
     ] = None,
-    levels: Annotated[str, typer.Option(help="Ladder levels, such as 1-10,42.")] = "all",
+    levels: Annotated[str, Option(help="Ladder levels, such as 1-10,42.")] = "all",
     seed: Seed = SEED,
     limit: Limit = None,
     jobs: Jobs = None,
@@ -45,7 +45,8 @@ def experiment(
     Example: dca experiment --levels 1-20 --out results/experiment
     """
     from dca_nodes.evaluation.metrics.clustering import MOST_PLAYERS
-    from dca_nodes.evaluation.report import find_traces, read_attempt
+    from dca_nodes.evaluation.report.attempts import read_attempt
+    from dca_nodes.evaluation.traces import find_traces
     from dca_nodes.evaluation.trials import Job, ResultsFolder
     from dca_nodes.games.registry import find_game
     from dca_nodes.match.societies import body_of

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option
 
 from dca_nodes.cli.options import Json, MapFiles
 from dca_nodes.cli.output import print_json
@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 
 
 def import_demo(
-    demo: Annotated[Path, typer.Argument(metavar="DEMO", help="A .dm2, gzipped or not.")],
+    demo: Annotated[Path, Argument(metavar="DEMO", help="A .dm2, gzipped or not.")],
     out: Annotated[
         Path,
-        typer.Option(metavar="TRACE", help="The trace to write. Later levels get -2, -3 in their names."),
+        Option(metavar="TRACE", help="The trace to write. Later levels get -2, -3 in their names."),
     ],
     maps: MapFiles = None,
     human: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The person who played. Default: the name in the demo.")
+        str | None, Option(metavar="NAME", help="The person who played. Default: the name in the demo.")
     ] = None,
-    society: Annotated[str | None, typer.Option(metavar="NAME", help="Say that this bot played.")] = None,
+    society: Annotated[str | None, Option(metavar="NAME", help="Say that this bot played.")] = None,
     as_json: Json = False,
 ) -> None:
     """Turn a Quake II demo into a trace, with the player's actions inferred.
@@ -39,11 +39,8 @@ def import_demo(
     name = human if society is None else society
     if name is not None and not (name.strip() and name.isprintable()):
         raise BadInput("the player's name is empty or cannot be printed; give a plain name")
-    if (
-        out.is_dir()
-        or out.suffix.lower() in (".dm2", ".gz", ".bsp", ".pak")
-        or out.resolve() == demo.resolve()
-    ):
+    is_source = out.suffix.lower() in (".dm2", ".gz", ".bsp", ".pak") or out.resolve() == demo.resolve()
+    if is_source or out.is_dir():
         raise BadInput(f"--out {out} is a folder, a demo or a map; name a trace, such as {demo.stem}.jsonl")
     player = Author("society", society) if society else Author("human", human) if human else None
 
@@ -52,9 +49,8 @@ def import_demo(
     if human and (bot := next((it for it in traces if it.header.player.kind == "society"), None)):
         raise BadInput(f"{demo} was recorded by the society {bot.header.player.name}; leave out --human")
     if maps and not any(trace.header.features for trace in traces):
-        raise BadInput(
-            f"no --map has the checksum of the map in {demo}; give the very {traces[0].header.map} played"
-        )
+        played = traces[0].header.map
+        raise BadInput(f"no --map has the checksum of the map in {demo}; give the very {played} played")
     paths = [out, *(out.with_stem(f"{out.stem}-{number}") for number in range(2, len(traces) + 1))]
     levels = [_write(trace, path) for trace, path in zip(traces, paths, strict=True)]
 

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from dca_nodes.cli.options import Json
 from dca_nodes.cli.output import print_json, print_table, progress_bar
@@ -13,20 +13,19 @@ from dca_nodes.cli.output import print_json, print_table, progress_bar
 def levels(
     numbers: Annotated[
         str | None,
-        typer.Option("--levels", metavar="LIST", help="Such as 1-10,15. Without it: all, and the arenas."),
+        Option("--levels", metavar="LIST", help="Such as 1-10,15. Without it: all, and the arenas."),
     ] = None,
     arenas: Annotated[
-        list[str] | None, typer.Option("--arena", metavar="NAME", help="A deathmatch arena; may be repeated.")
+        list[str] | None, Option("--arena", metavar="NAME", help="A deathmatch arena; may be repeated.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Another seed gives other layouts of the same difficulty.")] = 1,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")] = Path("levels"),
+    seed: Annotated[int, Option(help="Another seed gives other layouts of the same difficulty.")] = 1,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write into.")] = Path("levels"),
     as_json: Json = False,
 ) -> None:
     """Write levels as maps, editor sources, pictures and feature graphs, with their textures.
 
     Example: dca levels --levels 1-10,96 --seed 7 --out levels
     """
-
     from dca_nodes.games.registry import find_game
 
     game, folder = find_game(), out.expanduser()

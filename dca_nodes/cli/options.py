@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, BadParameter, Option
 
 import cams
 from dca_nodes.errors import BadInput
@@ -19,7 +19,7 @@ MAX_SECONDS = 1_000_000
 
 def seconds(value: float | None) -> float | None:
     if value is not None and not 0 < value <= MAX_SECONDS:
-        raise typer.BadParameter(f"give a number of seconds above 0 and up to {MAX_SECONDS:,}")
+        raise BadParameter(f"give a number of seconds above 0 and up to {MAX_SECONDS:,}")
     return value
 
 
@@ -55,31 +55,28 @@ def new_folder(kind: str) -> Path:
     return Path("results", f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
 
 
-SocietyName = Annotated[
-    str, typer.Argument(metavar="SOCIETY", help="A shipped society's name, or a TOML file.")
-]
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Which ladder: each seed has other layouts.")]
+SocietyName = Annotated[str, Argument(metavar="SOCIETY", help="A shipped society's name, or a TOML file.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Which ladder: each seed has other layouts.")]
 Limit = Annotated[
     float | None,
-    typer.Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
+    Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
 ]
 DemoFolder = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Record a .dm2 of each level there, to watch in the game.")
+    Path | None, Option(metavar="DIR", help="Record a .dm2 of each level there, to watch in the game.")
 ]
-Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Servers at once. Default: by the cores.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Jobs = Annotated[int | None, Option(min=1, max=256, help="Servers at once. Default: by the cores.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 GameName = Annotated[
-    str | None, typer.Option("--game", metavar="NAME", help="Any installed game. Default: the society's own.")
+    str | None, Option("--game", metavar="NAME", help="Any installed game. Default: the society's own.")
 ]
-Server = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Join a server, in real time.")]
-UT2004 = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Short for --game ut2004 --server.")]
+Server = Annotated[str | None, Option(metavar="HOST:PORT", help="Join a server, in real time.")]
+UT2004 = Annotated[str | None, Option(metavar="HOST:PORT", help="Short for --game ut2004 --server.")]
 MapFolders = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="PATH", exists=True, help="A folder or pak with maps. May repeat."),
+    list[Path] | None, Option(metavar="PATH", exists=True, help="A folder or pak with maps. May repeat.")
 ]
 MapFiles = Annotated[
     list[str] | None,
-    typer.Option("--map", metavar="FILE", help="A map that was played, unless it is ours. May repeat."),
+    Option("--map", metavar="FILE", help="A map that was played, unless it is ours. May repeat."),
 ]
-Password = Annotated[str, typer.Option(envvar="DCA_PASSWORD", help="The game server's password.")]
+Password = Annotated[str, Option(envvar="DCA_PASSWORD", help="The game server's password.")]

@@ -1,5 +1,6 @@
 """Progress bars, tables and JSON, alike in every command."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -53,4 +54,5 @@ def print_table(*rows: Iterable[object]) -> None:
 def print_json(value: object, **more: object) -> None:
     import msgspec
 
-    print(msgspec.json.encode(msgspec.to_builtins(value) | more, enc_hook=str).decode())
+    # Unlike msgspec, json can write the name of a file that is not UTF-8.
+    print(json.dumps(msgspec.to_builtins(value) | msgspec.to_builtins(more, enc_hook=str)))

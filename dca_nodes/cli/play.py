@@ -6,22 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Option
 
 import cams
-from dca_nodes.cli.options import (
-    UT2004,
-    DemoFolder,
-    GameName,
-    Limit,
-    MapFolders,
-    Password,
-    Seed,
-    Server,
-    SocietyName,
-    load_players,
-    seconds,
-)
+from dca_nodes.cli import options
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
@@ -30,26 +18,27 @@ if TYPE_CHECKING:
 
 
 def play(
-    society: SocietyName = "planner",
-    level: Annotated[int | None, typer.Option(metavar="N", help="Climb the ladder from this level.")] = None,
-    levels: Annotated[str | None, typer.Option(help="Play these ladder levels, such as 1-10,42.")] = None,
+    society: options.SocietyName = "planner",
+    level: Annotated[int | None, Option(metavar="N", help="Climb the ladder from this level.")] = None,
+    levels: Annotated[str | None, Option(help="Play these ladder levels, such as 1-10,42.")] = None,
     map_file: Annotated[
-        str | None, typer.Option("--map", metavar="FILE", help="Play a .bsp, or PAK:maps/NAME.bsp.")
+        str | None, Option("--map", metavar="FILE", help="Play a .bsp, or PAK:maps/NAME.bsp.")
     ] = None,
-    server: Server = None,
-    game_name: GameName = None,
-    ut2004: UT2004 = None,
+    server: options.Server = None,
+    game_name: options.GameName = None,
+    ut2004: options.UT2004 = None,
     duration: Annotated[
-        float | None, typer.Option("--for", metavar="SECONDS", callback=seconds, help="Stop after this long.")
+        float | None,
+        Option("--for", metavar="SECONDS", callback=options.seconds, help="Stop after this long."),
     ] = None,
-    seed: Seed = 1,
-    limit: Limit = None,
-    name: Annotated[str | None, typer.Option(help="The player's name in the game.")] = None,
-    password: Password = "",
-    maps: MapFolders = None,
-    demos: DemoFolder = None,
+    seed: options.Seed = 1,
+    limit: options.Limit = None,
+    name: Annotated[str | None, Option(help="The player's name in the game.")] = None,
+    password: options.Password = "",
+    maps: options.MapFolders = None,
+    demos: options.DemoFolder = None,
     console: Annotated[
-        bool, typer.Option("--console", help="Also serve the browser console. Implied by a human node.")
+        bool, Option("--console", help="Also serve the browser console. Implied by a human node.")
     ] = False,
 ) -> None:
     """Play in real time, with each node a process, and watch. `cams` steers it from another terminal.
@@ -68,7 +57,7 @@ def play(
     from dca_nodes.match.observers import Demos
     from dca_nodes.match.societies import body_of
 
-    game, (mind,), server = load_players([society], game_name, server, ut2004)
+    game, (mind,), server = options.load_players([society], game_name, server, ut2004)
     body = body_of(mind)
     if maps and "maps" not in mind.settings(body):
         raise BadInput(f"the body of {game.title} looks for no maps; leave out --maps")

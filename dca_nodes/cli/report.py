@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option
 
 from cams.commands import printable
 from dca_nodes.cli.options import Json, MapFiles
@@ -13,28 +13,28 @@ from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.report import Report
+    from dca_nodes.evaluation.report.comparison import Report
 
 
 def report(
-    traces: Annotated[list[Path], typer.Argument(metavar="TRACES...", help="Traces, or folders of them.")],
+    traces: Annotated[list[Path], Argument(metavar="TRACES...", help="Traces, or folders of them.")],
     reference: Annotated[
         list[Path] | None,
-        typer.Option(metavar="TRACES", help="Players to compare with where no human played. May repeat."),
+        Option(metavar="TRACES", help="Players to compare with where no human played. May repeat."),
     ] = None,
     maps: MapFiles = None,
-    out: Annotated[Path, typer.Option(metavar="PAGE", help="The page; CSV goes beside it.")] = Path(
-        "report.html"
-    ),
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For clustering over 12 players.")] = 0,
+    out: Annotated[Path, Option(metavar="PAGE", help="The page; CSV goes beside it.")] = Path("report.html"),
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For clustering over 12 players.")] = 0,
     as_json: Json = False,
 ) -> None:
     """Compare players with humans or a reference set, by Time-Score, clustering and manner.
 
     Example: dca report results/reflex results/planner people --out report.html
     """
-
-    from dca_nodes.evaluation.report import compare, find_traces, read_attempt, write_report
+    from dca_nodes.evaluation.report.attempts import read_attempt
+    from dca_nodes.evaluation.report.comparison import compare
+    from dca_nodes.evaluation.report.output import write_report
+    from dca_nodes.evaluation.traces import find_traces
     from dca_nodes.games.registry import find_game
 
     page = out if out.suffix.lower() in (".html", ".htm") else out / "report.html"

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option
 
 import cams
 from dca_nodes.cli.options import Json
@@ -21,15 +21,15 @@ SUFFIX = ".safetensors"
 def rules(
     source: Annotated[
         str | None,
-        typer.Argument(
+        Argument(
             help="A saved network, a duel's folder, or a society: live if it is running, and otherwise"
             " what it kept. Default: the one running society, or else what falcon kept."
         ),
     ] = None,
-    society: Annotated[str | None, typer.Option(metavar="NAME", help="A running society.")] = None,
-    node: Annotated[str | None, typer.Option(metavar="NAME", help="Only this node's network.")] = None,
-    top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the N most used rules.")] = None,
-    save: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save each network there.")] = None,
+    society: Annotated[str | None, Option(metavar="NAME", help="A running society.")] = None,
+    node: Annotated[str | None, Option(metavar="NAME", help="Only this node's network.")] = None,
+    top: Annotated[int | None, Option(min=1, metavar="N", help="Only the N most used rules.")] = None,
+    save: Annotated[Path | None, Option(metavar="DIR", help="Also save each network there.")] = None,
     as_json: Json = False,
 ) -> None:
     """Print what a FALCON network has learned, as rules, the most used first.

@@ -3,30 +3,25 @@
 import time
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from dca_nodes.cli.options import Password, Seed
 from dca_nodes.errors import BadInput
 
 
 def server(
-    level: Annotated[
-        int | None, typer.Option(metavar="N", help="A ladder level. Default: the first.")
-    ] = None,
+    level: Annotated[int | None, Option(metavar="N", help="A ladder level. Default: the first.")] = None,
     map_file: Annotated[
-        str | None,
-        typer.Option("--map", metavar="FILE", help="A .bsp, PAK:maps/NAME.bsp or an arena's name."),
+        str | None, Option("--map", metavar="FILE", help="A .bsp, PAK:maps/NAME.bsp or an arena's name.")
     ] = None,
     seed: Seed = 1,
-    players: Annotated[int, typer.Option(help="More than one makes the game a deathmatch.")] = 1,
+    players: Annotated[int, Option(help="More than one makes the game a deathmatch.")] = 1,
     bind: Annotated[
-        str, typer.Option(help="The address to listen on; 0.0.0.0 for all, or :: with IPv6.")
+        str, Option(help="The address to listen on; 0.0.0.0 for all, or :: with IPv6.")
     ] = "127.0.0.1",
-    port: Annotated[
-        int | None, typer.Option(help="0 takes any free one. Default: 27910 for Quake II.")
-    ] = None,
+    port: Annotated[int | None, Option(help="0 takes any free one. Default: 27910 for Quake II.")] = None,
     password: Password = "",
-    game_name: Annotated[str | None, typer.Option("--game", metavar="NAME", help="Default: quake2.")] = None,
+    game_name: Annotated[str | None, Option("--game", metavar="NAME", help="Default: quake2.")] = None,
 ) -> None:
     """Run a game server in real time, for societies on other machines or for the game's own client.
 
@@ -43,9 +38,8 @@ def server(
         played = game.ladder_map(1 if level is None else level, seed)
     else:
         played = game.read_map(game.arenas[0] if map_file is None else map_file)
-    with game.host(
-        played, Hosting(False, players, bind, game.port if port is None else port, password)
-    ) as session:
+    hosting = Hosting(False, players, bind, game.port if port is None else port, password)
+    with game.host(played, hosting) as session:
         print(f"Serving {played.title} at {session.address}. Ctrl-C stops it.", flush=True)
         while True:
             session.check()

@@ -24,7 +24,7 @@ def setup() -> None:
 def compile_once() -> None:
     """Call before a launch. Nodes would each compile the same code, and on a slow host be killed as hung."""
     with suppress(OSError):
-        if _receipt().exists():
+        if _marker_file().exists():
             return
     _compile()
 
@@ -37,10 +37,10 @@ def _compile() -> None:
     for owner in find_game(), Planner, BehaviourSelector:
         owner.prepare()
     with suppress(OSError):
-        _receipt().touch()
+        _marker_file().touch()
 
 
-def _receipt() -> Path:
+def _marker_file() -> Path:
     """A file named after what numba's cache depends on. To ask numba itself would take seconds."""
     from importlib.metadata import version
 

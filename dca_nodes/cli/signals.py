@@ -8,16 +8,15 @@ from contextlib import ExitStack
 from typing import Any
 
 
-def end_in_good_order() -> None:
+def handle_termination() -> None:
     """Make SIGTERM and SIGHUP unwind the command, as Ctrl-C does, so that it saves and cleans up."""
-    for number in _heeded(signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _leave)
+    for number in _not_ignored(signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _exit)
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) and stream.isatty():
             terminal = io.BufferedWriter(_Terminal(stream.fileno(), "w", closefd=False))
-            setattr(
-                sys, name, io.TextIOWrapper(terminal, stream.encoding, stream.errors, line_buffering=True)
-            )
+            text = io.TextIOWrapper(terminal, stream.encoding, stream.errors, line_buffering=True)
+            setattr(sys, name, text)
 
 
 class Interruption(ExitStack):
@@ -29,7 +28,7 @@ class Interruption(ExitStack):
     def came(self) -> bool:
         if not self._listening:
             self._listening = True
-            for number in (signal.SIGINT, signal.SIGTERM, *_heeded(signal.SIGHUP)):
+            for number in (signal.SIGINT, signal.SIGTERM, *_not_ignored(signal.SIGHUP)):
                 self.callback(signal.signal, number, signal.signal(number, self._note))
         return self.number != 0
 
@@ -51,12 +50,12 @@ class _Terminal(io.FileIO):
             return len(data)
 
 
-def _heeded(*numbers: int) -> list[int]:
+def _not_ignored(*numbers: int) -> list[int]:
     """Without those that the user had ignored, as `nohup` does."""
     return [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
 
 
-def _leave(number: int, _: object) -> None:
+def _exit(number: int, _: object) -> None:
     _ignore_hang_ups()
     sys.exit(128 + number)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Argument, Option, Typer
 
 from dca_nodes.cli.options import Jobs, Json, MapFiles, new_folder, seconds
 from dca_nodes.cli.output import print_json, print_table, progress_bar
@@ -24,22 +24,16 @@ MAX_HIDDEN = 100
 HELD_OUT_SHARE = 0.1
 
 Traces = Annotated[
-    list[Path] | None, typer.Argument(metavar="[TRACES]...", help="Trace files, or folders that hold them.")
+    list[Path] | None, Argument(metavar="[TRACES]...", help="Trace files, or folders that hold them.")
 ]
 HeldOut = Annotated[
     list[Path] | None,
-    typer.Option(
-        metavar="TRACES", help="Test on these and never train on them. Default: each trace's last tenth."
-    ),
+    Option(metavar="TRACES", help="Test on these and never train on them. Default: each trace's last tenth."),
 ]
-Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Where the model goes; give it again to resume.")
-]
-Seed = Annotated[
-    int, typer.Option(min=0, max=2**32 - 1, help="For the first weights and every other chance.")
-]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Where the model goes; give it again to resume.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="For the first weights and every other chance.")]
 
-train = typer.Typer(
+train = Typer(
     help="Train a neural player.\n\nExample: dca train bpnn --dagger 3 --out my-net", no_args_is_help=True
 )
 
@@ -50,16 +44,13 @@ def bpnn(
     held_out: HeldOut = None,
     maps: MapFiles = None,
     dagger: Annotated[
-        int, typer.Option(metavar="ROUNDS", min=0, max=50, help="Rounds of lessons from the planner.")
+        int, Option(metavar="ROUNDS", min=0, max=50, help="Rounds of lessons from the planner.")
     ] = 0,
-    levels: Annotated[str, typer.Option(help="The ladder levels of each round.")] = "1-80",
+    levels: Annotated[str, Option(help="The ladder levels of each round.")] = "1-80",
     limit: Annotated[
-        float,
-        typer.Option(metavar="GAME_SECONDS", min=1, max=600, callback=seconds, help="The longest lesson."),
+        float, Option(metavar="GAME_SECONDS", min=1, max=600, callback=seconds, help="The longest lesson.")
     ] = 40.0,
-    epochs: Annotated[
-        int, typer.Option(min=1, max=10_000, help="Passes over the examples, in each round.")
-    ] = 6,
+    epochs: Annotated[int, Option(min=1, max=10_000, help="Passes over the examples, in each round.")] = 6,
     seed: Seed = 0,
     jobs: Jobs = None,
     out: Out = None,
@@ -112,21 +103,13 @@ def bpnn(
 def bpnn_paper(
     traces: Traces = None,
     held_out: HeldOut = None,
-    hidden: Annotated[
-        str, typer.Option(help="Hidden units: a number, or sizes to compare, as in 1-30.")
-    ] = "3",
-    repeats: Annotated[
-        int, typer.Option(min=1, max=10, help="Networks of each size, from other weights.")
-    ] = 1,
-    examples: Annotated[
-        int, typer.Option(min=1, help="The most frames to train on, drawn at random.")
-    ] = 3639,
-    epochs: Annotated[int, typer.Option(min=1, max=10_000, help="The most passes over the examples.")] = 20,
-    rate: Annotated[float, typer.Option(help="The learning rate.")] = 0.2,
-    momentum: Annotated[
-        float, typer.Option(help="The share of each change that is added to the next.")
-    ] = 0.0,
-    error: Annotated[float, typer.Option(help="Stop at this mean-square error.")] = 0.001,
+    hidden: Annotated[str, Option(help="Hidden units: a number, or sizes to compare, as in 1-30.")] = "3",
+    repeats: Annotated[int, Option(min=1, max=10, help="Networks of each size, from other weights.")] = 1,
+    examples: Annotated[int, Option(min=1, help="The most frames to train on, drawn at random.")] = 3639,
+    epochs: Annotated[int, Option(min=1, max=10_000, help="The most passes over the examples.")] = 20,
+    rate: Annotated[float, Option(help="The learning rate.")] = 0.2,
+    momentum: Annotated[float, Option(help="The share of each change that is added to the next.")] = 0.0,
+    error: Annotated[float, Option(help="Stop at this mean-square error.")] = 0.001,
     seed: Seed = 0,
     out: Out = None,
     as_json: Json = False,

@@ -5,20 +5,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Option
 
-from dca_nodes.cli.options import (
-    DemoFolder,
-    GameName,
-    Jobs,
-    Json,
-    Limit,
-    Scheduler,
-    Seed,
-    SocietyName,
-    load_players,
-    new_folder,
-)
+from dca_nodes.cli import options
 from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, Failure
@@ -28,28 +17,27 @@ if TYPE_CHECKING:
 
 
 def trial(
-    society: SocietyName,
+    society: options.SocietyName,
     levels: Annotated[
-        str | None, typer.Option(help="Ladder levels, such as 1-10,42. Default: all, unless --map is given.")
+        str | None, Option(help="Ladder levels, such as 1-10,42. Default: all, unless --map is given.")
     ] = None,
-    seed: Seed = 1,
+    seed: options.Seed = 1,
     maps: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FILE", help="A .bsp, or PAK:maps/NAME.bsp. May repeat."),
+        list[str] | None, Option("--map", metavar="FILE", help="A .bsp, or PAK:maps/NAME.bsp. May repeat.")
     ] = None,
-    limit: Limit = None,
-    processes: Annotated[bool, typer.Option("--processes", help="Run each node as its own process.")] = False,
+    limit: options.Limit = None,
+    processes: Annotated[bool, Option("--processes", help="Run each node as its own process.")] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where results go; give it again to resume.")
+        Path | None, Option(metavar="DIR", help="Where results go; give it again to resume.")
     ] = None,
     memory: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Long-term memory to start from and add to.")
+        Path | None, Option(metavar="FILE", help="Long-term memory to start from and add to.")
     ] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    demos: DemoFolder = None,
-    game_name: GameName = None,
-    as_json: Json = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    demos: options.DemoFolder = None,
+    game_name: options.GameName = None,
+    as_json: options.Json = False,
 ) -> None:
     """Let a society find the CD in level after level, in lockstep, and keep results and traces.
 
@@ -59,7 +47,7 @@ def trial(
     from dca_nodes.games.api import Ability, Map
     from dca_nodes.match.observers import Demos
 
-    game, (mind,), _ = load_players([society], game_name)
+    game, (mind,), _ = options.load_players([society], game_name)
     game.require(Ability.LOCKSTEP, "a trial needs that, so choose another --game")
     mind = Demos(game, demos).prepare(mind)
     numbers = [] if maps and levels is None else game.parse_levels("all" if levels is None else levels)
@@ -68,7 +56,7 @@ def trial(
     work = [Job(mind, level, seed, limit, processes, kept) for level in played]
     if len({job.label for job in work}) < len(work):
         raise BadInput("two of the maps have the same name, which names their results; rename one")
-    folder = ResultsFolder(out or new_folder(mind.name), work)
+    folder = ResultsFolder(out or options.new_folder(mind.name), work)
     play_jobs(folder, jobs, scheduler, folder.path)
 
     results = folder.results()

@@ -1,5 +1,3 @@
 """The browser console: watch a mind, steer it, and play with or against it. docs/console.md is its manual."""
 
-from dca_nodes.console.server import Console
-
-__all__ = ["Console"]
+from dca_nodes.console.server import Console as Console

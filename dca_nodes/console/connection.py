@@ -37,10 +37,10 @@ class Connection:
                 stack.enter_context(store.read_by(lambda: loop.call_soon_threadsafe(self._changed.set)))
             self._room.enter(self._page)
             stack.callback(self._room.leave, self._page)
-            stack.callback(asyncio.create_task(self._tell()).cancel)
+            stack.callback(asyncio.create_task(self._send_updates()).cancel)
             await self._listen()
 
-    async def _tell(self) -> None:
+    async def _send_updates(self) -> None:
         sent: Topics = {}
         with suppress(WebSocketDisconnect, RuntimeError):  # Either means that the socket has closed.
             while True:
@@ -52,12 +52,8 @@ class Connection:
                 await self._socket.send_text(msgspec.json.encode(news).decode())
 
     def _changes(self, sent: Topics) -> Topics:
-        return {
-            name: value
-            for store in self._stores
-            for name, value in store.topics.items()
-            if sent.get(name) is not value
-        }
+        topics = (topic for store in self._stores for topic in store.topics.items())
+        return {name: value for name, value in topics if sent.get(name) is not value}
 
     async def _listen(self) -> None:
         clock = asyncio.get_running_loop().time

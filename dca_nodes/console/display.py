@@ -4,25 +4,14 @@ from collections.abc import Iterable
 from typing import get_args
 
 import cams
+from dca_nodes import messages
 from dca_nodes.console.topics import Curve, Mind, Notice, ScreenFrame, place_of
 from dca_nodes.games.api import Entered, Game, Snapshot
-from dca_nodes.messages import (
-    Action,
-    Died,
-    Fired,
-    Heard,
-    Hit,
-    Hurt,
-    Killed,
-    Percept,
-    Picked,
-    Proposal,
-    Situation,
-)
+from dca_nodes.messages import Died, Fired, Heard, Hit, Hurt, Killed, Picked
 
 _NOTICED = Picked | Hurt | Heard | Fired | Hit | Killed | Died
-SHOWN: tuple[type[cams.Message], ...] = (Percept, *get_args(_NOTICED))
-MIND: tuple[type[cams.Message], ...] = (Situation, Proposal, Action)
+SHOWN: tuple[type[cams.Message], ...] = (messages.Percept, *get_args(_NOTICED))
+MIND: tuple[type[cams.Message], ...] = (messages.Situation, messages.Proposal, messages.Action)
 
 _LONGEST_GAP = 60.0
 
@@ -32,10 +21,10 @@ class Display:
         self._game, self.curve = game, curve or Curve()
         self._snapshot: Snapshot | None = None
         self._labels: dict[int | None, str] = {}
-        self._unshown: Percept | None = None
-        self._shown: Percept | None = None
-        self._situation: Situation | None = None
-        self._proposals: dict[str, cams.Seen] = {}
+        self._unshown: messages.Percept | None = None
+        self._shown: messages.Percept | None = None
+        self._situation: messages.Situation | None = None
+        self._proposals: dict[str, tuple[int | None, messages.Proposal]] = {}
         self._notices: list[Notice] = []
 
     def take(self, batch: Iterable[cams.Seen]) -> dict[str, object]:
@@ -48,13 +37,13 @@ class Display:
                     topics["place"] = place_of(self._game, title or name, data)
                 case Snapshot() as snapshot:
                     self._snapshot = snapshot
-                case Percept() as now:
+                case messages.Percept() as now:
                     self._unshown = now
-                case Situation() as situation:
+                case messages.Situation() as situation:
                     self._situation = situation
-                case Proposal():
-                    self._proposals[seen.node] = seen
-                case Action() as action:
+                case messages.Proposal() as proposal:
+                    self._proposals[seen.node] = seen.tick, proposal
+                case messages.Action() as action:
                     decided = action, seen.tick
                 case event if isinstance(event, _NOTICED):
                     self._notice(event)
@@ -66,7 +55,7 @@ class Display:
             topics |= self._show(unshown, newest)
         return topics
 
-    def _show(self, now: Percept, snapshot: Snapshot) -> dict[str, object]:
+    def _show(self, now: messages.Percept, snapshot: Snapshot) -> dict[str, object]:
         before, self._shown, self._unshown = self._shown, now, None
         objects, flashes, slots = snapshot.scene({thing.id for thing in now.things})
         weapons = tuple(self._game.weapons[it].name for it in slots if it < len(self._game.weapons))
@@ -98,14 +87,10 @@ class Display:
                 notice = Notice(type(event).__name__.lower())
         self._notices = [*self._notices[-31:], notice]
 
-    def _mind(self, action: Action, tick: int | None) -> Mind:
+    def _mind(self, action: messages.Action, tick: int | None) -> Mind:
         # A proposal may be heard just after the action that it won, so those of the last tick count too.
-        self._proposals = {
-            node: seen
-            for node, seen in self._proposals.items()
-            if tick is None or seen.tick is None or seen.tick >= tick - 1
-        }
-        proposals = {
-            node: seen.message for node, seen in self._proposals.items() if isinstance(seen.message, Proposal)
-        }
+        for node, (sent_at, _) in list(self._proposals.items()):
+            if tick is not None and sent_at is not None and sent_at < tick - 1:
+                del self._proposals[node]
+        proposals = {node: proposal for node, (_, proposal) in self._proposals.items()}
         return Mind(action, proposals, self._situation.remembered if self._situation else ())

@@ -8,7 +8,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 import cams
-from dca_nodes.console.botprize import Contest, Ratings, read_ratings
+from dca_nodes.console.botprize.contest import Contest
+from dca_nodes.console.botprize.ratings import Ratings, read_ratings
 from dca_nodes.console.live import LiveRoom
 from dca_nodes.console.player import PlayerRoom, checked_name
 from dca_nodes.console.replay import Replay, ReplayRoom, read_recording, read_trace
@@ -26,11 +27,7 @@ class Hub:
     """`link_to` makes a participant's address for a seat. With `only`, other societies are not offered."""
 
     def __init__(
-        self,
-        link_to: Callable[[PlayerRoom], str],
-        out: Path,
-        maps: Sequence[Path] = (),
-        only: str | None = None,
+        self, link_to: Callable[[PlayerRoom], str], out: Path, maps: Sequence[Path], only: str | None
     ) -> None:
         self.lobby = TopicStore()
         self._link_to = link_to
@@ -145,11 +142,6 @@ class Hub:
 
     def _people(self, contest: Contest) -> list[dict[str, str]]:
         return [
-            {
-                "role": person.role,
-                "name": person.name,
-                "step": contest.step_of(person),
-                "link": self.link(seat),
-            }
+            person._asdict() | {"step": contest.step_of(person), "link": self.link(seat)}
             for person, seat in sorted(contest.seats.items(), key=lambda item: item[0].role != "judge")
         ]

@@ -80,24 +80,17 @@ class LiveRoom(Room):
     def _post_status(self) -> None:
         status = self.client.ps()
         # A node's types are known only once it has started, so its state and process count as a change.
-        if (
-            processes := [(it.name, it.agent, it.host, it.state, it.pid) for it in status.nodes]
-        ) != self._processes:
+        processes = [(it.name, it.agent, it.host, it.state, it.pid) for it in status.nodes]
+        if processes != self._processes:
             self._roles = Roles.of(self.client.society(), self.client.interfaces())
             self._game = game_of(self._roles.society, self._roles.senders)
             self._wanted = self._worth_watching((*self._game.spectator().types, *SHOWN, *MIND, KeysSocket))
             self._processes, self._without_network = processes, set()
         society, humans = self._roles.society, self._roles.senders(KeysSocket)
         here = [name for name in humans if society.host_of(name) == society.home]
-        self.store.post(
-            status=status,
-            problems=problems_of(status),
-            people={
-                "nodes": humans,
-                "reachable": bool(here),
-                "relieving": any(society.nodes[name].config.get("relieves") for name in humans),
-            },
-        )
+        relieving = any(society.nodes[name].config.get("relieves") for name in humans)
+        people = {"nodes": humans, "reachable": bool(here), "relieving": relieving}
+        self.store.post(status=status, problems=problems_of(status), people=people)
         self._guest_may_play = bool(here)
         self.guest_room.store.post(phase=Phase("guest", "playing" if here else "waiting"))
 

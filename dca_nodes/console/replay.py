@@ -103,9 +103,8 @@ def _messages(
         sent[entry.node] += entry.packet != packet
         packet = entry.packet
         name = next((name for name in entry.type.split("/") if name in decoders), "")
-        if name == cams.id_of(Proposal) or (
-            name and first_senders.setdefault(name, entry.node) == entry.node
-        ):
+        is_first_sender = name and first_senders.setdefault(name, entry.node) == entry.node
+        if is_first_sender or name == cams.id_of(Proposal):
             try:
                 yield cams.Seen(entry.node, entry.tick, decoders[name].decode(entry.data))
             except msgspec.DecodeError as error:
@@ -145,9 +144,8 @@ def read_trace(path: Path, maps: Sequence[Path] = ()) -> Replay:
         timeline.add({"frame": frame, "mind": Mind(it.action or Action())})
     timeline.lines += [f"{_clock(touch.time)} game: Touched {touch.feature}" for touch in trace.touches]
     if end := trace.end:
-        timeline.lines.append(
-            f"{_clock(end.frames / header.rate)} game: {end.verdict}, with {end.health} health"
-        )
+        ended_at = _clock(end.frames / header.rate)
+        timeline.lines.append(f"{ended_at} game: {end.verdict}, with {end.health} health")
     return timeline.replay(f"A trace of {header.player.name} ({header.player.kind})")
 
 

@@ -89,15 +89,13 @@ def _listen(address: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         place = address, USUAL_PORT if port is None else port
-        listener = socket.create_server(
-            place, family=family, dualstack_ipv6=address == "::" and socket.has_dualstack_ipv6()
-        )
+        dualstack = address == "::" and socket.has_dualstack_ipv6()
+        listener = socket.create_server(place, family=family, dualstack_ipv6=dualstack)
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
             return _listen(address, 0)
-        raise BadInput(
-            f"cannot serve on {address}: {error.strerror}; choose another --bind or --port"
-        ) from None
+        fix = "choose another --bind or --port"
+        raise BadInput(f"cannot serve on {address}: {error.strerror}; {fix}") from None
     # Accepted sockets inherit this. Without it, a frame may wait for the last one to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -23,10 +23,8 @@ class Roles(NamedTuple):
     @classmethod
     def of(cls, society: cams.Society, interfaces: Mapping[str, Any]) -> Self:
         started = (node for node in society.nodes if node in interfaces)
-        return cls(
-            society,
-            {it: {name for port in interfaces[it].outputs for name in port.lineage} for it in started},
-        )
+        outputs = {it: {name for port in interfaces[it].outputs for name in port.lineage} for it in started}
+        return cls(society, outputs)
 
     def senders(self, message_type: type[cams.Message]) -> list[str]:
         return [node for node, names in self.outputs.items() if cams.id_of(message_type) in names]

@@ -52,9 +52,8 @@ class Trial:
         self.participant = checked_name(participant)
         self.seat = PlayerRoom(self._receive)
         self._game, self._seed = find_game(), seed
-        self._jobs = [
-            Job(cams.load_society("human"), level, seed) for level in self._game.parse_levels(levels)
-        ]
+        human = cams.load_society("human")
+        self._jobs = [Job(human, level, seed) for level in self._game.parse_levels(levels)]
         self._results = ResultsFolder(out / folder_name(self.participant), self._jobs)
         self.folder = self._results.path
         self._phase = Phase("trial", "starting")
@@ -103,11 +102,9 @@ class Trial:
             level = jobs[0].level
             assert isinstance(level, int)
             played, total = self._game.ladder_map(level, self._seed), len(self._jobs)
-            self.seat.show({"place": place_of(self._game, f"Level {level}", played.data)})
-            number = total - len(jobs) + 1
-            self._announce(
-                Phase("trial", "briefing", f"Level {level}", number, total, played.time_limit, note)
-            )
+            title, number = f"Level {level}", total - len(jobs) + 1
+            self.seat.show({"place": place_of(self._game, title, played.data)})
+            self._announce(Phase("trial", "briefing", title, number, total, played.time_limit, note))
             self._ready.wait()
             if self._closed:
                 return

@@ -44,9 +44,8 @@ class LadderEnv(gym.Env[Observation, NDArray[np.integer[Any]]]):
         limit: float | None = None,
     ) -> None:
         self._game = find_game()
-        self._levels = self._game.parse_levels(
-            levels if isinstance(levels, str) else ",".join(map(str, levels))
-        )
+        listed = levels if isinstance(levels, str) else ",".join(map(str, levels))
+        self._levels = self._game.parse_levels(listed)
         if limit is not None and not limit > 0:
             raise BadInput(f"limit is {limit}; give a number of game seconds above 0")
         self._ladder_seed, self._limit = ladder_seed, limit

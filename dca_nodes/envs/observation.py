@@ -5,30 +5,21 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from dca_nodes import messages
 from dca_nodes.angles import pitch_to, yaw_to
-from dca_nodes.messages import (
-    ENEMIES,
-    FLOOR_PROBES,
-    RANGE_BEARINGS,
-    SENSOR_REACH,
-    Kind,
-    Medium,
-    Percept,
-    Player,
-    Vector,
-)
+from dca_nodes.messages import FLOOR_PROBES, SENSOR_REACH, Kind, Medium, Percept, Player, Vector
 
 TARGETS = (
     {Kind.GOAL},
     {Kind.KEY},
-    ENEMIES,
+    messages.ENEMIES,
     {Kind.HEALTH, Kind.ARMOUR},
     {Kind.WEAPON, Kind.AMMO},
     {Kind.PROJECTILE},
 )
 """The nearest thing in view of each of these sorts has five numbers."""
 OWN_SIZE = 11
-OBSERVATION_SIZE = OWN_SIZE + len(RANGE_BEARINGS) + 1 + 2 * len(FLOOR_PROBES) + 5 * len(TARGETS)
+OBSERVATION_SIZE = OWN_SIZE + len(messages.RANGE_BEARINGS) + 1 + 2 * len(FLOOR_PROBES) + 5 * len(TARGETS)
 
 
 def observe(now: Percept) -> NDArray[np.float32]:
@@ -38,13 +29,8 @@ def observe(now: Percept) -> NDArray[np.float32]:
     values = [
         *(me.health / 100, me.armour / 100, me.pitch / 90),
         *((x * cos + y * sin) / 300, (y * cos - x * sin) / 300, z / 300),
-        *(
-            me.on_ground,
-            me.crouched,
-            me.medium is Medium.WATER,
-            me.medium is Medium.HARMFUL,
-            len(me.keys) / 2,
-        ),
+        *(me.on_ground, me.crouched, me.medium is Medium.WATER, me.medium is Medium.HARMFUL),
+        len(me.keys) / 2,
         # The root spreads out the short distances, which matter most.
         *(math.sqrt(distance / SENSOR_REACH) for distance in (*now.ranges, now.range_above)),
         *(drop / 128 for drop in now.drops),

@@ -60,7 +60,7 @@ class RunFolder(Generic[Epoch]):
         self.state = state
         self._write()
 
-    def report(self, results: Mapping[str, object]) -> dict[str, Any]:
+    def report(self, **results: object) -> dict[str, Any]:
         report = {"version": REPORT_VERSION, "model": str(self.model), "terms": self.terms, **results}
         plain: dict[str, Any] = msgspec.to_builtins(report)
         write_atomically(self.path / "report.json", msgspec.json.format(msgspec.json.encode(plain)))

@@ -28,9 +28,8 @@ def label_of(seen: Situation, proposal: Proposal, legs: Sequence[Leg]) -> Action
     me, move = seen.now.me, proposal.move or STAND
     look, trigger = proposal.look or Look(me.yaw), bool(proposal.trigger)
     max_turn = TURN_RATE * seen.now.period
-    if me.medium is Medium.WATER or (
-        look.yaw == move.yaw and look.pitch
-    ):  # Swimmers and climbers steer by eye.
+    is_climbing = look.yaw == move.yaw and look.pitch
+    if me.medium is Medium.WATER or is_climbing:  # Swimmers and climbers steer by eye.
         return Action(move, Look(turn_towards(me.yaw, look.yaw, max_turn), look.pitch), trigger)
     if me.on_ground:
         move = _leap(me, legs) or _stride(me, legs) or _without_leaning(me, move)
@@ -63,9 +62,8 @@ def _stride(me: Player, legs: Sequence[Leg]) -> Move | None:
     """A run at the first point of the route that is a stride away, unless a lift or the like comes first."""
     rise = 0
     for leg in legs:
-        if leg.travel not in _RISE_FOR or (
-            leg.travel is Travel.JUMP and flat_distance(leg.start, leg.end) > WIDE_GAP
-        ):
+        is_gap = leg.travel is Travel.JUMP and flat_distance(leg.start, leg.end) > WIDE_GAP
+        if is_gap or leg.travel not in _RISE_FOR:
             return None
         rise = rise or _RISE_FOR[leg.travel]
         if flat_distance(me.position, leg.end) > STRIDE:

@@ -71,26 +71,13 @@ def train_paper(
             network.save(out / f"hidden-{size:02}.safetensors")
     curves = {"training": [it.error for it in history], "held out": [it.held_out_error for it in history]}
     run.plot(curves, f"mean-square error, {hidden[0]} hidden units")
-    fits = [
-        {
-            "hidden": size,
-            "training": it.fit(inputs, targets)._asdict(),
-            "held_out": it.fit(*validation)._asdict(),
-        }
-        for size, it in zip(sizes, networks, strict=True)
-    ]
-    return run.report(
-        {
-            "examples": len(inputs),
-            "held_out_examples": len(validation[0]),
-            "networks": fits,
-            "majority": {
-                "training": _majority(targets, targets),
-                "held_out": _majority(targets, validation[1]),
-            },
-            "history": history,
-        }
-    )
+    fits = []
+    for size, network in zip(sizes, networks, strict=True):
+        trained, tested = network.fit(inputs, targets), network.fit(*validation)
+        fits.append({"hidden": size, "training": trained._asdict(), "held_out": tested._asdict()})
+    majority = {"training": _majority(targets, targets), "held_out": _majority(targets, validation[1])}
+    counts = {"examples": len(inputs), "held_out_examples": len(validation[0])}
+    return run.report(**counts, networks=fits, majority=majority, history=history)
 
 
 def _majority(taught: Floats, targets: Floats) -> dict[str, float]:
@@ -98,12 +85,9 @@ def _majority(taught: Floats, targets: Floats) -> dict[str, float]:
     patterns, counts = np.unique(taught, axis=0, return_counts=True)
     means = taught.mean(0)
     bits = float((targets == means.round()).mean())
-    return Fit(
-        error=float(((targets - means) ** 2).mean()),
-        bits=bits,
-        examples=float((targets == patterns[counts.argmax()]).all(1).mean()),
-        rounded_bits=bits,
-    )._asdict()
+    error = float(((targets - means) ** 2).mean())
+    examples = float((targets == patterns[counts.argmax()]).all(1).mean())
+    return Fit(error=error, bits=bits, examples=examples, rounded_bits=bits)._asdict()
 
 
 def _pooled(parts: Sequence[Bits]) -> Bits:

@@ -32,9 +32,8 @@ def read_traces(paths: Sequence[Path]) -> Iterator[tuple[Path, Trace]]:
         if (frames := frames + len(trace.frames)) > MAX_FRAMES:
             raise BadInput(f"the traces hold over {MAX_FRAMES:,} frames; train on fewer")
         if damaged := next((frame for frame in trace.frames if not _is_plausible(frame)), None):
-            raise BadInput(
-                f"{path} has an impossible number in the frame at {damaged.time:g} s; record it again"
-            )
+            where = f"the frame at {damaged.time:g} s"
+            raise BadInput(f"{path} has an impossible number in {where}; record it again")
         yield path, trace
 
 

@@ -54,9 +54,8 @@ def train_ring(
     if len(run.history) > rounds * epochs:
         raise BadInput(f"{out} has gone past {rounds} rounds; ask for more, or choose another folder")
     weights = {name: run.state[name] for name in SHAPE.arrays() if run.state}
-    imitator = Imitator(
-        RingNetwork(SHAPE, weights) if weights else RingNetwork.untrained(SHAPE, seed), run.state
-    )
+    network = RingNetwork(SHAPE, weights) if weights else RingNetwork.untrained(SHAPE, seed)
+    imitator = Imitator(network, run.state)
 
     for number in range(rounds):
         title = f"round {number + 1} of {rounds}"
@@ -67,34 +66,27 @@ def train_ring(
             progress(f"{title}: playing", played, len(curriculum.levels))
         for index, level in enumerate(curriculum.levels):
             lesson = read_lesson(dagger.lesson_path(out, number, level))
-            if (index + number) % HELD_OUT_EVERY == 0:
-                held_out.append(lesson)
-            else:
-                training.append(lesson)
+            is_held_out = (index + number) % HELD_OUT_EVERY == 0
+            (held_out if is_held_out else training).append(lesson)
         if len(run.history) >= (number + 1) * epochs:
             continue
         examples, validation = _pooled(training), _pooled(held_out)
         for epoch in range(len(run.history) - number * epochs, epochs):
             random = np.random.default_rng([seed, number, epoch])
             loss = imitator.epoch(examples, random, epoch, epochs, mirrored)
-            run.record(
-                Epoch(number, len(examples.own), loss, imitator.loss_on(validation)),
-                imitator.network.weights | imitator.optimiser_state,
-            )
+            result = Epoch(number, len(examples.own), loss, imitator.loss_on(validation))
+            run.record(result, imitator.network.weights | imitator.optimiser_state)
             progress(f"{title}: training, loss {loss:.3f}", epoch + 1, epochs)
 
     imitator.network.save(run.model)
     history = run.history
-    run.plot(
-        {"training": [it.loss for it in history], "held out": [it.held_out_loss for it in history]}, "loss"
-    )
+    curves = {"training": [it.loss for it in history], "held out": [it.held_out_loss for it in history]}
+    run.plot(curves, "loss")
     return run.report(
-        {
-            "examples": history[-1].examples,
-            "held_out_examples": sum(len(lesson.own) for lesson in held_out),
-            "accuracy": accuracies(imitator.network, training, held_out),
-            "history": history,
-        }
+        examples=history[-1].examples,
+        held_out_examples=sum(len(lesson.own) for lesson in held_out),
+        accuracy=accuracies(imitator.network, training, held_out),
+        history=history,
     )
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from dca_nodes.console.botprize import Contest, new_ratings, read_ratings
+from dca_nodes.console.botprize.contest import Contest
 from dca_nodes.console.botprize.play import draw_aliases
-from dca_nodes.console.botprize.ratings import game_scores, humanness
+from dca_nodes.console.botprize.ratings import game_scores, humanness, new_ratings, read_ratings
 from dca_nodes.console.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
 from dca_nodes.console.rooms import Page, Rate
 from dca_nodes.errors import BadInput

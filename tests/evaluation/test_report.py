@@ -10,7 +10,10 @@ from msgspec.structs import replace
 
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.experiment import load_player, reference_players
-from dca_nodes.evaluation.report import compare, find_traces, read_attempt, write_report
+from dca_nodes.evaluation.report.attempts import read_attempt
+from dca_nodes.evaluation.report.comparison import compare
+from dca_nodes.evaluation.report.output import write_report
+from dca_nodes.evaluation.traces import find_traces
 from dca_nodes.games import traces
 from dca_nodes.games.quake2.levels import Box, Feature
 from dca_nodes.games.traces import Author
@@ -193,3 +196,8 @@ def test_the_experiment_resumes_a_trial_and_compares_with_people(tmp_path):
     reflex = said["players"][-1]
     assert (reflex["name"], reflex["compared_with"]) == ("reflex", "humans")
     assert reflex["within_range"] == {"hits": 1, "of": 1}
+
+
+def test_json_can_name_a_file_whose_name_is_not_utf8(tmp_path):
+    page = tmp_path / "caf\udce9.html"
+    assert run_json("dca", "report", SAMPLE, "--out", page)["out"] == str(page)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.report import read_attempt
+from dca_nodes.evaluation.report.attempts import read_attempt
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.touches import find_touches
 from dca_nodes.games.traces import Author, Frame, Object, Touch

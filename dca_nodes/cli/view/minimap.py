@@ -48,9 +48,8 @@ def draw(
     ys = centre_y - (np.arange(rows) - rows / 2 + 0.5) * scale * CELL_SHAPE
     ground = [VOID] * (columns * rows)
     if level:
-        starts = np.stack(
-            [*np.meshgrid(xs, ys), np.full((rows, columns), me.position[2] + HEADROOM)], axis=-1
-        )
+        heights = np.full((rows, columns), me.position[2] + HEADROOM)
+        starts = np.stack([*np.meshgrid(xs, ys), heights], axis=-1)
         fractions, matter = level[0].cast(starts, starts - (0, 0, DEPTH), STOPS_SHOTS | LIQUID)
         ground = [_ground(*cell) for cell in zip(fractions.tolist(), matter.tolist(), strict=True)]
 
@@ -59,13 +58,10 @@ def draw(
     marks += [(it.thing.position, MARKS[it.thing.kind][0], "grey62") for it in seen.remembered]
     marks += [(thing.position, *MARKS[thing.kind]) for thing in seen.now.things]
     marks += [(me.position, ARROWS[round(me.yaw / 45) % 8], "bright_white")]
-    on_top = {
-        (
-            int((centre_y - y) // (scale * CELL_SHAPE) + rows / 2),
-            int((x - centre_x) / scale + columns / 2),
-        ): mark
-        for (x, y, _), *mark in marks
-    }
+    on_top = {}
+    for (x, y, _), *mark in marks:
+        row = int((centre_y - y) // (scale * CELL_SHAPE) + rows / 2)
+        on_top[row, int((x - centre_x) / scale + columns / 2)] = mark
 
     picture = Text(no_wrap=True, overflow="crop")
     for row in range(rows):
@@ -86,11 +82,8 @@ def _frame(player: Vector, bounds: Box | None, columns: int, rows: int) -> tuple
     def middle(at: float, low: float, high: float, half: float) -> float:
         return (low + high) / 2 if high - low <= 2 * half else min(max(at, low + half), high - half)
 
-    return (
-        scale,
-        middle(player[0], x0, x1, scale * columns / 2),
-        middle(player[1], y0, y1, scale * CELL_SHAPE * rows / 2),
-    )
+    half_width, half_height = scale * columns / 2, scale * CELL_SHAPE * rows / 2
+    return scale, middle(player[0], x0, x1, half_width), middle(player[1], y0, y1, half_height)
 
 
 def _ground(fraction: float, matter: int) -> tuple[str, str]:

@@ -27,9 +27,8 @@ class Screen:
     def __rich__(self) -> Layout:
         state = self._state
         title = Text(f"{state.society} plays {state.title}" if state.title else state.society)
-        side = Group(
-            self._bot(), _lines(state.delays()), self._nodes(), Text(), _lines(reversed(state.news), "dim")
-        )
+        news = _lines(reversed(state.news), "dim")
+        side = Group(self._bot(), _lines(state.delays()), self._nodes(), Text(), news)
         layout = Layout()
         layout.split_row(
             Layout(Panel(self._map, title=title, subtitle=minimap.LEGEND, padding=0)),
@@ -38,9 +37,8 @@ class Screen:
         page = Layout()
         page.split_column(layout)
         if problems := state.problems():
-            page.add_split(
-                Layout(Text("\n".join(problems), "bold red"), size=min(2 * len(problems), PROBLEM_LINES))
-            )
+            height = min(2 * len(problems), PROBLEM_LINES)
+            page.add_split(Layout(Text("\n".join(problems), "bold red"), size=height))
         if self._address:
             page.add_split(Layout(_lines([f"Console: {self._address}"]), size=1))
         return page
@@ -92,9 +90,8 @@ class _Map:
             self._level_id, self._shape = level.map_id, shape and (navigation.Geometry(shape[0]), shape[1])
         if self._shape:
             self._shape[0].place({mover.model: Pose(mover.offset, mover.angles) for mover in seen.now.movers})
-        yield minimap.draw(
-            seen, self._state.action.route, self._shape, options.max_width, options.height or 20
-        )
+        route = self._state.action.route
+        yield minimap.draw(seen, route, self._shape, options.max_width, options.height or 20)
 
 
 def _lines(lines: Iterable[str], style: str = "") -> Text:

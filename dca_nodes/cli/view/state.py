@@ -67,9 +67,8 @@ class PlayState(Observer):
         """Why no frames are coming, in the body's words. Empty while they are."""
         if time.monotonic() - self._seen_at < SILENCE_SECONDS:
             return ""
-        statuses = (
-            [node.status for node in self.status.nodes if node.name == self._body] if self.status else []
-        )
+        nodes = self.status.nodes if self.status else ()
+        statuses = [node.status for node in nodes if node.name == self._body]
         return printable("".join(statuses)) or "joining the game"
 
     def problems(self) -> list[str]:

@@ -11,15 +11,7 @@ from msgspec.structs import replace
 
 import cams
 from dca_nodes.console.botprize.play import Cancelled, draw_aliases, play_game
-from dca_nodes.console.botprize.ratings import (
-    OPPONENTS,
-    Pairing,
-    Ratings,
-    Role,
-    game_scores,
-    humanness,
-    sole_writer,
-)
+from dca_nodes.console.botprize.ratings import OPPONENTS, Pairing, Ratings, Role, sole_writer
 from dca_nodes.console.botprize.rotation import IMPERFECT
 from dca_nodes.console.player import Phase, PlayerRoom, Step
 from dca_nodes.console.rooms import Finish, PageMessage, Rate, Ready
@@ -82,18 +74,8 @@ class Contest:
     def summary(self) -> dict[str, object]:
         """For the organiser alone."""
         with self._lock:
-            games = self._ratings.games
-            return {
-                "path": str(self.path),
-                "games": len(games),
-                "judged": sum(game.judged for game in games),
-                "scripted": any(game.scripted for game in games),
-                "imperfect": len(self.seats) // 2 in IMPERFECT,
-                "problem": self._unsaved or self._problem,
-                "bots": humanness(games, "bot"),
-                "confederates": humanness(games, "confederate"),
-                "scores": game_scores(games),
-            }
+            about = {"path": str(self.path), "problem": self._unsaved or self._problem}
+            return self._ratings.summary() | about | {"imperfect": len(self.seats) // 2 in IMPERFECT}
 
     def step_of(self, person: Person) -> str:
         with self._lock:
@@ -112,10 +94,8 @@ class Contest:
             return Phase(person.role, "done")
         rounds = max(it.round for it in self._ratings.games)
         step: Step = self._steps.get(person) or ("waiting" if person in self._ready else "briefing")
-        note = self._notes.get(person, "")
-        phase = Phase(
-            person.role, step, f"Round {game.round}", game.round, rounds, 60 * self._ratings.minutes, note
-        )
+        seconds, note = 60 * self._ratings.minutes, self._notes.get(person, "")
+        phase = Phase(person.role, step, f"Round {game.round}", game.round, rounds, seconds, note)
         if game.scores:
             given = sorted((game.aliases[role], game.ratings.get(role)) for role in OPPONENTS)
             return replace(phase, step="rating", ratings=dict(given))

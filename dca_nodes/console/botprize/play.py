@@ -31,8 +31,8 @@ class Cancelled(Exception):
 
 def draw_aliases() -> dict[Role, str]:
     """Random names, in a random order of joining, so that neither name nor player number tells a role."""
-    chance = SystemRandom()
-    return dict(zip(chance.sample(ROLES, len(ROLES)), chance.sample(ALIASES, len(ROLES)), strict=True))
+    random = SystemRandom()
+    return dict(zip(random.sample(ROLES, len(ROLES)), random.sample(ALIASES, len(ROLES)), strict=True))
 
 
 class _Survey(Observer):
@@ -57,12 +57,11 @@ def play_game(
     def play(until: Callable[[], object], patience: float = JOIN_PATIENCE) -> None:
         give_up_at = time.monotonic() + patience
         match.play(lambda: until() or is_cancelled() or time.monotonic() > give_up_at)
-        if not until():
-            raise (
-                Cancelled
-                if is_cancelled()
-                else Failure(f"{bot.name} or the game stopped answering; see `cams logs`")
-            )
+        if until():
+            return
+        if time.monotonic() > give_up_at:
+            raise Failure(f"{bot.name} or the game stopped answering; see `cams logs`")
+        raise Cancelled
 
     scores, survey = {role: Score() for role in ROLES}, _Survey()
     people = {role: Participant(room, game, is_shown=False) for role, room in rooms.items()}

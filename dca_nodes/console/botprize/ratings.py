@@ -60,6 +60,16 @@ class Ratings(msgspec.Struct, forbid_unknown_fields=True):
         with writing(path, "make room, or choose another folder"):
             write_atomically(path, msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
+    def summary(self) -> dict[str, object]:
+        return {
+            "games": len(self.games),
+            "judged": sum(game.judged for game in self.games),
+            "scripted": any(game.scripted for game in self.games),
+            "bots": humanness(self.games, "bot"),
+            "confederates": humanness(self.games, "confederate"),
+            "scores": game_scores(self.games),
+        }
+
 
 class Humanness(msgspec.Struct, frozen=True):
     """A row of the paper's table 1."""
@@ -115,9 +125,8 @@ def sole_writer(path: Path) -> Iterator[None]:
         except BlockingIOError:
             raise BadInput(f"another console is going on with {path}; use that one, or stop it") from None
         except OSError as error:
-            raise BadInput(
-                f"cannot save ratings in {path.parent}: {error.strerror}; use a folder of your own"
-            ) from None
+            fix = "use a folder of your own"
+            raise BadInput(f"cannot save ratings in {path.parent}: {error.strerror}; {fix}") from None
         yield
 
 

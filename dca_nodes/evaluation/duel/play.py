@@ -74,9 +74,9 @@ class DuelResults:
 
 def secret_slots(seed: int) -> tuple[int, ...]:
     """A shuffle that leaves no weapon in its place."""
-    chance, slots = Random(f"shuffle {seed}"), list(range(WEAPON_SLOTS))
+    random, slots = Random(f"shuffle {seed}"), list(range(WEAPON_SLOTS))
     while any(slot == weapon for slot, weapon in enumerate(slots)):
-        chance.shuffle(slots)
+        random.shuffle(slots)
     return tuple(slots)
 
 
@@ -93,10 +93,8 @@ def run_duel(
     records = [Record(it.name, f"{seat}-{it.name}") for seat, it in enumerate(duel.societies, 1)]
     slots = None if duel.shuffle_at is None else secret_slots(duel.seed)
     name = duel.where.name if isinstance(duel.where, Map) else duel.where.map or ""
-    results = DuelResults(
-        Scores(name, 0.0, duel.seed, records, duel.shuffle_at, slots), [{} for _ in records]
-    )
-    scores, failures = results.scores, list[Exception]()
+    scores = Scores(name, 0.0, duel.seed, records, duel.shuffle_at, slots)
+    results, failures = DuelResults(scores, [{} for _ in records]), list[Exception]()
     tracers = [Tracer(duel.game, played, 60 * duel.traced_minutes) for _ in records if duel.traced_minutes]
     demos = Demos(duel.game, duel.demos)
     try:
@@ -122,9 +120,8 @@ def run_duel(
             raise results.failure
     for record, tracer in zip(records, tracers, strict=False):
         is_alone = [it.society for it in records].count(record.society) == 1
-        results.traces[record.name] = tracer.traces(
-            Author("society", record.society if is_alone else record.name)
-        )
+        author = Author("society", record.society if is_alone else record.name)
+        results.traces[record.name] = tracer.traces(author)
     return results
 
 

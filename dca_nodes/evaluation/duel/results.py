@@ -42,7 +42,7 @@ def write_results(results: DuelResults, folder: Path, *, curves: bool = True) ->
     try:
         try:
             _write_networks(results, folder)
-        finally:  # They are small, and may fit where a network does not.
+        finally:  # The scores are small, and may fit where a network does not.
             write_atomically(folder / SCORES, msgspec.json.encode(results.scores))
         for player, traces in results.traces.items():
             for number, trace in enumerate(traces, 1):

@@ -78,7 +78,7 @@ def _checked(distances: ArrayLike) -> Matrix:
     return matrix
 
 
-def _draw_centres(matrix: Matrix, chance: np.random.Generator) -> Indices:
+def _draw_centres(matrix: Matrix, random: np.random.Generator) -> Indices:
     """Orders of the players, in which each is likelier to come next the farther it is from those before."""
     count, starts = len(matrix), np.arange(DRAWN_STARTS)
     order = np.empty((DRAWN_STARTS, count), np.intp)
@@ -86,7 +86,7 @@ def _draw_centres(matrix: Matrix, chance: np.random.Generator) -> Indices:
     taken = np.zeros((DRAWN_STARTS, count), bool)
     for place in range(count):
         # Of exponential waits, each divided by its weight, the least falls to each in proportion to it.
-        waits = chance.exponential(size=nearest.shape) / (nearest**2 + 1e-12)
+        waits = random.exponential(size=nearest.shape) / (nearest**2 + 1e-12)
         order[:, place] = chosen = np.where(taken, np.inf, waits).argmin(axis=1)
         taken[starts, chosen] = True
         nearest = np.minimum(nearest, matrix[chosen])

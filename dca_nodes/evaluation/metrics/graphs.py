@@ -42,11 +42,8 @@ def edit_distances(graphs: Sequence[PlayerGraph]) -> Matrix:
     the distance is the Manhattan distance between the graphs' lists of costs.
     """
     costs: list[dict[object, float]] = [
-        {
-            **dict.fromkeys(graph.nodes, EDIT_COST),
-            **{edge: EDIT_COST + seconds for edge, seconds in graph.edges.items()},
-        }
-        for graph in graphs
+        dict.fromkeys(it.nodes, EDIT_COST) | {edge: EDIT_COST + time for edge, time in it.edges.items()}
+        for it in graphs
     ]
     parts = set().union(*costs)
     table = np.array([[cost.get(part, 0.0) for part in parts] for cost in costs])

@@ -163,14 +163,8 @@ def _compare_level(attempts: Sequence[Attempt], reference: Collection[Author], s
         for at, label in zip(group, clustering.labels, strict=True):
             clusters[label].append(graphed[at].player)
         similar = bool(clustering.companions(group.index(graphed.index(attempt))))
-        return Standing(
-            attempt,
-            attempt in references,
-            within,
-            similar,
-            tuple(map(tuple, clusters.values())),
-            clustering.spread,
-        )
+        members = tuple(map(tuple, clusters.values()))
+        return Standing(attempt, attempt in references, within, similar, members, clustering.spread)
 
     basis: Basis = "humans" if humans else "reference set" if references else "none"
     return LevelReport(header, has_goal, basis, [standing(it) for it in attempts], graphed, distances)

@@ -48,14 +48,8 @@ def _page(report: Report, maps: Sequence[Map]) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.globals.update(
-        colours=_colours(report),
-        drawing=drawing,
-        outline=plans.outline,
-        arrows=plans.arrows,
-        labelled=plans.labelled,
-        search=clustering,
-    )
+    templates.globals.update(colours=_colours(report), drawing=drawing, search=clustering)
+    templates.globals.update(outline=plans.outline, arrows=plans.arrows, labelled=plans.labelled)
     numbers = {level: number for number, level in enumerate(report.levels, 1)}
     return templates.get_template("page.html").render(report=report, numbers=numbers)
 

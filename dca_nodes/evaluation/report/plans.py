@@ -56,9 +56,8 @@ def plan_of(level: LevelReport, floors: Iterable[Floor]) -> Plan:
         Storey(outline(some, "Z"), kind, round(heights.index(height) / max(len(heights) - 1, 1), 2))
         for (height, kind), some in sorted(polygons.items())
     ]
-    return Plan(
-        f"{x - size / 2:.0f} {-y - size / 2:.0f} {size:.0f} {size:.0f}", round(size / 100, 1), storeys
-    )
+    view_box = f"{x - size / 2:.0f} {-y - size / 2:.0f} {size:.0f} {size:.0f}"
+    return Plan(view_box, round(size / 100, 1), storeys)
 
 
 def outline(strokes: Iterable[Stroke], ending: str = "") -> str:

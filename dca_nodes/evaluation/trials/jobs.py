@@ -51,10 +51,9 @@ class Done(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, label: int | str, outcome: Outcome, trace: Trace, began: float) -> Self:
         frames, wall_seconds = round(outcome.seconds * trace.header.rate), round(time.monotonic() - began, 3)
-        found = outcome.verdict == "found"
-        return cls(
-            Result(label, found, outcome.verdict, frames, outcome.health, wall_seconds), trace.encode()
-        )
+        verdict = outcome.verdict
+        result = Result(label, verdict == "found", verdict, frames, outcome.health, wall_seconds)
+        return cls(result, trace.encode())
 
 
 def run_job(job: Job) -> Done:

@@ -104,9 +104,8 @@ class ResultsFolder:
 
     def _with(self, levels: list[Result]) -> Results:
         levels = sorted(levels, key=lambda result: (isinstance(result.level, str), result.level))
-        return msgspec.structs.replace(
-            self._results, levels=levels, completed=sum(it.completed for it in levels)
-        )
+        completed = sum(it.completed for it in levels)
+        return msgspec.structs.replace(self._results, levels=levels, completed=completed)
 
 
 def _terms(job: Job) -> str:

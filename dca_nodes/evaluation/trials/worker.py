@@ -4,6 +4,7 @@ import os
 import select
 import sys
 import threading
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 import msgspec
@@ -21,13 +22,10 @@ def _end_with_the_owner(descriptor: int) -> None:
 def serve(descriptor: int) -> None:
     threading.Thread(target=_end_with_the_owner, args=(descriptor,), daemon=True).start()
     os.set_inheritable(descriptor, False)
-    with Connection(descriptor) as owner:
-        try:
-            while True:
-                job = msgspec.msgpack.decode(owner.recv_bytes(), type=Job)
-                owner.send_bytes(msgspec.msgpack.encode(run_job(job)))
-        except (EOFError, ConnectionError):
-            return
+    with Connection(descriptor) as owner, suppress(EOFError, ConnectionError):
+        while True:
+            job = msgspec.msgpack.decode(owner.recv_bytes(), type=Job)
+            owner.send_bytes(msgspec.msgpack.encode(run_job(job)))
 
 
 if __name__ == "__main__":
