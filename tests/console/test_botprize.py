@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pytest
 
+import cams
 from dca_nodes.console.botprize.contest import Contest
-from dca_nodes.console.botprize.play import draw_aliases
+from dca_nodes.console.botprize.play import Cancelled, draw_aliases, play_game
 from dca_nodes.console.botprize.ratings import game_scores, humanness, new_ratings, read_ratings
 from dca_nodes.console.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
+from dca_nodes.console.player import PlayerRoom
 from dca_nodes.console.rooms import Page, Rate
 from dca_nodes.errors import BadInput
+from dca_nodes.games.registry import find_game
 from tests.console_support import line
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "ratings-v1.json"
@@ -107,3 +110,11 @@ def test_a_contest_goes_on_from_its_file_and_only_the_judge_may_rate(console, tm
         judge.until_step("done")
     (game,) = read_ratings(path).games
     assert (game.ratings, game.judged) == ({"bot": 1, "confederate": 4}, True)
+
+
+def test_a_page_that_leaves_and_is_back_at_once_cancels_the_game_and_blames_no_bot():
+    game, bot, has_left = find_game(), cams.load_society("reflex"), iter([True])
+    rooms = {"judge": PlayerRoom(), "confederate": PlayerRoom()}
+    arena = game.read_map(game.arenas[0])
+    with pytest.raises(Cancelled):
+        play_game(game, arena, 1, bot, rooms, draw_aliases(), print, lambda: next(has_left, False))
