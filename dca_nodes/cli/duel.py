@@ -84,8 +84,9 @@ def duel(
     if not 0 <= traced <= MAX_TRACED_MINUTES:
         raise BadInput(f"--traced must be from 0 to {MAX_TRACED_MINUTES} game minutes, not {traced:g}")
     game, players, server = options.load_players(societies, game_name, server, ut2004)
-    for setting in settings or ():
-        _apply(setting, players)
+    own: dict[int, list[str]] = {}
+    for seat, key in (_apply(setting, players) for setting in settings or ()):
+        own.setdefault(seat, []).append(key)
     where: Map | Remote
     if server is None:
         game.require(Ability.HOST, "add --server HOST:PORT")
@@ -96,7 +97,7 @@ def duel(
         if control or speed or source:
             game.require(Ability.CONTROL, "it plays its own map, so leave out --map, --speed and --control")
         where = Remote(server, password, control, source, speed)
-    plan = Duel(game, players, where, minutes, seed, real_time, shuffle, keep, opponents, demos, traced)
+    plan = Duel(game, players, where, minutes, seed, real_time, shuffle, keep, opponents, demos, traced, own)
     with ExitStack() as stack:
         folder = stack.enter_context(results_folder(out or options.new_folder("duel")))
         compile_once()
@@ -151,12 +152,16 @@ def _saver(folder: Path) -> "Callable[[DuelResults], None]":
     return save
 
 
-def _apply(setting: str, players: list[cams.Society]) -> None:
+def _apply(setting: str, players: list[cams.Society]) -> tuple[int, str]:
+    """Returns the seat, and the key if it is the body's."""
+    from dca_nodes.match.societies import body_of
+
     parts = re.fullmatch(r"(\d)\.([^.=]+)\.([^.=]+=.*)", setting.strip(), re.DOTALL)
     if parts is None or not 1 <= int(parts[1]) <= len(players):
         raise BadInput(
             f"cannot use --set {setting!r}; write PLAYER.NODE.KEY=VALUE, with a player from 1 to "
             f"{len(players)}, as in 1.behaviour.skill=0.4"
         )
-    seat = int(parts[1]) - 1
-    players[seat] = players[seat].configure(parts[2], **parse_settings([parts[3]]))
+    seat, parsed = int(parts[1]) - 1, parse_settings([parts[3]])
+    players[seat] = players[seat].configure(parts[2], **parsed)
+    return seat, next(iter(parsed)) if parts[2] == body_of(players[seat]) else ""

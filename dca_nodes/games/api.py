@@ -117,7 +117,7 @@ class Game:
     """How many its ladder has."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.title = name, self.title or name
+        self.name, self.title = name, self.title or name or "this society's game"
         if not hasattr(self, "agents"):
             self.agents = Agents(*(f"{name}-{role}" for role in Agents._fields))
 

@@ -1,7 +1,7 @@
 """A match: societies in the seats of one session, in real time or one frame at a time."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
 import cams
@@ -21,7 +21,7 @@ class Match(ExitStack):
     """Seat the players, `join`, and then `play` to a rule for the end, or `step`. Leaving it ends them."""
 
     def __init__(self, session: Session, patience: float = SILENT_SECONDS) -> None:
-        """`patience` is for a player who gets no frames in real time."""
+        """`patience` is how long, in real time, the first player may get no frames, and any may take to join."""
         super().__init__()
         self.session, self._patience = session, patience
         self.seats: list[Seat] = []
@@ -39,15 +39,17 @@ class Match(ExitStack):
         paused: bool = False,
         awaited: type[cams.Message] = Moved,
         lossless: bool = True,
+        own: Collection[str] = (),
     ) -> Seat:
         """Start a society, in this thread or as processes, which may be `paused` until they are resumed.
 
         With `awaited=Percept`, a step in lockstep ends before the move, which is left to the caller.
         Without `lossless`, slow observers get only the newest state, and never hold a node up.
+        `own` names settings of the body that the session must leave as they are.
         """
         for observer in observers:
             society = observer.prepare(society)
-        society = on_session(society, self.session, processes)
+        society = on_session(society, self.session, processes, own)
         live: cams.Runner | cams.Launched
         if processes:
             live = self.enter_context(cams.launch(society, paused=paused, strict=True))
@@ -73,7 +75,8 @@ class Match(ExitStack):
             steps, now = steps + 1, time.monotonic()
             for index, seat in enumerate(self.seats):
                 tick, step, at = heard[index]
-                if seat.tick != tick:
+                is_excused = not lockstep and index > 0 and tick is not None  # Its user may have paused it.
+                if seat.tick != tick or is_excused:
                     heard[index] = seat.tick, steps, now
                 elif steps - step >= SILENT_STEPS if lockstep else now - at > self._patience:
                     self.session.check()

@@ -1,5 +1,6 @@
 """The observers that keep verdicts, scores and demos."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,30 +20,32 @@ class Verdicts(Referee, Observer):
 
 
 class Score(Observer):
-    """The match's times of a player's kills and deaths."""
+    """The match's times of a player's kills and deaths. Those of the step that passes `end` count as at it."""
 
     types = (Killed, Died)
 
-    def __init__(self) -> None:
+    def __init__(self, end: float = math.inf) -> None:
+        self._end = end
         self.kills: list[float] = []
         self.deaths: list[float] = []
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
         for seen in batch if seconds else ():  # Nothing counts until all have joined.
             if isinstance(seen.message, Killed | Died):
-                (self.kills if isinstance(seen.message, Killed) else self.deaths).append(round(seconds, 3))
+                times = self.kills if isinstance(seen.message, Killed) else self.deaths
+                times.append(round(min(seconds, self._end), 3))
 
 
 class Demos(Observer):
     """Has the body record each level in `folder`, if there is one. Only the body has the game's own bytes."""
 
     def __init__(self, game: Game, folder: Path | None) -> None:
-        if folder is not None:
-            game.require(Ability.DEMOS, "leave out --demos")
-        self._folder = folder
+        self._game, self._folder = game, folder
 
     def prepare(self, society: cams.Society) -> cams.Society:
         if self._folder is None:
             return society
+        if "demos" not in society.settings(body := body_of(society)):
+            self._game.require(Ability.DEMOS, "leave out --demos")
         folder = str(self._folder.expanduser().absolute())
-        return society.configure(body_of(society), demos=folder, author=society.name)
+        return society.configure(body, demos=folder, author=society.name)

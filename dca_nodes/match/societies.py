@@ -1,6 +1,7 @@
 """Sets a society up for a game and a session. Its nodes are found by what they send, whatever their names."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -54,9 +55,11 @@ def without_past(society: cams.Society, memory: str = "") -> cams.Society:
     return society
 
 
-def on_session(society: cams.Society, session: Session, processes: bool) -> cams.Society:
+def on_session(
+    society: cams.Society, session: Session, processes: bool, own: Collection[str]
+) -> cams.Society:
     body = body_of(society)
-    society = society.configure(body, **session.settings)
+    society = society.configure(body, **{key: it for key, it in session.settings.items() if key not in own})
     if not (session.lockstep and processes):
         return society
     # In one process the terrain is there before the first decision. Among several it would be a race.

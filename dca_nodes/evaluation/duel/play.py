@@ -1,7 +1,7 @@
 """A duel: a match of several societies, scored until time is up."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,6 +41,8 @@ class Duel:
     """How many of the game's own bots to add."""
     demos: Path | None = None
     traced_minutes: float = 0.0
+    own_settings: Mapping[int, Collection[str]] = field(default_factory=dict)
+    """By seat, the settings of a body that hold against a `Remote`'s, such as another address."""
 
     def __post_init__(self) -> None:
         if self.opponents:
@@ -56,7 +58,7 @@ class Duel:
             raise BadInput("weapons can be shuffled only on the duel's own server; leave out --shuffle")
         if self.keep and len({society.name for society in self.societies}) < len(self.societies):
             raise BadInput("two societies of one name cannot both keep their learning; copy and rename one")
-        for society in self.societies:
+        for society in map(Demos(self.game, self.demos).prepare, self.societies):
             if not (society.senders(Killed) and society.senders(Percept)):
                 raise BadInput(f"{society.name} cannot be scored, since it has no percept node; add one")
 
@@ -102,7 +104,8 @@ def run_duel(
             match = _open(duel, stack)
             match.observers.append(progress := _Progress(duel, match, results, save))
             for seat, score in enumerate(progress.scores):
-                _seat(match, _prepared(duel, seat, scores), score, demos, *tracers[seat : seat + 1])
+                own = () if played else duel.own_settings.get(seat, ())
+                _seat(match, _prepared(duel, seat, scores), own, score, demos, *tracers[seat : seat + 1])
             try:
                 match.join()
                 match.play(lambda: not go_on(scores) or scores.minutes == duel.minutes)
@@ -151,8 +154,8 @@ def _prepared(duel: Duel, seat: int, scores: Scores) -> cams.Society:
     return society if duel.keep else without_past(society)
 
 
-def _seat(match: Match, society: cams.Society, *observers: Observer) -> None:
-    live = match.seat(society, *observers, processes=not match.session.lockstep).live
+def _seat(match: Match, society: cams.Society, own: Collection[str], *observers: Observer) -> None:
+    live = match.seat(society, *observers, processes=not match.session.lockstep, own=own).live
     keeps = any(node.keep for node in society.nodes.values())
     if keeps and isinstance(live, cams.Launched) and live.name != society.name:
         raise BadInput(
@@ -167,7 +170,7 @@ class _Progress(Observer):
     def __init__(
         self, duel: Duel, match: Match, results: DuelResults, save: Callable[[DuelResults], None]
     ) -> None:
-        self.scores = [Score() for _ in duel.societies]
+        self.scores = [Score(60 * duel.minutes) for _ in duel.societies]
         self._minutes, self._match, self._results, self._save = duel.minutes, match, results, save
         self._saved_minute, self._saved_at = 0, time.monotonic()
 
