@@ -21,7 +21,7 @@ class Match(ExitStack):
     """Seat the players, `join`, and then `play` to a rule for the end, or `step`. Leaving it ends them."""
 
     def __init__(self, session: Session, patience: float = SILENT_SECONDS) -> None:
-        """`patience` is how long, in real time, the first player may get no frames, and any may take to join."""
+        """`patience` is for real time: how long the first player may get no frames, or any to join."""
         super().__init__()
         self.session, self._patience = session, patience
         self.seats: list[Seat] = []

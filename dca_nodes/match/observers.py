@@ -20,7 +20,7 @@ class Verdicts(Referee, Observer):
 
 
 class Score(Observer):
-    """The match's times of a player's kills and deaths. Those of the step that passes `end` count as at it."""
+    """The match's times of a player's kills and deaths, none later than `end`."""
 
     types = (Killed, Died)
 

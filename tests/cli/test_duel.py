@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import socket
 from itertools import pairwise
 
 import pytest
@@ -105,8 +106,10 @@ def test_a_duel_can_be_played_on_a_server_that_is_already_running(tmp_path):
     with started("dca", "server", "--map", "courtyard", "--players", 2, "--port", 0) as server:
         address = re.search(r"127\.0\.0\.1:\d+", read_until(server, "Serving")).group()
         dca("duel", "reflex", "--server", address, "--minutes", 0.02, "--out", tmp_path / "out")
-        elsewhere = "--server", "127.0.0.1:1", f"--set=1.body.server={address}"
-        dca("duel", "reflex", *elsewhere, "--minutes", 0.01, "--out", tmp_path / "set")
+        with socket.socket(type=socket.SOCK_DGRAM) as unused:
+            unused.bind(("127.0.0.1", 0))
+            elsewhere = "--server", f"127.0.0.1:{unused.getsockname()[1]}", f"--set=1.body.server={address}"
+            dca("duel", "reflex", *elsewhere, "--minutes", 0.01, "--out", tmp_path / "set")
     scores = read_scores(tmp_path / "out")
     assert (scores.minutes, [player.name for player in scores.players]) == (0.02, ["1-reflex"])
 
