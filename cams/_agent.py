@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 
-from cams._errors import Fatal
+from cams._errors import Fatal, explained
 from cams._files import node_folder
 from cams._messages import Frozen, Message, lineage
 
@@ -100,12 +100,9 @@ class Agent:
     @property
     def folder(self) -> Path:
         """This node's own folder on this host, which outlives the run."""
-        try:
+        advice = "set CAMS_HOME to a folder of yours"
+        with explained(f"cannot make {self._folder}", OSError, advice=advice, raises=Fatal):
             self._folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise Fatal(
-                f"cannot make {self._folder}: {error.strerror}; set CAMS_HOME to a folder of yours"
-            ) from None
         return self._folder
 
     @property

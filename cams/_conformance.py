@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
-from cams._errors import SocietyError
+from cams._errors import SocietyError, explained
 from cams._ids import id_of
 from cams._messages import Message, lineage
 from cams._node.solo import Solo, solo
@@ -60,9 +60,8 @@ def check_agent(
         again = capture(second.core.agent)
         if again is None or (again.data != saved.data and again.state != saved.state):
             where = _first_unlike(saved.state, again and again.state)
-            raise SocietyError(
-                f"{name} saves something else after restoring{where}; restore all that is saved"
-            )
+            advice = "restore all that is saved"
+            raise SocietyError(f"{name} saves something else after restoring{where}; {advice}")
         _play(second, samples)
     return sent
 
@@ -74,26 +73,21 @@ def _check_declarations(agent_class: type[Agent]) -> None:
     if has_state(agent_class) != (agent_class.restore is not Agent.restore):
         raise SocietyError(f"{name} has only one of save and restore; state needs both")
     for message_type in (*input_types(agent_class), *output_types(agent_class)):
-        try:
+        with explained(f"{message_type.__name__} cannot travel between processes", TypeError, NameError):
             msgspec.msgpack.Decoder(message_type)
             msgspec.json.schema(message_type)  # This is what refuses a field of a foreign class.
-        except (TypeError, NameError) as error:
-            raise SocietyError(f"{message_type.__name__} cannot travel between processes: {error}") from None
 
 
 def _play(alone: Solo, samples: list[Message]) -> list[Message]:
+    advice = "give each field a value of its declared type, and turn numpy numbers into float or int"
     sent = []
     for tick, sample in enumerate(samples, 1):
         alone.feed("sample", tick, _BUDGET, [sample])
         for message in alone.end_tick():
             sent.append(message)
-            try:
+            failure = f"a {type(message).__name__} does not survive the wire"
+            with explained(failure, TypeError, OverflowError, msgspec.ValidationError, advice=advice):
                 msgspec.msgpack.decode(encode(message), type=type(message))
-            except (TypeError, OverflowError, msgspec.ValidationError) as error:
-                raise SocietyError(
-                    f"a {type(message).__name__} does not survive the wire: {error}; give each field a "
-                    "value of its declared type, and turn numpy numbers into float or int"
-                ) from None
     return sent
 
 

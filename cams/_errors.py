@@ -2,7 +2,8 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -36,9 +37,24 @@ def report(notices: Iterable[Notice], *, strict: bool) -> None:
     """Log them, but raise for the failures among them if `strict`."""
     failures = []
     for notice in notices:
-        failures.append(notice.text) if strict and notice.is_failure else _log.warning("%s", notice.text)
+        if strict and notice.is_failure:
+            failures.append(notice.text)
+        else:
+            _log.warning("%s", notice.text)
     if failures:
         raise CamsError("\n".join(failures))
+
+
+@contextmanager
+def explained(
+    failure: str, *causes: type[Exception], advice: str = "", raises: type[Exception] = SocietyError
+) -> Iterator[None]:
+    """Turn any of `causes` into an error that says what failed, why, and what to do."""
+    try:
+        yield
+    except causes as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise raises(f"{failure}: {reason}" + (advice and f"; {advice}")) from None
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

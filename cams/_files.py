@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from cams._drafts import drafted
-from cams._errors import SocietyError
+from cams._errors import SocietyError, explained
 
 
 def home() -> Path:
@@ -37,17 +37,14 @@ def write_atomically(
 
 def read_text(path: Path, limit: int, what: str) -> str:
     """The text of a user's file, whatever its byte order mark and line endings."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise SocietyError(f"cannot read the {what} {path}: {error.strerror}; check the path") from None
+    failure = f"cannot read the {what} {path}"
+    with explained(failure, OSError, advice="check the path"), path.open("rb") as file:
+        data = file.read(limit + 1)
     if len(data) > limit:
         raise SocietyError(f"{path} is over {limit:,} bytes, the limit for a {what}; use a smaller file")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        raise SocietyError(
-            f"{path}: byte {error.start} is not valid text; save the {what} as UTF-8"
-        ) from None
+        advice = f"save the {what} as UTF-8"
+        raise SocietyError(f"{path}: byte {error.start} is not valid text; {advice}") from None

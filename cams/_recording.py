@@ -1,5 +1,6 @@
 """Recordings: every message of a society in an MCAP file that is readable however the writer ends."""
 
+import io
 import os
 import struct
 import time
@@ -7,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from copy import copy
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 import msgspec
 from mcap import records
@@ -17,7 +18,7 @@ from mcap.writer import MCAP0_MAGIC, IndexType, Writer
 from msgspec.structs import replace
 
 from cams._client import Client
-from cams._errors import MALFORMED, CamsError, SocietyError
+from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._ids import id_of, ids_of
 from cams._messages import Message, message_bases
 from cams._society.interface import Interface
@@ -81,16 +82,14 @@ class Recorder(AbstractContextManager["Recorder"]):
             self._file, use_chunking=False, index_types=IndexType.NONE, enable_data_crcs=True
         )
         self._writer.start(library="cams")
-        self._writer.add_metadata(
-            "cams", {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
-        )
+        metadata = {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
+        self._writer.add_metadata("cams", metadata)
         self._raw_tap = RawTap(client.run, {"*": ["*"]}, self._write, lossless=True)
         for name, node in header.society.nodes.items():
             state, tick = client.state_and_tick(name) if node.agent else (None, 0)
             if state:
-                self._writer.add_attachment(
-                    0, time.time_ns(), name, "application/msgpack", encode((state, tick))
-                )
+                data = encode((state, tick))
+                self._writer.add_attachment(0, time.time_ns(), name, "application/msgpack", data)
         self._file.flush()
 
     def __exit__(self, *_: object) -> None:
@@ -99,16 +98,13 @@ class Recorder(AbstractContextManager["Recorder"]):
     def record(self, seconds: float) -> bool:
         """Record for this long. False once the society has ended."""
         until = time.monotonic() + seconds
-        try:
+        advice = "what it holds is readable"
+        with explained(f"cannot write {self._file.name}", OSError, advice=advice, raises=CamsError):
             while not self._raw_tap.has_ended:
                 self._raw_tap.turn(until)
                 self._file.flush()
                 if time.monotonic() >= until:
                     break
-        except OSError as error:
-            raise CamsError(
-                f"cannot write {self._file.name}: {error.strerror}; what it holds is readable"
-            ) from None
         return not self._raw_tap.has_ended
 
     def close(self) -> None:
@@ -121,10 +117,8 @@ class Recorder(AbstractContextManager["Recorder"]):
         self._packets += 1
         for name, data in packet.items:
             if (node, name) not in self._channels:
-                topic = f"{node}/{name.partition('/')[0]}"
-                self._channels[node, name] = self._writer.register_channel(
-                    topic, "msgpack", 0, {"node": node, "type": name}
-                )
+                topic, metadata = f"{node}/{name.partition('/')[0]}", {"node": node, "type": name}
+                self._channels[node, name] = self._writer.register_channel(topic, "msgpack", 0, metadata)
             entry = encode(_Entry(packet.tick, packet.remaining, data))
             self._writer.add_message(self._channels[node, name], now, entry, now, self._packets % 2**32)
             self.count += 1
@@ -171,12 +165,8 @@ class Recording:
         names, decoders = {id_of(each) for each in types}, Decoders(types)
         for entry in self.as_known_to(types):
             if names.intersection(entry.type.split("/")):
-                try:
+                with explained(f"a {entry.type} in {self.path} does not fit its type", *MALFORMED):
                     yield decoders[entry.type](entry.data)
-                except MALFORMED as error:
-                    raise SocietyError(
-                        f"a {entry.type} in {self.path} does not fit its type: {error}"
-                    ) from None
 
     def as_known_to(self, types: Iterable[type[Message]]) -> Self:
         """A copy in which the former ids of these types, their bases and subclasses are the present ones."""
@@ -209,17 +199,10 @@ class Recording:
         return tuple(self._renamed.get(each, each) for each in ids)
 
     def _records(self) -> Iterator[records.McapRecord]:
-        try:
-            file = self.path.open("rb")
-        except OSError as error:
-            raise SocietyError(f"cannot read the recording {self.path}: {error.strerror}") from None
+        with explained(f"cannot read the recording {self.path}", OSError):
+            file = _ExactReader(io.FileIO(self.path))
         with file:
-            reader = StreamReader(
-                _ExactReader(file),  # type: ignore[arg-type]
-                emit_chunks=True,
-                validate_crcs=True,
-                record_size_limit=FRAME_LIMIT,
-            )
+            reader = StreamReader(file, emit_chunks=True, validate_crcs=True, record_size_limit=FRAME_LIMIT)
             try:
                 for record in reader.records:
                     if isinstance(record, records.Chunk):
@@ -228,23 +211,19 @@ class Recording:
             except (McapError, struct.error, ValueError, EOFError) as error:
                 # A killed writer's file just stops. Anything else would silently hide the rest.
                 at = file.tell()
-                if at > len(MCAP0_MAGIC) and (not isinstance(error, EOFError) or _was_finished(file)):
+                if at > len(MCAP0_MAGIC) and (not isinstance(error, EOFError) or file.was_finished()):
                     raise SocietyError(f"{self.path} is damaged by byte {at:,}; use another copy") from None
 
 
-def _was_finished(file: BinaryIO) -> bool:
-    file.seek(-len(MCAP0_MAGIC), os.SEEK_END)
-    return file.read() == MCAP0_MAGIC
-
-
-class _ExactReader:
+class _ExactReader(io.BufferedReader):
     """Makes a short read an error, so that half a message is never taken for a whole one."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read(size) if 0 <= size <= FRAME_LIMIT else b""
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size) if size and 0 < size <= FRAME_LIMIT else b""
         if len(data) != size:
             raise EOFError
         return data
+
+    def was_finished(self) -> bool:
+        self.seek(-len(MCAP0_MAGIC), os.SEEK_END)
+        return super().read() == MCAP0_MAGIC

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
-from cams._errors import MALFORMED, CamsError, SocietyError
+from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._messages import Retained
 from cams._node.solo import Solo, solo
 from cams._recording import Recorded, Recording
@@ -130,10 +130,8 @@ def _feed(
         if first.node not in senders:
             continue
         wanted = [each for each in packet if senders[first.node].intersection(each.type.split("/"))]
-        try:
+        with explained(f"what {first.node} sent does not fit the agent's types", *MALFORMED):
             messages = [decoders[each.type](each.data) for each in wanted]
-        except MALFORMED as error:
-            raise SocietyError(f"what {first.node} sent does not fit the agent's types: {error}") from None
         if only_retained:
             alone.feed(first.node, None, 0.0, [each for each in messages if isinstance(each, Retained)])
         else:

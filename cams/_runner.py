@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
-from cams._agent import Agent, Readable
+from cams._agent import Readable
 from cams._attention.checkpoints import Checkpoints
 from cams._errors import CamsError, SocietyError, report
 from cams._files import node_folder
@@ -72,7 +72,9 @@ class Runner:
                     kept[name] = self._checkpoints.get(society, name, *interfaces[name].state_ids)
                     self._checkpoints_at[name] = time.monotonic() + society.nodes[name].checkpoint
             for name, member in active.items():
-                member.start(cleanup, kept.get(name))
+                member.core.agent.start()
+                cleanup.callback(member.core.agent.stop)
+                restore_state(member.core.agent, kept.get(name))
             self._cleanup = cleanup.pop_all()
         for member in active.values():
             if member.core.timers:
@@ -191,16 +193,9 @@ class _RunnerNode:
         node = runner.society.nodes[name]
         agent_class = load_agent(node.agent)
         agent_class.prepare()
-        agent = agent_class.create(
-            make_config(agent_class, node.config), name=name, folder=node_folder(runner.society.name, name)
-        )
+        config = make_config(agent_class, node.config)
+        agent = agent_class.create(config, name=name, folder=node_folder(runner.society.name, name))
         self.core = Core(agent, wiring, self, self.clock.read)
-
-    def start(self, cleanup: ExitStack, kept: SavedState | None) -> None:
-        agent: Agent = self.core.agent
-        agent.start()
-        cleanup.callback(agent.stop)
-        restore_state(agent, kept)
 
     def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         for message in messages:

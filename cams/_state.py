@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
-from cams._errors import MALFORMED, CamsError, SocietyError
+from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._files import node_folder, write_atomically
 from cams._ids import id_of, ids_of
 
@@ -56,10 +56,9 @@ def capture(agent: Agent) -> SavedState | None:
         return None
     name = type(agent).__name__
     state = agent.save()
-    try:
+    failure = f"{name}.save() must return plain values, bytes or Structs"
+    with explained(failure, TypeError, OverflowError, raises=TypeError):
         data = msgspec.msgpack.encode(state)
-    except (TypeError, OverflowError) as error:
-        raise TypeError(f"{name}.save() must return plain values, bytes or Structs: {error}") from None
     if len(data) > STATE_LIMIT:
         raise ValueError(f"{name}.save() gave {len(data):,} bytes; the limit is {STATE_LIMIT:,}")
     return SavedState(id_of(type(agent)), agent.state_version, data)

@@ -38,7 +38,7 @@ class RawTap:
         self.fault: Fault | None = None
         self._run = run
         self._wanted = {node: tuple(types) for node, types in wanted.items()}
-        self._on_packet = on_packet
+        self._receive = lambda feed, packet: on_packet(feed.peer.node, packet)
         self._request = partial(Request, "~" + os.urandom(4).hex(), lossless=lossless)
         self._feeds: dict[str, Feed] = {}
         self._has_directory = False
@@ -80,9 +80,6 @@ class RawTap:
             if peer.id not in self._feeds:
                 request = self._request(peer.id, self._wanted.get(peer.node, self._wanted.get("*", ())))
                 self._feeds[peer.id] = Feed(self._network, peer, request, self._receive, reads_ahead=True)
-
-    def _receive(self, feed: Feed, packet: Packet) -> None:
-        self._on_packet(feed.peer.node, packet)
 
 
 class ProcessTap(AbstractContextManager["ProcessTap"]):

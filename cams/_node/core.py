@@ -46,12 +46,7 @@ _Waiting = tuple[_Route, Message, int | None, float, float]
 
 class Core:
     def __init__(
-        self,
-        agent: Agent,
-        wiring: Wiring,
-        driver: Driver,
-        clock: Callable[[], float],
-        first_tick: int = 1,
+        self, agent: Agent, wiring: Wiring, driver: Driver, clock: Callable[[], float], first_tick: int = 1
     ) -> None:
         self.agent = agent
         self.tick: int | None = None
@@ -91,9 +86,7 @@ class Core:
         self.wiring = wiring
         self.progress.rewire(wiring, absent)
         self.in_flight.rewire(wiring)
-        self._anytime = {
-            each for each, names in self._returns.items() if not names.isdisjoint(wiring.anytime)
-        }
+        self._anytime = {each for each, names in self._returns.items() if names & {*wiring.anytime}}
 
     @property
     def counts(self) -> Counts:
@@ -221,9 +214,8 @@ class Core:
 
     def open_tick(self, message: Message) -> None:
         if not self.agent.opens_ticks:
-            raise TypeError(
-                f"{type(self.agent).__name__} calls open_tick; give the class `opens_ticks = True`"
-            )
+            name = type(self.agent).__name__
+            raise TypeError(f"{name} calls open_tick; give the class `opens_ticks = True`")
         if self.tick is not None:
             self._flush()
         self._opened_at, self._used_before = self._clock(), 0.0

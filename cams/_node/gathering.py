@@ -40,11 +40,9 @@ class Progress:
 
     def reached(self) -> int:
         """The newest tick that every live awaited sender has ended; 0 if there is none."""
-        ended = self.ended
-        return min(
-            [ended.get(inlet.sender, 0) for inlet in self.awaited if inlet.sender not in self.newcomers],
-            default=0,
-        )
+        ended, newcomers = self.ended, self.newcomers
+        ticks = [ended.get(inlet.sender, 0) for inlet in self.awaited if inlet.sender not in newcomers]
+        return min(ticks, default=0)
 
     def lagging(self, tick: int) -> list[Inlet]:
         return [inlet for inlet in self.awaited if self.ended.get(inlet.sender, 0) < tick]
@@ -153,9 +151,7 @@ class Gathering:
         self.closed = tick
         self._untimed = {}
         inlets = self._progress.inlets
-        answers = [
-            Answer(name, inlets[name].priority, each) for name, each in messages.items() if name in inlets
-        ]
+        answers = [Answer(name, inlets[name].priority, it) for name, it in messages.items() if name in inlets]
         answers.sort(key=lambda answer: (-answer.priority, answer.node))
         return Closed(tick, current.opened_at + transit, answers, is_answered)
 

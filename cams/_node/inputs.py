@@ -70,11 +70,7 @@ class Inputs:
     def flow(self) -> None:
         self._flowing, self._events_held = True, 0
         while self._held:
-            held = self._held.popleft()
-            if held.packet is None:
-                self._core.receive(held.sender, None, 0.0, False, held.messages)
-            else:
-                self._deliver(held.sender, held.peer, held.packet, held.messages, held.arrived_at)
+            self._deliver(*self._held.popleft())
 
     def has_read(self, positions: dict[str, Position]) -> bool:
         return all(
@@ -85,9 +81,7 @@ class Inputs:
 
     def waiting_events(self) -> list[tuple[str, Message]]:
         """Those that have been read and not handled, each with its sender if that is still known."""
-        held = [
-            (held.sender, each) for held in self._held for each in held.messages if isinstance(each, Event)
-        ]
+        held = [(held.sender, it) for held in self._held for it in held.messages if isinstance(it, Event)]
         return [("", each) for each in self._core.waiting_events()] + held
 
     def hand_over(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
@@ -128,7 +122,7 @@ class Inputs:
         if self._flowing and not self._read_before:
             self._core.receive(peer.node, packet.tick, packet.remaining, packet.flags, messages)
         elif self._flowing:
-            self._deliver(peer.node, peer.id, packet, messages, None)
+            self._deliver(peer.node, messages, peer.id, packet, None)
         else:
             self._keep(peer, packet, messages)
 
@@ -145,9 +139,11 @@ class Inputs:
             self._held.append(_Held(peer.node, lasting))
 
     def _deliver(
-        self, sender: str, peer: str, packet: Packet, messages: Sequence[Message], at: float | None
+        self, sender: str, messages: Sequence[Message], peer: str, packet: Packet | None, at: float | None
     ) -> None:
-        if self._read_before and self._was_read(peer, packet):
+        if packet is None:
+            self._core.receive(sender, None, 0.0, False, messages)
+        elif self._read_before and self._was_read(peer, packet):
             self._core.receive(sender, None, 0.0, False, _retained(messages))
         else:
             self._core.receive(sender, packet.tick, packet.remaining, packet.flags, messages, at)

@@ -26,7 +26,6 @@ from cams._node.core import Core
 from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._node.inputs import Inputs
 from cams._node.timers import Timers
-from cams._node.verification import VERIFICATION_SECONDS, Verification
 from cams._society.checks import parse_ports
 from cams._society.interface import describe, make_config
 from cams._society.loading import CodeMissing, library_advice
@@ -45,6 +44,9 @@ _WAIT_FOR_A_GAP = 2.0
 _SLICE = 0.02
 """Seconds of work on a queue, after which orders, timers and checkpoints get their turn."""
 _FIRST_CHECKPOINT = 0.2
+_VERIFICATION_TICKS = 3
+_VERIFICATION_SECONDS = 1.0
+"""For a successor that is given no ticks, or few."""
 _ACTING = frozenset({"verifying", "verified", "active"})
 _RUNNING = _ACTING | {"standby", "paused"}
 _REPORTED: dict[str, Any] = dict.fromkeys(_RUNNING, "running") | {"linking": "ready"}
@@ -114,7 +116,8 @@ class _Node:
         self._rate = 0.0
         self._checkpointed = -1
         self._checkpoint_at = math.inf
-        self._verification = Verification(0.0, 0)
+        self._verified_at = math.inf
+        self._ticks_seen: set[int] = set()
 
         self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
         with located(f"nodes.{birth.name}."):
@@ -123,9 +126,8 @@ class _Node:
         self._outlet = Outlet(network, birth.id, birth.incarnation)
         self._address = self._bind()
         self.send: Callable[[int | None, float, int, Sequence[Message]], None] = self._outlet.send
-        self._agent = agent_class.create(
-            config, name=birth.name, folder=node_folder(birth.society, birth.name)
-        )
+        folder = node_folder(birth.society, birth.name)
+        self._agent = agent_class.create(config, name=birth.name, folder=folder)
         first_tick = birth.incarnation * TICKS_PER_INCARNATION + 1
         self._core = Core(self._agent, self._plan.wiring, self, time.monotonic, first_tick)
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
@@ -195,8 +197,10 @@ class _Node:
 
     def _check_verification(self, now: float) -> None:
         core = self._core
+        self._ticks_seen.add(core.counts.last_tick)
+        # A source has not run all its handlers until an answer has come back.
         awaits_answer = core.wiring.is_answered and not core.in_flight.ages
-        if self._verification.has_passed(now, core.counts.last_tick, awaits_answer=awaits_answer):
+        if now >= self._verified_at or (len(self._ticks_seen) > _VERIFICATION_TICKS and not awaits_answer):
             capture(self._agent)  # An agent that cannot save would fail at its first checkpoint.
             self._life.apply("pass")
             self._changed = True
@@ -242,9 +246,7 @@ class _Node:
         self._core.resume_counts(handover.counts)
         self._inputs.take_over(handover)
         gives = {port.name for port in self._interface.outputs}
-        self._outlet.retained.update(
-            {item[0]: item for item in handover.retained if gives & {*item[0].split("/")}}
-        )
+        self._outlet.retained |= {it[0]: it for it in handover.retained if gives & {*it[0].split("/")}}
         self._outlet.expect(handover.taps)
         self._reported = (time.monotonic(), handover.counts.handled)
         if has_state(type(self._agent)):
@@ -278,12 +280,12 @@ class _Node:
     def _follow_state(self) -> None:
         """Do as the plan says, if the node is running, and let in only what its state allows."""
         life, plan, before = self._life, self._plan, self._life.state
-        life.offer(
-            "hold" if plan.standby else "pause" if plan.paused else "verify" if plan.verifying else "act"
-        )
+        event = "hold" if plan.standby else "pause" if plan.paused else "verify" if plan.verifying else "act"
+        life.offer(event)
         if life.state == "verifying" and before != "verifying":
-            self._verification = Verification(time.monotonic(), self._core.counts.last_tick)
-            self._loop.after(VERIFICATION_SECONDS, lambda: None)
+            self._verified_at = time.monotonic() + _VERIFICATION_SECONDS
+            self._ticks_seen = {self._core.counts.last_tick}
+            self._loop.after(_VERIFICATION_SECONDS, lambda: None)
         if life.state in _ACTING:
             for descriptor, callback in self._watched.values():
                 self._loop.watch(descriptor, callback)
@@ -300,10 +302,8 @@ class _Node:
         began, counts = time.monotonic(), self._core.counts
         if token or (has_state(type(self._agent)) and (is_last or counts.handled != self._checkpointed)):
             has_worked, self._checkpointed = 0 <= self._checkpointed < counts.handled, counts.handled
-            self._network.send(
-                self._bootstrap,
-                control.Checkpoint(capture(self._agent), token, counts.last_tick, is_last, has_worked),
-            )
+            message = control.Checkpoint(capture(self._agent), token, counts.last_tick, is_last, has_worked)
+            self._network.send(self._bootstrap, message)
         if self._checkpoint_at < math.inf:
             now = time.monotonic()
             self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / CHECKPOINT_SHARE)

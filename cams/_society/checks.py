@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 import msgspec
 
-from cams._errors import SocietyError, unknown
+from cams._errors import SocietyError, explained, unknown
 from cams._society.addresses import is_wildcard, split_address
 from cams._society.interface import OWN_IDS, Interface, Port, describe, make_config
 from cams._society.loading import AgentMissing, load_agent
@@ -45,9 +45,8 @@ def check_layout(society: Layout) -> None:
     """The checks that need no agent's code."""
     _check_name("name", society.name)
     if not 0 < len(society.nodes) <= NODE_LIMIT:
-        raise SocietyError(
-            f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {len(society.nodes)}"
-        )
+        count = len(society.nodes)
+        raise SocietyError(f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {count}")
     check_link_count(len(society.links))
     convert({"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Layout)
     _check_hosts(society.hosts)
@@ -56,10 +55,9 @@ def check_layout(society: Layout) -> None:
         _check_name("nodes", name)
         with located(f"nodes.{name}."):
             convert(msgspec.structs.asdict(node), Node)
-            try:
+            failure = "config: a value cannot be sent to the node"
+            with explained(failure, OverflowError, TypeError, RecursionError):
                 msgspec.msgpack.encode(node.config)
-            except (OverflowError, TypeError, RecursionError) as error:
-                raise SocietyError(f"config: a value cannot be sent to the node: {error}") from None
             if bool(node.agent) == bool(node.command):
                 raise SocietyError('agent: give either an agent, as in agent = "reflex", or a command')
             if node.agent and (node.inputs or node.outputs):
@@ -74,9 +72,8 @@ def check_layout(society: Layout) -> None:
         if link[0] == link[1]:
             raise SocietyError(f"links: {link[0]} is linked to itself; remove that link")
     for sender, receiver in set(society.idle) - set(society.links):
-        raise SocietyError(
-            f"idle: {sender} -> {receiver} is not among the links; add it there, or remove it here"
-        )
+        advice = "add it there, or remove it here"
+        raise SocietyError(f"idle: {sender} -> {receiver} is not among the links; {advice}")
 
 
 def check_link_count(count: int) -> None:
@@ -114,9 +111,8 @@ def idle_links(
 
 def declared_interface(node: Node) -> Interface:
     """The interface of a program, which its table states."""
-    return Interface(
-        tuple(Port((name,)) for name in node.inputs), tuple(Port((name,)) for name in node.outputs)
-    )
+    inputs = tuple(Port((name,)) for name in node.inputs)
+    return Interface(inputs, tuple(Port((name,)) for name in node.outputs))
 
 
 def parse_ports(text: str) -> range:

@@ -76,9 +76,8 @@ def _place_of(name: str, is_package: bool) -> Path | None:
     if name in sys.stdlib_module_names:
         return Path(sys.prefix)
     if module := sys.modules.get(name):
-        return Path(
-            next(iter(getattr(module, "__path__", ())), None) or _file_of(module) or sys.prefix
-        ).resolve()
+        folder = next(iter(getattr(module, "__path__", ())), None)
+        return Path(folder or _file_of(module) or sys.prefix).resolve()
     spec = importlib.util.find_spec(name) if is_package else None
     return Path(spec.origin).resolve().parent if spec and spec.origin else None
 

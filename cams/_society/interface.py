@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent, triggers
-from cams._errors import SocietyError
+from cams._errors import SocietyError, explained
 from cams._ids import id_of, ids_of, origin_of
 from cams._messages import Kind, Message, kind_of, lineage, message_bases
 from cams._society.tables import convert, located
@@ -76,16 +76,9 @@ def describe(agent_class: type[Agent]) -> Interface:
                     + OWN_IDS.format(name)
                 )
             inputs[name] = _port(each, trigger.gathers, trigger.needed)
-    outputs = tuple(_port(each) for each in output_types(agent_class))
-    return Interface(
-        tuple(inputs.values()),
-        outputs,
-        agent_class.opens_ticks,
-        agent_class.patience,
-        id_of(agent_class),
-        has_state(agent_class),
-        ids_of(agent_class)[1:],
-    )
+    ports = tuple(inputs.values()), tuple(map(_port, output_types(agent_class)))
+    ids, saves = ids_of(agent_class), has_state(agent_class)
+    return Interface(*ports, agent_class.opens_ticks, agent_class.patience, ids[0], saves, former_ids=ids[1:])
 
 
 def input_types(agent_class: type[Agent]) -> list[type[Message]]:
@@ -98,12 +91,8 @@ def output_types(agent_class: type[Agent]) -> list[type[Message]]:
 
 
 def returned_types(agent_class: type[Agent], method: str) -> list[type[Message]]:
-    try:
+    with explained(f"cannot read the annotations of {agent_class.__name__}.{method}", NameError):
         hints = _annotations(getattr(agent_class, method))
-    except NameError as error:
-        raise SocietyError(
-            f"cannot read the annotations of {agent_class.__name__}.{method}: {error}"
-        ) from None
     return list(_message_types(hints.get("return")))
 
 
@@ -127,12 +116,7 @@ def _message_types(annotation: object) -> Iterator[type[Message]]:
 @cache
 def _port(message_type: type, gathered: bool = False, needed: bool = False) -> Port:
     fields = msgspec.structs.fields(message_type)
-    return Port(
-        lineage(message_type),
-        kind_of(message_type),
-        tuple(field.encode_name for field in fields),
-        tuple(field.encode_name for field in fields if field.required),
-        gathered,
-        needed,
-        tuple(map(origin_of, message_bases(message_type))),
-    )
+    names = tuple(field.encode_name for field in fields)
+    required = tuple(field.encode_name for field in fields if field.required)
+    origins = tuple(map(origin_of, message_bases(message_type)))
+    return Port(lineage(message_type), kind_of(message_type), names, required, gathered, needed, origins)

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from cams._agent import Agent
-from cams._errors import SocietyError, unknown
+from cams._errors import SocietyError, explained, unknown
 from cams._society import importing
 from cams._society.sources import ROOT_MARK, Source, is_file, is_installed
 
@@ -46,10 +46,8 @@ def reference_to(agent: str | type[Agent], folder: Path) -> str:
 
 def resolved(path: str, folder: Path) -> Path:
     """A path that a user wrote, relative to `folder`."""
-    try:
+    with explained(f"{path!r:.80} will not do as a path", RuntimeError, ValueError, OSError):
         return (folder / Path(path).expanduser()).resolve()
-    except (RuntimeError, ValueError, OSError) as error:
-        raise SocietyError(f"{path!r:.80} will not do as a path: {error}") from None
 
 
 def file_of(reference: str) -> Path | None:
@@ -70,12 +68,11 @@ def load_agent(reference: str) -> type[Agent]:
     reference = _full_reference(reference)
     where, _, name = reference.rpartition(":")
     module = _import(where)
-    found = getattr(module, name, None)
+    found: type[Agent] = getattr(module, name, Agent)
     if not _is_agent(found):
         agents_there = [key for key, value in vars(module).items() if _is_agent(value)]
         raise SocietyError(f"{where}: {unknown('agent class', name, agents_there)}")
-    agent_class: type[Agent] = getattr(module, name)
-    return agent_class
+    return found
 
 
 def own_source(reference: str) -> Source | None:

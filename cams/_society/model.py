@@ -92,9 +92,8 @@ class Layout(msgspec.Struct, frozen=True):
 
     def paused(self, nodes: Iterable[str], paused: bool) -> Self:
         """An unchecked copy in which these nodes are paused, or are not."""
-        return replace(
-            self, nodes=self.nodes | {name: replace(self.node(name), paused=paused) for name in nodes}
-        )
+        changed = {name: replace(self.node(name), paused=paused) for name in nodes}
+        return replace(self, nodes=self.nodes | changed)
 
     def without(self, node: str) -> Self:
         """An unchecked copy that lacks a node and its links."""

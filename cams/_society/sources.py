@@ -91,9 +91,8 @@ def _installed_names() -> frozenset[str]:
     """Editable installs lie outside site-packages."""
     from importlib.metadata import distributions
 
-    return frozenset(
-        name for each in distributions() for name in (each.read_text("top_level.txt") or "").split()
-    )
+    listings = (each.read_text("top_level.txt") or "" for each in distributions())
+    return frozenset(name for listing in listings for name in listing.split())
 
 
 @lru_cache(maxsize=1024)
@@ -117,9 +116,7 @@ def _parse(source: bytes) -> Module:
             case ast.Call(ast.Attribute(attr=name) | ast.Name(name), arguments) if name in _PATH_CALLS:
                 operands += arguments
     dotted = tuple((level, tuple(name.split("."))) for level, name in imports)
-    paths = {
-        each.value for each in operands if isinstance(each, ast.Constant) and isinstance(each.value, str)
-    }
+    paths = {it.value for it in operands if isinstance(it, ast.Constant) and isinstance(it.value, str)}
     return Module(dotted, frozenset(texts), frozenset(paths))
 
 

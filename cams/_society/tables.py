@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from cams._errors import SocietyError, unknown
+from cams._errors import SocietyError, explained, unknown
 
 
 @contextmanager
@@ -30,25 +30,19 @@ def convert(table: Mapping[str, Any], struct: type, noun: str = "key") -> Any:
     for key, value in table.items():
         if key not in fields:
             raise SocietyError(f"{key}: {unknown(noun, key, fields)}")
-        if validation_error := _validation_error(value, fields[key]):
+        if validation_error := _error_in(value, fields[key]):
             raise SocietyError(f"{key}: {value!r:.80} will not do: {validation_error}")
     for key, field in fields.items():
         if field.required and key not in table:
             raise SocietyError(f"{key}: this {noun} is missing")
-    try:
+    with explained("/".join(table), msgspec.ValidationError):  # From the struct's own `__post_init__`.
         return msgspec.convert(table, struct)
-    except msgspec.ValidationError as error:  # From the struct's own `__post_init__`.
-        raise SocietyError(f"{'/'.join(table)}: {error}") from None
 
 
 def fitting(table: Mapping[str, Any], struct: type) -> dict[str, Any]:
     """The part of a table that a struct would take."""
     fields = fields_of(struct)
-    return {
-        key: value
-        for key, value in table.items()
-        if key in fields and not _validation_error(value, fields[key])
-    }
+    return {key: value for key, value in table.items() if key in fields and not _error_in(value, fields[key])}
 
 
 def texts_in(value: Any) -> Iterator[str]:
@@ -60,7 +54,7 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(each)
 
 
-def _validation_error(value: object, field: msgspec.structs.FieldInfo) -> str:
+def _error_in(value: object, field: msgspec.structs.FieldInfo) -> str:
     try:
         msgspec.convert(value, field.type)
     except msgspec.ValidationError as error:

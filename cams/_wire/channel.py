@@ -211,20 +211,17 @@ class Channel:
             case Piece() if self._assembly and self._assembly.offer.serial == message.serial:
                 self._assembly.take(message, self._clock())
                 self._pull(self._assembly)
-            case Pull(serial, offset, size) if (
-                delivery := self._offered(serial)
-            ) and delivery is self._large:
-                delivery.wait, delivery.progress = _OFFER_AGAIN_AFTER[0], message.progress
-                delivery.pulled_at = self._clock()
-                delivery.offer_at = delivery.pulled_at + delivery.wait
-                self._post(Piece(serial, offset, delivery.frame[offset : offset + size]))
+            case Pull(serial, offset, size) if (large := self._large) and large is self._offered(serial):
+                large.wait, large.progress = _OFFER_AGAIN_AFTER[0], message.progress
+                large.pulled_at = self._clock()
+                large.offer_at = large.pulled_at + large.wait
+                self._post(Piece(serial, offset, large.frame[offset : offset + size]))
             case Ack(serial) if delivery := self._offered(serial):
                 self.cancel(delivery)
 
     def _offer_of(self, delivery: Delivery) -> Offer:
-        offer = Offer(
-            secrets.randbits(63), delivery.key, is_routine=delivery.is_routine, is_urgent=delivery.is_urgent
-        )
+        serial = secrets.randbits(63)
+        offer = Offer(serial, delivery.key, is_routine=delivery.is_routine, is_urgent=delivery.is_urgent)
         if len(delivery.frame) <= self._whole_limit:
             offer.whole = delivery.frame
         else:

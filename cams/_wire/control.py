@@ -82,9 +82,8 @@ class Counts(msgspec.Struct, rename=_WIRE_KEYS):
     """For each sender, the ticks that this gatherer closed without its end."""
 
     def after_crash(self) -> "Counts":
-        return msgspec.structs.replace(
-            self, restarts=self.restarts + 1, dropped=self.dropped + self.waiting, waiting=0
-        )
+        dropped = self.dropped + self.waiting
+        return msgspec.structs.replace(self, restarts=self.restarts + 1, dropped=dropped, waiting=0)
 
 
 class Address(msgspec.Struct, frozen=True):
@@ -137,7 +136,7 @@ class Plan(Control):
     generation: int = 0
     """A source numbers its ticks from this generation's first, or later."""
     successor: str = ""
-    """If set, the node is to freeze and send an `Handover` for the process with this id."""
+    """If set, the node is to freeze and send a `Handover` for the process with this id."""
     welcomes: dict[str, Position] = {}
     """Where the successor began to read from each peer. The node must first read that far."""
 

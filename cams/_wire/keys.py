@@ -29,10 +29,8 @@ def public_key() -> str:
 
 
 def trusted() -> dict[str, str]:
-    return {
-        file.stem: _format_key(parse_key(read_text(file, 1000, "key"), str(file)))
-        for file in _trusted_files()
-    }
+    files = _trusted_files()
+    return {file.stem: _format_key(parse_key(read_text(file, 1000, "key"), str(file))) for file in files}
 
 
 def trust(name: str, key: str) -> None:
@@ -53,9 +51,8 @@ def forget(name: str) -> None:
 def key_of(host: str) -> str:
     if key := trusted().get(host):
         return key
-    raise SocietyError(
-        f"no key for host {host}: run `cams keys` there, then `cams keys trust {host} KEY` here"
-    )
+    advice = f"run `cams keys` there, then `cams keys trust {host} KEY` here"
+    raise SocietyError(f"no key for host {host}: {advice}")
 
 
 def parse_key(text: str, origin: str = "the key") -> bytes:

@@ -26,16 +26,16 @@ UNLIMITED = -1
 _log = logging.getLogger("cams")
 _monitors = itertools.count()
 _OPTIONS = {
-    zmq.LINGER: 0,
-    zmq.MAXMSGSIZE: FRAME_LIMIT,
-    zmq.RECONNECT_IVL: 10,
-    zmq.RECONNECT_IVL_MAX: 100,
+    "linger": 0,
+    "maxmsgsize": FRAME_LIMIT,
+    "reconnect_ivl": 10,
+    "reconnect_ivl_max": 100,
     # ZeroMQ's own heartbeats can abort a slow reader, so the kernel finds dead TCP peers instead.
-    zmq.CONNECT_TIMEOUT: 1000,
-    zmq.TCP_MAXRT: 2500,
-    zmq.TCP_KEEPALIVE: 1,
-    zmq.TCP_KEEPALIVE_IDLE: 1,
-    zmq.TCP_KEEPALIVE_INTVL: 1,
+    "connect_timeout": 1000,
+    "tcp_maxrt": 2500,
+    "tcp_keepalive": 1,
+    "tcp_keepalive_idle": 1,
+    "tcp_keepalive_intvl": 1,
 }
 
 
@@ -78,9 +78,7 @@ class Network:
 
     def socket(self, kind: int, **options: int | bytes) -> Socket:
         socket = self._own(self._context.socket(kind))
-        for option, value in _OPTIONS.items():
-            socket.set(option, value)
-        for name, setting in options.items():
+        for name, setting in (_OPTIONS | options).items():
             setattr(socket, name, setting)
         return socket
 

@@ -158,9 +158,8 @@ class Outlet:
             if (size := len(encode(message))) <= MESSAGE_LIMIT:
                 self.send(tick, remaining, flags & ~ENDED, [message])
                 continue
-            _log.error(
-                "dropped a %s of %d bytes; the limit is %d", type(message).__name__, size, MESSAGE_LIMIT
-            )
+            name = type(message).__name__
+            _log.error("dropped a %s of %d bytes; the limit is %d", name, size, MESSAGE_LIMIT)
             self.retained.pop(wire_name(type(message)), None)
             self.dropped += 1
         self.send(tick, remaining, flags, [])
@@ -174,9 +173,8 @@ class Outlet:
         items: list[Item],
         replaceable: bool,
     ) -> None:
-        frame = reader.topic + encode(
-            (self._incarnation, self._serial, reader.events, tick, remaining, flags, items)
-        )
+        packet = (self._incarnation, self._serial, reader.events, tick, remaining, flags, items)
+        frame = reader.topic + encode(packet)
         backlog = reader.backlog
         if backlog:
             self._send_backlog(reader)  # Timers wait while a handler runs.
@@ -246,9 +244,8 @@ class Outlet:
         elif not frame.startswith(b"\1"):
             self.dropped += 1
         elif (reader := self._readers.get(frame[1:-1].decode(errors="replace"))) and reader.send:
-            self._disconnect(
-                reader.request.reader
-            )  # It has reconnected before its old connection was missed.
+            # It has reconnected before its old connection was missed.
+            self._disconnect(reader.request.reader)
 
     def _welcome(self, request: Request, send: _Send) -> None:
         reader = self._readers.get(request.reader) or _Reader(request)
