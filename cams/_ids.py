@@ -15,9 +15,8 @@ def stable_id(name: str, *, formerly: str | Iterable[str] = ()) -> Callable[[C],
     ids = (name, *([formerly] if isinstance(formerly, str) else formerly))
     for each in ids:
         if not (isinstance(each, str) and re.fullmatch(r"\w[\w.-]{0,99}", each)):
-            raise ValueError(
-                f'{each!r} will not do as an id; use up to 100 letters, digits, - . and _, as in "alice.Goal"'
-            )
+            advice = 'use up to 100 letters, digits, - . and _, as in "alice.Goal"'
+            raise ValueError(f"{each!r} will not do as an id; {advice}")
 
     def mark(marked: C) -> C:
         marked._cams_ids = ids  # type: ignore[attr-defined]

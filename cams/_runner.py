@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from cams._agent import Readable
 from cams._attention.checkpoints import Checkpoints
-from cams._errors import CamsError, SocietyError, report
+from cams._errors import SocietyError, report
 from cams._files import node_folder
 from cams._ids import id_of
 from cams._live import Wanted
@@ -89,7 +89,7 @@ class Runner:
                 self._checkpoint(math.inf)
                 if self._checkpoints_at:
                     self._checkpoints.flush().result()
-                    self._raise_if_unsaved()
+                    report(self._checkpoints.notices, strict=True)
 
     @property
     def running(self) -> bool:
@@ -155,7 +155,7 @@ class Runner:
             if not ready:
                 self._reach_next_deadline()
         if self._checkpoints_at:
-            self._raise_if_unsaved()
+            report(self._checkpoints.notices, strict=True)
             self._checkpoint(time.monotonic())
 
     def _checkpoint(self, now: float) -> None:
@@ -165,10 +165,6 @@ class Runner:
                 self._checkpoints.put(self.society, name, saved)
             wait = max(self.society.nodes[name].checkpoint, (time.monotonic() - began) / CHECKPOINT_SHARE)
             self._checkpoints_at[name] = time.monotonic() + wait
-
-    def _raise_if_unsaved(self) -> None:
-        if notices := self._checkpoints.notices:
-            raise CamsError("\n".join(notice.text for notice in notices))
 
     def _reach_next_deadline(self) -> None:
         """Nothing more can come, so a tick that is still open need not wait."""

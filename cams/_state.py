@@ -91,10 +91,8 @@ def lock_state(society: str, node: str, locks: ExitStack) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             lock.close()
-            raise SocietyError(
-                f"another run of {society} is keeping what {node} learns, in {path}; "
-                f"end that run first, or {RENAME_ADVICE}"
-            ) from None
+            problem = f"another run of {society} is keeping what {node} learns, in {path}"
+            raise SocietyError(f"{problem}; end that run first, or {RENAME_ADVICE}") from None
 
 
 def write_state(path: Path, saved: SavedState) -> None:

@@ -254,12 +254,9 @@ class Core:
                 self.timers.append((trigger.period, handler))
 
     def _route(self, message_type: type) -> _Route | None:
-        name = next((name for name in lineage(message_type) if name in self._handlers), None)
-        route = None
-        if name:
-            handler, gathered = self._handlers[name]
-            route = _Route(handler, kind_of(message_type), gathered)
-        self._routes[message_type] = route
+        known = (self._handlers[name] for name in lineage(message_type) if name in self._handlers)
+        routes = (_Route(handler, kind_of(message_type), gathered) for handler, gathered in known)
+        route = self._routes[message_type] = next(routes, None)
         return route
 
     def _admit(self, message: object) -> None:

@@ -14,9 +14,8 @@ def split_address(text: str) -> tuple[str, int | None]:
         return text, None
     match = _ADDRESS.fullmatch(text)
     if not match or int(match[3] or 0) > 65535 or (match[2] and not _is_ipv6(match[2])):
-        raise SocietyError(
-            f"{text!r:.80} is not an address; write it as 10.0.0.2, 10.0.0.2:7400, fd00::2 or [fd00::2]:7400"
-        )
+        advice = "write it as 10.0.0.2, 10.0.0.2:7400, fd00::2 or [fd00::2]:7400"
+        raise SocietyError(f"{text!r:.80} is not an address; {advice}")
     return match[1] or match[2], int(match[3]) if match[3] else None
 
 

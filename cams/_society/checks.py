@@ -163,10 +163,8 @@ def _check_node(name: str, node: Node) -> Interface:
 
 def _check_fields(sender: str, out: Port, into: Port) -> None:
     if out.fields is not None and (missing := [key for key in into.required if key not in out.fields]):
-        raise SocietyError(
-            f"two unlike types are named {into.name}: that of {sender} lacks {', '.join(missing)}; "
-            + OWN_IDS.format(into.name)
-        )
+        unlike = f"two unlike types are named {into.name}: that of {sender} lacks {', '.join(missing)}"
+        raise SocietyError(f"{unlike}; {OWN_IDS.format(into.name)}")
 
 
 def _names(ports: tuple[Port, ...]) -> str:

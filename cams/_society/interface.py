@@ -71,10 +71,8 @@ def describe(agent_class: type[Agent]) -> Interface:
     for trigger in marked.values():
         for each in trigger.types:
             if (name := id_of(each)) in inputs:
-                raise SocietyError(
-                    f"{agent_class.__name__} has two handlers for {name}; keep one, or if the types differ, "
-                    + OWN_IDS.format(name)
-                )
+                advice = f"keep one, or if the types differ, {OWN_IDS.format(name)}"
+                raise SocietyError(f"{agent_class.__name__} has two handlers for {name}; {advice}")
             inputs[name] = _port(each, trigger.gathers, trigger.needed)
     ports = tuple(inputs.values()), tuple(map(_port, output_types(agent_class)))
     ids, saves = ids_of(agent_class), has_state(agent_class)

@@ -94,17 +94,11 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
         if source and source != gatherer:
             # It hears of each tick from the source itself, so it can close one that no decider answers.
             inlets[gatherer].setdefault(source, Inlet(source, (), awaited=True, deadline=society.budget))
-    return {
-        name: Wiring(
-            society.budget,
-            deadlines[name],
-            tuple(inlets[name].values()),
-            tuple(anytime[name]),
-            readers[name],
-            is_answered and name == source,
-        )
-        for name in nodes
-    }
+    wirings = {}
+    for name in nodes:
+        links = tuple(inlets[name].values()), tuple(anytime[name]), readers[name]
+        wirings[name] = Wiring(society.budget, deadlines[name], *links, is_answered and name == source)
+    return wirings
 
 
 def _forward(links: list[Link], source: str, gatherers: list[str]) -> list[Link]:
