@@ -57,7 +57,8 @@ def _may_arrive(port: Port, receiver: str, society: Layout, interfaces: Mapping[
 
 def _collision(sender: str, receiver: str, out: Port, into: Port) -> Notice | None:
     """Two classes of one id may be meant as one type, unless each has fields that the other lacks."""
-    if out.fields is None or into.fields is None:
+    # A program states no fields, and a host with an older cams no origins.
+    if out.fields is None or into.fields is None or not (out.origins and into.origins):
         return None
     given, taken = out.origins[out.lineage.index(into.name)], into.origins[0]
     text = f"{sender} -> {receiver} joins two types named {into.name}"

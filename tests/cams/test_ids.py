@@ -3,10 +3,13 @@
 import shutil
 import sys
 
+import msgspec
 import pytest
 
 import cams
 from cams._society.file import to_toml
+from cams._society.interface import Interface, Port
+from cams._society.problems import link_problems
 from cams._state import kept_path, write_state
 from tests.cams import agents
 from tests.cams.support import ROOT, code_blocks, collect, knocks, next_action, society, until
@@ -196,3 +199,12 @@ def test_the_stored_recording_reads_and_replays_after_its_types_were_renamed():
 def test_an_id_that_the_wire_could_not_carry_is_refused(name):
     with pytest.raises(ValueError, match="will not do as an id"):
         cams.stable_id(name)
+
+
+def test_an_interface_from_a_host_of_the_last_release_has_no_origins_and_raises_no_alarm():
+    old = msgspec.convert({"outputs": [{"lineage": ["Goal"], "fields": ["x"]}]}, Interface)
+    new = Interface(inputs=(Port(("Goal",), fields=("x",), origins=("bob.Goal",)),))
+    both = cams.Society("both", {"alice": cams.Node("a"), "bob": cams.Node("b")}, (("alice", "bob"),))
+    assert not list(link_problems(both, {"alice": old, "bob": new}))
+    swapped = {"alice": Interface(outputs=new.inputs), "bob": Interface(inputs=old.outputs)}
+    assert not list(link_problems(both, swapped))
