@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
-from cams._agent import Agent, Readable
+from cams._agent import Readable
 from cams._attention.checkpoints import Checkpoints
-from cams._errors import CamsError, SocietyError, report
+from cams._errors import SocietyError, report
 from cams._files import node_folder
 from cams._ids import id_of
 from cams._live import Wanted
@@ -72,7 +72,9 @@ class Runner:
                     kept[name] = self._checkpoints.get(society, name, *interfaces[name].state_ids)
                     self._checkpoints_at[name] = time.monotonic() + society.nodes[name].checkpoint
             for name, member in active.items():
-                member.start(cleanup, kept.get(name))
+                member.core.agent.start()
+                cleanup.callback(member.core.agent.stop)
+                restore_state(member.core.agent, kept.get(name))
             self._cleanup = cleanup.pop_all()
         for member in active.values():
             if member.core.timers:
@@ -87,7 +89,7 @@ class Runner:
                 self._checkpoint(math.inf)
                 if self._checkpoints_at:
                     self._checkpoints.flush().result()
-                    self._raise_if_unsaved()
+                    report(self._checkpoints.notices, strict=True)
 
     @property
     def running(self) -> bool:
@@ -153,7 +155,7 @@ class Runner:
             if not ready:
                 self._reach_next_deadline()
         if self._checkpoints_at:
-            self._raise_if_unsaved()
+            report(self._checkpoints.notices, strict=True)
             self._checkpoint(time.monotonic())
 
     def _checkpoint(self, now: float) -> None:
@@ -163,10 +165,6 @@ class Runner:
                 self._checkpoints.put(self.society, name, saved)
             wait = max(self.society.nodes[name].checkpoint, (time.monotonic() - began) / CHECKPOINT_SHARE)
             self._checkpoints_at[name] = time.monotonic() + wait
-
-    def _raise_if_unsaved(self) -> None:
-        if notices := self._checkpoints.notices:
-            raise CamsError("\n".join(notice.text for notice in notices))
 
     def _reach_next_deadline(self) -> None:
         """Nothing more can come, so a tick that is still open need not wait."""
@@ -191,16 +189,9 @@ class _RunnerNode:
         node = runner.society.nodes[name]
         agent_class = load_agent(node.agent)
         agent_class.prepare()
-        agent = agent_class.create(
-            make_config(agent_class, node.config), name=name, folder=node_folder(runner.society.name, name)
-        )
+        config = make_config(agent_class, node.config)
+        agent = agent_class.create(config, name=name, folder=node_folder(runner.society.name, name))
         self.core = Core(agent, wiring, self, self.clock.read)
-
-    def start(self, cleanup: ExitStack, kept: SavedState | None) -> None:
-        agent: Agent = self.core.agent
-        agent.start()
-        cleanup.callback(agent.stop)
-        restore_state(agent, kept)
 
     def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         for message in messages:
