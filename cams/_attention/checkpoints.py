@@ -62,7 +62,11 @@ class Checkpoints:
         if society.nodes[node].keep and (kept := kept_path(society.name, node)) not in paths:
             paths.append(kept)
         stored = (_state.read_state_of(each, path) for each in ids for path in paths)
-        return next(filter(None, stored if ids else map(_state.read_state, paths)), None)
+        found = next(filter(None, stored if ids else map(_state.read_state, paths)), None)
+        if not found and society.nodes[node].keep and (other := _state.saved_state(society.name, node)):
+            advice = f'if that class was only renamed, mark it with @cams.stable_id("{other.agent}")'
+            _log.warning("%s starts afresh, since what it kept is %s's; %s", node, other.agent, advice)
+        return found
 
     def put(self, society: Society, node: str, saved: SavedState, *, has_worked: bool = False) -> None:
         path, latest = self._path(society, node), self._latest.setdefault(node, {})

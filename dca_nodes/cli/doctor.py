@@ -69,8 +69,10 @@ def conform(
 
     Example: dca conform quake2
     """
+    from dca_nodes.games.registry import find_game
     from dca_nodes.match.conformance import examine_game
 
+    find_game(game)  # One that cannot be loaded is an error, and no finding.
     raise Exit(0 if _report(examine_game(game, server, password), as_json) else 1)
 
 

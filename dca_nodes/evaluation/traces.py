@@ -24,7 +24,7 @@ def find_traces(paths: Iterable[Path]) -> list[Path]:
     for path in map(Path.expanduser, paths):
         inside = sorted(path.rglob("[!.]*.[jJ][sS][oO][nN][lL]")) if path.is_dir() else [path]
         if not inside:
-            raise BadInput(f"{path} holds no traces; make some with `dca trial --out` or `dca import`")
+            raise BadInput(f"{path} holds no traces; make some with `dca trial`, `duel` or `import`")
         found |= {file.resolve(): file for file in inside}
     if len(found) > MAX_TRACES:
         raise BadInput(f"{len(found):,} traces are over the limit of {MAX_TRACES:,}; use fewer")

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.checkup import Finding
 from dca_nodes.games.ladder import parse_levels
 from dca_nodes.games.maps import Batch as Batch, Floor as Floor, Map as Map, Mesh as Mesh
@@ -35,6 +35,11 @@ class Ability(StrEnum):
     DRAW = "draw its maps"
     DEMOS = "record demos"
     SHUFFLE = "shuffle its weapons"
+
+
+class Unwritten(Failure):
+    def __init__(self, method: str) -> None:
+        super().__init__(f"the game lacks the method {method}; write it, or drop the ability that needs it")
 
 
 class Agents(NamedTuple):
@@ -81,18 +86,18 @@ class Session:
 
     def load(self, played: Map) -> None:
         """Start a new episode on a map. The players stay."""
-        raise NotImplementedError("load")
+        raise Unwritten("load")
 
     def step(self) -> None:
         """Run exactly one frame, with every move that was sent before this call."""
-        raise NotImplementedError("step")
+        raise Unwritten("step")
 
     def admitted(self) -> int:
         """In lockstep, how many players are in the level. Return once the last step has been sent out."""
-        raise NotImplementedError("admitted")
+        raise Unwritten("admitted")
 
     def add_bots(self, count: int) -> None:
-        raise NotImplementedError("add_bots")
+        raise Unwritten("add_bots")
 
     def bot_scores(self) -> dict[str, tuple[int, int]]:
         """The kills and deaths of the added bots, by name."""
@@ -130,7 +135,7 @@ class Game:
         return "part of its package"
 
     def host(self, first: Map, hosting: Hosting) -> AbstractContextManager[Session]:
-        raise NotImplementedError("host")
+        raise Unwritten("host")
 
     def connect(self, remote: Remote) -> AbstractContextManager[Session]:
         return nullcontext(Session(remote.address, remote.password))
@@ -140,14 +145,14 @@ class Game:
 
     def read_map(self, source: str) -> Map:
         """One of `arenas`, or a user's file."""
-        raise BadInput(f"{self.title} reads no maps; leave out --map")
+        raise Unwritten("read_map")
 
     def ladder_map(self, level: int, seed: int) -> Map:
         raise BadInput(f"{self.title} has no ladder; name a map with --map")
 
     def mesh(self, data: bytes) -> Mesh:
         """For the console. Raise `BadInput` if the map cannot be drawn."""
-        raise NotImplementedError("mesh")
+        raise Unwritten("mesh")
 
     def floors(self, data: bytes) -> Iterable[Floor]:
         """For reports."""
@@ -188,18 +193,18 @@ class Game:
         return lambda now: now
 
     def import_demo(self, path: Path, maps: Sequence[str], player: Author | None) -> Iterator[Trace]:
-        raise NotImplementedError("import_demo")
+        raise Unwritten("import_demo")
 
     def export_levels(
         self, folder: Path, numbers: Sequence[int], seed: int, arenas: Sequence[str]
     ) -> Iterator[dict[str, Any]]:
         """Write maps with their sources and pictures, and describe each."""
-        raise NotImplementedError("export_levels")
+        raise Unwritten("export_levels")
 
     def examine(self, remote: Remote, folders: Sequence[Path], transcript: Transcript) -> Iterator[Finding]:
         """Walk through a live server with the bare client."""
-        raise NotImplementedError("examine")
+        raise Unwritten("examine")
 
     def replay(self, transcript: Transcript) -> tuple[Sequence[object], int]:
         """What the server said in a transcript, and how many of its messages could not be read."""
-        raise NotImplementedError("replay")
+        raise Unwritten("replay")

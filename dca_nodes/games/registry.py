@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.api import Agents, Game, Spectator
+from dca_nodes.games.api import Ability, Agents, Game, Spectator
 from dca_nodes.games.traces import DEFAULT_GAME
 
 GROUP = "dca.games"
@@ -33,11 +33,16 @@ def find_game(name: str = DEFAULT_GAME) -> Game:
 def _load(name: str) -> Game:
     for entry in entry_points(group=GROUP, name=name):
         try:
-            game = entry.load()(name)
+            kind = entry.load()
+            game = kind(name) if isinstance(kind, type) and issubclass(kind, Game) else None
         except Exception as error:
             raise Failure(f"cannot load the game {name}: {error!r}; mend or remove its package") from error
-        if not isinstance(game, Game):
-            raise Failure(f"{entry.value} is registered as a game; make it a subclass of Game")
+        if game is None:
+            raise Failure(f"{entry.value} is registered as the game {name}; name a subclass of Game there")
+        if not all(isinstance(agent, str) for agent in game.agents):
+            raise Failure(f'the agents of the game {name} must be named in words, such as "module:Body"')
+        if Ability.HOST in game.abilities and not game.arenas:
+            raise Failure(f"the game {name} hosts, so it must ship a map; name one in its `arenas`")
         return game
     return Game(name)
 

@@ -10,7 +10,7 @@ import cams
 from dca_nodes.angles import wrap
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
-from dca_nodes.games.api import Ability, Game, Hosting, Map, Remote, Snapshot
+from dca_nodes.games.api import Ability, Game, Hosting, Map, Remote, Snapshot, Unwritten
 from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.loop import Match
@@ -38,10 +38,8 @@ def examine_game(name: str, server: str | None, password: str) -> Iterator[Findi
         parse_address(server, game.port)
     try:
         yield from _examine(game, Remote(server, password) if server else None)
-    except NotImplementedError as error:
-        yield Finding("abilities", False, f"write the method {error}, or take out the ability that needs it")
     except (BadInput, Failure, cams.CamsError) as error:
-        yield Finding("play", False, str(error))
+        yield Finding("abilities" if isinstance(error, Unwritten) else "play", False, str(error))
 
 
 class _Log(Observer):
@@ -65,12 +63,12 @@ def _examine(game: Game, remote: Remote | None) -> Iterator[Finding]:
     wanted = {"server", "name", "password"}.union(*(_SETTINGS.get(it, ()) for it in game.abilities))
     lacking = ", ".join(sorted(wanted - set(society.settings("body"))))
     yield finding("agents", not lacking, "all four load and fit", f"give the body the settings {lacking}")
+    if not society.senders(Moved):
+        raise Failure("the body must send Moved after each action; add it to the body's `outputs`")
     if remote:
         with game.connect(remote) as session, Match(session) as match:
             yield from _play(game, match, society, None)
         return
-    if not game.arenas:
-        raise Failure("a game that hosts must ship a map; name one in `arenas`")
     played = game.read_map(game.arenas[0])
     if Ability.DRAW in game.abilities:
         is_drawn = game.mesh(played.data).batches and any(game.floors(played.data))
@@ -88,9 +86,11 @@ def _play(game: Game, match: Match, society: cams.Society, hosted: Map | None) -
         def is_over() -> bool:
             if any(isinstance(seen.message, Percept) for seen in seat.batch):
                 seat.act(action)
-            return len(log.of(Snapshot, since)) > max(seconds * game.rate, 2)
+            # Frames that come in one batch, as on a busy machine, get one action and count once.
+            answered.append(any(isinstance(seen.message, Snapshot) for seen in seat.batch))
+            return sum(answered) > max(seconds * game.rate, 2)
 
-        since = len(log.messages)
+        since, answered = len(log.messages), list[bool]()
         match.play(is_over)
         if len(percepts := log.of(Percept, since)) < 2:
             raise Failure("frames come, but no percepts; have the percept agent send one for each")

@@ -27,7 +27,7 @@ def senders(society: cams.Society, *types: type[cams.Message]) -> dict[str, list
 def body_of(society: cams.Society) -> str:
     if bodies := society.senders(Moved):
         return bodies[0]
-    raise BadInput(f"the society {society.name} has no body; add a node with an agent such as quake2-body")
+    raise BadInput(f"the society {society.name} has no body; add one that sends Moved, such as quake2-body")
 
 
 def senses_of(game: Game) -> cams.Society:

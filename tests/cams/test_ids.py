@@ -160,12 +160,13 @@ def test_a_renamed_type_is_read_from_a_program_that_knows_only_the_bare_name(tmp
         (Subclass, [], "Subclass"),
     ],
 )
-def test_the_stored_checkpoint_goes_to_the_class_with_its_id(agent, restored, saved_as):
+def test_the_stored_checkpoint_goes_to_the_class_with_its_id(agent, restored, saved_as, caplog):
     (path := kept_path("society", "counter")).parent.mkdir(parents=True)
     shutil.copy(SAMPLES / "state-v1.cams", path)
     with cams.Runner(cams.Society.of({"counter": agent}).with_node("counter", keep=True)) as live:
         assert live.agent("counter").knocks == restored
     assert cams.saved_state("society", "counter").agent == saved_as
+    assert ('mark it with @cams.stable_id("Counter")' in caplog.text) == (not restored)
 
 
 def test_the_states_of_ids_that_differ_only_in_punctuation_are_set_aside_apart(tmp_path):

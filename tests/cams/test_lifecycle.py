@@ -57,11 +57,16 @@ def test_every_life_can_end_and_only_an_end_has_no_way_out(table, ends):
 
 @pytest.mark.parametrize(("table", "module"), [(NODE, process), (SLOT, slot)])
 def test_the_code_causes_every_event_of_its_table_and_no_other(table, module):
+    tree = ast.parse(Path(module.__file__).read_text())
+
     def words(node):
+        if isinstance(node, ast.Name):
+            assigned = (it for it in ast.walk(tree) if isinstance(it, ast.Assign))
+            (node,) = (it.value for it in assigned if ast.unparse(it.targets[0]) == node.id)
         return words(node.body) | words(node.orelse) if isinstance(node, ast.IfExp) else {node.value}
 
     caused = set()
-    for node in ast.walk(ast.parse(Path(module.__file__).read_text())):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("apply", "offer"):
             caused |= words(node.args[0])
     assert caused == events_of(table)

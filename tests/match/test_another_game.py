@@ -38,6 +38,8 @@ class Sleeper(Perception):
     @cams.on(View)
     def perceive(self, view: View) -> Percept | None: return None
 class Blind(Rink): agents = Rink.agents._replace(percept="faulty:Sleeper")
+class Mapless(Rink): arenas = ()
+class Unnamed(Rink): agents = Rink.agents._replace(effector=Effector)
 class Misnamed(Rink):
     def read_map(self, source): return msgspec.structs.replace(super().read_map(source), id="other")
 """
@@ -179,9 +181,20 @@ def test_the_conformance_check_names_a_fault(install, name, check, detail):
     assert detail in {it["check"]: it["detail"] for it in findings if not it["works"]}[check]
 
 
-def test_a_game_that_cannot_be_loaded_is_named_and_spoils_no_other(install):
-    install("broken", {"dca.games": {"broken": "nowhere:Game"}})
-    assert "cannot load the game broken" in run("dca", "play", "--game", "broken", status=1).stderr
+@pytest.mark.parametrize(
+    ("target", "complaint"),
+    [
+        ("nowhere:Game", "cannot load the game broken"),
+        ("faulty", "name a subclass of Game"),
+        ("faulty:Mapless", "name one in its `arenas`"),
+        ("faulty:Unnamed", "must be named in words"),
+        ("faulty:Hostless", "lacks the method host"),
+    ],
+)
+def test_a_broken_game_is_named_and_spoils_no_other(install, target, complaint):
+    install("broken", {"dca.games": {"broken": target}})
+    said = run("dca", "play", "--game", "broken", status=1).stderr
+    assert complaint in said and "Traceback" not in said
     assert run_json("dca", "trial", "reflex", "--game", "rink", "--levels", 1)["completed"] == 1
 
 
