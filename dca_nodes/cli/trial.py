@@ -45,6 +45,7 @@ def trial(
     """
     from dca_nodes.evaluation.trials import Job, ResultsFolder
     from dca_nodes.games.api import Ability, Map
+    from dca_nodes.games.registry import game_of
     from dca_nodes.match.observers import Demos
 
     game, (mind,), _ = options.load_players([society], game_name)
@@ -53,7 +54,8 @@ def trial(
     numbers = [] if maps and levels is None else game.parse_levels("all" if levels is None else levels)
     played: list[int | Map] = [*numbers, *(game.read_map(source).within(limit) for source in maps or ())]
     kept = str(memory.expanduser().absolute()) if memory else ""
-    work = [Job(mind, level, seed, limit, processes, kept) for level in played]
+    variant = "" if game is game_of(mind) else game.name
+    work = [Job(mind, level, seed, limit, processes, kept, variant) for level in played]
     if len({job.label for job in work}) < len(work):
         raise BadInput("two of the maps have the same name, which names their results; rename one")
     folder = ResultsFolder(out or options.new_folder(mind.name), work)
@@ -75,12 +77,11 @@ def trial(
 def play_jobs(folder: "ResultsFolder", workers: int | None, scheduler: str | None, out: Path) -> None:
     """Play what the folder lacks. `out` is the folder with which the user would resume."""
     from dca_nodes.evaluation.trials import on_cluster, on_this_machine
-    from dca_nodes.games.registry import game_of
 
     if not (to_do := folder.to_do()):
         return
     if not scheduler:
-        game_of(to_do[0].society).install()
+        to_do[0].game.install()
         compile_once()
     # A lockstep server sleeps through much of each frame, so a core has room for more than one.
     workers = workers or len(os.sched_getaffinity(0)) * (1 if to_do[0].processes else 2)

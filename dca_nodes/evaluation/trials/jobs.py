@@ -8,9 +8,9 @@ import msgspec
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.api import Hosting, Map
+from dca_nodes.games.api import Game, Hosting, Map
 from dca_nodes.games.referee import Outcome
-from dca_nodes.games.registry import game_of
+from dca_nodes.games.registry import find_game, game_of
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.match.loop import Match
 from dca_nodes.match.observers import Verdicts
@@ -27,6 +27,12 @@ class Job(msgspec.Struct, frozen=True):
     processes: bool = False
     memory: str = ""
     """A file of long-term memory to start from and add to. Without one, memory starts empty."""
+    variant: str = ""
+    """The game, if it only shares the society's body, as a mod may."""
+
+    @property
+    def game(self) -> Game:
+        return find_game(self.variant) if self.variant else game_of(self.society)
 
     @property
     def label(self) -> int | str:
@@ -67,7 +73,7 @@ def run_job(job: Job) -> Done:
 
 
 def _attempt(job: Job) -> Done:
-    began, game, level = time.monotonic(), game_of(job.society), job.level
+    began, game, level = time.monotonic(), job.game, job.level
     played = level if isinstance(level, Map) else game.ladder_map(level, job.seed).within(job.time_limit)
     society, tracer = without_past(job.society, job.memory), Tracer(game, played)
     with game.host(played, Hosting(lockstep=True)) as session, Match(session) as match:

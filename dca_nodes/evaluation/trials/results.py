@@ -111,7 +111,7 @@ class ResultsFolder:
 def _terms(job: Job) -> str:
     society = job.society
     terms = society.nodes, society.links, society.budget, job.seed, job.time_limit, job.processes, job.memory
-    return _digest(msgspec.json.encode(terms, order="deterministic"))
+    return _digest(msgspec.json.encode(terms, order="deterministic") + job.variant.encode())
 
 
 def _digest(data: bytes) -> str:
