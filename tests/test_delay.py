@@ -23,14 +23,14 @@ from tests.link_support import require_namespaces, two_namespaces
 
 
 @contextlib.contextmanager
-def game_across(course, **conditions):
+def game_across(played, **conditions):
     """The test itself is on the game host."""
     with (
         two_namespaces(**conditions) as link,
         entered(link.game.namespace),
-        Server(lockstep=False, deathmatch=course.deathmatch, bind=link.game.address) as server,
+        Server(lockstep=False, deathmatch=played.deathmatch, bind=link.game.address) as server,
     ):
-        server.load(course.name, course.data)
+        server.load(played.name, played.data)
         yield link, server
 
 
@@ -48,12 +48,12 @@ def first(tap, condition, what):
 
 @pytest.mark.parametrize("conditions", [{"delay": 200}, {"delay": 40, "jitter": 20, "loss": 2}], ids=str)
 def test_a_split_planner_finds_the_cd(conditions, cams_home):
-    course = find_game().ladder_map(9, 1)
-    with game_across(course, **conditions) as (link, server), split(link, server, cams_home) as live:
+    played = find_game().ladder_map(9, 1)
+    with game_across(played, **conditions) as (link, server), split(link, server, cams_home) as live:
         tap = live.tap({"body": [View]})
         live.resume()
-        last = first(tap, lambda view: judge(snapshot_of(view), course), "a verdict")
-        assert judge(snapshot_of(last), course).verdict == "found"
+        last = first(tap, lambda view: judge(snapshot_of(view), played), "a verdict")
+        assert judge(snapshot_of(last), played).verdict == "found"
         assert live.client.ps().ticks.age > conditions["delay"] / 2000
 
 

@@ -16,12 +16,12 @@ from dca_nodes.nodes.falcon import network_in
 SAMPLE = Path(__file__).parents[1] / "samples" / "duel-v1"
 
 
-def duel(*names, course="courtyard", **terms):
+def duel(*names, played="courtyard", **terms):
     return run_duel(
         Duel(
             find_game(),
             [cams.load_society(name) for name in names],
-            find_game().read_map(str(course)),
+            find_game().read_map(str(played)),
             **terms,
         )
     )
@@ -98,14 +98,14 @@ def test_saving_as_it_goes_changes_no_game_and_outlasts_an_exception(monkeypatch
 
 
 def test_eight_players_share_a_server():
-    players = duel(*["falcon-script"] * 8, course="foundry", minutes=0.2).scores.players
+    players = duel(*["falcon-script"] * 8, played="foundry", minutes=0.2).scores.players
     assert len({player.name for player in players}) == 8
     assert 2 <= sum(player.kills for player in players) <= sum(player.deaths for player in players)
 
 
 def test_it_fights_on_a_public_map(public_data):
-    course = next((public_data / "quake2").rglob("backup.bsp"))
-    players = duel("falcon", "falcon-script", "falcon-script", course=course, minutes=1).scores.players
+    played = next((public_data / "quake2").rglob("backup.bsp"))
+    players = duel("falcon", "falcon-script", "falcon-script", played=played, minutes=1).scores.players
     assert sum(player.kills for player in players) >= 2
 
 

@@ -69,8 +69,8 @@ def test_both_runners_take_the_same_actions_on_the_same_percepts(tmp_path, name,
 
 def test_a_crash_among_processes_is_an_error_and_no_result(tmp_path):
     society = REFLEX.with_agent("reflex", f"{HERE}/troubled_agents.py:Raises")
-    course = find_game().read_map(str(save_map(tmp_path / "bad.bsp", "health", "cd"))).within(1)
-    assert "reflex crashed" in run_job(Job(society, course, processes=True)).result.error
+    played = find_game().read_map(str(save_map(tmp_path / "bad.bsp", "health", "cd"))).within(1)
+    assert "reflex crashed" in run_job(Job(society, played, processes=True)).result.error
 
 
 def test_a_trace_has_the_maps_own_name_and_not_the_servers_plainer_one(tmp_path):

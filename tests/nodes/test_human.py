@@ -17,13 +17,14 @@ class Desk:
     def __init__(self, live):
         self._live = live
         self._tap = live.tap({"human": [KeysSocket, Proposal]})
-        (self.chair,) = (seen.message for seen in self._tap.receive())
+        (self.keys_socket,) = (seen.message for seen in self._tap.receive())
 
     def send(self, *states):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
             for state in states:
                 sender.sendto(
-                    state if isinstance(state, bytes) else msgspec.msgpack.encode(state), self.chair.path
+                    state if isinstance(state, bytes) else msgspec.msgpack.encode(state),
+                    self.keys_socket.path,
                 )
 
     def frame(self, episode=1):
@@ -35,9 +36,9 @@ class Desk:
 def desk():
     with cams.Runner(cams.Society.of({"human": "human"})) as live:
         made = Desk(live)
-        assert Path(made.chair.path).parent.stat().st_mode & 0o077 == 0
+        assert Path(made.keys_socket.path).parent.stat().st_mode & 0o077 == 0
         yield made
-    assert not Path(made.chair.path).parent.exists()
+    assert not Path(made.keys_socket.path).parent.exists()
 
 
 @pytest.mark.parametrize(("forward", "left", "heading"), [(1, 0, 90), (1, 1, 135), (0, -1, 0), (-1, 0, -90)])
@@ -81,4 +82,4 @@ def test_the_socket_of_a_killed_node_goes_when_the_next_starts_and_a_living_ones
     left = Path(subprocess.check_output([sys.executable, "-c", code], text=True).strip())
     with cams.Runner(cams.Society.of({"human": "human"})):
         assert not left.parent.exists()
-    assert Path(desk.chair.path).exists()
+    assert Path(desk.keys_socket.path).exists()

@@ -96,7 +96,7 @@ def test_wild_moves_are_foreseen_as_the_server_makes_them(serve):
 
 @pytest.mark.parametrize("number", [30, 31, 35, 38], ids=["jumps", "crouching", "ladder", "water"])
 def test_a_far_planner_knows_where_it_will_be_and_finds_the_cd(serve, monkeypatch, number):
-    course, promised, errors = find_game().ladder_map(number, 1), {}, []
+    played, promised, errors = find_game().ladder_map(number, 1), {}, []
     correct = Foresight.correct
 
     def watched(self, seen, navigator):
@@ -105,13 +105,13 @@ def test_a_far_planner_knows_where_it_will_be_and_finds_the_cd(serve, monkeypatc
         return seen
 
     monkeypatch.setattr(Foresight, "correct", watched)
-    server, planner = serve(course.data), cams.load_society("planner")
+    server, planner = serve(played.data), cams.load_society("planner")
     cut = replace(planner, links=tuple(link for link in planner.links if link != ("action", "effector")))
     with Match(Quake2Session(server)) as match:
         match.session.settings["action_age"] = 0.5
         seat, under_way = match.seat(cut, awaited=Action), deque()
         match.join()
-        while not (outcome := judge(seat.now, course)):
+        while not (outcome := judge(seat.now, played)):
             under_way += [seen for seen in seat.batch if isinstance(seen.message, Action)]
             while len(under_way) > 2:
                 late = under_way.popleft()
