@@ -102,6 +102,9 @@ def _maps(
     if map_file is not None or (level is None and levels is None and not game.levels):
         source = game.arenas[0] if map_file is None else map_file
         return itertools.repeat(game.read_map(source).within(limit or math.inf))
-    numbers = game.parse_levels(levels if levels is not None else str(1 if level is None else level))
-    numbers = numbers if levels is not None else list(range(numbers[0], game.levels + 1))
+    if levels is not None:
+        numbers = game.parse_levels(levels)
+    else:
+        (first,) = game.parse_levels(str(1 if level is None else level))
+        numbers = list(range(first, game.levels + 1))
     return (game.ladder_map(number, seed).within(limit) for number in numbers)

@@ -74,7 +74,8 @@ def play_game(
             elif isinstance(live := seats[role].live, cams.Launched):
                 live.resume()
             play(partial(getattr, seats[role], "now"))
-        play(lambda: survey.is_done or not bot.senders(Terrain))
+        if bot.senders(Terrain):
+            play(lambda: survey.is_done)
 
         # A new episode, so that nobody has a head start and no page sees who arrived when.
         earlier = {seat.now.episode for seat in match.seats if seat.now}
