@@ -39,6 +39,8 @@ from dca_nodes.messages.sensed import (
     Fired as Fired,
     Fixture as Fixture,
     FixtureKind as FixtureKind,
+    Flag as Flag,
+    Flagged as Flagged,
     Forecast as Forecast,
     Happening as Happening,
     Heard as Heard,

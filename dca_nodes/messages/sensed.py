@@ -63,6 +63,26 @@ class Thing(Part, frozen=True):
     yaw: float = 0.0
     slot: int | None = None
     """For a weapon, the slot that it fills."""
+    label: str = ""
+    """A player's name."""
+    team: str = ""
+    """A player's side, as in `Player.team`."""
+
+
+FlagState = Literal["home", "carried", "dropped"]
+
+
+class Flag(Part, frozen=True):
+    """One side's flag. Every player is shown its state, and told who has taken it."""
+
+    team: str
+    base: Vector
+    """Where it stands when it is at home."""
+    state: FlagState = "home"
+    position: Vector | None = None
+    """None if it is away from home and out of view."""
+    carrier: int | None = None
+    """The `Thing.id` of whoever has it, if that is known. It is `Player.id` for the bot itself."""
 
 
 FixtureKind = Literal["door", "button", "lift", "ladder", "teleporter"]
@@ -106,6 +126,11 @@ class Player(Part, frozen=True):
     """For each slot, how many times its weapon can fire, or `NOT_HELD`."""
     keys: tuple[str, ...] = ()
     score: int = 0
+    id: int | None = None
+    """The `Thing.id` by which other players know this one."""
+    name: str = ""
+    team: str = ""
+    """The side, such as "red". Empty in a game of all against all."""
 
     @property
     def alive(self) -> bool:
@@ -179,6 +204,10 @@ class Percept(cams.Message):
     """Seconds for which enemies, projectiles and sounds have already been held back."""
     aim_error: float = 0.0
     """The most degrees by which the effector may miss a look in a fight."""
+    flags: tuple[Flag, ...] = ()
+    """In capture the flag, our own side's and then the other's."""
+    clock: float | None = None
+    """The server's game seconds, which all of its players share. `time` is each player's own."""
 
     @property
     def enemies(self) -> list[Thing]:
@@ -254,7 +283,18 @@ class Killed(cams.Event):
     victim: int | None = None
 
 
-Happening = Spawned | Died | Hurt | Picked | Heard | Fired | Hit | Killed
+class Flagged(cams.Event):
+    """Something happened to a flag. The game announces it to every player."""
+
+    time: float
+    team: str
+    """Whose flag it is."""
+    what: Literal["taken", "dropped", "returned", "captured"]
+    player: int | None = None
+    """The `Thing.id` of who did it, if that is known."""
+
+
+Happening = Spawned | Died | Hurt | Picked | Heard | Fired | Hit | Killed | Flagged
 """The events of a frame. They reach a node before the `Percept` or `Situation` of that frame."""
 
 

@@ -1,0 +1,1 @@
+"""OpenArena: the Quake III engine, with free maps and built-in bots."""
