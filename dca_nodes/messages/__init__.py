@@ -1,4 +1,4 @@
-"""The game-neutral vocabulary: what is sensed, remembered, proposed and done.
+"""The game-neutral vocabulary: what is sensed, remembered, told, proposed and done.
 
 Lengths are in Quake units (a player is 56 tall and runs 300 a second), with z up and right-handed axes.
 Angles are in degrees: yaw 0 faces +x and 90 faces +y, and positive pitch looks up. A bearing is a yaw
@@ -21,6 +21,8 @@ from dca_nodes.messages.player import Physique as Physique, Stance as Stance, We
 from dca_nodes.messages.remembered import (
     Encounter as Encounter,
     Injury as Injury,
+    KnownFlag as KnownFlag,
+    Mate as Mate,
     Moment as Moment,
     Recall as Recall,
     Recollection as Recollection,
@@ -57,5 +59,6 @@ from dca_nodes.messages.sensed import (
     Terrain as Terrain,
     Thing as Thing,
 )
+from dca_nodes.messages.told import Told as Told
 
 __all__ = [name for name in dir() if name[0].isupper()]  # all of the above, without the modules

@@ -2,7 +2,8 @@
 
 import cams
 from dca_nodes.messages.base import Part, Vector
-from dca_nodes.messages.sensed import Died, Heard, Hurt, Percept, Thing
+from dca_nodes.messages.intended import Intent
+from dca_nodes.messages.sensed import Died, Flag, Heard, Hurt, Percept, Thing
 
 
 class Moment(Part, frozen=True, array_like=True):
@@ -17,6 +18,31 @@ class Moment(Part, frozen=True, array_like=True):
 class Sighting(Part, frozen=True):
     thing: Thing
     time: float
+    """When it was seen, on this player's own clock, whoever saw it."""
+    source: str = ""
+    """The team-mate who told of it. Empty if this player saw it."""
+
+
+class Mate(Part, frozen=True):
+    """A team-mate, by its last word."""
+
+    name: str
+    id: int | None
+    position: Vector
+    time: float
+    """When it spoke, on this player's own clock."""
+    health: int = 100
+    intent: Intent | None = None
+
+
+class KnownFlag(Part, frozen=True):
+    """A flag in its present state, with the last place at which it is known to have been, if any."""
+
+    flag: Flag
+    time: float
+    """When it was at `flag.position`."""
+    source: str = ""
+    """The team-mate who told of that place, if one did."""
 
 
 class Situation(cams.Message):
@@ -30,6 +56,12 @@ class Situation(cams.Message):
     heard: tuple[Heard, ...] = ()
     """The latest sounds, oldest first."""
     last_hurt: Hurt | None = None
+    told: tuple[Sighting, ...] = ()
+    """Enemies that team-mates saw lately, of which this player has no fresher sight. Oldest first."""
+    mates: tuple[Mate, ...] = ()
+    """The team-mates that have spoken lately, by name."""
+    flags: tuple[KnownFlag, ...] = ()
+    """In the order of `Percept.flags`."""
 
 
 class Recall(cams.Event):

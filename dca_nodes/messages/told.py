@@ -1,0 +1,24 @@
+"""What is told: a player's word to its team-mates, which passes between societies."""
+
+import cams
+from dca_nodes.messages.base import ZERO, Vector
+from dca_nodes.messages.intended import Intent
+from dca_nodes.messages.sensed import Flag, Thing
+
+
+class Told(cams.Event):
+    """Where a player is, what it sees and what it means to do. Nothing in it is hearsay."""
+
+    name: str
+    id: int | None
+    team: str
+    level: str
+    clock: float
+    """The `Percept.clock` of the frame that it tells of."""
+    position: Vector
+    velocity: Vector = ZERO
+    health: int = 100
+    enemies: tuple[Thing, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    """Those that are away from home and in view, or in the teller's hands."""
+    intent: Intent | None = None
