@@ -5,10 +5,13 @@ from functools import cached_property
 from typing import ClassVar
 
 import cams
+from dca_nodes.angles import direction
 from dca_nodes.games.human_aim import AimName, Hand
 from dca_nodes.messages import WEAPON_SLOTS, Action, Look, Percept, Player
 
 MAX_PITCH = 89.0
+CLEARANCE, SCATTER = 48.0, math.tan(math.radians(7))
+"""How far from a friend's centre a shot must pass: so many units, and this share of the distance."""
 
 
 class BaseEffector(cams.Agent):
@@ -65,3 +68,13 @@ class AimingEffector(BaseEffector):
         if look is None or self.config.aim == "machine":
             return look
         return self._hand.move(look, action.trigger, self.config.seed)
+
+
+def endangers_a_friend(now: Percept, look: Look) -> bool:
+    """Here, since a decider may fire at random, or at an enemy who stands behind a friend."""
+    for friend in now.friends:
+        offset = [a - b for a, b in zip(friend.position, now.me.eye, strict=True)]
+        ahead = sum(a * b for a, b in zip(offset, direction(look.yaw, look.pitch), strict=True))
+        if ahead > 0 and math.hypot(*offset) ** 2 - ahead**2 < (CLEARANCE + ahead * SCATTER) ** 2:
+            return True
+    return False

@@ -23,12 +23,12 @@ from dca_nodes.games.quake2.maps.serving import explaining_limits
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.messages import level_id
 from dca_nodes.games.quake2.percept import Perception
-from dca_nodes.games.quake2.percept.sensors import read_sensors
-from dca_nodes.games.quake2.percept.sight import Sight
 from dca_nodes.games.quake2.protocol import FRAME_RATE, map_checksum
 from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 from dca_nodes.games.quake2.spectator import Quake2Spectator
 from dca_nodes.games.quake2.surveyor import Surveyor
+from dca_nodes.games.sensors import read_sensors
+from dca_nodes.games.sight import Sight
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.messages import Percept

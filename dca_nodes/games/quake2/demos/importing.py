@@ -20,12 +20,12 @@ from dca_nodes.games.quake2.messages import View, level_id
 from dca_nodes.games.quake2.percept import own_state
 from dca_nodes.games.quake2.percept.entities import EntityReader
 from dca_nodes.games.quake2.percept.events import EventTracker
-from dca_nodes.games.quake2.percept.sensors import read_sensors
-from dca_nodes.games.quake2.percept.sight import Sight
 from dca_nodes.games.quake2.protocol import FRAME_RATE, ConfigIndex, LevelEntered, Motion, Stat
 from dca_nodes.games.quake2.recording import society_that_recorded
 from dca_nodes.games.quake2.spectator import objects_of, player_name, snapshot_of
 from dca_nodes.games.referee import Outcome, judge
+from dca_nodes.games.sensors import read_sensors
+from dca_nodes.games.sight import Sight
 from dca_nodes.games.spectator import USUAL_SLOTS
 from dca_nodes.games.touches import find_touches
 from dca_nodes.messages import Fired, Hit, Medium

@@ -9,6 +9,7 @@ import cams
 from dca_nodes import navigation
 from dca_nodes.errors import BadInput
 from dca_nodes.games.human_aim import AimName, Senses, with_limits
+from dca_nodes.games.prediction import extrapolate
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.fixtures import fixtures_of
@@ -16,13 +17,13 @@ from dca_nodes.games.quake2.messages import ConfigStrings, Effects, Level, View
 from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.events import EventTracker
 from dca_nodes.games.quake2.percept.hearing import hear
-from dca_nodes.games.quake2.percept.movers import noticed
-from dca_nodes.games.quake2.percept.prediction import extrapolate, predict
-from dca_nodes.games.quake2.percept.sensors import read_sensors
-from dca_nodes.games.quake2.percept.sight import FIELD_OF_VIEW, Sight
+from dca_nodes.games.quake2.percept.movers import earshots
+from dca_nodes.games.quake2.percept.prediction import predict
 from dca_nodes.games.quake2.percept.teams import friends_of
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, ConfigIndex, Stat
 from dca_nodes.games.sensing import UNLIMITED_SHOTS
+from dca_nodes.games.sensors import read_sensors
+from dca_nodes.games.sight import FIELD_OF_VIEW, Sight
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
 from dca_nodes.messages.base import ZERO
 from dca_nodes.messages.solids import Box, Matter, Pose, Solids
@@ -145,7 +146,7 @@ class Perception(cams.Agent):
             me,
             FRAME_SECONDS,
             things=tuple([it for it in things if it not in friends]) if friends else things,
-            movers=noticed(movers, view.frame, self._reader, sight, self._geometry),
+            movers=sight.movers(movers, earshots(view.frame, self._reader)),
             ranges=readings.ranges,
             range_above=readings.range_above,
             drops=readings.drops,

@@ -29,14 +29,14 @@ class EntityReader:
     ) -> None:
         self.configstrings, self.own_entity, self.friends = configstrings, own_entity, friends
         self._appearances: dict[int, Appearance] = {PLAYER_MODEL: _PLAYER}
-        self._brush_models: dict[int, int] = {}
+        self.brush_models: dict[int, int] = {}
         first = int(ConfigIndex.MODELS)
         for index in range(1, PLAYER_MODEL):
             path = configstrings.get(first + index)
             if not path:
                 continue
             if re.fullmatch(r"\*[0-9]{1,4}", path):
-                self._brush_models[index] = int(path[1:])
+                self.brush_models[index] = int(path[1:])
             elif appearance := appearance_of(path):
                 self._appearances[index] = appearance
 
@@ -45,7 +45,7 @@ class EntityReader:
         for state in frame.entities:
             if appearance := self._appearances.get(state.model):
                 entities[state.number] = _known(appearance, state)
-            elif model := self._brush_models.get(state.model):
+            elif model := self.brush_models.get(state.model):
                 pitch, yaw, roll = state.angles
                 movers.append(Mover(model, state.origin, (0.0 - pitch, yaw, roll)))
         entities.pop(self.own_entity, None)

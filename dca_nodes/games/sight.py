@@ -1,14 +1,15 @@
 """What a player can see. The server sends all that might be visible, walls or not."""
 
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Protocol, TypeVar
 
 from dca_nodes import navigation
 from dca_nodes.angles import direction
-from dca_nodes.games.quake2.maps.fixtures import MapFixture
-from dca_nodes.games.quake2.percept.entities import KnownEntity
-from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Player, Vector
-from dca_nodes.messages.solids import STOPS_SIGHT
+from dca_nodes.messages import ENEMIES, SENSOR_REACH, Fixture, Kind, Mover, Player, Vector
+from dca_nodes.messages.sensed import FixtureKind
+from dca_nodes.messages.solids import STOPS_SIGHT, Box
 
 FIELD_OF_VIEW = 106.0
 SCREEN_SHAPE = 9 / 16
@@ -16,6 +17,19 @@ BODY_RADIUS = 16.0
 HEAD_HEIGHT = 20.0
 SURFACE = 2.0
 """A line of sight that ends this near a fixture's box has met the fixture."""
+TOUCH = (18.0, 18.0, 34.0)
+"""A little more than the body reaches from its position."""
+
+
+class _Entity(Protocol):
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def centre(self) -> Vector: ...
+
+
+Entity = TypeVar("Entity", bound=_Entity)
 
 
 class Sight:
@@ -24,7 +38,7 @@ class Sight:
     def __init__(
         self, me: Player, geometry: "navigation.Geometry", field_of_view: float = FIELD_OF_VIEW
     ) -> None:
-        self.eye = me.eye
+        self.eye, self._position = me.eye, me.position
         self._axes = (
             *direction(me.yaw, me.pitch),
             *direction(me.yaw + 90),
@@ -33,7 +47,7 @@ class Sight:
         self._spread = math.tan(math.radians(field_of_view / 2))
         self._geometry = geometry
 
-    def entities(self, entities: Iterable[KnownEntity]) -> list[KnownEntity]:
+    def entities(self, entities: Iterable[Entity]) -> list[Entity]:
         """Nearest first."""
         eye, clear, seen = self.eye, self._geometry.clear, []
         for entity in entities:
@@ -44,7 +58,7 @@ class Sight:
                 seen.append(entity)
         return sorted(seen, key=lambda entity: math.dist(eye, entity.centre))
 
-    def fixtures(self, fittings: Iterable[MapFixture]) -> tuple[Fixture, ...]:
+    def fixtures(self, fittings: Iterable[tuple[FixtureKind, Box, object, bool]]) -> tuple[Fixture, ...]:
         eye, seen = self.eye, []
         for kind, box, _, looks_like_a_wall in fittings:
             x, y, _ = centre = box.centre
@@ -54,6 +68,29 @@ class Sight:
                 if all(box.low[axis] - SURFACE <= end[axis] <= box.high[axis] + SURFACE for axis in range(3)):
                     seen.append(Fixture(kind, centre))
         return tuple(seen)
+
+    def movers(self, movers: Iterable[Mover], earshots: Mapping[int, float]) -> tuple[Mover, ...]:
+        """Those that are seen, heard or touched. `earshots` says how far each model's sound carries now."""
+        here = self._position
+        return tuple(
+            mover
+            for mover in movers
+            if (box := self._geometry.bounds(mover.model))
+            and (
+                math.dist(here, box.centre) < earshots.get(mover.model, 0.0)
+                or box.grown(*TOUCH).nearest(here) == here
+                or self._shows(mover.model, box)
+            )
+        )
+
+    def _shows(self, model: int, box: Box) -> bool:
+        corners = itertools.product(*zip(box.low, box.high, strict=True))
+        for x, y, z in (box.centre, box.nearest(self.eye), *corners):
+            if self.is_on_screen((x, y, z)):
+                hit = self._geometry.trace(self.eye, (x, y, z), mask=STOPS_SIGHT)
+                if hit.model == model or hit.fraction == 1:
+                    return True
+        return False
 
     def is_on_screen(self, point: Vector) -> bool:
         (x, y, z), (ex, ey, ez) = point, self.eye
