@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games import packages
 from dca_nodes.games.quake2 import install
 from dca_nodes.games.quake2.server import Server
 
@@ -24,7 +25,7 @@ def bare_machine(real_server, tmp_path, monkeypatch):
     monkeypatch.setenv("DCA_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.setattr(install, "SYSTEM_FOLDERS", ())
-    monkeypatch.setattr(install, "APT_FOLDER", tmp_path / "apt")
+    monkeypatch.setattr(packages, "APT_FOLDER", tmp_path / "apt")
     (tmp_path / "apt").mkdir()
 
 
