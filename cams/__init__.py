@@ -28,13 +28,14 @@ from cams._messages import (
 
 if TYPE_CHECKING:
     from cams._attention.requests import NodeStatus as NodeStatus, Status as Status
+    from cams._bridge import Bridge as Bridge
     from cams._client import Client as Client, connect as connect, running_societies as running_societies
     from cams._conformance import check_agent as check_agent
     from cams._launch import Launched as Launched, launch as launch
     from cams._live import Live as Live, Tap as Tap
     from cams._recording import Recorder as Recorder, Recording as Recording
     from cams._replay import Difference as Difference, replay as replay
-    from cams._runner import Runner as Runner
+    from cams._runner import Runner as Runner, exchange as exchange
     from cams._runs import socket_folder as socket_folder
     from cams._society.file import load_society as load_society, shipped_societies as shipped_societies
     from cams._society.model import Host as Host, Node as Node
@@ -44,6 +45,7 @@ else:
     _EXPORTS = {
         "_agent": ("Age", "Agent", "Config", "HostPath", "every", "gather", "on", "think"),
         "_attention.requests": ("NodeStatus", "Status"),
+        "_bridge": ("Bridge",),
         "_client": ("Client", "connect", "running_societies"),
         "_conformance": ("check_agent",),
         "_errors": ("CamsError", "Fatal", "SocietyError"),
@@ -53,7 +55,7 @@ else:
         "_messages": ("Answer", "Event", "Message", "Retained", "Seen"),
         "_recording": ("Recorder", "Recording"),
         "_replay": ("Difference", "replay"),
-        "_runner": ("Runner",),
+        "_runner": ("Runner", "exchange"),
         "_runs": ("socket_folder",),
         "_society.file": ("load_society", "shipped_societies"),
         "_society.model": ("Host", "Node"),

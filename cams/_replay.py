@@ -60,6 +60,8 @@ def replay(
     if interface.thinks:
         advice = "try it with `cams conform --recording FILE`"
         raise SocietyError(f"{node} thinks off the tick, so its answers belong to no tick; {advice}")
+    if interface.is_bridge:
+        raise SocietyError(f"{node} passes on what other societies said; replay a node after it")
     config = make_config(agent_class, fitting(table.config, agent_class.Config) | settings)
     wiring = wire(society.paused(society.nodes, False), recording.interfaces | {node: interface})[node]
     senders = {inlet.sender: frozenset(inlet.types) for inlet in wiring.inlets}

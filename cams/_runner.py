@@ -5,13 +5,15 @@ import math
 import select
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Self
 
 from cams._agent import Readable
 from cams._attention.checkpoints import Checkpoints
-from cams._errors import SocietyError, report
+from cams._bridge import Bridge
+from cams._errors import MALFORMED, SocietyError, explained, report
 from cams._files import node_folder
 from cams._ids import id_of
 from cams._live import Wanted
@@ -28,7 +30,7 @@ from cams._society.society import Society
 from cams._society.wiring import Wiring, wire
 from cams._state import CHECKPOINT_SHARE, SavedState, capture, has_state, restore_state
 from cams._wire.control import Counts
-from cams._wire.packets import WITHDRAWN
+from cams._wire.packets import WITHDRAWN, Decoders, to_item
 from cams._wishes import Wish
 
 _log = logging.getLogger("cams")
@@ -57,6 +59,7 @@ class Runner:
         self._wishes: list[tuple[float, Wish]] = []
         """Each with the first tick in which it holds."""
         self._warned: set[tuple[str, str]] = set()
+        self._bridges: list[tuple[_RunnerNode, Bridge, Decoders]] = []
 
     def __enter__(self) -> Self:
         society = self.society
@@ -67,6 +70,14 @@ class Runner:
         report(link_problems(society, interfaces), strict=False)
         wirings = wire(society, interfaces)
         self._members = {name: _RunnerNode(self, name, wirings[name]) for name in society.nodes}
+        self._bridges = [
+            (member, agent, Decoders(agent.outputs))
+            for member in self._members.values()
+            if isinstance(agent := member.core.agent, Bridge)
+        ]
+        for member, bridge, _ in self._bridges:
+            if bridge.config.listen or bridge.config.peers:
+                _log.warning("%s reaches no other machine from a Runner; use cams.launch", member.name)
         with ExitStack() as cleanup:
             self._checkpoints, kept = Checkpoints(node_folder(society.name, "")), {}
             cleanup.callback(self._checkpoints.close)
@@ -226,6 +237,27 @@ class Runner:
                 member.clock.reach(due_at)
                 self._wake(member)
                 return
+
+
+def exchange(runners: Iterable[Runner]) -> None:
+    """Let each bridge of these societies hear what the others of its group have said, and run what follows.
+
+    What they say in answer waits for the next call.
+    """
+    bridges = [(runner, *each) for runner in runners for each in runner._bridges]
+    said = [(bridge, event) for _, _, bridge, _ in bridges for event in bridge._unsent]
+    for _, _, bridge, _ in bridges:
+        bridge._unsent.clear()
+    for speaker, event in said:
+        name, data = to_item(event)
+        for runner, member, bridge, decoders in bridges:
+            is_near = bridge is not speaker and bridge.config.group == speaker.config.group
+            if is_near and not member.is_paused and {*map(id_of, bridge.outputs)} & {*lineage(type(event))}:
+                with explained(f"{member.name} cannot read the {name} that {speaker.name} said", *MALFORMED):
+                    heard = decoders[name](data)
+                assert isinstance(heard, Event)
+                member.core.call(partial(bridge.hear, heard))
+                runner._settle()
 
 
 class _RunnerNode:

@@ -11,17 +11,20 @@ import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
 import zmq
 
 from cams._agent import Agent, Readable
+from cams._bridge import Bridge
 from cams._errors import CamsError, Fatal, SocietyError
 from cams._files import node_folder
 from cams._filesync.unpacking import relocated
 from cams._lifecycle import NODE, Lifecycle
-from cams._messages import Message
+from cams._messages import Event, Message
+from cams._node.bridging import Bridging
 from cams._node.cores import core_for
 from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._node.inputs import Inputs
@@ -136,6 +139,9 @@ class _Node:
         self._core = core_for(self._agent)(self._agent, self._plan.wiring, self, time.monotonic, first_tick)
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
+        self._bridging = None
+        if isinstance(agent := self._agent, Bridge):
+            self._bridging = Bridging(agent, birth, network, partial(self._hear, agent))
 
     def run(self) -> control.Report:
         self._agent.start()
@@ -154,6 +160,8 @@ class _Node:
             raise
         finally:
             self._outlet.close()
+            if self._bridging:
+                self._bridging.close()
         self._core.close()
         self._agent.stop()
         is_held_elsewhere = self._life.state not in _ACTING | {"paused"}
@@ -176,6 +184,10 @@ class _Node:
         self._wished_at = max(self._wished_at + 1, time.time_ns())
         self._wishes[wish.node, wish.key] = msgspec.structs.replace(wish, stamp=self._wished_at)
         self._changed = True
+
+    def _hear(self, bridge: Bridge, event: Event) -> None:
+        if self._life.state in _ACTING:
+            self._core.call(partial(bridge.hear, event))
 
     def _bind(self) -> control.Address:
         birth, outlet = self._birth, self._outlet
@@ -342,7 +354,7 @@ class _Node:
             address=self._address,
             counts=self._counts(),
             rate=self._rate,
-            status=str(self._agent.status)[:200],
+            status=str(self._agent.status or (self._bridging.status if self._bridging else ""))[:200],
             is_unverified=self._plan.verifying and state != "verified",
             wishes=tuple(self._wishes.values()) if self._has_acted else (),
         )

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent, is_async, triggers
+from cams._bridge import Bridge
 from cams._errors import SocietyError, explained
 from cams._ids import id_of, ids_of, origin_of
 from cams._messages import Kind, Message, kind_of, lineage, message_bases
@@ -30,7 +31,7 @@ class Port(msgspec.Struct, frozen=True):
     origins: tuple[str, ...] = ()
     """The `origin_of` each type in the lineage."""
     slow: bool = False
-    """For an output: only thoughts give it, so no tick waits for it."""
+    """For an output: only thoughts or other societies give it, so no tick waits for it."""
 
     @property
     def name(self) -> str:
@@ -47,6 +48,7 @@ class Interface(msgspec.Struct, frozen=True):
     saves: bool = False
     former_ids: tuple[str, ...] = ()
     thinks: bool = False
+    is_bridge: bool = False
 
     @property
     def state_ids(self) -> tuple[str, ...]:
@@ -81,12 +83,18 @@ def describe(agent_class: type[Agent]) -> Interface:
     thinks = any(trigger.thinks for trigger in marked.values())
     quick = [name for name, trigger in marked.items() if not trigger.thinks]
     in_ticks = {each for name in quick for each in returned_types(agent_class, name)}
-    if any(marked[name].types for name in quick):
+    if is_bridge := issubclass(agent_class, Bridge):
+        _check_bridge(agent_class)
+    elif any(marked[name].types for name in quick):
         in_ticks.update(agent_class.outputs)
-    outputs = [_port(each, slow=thinks and each not in in_ticks) for each in output_types(agent_class)]
+    outputs = [
+        _port(each, slow=(thinks or is_bridge) and each not in in_ticks) for each in output_types(agent_class)
+    ]
     ports = tuple(inputs.values()), tuple(outputs)
     ids, saves = ids_of(agent_class), has_state(agent_class)
-    return Interface(*ports, agent_class.opens_ticks, agent_class.patience, ids[0], saves, ids[1:], thinks)
+    return Interface(
+        *ports, agent_class.opens_ticks, agent_class.patience, ids[0], saves, ids[1:], thinks, is_bridge
+    )
 
 
 def input_types(agent_class: type[Agent]) -> list[type[Message]]:
@@ -110,6 +118,17 @@ def make_config(agent_class: type[Agent], values: dict[str, Any]) -> Any:
 
 
 _annotations = cache(typing.get_type_hints)
+
+
+def _check_bridge(agent_class: type[Agent]) -> None:
+    name = agent_class.__name__
+    for each in agent_class.outputs:
+        if kind_of(each) != "event":  # Of state, one society's would replace another's.
+            raise SocietyError(f"the bridge {name} hears only events; derive {each.__name__} from cams.Event")
+    if not issubclass(agent_class.Config, Bridge.Config):
+        raise SocietyError(f"{name} lacks a bridge's settings; derive its Config from cams.Bridge.Config")
+    if agent_class.opens_ticks or any(trigger.thinks for trigger in triggers(agent_class).values()):
+        raise SocietyError(f"the bridge {name} cannot open ticks or think; move that to an agent of its own")
 
 
 def _check_thinking(agent_class: type[Agent]) -> None:

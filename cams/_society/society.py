@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cams._agent import Agent
 from cams._ids import id_of
-from cams._messages import Message
+from cams._messages import Message, lineage
 from cams._society.checks import check, idle_links, interfaces_of
 from cams._society.loading import load_agent, reference_to
 from cams._society.model import Layout, Node, parse_links
@@ -39,10 +39,19 @@ class Society(Layout, frozen=True):
         """The nodes that give this type, or a subclass of it."""
         return [name for name, interface in check(self).items() if interface.gives(id_of(message_type))]
 
+    def receivers(self, message_type: type[Message]) -> list[str]:
+        """The nodes that take this type, or a base of it."""
+        ids = lineage(message_type)
+        return [name for name, each in check(self).items() if any(port.name in ids for port in each.inputs)]
+
     def thinkers(self) -> dict[str, float]:
         """The nodes that think off the tick, each with the seconds that one thought may take."""
         thinking = {name: interface for name, interface in check(self).items() if interface.thinks}
         return {name: self.nodes[name].patience or each.patience for name, each in thinking.items()}
+
+    def bridges(self) -> list[str]:
+        """The nodes that hear other societies."""
+        return [name for name, interface in check(self).items() if interface.is_bridge]
 
     def settings(self, node: str) -> tuple[str, ...]:
         """The names of the settings that a node's agent takes."""

@@ -70,10 +70,12 @@ def _loopholes(society: cams.Society) -> Iterator[str]:
     for node in _enforcers(society):
         if "aim" not in society.settings(node):
             yield f"the {roles[node]} of {game.title} has no setting `aim`; add one, or use machine aim"
-    percepts = society.senders(Percept)
+    percepts, bridges = society.senders(Percept), society.bridges()
     for sender, receiver in society.links:
         start, end, fix = roles.get(sender), roles.get(receiver), f"remove the link {sender} -> {receiver}"
-        if start == "body" and end is None:
+        if sender in bridges and end in ("body", "percept", "effector"):
+            yield f"{sender} could let another society reach the {end}; {fix}"
+        elif start == "body" and end is None:
             yield f"{receiver} could read the body's raw frames; {fix}, and link it to the percept"
         elif end == "body" and start is None:
             yield f"{sender} could send controls past the effector; {fix}, and let it propose"

@@ -3,7 +3,7 @@
 import cams
 from dca_nodes.messages.base import ZERO, Vector
 from dca_nodes.messages.intended import Intent
-from dca_nodes.messages.sensed import Flag, Thing
+from dca_nodes.messages.sensed import Flag, Percept, Thing
 
 
 class Told(cams.Event):
@@ -22,3 +22,9 @@ class Told(cams.Event):
     flags: tuple[Flag, ...] = ()
     """Those that are away from home and in view, or in the teller's hands."""
     intent: Intent | None = None
+
+    def is_for(self, now: Percept) -> bool:
+        """Whether it comes from another player of that one's team, in the same level."""
+        me = now.me
+        is_own = self.name == me.name if None in (self.id, me.id) else self.id == me.id
+        return bool(me.team) and (self.team, self.level) == (me.team, now.level) and not is_own

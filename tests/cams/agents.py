@@ -230,3 +230,33 @@ class Bearer(cams.Agent):
 
     def restore(self, state, version):
         self.numbers = state
+
+
+class Word(cams.Event):
+    name: str
+    number: int
+
+
+class Radio(cams.Bridge):
+    class Config(cams.Bridge.Config):
+        name: str = ""
+
+    outputs = (Word,)
+
+    @cams.on(Knock)
+    def tell(self, knock):
+        self.say(Word(self.config.name, knock.number))
+
+
+class Ear(cams.Agent):
+    """Proposes the name in the last word."""
+
+    last = ""
+
+    @cams.on(Word)
+    def listen(self, word):
+        self.last = word.name
+
+    @cams.on(Frame)
+    def decide(self, frame) -> Proposal:
+        return Proposal(frame.number, self.last)

@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 
 import cams
-from dca_nodes.messages import Happening, Percept, Recall, Recollection, Situation
+from dca_nodes.messages import Happening, Percept, Recall, Recollection, Situation, Told
 from dca_nodes.nodes.fatal import fatal_if_unusable
 from dca_nodes.nodes.memory.journal import Journal
 from dca_nodes.nodes.memory.long_term import LongTerm
@@ -58,6 +58,10 @@ class Memory(cams.Agent):
         if self._journal:
             self._journal.note(event)
         return event
+
+    @cams.on(Told)
+    def listen(self, word: Told) -> None:
+        self._short_term.hearsay.note(word)
 
     @cams.on(Recall)
     def recall(self, question: Recall) -> Recollection:

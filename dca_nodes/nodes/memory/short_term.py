@@ -4,11 +4,12 @@ import math
 
 import msgspec
 
-from dca_nodes.messages import Moment, Sighting, Situation
+from dca_nodes.messages import Flagged, Moment, Sighting, Situation
 from dca_nodes.messages.sensed import ENEMIES, ITEMS, Happening, Heard, Hurt, Killed, Percept, Spawned
+from dca_nodes.nodes.memory.flags import Flags
+from dca_nodes.nodes.memory.hearsay import MAX_SIGHTINGS, Hearsay
 
 MAX_SOUNDS = 8
-MAX_SIGHTINGS = 32
 TOUCHING = 40.0
 
 
@@ -19,6 +20,8 @@ class ShortTerm(msgspec.Struct):
     """By thing id, the least recently seen first."""
     heard: list[Heard] = []
     last_hurt: Hurt | None = None
+    hearsay: Hearsay = msgspec.field(default_factory=Hearsay)
+    flags: Flags = msgspec.field(default_factory=Flags)
 
     def note(self, event: Happening) -> None:
         if isinstance(event, Heard):
@@ -27,6 +30,9 @@ class ShortTerm(msgspec.Struct):
             self.last_hurt = event
         elif isinstance(event, Killed) and event.victim is not None:
             self.sightings.pop(event.victim, None)
+            self.hearsay.note(event)
+        elif isinstance(event, Flagged):
+            self.flags.note(event)
         elif isinstance(event, Spawned):
             self.trail, self.last_hurt = [], None
 
@@ -34,6 +40,7 @@ class ShortTerm(msgspec.Struct):
         """Take in a percept, and forget what is older than the spans, in seconds."""
         if now.episode != self.episode:
             self.episode, self.trail, self.sightings = now.episode, [], {}
+            self.hearsay, self.flags = Hearsay(self.hearsay.words), Flags()
             self.heard = [sound for sound in self.heard if sound.time <= now.time]
             if self.last_hurt and self.last_hurt.time > now.time:
                 self.last_hurt = None
@@ -43,7 +50,11 @@ class ShortTerm(msgspec.Struct):
             del self.trail[0]
         self.heard = [sound for sound in self.heard if sound.time >= since]
         remembered = self._out_of_view(now, now.time - sighting_span)
-        return Situation(now, tuple(self.trail), remembered, tuple(self.heard), self.last_hurt)
+        flags = self.flags.update(now, self.hearsay.update(now, now.time - sighting_span, TOUCHING))
+        told, mates = tuple(self.hearsay.sightings.values()), tuple(self.hearsay.mates.values())
+        return Situation(
+            now, tuple(self.trail), remembered, tuple(self.heard), self.last_hurt, told, mates, flags
+        )
 
     def _out_of_view(self, now: Percept, since: float) -> tuple[Sighting, ...]:
         for thing in (*now.things, *now.friends):  # An enemy may have changed sides.
