@@ -3,17 +3,16 @@
 import secrets
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 import cams
-from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import parse_address
+from dca_nodes.games.body import BaseBody, BodyConfig
 from dca_nodes.games.ladder import DEFAULT_SEED
-from dca_nodes.games.pacing import ACTION_AGE, ActionAge, Pacer
+from dca_nodes.games.pacing import Pacer
 from dca_nodes.games.quake2.catalogue import WEAPONS
 from dca_nodes.games.quake2.client import DEFAULT_PORT, TIMEOUT, Client
 from dca_nodes.games.quake2.messages import ConfigStrings, Controls, Effects, Level, View
@@ -31,37 +30,19 @@ from dca_nodes.games.quake2.protocol import (
 from dca_nodes.games.quake2.protocol.commands import SKIN, userinfo
 from dca_nodes.games.quake2.recording import DemoRecorder
 from dca_nodes.games.spectator import USUAL_SLOTS, Joining
-from dca_nodes.messages import Moved, Terrain
+from dca_nodes.messages import Moved
 
 FRAMES_PER_PING = 10
 
 
-class Body(cams.Agent):
-    class Config(cams.Config):
-        server: str = ""
-        """HOST:PORT. If empty, the body starts a server of its own and plays the ladder."""
-        name: str = "dca"
-        password: str = ""
+class Body(BaseBody):
+    class Config(BodyConfig):
         skin: str = SKIN
         """MODEL/SKIN. On a server with teams by model or by skin, it chooses the team."""
-        patience: Annotated[float, msgspec.Meta(gt=0)] = 120.0
-        """Seconds to keep trying a server that has fallen silent."""
-        maps: tuple[str, ...] = ()
-        """Folders and paks in which to look for a map before downloading it."""
-        demos: cams.HostPath = ""
-        """A folder in which to record a demo of each level."""
-        author: str = ""
-        """The society's name, with which demos are signed. Default: `name`."""
         slots: tuple[int, ...] = USUAL_SLOTS
         """Which weapon is behind each slot, for experiments that hide it from the mind."""
         slots_from: Annotated[float, msgspec.Meta(ge=0)] = 0.0
         """The game time from which `slots` holds; before it, the usual order does."""
-        awaits_terrain: bool = False
-        """For lockstep: show no frame of a level until a linked surveyor has sent its terrain."""
-        lockstep: bool = False
-        """Whether the server waits for the body, so that thinkers are charged game time."""
-        action_age: ActionAge = ACTION_AGE
-        """An action is used until its frame is this many game seconds older than the newest."""
 
         def __post_init__(self) -> None:
             userinfo(self.name, self.password, self.skin)
@@ -72,31 +53,17 @@ class Body(cams.Agent):
 
     config: Config
     outputs = (Joining, Level, ConfigStrings, Effects, View, Moved)
-    opens_ticks = True
 
     def start(self) -> None:
-        self._owned = ExitStack()
+        super().start()
         self._client: Client | None = None
         self._follow: Callable[[View], None] = lambda view: None
-        self._ticket: int | None = None
         self._episode = 0
-        self._unsurveyed: str | None = None
         self._first_frame: int | None = None
         self._pacer = Pacer(self.config.action_age, self._send_controls, self.miss_tick)
         self._slots, self._last_move = USUAL_SLOTS, Move()
         self._ping_due_at = 0.0
         self._server_info: Mapping[str, str] = {}
-        if self.config.lockstep:
-            self.step_to(0.0)
-
-    def stop(self) -> None:
-        self._owned.close()
-
-    def save(self) -> int | None:
-        return self._client.ticket if self._client else self._ticket
-
-    def restore(self, state: object, version: int) -> None:
-        self._ticket = msgspec.convert(state, int | None)
 
     @cams.on(Controls)
     def act(self, controls: Controls) -> None:
@@ -104,19 +71,9 @@ class Body(cams.Agent):
         self._listen()  # If a newer frame is waiting, these controls are that much older.
         self._pacer.offer(tick, controls)
 
-    @cams.on(Terrain)
-    def begin(self, terrain: Terrain) -> None:
-        if terrain.level == self._unsurveyed:
-            self._unsurveyed = None
-            if self._client and self._client.frame:
-                self._open_frame(self._client, self._client.frame)
-
-    @cams.every(0.05)
-    def _listen(self) -> None:
-        try:
-            self._receive(self._client or self._connect())
-        except (BadInput, Failure) as error:
-            raise cams.Fatal(str(error)) from None
+    def _open_newest_frame(self) -> None:
+        if self._client and self._client.frame:
+            self._open_frame(self._client, self._client.frame)
 
     def _on_datagram(self) -> None:
         info = self._server_info
@@ -126,7 +83,6 @@ class Body(cams.Agent):
             self.emit(Joining(self._client.status))
 
     def _connect(self) -> Client:
-        """Waits for the first timer, since only after `restore` is an earlier life's ticket known."""
         config = self.config
         recorder = DemoRecorder(Path(config.demos).expanduser(), config.author or config.name)
         self._owned.callback(recorder.close)
@@ -137,14 +93,13 @@ class Body(cams.Agent):
                 password=config.password,
                 skin=config.skin,
                 map_paths=[Path(path).expanduser() for path in config.maps],
-                # A server that is held or restarting is no reason to end a game that has begun.
-                timeout=max(TIMEOUT, config.patience) if self._ticket else TIMEOUT,
+                timeout=self._timeout(TIMEOUT),
                 patience=config.patience,
                 ticket=self._ticket,
                 listener=recorder.take if config.demos else None,
             )
         )
-        self._server_info = self._client.server_info
+        self._ticket, self._server_info = self._client.ticket, self._client.server_info
         self.watch(self._client, self._on_datagram)
         self.emit(Joining(self._client.status))
         return self._client
@@ -171,7 +126,8 @@ class Body(cams.Agent):
         self._follow = follow
         return session.address
 
-    def _receive(self, client: Client) -> None:
+    def _receive(self) -> None:
+        client = self._client or self._connect()
         newest, renamed = None, False
         for happening in client.poll():
             match happening:

@@ -1,0 +1,78 @@
+"""What the bodies of the two Quake engines do alike: hold one UDP connection, and pace a mind's controls."""
+
+from contextlib import ExitStack
+from typing import Annotated
+
+import msgspec
+
+import cams
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.pacing import ACTION_AGE, ActionAge
+from dca_nodes.messages import Terrain
+
+
+class BodyConfig(cams.Config):
+    server: str = ""
+    """HOST:PORT. If empty, the body starts a server of its own."""
+    name: str = "dca"
+    password: str = ""
+    patience: Annotated[float, msgspec.Meta(gt=0)] = 120.0
+    """Seconds to keep trying a server that has fallen silent."""
+    maps: tuple[str, ...] = ()
+    """Folders and archives in which to look for the server's map."""
+    demos: cams.HostPath = ""
+    """A folder in which to record a demo of each level."""
+    author: str = ""
+    """The society's name, with which demos are signed. Default: `name`."""
+    awaits_terrain: bool = False
+    """For lockstep: show no frame of a level until a linked surveyor has sent its terrain."""
+    lockstep: bool = False
+    """Whether the server waits for the body, so that thinkers are charged game time."""
+    action_age: ActionAge = ACTION_AGE
+    """An action is used until its frame is this many game seconds older than the newest."""
+
+
+class BaseBody(cams.Agent):
+    config: BodyConfig
+    opens_ticks = True
+
+    def start(self) -> None:
+        self._owned = ExitStack()
+        self._ticket: int | None = None
+        """Lets a later life of this node take over the player's place on the server."""
+        self._unsurveyed: str | None = None
+        if self.config.lockstep:
+            self.step_to(0.0)
+
+    def stop(self) -> None:
+        self._owned.close()
+
+    def save(self) -> int | None:
+        return self._ticket
+
+    def restore(self, state: object, version: int) -> None:
+        self._ticket = msgspec.convert(state, int | None)
+
+    @cams.on(Terrain)
+    def begin(self, terrain: Terrain) -> None:
+        if terrain.level == self._unsurveyed:
+            self._unsurveyed = None
+            self._open_newest_frame()
+
+    @cams.every(0.05)
+    def _listen(self) -> None:
+        try:
+            self._receive()
+        except (BadInput, Failure) as error:
+            raise cams.Fatal(str(error)) from None
+
+    def _timeout(self, usual: float) -> float:
+        """For joining. A server that is held or restarting is no reason to end a game that has begun."""
+        return max(usual, self.config.patience) if self._ticket else usual
+
+    def _receive(self) -> None:
+        """Connects first if need be: only after `restore` is an earlier life's ticket known."""
+        raise NotImplementedError
+
+    def _open_newest_frame(self) -> None:
+        raise NotImplementedError
