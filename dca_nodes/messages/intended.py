@@ -31,7 +31,9 @@ class Look(Part, frozen=True):
     pitch: float = 0.0
 
 
-IntentKind = Literal["go", "fetch", "fight", "keep away", "hold", "explore"]
+IntentKind = Literal[
+    "go", "fetch", "fight", "keep away", "hold", "explore", "attack", "defend", "escort", "return"
+]
 
 
 class Intent(cams.Message):

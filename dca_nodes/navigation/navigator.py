@@ -121,6 +121,12 @@ class Navigator:
             self.router.position(int(nodes[rng.randrange(len(nodes))])) if len(nodes) else self._me.position
         )
 
+    def place_near(self, point: Point, radius: float, rng: Random) -> Point:
+        """A safe place that can be reached, within `radius` of a point; the point, if there is none."""
+        is_near = np.linalg.norm((self.router.positions - point) * (1, 1, 3), axis=1) < radius
+        nodes = np.flatnonzero(is_near & np.isfinite(self.seconds_to_nodes()) & (self.router.spots == 0))
+        return self.router.position(int(nodes[rng.randrange(len(nodes))])) if len(nodes) else point
+
     def can_run(self, yaw: float, distance: float) -> bool:
         """Whether a straight run meets no wall, drop or hazard; without solids, whether a node is there."""
         end = ahead_of(self._me.position, distance, yaw)

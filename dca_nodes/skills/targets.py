@@ -12,6 +12,7 @@ CURRENT_TARGET_SHARE = 0.6
 """The enemy being fought counts as this share of its distance, so that it gets finished."""
 MOST_WOUNDS = 5
 ALERT_SECONDS = 1.0
+TOLD_SECONDS = 3.0
 PLAYER_SOUNDS = ("step", "shot", "voice", "pickup")
 
 
@@ -75,3 +76,9 @@ def lost_enemy(seen: Situation) -> Vector | None:
     since = seen.now.time - ALERT_SECONDS
     lost = [it.thing for it in seen.remembered if it.thing.kind in ENEMIES and it.time >= since]
     return lost[-1].position if lost else None
+
+
+def told_enemy(seen: Situation) -> Vector | None:
+    """Where a team-mate has just seen an enemy: the nearest, if several."""
+    places = (it.thing.position for it in seen.told if it.time >= seen.now.time - TOLD_SECONDS)
+    return min(places, key=lambda place: math.dist(place, seen.now.me.position), default=None)

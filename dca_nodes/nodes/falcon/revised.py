@@ -10,6 +10,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from dca_nodes.learning.falcon import TDFalcon, TDSettings, Vocabulary
 from dca_nodes.messages import Died, Hit, Hurt, Killed, Kind, Picked, Player, Situation, Weapon
@@ -42,14 +43,16 @@ FALSE_START_SECONDS = 0.35
 SHORTEST_STEP, FIGHTING_STEP, QUIET_STEP = 1.0, 2.0, 4.0
 """Seconds from one choice to the next: when the inputs change, with an opponent in sight, and with none."""
 
+State = TypeVar("State", bound=Sequence[float])
+
 
 def vocabulary(actions: Sequence[str]) -> Vocabulary:
     return Vocabulary(inputs=inputs.NAMES, actions=[*actions, AS_USUAL], flags=inputs.FLAGS)
 
 
 @dataclass
-class Step:
-    state: inputs.Inputs
+class Step(Generic[State]):
+    state: State
     action: int
     began_at: float
     why: str
@@ -60,17 +63,69 @@ class Step:
     advantage: float = 0.0
 
 
-class Steps:
+class Credit(Generic[State]):
     """TD(λ), over steps of unequal length. Death ends no trial: the next life follows."""
 
+    def __init__(self, node: Learner[TDFalcon]) -> None:
+        self.step: Step[State] | None = None
+        self._node, self._as_usual = node, node.network.vocabulary.actions.index(AS_USUAL)
+        self._traced: deque[Step[State]] = deque()
+
+    def begin(self, state: State, allowed: Sequence[int], time: float, scripted: int) -> Step[State]:
+        """Ends the step under way, and chooses the next."""
+        node, last = self._node, self.step
+        is_credited = node.obedience.end_step() and node.learning
+        if last and is_credited:
+            self._trace_back(last, state, time)
+        self.step = step = self._next_step(state, allowed, time, scripted)
+        # What follows a trial of another action, or another node's, says nothing of the choices before it.
+        is_unbroken = is_credited or (last and time - last.began_at < FALSE_START_SECONDS)
+        while len(self._traced) >= (TRACED_STEPS if is_unbroken and not step.is_exploring else 1):
+            self._learn(self._traced.popleft())
+        return step
+
+    def _next_step(self, state: State, allowed: Sequence[int], time: float, scripted: int) -> Step[State]:
+        network = self._node.network
+        action, why = self._node.choose(state, allowed, scripted)
+        if network.winner is not None or not self._node.learning:
+            return Step(state, action, time, why, is_exploring=False)
+        values = network.values(state)
+        action = max(allowed, key=lambda it: values[it] + DOUBT / math.sqrt(network.lessons(state, it) + 1))
+        return Step(state, action, time, why, is_exploring=values[action] < max(values[it] for it in allowed))
+
+    def _trace_back(self, step: Step[State], state: State, time: float) -> None:
+        network = self._node.network
+        discount = network.settings.discount ** (time - step.began_at)
+        before, after = (network.value(it, self._as_usual) - EVEN for it in (step.state, state))
+        self._traced.append(step)
+        for it in self._traced:
+            it.advantage += it.trace * (KILL * step.reward + discount * after - before)
+            it.trace *= TRACE * discount
+
+    def _learn(self, step: Step[State]) -> None:
+        network = self._node.network
+        self._move(step.state, step.action, EVEN + step.advantage, network.settings.rate)
+        if not step.is_exploring:
+            expected = network.value(step.state, self._as_usual)
+            self._move(step.state, self._as_usual, expected + step.advantage, CRITIC_RATE)
+        network.end_trial()
+
+    def _move(self, state: State, action: int, target: float, least_rate: float) -> None:
+        network = self._node.network
+        rate = max(least_rate, 1 / (network.lessons(state, action) + BORROWED_LESSONS + 1))
+        value = network.value(state, action)
+        network.teach(state, action, min(max(value + rate * (target - value), 0.0), 1.0))
+
+
+class Steps(Credit[inputs.Inputs]):
+    """The steps of a fight, and their rewards."""
+
     def __init__(self, node: Learner[TDFalcon], rewards: Rewards) -> None:
-        self.step: Step | None = None
-        self._node, self._kill_reward, self._reckoning = node, rewards.kill, inputs.Reckoning()
+        super().__init__(node)
+        self._kill_reward, self._reckoning = rewards.kill, inputs.Reckoning()
         self._per_point_dealt = rewards.hit / Rewards().hit / DAMAGE_PER_KILL
         self._per_point_won = rewards.pickup / Rewards().pickup / DAMAGE_PER_KILL
-        self._as_usual = node.network.vocabulary.actions.index(AS_USUAL)
         self._strength, self._has_picked = 0, False
-        self._traced: deque[Step] = deque()
 
     def note(self, event: Hit | Killed | Picked | Hurt | Died) -> None:
         self._reckoning.note(event)
@@ -95,15 +150,7 @@ class Steps:
             usual = FIGHTING_STEP if state.opponent_in_sight else QUIET_STEP
             if time - last.began_at < (usual if state == last.state else SHORTEST_STEP) - 1e-6:
                 return last.action, last.why
-        node = self._node
-        is_credited = node.obedience.end_step() and node.learning
-        if last and is_credited:
-            self._trace_back(last, state, time)
-        self.step = step = self._next_step(state, allowed, time)
-        # What follows a trial of another action, or another node's, says nothing of the choices before it.
-        is_unbroken = is_credited or (last and time - last.began_at < FALSE_START_SECONDS)
-        while len(self._traced) >= (TRACED_STEPS if is_unbroken and not step.is_exploring else 1):
-            self._learn(self._traced.popleft())
+        step = self.begin(state, allowed, time, allowed[0])
         return step.action, step.why
 
     def _note_gains(self, me: Player) -> None:
@@ -111,35 +158,3 @@ class Steps:
         if self.step and self._has_picked:
             self.step.reward += max(strength - self._strength, 0) * self._per_point_won
         self._strength, self._has_picked = strength, False
-
-    def _next_step(self, state: inputs.Inputs, allowed: Sequence[int], time: float) -> Step:
-        network = self._node.network
-        action, why = self._node.choose(state, allowed, allowed[0])
-        if network.winner is not None or not self._node.learning:
-            return Step(state, action, time, why, is_exploring=False)
-        values = network.values(state)
-        action = max(allowed, key=lambda it: values[it] + DOUBT / math.sqrt(network.lessons(state, it) + 1))
-        return Step(state, action, time, why, is_exploring=values[action] < max(values[it] for it in allowed))
-
-    def _trace_back(self, step: Step, state: inputs.Inputs, time: float) -> None:
-        network = self._node.network
-        discount = network.settings.discount ** (time - step.began_at)
-        before, after = (network.value(it, self._as_usual) - EVEN for it in (step.state, state))
-        self._traced.append(step)
-        for it in self._traced:
-            it.advantage += it.trace * (KILL * step.reward + discount * after - before)
-            it.trace *= TRACE * discount
-
-    def _learn(self, step: Step) -> None:
-        network = self._node.network
-        self._move(step.state, step.action, EVEN + step.advantage, network.settings.rate)
-        if not step.is_exploring:
-            expected = network.value(step.state, self._as_usual)
-            self._move(step.state, self._as_usual, expected + step.advantage, CRITIC_RATE)
-        network.end_trial()
-
-    def _move(self, state: inputs.Inputs, action: int, target: float, least_rate: float) -> None:
-        network = self._node.network
-        rate = max(least_rate, 1 / (network.lessons(state, action) + BORROWED_LESSONS + 1))
-        value = network.value(state, action)
-        network.teach(state, action, min(max(value + rate * (target - value), 0.0), 1.0))

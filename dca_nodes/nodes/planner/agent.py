@@ -7,10 +7,11 @@ import msgspec
 
 import cams
 from dca_nodes.messages import Action, Injury, Intent, IntentReport, Proposal, Recall, Recollection, Situation
-from dca_nodes.messages.sensed import Died, Fired, Hit, Hurt, Killed, Picked, Terrain, Thing
+from dca_nodes.messages.sensed import Died, Fired, Flagged, Hit, Hurt, Killed, Picked, Terrain, Thing
 from dca_nodes.navigation import warm_up
 from dca_nodes.nodes.planner.agenda import Agenda
 from dca_nodes.nodes.planner.executive import Executive, Settings
+from dca_nodes.nodes.planner.flags import is_scored
 from dca_nodes.nodes.planner.intents import is_fetched, is_won
 from dca_nodes.nodes.planner.knowledge import Knowledge
 from dca_nodes.nodes.planner.weapons import WeaponRecords
@@ -109,6 +110,12 @@ class Planner(cams.Agent):
                     self._weapons.hit(event, now.period)
                 else:
                     self._agenda.end_all("met", "killed", lambda it: is_won(it.intent, event))
+
+    @cams.on(Flagged)
+    def note_flag(self, event: Flagged) -> None:
+        if self._executive:
+            team = self._locomotion.now.me.team
+            self._agenda.end_all("met", "captured", lambda it: is_scored(it.intent, event, team))
 
     @cams.on(Situation, needed=True)
     def decide(self, seen: Situation) -> Iterator[Proposal | Recall]:

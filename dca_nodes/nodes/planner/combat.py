@@ -45,6 +45,7 @@ class Combat:
             and exposed_part(now.me.eye, it.position, self._navigator.geometry)
         ]
         named = [it for it in enemies if intent and it.id == intent.thing]
+        named = named or [it for it in enemies if now.flags and it.id == now.flags[0].carrier]
         self.enemy = choose_target(now.me, named or enemies, self.enemy, priorities=NEAREST_FIRST)
         self._is_enemy_new = self.enemy is not None and self.enemy.id not in self._in_view
         self._in_view = {thing.id for thing in now.things}

@@ -12,7 +12,7 @@ from dca_nodes.angles import ahead_of, flat_distance, wrap
 from dca_nodes.messages import STAND, Action, Look, Medium, Percept, Proposal, Situation
 from dca_nodes.messages.solids import LIQUID
 from dca_nodes.navigation import Step
-from dca_nodes.nodes.planner import goals, intents
+from dca_nodes.nodes.planner import flags, goals, intents
 from dca_nodes.nodes.planner.agenda import Agenda
 from dca_nodes.nodes.planner.combat import Combat, unseen_threat
 from dca_nodes.nodes.planner.expectations import Expectations
@@ -20,7 +20,8 @@ from dca_nodes.nodes.planner.exploration import Exploration
 from dca_nodes.nodes.planner.knowledge import Knowledge
 from dca_nodes.nodes.planner.weapons import WeaponRecords
 from dca_nodes.skills import Aim, Locomotion
-from dca_nodes.skills.targets import heard_player, lost_enemy
+from dca_nodes.skills.roles import Flags, usual_role
+from dca_nodes.skills.targets import heard_player, lost_enemy, told_enemy
 
 LINGERING_SECONDS = 1.0
 MOST_FAILURES = 6
@@ -121,20 +122,26 @@ class Executive:
             now.time - self._dived_at,
             None,
             self._seed,
-            lost_enemy(seen) or heard_player(seen),
+            lost_enemy(seen) or heard_player(seen) or told_enemy(seen),
             seen.remembered,
             self.expectations,
             self.combat.weapon_gain,
+            Flags.of(seen),
         )
-        after = goals.survive(context) or self._intended(context)
+        after: goals.Task | goals.Ending | None = goals.survive(context) or self._intended(context)
         if after is None:
             context.task = before if before and not before.intent else None
+            after = context.flags and flags.play(usual_role(seen, context.flags), context)
+        if not isinstance(after, goals.Task) or (context.flags and self._is_hopeless(after)):
             after = goals.choose(context)
         self._task = after
         if before and (before.goal, before.destination) == (after.goal, after.destination):
             return False
         self._failures_before, self._arrived_at = self.navigator.failures, math.inf
         return True
+
+    def _is_hopeless(self, task: goals.Task) -> bool:
+        return task.thing is None and self.navigator.seconds_to(task.destination) == math.inf
 
     def _intended(self, context: goals.Context) -> goals.Task | None:
         """The task for the heaviest intent that is neither met nor hopeless."""

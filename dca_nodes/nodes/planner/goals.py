@@ -10,11 +10,13 @@ import numpy as np
 from dca_nodes.messages import Intent, Kind, Medium, Percept, Sighting, Thing, Vector
 from dca_nodes.messages.graph import Spot
 from dca_nodes.navigation import Navigator
+from dca_nodes.nodes.planner.agenda import Outcome
 from dca_nodes.nodes.planner.expectations import Expectations
 from dca_nodes.nodes.planner.exploration import Exploration
 from dca_nodes.nodes.planner.knowledge import Knowledge
 from dca_nodes.skills import item_worth
 from dca_nodes.skills.randomness import seeded_random
+from dca_nodes.skills.roles import Flags
 
 BREATH_SECONDS = 8.0
 WEAK = 35
@@ -25,6 +27,7 @@ PATROL_SECONDS = 2.0
 """A patrol makes for a place that is at least this far off."""
 HYSTERESIS = 2.0
 """What is already being fetched counts as this many times nearer, so that the planner does not dither."""
+USUAL_GAIN, SECONDS_PER_POINT, MOST_ARMOUR = 25, 0.1, 150
 
 
 class Task(NamedTuple):
@@ -38,6 +41,11 @@ class Task(NamedTuple):
     distance: float | None = None
     """From how far to fight; by default, as suits the weapon."""
     intent: Intent | None = None
+
+
+class Ending(NamedTuple):
+    outcome: Outcome
+    why: str
 
 
 @dataclass
@@ -58,6 +66,7 @@ class Context:
     remembered: tuple[Sighting, ...]
     expectations: Expectations
     weapon_gain: Callable[[str], float]
+    flags: Flags | None = None
 
     def nearest(self, things: Iterable[Thing], within: float = math.inf) -> Thing | None:
         """The one that is quickest to get, if any can be got within so many seconds."""
@@ -73,6 +82,19 @@ class Context:
         """The nearest known item of those that are needed, if it is worth its walk."""
         worth = {it: seconds for it in self.known(*kinds) if (seconds := item_worth(it, self.now.me))}
         return self.nearest(worth, within=max(worth.values(), default=0.0))
+
+    def worth(self, item: Thing) -> float:
+        """As `item_worth`, but by what this very weapon, armour or health would add."""
+        me, gain = self.now.me, self.expectations.gains.get(item.name, USUAL_GAIN)
+        worth = item_worth(item, me)
+        match item.kind:
+            case Kind.WEAPON:
+                return worth * self.weapon_gain(item.name)
+            case Kind.ARMOUR:
+                return gain * SECONDS_PER_POINT * (me.armour < MOST_ARMOUR)
+            case Kind.HEALTH if gain > 2 * USUAL_GAIN:
+                return max(worth, gain * SECONDS_PER_POINT)
+        return worth
 
     def known(self, *kinds: Kind) -> Iterable[Thing]:
         return self.knowledge.find(self.now.time, *kinds)
@@ -105,7 +127,7 @@ def fight(context: Context) -> Task | None:
         return None
     if me.health < WEAK and context.nearest(context.known(Kind.HEALTH), 3.0):
         return None
-    return Task("fight", f"{enemy.name} in view", enemy.position, enemy)
+    return Task("fight", f"{enemy.label or enemy.name} in view", enemy.position, enemy)
 
 
 def heal(context: Context) -> Task | None:

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import get_args
 
 from dca_nodes.messages import ITEMS, Intent, IntentKind, Killed, Kind, Medium, Thing, Vector
-from dca_nodes.nodes.planner import goals
-from dca_nodes.nodes.planner.agenda import Outcome
-from dca_nodes.nodes.planner.goals import Context, Task
-from dca_nodes.skills import item_worth
+from dca_nodes.nodes.planner import flags, goals
+from dca_nodes.nodes.planner.goals import Context, Ending, Task
 from dca_nodes.skills.dodging import refuge
 from dca_nodes.skills.randomness import seeded_random
+from dca_nodes.skills.roles import Role
 
 ARRIVED = 64.0
 HOLDING = 128.0
@@ -19,14 +18,8 @@ SAFE_DISTANCE = 600.0
 LONGEST_WAIT = 1.0
 """For an item that has yet to return."""
 NEAR_THE_PLACE = 128.0
-USUAL_GAIN, SECONDS_PER_POINT, MOST_ARMOUR = 25, 0.1, 150
 LEAST_RATE = 0.08
 """Of an item's worth to the seconds that it takes. A scrap of armour across the map is no find."""
-
-
-class Ending(NamedTuple):
-    outcome: Outcome
-    why: str
 
 
 ARRIVAL = Ending("met", "arrived")
@@ -48,7 +41,7 @@ def fetch(intent: Intent, context: Context) -> Task | Ending:
     best, best_rate = None, LEAST_RATE if intent.item is Kind.ARMOUR and not intent.place else 0.0
     for item, wait in (*known, *expected):
         if is_fetched(intent, item) and (
-            worth := 1.0 if intent.thing or intent.place else _worth(item, context)
+            worth := 1.0 if intent.thing or intent.place else context.worth(item)
         ):
             seconds = context.navigator.seconds_to(item.position)
             rate = worth / (1 + seconds) * (goals.HYSTERESIS if item.position == fetching else 1)
@@ -127,6 +120,7 @@ CARRY_OUT: dict[IntentKind, Callable[[Intent, Context], Task | Ending]] = {
     "keep away": keep_away,
     "hold": hold,
     "explore": explore,
+    **dict.fromkeys(get_args(Role), flags.carry_out),
 }
 
 
@@ -136,17 +130,3 @@ def _whereabouts(intent: Intent, context: Context) -> Vector | None:
         return context.enemy.position if context.enemy else context.sign
     things = (*context.now.things, *(sighting.thing for sighting in context.remembered))
     return next((thing.position for thing in things if thing.id == intent.thing), None)
-
-
-def _worth(item: Thing, context: Context) -> float:
-    """As `item_worth`, but by what this very weapon, armour or health would add."""
-    me, gain = context.now.me, context.expectations.gains.get(item.name, USUAL_GAIN)
-    worth = item_worth(item, me)
-    match item.kind:
-        case Kind.WEAPON:
-            return worth * context.weapon_gain(item.name)
-        case Kind.ARMOUR:
-            return gain * SECONDS_PER_POINT * (me.armour < MOST_ARMOUR)
-        case Kind.HEALTH if gain > 2 * USUAL_GAIN:
-            return max(worth, gain * SECONDS_PER_POINT)
-    return worth
