@@ -23,7 +23,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.address import Address, bare_host, udp_socket
+from dca_nodes.games.address import udp_socket
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.console import ANSWER_SECONDS, ServerConsole
 from dca_nodes.games.quake2.install import find_server
@@ -31,6 +31,7 @@ from dca_nodes.games.quake2.mapstore import cache_map
 from dca_nodes.games.quake2.process import ServerProcess
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
 from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS
+from dca_nodes.games.serving import listening_address, local_address, reserve, set_line
 
 MAX_PLAYERS = 64
 FORCE_RESPAWN = 1024
@@ -39,7 +40,6 @@ FORCE_RESPAWN = 1024
 _log = logging.getLogger(__name__)
 _HOLD, _RAN, _LOADS = "fixedtime 0.5", "sv highclamp", "server initialization"
 _RELEASE = 200_000
-_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _ERROR_RULE = "*" * 20  # printed around an error that ends the game
 _SETTINGS: dict[str, str | float] = {
     "public": 0,
@@ -83,12 +83,10 @@ class Server:
             raise BadInput(f"a server takes 1 player, or up to {MAX_PLAYERS} in deathmatch, not {players}")
         if not 0 <= skill <= 3:
             raise BadInput(f"skill is 0 (easy) to 3 (nightmare), not {skill}")
-        if not 0 <= port < 65536:
-            raise BadInput(f"a port is 1 to 65535, or 0 for any free one, not {port}")
         self.lockstep = lockstep
         self.address = ""
         self.frames = 0  # stepped since the last load
-        self._bind = Address(bare_host(bind) or "0.0.0.0", port)
+        self._bind = listening_address(bind, port)
         self._secret = secrets.token_hex(16) if lockstep else ""
         game: dict[str, str | float] = {
             "deathmatch": int(deathmatch),
@@ -101,7 +99,7 @@ class Server:
             "rcon_password": self._secret,
         }
         chosen = _SETTINGS | game | dict(settings or {}) | (_LOCKSTEP_SETTINGS if lockstep else {})
-        self._setup = [_set(name, value) for name, value in chosen.items()]
+        self._setup = [set_line(name, value) for name, value in chosen.items()]
         self._has_map = False
         self._release = 0  # numbers the variable that holds `_RELEASE`
         self._cleanup = contextlib.ExitStack()
@@ -109,9 +107,9 @@ class Server:
     def __enter__(self) -> Self:
         program = find_server()
         with contextlib.ExitStack() as cleanup:
-            self._reservation = cleanup.enter_context(_reserve(self._bind))
+            self._reservation = cleanup.enter_context(reserve(self._bind, "Quake II"))
             host, port = self._reservation.getsockname()[:2]
-            self._endpoint = Address(_LOOPBACK_OF.get(host, host), port)
+            self._endpoint = local_address(host, port)
             self.address = str(self._endpoint)
             any_port = self._endpoint._replace(port=0)
             self._control = cleanup.enter_context(udp_socket(any_port, bind=True))
@@ -226,9 +224,9 @@ class Server:
 
     def _release_again(self) -> None:
         """The line that was put off will run when a player joins, so its variable is emptied."""
-        self._console.write(_set(f"release{self._release}", ""))
+        self._console.write(set_line(f"release{self._release}", ""))
         self._release += 1
-        self._console.write(_set(f"release{self._release}", _RELEASE))
+        self._console.write(set_line(f"release{self._release}", _RELEASE))
         self._console.write(f"fixedtime $release{self._release}")
 
     def _check_game(self) -> None:
@@ -252,24 +250,3 @@ class Server:
         self._control.sendto(CONNECTIONLESS + f"rcon {self._secret} {_HOLD}\n\0".encode(), self._endpoint)
         self._echo.send(b".")
         self._echo.recv(1)
-
-
-def _set(name: str, value: str | float) -> str:
-    line = f'set {name} "{value}"'
-    if not re.fullmatch(r'set \w{1,40} "[ !#%-:<-\[\]-~]{0,200}"', line, re.ASCII):
-        raise BadInput(
-            f'the server setting {name!r} must be at most 200 ASCII characters, with no \\ " ; or $'
-        )
-    return line
-
-
-def _reserve(address: Address) -> socket.socket:
-    """Hold a port exclusively. The server itself would share one with another server and say nothing."""
-    if "%" in address.host:
-        raise BadInput(f"the server cannot listen on the link-local {address.host} alone; give :: for all")
-    try:
-        return udp_socket(address, bind=True)
-    except (OSError, BadInput) as error:
-        raise Failure(
-            f"cannot serve Quake II on {address}: {error}; give an address of this machine, and a free port"
-        ) from None

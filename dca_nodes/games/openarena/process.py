@@ -1,0 +1,50 @@
+"""The OpenArena server as a child process."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from dca_nodes.games.openarena.install import find_server, served_folder
+from dca_nodes.games.process import GuardedProcess, Launch
+
+_STARTUP = {
+    "com_basegame": "baseoa",
+    "com_protocol": 71,
+    "com_legacyprotocol": 71,
+    "dedicated": 1,  # 2 would announce it to master servers
+    "ttycon": 0,
+    "vm_game": 0,  # Debian has the rules as a library only
+    "bot_enable": 1,
+}
+
+
+class ServerProcess(GuardedProcess):
+    """Runs `ioq3ded` with `terminal` as its input and output. It looks first in the folder `files`."""
+
+    def __init__(self, settings: Mapping[str, str | int], terminal: int) -> None:
+        program, data = find_server(), served_folder()
+
+        def stage() -> Launch:
+            self.files = self.folder / "own" / "baseoa"
+            for folder in (self.files.parent, self.files, self.files / "maps"):
+                folder.mkdir()
+                folder.chmod(0o755)
+            # The data is too large to copy, and an open folder can be read whatever lies above it.
+            opened.callback(os.close, held := os.open(data, os.O_RDONLY | os.O_DIRECTORY))
+            (self.folder / "baseoa").symlink_to(f"/proc/self/fd/{held}")
+            # Relative, since the server splits its command line at each + in a path.
+            chosen = _STARTUP | {"fs_basepath": "..", "fs_homepath": "../own"} | dict(settings)
+            arguments = [word for name, value in chosen.items() for word in ("+set", name, str(value))]
+            return Launch([self._runnable(program), *arguments], terminal, [held])
+
+        with ExitStack() as opened:
+            super().__init__("OpenArena", "dca-ioq3ded-", stage)
+
+    def _runnable(self, program: Path) -> Path:
+        if not self.changes_user:
+            return program
+        staged = shutil.copyfile(program, self.folder / "ioq3ded")
+        staged.chmod(0o755)
+        return staged

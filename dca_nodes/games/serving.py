@@ -1,0 +1,42 @@
+"""What the servers of the Quake engines need alike: a port of their own, and settings that stay text."""
+
+import re
+import socket
+
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.address import Address, bare_host, udp_socket
+
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def listening_address(bind: str, port: int) -> Address:
+    if not 0 <= port < 65536:
+        raise BadInput(f"a port is 1 to 65535, or 0 for any free one, not {port}")
+    return Address(bare_host(bind) or "0.0.0.0", port)
+
+
+def local_address(host: str, port: int) -> Address:
+    """Where this machine finds a server that listens there."""
+    return Address(_LOOPBACK_OF.get(host, host), port)
+
+
+def reserve(address: Address, title: str) -> socket.socket:
+    """Hold a port exclusively. A server would share a busy one, or take the next, and say nothing."""
+    if "%" in address.host:
+        raise BadInput(f"the server cannot listen on the link-local {address.host} alone; give :: for all")
+    try:
+        return udp_socket(address, bind=True)
+    except (OSError, BadInput) as error:
+        raise Failure(
+            f"cannot serve {title} on {address}: {error}; give an address of this machine, and a free port"
+        ) from None
+
+
+def set_line(name: str, value: str | float) -> str:
+    """The console command that sets a variable."""
+    line = f'set {name} "{value}"'
+    if not re.fullmatch(r'set \w{1,40} "[ !#%-:<-\[\]-~]{0,200}"', line, re.ASCII):
+        raise BadInput(
+            f'the server setting {name!r} must be at most 200 ASCII characters, with no \\ " ; or $'
+        )
+    return line
