@@ -48,7 +48,9 @@ class Bridging:
         self._outlet = Outlet(network, OUTLET_ID, birth.incarnation)
         self._outlet.bind(f"ipc://{self._socket}")
         bridge._speak = lambda event: self._outlet.send(None, 0.0, 0, [event])
-        with explained(f"cannot write in {self._folder}", OSError, advice="set CAMS_HOME to a folder of yours"):
+        with explained(
+            f"cannot write in {self._folder}", OSError, advice="set CAMS_HOME to a folder of yours"
+        ):
             self._look()
         network.loop.every(_LOOK_EVERY, self._look_again)
 
@@ -109,7 +111,9 @@ class Bridging:
                 self._heard_at[peer] = now
                 self._warned.discard(peer)
             elif now - self._heard_at[peer] > _WARN_AFTER:
-                advice = "check that it listens there, the firewall, and that each machine trusts the other's key"
+                advice = (
+                    "check that it listens there, the firewall, and that each machine trusts the other's key"
+                )
                 self._warn(peer, f"cannot hear {peer}; {advice}")
         count = sum(feed.is_live for feed in (*self._near.values(), *self._far.values()))
         self.status = f"hears {count}" + (f", not {', '.join(silent)}" if silent else "")
@@ -124,7 +128,9 @@ class Bridging:
             try:
                 event = self._decoders[name](data)
             except MALFORMED as error:
-                self._warn(feed.peer.endpoint, f"dropped a malformed {name:.80} from {feed.peer.node}: {error}")
+                self._warn(
+                    feed.peer.endpoint, f"dropped a malformed {name:.80} from {feed.peer.node}: {error}"
+                )
             else:
                 assert isinstance(event, Event)
                 self._hear(event)

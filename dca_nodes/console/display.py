@@ -98,4 +98,6 @@ class Display:
             if tick is not None and sent_at is not None and sent_at < tick - 1:
                 del self._proposals[node]
         proposals = {node: proposal for node, (_, proposal) in self._proposals.items()}
-        return Mind(action, proposals, self._situation.remembered if self._situation else ())
+        if (known := self._situation) is None:
+            return Mind(action, proposals)
+        return Mind(action, proposals, known.remembered, known.told, known.mates, known.flags)

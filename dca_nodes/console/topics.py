@@ -7,7 +7,7 @@ import msgspec
 
 from dca_nodes.errors import BadInput
 from dca_nodes.games.api import Ability, Flash, Game, Mesh, Object
-from dca_nodes.messages import Action, Mover, Player, Proposal, Sighting, Vector
+from dca_nodes.messages import Action, KnownFlag, Mate, Mover, Player, Proposal, Sighting, Vector
 
 MAX_CURVE_STEPS = 120
 
@@ -61,6 +61,9 @@ class Mind(msgspec.Struct, frozen=True):
     action: Action
     proposals: dict[str, Proposal] = {}
     remembered: tuple[Sighting, ...] = ()
+    told: tuple[Sighting, ...] = ()
+    mates: tuple[Mate, ...] = ()
+    flags: tuple[KnownFlag, ...] = ()
 
 
 class Curve(msgspec.Struct):

@@ -132,6 +132,8 @@ class Match(ExitStack):
         self._end_step()
 
     def _end_step(self) -> None:
+        # After all have answered, so that in lockstep each hears in the next frame, whatever its seat.
+        cams.exchange(seat.live for seat in self.seats if isinstance(seat.live, cams.Runner))
         if self._last and (now := self.seats[0].now):
             if self._last.episode == now.episode:
                 self.seconds = round(self.seconds + now.time - self._last.time, 6)

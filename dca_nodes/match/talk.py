@@ -66,5 +66,7 @@ def _delay(word: str) -> float | None:
     except ValueError:
         seconds = math.nan
     if not 0 <= seconds <= MAX_DELAY:
-        raise BadInput(f"--talk takes on, off or a delay of 0 to {MAX_DELAY:g} game seconds, not {word[:40]!r}")
+        raise BadInput(
+            f"--talk takes on, off or a delay of 0 to {MAX_DELAY:g} game seconds, not {word[:40]!r}"
+        )
     return seconds

@@ -67,5 +67,7 @@ class Talk(cams.Bridge):
             self.emit(event)
         elif not self._has_warned:
             self._has_warned = True
-            text = "ignored words of %.40r, whose clock is %.1f s ahead; if this lasts, it is on another server"
+            text = (
+                "ignored words of %.40r, whose clock is %.1f s ahead; if this lasts, it is on another server"
+            )
             self.log.warning(text, event.name, event.clock - now.clock)

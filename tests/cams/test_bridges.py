@@ -134,11 +134,11 @@ def test_a_bad_setting_is_refused_before_the_launch(config, text):
 def test_a_launch_names_a_missing_key_and_a_port_in_use():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
-        with pytest.raises(cams.CamsError, match="cams keys trust bob KEY"):
-            with cams.launch(lone_radio("a", peers=[f"bob@{address}"])):
-                pass
-        with pytest.raises(cams.CamsError, match="cannot listen on 127.0.0.1.*in use"):
-            with cams.launch(lone_radio("a", listen=address)):
+        for config, text in [
+            ({"peers": [f"bob@{address}"]}, "trust bob KEY"),
+            ({"listen": address}, "in use"),
+        ]:
+            with pytest.raises(cams.CamsError, match=text), cams.launch(lone_radio("a", **config)):
                 pass
 
 
@@ -146,5 +146,5 @@ def test_a_bridge_hears_only_events():
     class Relay(cams.Bridge):
         outputs = (agents.Frame,)
 
-    with pytest.raises(cams.SocietyError, match="derive Frame from cams.Event"):
+    with pytest.raises(cams.SocietyError, match=r"derive Frame from cams\.Event"):
         cams.Society.of({"relay": Relay})

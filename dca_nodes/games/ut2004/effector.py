@@ -8,7 +8,7 @@ import math
 
 import cams
 from dca_nodes.angles import ahead_of, flat_distance, wrap, yaw_to
-from dca_nodes.games.effector import MAX_PITCH, AimingEffector
+from dca_nodes.games.effector import MAX_PITCH, AimingEffector, endangers_a_friend
 from dca_nodes.games.ut2004.catalogue import REDRAW_SECONDS
 from dca_nodes.games.ut2004.messages import Orders
 from dca_nodes.games.ut2004.protocol.commands import Command, command
@@ -38,7 +38,8 @@ class Effector(AimingEffector):
             return Orders(())  # The server respawns the bot, and RESPAWN would kill it if it already has.
         look = Look(look.yaw, min(max(look.pitch, -MAX_PITCH), MAX_PITCH))
         aim = _aim(now, look)
-        trigger = command("SHOOT", Location=aim) if action.trigger else command("STOPSHOOT")
+        fires = action.trigger and not endangers_a_friend(now, look)
+        trigger = command("SHOOT", Location=aim) if fires else command("STOPSHOOT")
         commands = (*_movement(now, action, look, aim), *_posture(now, action), trigger)
         return Orders(commands, self._slot_to_draw(action.weapon, now))
 

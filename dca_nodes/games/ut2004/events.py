@@ -60,6 +60,8 @@ class EventTracker(msgspec.Struct):
     shots: list[Fired] = []
     last_seen: dict[str, Vector] = {}
     """Where each living player was, by id. The batch that brings a fatal hit no longer shows its victim."""
+    teams: dict[str, int] = {}
+    """Of the players that have been seen, by id."""
 
     def update_medium(self, events: Sequence[EventRecord]) -> Medium:
         for event in events:
@@ -93,12 +95,12 @@ class EventTracker(msgspec.Struct):
                 case records.DamageTaken() if event.damage + armour_lost > 0:
                     yield Hurt(time, event.damage + armour_lost, me.position)
                     armour_lost = 0
-                case records.DamageDealt() if event.id != match.bot_id:
+                case records.DamageDealt() if event.id != match.bot_id and self._is_enemy(event.id, seen):
                     named = slot_of_damage(event.damage_type), slot_of(event.weapon_name)
                     if (slot := _first(*named, self._last_fired, me.weapon)) is not None:
                         hits[event.id] = yield from self._hit(event.id, slot, event.damage, match, seen, me)
                 case records.OtherDeath():
-                    if event.killer == match.bot_id != event.id:
+                    if event.killer == match.bot_id != event.id and self._is_enemy(event.id, seen):
                         yield from self._kill(event, hits.pop(event.id, None), match, seen, me)
                     self.last_seen.pop(event.id, None)
                 case records.OwnDeath():
@@ -111,14 +113,22 @@ class EventTracker(msgspec.Struct):
     def _last_fired(self) -> int | None:
         return self.shots[-1].slot if self.shots else None
 
+    def _is_enemy(self, player: str, seen: Observation) -> bool:
+        """In a team game, one who was never seen may be a friend."""
+        ours = seen.batch.me.team if seen.batch.me else records.NO_TEAM
+        return ours == records.NO_TEAM or self.teams.get(player, ours) != ours
+
     def _see_players(self, seen: Observation, events: Sequence[EventRecord]) -> None:
         """One who has just died is shown where it respawned, if at all, which is not where it was hit."""
         dead = {event.id for event in events if isinstance(event, records.OtherDeath)}
         for player in seen.batch.players:
+            self.teams.pop(player.id, None)
+            self.teams[player.id] = player.team
             if player.location and player.id not in dead:
                 self.last_seen[player.id] = to_position(player.location)
-        for gone in list(self.last_seen)[:-PLAYERS_REMEMBERED]:  # those who leave the game never die
-            del self.last_seen[gone]
+        for known in (self.last_seen, self.teams):
+            for gone in list(known)[:-PLAYERS_REMEMBERED]:  # those who leave the game never die
+                del known[gone]
 
     def _fire(self, time: float, slot: int) -> Fired:
         self.shots.append(Fired(time, slot))

@@ -70,7 +70,7 @@ class Perception(cams.Agent):
         state.events = []
 
         feet = myself.location[2] - (units.CROUCHED_HALF_HEIGHT if myself.crouched else units.HALF_HEIGHT)
-        me = _own_state(seen, myself, feet, state.tracker.update_medium(events))
+        me = _own_state(seen, myself, feet, state.tracker.update_medium(events), match.bot_id)
         is_human, happenings = self.config.aim == "human", list(state.tracker.update(match, seen, events, me))
         if is_human:
             sounds = state.senses.hear(seen.time, (it for it in happenings if isinstance(it, Heard)))
@@ -80,7 +80,10 @@ class Perception(cams.Agent):
         around = _things(seen.batch, myself, marker_of(match.welcome))
         width = min(self.config.field_of_view, FIELD_OF_VIEW) if is_human else self.config.field_of_view
         things = [it for it in around if me.alive and _is_on_screen(it, me, width)]
-        if is_human:
+        things.sort(key=lambda thing: math.dist(me.eye, thing.position))
+        friends = [it for it in things if me.team and it.team == me.team]
+        things = [it for it in things if it not in friends]
+        if is_human:  # A friend is seen at once, since the effector must not fire on one.
             things = list(state.senses.see(seen.time, things, me.eye))
         readings = read_sensors(seen.batch.rays, feet)
         percept = Percept(
@@ -89,10 +92,12 @@ class Perception(cams.Agent):
             seen.time,
             me,
             period=seen.period,
-            things=tuple(sorted(things, key=lambda thing: math.dist(me.eye, thing.position))),
+            things=tuple(things),
             ranges=readings.ranges,
             range_above=readings.range_above,
             drops=readings.drops,
+            friends=tuple(friends),
+            clock=seen.batch.time,
         )
         yield with_limits(percept) if is_human else percept
 
@@ -103,7 +108,7 @@ def _is_on_screen(thing: Thing, me: Player, field_of_view: float) -> bool:
     return abs(bearing) <= field_of_view / 2 + width
 
 
-def _own_state(seen: Observation, myself: records.Myself, feet: float, medium: Medium) -> Player:
+def _own_state(seen: Observation, myself: records.Myself, feet: float, medium: Medium, bot_id: str) -> Player:
     x, y, _ = myself.location
     yaw, pitch = to_angles(myself.rotation)
     floor = myself.floor_location
@@ -121,16 +126,23 @@ def _own_state(seen: Observation, myself: records.Myself, feet: float, medium: M
         weapon=seen.weapon,
         shots=seen.shots,
         score=seen.score,
+        id=neutral_id(bot_id),
+        name=myself.name,
+        team=_team_name(myself.team),
     )
+
+
+def _team_name(number: int) -> str:
+    return {0: "red", 1: "blue", records.NO_TEAM: ""}.get(number, f"team {number}")
 
 
 def _things(batch: Batch, myself: records.Myself, marker: int | None) -> Iterator[Thing]:
     for player in batch.players:
-        is_friend = player.team == myself.team != records.NO_TEAM
-        if player.location and not (player.spectator or is_friend):
+        if player.location and not player.spectator:
             position, velocity = to_position(player.location), to_vector(player.velocity)
             yaw, _ = to_angles(player.rotation)
-            yield Thing(neutral_id(player.id), Kind.PLAYER, "player", position, velocity, yaw)
+            number, team = neutral_id(player.id), _team_name(player.team)
+            yield Thing(number, Kind.PLAYER, "player", position, velocity, yaw, label=player.name, team=team)
     for item in batch.items:
         if appearance := appearance_of(item.type, marker):
             kind, name, weapon = appearance

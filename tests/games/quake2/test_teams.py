@@ -44,6 +44,11 @@ def test_a_friend_is_no_enemy_and_is_not_fired_at(skin, settings, are_friends):
         now, other = stage.me.now, stage.puppets[1]
         assert (len(now.friends), len(now.enemies)) == (are_friends, not are_friends)
         assert bool(other.happened(Hurt)) != are_friends
+        (seen,), them = (*now.friends, *now.enemies), other.now.me
+        assert (seen.name, seen.id, seen.label, seen.team) == ("player", them.id, them.name, them.team)
+        assert them.name and them.id != now.me.id
+        assert bool(them.team and them.team == now.me.team) == are_friends
+        assert now.clock == other.now.clock > now.time
 
 
 def test_a_friend_who_is_killed_is_no_hit_and_no_kill():

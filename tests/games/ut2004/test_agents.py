@@ -94,6 +94,21 @@ def give(game, weapon, slot):
     assert last_percept(game.act(Action(look=Look(0), weapon=slot), 0.7)).me.weapon == slot
 
 
+def test_a_friend_is_seen_apart_is_not_fired_through_and_is_no_kill(game):
+    game.world.has_teams, game.pawn.team = True, 0
+    friend, foe = add_dummy(game, (900, 300, 44), team=0), add_dummy(game, (1300, 300, 44), team=1)
+    now = last_percept(game.act(Action(look=Look(0), trigger=True), 1.0))
+    assert (now.me.name, now.me.team) == (game.pawn.name, "red")
+    assert now.clock == pytest.approx(game.world.time, abs=0.11)
+    assert [(it.name, it.label, it.team) for it in now.friends] == [("player", "dummy", "red")]
+    assert [it.team for it in now.enemies] == ["blue"]
+    assert not game.pawn.shooting and friend.health == foe.health == 100
+    game.act(Action(look=Look(0)), 0.1)
+    for victim in (friend, foe):
+        game.world.kill(victim, game.pawn)
+    assert [it.victim for it in of_type(Killed, game.play(0.3))] == [now.enemies[0].id]
+
+
 def test_left_is_left_and_up_is_up(game):
     now = last_percept(game.act(Action(Move(yaw=90), Look(30, -20)), 0.6))
     assert (now.me.yaw, now.me.pitch) == pytest.approx((30, -20), abs=2)

@@ -19,7 +19,7 @@ from dca_nodes.games.quake2.percept.events import EventTracker
 from dca_nodes.games.quake2.percept.hearing import hear
 from dca_nodes.games.quake2.percept.movers import earshots
 from dca_nodes.games.quake2.percept.prediction import predict
-from dca_nodes.games.quake2.percept.teams import friends_of
+from dca_nodes.games.quake2.percept.teams import Identity, friends_of, roster_of
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, ConfigIndex, Stat
 from dca_nodes.games.sensing import UNLIMITED_SHOTS
 from dca_nodes.games.sensors import read_sensors
@@ -86,6 +86,7 @@ class Perception(cams.Agent):
         self._names, self._rules = names.configstrings, names.server_info
         if self._level:
             entered = self._level.entered
+            self._roster = roster_of(entered, self._names, self._rules)
             friends = friends_of(entered, self._names, self._rules)
             self._reader = EntityReader(self._names, entered.entity, friends)
 
@@ -109,7 +110,9 @@ class Perception(cams.Agent):
         self._placed = poses.keys()
         player = view.frame.player
         readings = read_sensors(self._geometry, player.origin, player.view_angles[1])
-        me = own_state(view, self._names, readings.medium)
+        me, own_entity = own_state(view, self._names, readings.medium), level.entered.entity
+        name, team = self._roster.get(own_entity, Identity())
+        me = msgspec.structs.replace(me, id=own_entity, name=name, team=team)
 
         yield from state.tracker.update(view, me, entities, self._reader)
         is_human, sounds = self.config.aim == "human", hear(view, self._reader)
@@ -155,6 +158,7 @@ class Perception(cams.Agent):
             lead=lead,
             forecast=forecast,
             friends=friends,
+            clock=round(view.frame.number * FRAME_SECONDS, 3),
         )
         yield with_limits(percept) if is_human else percept
 
@@ -168,6 +172,7 @@ class Perception(cams.Agent):
             x, y, z = ((a - b) / elapsed for a, b in zip(entity.state.origin, before, strict=True))
             if x * x + y * y + z * z < MAX_SPEED**2:
                 velocity = x, y, z
+        label, team = self._roster.get(number, Identity()) if entity.name == "player" else Identity()
         return Thing(
             number,
             Kind.CORPSE if number in tracker.dying else entity.kind,
@@ -176,6 +181,8 @@ class Perception(cams.Agent):
             velocity,
             entity.state.angles[1],
             None if entity.weapon is None else view.slots.index(entity.weapon),
+            label,
+            team,
         )
 
 

@@ -90,6 +90,7 @@ class Myself(Record, frozen=True, tag="SLF"):
     shooting: bool = False
     crouched: bool = False
     floor_location: Triple | None = None  # ZERO with no floor within 1000
+    name: str = ""
 
 
 class Player(Record, frozen=True, tag="PLR"):

@@ -1,0 +1,80 @@
+"""Team-mates on the real server, and giving a society talk."""
+
+import pytest
+from msgspec.structs import replace
+
+import cams
+from dca_nodes.errors import BadInput
+from dca_nodes.games.quake2.game import Quake2Session
+from dca_nodes.games.quake2.percept.teams import SKIN_TEAMS
+from dca_nodes.games.quake2.server import Server
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.aim import aim_of, with_aim
+from dca_nodes.match.loop import Match
+from dca_nodes.match.societies import senses_of
+from dca_nodes.match.talk import parse_talk, with_talk
+from dca_nodes.messages import Action, Look, Situation
+from tests.puppet import Puppet, Stage, room
+
+FARTHEST = 512
+
+
+class Listener(Puppet):
+    types = (*Puppet.types, Situation)
+
+    def see(self, batch, seconds):
+        super().see(batch, seconds)
+        self.seen = next((it.message for it in batch if isinstance(it.message, Situation)), None)
+
+
+def player(name, team):
+    senses = senses_of(find_game()).configure("body", name=name, skin=f"male/{team}")
+    nodes = senses.nodes | {"memory": cams.Node("memory", {"file": ":memory:"})}
+    return with_talk(replace(senses, nodes=nodes, links=(*senses.links, ("percept", "memory"))), "everyone")
+
+
+@pytest.mark.parametrize("order", [("ann", "bob", "foe"), ("foe", "bob", "ann")])
+def test_a_team_mate_hears_of_an_enemy_in_the_next_frame_whatever_its_seat(order):
+    level = room()
+    level.start((600, 200, 0))
+    level.start((600, -200, 0))
+    with Server(deathmatch=True, players=3, dmflags=FARTHEST | SKIN_TEAMS) as server:
+        server.load(level.name, level.bsp())
+        with Match(Quake2Session(server)) as match:
+            seated = {it: Listener(match, player(it, "major" if it == "foe" else "grunt")) for it in order}
+            ann, bob, foe = (seated[it] for it in ("ann", "bob", "foe"))
+            match.join()
+            stage, ages = Stage(match, [ann, bob, foe]), set()
+            towards, away = ann.facing(foe.now.me.position), Look(bob.facing(foe.now.me.position).yaw + 180)
+            stage.do(Action(look=towards), Action(look=away), frames=10)
+            for _ in range(4):
+                stage.do()
+                (sighting,) = bob.seen.told
+                ages.add(round(bob.now.time - sighting.time, 3))
+    assert (sighting.source, sighting.thing.label, bob.now.enemies, ages) == ("ann", "foe", [], {0.1, 0.2})
+    assert [it.name for it in ann.seen.mates] == ["bob"] and not ann.seen.told
+    assert foe.seen.mates == foe.seen.told == ()
+
+
+@pytest.mark.parametrize("name", sorted(set(cams.shipped_societies()) - {"human"}))
+def test_every_shipped_bot_can_talk_under_human_aim_and_stop(name):
+    society = with_aim(cams.load_society(name), "human")
+    talking = with_talk(with_talk(society, "red"), "blue", 0.5)
+    assert talking.bridges() == ["talk"] * ("memory" in society.nodes)
+    assert aim_of([talking]) == "human"
+    assert with_talk(talking, "blue", None) == society
+
+
+@pytest.mark.parametrize("end", ["body", "percept", "effector"])
+def test_under_human_aim_no_other_society_may_reach_the_games_own_nodes(end):
+    society = with_talk(cams.load_society("planner"), "red")
+    society = replace(society, links=(*society.links, ("talk", end)), idle=(("talk", end),))
+    with pytest.raises(BadInput, match=f"another society reach the {end}; remove the link"):
+        with_aim(society, "human")
+
+
+def test_the_setting_is_one_for_all_sides_or_one_for_each():
+    assert (parse_talk("On", 2), parse_talk("off, 0.5", 2)) == ([0.0, 0.0], [None, 0.5])
+    for text in ("", "loud", "-1", "nan", "11", "on,on,on"):
+        with pytest.raises(BadInput, match="--talk"):
+            parse_talk(text, 2)
