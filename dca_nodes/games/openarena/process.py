@@ -31,13 +31,13 @@ class ServerProcess(GuardedProcess):
             for folder in (self.files.parent, self.files, self.files / "maps"):
                 folder.mkdir()
                 folder.chmod(0o755)
-            # The data is too large to copy, and an open folder can be read whatever lies above it.
-            opened.callback(os.close, held := os.open(data, os.O_RDONLY | os.O_DIRECTORY))
-            (self.folder / "baseoa").symlink_to(f"/proc/self/fd/{held}")
-            # Relative, since the server splits its command line at each + in a path.
-            chosen = _STARTUP | {"fs_basepath": "..", "fs_homepath": "../own"} | dict(settings)
+            # An open folder can be read whatever lies above it, and its name has no + to split a command.
+            data_fd, own_fd = held = [_open_folder(it, opened) for it in (data, self.folder)]
+            (self.folder / "baseoa").symlink_to(f"/proc/self/fd/{data_fd}")
+            paths = {"fs_basepath": f"/proc/self/fd/{own_fd}", "fs_homepath": f"/proc/self/fd/{own_fd}/own"}
+            chosen = _STARTUP | paths | dict(settings)
             arguments = [word for name, value in chosen.items() for word in ("+set", name, str(value))]
-            return Launch([self._runnable(program), *arguments], terminal, [held])
+            return Launch([self._runnable(program), *arguments], terminal, held)
 
         with ExitStack() as opened:
             super().__init__("OpenArena", "dca-ioq3ded-", stage)
@@ -48,3 +48,8 @@ class ServerProcess(GuardedProcess):
         staged = shutil.copyfile(program, self.folder / "ioq3ded")
         staged.chmod(0o755)
         return staged
+
+
+def _open_folder(folder: Path, cleanup: ExitStack) -> int:
+    cleanup.callback(os.close, opened := os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+    return opened
