@@ -6,7 +6,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-COMPILED_SOURCES = ("navigation/*.py", "learning/falcon/kernels.py")
+COMPILED_SOURCES = ("navigation/*.py", "learning/falcon/kernels.py", "games/openarena/protocol/bits.py")
 
 
 def setup() -> None:

@@ -16,11 +16,12 @@ from dca_nodes.files import Versioned, read_text, refuse_if_newer, write_atomica
 VERSION = 1
 MAX_TRANSCRIPT_BYTES = 64_000_000
 
-GameName = Literal["quake2", "ut2004"]
+GameName = Literal["quake2", "ut2004", "openarena"]
 Direction = Literal["connected", "received", "sent"]
 
 # Where each game's client says its password. No server repeats it.
 _PASSWORD = re.compile(r'(?<=\\password\\)[^\\"]*|(?<=\{Password )[^}]*')
+_COMPRESSED_REQUEST = "\xff\xff\xff\xffconnect "  # OpenArena's, with the password somewhere in it
 
 
 class _Header(Versioned):
@@ -47,7 +48,9 @@ class Transcript:
     def add(self, direction: Direction, data: bytes) -> None:
         """Keeps no password, and stops at a size that can still be loaded."""
         text = data.decode("latin-1")
-        if direction == "sent":
+        if direction == "sent" and self.game == "openarena" and text.startswith(_COMPRESSED_REQUEST):
+            text = f"{_COMPRESSED_REQUEST}(removed)"
+        elif direction == "sent":
             text = _PASSWORD.sub("(removed)", text)
         entry = Entry(round(time.monotonic() - self._began, 3), direction, text)
         self._size += len(msgspec.json.encode(entry)) + 2

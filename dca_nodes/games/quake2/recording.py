@@ -1,14 +1,10 @@
 """Recording demos (`.dm2`) of our own players, which the stock client can show."""
 
-import itertools
-import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
-from dca_nodes.errors import Failure
+from dca_nodes.games.demo_files import DemoFiles
 from dca_nodes.games.quake2.protocol import ConfigIndex, EntityState, Happening, LevelEntered, LevelLeft
 from dca_nodes.games.quake2.protocol.decoder import PROTOCOL, MessageId
 
@@ -30,54 +26,31 @@ def society_that_recorded(configstrings: Mapping[int, str]) -> str | None:
 
 
 class DemoRecorder:
-    """Writes a demo of each level into `folder`, signed with the society's name. It replaces no file.
-
-    Every block goes to disk as it comes, so a crash leaves a demo that is merely cut short.
-    """
+    """Writes a demo of each level into `folder`, signed with the society's name."""
 
     def __init__(self, folder: Path, society: str) -> None:
-        self._folder = folder
         self._society = society
-        self._file: BinaryIO | None = None
+        self._files = DemoFiles(folder, society, ".dm2", _END)
 
     def take(
         self, payload: bytes, happenings: Sequence[Happening], baselines: Mapping[int, EntityState]
     ) -> None:
         """Give it each payload from the server, with what the payload meant."""
-        try:
-            for happening in happenings:
-                if isinstance(happening, LevelEntered | LevelLeft):
-                    self.close()
-                if isinstance(happening, LevelEntered):
-                    self._file = self._create(happening.map_name)
-                    for block in _blocks(_opening(happening, baselines, self._society)):
-                        self._write(block)
-            self._write(payload)
-        except OSError as error:
-            raise Failure(
-                f"cannot record a demo in {self._folder}: {error.strerror}; choose another folder"
-            ) from None
+        for happening in happenings:
+            if isinstance(happening, LevelLeft):
+                self.close()
+            elif isinstance(happening, LevelEntered):
+                self._files.begin(happening.map_name)
+                for block in _blocks(_opening(happening, baselines, self._society)):
+                    self._write(block)
+        self._write(payload)
 
     def close(self) -> None:
-        file, self._file = self._file, None
-        if file:
-            with suppress(OSError), file:  # On a full disk this would hide the error that `take` gave.
-                file.write(_END)
-
-    def _create(self, map_name: str) -> BinaryIO:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        stem = re.sub(r"[^\w-]", "_", f"{map_name[:40]}-{self._society[:40]}", flags=re.ASCII)
-        copies = itertools.count(2)
-        path = self._folder / f"{stem}.dm2"
-        while True:
-            try:
-                return path.open("xb", buffering=0)
-            except FileExistsError:
-                path = self._folder / f"{stem}-{next(copies)}.dm2"
+        self._files.close()
 
     def _write(self, block: bytes) -> None:
-        if self._file and block:
-            self._file.write(struct.pack("<i", len(block)) + block)
+        if block:
+            self._files.write(struct.pack("<i", len(block)) + block)
 
 
 def _opening(level: LevelEntered, baselines: Mapping[int, EntityState], society: str) -> Iterator[bytes]:

@@ -34,3 +34,10 @@ from dca_nodes.games.openarena.protocol.numbers import (
     Stat as Stat,
     Team as Team,
 )
+
+
+def prepare() -> None:
+    """Compile the bit reading, or load it. A client does so by itself."""
+    from dca_nodes.games.openarena.protocol import decoder  # Those who need only the types are spared numba.
+
+    decoder.prepare()
