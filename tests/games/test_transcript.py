@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from dca_nodes.errors import BadInput
+from dca_nodes.games.openarena import checkup as openarena
 from dca_nodes.games.quake2 import checkup as quake2
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.games.ut2004 import checkup as ut2004
@@ -16,9 +17,9 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("transcript-*.jsonl")), ids=lambda path: path.stem)
 def test_a_saved_transcript_replays_to_a_player_who_moves(path):
     transcript = Transcript.load(path)
-    if transcript.game == "quake2":
-        happenings, malformed = quake2.replay(transcript)
-        places = {it.player.origin for it in happenings if isinstance(it, quake2.Frame)}
+    if checkup := {"quake2": quake2, "openarena": openarena}.get(transcript.game):
+        happenings, malformed = checkup.replay(transcript)
+        places = {it.player.origin for it in happenings if isinstance(it, checkup.Frame)}
     else:
         happenings, malformed = ut2004.replay(transcript)
         places = {it.me.location for it in happenings if isinstance(it, ut2004.Batch)}

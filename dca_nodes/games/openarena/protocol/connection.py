@@ -184,7 +184,7 @@ class Connection:
                 self._read_system_info()
             return [ConfigString(int(index), text)] if self.stage is Stage.PLAYING else []
         if word in ("print", "chat", "tchat", "cp"):
-            return [Print(plain_text(text))]
+            return [Print(plain_text(text))] if text.strip() else []
         if word == "disconnect":
             return self.end(" ".join(plain_text(text).split())[:200] or "no reason was given")
         if word == "map_restart" and self.stage is not Stage.LOADING:
