@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 
+from cams._addresses import is_wildcard, split_address
 from cams._agent import Agent, Config
 from cams._errors import SocietyError
 from cams._messages import Event
-from cams._society.addresses import is_wildcard, split_address
 
 PEER_LIMIT = 64
 UNSENT_LIMIT = 10_000

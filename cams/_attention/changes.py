@@ -15,11 +15,11 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
+from cams._addresses import join_address
 from cams._attention.desired import Change, Desired, Observed, Origin, Placement, known_interfaces
 from cams._attention.origins import once_packed, origin_for, to_be_packed
 from cams._attention.requests import Apply
 from cams._errors import SocietyError
-from cams._society.addresses import join_address
 from cams._society.checks import check_layout, check_links, idle_links
 from cams._society.model import Node
 from cams._society.society import Society

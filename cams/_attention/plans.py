@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from cams._addresses import join_address
 from cams._attention.desired import Desired, Placement, known_interfaces
-from cams._society.addresses import join_address
 from cams._society.society import Society
 from cams._society.wiring import Wiring, wire
 from cams._wire.control import Assignment, Peer, Plan

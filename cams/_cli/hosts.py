@@ -23,9 +23,9 @@ def host(
 
     Example: cams host 10.0.0.2 --ports 7401-7499
     """
+    from cams._addresses import join_address, split_address
     from cams._bootstrap.process import RemoteBootstrap
     from cams._runs import socket_folder
-    from cams._society.addresses import join_address, split_address
     from cams._society.checks import parse_ports
     from cams._society.model import DEFAULT_PORT
     from cams._wire import keys

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from cams._addresses import join_address
 from cams._bridge import Bridge, split_peer, split_port
 from cams._errors import MALFORMED, CamsError, explained
 from cams._files import home
 from cams._ids import id_of
 from cams._messages import Event
-from cams._society.addresses import join_address
 from cams._wire import keys, pipes
 from cams._wire.control import Birth, Peer
 from cams._wire.feed import Feed

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 import msgspec
 
+from cams._addresses import is_wildcard, split_address
 from cams._errors import SocietyError, explained, unknown
-from cams._society.addresses import is_wildcard, split_address
 from cams._society.interface import OWN_IDS, Interface, Port, describe, make_config
 from cams._society.loading import AgentMissing, load_agent
 from cams._society.model import Host, Layout, Link, Node

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 import msgspec
 from msgspec.structs import replace
 
+from cams._addresses import join_address, split_address
 from cams._errors import SocietyError, unknown
-from cams._society.addresses import join_address, split_address
 from cams._wishes import LONGEST_SECONDS, PRIORITY_LIMIT
 
 HOME = "local"

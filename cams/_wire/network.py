@@ -12,8 +12,8 @@ from typing import Any
 
 import zmq
 
+from cams._addresses import join_address, split_address
 from cams._errors import CamsError
-from cams._society.addresses import join_address, split_address
 from cams._wire import keys
 from cams._wire.loop import Loop
 from cams._wire.packets import FRAME_LIMIT, encode

@@ -21,7 +21,7 @@ from dca_nodes.games.traces import Header
 from dca_nodes.messages import Action, Proposal
 
 MAX_FRAMES = 108_000
-"""Three hours of Quake II."""
+"""Three hours of Quake II, or half that of OpenArena."""
 
 
 class Replay(NamedTuple):

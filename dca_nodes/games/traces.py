@@ -72,6 +72,8 @@ class Object(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     label: str = ""
     """A player's name."""
     crouched: bool = False
+    team: str = ""
+    """A player's side."""
 
 
 class Frame(Line, frozen=True, tag="frame"):

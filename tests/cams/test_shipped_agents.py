@@ -7,6 +7,7 @@ from cams._society.interface import input_types, output_types
 from cams._society.loading import load_agent, registered
 from dca_nodes.messages import (
     Died,
+    Flagged,
     Happening,
     Heard,
     Hit,
@@ -17,6 +18,7 @@ from dca_nodes.messages import (
     Picked,
     Proposal,
     Situation,
+    Told,
 )
 from tests.cams.support import collect
 from tests.gamebots_double import GameBotsDouble
@@ -26,6 +28,7 @@ from tests.ut2004_support import refereed
 WAITS_FOR_A_PERSON = {"human"}
 A_SOUND_BEHIND = Situation(percept(), heard=(Heard(0.0, "step", (-400.0, 0.0, 24.0)),))
 """For the protective reflexes, to which neither play gives cause."""
+OF_A_TEAM = [Told("bob", 2, "red", "here", 1.0, (0.0, 0.0, 24.0)), Flagged(1.0, "red", "returned")]
 
 
 def tap_everything(live):
@@ -40,7 +43,7 @@ def a_walk():
     """On the real Quake II server, until each type that a node takes has come. Happenings need a fight."""
     society = cams.load_society("planner")
     taken = {each for node in society.nodes.values() for each in input_types(load_agent(node.agent))}
-    wanted = [each for each in taken if not issubclass(each, Happening | Intent)]
+    wanted = [each for each in taken if not issubclass(each, Happening | Intent | Told)]
 
     def is_enough(seen):
         messages = [each.message for each in seen]
@@ -63,7 +66,7 @@ def a_fight():
 
 
 def test_every_shipped_agent_conforms_on_each_type_that_it_takes_and_answers(subtests):
-    plays = [a_walk(), a_fight(), [A_SOUND_BEHIND]]
+    plays = [a_walk(), a_fight(), [A_SOUND_BEHIND, *OF_A_TEAM]]
     for name in registered("cams.agents"):
         with subtests.test(name), GameBotsDouble(real_time=False, opponents=0) as double:
             agent = load_agent(name)
@@ -77,5 +80,5 @@ def test_every_shipped_agent_conforms_on_each_type_that_it_takes_and_answers(sub
             if Proposal in output_types(agent):
                 assert bool(count(sent, Proposal)) == (name not in WAITS_FOR_A_PERSON)
             else:
-                # A body answers its game, and focus speaks only to attention.
-                assert sent or agent.opens_ticks or name == "focus"
+                # A body answers its game, focus speaks only to attention, and talk to other societies.
+                assert sent or agent.opens_ticks or name in ("focus", "talk")

@@ -119,7 +119,7 @@ export class Camera {
 
   #drawModel(thing, position, turn, glow, opacity = 1) {
     const gl = this.#gl;
-    const key = `${thing.kind} ${thing.name}`;
+    const key = `${thing.kind} ${thing.name} ${thing.team}`;
     if (!this.#models.has(key)) this.#models.set(key, this.#upload(modelOf(thing), [[0, 3], [1, 3], [3, 3]]));
     const { array, count } = this.#models.get(key);
     gl.bindVertexArray(array);

@@ -4,14 +4,19 @@ const STEEL = "#59626f";
 const DARK = "#262b33";
 const WEAPON_COLOURS = ["#ffd24a", "#c98f55", "#e0703a", "#9fb0c4", "#7f93ff", "#6fbf5a", "#ff5d4d", "#5fd4e8", "#b98aff", "#7dff7a"];
 const WEAPON_NAMES = ["blaster", "shotgun", "super shotgun", "machinegun", "chaingun", "grenade launcher", "rocket launcher", "hyperblaster", "railgun", "bfg10k"];
+// OpenArena's, each with the one that it is used most like.
+const ALIKE = { "machine gun": "blaster", nailgun: "super shotgun", "lightning gun": "machinegun", "plasma gun": "hyperblaster" };
+const SIDES = { red: "#ff4438", blue: "#4d7dff" };
 const KIND_COLOURS = {
   goal: "#fff3b0", key: "#ffd24a", health: "#6fe08a", armour: "#6fb4ff", weapon: "#d9a0ff", ammo: "#c9a36a",
   powerup: "#7f93ff", monster: "#ff6b5e", player: "#ff6b5e", projectile: "#ffe27a", corpse: "#7a4440",
 };
 
-export function colourOfThing({ kind, name }) {
-  if (kind === "key" && /^(blue|red) /.test(name)) return name.startsWith("blue") ? "#4d7dff" : "#ff4438";
-  return KIND_COLOURS[kind] ?? "#ffffff";
+export const colourOfSide = (team) => (Object.hasOwn(SIDES, team) ? SIDES[team] : null);
+
+export function colourOfThing({ kind, name, team }) {
+  const side = ["key", "goal"].includes(kind) ? name.split(" ")[0] : kind === "player" && team;
+  return colourOfSide(side) ?? KIND_COLOURS[kind] ?? "#ffffff";
 }
 
 /** A box by its centre and its size. x is forward, y left and z up. */
@@ -19,7 +24,7 @@ const box = (colour, centre, size, roll = 0) => ({ colour, centre, size, roll })
 const pair = (colour, [x, y, z], size) => [box(colour, [x, y, z], size), box(colour, [x, -y, z], size)];
 
 function gun(name) {
-  const index = Math.max(WEAPON_NAMES.indexOf(name), 0);
+  const index = Math.max(WEAPON_NAMES.indexOf(ALIKE[name] ?? name), 0);
   const [colour, bore] = [WEAPON_COLOURS[index], 1.8 + 0.22 * index];
   return [
     box(STEEL, [-2, 0, 0], [16, 4.4, 4.6]),
@@ -45,8 +50,10 @@ function soldier(colour, visor) {
   ];
 }
 
+const flag = (colour) => [box(STEEL, [0, 0, 16], [2, 2, 64]), box(colour, [0, 15, 36], [1, 28, 20])];
+
 const SHAPES = {
-  player: () => soldier("#d9583f", "#8ff0ff"),
+  player: (_, __, team) => soldier(colourOfSide(team) ?? "#d9583f", "#8ff0ff"),
   monster: () => soldier("#7d8a4a", "#ff4438"),
   corpse: (colour) => [box(colour, [0, 0, -21], [26, 18, 6]), box(DARK, [-22, 0, -22], [20, 14, 4]), box(STEEL, [18, 0, -20], [9, 9, 8])],
   goal: (colour) => [0, 22.5, 45, 67.5, 90, 112.5, 135, 157.5]
@@ -68,7 +75,8 @@ const SHAPES = {
 
 /** Triangles for a thing or a flash. Each vertex is a position, a normal and a colour. */
 export function modelOf(thing) {
-  const boxes = (SHAPES[thing.kind] ?? SHAPES.powerup)(colourOfThing(thing), thing.name);
+  const shape = thing.kind === "goal" && thing.name.endsWith(" flag") ? flag : (SHAPES[thing.kind] ?? SHAPES.powerup);
+  const boxes = shape(colourOfThing(thing), thing.name, thing.team);
   return new Float32Array(boxes.flatMap(triangles));
 }
 

@@ -2,7 +2,7 @@
 
 import { pursuit, thingOf } from "../mind/intents.js";
 import { extentOf, floorAt, floorplan } from "./floorplan.js";
-import { colourOfThing } from "./models.js";
+import { colourOfSide, colourOfThing } from "./models.js";
 import { hasJumped } from "./interpolation.js";
 import { radians } from "./vectors.js";
 
@@ -47,8 +47,11 @@ export class Overhead {
     this.#drawLine(trail, `${ACCENT}77`, 1.5);
     this.#drawLine([pose.eye, ...(mind?.action.route ?? [])], ROUTE, 2, true);
     for (const { thing } of mind?.remembered ?? []) this.#drawThing(thing, false);
+    for (const { thing } of mind?.told ?? []) this.#drawTold(thing);
+    for (const { position, health } of mind?.mates ?? []) if (health > 0) this.#drawTold({ kind: "player", position, team: pose.me.team });
     this.#drawPlayer(pose);
     for (const figure of pose.figures) if (figure.seen) this.#drawThing(figure, true);
+    for (const { flag } of mind?.flags ?? []) if (flag.position) this.#drawMark(flag.position, "M0 0V18L12 14L0 10", colourOfSide(flag.team) ?? ACCENT);
     this.#drawIntent(pose, mind);
   }
 
@@ -71,9 +74,18 @@ export class Overhead {
     const place = intent && (thingOf(intent, pose, mind)?.position ?? intent.place);
     if (!place) return;
     const shape = intent.kind === "keep away" ? "M-8 -8L8 8M-8 8L8 -8" : "M10 0A10 10 0 0 0 -10 0A10 10 0 0 0 10 0M7 0H14M-7 0H-14M0 7V14M0 -7V-14";
+    this.#drawMark(place, shape, INTENT);
+  }
+
+  #drawTold(thing) {
+    this.#drawMark(thing.position, "M7 0L0 7L-7 0L0 -7Z", colourOfThing(thing));
+  }
+
+  /** `shape` is an SVG path, in pixels from the place. */
+  #drawMark(place, shape, colour) {
     const path = new Path2D();
     path.addPath(new Path2D(shape), new DOMMatrix().translate(place[0], place[1]).scale(this.#pixel));
-    this.#stroke(INTENT, 2, path);
+    this.#stroke(colour, 2, path);
   }
 
   #frame(eye, size) {

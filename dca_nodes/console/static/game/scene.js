@@ -7,7 +7,7 @@ import { Camera } from "./camera.js";
 import { Interpolation } from "./interpolation.js";
 import { Overhead } from "./overhead.js";
 
-const TRAIL_FRAMES = 120;
+const TRAIL_SECONDS = 12;
 const TAG_HEIGHT = 36;
 
 const interpolation = new Interpolation();
@@ -66,9 +66,11 @@ function showNames(figures) {
   byId("tags").replaceChildren(...tags);
 }
 
+const trailFrames = () => Math.round(TRAIL_SECONDS / (topics.frame?.period ?? 1));
+
 /** The latest points of this episode: from the file if there is one, else as they were seen. */
 function trail() {
-  const steps = topics.timeline?.track.slice(Math.max(topics.position - TRAIL_FRAMES, 0), topics.position + 1) ?? walked;
+  const steps = topics.timeline?.track.slice(Math.max(topics.position - trailFrames(), 0), topics.position + 1) ?? walked;
   return steps.filter(([episode]) => episode === topics.frame?.episode).map(([, x, y]) => [x, y]);
 }
 
@@ -88,7 +90,8 @@ watch("place", null, () => {
 watch("frame", null, () => {
   const { frame, engaged } = topics;
   interpolation.aim(frame, performance.now(), !calm.matches && (engaged || !camera?.isSoftware));
-  if (frame) walked = [...walked.slice(-TRAIL_FRAMES), [frame.episode, ...frame.me.position]];
+  byId("told").hidden = !frame?.me.team;
+  if (frame) walked = [...walked.slice(-trailFrames()), [frame.episode, ...frame.me.position]];
   redraw();
 });
 watch("engaged view", null, redraw);

@@ -10,9 +10,9 @@ export function pursuit(mind) {
   return { node: outvoted[0], proposal: outvoted[1], isObeyed: false };
 }
 
-/** The thing that an intent names, if it is in sight or remembered. */
+/** The thing that an intent names, if it is in sight, remembered or told of. */
 export function thingOf(intent, frame, mind) {
-  const things = [...(frame?.figures ?? []).filter(({ seen }) => seen), ...(mind?.remembered ?? []).map(({ thing }) => thing)];
+  const things = [...(frame?.figures ?? []).filter(({ seen }) => seen), ...[...(mind?.remembered ?? []), ...(mind?.told ?? [])].map(({ thing }) => thing)];
   return things.find(({ id }) => id === intent.thing);
 }
 
