@@ -8,7 +8,8 @@ import msgspec
 import cams
 from dca_nodes import navigation
 from dca_nodes.errors import BadInput
-from dca_nodes.games.human_aim import AimName, Senses, with_limits
+from dca_nodes.games.human_aim import Senses
+from dca_nodes.games.perception import BasePerception, velocity_of
 from dca_nodes.games.prediction import extrapolate
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
@@ -28,9 +29,6 @@ from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Playe
 from dca_nodes.messages.base import ZERO
 from dca_nodes.messages.solids import Box, Matter, Pose, Solids
 
-MAX_SPEED = 2000.0
-"""Anything faster was teleported."""
-
 
 class _State(msgspec.Struct):
     # Checkpoints keep the names that the fields first had.
@@ -42,22 +40,7 @@ class _State(msgspec.Struct):
     senses: Senses = msgspec.field(default_factory=Senses)
 
 
-class Perception(cams.Agent):
-    class Config(cams.Config):
-        field_of_view: Annotated[float, msgspec.Meta(ge=10, le=170)] = FIELD_OF_VIEW
-        """Across a 16:9 screen, in degrees. The default is the game's own."""
-        aim: AimName = "machine"
-        """With "human", the view is no wider than the game's own, and enemies and sounds are noticed late."""
-
-    config: Config
-
-    @classmethod
-    def prepare(cls) -> None:
-        """Load the compiled tracing code, which takes longer than a frame."""
-        nowhere = navigation.Geometry(Solids.of_boxes([(Box(ZERO, (1.0, 1.0, 1.0)), Matter.SOLID)]))
-        read_sensors(nowhere, ZERO, 0.0)
-        nowhere.clear(ZERO, ZERO)
-
+class Perception(BasePerception):
     def start(self) -> None:
         self._state = _State()
         self._level: Level | None = None
@@ -115,8 +98,7 @@ class Perception(cams.Agent):
         me = msgspec.structs.replace(me, id=own_entity, name=name, team=team)
 
         yield from state.tracker.update(view, me, entities, self._reader)
-        is_human, sounds = self.config.aim == "human", hear(view, self._reader)
-        yield from state.senses.hear(view.time, sounds) if is_human else sounds
+        yield from self._noticed(state.senses, view.time, hear(view, self._reader))
 
         # Events are told as they happened. The rest is for the moment at which this frame's action lands.
         viewer, forecast, lead = me, None, 0.0
@@ -128,27 +110,16 @@ class Perception(cams.Agent):
             me = msgspec.structs.replace(me.posed(likeliest), medium=readings.medium)
 
         not_mine = (it for number, it in entities.items() if number not in state.tracker.shots.flying)
-        width = min(self.config.field_of_view, FIELD_OF_VIEW) if is_human else self.config.field_of_view
-        sight = Sight(viewer, self._geometry, width)
+        sight = self._sight(viewer, self._geometry)
         visible = sight.entities(not_mine)
         things = tuple([self._thing(entity, view, state.tracker) for entity in visible])
         state.seen, state.seen_at = {it.state.number: it.state.origin for it in visible}, view.time
-        if is_human:  # A friend is seen at once, since the effector must not fire on one.
-            ours = [it for it in things if self._is_friend(it)]
-            things = (
-                *state.senses.see(view.time, (it for it in things if it not in ours), viewer.eye),
-                *ours,
-            )
-        if lead:
-            things = extrapolate(things, lead, me.position, self._geometry)
-        friends = tuple([it for it in things if self._is_friend(it)])
         percept = Percept(
             level.id,
             view.episode,
             view.time,
             me,
             FRAME_SECONDS,
-            things=tuple([it for it in things if it not in friends]) if friends else things,
             movers=sight.movers(movers, earshots(view.frame, self._reader)),
             ranges=readings.ranges,
             range_above=readings.range_above,
@@ -157,21 +128,13 @@ class Perception(cams.Agent):
             fixtures=sight.fixtures(self._fittings),
             lead=lead,
             forecast=forecast,
-            friends=friends,
             clock=round(view.frame.number * FRAME_SECONDS, 3),
         )
-        yield with_limits(percept) if is_human else percept
-
-    def _is_friend(self, thing: Thing) -> bool:
-        return thing.id in self._reader.friends and thing.kind is Kind.PLAYER
+        yield self._with_things(percept, things, self._reader.friends, state.senses, self._geometry)
 
     def _thing(self, entity: KnownEntity, view: View, tracker: EventTracker) -> Thing:
-        number, velocity = entity.state.number, ZERO
-        elapsed = view.time - self._state.seen_at
-        if (before := self._state.seen.get(number)) and before != entity.state.origin and elapsed > 0:
-            x, y, z = ((a - b) / elapsed for a, b in zip(entity.state.origin, before, strict=True))
-            if x * x + y * y + z * z < MAX_SPEED**2:
-                velocity = x, y, z
+        number, elapsed = entity.state.number, view.time - self._state.seen_at
+        velocity = velocity_of(self._state.seen.get(number), entity.state.origin, elapsed)
         label, team = self._roster.get(number, Identity()) if entity.name == "player" else Identity()
         return Thing(
             number,
