@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def doctor(
-    server: Annotated[str | None, Option(metavar="HOST:PORT", help="A Quake II server.")] = None,
+    server: Annotated[str | None, Option(metavar="HOST:PORT", help="A server of the game.")] = None,
     ut2004: Annotated[str | None, Option(metavar="HOST:PORT", help="A GameBots2004 bot port.")] = None,
     control: Annotated[str | None, Option(metavar="HOST:PORT", help="Its control port too.")] = None,
     password: Password = "",
@@ -29,11 +29,13 @@ def doctor(
     ] = None,
     replay: Annotated[Path | None, Option(metavar="FILE", help="Read a saved transcript again.")] = None,
     as_json: Json = False,
+    game_name: Annotated[str | None, Option("--game", metavar="NAME", help="Default: quake2.")] = None,
 ) -> None:
     """Join a game server for a few seconds, and say what works. With no address, start one here.
 
     Example: dca doctor --ut2004 gamehost:3000 --save report.jsonl
     """
+    from dca_nodes.games.registry import find_game
     from dca_nodes.games.transcript import Transcript
 
     if sum(given is not None for given in (server, ut2004, replay)) > 1:
@@ -42,7 +44,9 @@ def doctor(
         raise BadInput("--control is for a UT2004 server; add --ut2004 HOST:PORT")
     if replay and save:
         raise BadInput("a replay makes no new transcript; leave out --save")
-    transcript = Transcript("quake2" if ut2004 is None else "ut2004")
+    if game_name is not None and (ut2004 is not None or replay):
+        raise BadInput("--ut2004 and --replay already say which game it is; leave out --game")
+    transcript = Transcript(find_game(game_name or ("quake2" if ut2004 is None else "ut2004")).name)
     if replay:
         checks = _replay(Transcript.load(replay))
     else:
@@ -100,7 +104,7 @@ def _report(checks: Iterator["Finding"], as_json: bool) -> bool:
 def _examine(
     address: str | None, password: str, control: str | None, maps: list[Path], transcript: "Transcript"
 ) -> Iterator["Finding"]:
-    from dca_nodes.games.api import Hosting, Remote
+    from dca_nodes.games.api import Ability, Hosting, Remote
     from dca_nodes.games.checkup import Finding
     from dca_nodes.games.registry import find_game
 
@@ -108,6 +112,7 @@ def _examine(
     if address is not None:
         yield from game.examine(Remote(address, password, control), maps, transcript)
         return
+    game.require(Ability.HOST, "add --server HOST:PORT")
     with game.host(game.read_map(game.arenas[0]), Hosting()) as session:
         yield Finding("server", True, game.install())
         yield from game.examine(Remote(session.address), maps, transcript)

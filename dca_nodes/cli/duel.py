@@ -18,6 +18,7 @@ from dca_nodes.cli.signals import Interruption
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
+    from dca_nodes.evaluation.duel.lineup import Place
     from dca_nodes.evaluation.duel.play import DuelResults
     from dca_nodes.evaluation.duel.scores import Scores
 
@@ -26,9 +27,12 @@ MAX_TRACED_MINUTES = 120
 
 
 def duel(
-    societies: Annotated[
+    sides: Annotated[
         list[str],
-        Argument(metavar="SOCIETY SOCIETY...", help="Up to eight shipped names or TOML files."),
+        Argument(
+            metavar="SIDE SIDE...",
+            help="A shipped society, a TOML file or builtin:SKILL; in a team mode, several joined by commas.",
+        ),
     ],
     source: Annotated[
         str | None,
@@ -36,7 +40,7 @@ def duel(
             "--map",
             metavar="FILE",
             help="A .bsp, ARCHIVE:NAME, or an arena: courtyard (the default), foundry or crossroads."
-            " With --ut2004, a map of that server's.",
+            " In OpenArena, a map's name or a .pk3. With --ut2004, a map of that server's.",
         ),
     ] = None,
     minutes: Annotated[float, Option(metavar="GAME_MINUTES", help="How long to play.")] = 10,
@@ -71,11 +75,15 @@ def duel(
     ] = 30,
     as_json: options.Json = False,
     aim: options.Aim = None,
+    mode_name: options.ModeName = None,
 ) -> None:
-    """Let societies fight a deathmatch on one server. The score is kills minus deaths.
+    """Let societies and built-in bots fight on one server. A player's score is kills minus deaths.
 
     Example: dca duel falcon falcon-random --minutes 20 --map foundry
+
+    Example: dca duel full,full builtin:3,builtin:3 --game openarena --mode ctf
     """
+    from dca_nodes.evaluation.duel.lineup import read_sides
     from dca_nodes.evaluation.duel.play import Duel, run_duel
     from dca_nodes.evaluation.duel.results import results_folder, write_results
     from dca_nodes.games.api import Ability, Map, Remote
@@ -84,9 +92,11 @@ def duel(
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
     if not 0 <= traced <= MAX_TRACED_MINUTES:
         raise BadInput(f"--traced must be from 0 to {MAX_TRACED_MINUTES} game minutes, not {traced:g}")
+    societies, lineup = read_sides(sides)
     game, players, server = options.load_players(societies, game_name, server, ut2004)
+    mode = options.read_mode(mode_name, server)
     own: dict[int, list[str]] = {}
-    for seat, key in (_apply(setting, players) for setting in settings or ()):
+    for seat, key in (_apply(setting, players, lineup) for setting in settings or ()):
         own.setdefault(seat, []).append(key)
     players = [options.aimed(player, aim) for player in players]
     where: Map | Remote
@@ -94,19 +104,36 @@ def duel(
         game.require(Ability.HOST, "add --server HOST:PORT")
         if control or speed:
             raise BadInput("--control and --speed are for a running server; add --server or --ut2004")
-        where = game.read_map(source or game.arenas[0])
+        where = game.map_for(mode, source or None)
     else:
         if control or speed or source:
             game.require(Ability.CONTROL, "it plays its own map, so leave out --map, --speed and --control")
         where = Remote(server, password, control, source, speed)
-    plan = Duel(game, players, where, minutes, seed, real_time, shuffle, keep, opponents, demos, traced, own)
+    plan = Duel(
+        game,
+        players,
+        where,
+        minutes,
+        seed,
+        real_time,
+        shuffle,
+        keep,
+        opponents,
+        demos,
+        traced,
+        own,
+        mode,
+        lineup,
+    )
     with ExitStack() as stack:
         folder = stack.enter_context(results_folder(out or options.new_folder("duel")))
-        compile_once()
+        compile_once(game)
         show, interruption = stack.enter_context(progress_bar(every=60)), stack.enter_context(Interruption())
 
         def go_on(scores: "Scores") -> bool:
             standing = ", ".join(f"{it.name} {it.score:+}" for it in scores.players)
+            if plan.has_teams:
+                standing = ", ".join(f"{it.name} {it.score}" for it in scores.teams)
             seconds = int(60 * scores.minutes + 1e-6)
             show(f"minute {seconds // 60}: {standing}; game seconds", seconds, round(60 * minutes))
             return not interruption.came()  # Only between frames, so that no network is half changed.
@@ -123,9 +150,7 @@ def duel(
     if as_json:
         print_json(results.scores, out=folder)
     else:
-        ranked = sorted(results.scores.players, key=lambda player: -player.score)
-        rows = ((it.name, it.kills, it.deaths, it.score) for it in ranked)
-        print_table(("player", "kills", "deaths", "score"), *rows)
+        _print_scores(results.scores)
         print(f"{results.scores.minutes:.3g} game minutes.{saved_in}")
     for failure in failures[1:]:
         print(f"dca: {failure}", file=sys.stderr)
@@ -133,6 +158,21 @@ def duel(
         raise failures[0]
     if interruption.number:
         raise Exit(128 + interruption.number)
+
+
+def _print_scores(scores: "Scores") -> None:
+    ranked = sorted(scores.players, key=lambda player: -player.score)
+    if scores.mode == "deathmatch":
+        rows = ((it.name, it.kills, it.deaths, it.score) for it in ranked)
+        print_table(("player", "kills", "deaths", "score"), *rows)
+        return
+    sides = {name: team.name for team in scores.teams for name in team.players}
+    print_table(
+        ("player", "side", "kills", "deaths", "score"),
+        *((it.name, sides[it.name], it.kills, it.deaths, it.score) for it in ranked),
+    )
+    standing = ", ".join(f"{team.name} {team.score}" for team in scores.teams)
+    print(f"{'Captures' if scores.mode == 'ctf' else 'Frags'}: {standing}")
 
 
 def _saver(folder: Path) -> "Callable[[DuelResults], None]":
@@ -154,16 +194,18 @@ def _saver(folder: Path) -> "Callable[[DuelResults], None]":
     return save
 
 
-def _apply(setting: str, players: list[cams.Society]) -> tuple[int, str]:
+def _apply(setting: str, players: list[cams.Society], lineup: "list[Place]") -> tuple[int, str]:
     """Returns the seat, and the key if it is the body's."""
     from dca_nodes.match.societies import body_of
 
-    parts = re.fullmatch(r"(\d)\.([^.=]+)\.([^.=]+=.*)", setting.strip(), re.DOTALL)
-    if parts is None or not 1 <= int(parts[1]) <= len(players):
+    parts = re.fullmatch(r"(\d\d?)\.([^.=]+)\.([^.=]+=.*)", setting.strip(), re.DOTALL)
+    if parts is None or not 1 <= int(parts[1]) <= len(lineup):
         raise BadInput(
             f"cannot use --set {setting!r}; write PLAYER.NODE.KEY=VALUE, with a player from 1 to "
-            f"{len(players)}, as in 1.behaviour.skill=0.4"
+            f"{len(lineup)}, as in 1.behaviour.skill=0.4"
         )
-    seat, parsed = int(parts[1]) - 1, parse_settings([parts[3]])
+    if (seat := lineup[int(parts[1]) - 1].seat) is None:
+        raise BadInput(f"cannot use --set {setting!r}: player {parts[1]} is a built-in bot; name a society")
+    parsed = parse_settings([parts[3]])
     players[seat] = players[seat].configure(parts[2], **parsed)
     return seat, next(iter(parsed)) if parts[2] == body_of(players[seat]) else ""

@@ -58,6 +58,17 @@ def aimed(society: cams.Society, aim: str | None) -> cams.Society:
     return society if aim is None else with_aim(society, aim)
 
 
+def read_mode(text: str | None, server: str | None = None) -> "api.Mode":
+    from dca_nodes.games.api import Mode
+
+    if text is not None and server is not None:
+        raise BadInput("a running server plays its own mode; leave out --mode, or --server")
+    try:
+        return Mode.DEATHMATCH if text is None else Mode(text.strip().lower())
+    except ValueError:
+        raise BadInput(f"--mode is one of {', '.join(Mode)}, not {text!r}") from None
+
+
 def new_folder(kind: str) -> Path:
     return Path("results", f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}")
 
@@ -69,7 +80,7 @@ Limit = Annotated[
     Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
 ]
 DemoFolder = Annotated[
-    Path | None, Option(metavar="DIR", help="Record a .dm2 of each level there, to watch in the game.")
+    Path | None, Option(metavar="DIR", help="Record a demo of each level there, to watch in the game.")
 ]
 Aim = Annotated[
     str | None,
@@ -81,11 +92,16 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document and nothin
 GameName = Annotated[
     str | None, Option("--game", metavar="NAME", help="Any installed game. Default: the society's own.")
 ]
+ModeName = Annotated[
+    str | None,
+    Option("--mode", metavar="deathmatch|teams|ctf", help="All against all (the default), or by sides."),
+]
+Skill = Annotated[int | None, Option(metavar="N", help="Of the built-in bots: 1 to 5. Default: 3.")]
 Server = Annotated[str | None, Option(metavar="HOST:PORT", help="Join a server, in real time.")]
 UT2004 = Annotated[str | None, Option(metavar="HOST:PORT", help="Short for --game ut2004 --server.")]
 MapFolders = Annotated[
     list[Path] | None,
-    Option(metavar="PATH", exists=True, help="A folder, .pak or .pkz with maps. May repeat."),
+    Option(metavar="PATH", exists=True, help="A folder, .pak, .pkz or .pk3 with maps. May repeat."),
 ]
 MapFiles = Annotated[
     list[str] | None,

@@ -16,13 +16,16 @@ from dca_nodes.errors import BadInput
 if TYPE_CHECKING:
     from dca_nodes.games.api import Game, Map
 
+USUAL_BOTS = 3
+
 
 def play(
     society: options.SocietyName = "planner",
     level: Annotated[int | None, Option(metavar="N", help="Climb the ladder from this level.")] = None,
     levels: Annotated[str | None, Option(help="Play these ladder levels, such as 1-10,42.")] = None,
     map_file: Annotated[
-        str | None, Option("--map", metavar="FILE", help="Play a .bsp, or ARCHIVE:NAME in a .pak or .pkz.")
+        str | None,
+        Option("--map", metavar="FILE", help="A .bsp, a .pk3, ARCHIVE:NAME or a shipped map's name."),
     ] = None,
     server: options.Server = None,
     game_name: options.GameName = None,
@@ -41,25 +44,42 @@ def play(
         bool, Option("--console", help="Also serve the browser console. Implied by a human node.")
     ] = False,
     aim: options.Aim = None,
+    mode_name: options.ModeName = None,
+    bots: Annotated[
+        int | None, Option(metavar="N", min=0, max=16, help="Built-in bots to add. Default: 3 in OpenArena.")
+    ] = None,
+    skill: options.Skill = None,
+    bind: Annotated[
+        str | None,
+        Option(help="Where people may join: 0.0.0.0 for all addresses. Default: this machine."),
+    ] = None,
+    port: Annotated[int | None, Option(help="The port at which they join. Default: any free one.")] = None,
 ) -> None:
     """Play in real time, with each node a process, and watch. `cams` steers it from another terminal.
 
     Example: dca play planner --level 40 --for 60
+
+    Example: dca play full --game openarena --bots 2 --skill 4
     """
     places = {"--level": level, "--levels": levels, "--map": map_file, "--server": server, "--ut2004": ut2004}
     if len(given := [option for option, value in places.items() if value is not None]) > 1:
         raise BadInput(f"{' and '.join(given)} each say where to play; give one of them")
 
+    from dca_nodes.cli.bots import FREE_PLACES, Bots
     from dca_nodes.cli.view import watch
     from dca_nodes.cli.view.state import PlayState
-    from dca_nodes.games.api import Ability, Hosting, Remote, Session
+    from dca_nodes.games.api import Ability, Hosting, Mode, Remote, Session
     from dca_nodes.games.referee import Referee
     from dca_nodes.match.loop import Match
     from dca_nodes.match.observers import Demos
     from dca_nodes.match.societies import body_of
 
     game, (mind,), server = options.load_players([society], game_name, server, ut2004)
-    body = body_of(mind)
+    body, mode = body_of(mind), options.read_mode(mode_name, server)
+    hosted = {"--mode": mode_name, "--bots": bots, "--skill": skill, "--bind": bind, "--port": port}
+    wishes = " and ".join(option for option, value in hosted.items() if value is not None)
+    if wishes and server is not None:
+        raise BadInput(f"a running server is set up by its owner; leave out {wishes}, or --server")
     if maps and "maps" not in mind.settings(body):
         raise BadInput(f"the body of {game.title} looks for no maps; leave out --maps")
     settings = {"name": name, "password": password, "maps": [str(path.absolute()) for path in maps or ()]}
@@ -68,19 +88,33 @@ def play(
     has_own_server = mind.nodes[body].config.get("server") or Ability.HOST not in game.abilities
     print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
-        session, referee = Session(), None
+        session, referee, notes = Session(), None, []
         if server is not None:
             session = stack.enter_context(game.connect(Remote(server, password)))
-        elif given or game_name or not has_own_server:
+        elif given or wishes or game_name or not has_own_server:
             game.require(Ability.HOST, "add --server HOST:PORT")
             if mind.host_of(body) != mind.home:
                 raise BadInput(
                     f"{body} is on another host; start a server there with `dca server`, or use `cams run`"
                 )
-            to_play = _maps(game, level, levels, map_file, seed, limit)
-            session = stack.enter_context(game.host(first := next(to_play), Hosting()))
-            referee = Referee(session, first, to_play)
-        compile_once()
+            if wishes or game.skills:  # An open match, which no death ends.
+                added = Bots.chosen(game, (USUAL_BOTS if game.skills else 0) if bots is None else bots, skill)
+                if (level, levels, limit) != (None, None, None):
+                    raise BadInput("an open match has no levels; leave out --level, --levels and --limit")
+                played, players = game.map_for(mode, map_file), added.number + FREE_PLACES
+                compile_once(game)  # First, so that the bots do not play alone meanwhile.
+                hosting = Hosting(False, players, bind or "127.0.0.1", port or 0, password, mode, seed)
+                session = stack.enter_context(game.host(played, hosting))
+                added.add(session, mode, first_side=1)
+                if mode is not Mode.DEATHMATCH:
+                    mind = mind.configure(body, **session.side_settings(0))
+                notes.append(f"To join, type in the game's console: /connect {session.address}")
+                print(notes[-1], flush=True)
+            else:
+                to_play = _maps(game, level, levels, map_file, seed, limit)
+                session = stack.enter_context(game.host(first := next(to_play), Hosting()))
+                referee = Referee(session, first, to_play)
+        compile_once(game)
         match, state = stack.enter_context(Match(session, patience=math.inf)), PlayState(game, body, referee)
         live = match.seat(mind, state, processes=True, lossless=False).live
         assert isinstance(live, cams.Launched)
@@ -88,13 +122,12 @@ def play(
             print(
                 f"{mind.name} is already running, so this is {live.name}, and keeps nothing that it learns."
             )
-        address = ""
         if console or any(node.agent == "human" for node in mind.nodes.values()):
             from dca_nodes.console import Console
 
-            address = stack.enter_context(Console(live.name)).address
-            print(f"Console: {address}", flush=True)
-        watch(match, live, state, duration or math.inf, address)
+            notes.append(f"Console: {stack.enter_context(Console(live.name)).address}")
+            print(notes[-1], flush=True)
+        watch(match, live, state, duration or math.inf, notes)
 
 
 def _maps(

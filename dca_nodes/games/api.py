@@ -1,6 +1,6 @@
 """What a game is. docs/games.md tells how to add one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from enum import StrEnum
 from pathlib import Path
@@ -23,6 +23,8 @@ from dca_nodes.games.transcript import Transcript
 from dca_nodes.messages import Percept, Physique, Weapon
 from dca_nodes.navigation import Box, Solids
 
+USUAL_SKILL = 3
+
 
 class Ability(StrEnum):
     """What a game may be able to do, in words that follow "cannot"."""
@@ -32,9 +34,16 @@ class Ability(StrEnum):
     CONTROL = "set the map or speed of a server that it did not start"
     BOTS = "add built-in bots"
     TEAMS = "field teams"
+    FLAGS = "play capture the flag"
     DRAW = "draw its maps"
     DEMOS = "record demos"
     SHUFFLE = "shuffle its weapons"
+
+
+class Mode(StrEnum):
+    DEATHMATCH = "deathmatch"
+    TEAMS = "teams"
+    CTF = "ctf"
 
 
 class Unwritten(Failure):
@@ -59,6 +68,28 @@ class Hosting(NamedTuple):
     bind: str = "127.0.0.1"
     port: int = 0
     password: str = ""
+    mode: Mode = Mode.DEATHMATCH
+    seed: int = 1
+    """For whatever the server lets be chosen."""
+
+
+class Tally(NamedTuple):
+    """One player's, by the server's own count."""
+
+    kills: int = 0
+    """Of enemies."""
+    deaths: int = 0
+    suicides: int = 0
+    """Those deaths that no other player caused."""
+    score: int = 0
+    """As the game shows it."""
+
+
+class Scoreboard(NamedTuple):
+    players: Mapping[str, Tally]
+    """By name."""
+    sides: tuple[int, ...] = ()
+    """The score of each of `Game.sides`. Empty if that is just the sum of its players'."""
 
 
 class Remote(NamedTuple):
@@ -103,6 +134,22 @@ class Session:
         """The kills and deaths of the added bots, by name."""
         return {}
 
+    def add_bot(self, skill: int, side: int | None = None, name: str = "") -> None:
+        """Add a built-in bot of one of `Game.skills`. `side` is an index in `Game.sides`, for team modes."""
+        raise Unwritten("add_bot")
+
+    def side_settings(self, side: int) -> dict[str, object]:
+        """What a body needs, besides `settings`, to play on that side."""
+        raise Unwritten("side_settings")
+
+    def scoreboard(self) -> Scoreboard | None:
+        """The server's own scores, if it tells them. It is called after every frame, so it must be quick."""
+        return None
+
+    def log(self) -> str:
+        """The server's own account of the game so far, if it keeps one."""
+        return ""
+
 
 class Game:
     """As it stands, a game that joins servers with the agents NAME-body, NAME-percept and so on."""
@@ -120,6 +167,12 @@ class Game:
     """The deathmatch maps that it ships. The first is the default."""
     levels = 0
     """How many its ladder has."""
+    flag_arenas: tuple[str, ...] = ()
+    """As `arenas`, for capture the flag."""
+    sides: tuple[str, ...] = ("red", "blue")
+    """The names of its teams."""
+    skills: range = range(0)
+    """Those that `Session.add_bot` takes, weakest first."""
 
     def __init__(self, name: str) -> None:
         self.name, self.title = name, self.title or name or "this society's game"
@@ -166,6 +219,29 @@ class Game:
 
     def prepare(self) -> None:
         """Compile what its agents need."""
+
+    def map_for(self, mode: Mode, source: str | None) -> Map:
+        """The map that was named, or else the mode's usual one. Raises `BadInput` if they do not fit."""
+        if mode is Mode.CTF:
+            self.require(Ability.FLAGS, "choose another --mode or --game")
+        if mode is not Mode.DEATHMATCH:
+            self.require(Ability.TEAMS, "leave out --mode, or choose another --game")
+        usual = self.flag_arenas if mode is Mode.CTF and self.flag_arenas else self.arenas
+        played = self.read_map(usual[0] if source is None else source)
+        if mode is Mode.CTF and not played.has_flags:
+            such = f", such as {', '.join(self.flag_arenas)}" if self.flag_arenas else ""
+            raise BadInput(
+                f"the map {played.name} has no flags; choose another --mode, or another --map{such}"
+            )
+        return played
+
+    def check_skill(self, skill: int) -> None:
+        if not self.skills:
+            raise BadInput(
+                f"the bots of {self.title} have no skill to choose; in a duel, add them with --opponents"
+            )
+        if skill not in self.skills:
+            raise BadInput(f"a built-in bot's skill is {self.skills[0]} to {self.skills[-1]}, not {skill}")
 
     def parse_levels(self, text: str) -> list[int]:
         if not self.levels:

@@ -27,6 +27,10 @@ class Map(msgspec.Struct, frozen=True):
     level: int | None = None
     """With `seed`, the place on the ladder."""
     seed: int | None = None
+    has_flags: bool = False
+    """Whether capture the flag can be played on it."""
+    archive: str = ""
+    """The user's file that it came from, for a game that needs more of that than `data`."""
 
     def within(self, seconds: float | None) -> "Map":
         """With another time limit, if one is given."""

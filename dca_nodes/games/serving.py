@@ -6,6 +6,9 @@ import socket
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import Address, bare_host, udp_socket
 
+HELD_SERVER_SETTINGS = {"patience": 1e9, "action_age": 0.0}
+"""For a body in lockstep, since a held server is silent."""
+
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 

@@ -64,7 +64,8 @@ class Match(ExitStack):
             self.play(self._are_all_in)
         elif not self._are_all_in():
             self._join_in_lockstep()
-        self._last = self._last or self.seats[0].now
+        if self.seats:
+            self._last = self._last or self.seats[0].now
 
     def play(self, until: Callable[[], object]) -> None:
         """Step until the rule holds. Raises `Failure` if the server, a society or a player's frames stop."""
@@ -82,6 +83,16 @@ class Match(ExitStack):
                     self.session.check()
                     cause = "it may have left the level by an exit" if lockstep else "see `cams logs`"
                     raise Failure(f"the society {seat.live.society.name} gets no frames; {cause}")
+
+    def watch(self, until: Callable[[], object], rate: float) -> None:
+        """As `play`, for the game's own bots alone. With no player to tell the time, frames are counted."""
+        began, frames = time.monotonic(), 0
+        while not until():
+            frames += 1
+            self.seconds = round(frames / rate, 6)
+            if not self.session.lockstep:
+                time.sleep(max(0.0, began + self.seconds - time.monotonic()))
+            self.step()
 
     def check_all_play(self) -> None:
         """Raises `Failure` if a body says that it cannot play, as when the server only lets it watch."""

@@ -9,7 +9,7 @@ from dca_nodes.games.api import Ability, Game, Snapshot
 from dca_nodes.games.referee import Referee
 from dca_nodes.match.seat import Observer
 from dca_nodes.match.societies import body_of
-from dca_nodes.messages import Died, Killed
+from dca_nodes.messages import Died, Killed, Percept
 
 
 class Verdicts(Referee, Observer):
@@ -22,7 +22,7 @@ class Verdicts(Referee, Observer):
 class Score(Observer):
     """The match's times of a player's kills and deaths, none later than `end`."""
 
-    types = (Killed, Died)
+    types: tuple[type[cams.Message], ...] = (Killed, Died)
 
     def __init__(self, end: float = math.inf) -> None:
         self._end = end
@@ -34,6 +34,26 @@ class Score(Observer):
             if isinstance(seen.message, Killed | Died):
                 times = self.kills if isinstance(seen.message, Killed) else self.deaths
                 times.append(round(min(seconds, self._end), 3))
+
+
+class OwnScore(Score):
+    """Also the score that the game shows the player, and the deaths that lowered it."""
+
+    types = (Killed, Died, Percept)
+
+    def __init__(self, end: float = math.inf) -> None:
+        super().__init__(end)
+        self.score = self.suicides = 0
+        self._last: Percept | None = None
+
+    def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
+        super().see(batch, seconds)
+        for seen in batch:
+            if isinstance(now := seen.message, Percept):
+                if seconds and (last := self._last) and last.episode == now.episode:
+                    self.score += now.me.score - last.me.score
+                    self.suicides += last.me.alive and not now.me.alive and now.me.score < last.me.score
+                self._last = now
 
 
 class Demos(Observer):

@@ -27,7 +27,7 @@ def test_the_intent_and_every_node_of_full_fit_a_small_terminal():
 
     console = Console(width=80, height=24)
     with console.capture() as shown:
-        console.print(Screen(state, "http://127.0.0.1/"))
+        console.print(Screen(state, ["Console: http://127.0.0.1/"]))
     for part in (
         "intent of guide: go (200, 0, 24)",
         "planner / go: on the way",

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from rich.console import Console
@@ -23,10 +23,10 @@ REJOIN_SECONDS = 5.0
 """How long a player who is in no level when time is up has to show that this was only a change of level."""
 
 
-def watch(match: Match, live: cams.Launched, state: PlayState, duration: float, address: str) -> None:
+def watch(match: Match, live: cams.Launched, state: PlayState, duration: float, notes: Sequence[str]) -> None:
     """Show the match until its levels, the society or `duration` seconds of play end.
 
-    `address` is that of the browser console, if one is served.
+    `notes` stay at the foot of the screen.
     """
     state.society, console, screen = live.name, Console(), None
     shown_at, ends_at = 0.0, time.monotonic() + JOIN_SECONDS + duration
@@ -63,7 +63,7 @@ def watch(match: Match, live: cams.Launched, state: PlayState, duration: float, 
                 from dca_nodes.cli.view.screen import Screen
 
                 screen = stack.enter_context(
-                    Live(Screen(state, address), console=console, screen=True, auto_refresh=False)
+                    Live(Screen(state, notes), console=console, screen=True, auto_refresh=False)
                 )
             match.play(show)
         if state.situation is None:

@@ -1,6 +1,6 @@
 """The live screen: the map beside the bot's state, its nodes and the news."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.layout import Layout
@@ -21,9 +21,9 @@ STATE_STYLES = {"running": "", "paused": "dim", "failed": "bold red"}
 
 
 class Screen:
-    def __init__(self, state: PlayState, address: str) -> None:
+    def __init__(self, state: PlayState, notes: Sequence[str]) -> None:
         self._state = state
-        self._address = address
+        self._notes = notes
         self._map = _Map(state)
 
     def __rich__(self) -> Layout:
@@ -41,8 +41,8 @@ class Screen:
         if problems := state.problems():
             height = min(2 * len(problems), PROBLEM_LINES)
             page.add_split(Layout(Text("\n".join(problems), "bold red"), size=height))
-        if self._address:
-            page.add_split(Layout(_lines([f"Console: {self._address}"]), size=1))
+        if self._notes:
+            page.add_split(Layout(_lines(self._notes), size=len(self._notes)))
         return page
 
     def _bot(self, is_cramped: bool) -> RenderableType:

@@ -2,25 +2,28 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel.scores import Record, Scores
-from dca_nodes.games.api import Ability, Game, Hosting, Map, Remote
+from dca_nodes.evaluation.duel.lineup import BUILTIN, Place, check_lineup
+from dca_nodes.evaluation.duel.scores import Record, Scores, Team
+from dca_nodes.evaluation.duel.scoring import Scorer
+from dca_nodes.games.api import USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.match.aim import aim_of
 from dca_nodes.match.loop import Match
-from dca_nodes.match.observers import Demos, Score
+from dca_nodes.match.observers import Demos
 from dca_nodes.match.seat import Observer
 from dca_nodes.match.societies import body_of, without_past
 from dca_nodes.match.tracer import Tracer
 from dca_nodes.messages import WEAPON_SLOTS, Killed, Percept
 
-MAX_PLAYERS = 8
+MAX_PLAYERS, MAX_BOTS = 8, 16
 SAVE_SECONDS = 5.0
 """The results so far are handed on after each game minute, and at least this often."""
 
@@ -44,13 +47,34 @@ class Duel:
     traced_minutes: float = 0.0
     own_settings: Mapping[int, Collection[str]] = field(default_factory=dict)
     """By seat, the settings of a body that hold against a `Remote`'s, such as another address."""
+    mode: Mode = Mode.DEATHMATCH
+    lineup: Sequence[Place] = ()
+    """Every player's place. By default each society is a side."""
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """The lineup, and after it the `opponents` of a game that can name and score each."""
+        given = list(self.lineup) or [Place(seat, seat) for seat in range(len(self.societies))]
+        first, added = len({it.side for it in given}), self.opponents if self.game.skills else 0
+        return given + [Place(first + number, None, USUAL_SKILL) for number in range(added)]
+
+    @property
+    def has_teams(self) -> bool:
+        return self.mode is not Mode.DEATHMATCH
 
     def __post_init__(self) -> None:
         if self.opponents:
             self.game.require(Ability.BOTS, "leave out --opponents, or choose another --game")
         if self.shuffle_at is not None:
             self.game.require(Ability.SHUFFLE, "leave out --shuffle")
-        fewest = 1 if self.opponents or isinstance(self.where, Remote) else 2
+        if self.opponents and self.has_teams:
+            raise BadInput(f"--opponents have no side; put them on one, as in {BUILTIN}:3,{BUILTIN}:3")
+        check_lineup(self.game, self.places, self.mode, is_hosted=isinstance(self.where, Map))
+        if (bots := len(self.places) - len(self.societies)) > MAX_BOTS:
+            raise BadInput(f"a duel takes up to {MAX_BOTS} built-in bots, not {bots}")
+        if bots == len(self.places) == 1:
+            raise BadInput("a built-in bot cannot duel alone; add another side")
+        fewest = 0 if bots else 1 if self.opponents or isinstance(self.where, Remote) else 2
         if not fewest <= len(self.societies) <= MAX_PLAYERS:
             raise BadInput(f"a duel takes {fewest} to {MAX_PLAYERS} societies, not {len(self.societies)}")
         if self.shuffle_at is not None and not 0 <= self.shuffle_at < self.minutes:
@@ -68,11 +92,13 @@ class Duel:
 class DuelResults:
     scores: Scores
     states: list[dict[str, cams.SavedState]]
-    """What each society's nodes would save, by node."""
+    """What each player's nodes would save, by node."""
     traces: dict[str, list[Trace]] = field(default_factory=dict)
     """By player, one for each episode. They come at the very end."""
     failure: Exception | None = None
     """What cut the duel short, if anything did. The rest is as it stood then."""
+    log: str = ""
+    """The server's own, if it keeps one. It comes at the very end."""
 
 
 def secret_slots(seed: int) -> tuple[int, ...]:
@@ -93,28 +119,33 @@ def run_duel(
     `save` gets the results so far every now and then, so that a kill need not cost them.
     """
     played = duel.where if isinstance(duel.where, Map) else None
-    records = [Record(it.name, f"{seat}-{it.name}") for seat, it in enumerate(duel.societies, 1)]
-    slots = None if duel.shuffle_at is None else secret_slots(duel.seed)
-    name = duel.where.name if isinstance(duel.where, Map) else duel.where.map or ""
-    scores = Scores(name, 0.0, duel.seed, records, duel.shuffle_at, slots, aim=aim_of(duel.societies))
-    results, failures = DuelResults(scores, [{} for _ in records]), list[Exception]()
-    tracers = [Tracer(duel.game, played, 60 * duel.traced_minutes) for _ in records if duel.traced_minutes]
+    scores = _blank_scores(duel)
+    results, failures = DuelResults(scores, [{} for _ in scores.players]), list[Exception]()
+    seated = [it for it, place in zip(scores.players, duel.places, strict=True) if place.seat is not None]
+    tracers = [Tracer(duel.game, played, 60 * duel.traced_minutes) for _ in seated if duel.traced_minutes]
     demos = Demos(duel.game, duel.demos)
     try:
         with ExitStack() as stack:
-            match = _open(duel, stack)
-            match.observers.append(progress := _Progress(duel, match, results, save))
-            for seat, score in enumerate(progress.scores):
+            session = stack.enter_context(_open(duel))
+            match = stack.enter_context(Match(session))
+            scorer = Scorer(session, duel.places, scores, duel.minutes)
+            match.observers.append(progress := _Progress(duel, match, scorer, results, save))
+            for seat, record in enumerate(seated):
                 own = () if played else duel.own_settings.get(seat, ())
-                _seat(match, _prepared(duel, seat, scores), own, score, demos, *tracers[seat : seat + 1])
+                society = _prepared(duel, seat, record, scores, session)
+                _seat(match, society, own, scorer.seen[seat], demos, *tracers[seat : seat + 1])
             try:
                 match.join()
-                match.play(lambda: not go_on(scores) or scores.minutes == duel.minutes)
+                _add_bots(duel, session, scores)  # Only now, or they would have a head start.
+                scorer.start()
+                play = match.play if seated else partial(match.watch, rate=duel.game.rate)
+                play(lambda: not go_on(scores) or scores.minutes == duel.minutes)
                 match.check_all_play()
             except (Failure, cams.CamsError) as error:
                 failures.append(error)  # No agent was cut short, so what they learned can be kept.
-            for bot, (kills, deaths) in match.session.bot_scores().items():
-                records.append(Record(duel.game.name, bot, kills, deaths, kills - deaths))
+            for bot, (kills, deaths) in ({} if duel.game.skills else session.bot_scores()).items():
+                scores.players.append(Record(duel.game.name, bot, kills, deaths, kills - deaths))
+            results.log = session.log()
             progress.note_states()
     except Exception as error:  # An agent's own, or word from the runtime that something was lost.
         failures.append(error)
@@ -123,30 +154,57 @@ def run_duel(
         results.failure = failures[0] if len(told) == 1 else Failure("\n".join(told))
         if not scores.minutes:
             raise results.failure
-    for record, tracer in zip(records, tracers, strict=False):
-        is_alone = [it.society for it in records].count(record.society) == 1
+    for record, tracer in zip(seated, tracers, strict=False):
+        is_alone = [it.society for it in seated].count(record.society) == 1
         author = Author("society", record.society if is_alone else record.name)
         results.traces[record.name] = tracer.traces(author)
     return results
 
 
-def _open(duel: Duel, stack: ExitStack) -> Match:
+def _blank_scores(duel: Duel) -> Scores:
+    records, teams = [], dict[int, Team]()
+    for number, (side, seat, skill) in enumerate(duel.places, 1):
+        society = f"{BUILTIN}:{skill}" if seat is None else duel.societies[seat].name
+        name = f"{number}-{BUILTIN}{skill}" if seat is None else f"{number}-{society}"
+        records.append(Record(society, name, team=side))
+        teams.setdefault(side, Team([], 0, duel.game.sides[side] if duel.has_teams else ""))
+        teams[side].players.append(name)
+    return Scores(
+        duel.where.name if isinstance(duel.where, Map) else duel.where.map or "",
+        0.0,
+        duel.seed,
+        records,
+        duel.shuffle_at,
+        None if duel.shuffle_at is None else secret_slots(duel.seed),
+        aim=aim_of(duel.societies),
+        mode=duel.mode.value,
+        teams=list(teams.values()),
+    )
+
+
+def _open(duel: Duel) -> AbstractContextManager[Session]:
     if isinstance(duel.where, Remote):
-        session = stack.enter_context(duel.game.connect(duel.where))
-    else:
-        lockstep = Ability.LOCKSTEP in duel.game.abilities and not duel.real_time
-        hosting = Hosting(lockstep, len(duel.societies) + duel.opponents)
-        session = stack.enter_context(duel.game.host(duel.where, hosting))
-    if duel.opponents:
+        return duel.game.connect(duel.where)
+    lockstep = Ability.LOCKSTEP in duel.game.abilities and not duel.real_time
+    players = len(duel.places) + (0 if duel.game.skills else duel.opponents)
+    return duel.game.host(duel.where, Hosting(lockstep, players, mode=duel.mode, seed=duel.seed))
+
+
+def _add_bots(duel: Duel, session: Session, scores: Scores) -> None:
+    for place, record in zip(duel.places, scores.players, strict=True):
+        if place.seat is None:
+            session.add_bot(place.skill, place.side if duel.has_teams else None, record.name)
+    if duel.opponents and not duel.game.skills:
         session.add_bots(duel.opponents)
-    return stack.enter_context(Match(session))
 
 
-def _prepared(duel: Duel, seat: int, scores: Scores) -> cams.Society:
-    """A society with its name and its seeds, and with no past unless the duel keeps one."""
+def _prepared(duel: Duel, seat: int, record: Record, scores: Scores, session: Session) -> cams.Society:
+    """A society with its name, its side and its seeds, and with no past unless the duel keeps one."""
     society = duel.societies[seat]
     body = body_of(society)
-    society = society.configure(body, name=scores.players[seat].name[:15])
+    society = society.configure(body, name=record.name[:15])
+    if duel.has_teams and record.team is not None:
+        society = society.configure(body, **session.side_settings(record.team))
     for node in society.nodes:
         if "seed" in society.settings(node):
             own = society.node(node).config.get("seed", 0)
@@ -170,10 +228,15 @@ class _Progress(Observer):
     """Keeps the results up to date, and saves them."""
 
     def __init__(
-        self, duel: Duel, match: Match, results: DuelResults, save: Callable[[DuelResults], None]
+        self,
+        duel: Duel,
+        match: Match,
+        scorer: Scorer,
+        results: DuelResults,
+        save: Callable[[DuelResults], None],
     ) -> None:
-        self.scores = [Score(60 * duel.minutes) for _ in duel.societies]
-        self._minutes, self._match, self._results, self._save = duel.minutes, match, results, save
+        self._scorer, self._match, self._results, self._save = scorer, match, results, save
+        self._states = [it for it, at in zip(results.states, duel.places, strict=True) if at.seat is not None]
         self._saved_minute, self._saved_at = 0, time.monotonic()
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
@@ -181,9 +244,7 @@ class _Progress(Observer):
             self._saved_at = time.monotonic()
             return
         scores = self._results.scores
-        scores.minutes = self._minutes if seconds > 60 * self._minutes - 1e-6 else seconds / 60
-        for seat, (it, score) in enumerate(zip(scores.players, self.scores, strict=True)):
-            scores.players[seat] = Record.of(it.society, it.name, score.kills, score.deaths)
+        self._scorer.update(seconds)
         if int(scores.minutes) > self._saved_minute or time.monotonic() > self._saved_at + SAVE_SECONDS:
             with suppress(cams.CamsError):  # Play goes on while attention is down.
                 self.note_states()
@@ -192,7 +253,7 @@ class _Progress(Observer):
 
     def note_states(self) -> None:
         """A society that has ended is left with the states that it last gave."""
-        for seat, states in zip(self._match.seats, self._results.states, strict=True):
+        for seat, states in zip(self._match.seats, self._states, strict=True):
             live = seat.live
             source = live if isinstance(live, cams.Runner) else live.client
             try:

@@ -15,7 +15,7 @@ from dca_nodes.files import read_json, write_atomically
 from dca_nodes.learning.falcon import save
 from dca_nodes.nodes.falcon import network_in
 
-SCORES = "scores.json"
+SCORES, SERVER_LOG = "scores.json", "server.log"
 MAX_BYTES = 64 * 2**20
 
 
@@ -38,12 +38,14 @@ def results_folder(folder: Path) -> Iterator[Path]:
 
 
 def write_results(results: DuelResults, folder: Path, *, curves: bool = True) -> None:
-    """PLAYER-NODE.safetensors for each network, scores.json, the traces, and the slow curves.png."""
+    """PLAYER-NODE.safetensors for each network, scores.json, the log, the traces, and the slow curves.png."""
     try:
         try:
             _write_networks(results, folder)
         finally:  # The scores are small, and may fit where a network does not.
             write_atomically(folder / SCORES, msgspec.json.encode(results.scores))
+        if results.log:
+            write_atomically(folder / SERVER_LOG, results.log.encode())
         for player, traces in results.traces.items():
             for number, trace in enumerate(traces, 1):
                 name = player if number == 1 else f"{player}-{number}"

@@ -1,7 +1,6 @@
 """The result of a duel: who killed and died when."""
 
 import bisect
-from typing import Self
 
 import msgspec
 
@@ -20,15 +19,27 @@ class Record(msgspec.Struct):
     """Kills minus deaths."""
     kill_times: list[float] = []
     death_times: list[float] = []
-
-    @classmethod
-    def of(cls, society: str, name: str, kill_times: list[float], death_times: list[float]) -> Self:
-        kills, deaths = len(kill_times), len(death_times)
-        return cls(society, name, kills, deaths, kills - deaths, kill_times, death_times)
+    team: int | None = None
+    """Its index in `Scores.teams`."""
+    suicides: int = 0
+    """Those of its deaths that no other player caused."""
+    server_score: int | None = None
+    """Its score as the game counts it."""
 
     def kills_between(self, start_minute: float, end_minute: float) -> int:
         start, end = (bisect.bisect(self.kill_times, 60 * minute) for minute in (start_minute, end_minute))
         return end - start
+
+
+class Team(msgspec.Struct):
+    """One side. In a deathmatch each player is one."""
+
+    players: list[str]
+    """Each `Record.name`."""
+    score: int = 0
+    """The server's own: frags, or captures in capture the flag."""
+    name: str = ""
+    """The game's, such as "red". Empty in a deathmatch."""
 
 
 class Scores(msgspec.Struct):
@@ -43,3 +54,6 @@ class Scores(msgspec.Struct):
     version: int = VERSION
     aim: str = "machine"
     """It is "human" if every society was held to human aim, and "mixed" if only some were, or in part."""
+    mode: str = "deathmatch"
+    teams: list[Team] = []
+    """In the order given."""

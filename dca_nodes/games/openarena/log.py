@@ -9,8 +9,7 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-TEAMS = {"1": "red", "2": "blue", "3": "spectator"}
-
+_TEAMS = {"1": "red", "2": "blue", "3": "spectator"}
 _STAMP = len("  0:00 ")
 _ENTRY = re.compile(r"(\w+):((?: -?\d+)*):? ?(.*)\n", re.DOTALL)
 _CAPTURED = 1
@@ -83,7 +82,7 @@ class GameLog:
                 words = parts[3].split("\\")
                 info = dict(zip(words[::2], words[1::2], strict=False))
                 player = self.players.setdefault(slot, Player(slot))
-                player.name, player.team = info.get("n", ""), TEAMS.get(info.get("t", ""), "")
+                player.name, player.team = info.get("n", ""), _TEAMS.get(info.get("t", ""), "")
                 player.is_bot = "skill" in info
             case "ClientBegin", slot if slot in self.players:
                 self.players[slot].has_entered = True
@@ -98,7 +97,7 @@ class GameLog:
                 self.players[slot].captures += 1
                 self.team_scores[self.players[slot].team] += 1
             case "TeamScore", team, score:
-                self.team_scores[TEAMS.get(str(team), "")] = score
+                self.team_scores[_TEAMS.get(str(team), "")] = score
             case "PlayerScore", *_:
                 pass
             case _:

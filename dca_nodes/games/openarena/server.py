@@ -21,6 +21,7 @@ MAX_PLAYERS = 32
 MAX_COMMAND = 900
 MAX_MAP_BYTES = 256 * 2**20
 GAME_TYPES = {"deathmatch": 0, "teams": 3, "ctf": 4}
+TEAMS = ("red", "blue")
 SKILLS = range(1, 6)
 CHARACTERS = ("Sarge", "Grism", "Major", "Gargoyle", "Kyonshi", "Merman", "Penguin", "Sergei")
 """Built-in bots, each with its own aim and habits."""
@@ -163,7 +164,7 @@ class Server:
         """Add a built-in bot, which plays from the next frame. Returns its name."""
         if skill not in SKILLS:
             raise BadInput(f"a built-in bot's skill is {SKILLS[0]} to {SKILLS[-1]}, not {skill}")
-        if team not in (("",) if self.mode == "deathmatch" else ("", "red", "blue")):
+        if team not in (("",) if self.mode == "deathmatch" else ("", *TEAMS)):
             raise BadInput(f"a game of {self.mode} has no team {team!r}; the team modes have red and blue")
         if not re.fullmatch(r"[\w-]{0,30}", name, re.ASCII):
             raise BadInput(f"a bot's name is up to 30 letters, digits, _ and -, not {name!r}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dca_nodes.games.api import Ability, Game, Hosting, Remote, Session
+from dca_nodes.games.api import Ability, Game, Hosting, Mode, Remote, Session
 from dca_nodes.games.checkup import Finding
 from dca_nodes.games.maps import Floor, Map, Mesh
 from dca_nodes.games.quake2 import checkup, drawing, levels
@@ -23,18 +23,20 @@ from dca_nodes.games.quake2.maps.serving import explaining_limits
 from dca_nodes.games.quake2.mapstore import MapStore
 from dca_nodes.games.quake2.messages import level_id
 from dca_nodes.games.quake2.percept import Perception
+from dca_nodes.games.quake2.percept.teams import SKIN_TEAMS
 from dca_nodes.games.quake2.protocol import FRAME_RATE, map_checksum
 from dca_nodes.games.quake2.server import FORCE_RESPAWN, Server
 from dca_nodes.games.quake2.spectator import Quake2Spectator
 from dca_nodes.games.quake2.surveyor import Surveyor
 from dca_nodes.games.sensors import read_sensors
+from dca_nodes.games.serving import HELD_SERVER_SETTINGS
 from dca_nodes.games.sight import Sight
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.messages import Percept
 from dca_nodes.navigation import Box, Pose, Solids
 
-_FOREVER = 1e9
+_SKINS = ("grunt", "major", "cipher", "claymore", "flak", "howitzer", "nightops", "pointman")
 _IN_THE_GAME = re.compile(r"^ *\d+ +-?\d+ +\d+ ", re.MULTILINE)
 """A line of the server's `status` with a ping, which a player who is still joining lacks."""
 
@@ -43,8 +45,8 @@ class Quake2Session(Session):
     def __init__(self, server: Server, password: str = "") -> None:
         super().__init__(server.address, password, lockstep=server.lockstep)
         self.server = server
-        if server.lockstep:  # A held server is silent.
-            self.settings |= {"patience": _FOREVER, "action_age": 0.0}
+        if server.lockstep:
+            self.settings |= HELD_SERVER_SETTINGS
 
     def check(self) -> None:
         self.server.check()
@@ -59,20 +61,34 @@ class Quake2Session(Session):
     def admitted(self) -> int:
         return len(_IN_THE_GAME.findall(self.server.command("status")))
 
+    def side_settings(self, side: int) -> dict[str, object]:
+        return {"skin": f"male/{_SKINS[side]}"}
+
 
 class Quake2(Game):
     title = "Quake II"
     rate, weapons, physique, port = FRAME_RATE, ARSENAL, PHYSIQUE, DEFAULT_PORT
-    abilities = frozenset({Ability.HOST, Ability.LOCKSTEP, Ability.DRAW, Ability.DEMOS, Ability.SHUFFLE})
+    abilities = frozenset(
+        {Ability.HOST, Ability.LOCKSTEP, Ability.DRAW, Ability.DEMOS, Ability.SHUFFLE, Ability.TEAMS}
+    )
     arenas, levels = levels.ARENAS, levels.LEVEL_COUNT
+    sides = _SKINS
 
     def install(self) -> str:
         return str(find_server())
 
     @contextmanager
     def host(self, first: Map, hosting: Hosting) -> Iterator[Session]:
-        deathmatch = first.deathmatch or hosting.players > 1
-        with Server(deathmatch=deathmatch, dmflags=FORCE_RESPAWN, **hosting._asdict()) as server:
+        has_teams = hosting.mode == Mode.TEAMS
+        with Server(
+            deathmatch=first.deathmatch or hosting.players > 1 or has_teams,
+            lockstep=hosting.lockstep,
+            players=hosting.players,
+            dmflags=FORCE_RESPAWN | (SKIN_TEAMS if has_teams else 0),
+            password=hosting.password,
+            bind=hosting.bind,
+            port=hosting.port,
+        ) as server:
             session = Quake2Session(server, hosting.password)
             session.load(first)
             yield session

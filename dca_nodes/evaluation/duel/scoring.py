@@ -1,0 +1,51 @@
+"""Keeps a duel's scores: those of societies by their percepts, and the rest by the server's account."""
+
+from collections.abc import Sequence
+
+from dca_nodes.evaluation.duel.lineup import Place
+from dca_nodes.evaluation.duel.scores import Scores
+from dca_nodes.games.api import Scoreboard, Session, Tally
+from dca_nodes.match.observers import OwnScore
+
+
+class Scorer:
+    def __init__(self, session: Session, places: Sequence[Place], scores: Scores, minutes: float) -> None:
+        self.seen = [OwnScore(60 * minutes) for it in places if it.seat is not None]
+        """An observer for each society."""
+        self._session, self._places, self._scores, self._minutes = session, places, scores, minutes
+        self._start = Scoreboard({})
+
+    def start(self) -> None:
+        """Call once all have joined. What the server has counted until then is left out."""
+        self._start = self._session.scoreboard() or self._start
+
+    def update(self, seconds: float) -> None:
+        scores, board = self._scores, self._session.scoreboard() or Scoreboard({})
+        scores.minutes = self._minutes if seconds > 60 * self._minutes - 1e-6 else seconds / 60
+        now = round(60 * scores.minutes, 3)
+        for number, (place, record) in enumerate(zip(self._places, scores.players, strict=True), 1):
+            tally = _tally(board, number)
+            if tally:
+                before = _tally(self._start, number) or Tally()
+                tally = Tally(*(new - old for new, old in zip(tally, before, strict=True)))
+                record.suicides, record.server_score = tally.suicides, tally.score
+            if place.seat is not None:
+                seen = self.seen[place.seat]
+                record.kill_times, record.death_times = seen.kills, seen.deaths
+                if not tally:
+                    record.suicides, record.server_score = seen.suicides, seen.score
+            elif tally:
+                record.kill_times += [now] * (tally.kills - record.kills)
+                record.death_times += [now] * (tally.deaths - record.deaths)
+            record.kills, record.deaths = len(record.kill_times), len(record.death_times)
+            record.score = record.kills - record.deaths
+        for side, team in enumerate(scores.teams):
+            if board.sides:
+                team.score = board.sides[side] - (self._start.sides[side] if self._start.sides else 0)
+            else:
+                team.score = sum(it.server_score or 0 for it in scores.players if it.team == side)
+
+
+def _tally(board: Scoreboard, number: int) -> Tally | None:
+    """A game may shorten or tidy a name, so a player is known by the number that it begins with."""
+    return next((tally for name, tally in board.players.items() if name.startswith(f"{number}-")), None)
