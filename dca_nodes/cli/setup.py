@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dca_nodes.games.api import Game
 
 COMPILED_SOURCES = (
+    "compiled.py",
     "navigation/*.py",
     "learning/falcon/kernels.py",
     "games/openarena/protocol/*.py",
