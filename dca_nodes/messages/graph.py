@@ -28,7 +28,7 @@ class Travel(IntEnum):
     CLIMB = 6
     RIDE = 7
     TELEPORT = 8
-    LAUNCH = 9  # thrown by a jump pad
+    LAUNCH = 9  # thrown by a jump pad, or out of a teleporter
     CARRY = 10  # by a train, or by a door that serves as a lift
 
 
@@ -41,7 +41,7 @@ class Spot(IntEnum):
     HARMFUL = 8
     BRINK = 16  # beside a drop or a hazard
     ALOFT = 32  # on a mover, where it is only at times
-    PAD = 64  # in a zone that pushes
+    PAD = 64  # in a zone that pushes or throws
 
 
 class Switch(msgspec.Struct, frozen=True):
@@ -87,6 +87,7 @@ class Effect(IntEnum):
     KILLS = 2  # before there is time to get out
     CRUSHES = 4  # a mover comes this way; its riders are safe
     PUSHES = 8
+    THROWS = 16  # it pushes or teleports at the first touch, so a route may fall, jump or fly into it
 
 
 class Zone(msgspec.Struct, frozen=True):
@@ -95,6 +96,8 @@ class Zone(msgspec.Struct, frozen=True):
     box: Box
     effect: Effect
     push: Point = ZERO  # the velocity that it gives
+    exit: Point | None = None  # where a teleporter puts the body, before it throws it
+    cuts: tuple[tuple[float, float, float, float], ...] = ()  # planes that trim the box, as in `Solids`
 
 
 class Graph(msgspec.Struct, frozen=True):

@@ -25,6 +25,15 @@ class Physique(NamedTuple):
     safe_fall: float = 190.0
     coasting: float = 0.4  # the share of its speed that a body on the ground keeps from one move to the next
     period: float = 0.1  # seconds between two moves
+    grip: float = 1.0  # the share of the speed that it asks for which one move on the ground can add
+    gravity_lead: float = 1.0  # the share of a move's gravity that acts before it: 0.5 gives a true parabola
+    steps_while_rising: bool = True  # whether a body that is going up through the air takes a step too
+    fall_damage: float = 0.0  # if given, all that a fall takes; twice this past 1.5 times `safe_fall`
+
+    def under(self, gravity: float) -> "Physique":
+        """The same body in a level with another gravity."""
+        scale = self.gravity / gravity
+        return self._replace(gravity=gravity, hop=self.hop * scale, safe_fall=self.safe_fall * scale)
 
 
 class Stance(msgspec.Struct, frozen=True, gc=False):

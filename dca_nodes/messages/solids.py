@@ -20,9 +20,10 @@ class Matter(IntEnum):
     SLIME = 16
     WATER = 32
     LADDER = 64
+    VEIL = 128  # stops only sight
 
 
-STOPS_SIGHT = int(Matter.SOLID)
+STOPS_SIGHT = Matter.SOLID | Matter.VEIL
 STOPS_SHOTS = Matter.SOLID | Matter.GLASS
 STOPS_PLAYERS = Matter.SOLID | Matter.GLASS | Matter.FENCE
 BURNS = Matter.LAVA | Matter.SLIME

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from dca_nodes.errors import BadInput
 from dca_nodes.messages import Physique
-from dca_nodes.messages.graph import NO_MECHANISM, Effect, Gate, Graph, Spot, Travel
-from dca_nodes.messages.solids import Box, Solids
+from dca_nodes.messages.graph import NO_MECHANISM, Effect, Gate, Graph, Spot, Travel, Zone
+from dca_nodes.messages.solids import Box, Matter, Solids
 from dca_nodes.navigation import _flood, _motion
 from dca_nodes.navigation._flight import DAMAGE_PER_SAFE_FALL
 from dca_nodes.navigation._growth import Growth
@@ -52,6 +52,13 @@ def survey(solids: Solids, site: Site, physique: Physique | None = None) -> Grap
     if nodes == _flood.MAX_NODES or edges == _flood.MAX_EDGES:
         raise BadInput(f"the map needs over {_flood.MAX_NODES:,} navigation nodes; use a smaller map")
     return _Derivation(growth, site, body).graph()
+
+
+def warm_up_survey() -> None:
+    """Compile the survey, or load it compiled."""
+    floor = Box((-64.0, -64.0, -32.0), (64.0, 64.0, -24.0))
+    pad = Zone(Box((48.0, 48.0, -24.0), (64.0, 64.0, 0.0)), Effect.PUSHES, (-100.0, -100.0, 300.0))
+    survey(Solids.of_boxes([(floor, Matter.SOLID)]), Site(entrances=[(0.0, 0.0, 0.0)], zones=[pad]))
 
 
 class _Derivation:

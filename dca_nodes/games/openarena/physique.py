@@ -11,4 +11,8 @@ PHYSIQUE = Physique(
     safe_fall=250.0,
     coasting=0.7,
     period=0.05,
+    grip=0.5,
+    gravity_lead=0.5,
+    steps_while_rising=False,
+    fall_damage=5.0,
 )

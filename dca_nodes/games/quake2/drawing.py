@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from dca_nodes.errors import BadInput
+from dca_nodes.games.bsp.lumps import MAX_COORDINATE
 from dca_nodes.games.maps import Batch, Floor, Mesh
 from dca_nodes.games.quake2.levels.textures import PALETTE, SIZE, STYLES, TEXTURE_FOLDER, draw_textures
 from dca_nodes.games.quake2.maps import Bsp, read_bsp
-from dca_nodes.games.quake2.maps.bsp import MAX_COORDINATE
 from dca_nodes.games.quake2.maps.layout import LIQUID, ONE_THIRD_OPAQUE, SKY, TWO_THIRDS_OPAQUE, UNDRAWN
 from dca_nodes.navigation.arrays import Array
 

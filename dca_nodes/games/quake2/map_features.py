@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dca_nodes import navigation
+from dca_nodes.games.bsp.entities import BspEntity
 from dca_nodes.games.quake2.levels import Box, Feature
 from dca_nodes.games.quake2.levels.entities import ITEMS, MONSTERS, kind_of
 from dca_nodes.games.quake2.levels.transitions import LAST_STRIDE, ORIGIN_HEIGHT, touch_box
 from dca_nodes.games.quake2.maps import Bsp
-from dca_nodes.games.quake2.maps.entities import BspEntity
 from dca_nodes.games.quake2.maps.fixtures import fixtures_of
 from dca_nodes.games.quake2.maps.mechanisms import spawned
 from dca_nodes.games.shapes import Spot

@@ -64,7 +64,8 @@ class MapStore:
 def _maps_at(path: Path, wanted: str) -> Iterator[bytes]:
     """Files are listed and compared by name, so the server's path is never joined to one of ours."""
     # Imported here, since most clients never need the map reader and its libraries.
-    from dca_nodes.games.quake2.maps.pak import ARCHIVE_SUFFIXES, NotInArchive, load_map
+    from dca_nodes.games.bsp.members import NotInArchive
+    from dca_nodes.games.quake2.maps.pak import ARCHIVE_SUFFIXES, load_map
 
     name = wanted.rpartition("/")[2].lower()
     for file in sorted([*path.glob("*"), *path.glob("[Mm][Aa][Pp][Ss]/*")] if path.is_dir() else [path]):

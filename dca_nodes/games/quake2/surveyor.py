@@ -9,10 +9,7 @@ from dca_nodes.games.quake2.maps import Bsp, read_bsp
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.messages import Level
 from dca_nodes.messages import Physique, Terrain
-from dca_nodes.messages.graph import Effect, Zone
-from dca_nodes.navigation import Box, Matter, Solids
-from dca_nodes.navigation.derivation import survey
-from dca_nodes.navigation.site import Site
+from dca_nodes.navigation.derivation import survey, warm_up_survey
 from dca_nodes.navigation.store import cached_graph
 
 _STATUS_BAR = range(5, 29)  # of the configstrings
@@ -30,10 +27,7 @@ def terrain_of(level: str, map_bytes: bytes, deathmatch: bool = False) -> Terrai
 def _physique_on(bsp: Bsp) -> Physique:
     """A map may set its own gravity."""
     gravity = next((it.number("gravity") for it in bsp.find("worldspawn")), 0.0)
-    if gravity <= 0:
-        return PHYSIQUE
-    scale = PHYSIQUE.gravity / gravity
-    return PHYSIQUE._replace(gravity=gravity, hop=PHYSIQUE.hop * scale, safe_fall=PHYSIQUE.safe_fall * scale)
+    return PHYSIQUE.under(gravity) if gravity > 0 else PHYSIQUE
 
 
 class Surveyor(cams.Agent):
@@ -41,10 +35,7 @@ class Surveyor(cams.Agent):
 
     @classmethod
     def prepare(cls) -> None:
-        """Compile the survey, or load it compiled."""
-        floor = Box((-64.0, -64.0, -32.0), (64.0, 64.0, -24.0))
-        pad = Zone(Box((48.0, 48.0, -24.0), (64.0, 64.0, 0.0)), Effect.PUSHES, (-100.0, -100.0, 300.0))
-        survey(Solids.of_boxes([(floor, Matter.SOLID)]), Site(entrances=[(0.0, 0.0, 0.0)], zones=[pad]))
+        warm_up_survey()
 
     @cams.on(Level, needed=True)
     def survey(self, level: Level) -> Terrain:

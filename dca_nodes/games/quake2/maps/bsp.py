@@ -6,23 +6,19 @@ import numpy as np
 
 from dca_nodes import navigation
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.maps.entities import BspEntity, parse_entities
-from dca_nodes.games.quake2.maps.layout import (
-    FORMATS,
-    HEADER,
-    LUMPS,
+from dca_nodes.games.bsp.entities import EntityMap, parse_entities
+from dca_nodes.games.bsp.lumps import (
     MAX_RECORDS,
-    VERSION,
-    OverLimit,
-    pack_file,
+    brush_bounds,
+    check,
+    check_brushes,
+    explaining_faults,
+    read_lumps,
 )
+from dca_nodes.games.quake2.maps.layout import FORMATS, HEADER, LUMPS, VERSION, pack_file
 from dca_nodes.games.quake2.protocol.download import MAX_MAP_FILE_BYTES
-from dca_nodes.navigation import Box, Matter, Pose, Solids
+from dca_nodes.navigation import Matter, Pose, Solids
 from dca_nodes.navigation.arrays import Array, pack
-
-MAX_COORDINATE = 2.0**17
-MAX_SHAPE_BYTES = 30 * 2**20
-"""Of the lumps that are read. They reach a society's nodes in one message."""
 
 _MATTER_OF_CONTENTS = {
     1: Matter.SOLID,
@@ -42,10 +38,9 @@ _OTHER_FORMATS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Bsp:
+class Bsp(EntityMap):
     """A map. The arrays are read-only, with fields named as in `layout.LUMPS`."""
 
-    entities: tuple[BspEntity, ...]
     planes: Array
     vertices: Array
     nodes: Array
@@ -55,22 +50,8 @@ class Bsp:
     leaf_brushes: Array
     edges: Array
     face_edges: Array
-    models: Array
     brushes: Array
     sides: Array
-
-    def find(self, *classnames: str) -> list[BspEntity]:
-        return [entity for entity in self.entities if entity.classname in classnames]
-
-    def find_with_models(self, *classnames: str) -> list[BspEntity]:
-        return [entity for entity in self.find(*classnames) if entity.model]
-
-    def box_of(self, entity: BspEntity) -> Box:
-        return self.bounds(entity.model or 0).moved(entity.origin)
-
-    def bounds(self, model: int = 0) -> Box:
-        """The box around a model where the map built it. Model 0 is the world."""
-        return Box(tuple(self.models["low"][model].tolist()), tuple(self.models["high"][model].tolist()))
 
     def geometry(self) -> "navigation.Geometry":
         """Traces against this map, with each moving model where the map built it."""
@@ -93,7 +74,7 @@ class Bsp:
         return Solids(
             planes=pack(planes, "<f4"),
             brushes=pack(np.column_stack([first, count, matter[used], owners[used]]), "<i4"),
-            bounds=pack(_brush_bounds(planes, first, count), "<f4"),
+            bounds=pack(brush_bounds(planes, first, count), "<f4"),
             poses=tuple(poses),
         )
 
@@ -132,14 +113,10 @@ def read_bsp(data: bytes, name: str = "the map") -> Bsp:
         raise BadInput(
             f"{name} is {data[:4].decode()} version {version}, from another game; use a Quake II map (38)"
         )
-    try:
+    with explaining_faults(name):
         arrays = _read_lumps(data)
         bsp = Bsp(parse_entities(arrays.pop("entity_bytes").tobytes()), **arrays)
         _check_references(bsp)
-    except OverLimit as error:
-        raise BadInput(f"{name} is too large: {error}; use a smaller map") from None
-    except ValueError as error:
-        raise BadInput(f"{name} is damaged: {error}; copy or compile it again") from None
     return bsp
 
 
@@ -152,43 +129,13 @@ def shape_only(data: bytes) -> bytes:
 
 def _read_lumps(data: bytes) -> dict[str, Array]:
     names = ["entity_bytes", *(field.name for field in fields(Bsp) if field.name in LUMPS)]
-    arrays = {name: _read_lump(data, name) for name in names}
-    if sum(array.nbytes for array in arrays.values()) > MAX_SHAPE_BYTES:
-        raise OverLimit(f"without its lighting it is still over {MAX_SHAPE_BYTES:,} bytes")
-    return arrays
-
-
-def _read_lump(data: bytes, name: str) -> Array:
-    if len(data) < HEADER.size:
-        raise ValueError("it ends inside its header")
-    lump, what = FORMATS[data[:4]][name], name.replace("_", " ")
-    offset, length = HEADER.unpack_from(data)[2 + 2 * lump.number :][:2]
-    count, left_over = divmod(length, lump.record.size)
-    if length and (offset < 0 or length < 0 or offset + length > len(data)):
-        raise ValueError(f"its {what} lie outside the file's {len(data):,} bytes")
-    if left_over:
-        raise ValueError(f"its {what} end in the middle of a record")
-    if count > lump.limit:
-        raise OverLimit(f"it has {count:,} {what}, over the limit of {lump.limit:,}")
-    return np.frombuffer(data[offset : offset + length], lump.dtype)
+    return read_lumps(data, {name: FORMATS[data[:4]][name] for name in names}, HEADER)
 
 
 def _check_references(bsp: Bsp) -> None:
-    def check(what: str, values: Array, low: float, high: float) -> None:
-        if not ((values >= low) & (values <= high)).all():
-            raise ValueError(f"{what} is out of range")
-
-    if not len(bsp.models):
-        raise ValueError("it has no world model")
+    bsp.check_models()
+    check_brushes(bsp.planes, bsp.brushes, bsp.sides)
     brushes, leaves = bsp.brushes, bsp.leaves
-    check("a plane's normal", bsp.planes["normal"], -1.01, 1.01)
-    check("a plane's distance", bsp.planes["distance"], -MAX_COORDINATE, MAX_COORDINATE)
-    check("a brush side's plane", bsp.sides["plane"], 0, len(bsp.planes) - 1)
-    check("a brush's first side", brushes["first_side"], 0, len(bsp.sides))
-    check("a brush's number of sides", brushes["sides"], 0, 1024)
-    check("a brush's last side", brushes["first_side"] + brushes["sides"], 0, len(bsp.sides))
-    if brushes["sides"].sum() > len(bsp.sides):  # or a small file could unfold to millions of them
-        raise ValueError("its brushes share their sides")
     check("a leaf's brush", bsp.leaf_brushes, 0, len(brushes) - 1)
     check(
         "a leaf's brush list", leaves["first_brush"].astype(int) + leaves["brushes"], 0, len(bsp.leaf_brushes)
@@ -198,20 +145,3 @@ def _check_references(bsp: Bsp) -> None:
     check("a node's plane", bsp.nodes["plane"], 0, len(bsp.planes) - 1)
     check("a node's child", bsp.nodes["children"], -len(leaves), len(bsp.nodes) - 1)
     check("a model's head node", bsp.models["head"], -len(leaves), len(bsp.nodes) - 1)
-    for corner in ("low", "high"):
-        check("a model's box", bsp.models[corner], -MAX_COORDINATE, MAX_COORDINATE)
-    check(
-        "an entity's model", np.array([entity.model or 0 for entity in bsp.entities]), 0, len(bsp.models) - 1
-    )
-
-
-def _brush_bounds(planes: Array, first: Array, count: Array) -> Array:
-    """Each brush's box, read from its axial planes. Compilers add all six; a missing one leaves it open."""
-    owner = np.repeat(np.arange(len(first)), count)
-    own = planes[first[owner] + np.arange(len(owner)) - (np.cumsum(count) - count)[owner]]
-    reach = np.full((6, len(first)), MAX_COORDINATE)
-    for side in range(6):
-        axial = own[:, side % 3] == (1 if side >= 3 else -1)
-        np.minimum.at(reach[side], owner[axial], own[axial, 3])
-    reach[:3] *= -1
-    return reach.T

@@ -1,9 +1,15 @@
 """The layout of a map file, IBSP or the extended QBSP, for both the reader and the writer."""
 
 import struct
-from typing import Any
 
-import numpy as np
+from dca_nodes.games.bsp.lumps import (
+    MAX_BRUSHES_READ,
+    MAX_ENTITY_BYTES,
+    MAX_MODELS,
+    MAX_RECORDS,
+    Lump,
+    packed,
+)
 
 VERSION = 38
 LUMP_COUNT = 19
@@ -12,30 +18,8 @@ HEADER = struct.Struct(f"<4si{2 * LUMP_COUNT}i")
 MAX_BRUSHES = 8192
 """What the original game loads, and so what the writer may make."""
 
-# What the reader takes, in either format: newer servers load an IBSP that is past the original limits.
-MAX_ENTITY_BYTES = 8 * 2**20
-MAX_MODELS = 8192
-MAX_BRUSHES_READ = 2**17
-MAX_RECORDS = 2**20
-
 # Bits of a texinfo's flags.
 SKY, LIQUID, ONE_THIRD_OPAQUE, TWO_THIRDS_OPAQUE, UNDRAWN = 0x4, 0x8, 0x10, 0x20, 0x80
-
-
-class OverLimit(ValueError):
-    """A map that may well be sound is larger than the reader takes."""
-
-
-class Lump:
-    """An array of up to `limit` records. `fields` gives each field's name and its code in `struct`."""
-
-    def __init__(self, number: int, fields: str, limit: int = MAX_RECORDS) -> None:
-        self.number, self.limit = number, limit
-        codes = dict(field.split(":") for field in fields.split())
-        self.record = struct.Struct("<" + "".join(codes.values()))
-        types = [(name, "<" + code.replace("s", "S")) for name, code in codes.items()]
-        # A record whose only field has no name is a plain number.
-        self.dtype: np.dtype[Any] = np.dtype(self.record.format) if "" in codes else np.dtype(types)
 
 
 LUMPS = {
@@ -69,10 +53,4 @@ VISIBILITY, LIGHTING, AREAS = 3, 7, 17  # The numbers of lumps that only the gam
 
 def pack_file(mark: bytes, lumps: dict[int, bytes]) -> bytes:
     """The file of the format `mark` with these lumps, by number. The others are empty."""
-    directory: list[int] = []
-    body = bytearray()
-    for number in range(LUMP_COUNT):
-        data = lumps.get(number, b"")
-        directory += HEADER.size + len(body), len(data)
-        body += data + bytes(-len(data) % 4)
-    return HEADER.pack(mark, VERSION, *directory) + body
+    return packed(mark, VERSION, [lumps.get(number, b"") for number in range(LUMP_COUNT)])

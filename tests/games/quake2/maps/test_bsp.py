@@ -4,11 +4,11 @@ import struct
 import pytest
 
 from dca_nodes.errors import BadInput
+from dca_nodes.games.bsp.entities import BspEntity, parse_entities
 from dca_nodes.games.quake2.drawing import floors_of, mesh_of
 from dca_nodes.games.quake2.levels import Box, Level, ladder_level
 from dca_nodes.games.quake2.map_features import find_features
 from dca_nodes.games.quake2.maps import read_bsp
-from dca_nodes.games.quake2.maps.entities import BspEntity, parse_entities
 from dca_nodes.games.quake2.maps.mechanisms import site_of
 from dca_nodes.games.quake2.protocol import map_checksum
 from dca_nodes.games.quake2.protocol.download import MAX_MAP_FILE_BYTES

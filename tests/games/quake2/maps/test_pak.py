@@ -4,7 +4,8 @@ import zipfile
 import pytest
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.maps import archives, load_map
+from dca_nodes.games.bsp import archives
+from dca_nodes.games.quake2.maps import load_map
 from tests.map_support import zip_of
 from tests.quake2_support import hall, pak_of
 

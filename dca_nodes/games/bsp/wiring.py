@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.quake2.maps.bsp import Bsp
-from dca_nodes.games.quake2.maps.entities import BspEntity
+from dca_nodes.games.bsp.entities import BspEntity, EntityMap
 from dca_nodes.messages.graph import Switch
 
 MAX_SWITCHES = 16384  # with timers and relays, each counted whenever it is followed
@@ -27,7 +26,7 @@ _KEY_NAMES = {
 
 
 class Wiring:
-    def __init__(self, bsp: Bsp) -> None:
+    def __init__(self, bsp: EntityMap) -> None:
         self._bsp = bsp
         self._callers_found = 0
         self._callers: dict[str, list[BspEntity]] = defaultdict(list)

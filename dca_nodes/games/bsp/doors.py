@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dca_nodes.games.quake2.maps.bsp import Bsp
-from dca_nodes.games.quake2.maps.entities import BspEntity
-from dca_nodes.games.quake2.maps.mechanisms.wiring import Wiring
-from dca_nodes.games.quake2.maps.mechanisms.zones import CRUSHING_DAMAGE, crusher, heading_of
+from dca_nodes.games.bsp.entities import BspEntity, EntityMap
+from dca_nodes.games.bsp.ways import CRUSHING_DAMAGE, crusher, heading_of
+from dca_nodes.games.bsp.wiring import Wiring
 from dca_nodes.messages.graph import Gate, Switch, Zone
 from dca_nodes.navigation import Box, Pose
 from dca_nodes.navigation.site import Ride, Stop
@@ -44,7 +43,7 @@ class _Motion(NamedTuple):
 class Door:
     """The doors of one team, which move together as the first of them is told."""
 
-    def __init__(self, bsp: Bsp, team: list[BspEntity], wiring: Wiring) -> None:
+    def __init__(self, bsp: EntityMap, team: list[BspEntity], wiring: Wiring) -> None:
         leader = team[0]
         self._motions = [_motion(bsp, door) for door in team]
         self._switches = tuple(switch for door in team for switch in wiring.switches(door))
@@ -101,14 +100,14 @@ class Door:
                     yield crusher(way if self._is_timed else _beyond(way, it.box))
 
 
-def doors_of(bsp: Bsp, wiring: Wiring) -> list[Door]:
+def doors_of(bsp: EntityMap, wiring: Wiring) -> list[Door]:
     teams: dict[object, list[BspEntity]] = defaultdict(list)
     for door in bsp.find_with_models("func_door", "func_door_rotating"):
         teams[door.get("team") or door.model].append(door)
     return [Door(bsp, team, wiring) for team in teams.values()]
 
 
-def false_walls(bsp: Bsp, wiring: Wiring) -> Iterator[Gate]:
+def false_walls(bsp: EntityMap, wiring: Wiring) -> Iterator[Gate]:
     """Walls that break and secret doors. Either is shot, unless something else works it."""
     for wall in bsp.find_with_models("func_explosive", "func_door_secret"):
         box, is_door = bsp.box_of(wall), wall.classname == "func_door_secret"
@@ -119,7 +118,7 @@ def false_walls(bsp: Bsp, wiring: Wiring) -> Iterator[Gate]:
         yield Gate(box, {wall.model or 0: None}, False, switches, opening, None if wait < 0 else wait)
 
 
-def _motion(bsp: Bsp, door: BspEntity) -> _Motion:
+def _motion(bsp: EntityMap, door: BspEntity) -> _Motion:
     box, built = bsp.box_of(door), Pose(door.origin)
     moved, distance = _swing(door) if door.classname == "func_door_rotating" else _slide(box, door)
     motion = _Motion(door.model or 0, box, built, moved, abs(distance / door.number("speed", 100)))

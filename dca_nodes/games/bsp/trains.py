@@ -5,10 +5,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from dca_nodes.games.quake2.maps.bsp import Bsp
-from dca_nodes.games.quake2.maps.entities import BspEntity
-from dca_nodes.games.quake2.maps.mechanisms.wiring import Wiring
-from dca_nodes.games.quake2.maps.mechanisms.zones import CRUSHING_DAMAGE, crusher, swept
+from dca_nodes.games.bsp.entities import BspEntity, EntityMap
+from dca_nodes.games.bsp.ways import CRUSHING_DAMAGE, crusher, swept
+from dca_nodes.games.bsp.wiring import Wiring
 from dca_nodes.messages.graph import Switch, Zone
 from dca_nodes.navigation import Pose
 from dca_nodes.navigation.site import Ride, Stop
@@ -22,7 +21,7 @@ _TELEPORTS = 1  # of a corner
 
 
 class Train:
-    def __init__(self, bsp: Bsp, train: BspEntity, wiring: Wiring) -> None:
+    def __init__(self, bsp: EntityMap, train: BspEntity, wiring: Wiring) -> None:
         self._train, self._wiring, self._model = train, wiring, train.model or 0
         self._bounds, self._speed = bsp.bounds(self._model), abs(train.number("speed", 100))
         self._switches = wiring.switches(train)

@@ -2,9 +2,13 @@
 
 import math
 import re
+from dataclasses import dataclass
 
-from dca_nodes.games.quake2.maps.layout import OverLimit
-from dca_nodes.navigation import Point
+import numpy as np
+
+from dca_nodes.games.bsp.lumps import MAX_COORDINATE, OverLimit, check
+from dca_nodes.navigation import Box, Point
+from dca_nodes.navigation.arrays import Array
 
 MAX_ENTITIES = 65536
 
@@ -41,6 +45,35 @@ class BspEntity(dict[str, str]):
     def vector(self, key: str) -> Point:
         x, y, z = (_to_number(word) for word in [*self.get(key, "").split(), "", "", ""][:3])
         return (x, y, z)
+
+
+@dataclass(frozen=True, eq=False)
+class EntityMap:
+    """A map's entities, and the boxes of the models that they name."""
+
+    entities: tuple[BspEntity, ...]
+    models: Array
+
+    def find(self, *classnames: str) -> list[BspEntity]:
+        return [entity for entity in self.entities if entity.classname in classnames]
+
+    def find_with_models(self, *classnames: str) -> list[BspEntity]:
+        return [entity for entity in self.find(*classnames) if entity.model]
+
+    def box_of(self, entity: BspEntity) -> Box:
+        return self.bounds(entity.model or 0).moved(entity.origin)
+
+    def bounds(self, model: int = 0) -> Box:
+        """The box around a model where the map built it. Model 0 is the world."""
+        return Box(tuple(self.models["low"][model].tolist()), tuple(self.models["high"][model].tolist()))
+
+    def check_models(self) -> None:
+        """Raises ValueError."""
+        if not len(self.models):
+            raise ValueError("it has no world model")
+        for corner in ("low", "high"):
+            check("a model's box", self.models[corner], -MAX_COORDINATE, MAX_COORDINATE)
+        check("an entity's model", np.array([it.model or 0 for it in self.entities]), 0, len(self.models) - 1)
 
 
 def parse_entities(lump: bytes) -> tuple[BspEntity, ...]:
