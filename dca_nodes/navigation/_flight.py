@@ -16,13 +16,15 @@ from dca_nodes.navigation._motion import (
     afloat,
     apart,
     harmful,
+    is_thrown,
     push,
     settle,
     shifted,
     stride,
+    throws_alike,
     zone_met,
 )
-from dca_nodes.navigation._tracing import PUSH, World
+from dca_nodes.navigation._tracing import EXIT, PUSH, World
 
 LONGEST_FLIGHT_SECONDS = 8.0
 HOLDING_GAP = 0.4  # a little less than the ground holds a body at, once its position is raised for rounding
@@ -37,6 +39,9 @@ class Steering(NamedTuple):
     effort: float = 1.0  # the share of its control that it uses: the rest is a margin for error
     delay: int = 0  # the moves before it begins
     skids: bool = False  # whether to allow for a bounce, which carries it on for a move before it can stop
+    below: float = math.inf  # it begins only once the body rises more slowly than this
+    until_thrown: bool = False  # whether the flight ends on getting into a zone that throws
+    pad: Point = NOWHERE  # a place in the one that it set off from, which does not end it
 
 
 class Landing(NamedTuple):
@@ -48,7 +53,7 @@ class Landing(NamedTuple):
 
 @compiled
 def _steered(body: Physique, at: Point, velocity: Point, steering: Steering) -> Point:
-    aim, rising = steering.aim, velocity[2] - body.gravity * body.period / 2
+    aim, rising = steering.aim, velocity[2] - body.gravity * body.period * (body.gravity_lead - 0.5)
     drop = math.sqrt(max(0.0, rising**2 - 2 * body.gravity * (aim[2] - at[2])))
     seconds = max((rising + drop) / body.gravity, body.period)
     x, y = (aim[0] - at[0]) / seconds - velocity[0], (aim[1] - at[1]) / seconds - velocity[1]
@@ -59,20 +64,28 @@ def _steered(body: Physique, at: Point, velocity: Point, steering: Steering) -> 
 
 
 @compiled
+def fall_damage(body: Physique, height: float) -> float:
+    if body.fall_damage:
+        return body.fall_damage * (int(height > body.safe_fall) + int(height > 1.5 * body.safe_fall))
+    return DAMAGE_PER_SAFE_FALL * max(0.0, height / body.safe_fall - 1)
+
+
+@compiled
 def _air_move(
     world: World, body: Physique, top: float, at: Point, velocity: Point
 ) -> tuple[Point, Point, float]:
     """The position and velocity one move later, and the damage if something broke the fall."""
     start, seconds, falling = at, body.period, min(0.0, velocity[2])
-    damage = DAMAGE_PER_SAFE_FALL * max(0.0, falling**2 / (2 * body.gravity * body.safe_fall) - 1)
-    velocity = shifted(velocity, 0.0, 0.0, -body.gravity * seconds)
+    damage = fall_damage(body, falling**2 / (2 * body.gravity))
+    velocity = shifted(velocity, 0.0, 0.0, -body.gravity * seconds * body.gravity_lead)
     x, y = velocity[0] * seconds, velocity[1] * seconds
     for _ in range(3):
         way = (velocity[0] * seconds, velocity[1] * seconds, velocity[2] * seconds)
         at, part, normal = push(world, body, top, at, way)
         if part == 1:
             break
-        if abs(normal[2]) < FLOOR_NORMAL:  # A body in the air steps up too.
+        may_step = body.steps_while_rising or velocity[2] <= 0  # A body in the air steps up too.
+        if abs(normal[2]) < FLOOR_NORMAL and may_step:
             level = push(world, body, top, start, (0.0, 0.0, velocity[2] * body.period))[0]
             over = stride(world, body, top, level, x, y, body.step)
             if over[2] > level[2] + 1:
@@ -80,7 +93,8 @@ def _air_move(
         into = 1.01 * (velocity[0] * normal[0] + velocity[1] * normal[1] + velocity[2] * normal[2])
         velocity = shifted(velocity, -into * normal[0], -into * normal[1], -into * normal[2])
         seconds *= 1 - part
-    return at, velocity, damage if velocity[2] > falling and not afloat(world, at) else 0.0
+    damage = damage if velocity[2] > falling and not afloat(world, at) else 0.0
+    return at, shifted(velocity, 0.0, 0.0, -body.gravity * body.period * (1 - body.gravity_lead)), damage
 
 
 @compiled
@@ -100,8 +114,13 @@ def fly(world: World, body: Physique, top: float, at: Point, velocity: Point, st
     for move in range(int(LONGEST_FLIGHT_SECONDS / body.period)):
         zone = zone_met(world, at, at, int(PUSHES))
         if zone >= 0:
+            if steering.until_thrown and is_thrown(world, at) and not throws_alike(world, at, steering.pad):
+                return Landing(at, damage, move, last_push)
             zones, last_push = world.zones, move
             velocity = (zones[zone, PUSH], zones[zone, PUSH + 1], zones[zone, PUSH + 2])
+            if not math.isnan(zones[zone, EXIT]):
+                at = (zones[zone, EXIT], zones[zone, EXIT + 1], zones[zone, EXIT + 2])
+                continue
         else:
             _, part, normal = push(world, body, top, at, (0.0, 0.0, -HOLDING_GAP))
             is_held = part < 1 and (normal[2] >= FLOOR_NORMAL or normal == ZERO)
@@ -118,7 +137,7 @@ def fly(world: World, body: Physique, top: float, at: Point, velocity: Point, st
                 if harmful(world, body, at) or _teeters_over_harm(world, body, at):
                     break
                 return Landing(at, damage, move, last_push)
-            if move >= steering.delay and apart(at, steering.aim) < math.inf:
+            if move >= steering.delay and velocity[2] < steering.below and apart(at, steering.aim) < math.inf:
                 velocity = _steered(body, at, velocity, steering)
         start = at
         at, velocity, blow = _air_move(world, body, top, at, velocity)
@@ -129,6 +148,21 @@ def fly(world: World, body: Physique, top: float, at: Point, velocity: Point, st
 
 
 @compiled
+def _braked(world: World, body: Physique, top: float, at: Point, velocity: Point) -> tuple[Point, Point]:
+    """Where a body that cannot stop in one move comes to stand, or leaves the ground, and how fast."""
+    speed = math.hypot(velocity[0], velocity[1])
+    while body.grip < 1 and not is_thrown(world, at):
+        if push(world, body, top, at, (0.0, 0.0, -HOLDING_GAP))[1] == 1:
+            break
+        left = speed * body.coasting - body.grip * body.speed
+        if not 0 < left < speed:
+            return at, ZERO
+        velocity, speed = (velocity[0] * left / speed, velocity[1] * left / speed, 0.0), left
+        at = stride(world, body, top, at, velocity[0] * body.period, velocity[1] * body.period, body.step)
+    return at, velocity
+
+
+@compiled
 def land_after(
     world: World, body: Physique, top: float, at: Point, velocity: Point, walks: bool, steering: Steering
 ) -> Landing:
@@ -136,6 +170,7 @@ def land_after(
     damage = 0.0
     if walks:
         at = stride(world, body, top, at, velocity[0] * body.period, velocity[1] * body.period, body.step)
+        at, velocity = _braked(world, body, top, at, velocity)
     else:
         at, velocity, damage = _air_move(world, body, top, at, velocity)
     end = fly(world, body, top, at, velocity, steering)

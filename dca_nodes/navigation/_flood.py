@@ -17,7 +17,7 @@ from dca_nodes.messages.graph import Spot, Travel
 from dca_nodes.messages.solids import LIQUID
 from dca_nodes.navigation import _motion
 from dca_nodes.navigation._compiled import compiled
-from dca_nodes.navigation._motion import afloat, apart, ground_under, harmful, push, shifted, walk
+from dca_nodes.navigation._motion import afloat, apart, ground_under, harmful, is_thrown, push, shifted, walk
 from dca_nodes.navigation._tracing import World, matter_at, sweep
 from dca_nodes.navigation.arrays import Array
 
@@ -29,7 +29,7 @@ CELLS_ACROSS = 512
 
 WALK, CROUCH, DROP, HOP, JUMP, SWIM, CLIMB = (int(travel) for travel in list(Travel)[:7])
 LOW, AFLOAT, AIRLESS, HARMFUL, BRINK, ALOFT, PAD = (int(spot) for spot in Spot)
-NO_LIFT = 0
+NO_LIFT, THROWN = 0, -1  # carriers. No flood goes on from a node in a zone that throws.
 NODES, EDGES = 0, 1
 NEXT_IN_CELL, CARRIER, EXPANDED, SPOT = 0, 1, 2, 3
 
@@ -91,7 +91,7 @@ def add_node(draft: Draft, world: World, body: Physique, at: Point, carrier: int
     if draft.counts[NODES] == MAX_NODES:
         return node
     draft.counts[NODES] += 1
-    spot = ALOFT if carrier else 0
+    spot = ALOFT if carrier > 0 else 0
     spot |= LOW if push(world, body, body.head, at, ZERO)[1] < 1 else 0
     spot |= AFLOAT if afloat(world, at) else 0
     spot |= AIRLESS if spot & AFLOAT and matter_at(world, shifted(at, 0.0, 0.0, body.eyes)) & LIQUID else 0
@@ -121,6 +121,10 @@ def reaches(world: World, body: Physique, top: float, at: Point, to: Point) -> b
 @compiled
 def node_at(draft: Draft, world: World, body: Physique, top: float, at: Point, lift: int) -> int:
     """The node that stands for a place the body has come to, made if need be; -1 for poor footing."""
+    if is_thrown(world, at):
+        found = _find(draft, at, int(THROWN))
+        is_same = found >= 0 and _motion.throws_alike(world, at, _position(draft, found))
+        return found if is_same else add_node(draft, world, body, at, int(THROWN))
     found = _find(draft, at, lift)
     if not lift and found >= 0 and apart(at, _position(draft, found)) < 1:
         return found
@@ -143,7 +147,7 @@ def _try_walking(
     """Link a node to the cell of `aim` if `travel` gets there. Returns whether it did, and the fall."""
     top = body.crouched_head if travel == CROUCH else body.head
     end, fall = walk(world, body, top, start, aim, body.hop if travel == HOP else body.step)
-    if apart(end, aim) > CELL or _cell(end) != _cell(aim):
+    if (apart(end, aim) > CELL or _cell(end) != _cell(aim)) and not is_thrown(world, end):
         return False, fall
     if travel == CROUCH and afloat(world, end) and ground_under(world, body, end) < 0:
         return False, fall  # Only a body on the ground can crouch.
@@ -210,7 +214,7 @@ def _try_jumping(draft: Draft, world: World, body: Physique, node: int, x: float
     """Link a node on a brink to where jumps in the unit direction (x, y) land."""
     at = _position(draft, node)
     below = walk(world, body, body.head, at, shifted(at, x * 2 * CELL, y * 2 * CELL, 0.0), body.step)[0]
-    harmless = not math.isnan(below[0]) and not harmful(world, body, below)
+    harmless = not (math.isnan(below[0]) or harmful(world, body, below) or is_thrown(world, below))
     for pace in JUMP_PACES:
         speed = pace * body.speed
         landing = _motion.leap(world, body, at, x * speed, y * speed)
@@ -219,9 +223,10 @@ def _try_jumping(draft: Draft, world: World, body: Physique, node: int, x: float
         if harmless and landing[2] < below[2] + body.step:
             continue  # stepping off does as well
         skid = walk(world, body, body.head, landing, shifted(landing, x * SKID, y * SKID, 0.0), body.step)[0]
-        if math.isnan(skid[0]) or harmful(world, body, skid):
+        if (math.isnan(skid[0]) or harmful(world, body, skid)) and not is_thrown(world, landing):
             continue
-        run_up = shifted(at, -x * speed * body.period, -y * speed * body.period, 0.0)
+        seconds = body.period / body.grip
+        run_up = shifted(at, -x * speed * seconds, -y * speed * seconds, 0.0)
         behind, fall = walk(world, body, body.head, at, run_up, body.step)
         if apart(behind, run_up) < 2 and fall <= body.step and ground_under(world, body, behind) >= 0:
             target = node_at(draft, world, body, body.head, landing, int(draft.nodes[node, CARRIER]))

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from dca_nodes.messages.base import Point
-from dca_nodes.messages.graph import Graph, Lift
+from dca_nodes.messages.graph import Effect, Graph, Lift, Zone
 from dca_nodes.messages.solids import LIQUID, Solids
 from dca_nodes.navigation import _flood, _motion
 from dca_nodes.navigation._flight import Landing, Steering, fly, land_after
+from dca_nodes.navigation._launch import hits, ways_to
 from dca_nodes.navigation._movers import Movers
 from dca_nodes.navigation._zones import with_zones
 from dca_nodes.navigation.geometry import Geometry, floats
@@ -19,7 +20,8 @@ class Ground:
     def __init__(self, graph: Graph, solids: Solids | None) -> None:
         self.body = graph.physique
         self.geometry = Geometry(solids) if solids else None
-        self._lifts = graph.lifts
+        self._lifts, self._zones = graph.lifts, graph.zones
+        self.has_throws = solids is not None and any(it.effect == Effect.THROWS for it in graph.zones)
         self._keep_out = np.array([box.low + box.high for box in graph.keep_out], float).reshape(-1, 6)
         self._unsteady = {model for gate in graph.gates if gate.stop for model in gate.opened}
         self.movers = Movers(graph, self.geometry)
@@ -48,6 +50,23 @@ class Ground:
     def is_pushed(self, point: Point) -> bool:
         at = floats(point)
         return self.geometry is not None and _motion.zone_met(self._world, at, at, _motion.PUSHES) >= 0
+
+    def throw_at(self, point: Point) -> Zone | None:
+        """The jump pad or teleporter that throws a body there."""
+        at = floats(point)
+        zone = _motion.zone_met(self._world, at, at, _motion.THROWS) if self.has_throws else -1
+        return self._zones[zone] if zone >= 0 else None
+
+    def way_to(self, aim: Point, me: BodyState, pad: Point) -> Steering | None:
+        """How a body that has been thrown from `pad` can still get to a point."""
+        ways = (it._replace(pad=pad) for it in ways_to(aim, 1.0))
+        return next((it for it in ways if hits(self._world, self.land(me, it), aim)), None)
+
+    def jump_reaches(self, aim: Point, me: BodyState, effort: float) -> bool:
+        """Whether a jump that is made now can be steered to a point."""
+        velocity = (me.velocity[0], me.velocity[1], self.body.jump_speed)
+        steering = Steering(aim, effort, until_thrown=True)
+        return hits(self._world, self.land_after(me.position, velocity, False, False, steering), aim)
 
     def model_under(self, point: Point) -> int:
         """What a body there would stand on: 0 for fixed ground, and -1 for nothing."""

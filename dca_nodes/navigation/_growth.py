@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from dca_nodes.messages import Physique
 from dca_nodes.messages.base import ZERO, Point
-from dca_nodes.messages.graph import Gate, Lift, Spot, Switch, Travel
+from dca_nodes.messages.graph import Gate, Lift, Spot, Switch, Travel, Zone
 from dca_nodes.messages.solids import STOPS_SHOTS, Box, Pose, Solids
 from dca_nodes.navigation import _flood, _motion
 from dca_nodes.navigation._flight import Landing
-from dca_nodes.navigation._launch import Launch
+from dca_nodes.navigation._launch import Launch, Throw
 from dca_nodes.navigation._zones import reach_of, with_zones, within
 from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.geometry import Geometry, floats
@@ -22,6 +22,7 @@ from dca_nodes.navigation.site import Ride, Site, Stop, Teleporter
 
 SWITCH_REACH = 48.0
 SHOOTING_RANGE = 512.0
+LANDING_SPACING = (96.0, 96.0, 32.0)  # a throw gets one edge to each block of this size
 
 
 class Deck(NamedTuple):
@@ -43,6 +44,7 @@ class Growth:
         self.rides: list[Ride] = []
         self.flights: dict[tuple[int, int], Landing] = {}
         self._launched: set[int] = set()
+        self._exits: dict[int, dict[int, Landing]] = {}  # by the zone of each teleporter
 
         self._resting = dict(enumerate(solids.poses)) | dict(site.resting)
         self._geometry.place(site.resting)
@@ -92,6 +94,14 @@ class Growth:
         passing = np.array([_flood.reaches(world, body, body.head, a, b) for a, b in ends], bool)
         self._geometry.place(gate.opened)
         return passing
+
+    def pass_through(self, zone: Zone, sources: Array, targets: Array) -> Array:
+        """Which of some straight lines through a zone's box touch the zone itself."""
+        if not zone.cuts:
+            return np.ones(len(sources), bool)
+        world = with_zones(self._world, [zone], self._body)
+        ends = zip(map(floats, self.positions[sources]), map(floats, self.positions[targets]), strict=True)
+        return np.array([_motion.zone_met(world, a, b, int(zone.effect)) >= 0 for a, b in ends], bool)
 
     @contextmanager
     def _placed(self, model: int, pose: Pose) -> Iterator[None]:
@@ -267,7 +277,13 @@ class Growth:
     def _launch(self, pad: int) -> None:
         self._launched.add(pad)
         world, body = self._world, self._body
-        launch = Launch(world, body, floats(self.positions[pad]))
+        start = floats(self.positions[pad])
+        if _motion.is_thrown(world, start):
+            for target, flight in self._throws_from(start).items():
+                self._add_edge(pad, target, Travel.LAUNCH)
+                self.flights[pad, target] = flight
+            return
+        launch = Launch(world, body, start)
         for at, delay in launch.landings():
             target = _flood.node_at(self.draft, world, body, body.head, at, 0)
             if target < 0 or self.spots[target] & Spot.PAD:
@@ -275,6 +291,23 @@ class Growth:
             if flight := launch.aimed_at(floats(self.positions[target]), delay):
                 self._add_edge(pad, target, Travel.LAUNCH)
                 self.flights[pad, target] = flight
+
+    def _throws_from(self, start: Point) -> dict[int, Landing]:
+        """The nodes that a body can steer to. They are the same from anywhere in a teleporter."""
+        world, body = self._world, self._body
+        zone = _motion.zone_met(world, start, start, _motion.THROWS)
+        if zone in self._exits:
+            return self._exits[zone]
+        throw, flights, blocks = Throw(world, body, start), {}, set[tuple[int, ...]]()
+        for at, _ in throw.landings():
+            block = tuple(round(part / size) for part, size in zip(at, LANDING_SPACING, strict=True))
+            target = -1 if block in blocks else _flood.node_at(self.draft, world, body, body.head, at, 0)
+            if target >= 0 and (flight := throw.aimed_at(floats(self.positions[target]), 0)):
+                flights[target] = flight
+                blocks.add(block)
+        if self._site.zones[zone].exit:
+            self._exits[zone] = flights
+        return flights
 
     def _locate(self, switch: Switch, nodes: Array) -> Switch:
         body, positions = self._body, self.positions[nodes]

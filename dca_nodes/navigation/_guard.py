@@ -8,19 +8,21 @@ from dca_nodes.angles import ahead_of, direction, yaw_to
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.navigation._flight import Steering
 from dca_nodes.navigation._ground import Ground
+from dca_nodes.navigation._launch import ways_to
 from dca_nodes.navigation.geometry import floats
 from dca_nodes.navigation.router import Router
 from dca_nodes.navigation.steering import BodyState, Step, accelerate, land_on, velocity_after
 
 SPARE_HEALTH = 3
 BRAKING_EFFORT = 0.6
+SLIDING_SPEED = 100.0
 # Turns from the wanted way, and shares of the wanted speed, to try on the ground. The least change is first.
 SWERVES = ((0, 1.0), (25, 1.0), (-25, 1.0), (0, 0.5), (55, 0.7), (-55, 0.7), (0, 0.0))
 ALL_ROUND = range(0, 360, 45)
 
 
 class Guard:
-    """A body on the ground can stop within a move, so one move and any fall after it are all to foresee."""
+    """A body on the ground soon stops, so one move, its braking and any fall are all to foresee."""
 
     def __init__(self, ground: Ground, router: Router) -> None:
         self._ground, self._router, self._body = ground, router, ground.body
@@ -32,7 +34,9 @@ class Guard:
             return step
         if not me.supported:
             return self._rescue(me, limit) or step
-        return next((it for it in self._swerves(step, me) if self._is_safe(it, me, limit, None)), step)
+        slides = self._body.grip < 1 and me.speed > SLIDING_SPEED
+        last_resort = accelerate(self._body, me, (0.0, 0.0)) if slides else step
+        return next((it for it in self._swerves(step, me) if self._is_safe(it, me, limit, None)), last_resort)
 
     def _is_safe(self, step: Step, me: BodyState, limit: float, aim: Point | None) -> bool:
         jumps = me.on_ground and step.rise > 0
@@ -47,6 +51,9 @@ class Guard:
             return True
         ways_on = [Steering(floats(me.position), BRAKING_EFFORT, skids=True)]
         ways_on += [Steering(floats(aim), delay=delay) for delay in {0, coasted.last_push}] if aim else []
+        if aim and self._ground.has_throws:
+            ends_thrown = self._ground.throw_at(aim) is not None
+            ways_on += [it._replace(until_thrown=ends_thrown) for it in ways_to(floats(aim), 1.0)]
         return any(self._ground.land_after(*move, it).damage < limit for it in ways_on)
 
     def _velocity_after(self, step: Step, me: BodyState) -> Point:

@@ -8,11 +8,13 @@ from dca_nodes.angles import ahead_of
 from dca_nodes.messages import Physique
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.navigation._flight import Landing, Steering, fly
-from dca_nodes.navigation._motion import PUSHES, walk, zone_met
+from dca_nodes.navigation._motion import PUSHES, is_thrown, throws_alike, walk, zone_met
 from dca_nodes.navigation._tracing import World
 
 # Shares of the body's control: those with which landings are sought, and that with which one must be hit.
 SWERVES, AIMING_EFFORT = (0.2, 0.45), 0.7
+THROWN_SWERVES, THROWN_EFFORT = (0.2, 0.45, 0.7), 0.85
+LATE_STARTS = (math.inf, 300.0, 100.0)  # values of `Steering.below`: a later one gets round an overhang
 START_ERROR, LANDING_ERROR = 20.0, 48.0
 
 
@@ -44,3 +46,39 @@ class Launch:
 
     def _fly(self, start: Point, steering: Steering) -> Landing:
         return fly(self._world, self._body, self._body.head, start, ZERO, steering)
+
+
+class Throw(Launch):
+    """The flights from one place in a zone that throws. Each ends on the ground, or in the next such zone."""
+
+    def landings(self) -> Iterator[tuple[Point, int]]:
+        swerves = itertools.product(LATE_STARTS, range(0, 360, 45), THROWN_SWERVES)
+        ways = (Steering(ahead_of(self._at, 1e5, yaw), effort, below=late) for late, yaw, effort in swerves)
+        for steering in (Steering(), *ways):
+            if (landing := self._fly(self._at, steering)).damage < math.inf:
+                yield landing.at, 0
+
+    def aimed_at(self, aim: Point, delay: int) -> Landing | None:
+        worst = None
+        for start in self._starts:
+            flights = (self._fly(start, it) for it in ways_to(aim, THROWN_EFFORT))
+            if (hit := next((it for it in flights if hits(self._world, it, aim)), None)) is None:
+                return None
+            worst = hit if worst is None or hit.damage > worst.damage else worst
+        return worst
+
+    def _fly(self, start: Point, steering: Steering) -> Landing:
+        return super()._fly(start, steering._replace(until_thrown=True, pad=self._at))
+
+
+def ways_to(aim: Point, effort: float) -> list[Steering]:
+    """How a body that is thrown may get to a point: steering at once, later or not at all."""
+    return [Steering(aim, effort, below=it, until_thrown=True) for it in (*LATE_STARTS, -math.inf)]
+
+
+def hits(world: World, landing: Landing, aim: Point) -> bool:
+    if landing.damage == math.inf:
+        return False
+    if is_thrown(world, aim):
+        return throws_alike(world, landing.at, aim) and math.dist(landing.at, aim) < 2 * LANDING_ERROR
+    return math.dist(landing.at, aim) < LANDING_ERROR and not is_thrown(world, landing.at)

@@ -10,7 +10,7 @@ from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.graph import Effect
 from dca_nodes.messages.solids import BURNS, LIQUID, STOPS_PLAYERS, Matter
 from dca_nodes.navigation._compiled import compiled
-from dca_nodes.navigation._tracing import EFFECT, SKIN, World, matter_at, sweep
+from dca_nodes.navigation._tracing import CUTS, EFFECT, EXIT, PUSH, SKIN, World, matter_at, sweep
 from dca_nodes.navigation.arrays import Array
 
 FLOOR_NORMAL = 0.7  # a surface whose normal points up less than this is too steep to stand on
@@ -19,7 +19,8 @@ LONGEST_FALL = 1024.0
 FLOATING_DEPTH = 4.0  # of a floating body's position below the surface
 FOOTING = 10.0  # how far past a ledge the body's centre may be, with a margin left for error
 LADDER = int(Matter.LADDER)
-HURTS, KILLS, CRUSHES, PUSHES = (int(effect) for effect in Effect)
+HURTS, KILLS, CRUSHES, THROWS = map(int, (Effect.HURTS, Effect.KILLS, Effect.CRUSHES, Effect.THROWS))
+PUSHES = Effect.PUSHES | Effect.THROWS
 NOWHERE = (math.nan, math.nan, math.nan)
 
 
@@ -97,12 +98,60 @@ def touches(boxes: Array, a: Point, b: Point) -> bool:
 
 
 @compiled
+def _entry(zones: Array, zone: int, a: Point, b: Point) -> float:
+    """The share of the way from a to b at which a body first touches a zone; infinite if it does not."""
+    enter, leave = 0.0, 1.0
+    for axis in range(3):
+        if min(a[axis], b[axis]) > zones[zone, 3 + axis] or max(a[axis], b[axis]) < zones[zone, axis]:
+            return math.inf
+        change = b[axis] - a[axis] if b[axis] != a[axis] else 1e-9
+        one, other = (zones[zone, axis] - a[axis]) / change, (zones[zone, 3 + axis] - a[axis]) / change
+        enter, leave = max(enter, min(one, other)), min(leave, max(one, other))
+    for cut in range(CUTS, zones.shape[1], 4):
+        x, y, z, distance = zones[zone, cut], zones[zone, cut + 1], zones[zone, cut + 2], zones[zone, cut + 3]
+        before, after = a[0] * x + a[1] * y + a[2] * z - distance, b[0] * x + b[1] * y + b[2] * z - distance
+        if before > 0:
+            enter = max(enter, before / (before - after) if after <= 0 else math.inf)
+        elif after > 0:
+            leave = min(leave, before / (before - after))
+    return enter if enter <= leave else math.inf
+
+
+@compiled
 def zone_met(world: World, a: Point, b: Point, effects: int) -> int:
     """The last zone with one of the effects that a body touches between two positions, or -1."""
-    for zone in range(len(world.zones) - 1, -1, -1):
-        if int(world.zones[zone, EFFECT]) & effects and _passes_through(world.zones, zone, a, b):
+    zones = world.zones
+    for zone in range(len(zones) - 1, -1, -1):
+        if int(zones[zone, EFFECT]) & effects and _entry(zones, zone, a, b) <= 1:
             return zone
     return -1
+
+
+@compiled
+def is_thrown(world: World, at: Point) -> bool:
+    return not math.isnan(at[0]) and zone_met(world, at, at, int(THROWS)) >= 0
+
+
+@compiled
+def throws_alike(world: World, a: Point, b: Point) -> bool:
+    """Whether one pad or teleporter throws a body at both places. It may be made of several zones."""
+    if not (is_thrown(world, a) and is_thrown(world, b)):
+        return False
+    zones, one, other = world.zones, zone_met(world, a, a, int(THROWS)), zone_met(world, b, b, int(THROWS))
+    for column in range(PUSH, CUTS):
+        if zones[one, column] != zones[other, column] and not math.isnan(zones[one, column]):
+            return False
+    return math.isnan(zones[one, EXIT]) == math.isnan(zones[other, EXIT])
+
+
+@compiled
+def _thrown_in_falling(world: World, at: Point, depth: float) -> Point:
+    """Where a straight fall gets into a zone that throws; NOWHERE if it does not."""
+    zones, end, first = world.zones, shifted(at, 0.0, 0.0, -depth), math.inf
+    for zone in range(len(zones)):
+        if int(zones[zone, EFFECT]) & THROWS:
+            first = min(first, _entry(zones, zone, at, end))
+    return shifted(at, 0.0, 0.0, -min(depth, first * depth + 2 * FOOTING)) if first <= 1 else NOWHERE
 
 
 @compiled
@@ -129,7 +178,7 @@ def harmful(world: World, body: Physique, at: Point) -> bool:
 
 @compiled
 def settle(world: World, body: Physique, top: float, at: Point) -> Point:
-    """Where the body comes to rest: on a floor, afloat, or NOWHERE."""
+    """Where the body comes to rest: on a floor, afloat, in a zone that throws it, or NOWHERE."""
     end, part, normal = push(world, body, top, at, (0.0, 0.0, -2.0))
     if part < 1 and normal[2] >= FLOOR_NORMAL:
         return end
@@ -138,6 +187,9 @@ def settle(world: World, body: Physique, top: float, at: Point) -> Point:
     for _ in range(12):
         end, part, normal = push(world, body, top, at, (0.0, 0.0, -LONGEST_FALL))
         dry = sweep(world, at, end, ZERO, int(LIQUID))[0]
+        thrown = _thrown_in_falling(world, at, dry * (at[2] - end[2]))
+        if is_thrown(world, thrown):
+            return thrown
         if dry < 1:
             return (at[0], at[1], max(end[2], at[2] + dry * (end[2] - at[2]) - FLOATING_DEPTH))
         if normal[2] >= FLOOR_NORMAL:
@@ -151,7 +203,7 @@ def settle(world: World, body: Physique, top: float, at: Point) -> Point:
 @compiled
 def walk(world: World, body: Physique, top: float, at: Point, to: Point, lift: float) -> tuple[Point, float]:
     """Head for a point as far as possible: where the body ends up, and its longest fall on the way."""
-    fall = 0.0
+    fall, was_thrown = 0.0, is_thrown(world, at)
     for _ in range(5 + int(apart(at, to) / STRIDE)):
         distance = apart(at, to)
         if distance < 0.5:
@@ -163,6 +215,10 @@ def walk(world: World, body: Physique, top: float, at: Point, to: Point, lift: f
             return NOWHERE, LONGEST_FALL
         if apart(at, rested) < 0.5:
             break
+        if not was_thrown and is_thrown(world, rested):
+            return rested, max(fall, moved[2] - rested[2])
+        if not was_thrown and zone_met(world, at, moved, int(THROWS)) >= 0:
+            break
         if rested[2] > at[2] + body.step:
             lift = body.step  # one hop is all that an edge allows
         at, fall = rested, max(fall, moved[2] - rested[2])
@@ -171,14 +227,21 @@ def walk(world: World, body: Physique, top: float, at: Point, to: Point, lift: f
 
 @compiled
 def leap(world: World, body: Physique, at: Point, speed_x: float, speed_y: float) -> Point:
-    """Where a running jump lands; NOWHERE if it meets a wall, a ceiling or a zone first."""
+    """Where a running jump lands; NOWHERE if it meets a wall, a ceiling or a zone first.
+
+    One that gets into a zone that throws ends there.
+    """
     x, y, rising = speed_x * body.period, speed_y * body.period, body.jump_speed
     for _ in range(int(1.5 / body.period)):
-        rising -= body.gravity * body.period
+        rising -= body.gravity * body.period * body.gravity_lead
         end, part, normal = push(world, body, body.head, at, (x, y, rising * body.period))
+        if is_thrown(world, end) and zone_met(world, at, end, int(HURTS | KILLS)) < 0:
+            return end
         if zone_met(world, at, end, int(HURTS | KILLS | PUSHES)) >= 0:
             break
         if part < 1 and normal[2] < FLOOR_NORMAL:
+            if rising > 0 and not body.steps_while_rising:
+                break
             # A body in the air steps up too, which saves a jump that falls a little short.
             raised = push(world, body, body.head, at, (0.0, 0.0, body.step - 4))[0]
             end, part, _ = push(world, body, body.head, raised, (x, y, min(0.0, rising * body.period)))
@@ -186,7 +249,7 @@ def leap(world: World, body: Physique, at: Point, speed_x: float, speed_y: float
             return landed if part == 1 and end[2] - landed[2] <= body.step else NOWHERE
         if part < 1 or afloat(world, end):
             return end
-        at = end
+        at, rising = end, rising - body.gravity * body.period * (1 - body.gravity_lead)
     return NOWHERE
 
 

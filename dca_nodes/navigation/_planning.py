@@ -37,13 +37,18 @@ class Planning:
         self.costs = Costs(router, len(graph.gates))
         self._nodes_of_points: dict[Point, int] = {}
         self._search: _Search | None = None
+        self._pad: int | None = None  # the node from which the body is in flight
         self._time, self._position, self._health, self._is_in_harm = 0.0, ZERO, 100, False
         self._update_costs()
 
     def observe(self, time: float, me: Player, is_in_harm: bool) -> None:
-        if math.dist(me.position, self._position) > 200 or is_in_harm != self._is_in_harm:
+        if math.dist(me.position, self._position) > 200:
+            self._search = self._pad = None
+        if is_in_harm != self._is_in_harm:
             self._search = None
         self._time, self._position, self._health, self._is_in_harm = time, me.position, me.health, is_in_harm
+        if self._ground.has_throws:
+            self._note_throw(me)
         self._gates.observe(time, me.keys)
         self._update_costs()
 
@@ -92,11 +97,20 @@ class Planning:
                 return route._replace(legs=self._joined(here, route.legs))
         return None
 
+    def _note_throw(self, me: Player) -> None:
+        """A body that a pad has thrown can only go where the pad leads."""
+        router = self._router
+        if self._ground.throw_at(me.position):
+            pads = (n for n in router.nearest(me.position, 12) if router.spots[n] & Spot.PAD)
+            self._pad = next((n for n in pads if router.first_edge[n] < router.first_edge[n + 1]), None)
+        elif me.on_ground or self._ground.afloat(me.position):
+            self._pad = None
+
     def _update_costs(self) -> None:
         self.costs.observe(self._time, self._health, self._gates.delays)
 
     def _here(self) -> int:
-        node = self.node_at_hand()
+        node = self.node_at_hand() if self._pad is None else self._pad
         return self._router.nearest(self._position)[0] if node is None else node
 
     def _open_the_way(self, here: int, legs: list[Leg]) -> Route | None:
@@ -126,6 +140,8 @@ class Planning:
     def _joined(self, here: int, legs: list[Leg]) -> list[Leg]:
         """Put a leg from where the player is in front, unless it is already past the first node."""
         position, first = self._position, self._router.position(here)
+        if legs and here == self._pad:
+            return legs
         if legs and legs[0].travel in (Travel.WALK, Travel.SWIM, Travel.CROUCH):
             passed = math.dist(position, legs[0].end) < math.dist(first, legs[0].end)
             if passed and self._ground.leads(position, legs[0].end):

@@ -9,17 +9,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from dca_nodes.messages.base import Point
+from dca_nodes.messages.solids import Matter
 from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation.arrays import Array
 
+VEIL = int(Matter.VEIL)
 SKIN = 1 / 32  # a sweep stops this far from a surface, so the next one starts outside it
 
 # Columns of World.branches, World.poses, World.brushes and World.zones.
 SKIP, BRUSH = 6, 7
-PRESENT, TURNED, OFFSET, AXES, ROOT, END = 0, 1, 2, 5, 14, 15
-WEST, SOUTH, EAST, NORTH, POSE_COLUMNS = 16, 17, 18, 19, 20  # a model lies within these, where it is now
+PRESENT, TURNED, OFFSET, AXES, ROOT, END, MATTERS = 0, 1, 2, 5, 14, 15, 16
+WEST, SOUTH, EAST, NORTH, POSE_COLUMNS = 17, 18, 19, 20, 21  # a model lies within these, where it is now
 FIRST_PLANE, PLANE_COUNT, MATTER, MODEL = 0, 1, 2, 3
-EFFECT, PUSH, ZONE_COLUMNS = 6, 7, 10
+EFFECT, PUSH, EXIT, CUTS = 6, 7, 10, 13  # four columns follow for each cut
 
 Contact: TypeAlias = tuple[float, Point, int, int]  # fraction of the way, normal, matter, model
 
@@ -29,7 +31,7 @@ class World(NamedTuple):
     brushes: Array
     branches: Array  # low, high, the row to skip to, and the brush or -1
     poses: Array
-    zones: Array  # the lowest and highest positions of a body that touches one, its effect, and its push
+    zones: Array  # the lowest and highest positions of a body that touches one, and then the rest of it
 
 
 @compiled
@@ -135,6 +137,8 @@ def sweep(world: World, start: Point, end: Point, half: Point, mask: int) -> Con
             continue
         if north < poses[model, SOUTH] or south > poses[model, NORTH] or not poses[model, PRESENT]:
             continue
+        if not int(poses[model, MATTERS]) & mask:
+            continue
         a, b = _into_model(poses, model, start), _into_model(poses, model, end)
         inverse = (_inverse(b[0] - a[0]), _inverse(b[1] - a[1]), _inverse(b[2] - a[2]))
         row, last = int(poses[model, ROOT]), int(poses[model, END])
@@ -170,6 +174,8 @@ def matter_at(world: World, point: Point) -> int:
         if point[0] < poses[model, WEST] or point[0] > poses[model, EAST]:
             continue
         if point[1] < poses[model, SOUTH] or point[1] > poses[model, NORTH] or not poses[model, PRESENT]:
+            continue
+        if poses[model, MATTERS] == VEIL:
             continue
         at = _into_model(poses, model, point)
         row, last = int(poses[model, ROOT]), int(poses[model, END])

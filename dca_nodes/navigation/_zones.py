@@ -7,7 +7,7 @@ import numpy as np
 from dca_nodes.messages import Physique
 from dca_nodes.messages.graph import Zone
 from dca_nodes.messages.solids import Box
-from dca_nodes.navigation._tracing import ZONE_COLUMNS, World
+from dca_nodes.navigation._tracing import CUTS, World
 from dca_nodes.navigation.arrays import Array
 
 
@@ -26,6 +26,11 @@ def within(points: Array, box: Box) -> Array:
 
 def with_zones(world: World, zones: Sequence[Zone], body: Physique) -> World:
     """The same world, whose models still move with its geometry's."""
-    reaches = (reach_of(zone.box, body) for zone in zones)
-    rows = [(*it.low, *it.high, zone.effect, *zone.push) for it, zone in zip(reaches, zones, strict=True)]
-    return world._replace(zones=np.array(rows, float).reshape(-1, ZONE_COLUMNS))
+    rows = np.zeros((len(zones), CUTS + 4 * max((len(it.cuts) for it in zones), default=0)))
+    half, centre = (body.radius, body.radius, (body.head + body.feet) / 2), (body.head - body.feet) / 2
+    for row, zone in zip(rows, zones, strict=True):
+        reach, cuts = reach_of(zone.box, body), np.array(zone.cuts, float).reshape(-1, 4)
+        cuts[:, 3] += abs(cuts[:, :3]) @ half - cuts[:, 2] * centre
+        row[:CUTS] = (*reach.low, *reach.high, zone.effect, *zone.push, *(zone.exit or (np.nan,) * 3))
+        row[CUTS : CUTS + cuts.size] = cuts.ravel()
+    return world._replace(zones=rows)

@@ -13,7 +13,7 @@ from dca_nodes.messages import Physique
 from dca_nodes.messages.graph import NO_MECHANISM, Effect, Gate, Graph, Spot, Travel, Zone
 from dca_nodes.messages.solids import Box, Matter, Solids
 from dca_nodes.navigation import _flood, _motion
-from dca_nodes.navigation._flight import DAMAGE_PER_SAFE_FALL
+from dca_nodes.navigation._flight import fall_damage
 from dca_nodes.navigation._growth import Growth
 from dca_nodes.navigation._zones import reach_of, within
 from dca_nodes.navigation.arrays import Array, pack
@@ -58,7 +58,9 @@ def warm_up_survey() -> None:
     """Compile the survey, or load it compiled."""
     floor = Box((-64.0, -64.0, -32.0), (64.0, 64.0, -24.0))
     pad = Zone(Box((48.0, 48.0, -24.0), (64.0, 64.0, 0.0)), Effect.PUSHES, (-100.0, -100.0, 300.0))
-    survey(Solids.of_boxes([(floor, Matter.SOLID)]), Site(entrances=[(0.0, 0.0, 0.0)], zones=[pad]))
+    zones = [pad, Zone(pad.box.moved((-112.0, 0.0, 0.0)), Effect.THROWS, (60.0, -60.0, 500.0))]
+    survey(Solids.of_boxes([(floor, Matter.SOLID)]), Site(entrances=[(0.0, 0.0, 0.0)], zones=zones))
+    fall_damage(Physique(), 0.0)
 
 
 class _Derivation:
@@ -129,7 +131,10 @@ class _Derivation:
         before, after = self._spots[self._sources], self._spots[self._targets]
         kept = after & Spot.HARMFUL == 0
         is_straight, is_jump = ~np.isin(self._travel, _AIRBORNE), self._travel == Travel.JUMP
-        for crossing, zone in zip(self._crossing(zones), self._site.zones, strict=True):
+        for near, zone in zip(self._crossing(zones), self._site.zones, strict=True):
+            if zone.effect == Effect.THROWS:  # Every way that touches it has ended there.
+                continue
+            crossing = near[self._growth.pass_through(zone, self._sources[near], self._targets[near])]
             exempt = {Effect.PUSHES: Spot.PAD, Effect.CRUSHES: Spot.ALOFT}.get(zone.effect, 0)
             enters = is_straight[crossing] | (is_jump[crossing] & (zone.effect == Effect.CRUSHES))
             kept[crossing] &= ~enters | ((before | after)[crossing] & exempt != 0)
@@ -204,14 +209,17 @@ class _Derivation:
     def _damage(self) -> Array:
         height = self._positions[self._sources, 2] - self._positions[self._targets, 2]
         height += self._body.hop * np.isin(self._travel, (Travel.HOP, Travel.JUMP))
-        damage = self._falls() * DAMAGE_PER_SAFE_FALL * np.maximum(0, height / self._body.safe_fall - 1)
+        damage = np.zeros(len(height))
+        hurts = np.flatnonzero(self._falls() & (height > self._body.safe_fall))
+        damage[hurts] = [fall_damage(self._body, it) for it in height[hurts].tolist()]
         for ends, landing in self._growth.flights.items():
             damage[self._edges(*ends)] = landing.damage
         return np.asarray(damage)
 
     def _falls(self) -> Array:
         falls = np.isin(self._travel, (Travel.DROP, Travel.HOP, Travel.JUMP, Travel.CROUCH))
-        return np.asarray(falls & (self._spots[self._targets] & Spot.AFLOAT == 0))
+        is_caught = self._growth.draft.nodes[self._targets, _flood.CARRIER] == _flood.THROWN
+        return np.asarray(falls & (self._spots[self._targets] & Spot.AFLOAT == 0) & ~is_caught)
 
     def _seconds(self, damage: Array) -> Array:
         growth, body, sources, targets = self._growth, self._body, self._sources, self._targets

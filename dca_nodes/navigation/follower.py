@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from dca_nodes.angles import ahead_of, flat_distance, pitch_to, yaw_to
 from dca_nodes.messages.base import ZERO, Point
-from dca_nodes.messages.graph import Graph, Spot, Travel
+from dca_nodes.messages.graph import Graph, Spot, Travel, Zone
 from dca_nodes.navigation._flight import LONGEST_FLIGHT_SECONDS, Steering
 from dca_nodes.navigation._ground import Ground
 from dca_nodes.navigation._waits import Waits
@@ -22,6 +22,9 @@ LADDER_PITCH = 40.0
 HOP_DRIFT = 150.0  # the most sideways speed that a hop may begin with
 LANDING_DISTANCE = 56.0
 DEPARTURE_SECONDS = 6.0
+THROW_TOLERANCE = 130.0  # of the velocity that a pad gives: a frame or two may have passed
+RUN_UP = 48.0
+JUMPING_EFFORT = 0.6  # the share of its control in the air that a jump may count on
 
 _RISKY = (Travel.HOP, Travel.JUMP, Travel.CLIMB)
 
@@ -41,12 +44,13 @@ class Follower:
         self._ground, self._body = ground, graph.physique
         self._legs, self._cut_from = legs, cut_from
         self._begin(0, me)
+        jump = self._jump if self._body.grip >= 1 else self._running_jump
         self._ways: dict[Travel, Callable[[Leg, BodyState], Step]] = {
             Travel.WALK: self._walk,
             Travel.CROUCH: self._crouch,
             Travel.DROP: self._drop,
             Travel.HOP: self._hop,
-            Travel.JUMP: self._jump if self._body.coasting else self._hop,
+            Travel.JUMP: jump if self._body.coasting else self._hop,
             Travel.SWIM: self._walk,
             Travel.CLIMB: self._climb,
             Travel.RIDE: self._ride,
@@ -59,7 +63,7 @@ class Follower:
         self._index, self._origin = index, me.position
         self._closest = math.inf
         self._gained_at = me.time
-        self._launched = False
+        self._launched = self._backs_up = False
 
     @property
     def leg(self) -> Leg:
@@ -113,15 +117,27 @@ class Follower:
                     return
             if offset and self._has_set_off(leg, me):
                 self._begin(self._index + offset, me)
-                return
+                break
+        self._launched |= self._is_thrown(self.leg, me)
 
     def _has_set_off(self, leg: Leg, me: BodyState) -> bool:
         if leg.travel is Travel.CARRY:
             return self._ground.is_carried(me.position)
+        if leg.travel is Travel.LAUNCH and self._ground.throw_at(leg.start):
+            return self._is_thrown(leg, me)
         return leg.travel is Travel.LAUNCH and self._ground.is_pushed(me.position)
+
+    def _is_thrown(self, leg: Leg, me: BodyState) -> bool:
+        """Whether the pad or teleporter at the start of a leg has just acted on the body."""
+        if leg.travel is not Travel.LAUNCH or not (zone := self._ground.throw_at(leg.start)):
+            return False
+        is_near = math.dist(me.position, zone.exit or leg.start) < (1 if zone.exit else 3) * STRAY_DISTANCE
+        return is_near and math.dist(me.velocity, zone.push) < THROW_TOLERANCE
 
     def _done(self, leg: Leg, me: BodyState) -> bool:
         distance, height = flat_distance(me.position, leg.end), abs(me.position[2] - leg.end[2])
+        if leg.spot & Spot.PAD and leg.travel is not Travel.WALK and self._ground.throw_at(leg.end):
+            return False  # It is over when the body is thrown.
         match leg.travel:
             case Travel.RIDE:
                 return height < self._body.step
@@ -228,6 +244,8 @@ class Follower:
             return self._drop(leg, me)  # on top of a railing
         step = self._head_for(leg.end, me)
         if me.on_ground and (not self._launched or me.speed < 20):
+            if self._body.grip < 1 and me.speed > HOP_DRIFT:  # The jump would keep all of that speed.
+                return self._head_for(leg.end, me, HOP_DRIFT / 2)
             if me.speed * abs(math.sin(math.radians(yaw_to(ZERO, me.velocity) - yaw))) > HOP_DRIFT:
                 return self._head_for(leg.start, me)
             self._launched = True
@@ -252,6 +270,24 @@ class Follower:
         must_brake = math.dist(coasting, (x, y)) > body.speed + 15
         return accelerate(body, me, (0.0, 0.0) if must_brake else (x, y))._replace(committed=True)
 
+    def _running_jump(self, leg: Leg, me: BodyState) -> Step:
+        """Run at the gap, and take off as soon as the flight can be steered to the landing."""
+        if not me.on_ground:
+            return self._land_on(leg.end, me) if self._launched else self._head_for(leg.start, me)
+        self._launched = False
+        body, yaw = self._body, yaw_to(leg.start, leg.end)
+        past = flat_distance(leg.start, leg.end) - flat_distance(me.position, leg.end)
+        if past > -body.radius and self._ground.jump_reaches(leg.end, me, JUMPING_EFFORT):
+            self._launched = True
+            return Step(yaw, 0.0, rise=1, committed=True, landing=leg.end)
+        self._backs_up = past > (-RUN_UP * 0.6 if self._backs_up else body.radius / 2)
+        self._backs_up |= past > 0 and me.speed < 20
+        if self._backs_up:
+            return self._head_for(ahead_of(leg.start, -RUN_UP, yaw), me)._replace(committed=True)
+        flight = seconds_aloft(body, body.jump_speed, leg.end[2] - leg.start[2])
+        speed = body.speed if leg.spot & Spot.PAD else 1.1 * flat_distance(leg.start, leg.end) / flight
+        return self._head_for(ahead_of(leg.start, past + RUN_UP, yaw), me, speed)._replace(committed=True)
+
     def _climb(self, leg: Leg, me: BodyState) -> Step:
         if leg.end[2] > leg.start[2]:
             yaw = yaw_to(leg.start, leg.end)
@@ -271,6 +307,8 @@ class Follower:
 
     def _launch(self, leg: Leg, me: BodyState) -> Step:
         """Steer at once, unless the way there is through a further push."""
+        if zone := self._ground.throw_at(leg.start):
+            return self._throw(leg, zone, me)
         self._launched |= not me.on_ground
         if not self._launched or not self._ground.geometry:
             return self._head_for(leg.start, me)._replace(committed=True)
@@ -279,6 +317,14 @@ class Follower:
         if misses and self._ground.land(me, Steering()).last_push:
             return Step(committed=True)
         return self._land_on(leg.end, me)
+
+    def _throw(self, leg: Leg, zone: Zone, me: BodyState) -> Step:
+        self._launched |= not (me.supported or zone.exit) and leg is self._legs[0]  # planned in flight
+        if not self._launched:
+            inside = ahead_of(leg.start, self._body.radius, yaw_to(leg.start, zone.box.centre))
+            return self._head_for(inside, me)._replace(committed=True)
+        way = self._ground.way_to(leg.end, me, leg.start)
+        return Step(committed=True) if way and me.velocity[2] >= way.below else self._land_on(leg.end, me)
 
     def _teleport(self, leg: Leg, me: BodyState) -> Step:
         return self._head_for(leg.start, me)

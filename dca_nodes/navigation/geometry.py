@@ -129,8 +129,9 @@ def _index(solids: Solids) -> _tracing.World:
         if len(members):
             _tracing.grow_tree(bounds, members, branches, row)
             poses[model, ROOT] = row
+            poses[model, _tracing.MATTERS] = np.bitwise_or.reduce(brushes[members, _tracing.MATTER])
             poses[model, END] = row = row + 2 * len(members) - 1
-    return _tracing.World(planes, brushes, branches, poses, np.zeros((0, _tracing.ZONE_COLUMNS)))
+    return _tracing.World(planes, brushes, branches, poses, np.zeros((0, _tracing.CUTS)))
 
 
 def _axes(pitch: float, yaw: float, roll: float) -> tuple[float, ...]:

@@ -56,7 +56,7 @@ def velocity_to(start: Point, end: Point, seconds: float, limit: float) -> Flat:
 
 def seconds_aloft(body: Physique, rising: float, climb: float) -> float:
     """How long until a body that is rising at a speed comes down at `climb` above where it is."""
-    rising -= body.gravity * body.period / 2  # gravity acts before each move, not during it
+    rising -= body.gravity * body.period * (body.gravity_lead - 0.5)
     flight = (rising + math.sqrt(max(0.0, rising**2 - 2 * body.gravity * climb))) / body.gravity
     return max(flight, body.period)
 
@@ -72,7 +72,8 @@ def accelerate(body: Physique, me: BodyState, wanted: Flat) -> Step:
         return Step(yaw, float(push > _AIR_TOLERANCE))
     if push < 1:
         return Step(yaw)
-    return Step(yaw, min(1.0, (push + max(0.0, (x * push_x + y * push_y) / push)) / body.speed))
+    asked = max(push / body.grip, push + (x * push_x + y * push_y) / push)
+    return Step(yaw, min(1.0, asked / body.speed))
 
 
 def land_on(body: Physique, me: BodyState, point: Point) -> Step:
@@ -87,5 +88,6 @@ def velocity_after(body: Physique, me: BodyState | Player, step: Step | Move) ->
         return (me.velocity[0], me.velocity[1])
     x, y = me.velocity[0] * body.coasting, me.velocity[1] * body.coasting
     dx, dy = math.cos(math.radians(step.yaw)), math.sin(math.radians(step.yaw))
-    push = max(0.0, step.speed * body.speed - max(0.0, x * dx + y * dy))
+    asked = step.speed * body.speed
+    push = max(0.0, min(asked * body.grip, asked - (x * dx + y * dy)))
     return (x + push * dx, y + push * dy)

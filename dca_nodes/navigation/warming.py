@@ -7,6 +7,7 @@ from dca_nodes.messages.graph import Graph, Travel
 from dca_nodes.messages.solids import Box, Matter, Solids
 from dca_nodes.navigation._flight import Steering
 from dca_nodes.navigation._ground import Ground
+from dca_nodes.navigation._motion import is_thrown, throws_alike
 from dca_nodes.navigation.router import Router
 from dca_nodes.navigation.sightlines import ViewCone, mark_seen
 from dca_nodes.navigation.steering import BodyState
@@ -27,6 +28,9 @@ def warm_up() -> None:
     ground.land_after(ZERO, ZERO, True, False, Steering())
     ground.land(BodyState(0.0, 0.1, ZERO, ZERO, on_ground=True, afloat=False), Steering())
     assert ground.geometry
+    ground.jump_reaches(ZERO, BodyState(0.0, 0.1, ZERO, ZERO, on_ground=True, afloat=False), 1.0)
+    is_thrown(ground.geometry.world, ZERO)
+    throws_alike(ground.geometry.world, ZERO, ZERO)
     ground.geometry.clear(ZERO, ZERO)
     sight = ViewCone(45.0, 45.0, 0.0, 1.0, rays=1)
     mark_seen(ground.geometry.world, sight, (ZERO, 0.0, 0.0), router.positions, np.ones(2, bool), 0)

@@ -64,7 +64,7 @@ class Perception(BasePerception):
     @cams.on(Level, needed=True)
     def enter(self, level: Level) -> None:
         try:
-            bsp = read_bsp(level.bsp)
+            bsp = read_bsp(level.bsp).spawned(level.game_type)
             self._geometry, self._fittings = bsp.geometry(), list(fixtures_of(bsp))
             self._bases, self._pits = bsp.flag_bases(), list(bsp.deadly_zones())
         except BadInput as error:
