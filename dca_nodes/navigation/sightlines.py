@@ -1,4 +1,4 @@
-"""Keeping track of which of many points a player has had in view."""
+"""Keeping track of which of many points a player has had in sight."""
 
 import math
 from typing import NamedTuple
