@@ -1,16 +1,13 @@
 """The percept node for Quake II: from all that the server sends to what a player could see and hear."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated
 
 import msgspec
 
 import cams
-from dca_nodes import navigation
 from dca_nodes.errors import BadInput
 from dca_nodes.games.human_aim import Senses
 from dca_nodes.games.perception import BasePerception, velocity_of
-from dca_nodes.games.prediction import extrapolate
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.fixtures import fixtures_of
@@ -24,10 +21,8 @@ from dca_nodes.games.quake2.percept.teams import Identity, friends_of, roster_of
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, ConfigIndex, Stat
 from dca_nodes.games.sensing import UNLIMITED_SHOTS
 from dca_nodes.games.sensors import read_sensors
-from dca_nodes.games.sight import FIELD_OF_VIEW, Sight
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
-from dca_nodes.messages.base import ZERO
-from dca_nodes.messages.solids import Box, Matter, Pose, Solids
+from dca_nodes.messages.solids import Pose
 
 
 class _State(msgspec.Struct):
