@@ -35,6 +35,23 @@ def reserve(address: Address, title: str) -> socket.socket:
         ) from None
 
 
+class Loopback:
+    """A busy kernel may put off a datagram to this machine, but it keeps their order."""
+
+    def __init__(self, host: str, patience: float) -> None:
+        self._socket = udp_socket(Address(host, 0), bind=True)
+        self._socket.connect(self._socket.getsockname())
+        self._socket.settimeout(patience)
+
+    def flush(self) -> None:
+        """Wait for those sent so far, by waiting for a later one."""
+        self._socket.send(b".")
+        self._socket.recv(1)
+
+    def close(self) -> None:
+        self._socket.close()
+
+
 def set_line(name: str, value: str | float) -> str:
     """The console command that sets a variable."""
     line = f'set {name} "{value}"'

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
 from dca_nodes.errors import BadInput, Failure, writing
-from dca_nodes.games.openarena.console import ServerConsole
+from dca_nodes.games.openarena.console import ANSWER_SECONDS, ServerConsole
 from dca_nodes.games.openarena.hold import FRAME, Hold
 from dca_nodes.games.openarena.install import find_server, served_folder
 from dca_nodes.games.openarena.log import GameLog
 from dca_nodes.games.openarena.process import ServerProcess
-from dca_nodes.games.serving import listening_address, local_address, reserve, set_line
+from dca_nodes.games.serving import Loopback, listening_address, local_address, reserve, set_line
 
 MAX_PLAYERS = 32
 MAX_COMMAND = 900
@@ -123,6 +123,8 @@ class Server:
             self._console.run("")
             if self.lockstep:
                 self._process.run_as_batch_job()
+                self._loopback = Loopback(local_address(host, 0).host, ANSWER_SECONDS)
+                cleanup.callback(self._loopback.close)
                 self._hold = Hold(self._process, self._console)
             taken = int(self._value("net_port6" if ":" in host else "net_port"))
             if self._bind.port not in (0, taken):  # It takes the next port if it has just lost its own.
@@ -156,6 +158,7 @@ class Server:
         """Run exactly one frame, with every move sent before this call. Its datagrams are out on return."""
         if not (self._hold and self._map):
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
+        self._loopback.flush()
         self._hold.run(FRAME)
         self.frames += 1
         self._check_game()

@@ -31,7 +31,7 @@ from dca_nodes.games.quake2.mapstore import cache_map
 from dca_nodes.games.quake2.process import ServerProcess
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
 from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS
-from dca_nodes.games.serving import listening_address, local_address, reserve, set_line
+from dca_nodes.games.serving import Loopback, listening_address, local_address, reserve, set_line
 
 MAX_PLAYERS = 64
 FORCE_RESPAWN = 1024
@@ -113,9 +113,8 @@ class Server:
             self.address = str(self._endpoint)
             any_port = self._endpoint._replace(port=0)
             self._control = cleanup.enter_context(udp_socket(any_port, bind=True))
-            self._echo = cleanup.enter_context(udp_socket(any_port, bind=True))
-            self._echo.connect(self._echo.getsockname())
-            self._echo.settimeout(ANSWER_SECONDS)
+            self._loopback = Loopback(self._endpoint.host, ANSWER_SECONDS)
+            cleanup.callback(self._loopback.close)
             self._console = ServerConsole()
             cleanup.callback(self._console.close)
             # Given "::" it cannot answer IPv4. "localhost" is its word for all addresses of both kinds.
@@ -246,7 +245,5 @@ class Server:
         return self._console.failure("has ended the game")
 
     def _queue_hold(self) -> None:
-        """A busy kernel may put off a loopback datagram, but keeps the order: wait for a later one."""
         self._control.sendto(CONNECTIONLESS + f"rcon {self._secret} {_HOLD}\n\0".encode(), self._endpoint)
-        self._echo.send(b".")
-        self._echo.recv(1)
+        self._loopback.flush()
