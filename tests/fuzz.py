@@ -11,6 +11,7 @@ import copy
 import faulthandler
 import io
 import itertools
+import math
 import multiprocessing
 import resource
 import signal
@@ -37,6 +38,18 @@ from cams import _state
 from cams._errors import MALFORMED
 from cams._wire import channel, control, packets, zmtp
 from dca_nodes.errors import BadInput, Failure
+from dca_nodes.games.openarena import (
+    checkup as oa_checkup,
+    protocol as oa_protocol,
+    recording as oa_recording,
+)
+from dca_nodes.games.openarena.protocol import (
+    channel as oa_channel,
+    connector as oa_connector,
+    decoder as oa_decoder,
+    reader as oa_reader,
+)
+from dca_nodes.games.openarena.protocol.writer import Writer
 from dca_nodes.games.quake2 import messages as q2, percept as q2_percept, protocol
 from dca_nodes.games.quake2.levels import Box, Heading, Level
 from dca_nodes.games.quake2.maps import load_map, read_bsp
@@ -155,6 +168,12 @@ def quake2_payloads():
     return payloads + list(blocks)[-20:]
 
 
+@cache
+def openarena_messages():
+    """What the real server sent from its gamestate onwards."""
+    return [message for _, message in oa_recording.messages_in((SAMPLES / "demo-v1.dm_71").read_bytes())]
+
+
 class Maps:
     def __init__(self, bsp):
         self.bsp = bsp
@@ -205,6 +224,70 @@ def play_quake2(chance, payloads, maps):
                 packets.encode(list(percept.perceive(view)))
         session.move(protocol.Move())
         session.advance(tenth / 10)
+
+
+def openarena_datagrams(chance, file):
+    """Messages are damaged before they are scrambled, or few would get past their first bytes."""
+    messages = shuffled(chance, openarena_messages(), flipped)
+    for number in range(1000, 1000 + chance.choice((0, 3, 20))):
+        messages.insert(chance.randint(1, len(messages)), openarena_command(chance, number))
+    texts = [b"challengeResponse 7 0 71", b"connectResponse 7", b"infoResponse\n", b"print\n(yours is 0)."]
+    arriving = [
+        CONNECTIONLESS + it for it in (shuffled(chance, texts, reworded) if chance.random() < 0.2 else texts)
+    ]
+    for number, message in enumerate(messages, 1):
+        hidden = oa_reader.scrambled(message, 4, 7 ^ number, "")  # The sample confirms no command.
+        arriving += [it[:4] + it[6:] for it in oa_channel.datagrams_of(number, 0, hidden)]
+    team = chance.choice(("", "", "red"))
+    session = oa_connector.Connector("fuzz:1", "", 7, now=0, timeout=10, patience=60, team=team)
+    for step, datagram in enumerate(shuffled(chance, arriving) if chance.random() < 0.3 else arriving):
+        for it in session.receive(datagram, step / 20):
+            packets.encode(it)
+            for entity in it.entities if isinstance(it, oa_protocol.Frame) else ():
+                assert all(map(math.isfinite, entity.pos.at(it.time) + entity.apos.velocity_at(it.time)))
+        session.move(oa_protocol.Move(forward=127, weapon=5))
+        session.advance(step / 20)
+        session.status(step / 20)
+    session.leave()
+
+
+def flipped(chance, data):
+    """One bit is changed, which often leaves the fields after it in their places."""
+    if not data or chance.random() < 0.3:
+        return mangled(chance, data)
+    return (int.from_bytes(data) ^ 1 << chance.randrange(8 * len(data))).to_bytes(len(data))
+
+
+def openarena_command(chance, number):
+    lines = (
+        *(b'cs 1 "\\sv_serverid\\ 5"', b'cs 0 "\\mapname\\ x"', b'bcs0 9 "a"', b'bcs1 9 "b"', b'bcs2 9 "c"'),
+        *(b'print "^1 hello"', b"map_restart", b'disconnect "Server quit"'),
+    )
+    line, writer = chance.choice(lines), Writer()
+    for value, width in (0, 32), (oa_decoder.Operation.COMMAND, 8), (number, 32):
+        writer.number(value, width)
+    for byte in (*chance.choice((line, reworded(chance, line))), 0, oa_decoder.Operation.END):
+        writer.number(byte, 8)
+    return writer.message()
+
+
+def openarena_demo(chance, file):
+    demo, decoder = (SAMPLES / "demo-v1.dm_71").read_bytes(), oa_decoder.Decoder()
+    try:
+        for message in oa_recording.messages_in(flipped(chance, demo)):
+            decoder.read(*message)
+    except oa_reader.Malformed as error:
+        raise Failure(error) from None
+
+
+def openarena_transcript(chance, file):
+    transcript = Transcript.load(SAMPLES / "transcript-openarena-v1.jsonl")
+
+    def changed(chance, entry):
+        return msgspec.structs.replace(entry, text=flipped(chance, entry.data).decode("latin-1"))
+
+    transcript.entries = shuffled(chance, transcript.entries, changed)
+    oa_checkup.replay(transcript)
 
 
 def bsp(chance, file):
@@ -362,6 +445,9 @@ TARGETS = {
     for target in (
         datagrams,
         download,
+        openarena_datagrams,
+        openarena_demo,
+        openarena_transcript,
         bsp,
         pak,
         gamebots,
@@ -417,6 +503,7 @@ def main():
         parser.error(f"there is no target {min(unknown)}; choose from {', '.join(TARGETS)}")
     Surveyor.prepare()  # so that compiling counts against no case
     q2_percept.Perception.prepare()
+    oa_protocol.prepare()
     forking = multiprocessing.get_context("fork")
     for target in targets:
         case = forking.Value("q", options.case, lock=False)

@@ -53,7 +53,7 @@ class Mover:
         self._frame, self._time = frame, frame.player.command_time
         self._sent: deque[_Sent] = deque()
         self._forgotten: Controls | None = None
-        self._late = _LATE_MOVES
+        self._late = _LATE_MOVES + 1
         self._weapon = frame.player.weapon
 
     @property
@@ -75,7 +75,9 @@ class Mover:
         spare = self._frame.time - self._time - FRAME_MS
         if spare < 0:
             return False
-        self._late = self._late + 1 if spare else 0
+        # A body that only waits for its mind keeps the spare frame, for the answer that may come in it.
+        is_active = bool(move.forward or move.side or move.up or move.attack)
+        self._late = self._late + is_active if spare else 0
         if self.is_far_behind or self._late > _LATE_MOVES:
             self.catch_up()
         self._add(move, self._time + FRAME_MS)
