@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from dca_nodes.angles import flat_distance
+from dca_nodes.angles import flat_distance, wrap
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.openarena import checkup
 from dca_nodes.games.openarena.client import Client
@@ -126,7 +126,8 @@ def test_each_move_lasts_one_frame_whether_it_comes_twice_or_after_a_gap(host):
         assert client.move(Move(yaw, 20, forward=127))
         game.step(None)
         speed = math.hypot(*client.frame.player.velocity[:2])
-        assert client.frame.player.view_angles[:2] == pytest.approx((20, yaw), abs=0.01)
+        pitch, shown_yaw, _ = client.frame.player.view_angles
+        assert (pitch, wrap(shown_yaw - yaw)) == pytest.approx((20, 0), abs=0.01)
         game.until(lambda: is_still(client))
         return speed
 
@@ -134,7 +135,7 @@ def test_each_move_lasts_one_frame_whether_it_comes_twice_or_after_a_gap(host):
     for gap in 1, 3, 4, 40:
         for _ in range(gap):
             game.step(None)
-        yaw = (yaw + 360) % 360 - 180
+        yaw = wrap(yaw + 180)
         assert burst() == pytest.approx(160, abs=1)
     game.step(None)
     for _ in range(12):  # until it stops hoping that the missed move will be made up for
@@ -144,6 +145,15 @@ def test_each_move_lasts_one_frame_whether_it_comes_twice_or_after_a_gap(host):
     game.step(None)
     assert client.unconfirmed == ()
     assert client.frame.time - client.frame.player.command_time == 50
+
+
+@pytest.mark.parametrize("setting", ["pmove_fixed", "g_synchronousClients"])
+def test_a_server_that_changes_the_time_of_a_move_gets_every_one(host, setting):
+    game = host(settings={setting: 1})
+    client = game.join()
+    for yaw in range(20):
+        game.step(Move(yaw))
+        assert client.frame.player.view_angles[1] == pytest.approx(yaw, abs=0.01)
 
 
 def test_the_numbers_mean_what_they_are_named_in_a_fight(host):

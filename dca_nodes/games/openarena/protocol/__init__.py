@@ -35,6 +35,28 @@ from dca_nodes.games.openarena.protocol.numbers import (
     Team as Team,
 )
 
+# The public names. The others are for this project's own use.
+__all__ = [
+    "FRAME_SECONDS",
+    "ConfigIndex",
+    "ConfigString",
+    "EntityKind",
+    "EntityState",
+    "Event",
+    "Frame",
+    "Happening",
+    "LevelEntered",
+    "LevelLeft",
+    "Motion",
+    "Move",
+    "Persistant",
+    "PlayerState",
+    "Print",
+    "Stat",
+    "Trajectory",
+    "parse_info",
+]
+
 
 def prepare() -> None:
     """Compile the bit reading, or load it. A client does so by itself."""

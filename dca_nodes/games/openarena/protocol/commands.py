@@ -8,7 +8,9 @@ from dca_nodes.games.openarena.protocol.huffman import compress
 
 PROTOCOL = 71
 CONNECTIONLESS = b"\xff\xff\xff\xff"
-MAX_NAME, MAX_PASSWORD, MAX_CHAT = 32, 64, 149
+MAX_NAME = 32
+MAX_PASSWORD = 64
+MAX_CHAT = 149
 TEAMS = ("red", "blue")
 
 _UNSAFE = re.compile(r'[^ -~]|[";%\\]')

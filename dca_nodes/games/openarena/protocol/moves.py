@@ -50,7 +50,7 @@ class Mover:
     """The moves of one stay in a level."""
 
     def __init__(self, frame: Frame) -> None:
-        self._frame, self._time = frame, frame.player.command_time
+        self._frame, self._time = frame, min(frame.player.command_time, frame.time - FRAME_MS)
         self._sent: deque[_Sent] = deque()
         self._forgotten: Controls | None = None
         self._late = _LATE_MOVES + 1
@@ -62,7 +62,8 @@ class Mover:
 
     def see(self, frame: Frame) -> None:
         shown = frame.player.command_time
-        self._frame, self._time = frame, max(self._time, shown)
+        # With `pmove_fixed` or `g_synchronousClients`, a server shows a later time than it was given.
+        self._frame, self._time = frame, max(self._time, min(shown, frame.time - FRAME_MS))
         while self._sent and self._sent[0].controls.time <= shown:
             self._sent.popleft()
         if self._forgotten and self._forgotten.time <= shown:
