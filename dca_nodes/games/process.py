@@ -28,8 +28,8 @@ _starting = threading.Lock()
 
 class Launch(NamedTuple):
     command: Sequence[str | Path]
-    terminal: int
-    """Its input and its output."""
+    input: int
+    output: int
     passed: Sequence[int] = ()
     """Further files that it is given open."""
 
@@ -61,9 +61,9 @@ class GuardedProcess:
                 self.give(self.home)
                 self._server = subprocess.Popen(
                     launch.command,
-                    stdin=launch.terminal,
-                    stdout=launch.terminal,
-                    stderr=launch.terminal,
+                    stdin=launch.input,
+                    stdout=launch.output,
+                    stderr=launch.output,
                     pass_fds=launch.passed,
                     cwd=self.home,
                     env={"HOME": str(self.home)},

@@ -21,11 +21,15 @@ _PRINTS_KEPT, _LINES_QUOTED = 200, 8
 
 
 class ServerConsole:
-    """Give `far_end` to the server, then call `attached`. `listener` is given all that the server prints."""
+    """Give `far_ends` to the server, then call `attached`. `listener` is given all that the server prints."""
 
     def __init__(self, listener: Callable[[list[str]], None]) -> None:
-        self._socket, self.far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._socket.setblocking(False)
+        # Two, since the server sets its input never to wait, and on a shared one would then lose output.
+        self._input, far_input = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._output, far_output = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._far, self.far_ends = (far_input, far_output), (far_input.fileno(), far_output.fileno())
+        self._input.settimeout(ANSWER_SECONDS)
+        self._output.setblocking(False)
         self._listener = listener
         self._history: deque[str] = deque(maxlen=_PRINTS_KEPT)
         self._drainer: threading.Thread | None = None
@@ -37,7 +41,8 @@ class ServerConsole:
 
     def attached(self, *, drain: bool) -> None:
         """With `drain`, a thread reads what nobody asks for, which would in time block the server."""
-        self.far_end.close()
+        for end in self._far:
+            end.close()
         if drain:
             self._drainer = threading.Thread(target=self._drain, name="ioq3ded console", daemon=True)
             self._drainer.start()
@@ -53,7 +58,7 @@ class ServerConsole:
 
     def write(self, line: str) -> None:
         try:
-            self._socket.send(f"{line}\n".encode("ascii"))
+            self._input.send(f"{line}\n".encode("ascii"))
         except OSError:
             raise self.failure("has stopped") from None
 
@@ -74,7 +79,7 @@ class ServerConsole:
         news: list[str] = []
         with self.lock:
             try:
-                while data := self._socket.recv(_MAX_PRINT):
+                while data := self._output.recv(_MAX_PRINT):
                     news.append(data.decode("latin-1"))
                 self._has_ended = True
             except OSError as error:
@@ -92,16 +97,17 @@ class ServerConsole:
         return Failure("\n  ".join([f"the OpenArena server {what}. Its last output was:", *quoted]))
 
     def close(self) -> None:
-        self.far_end.close()
+        for end in (*self._far, self._input):
+            end.close()
         with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+            self._output.shutdown(socket.SHUT_RDWR)
         if self._drainer:
             self._drainer.join()
-        self._socket.close()
+        self._output.close()
 
     def _wait(self, seconds: float) -> bool:
         readable = select.poll()
-        readable.register(self._socket, select.POLLIN)
+        readable.register(self._output, select.POLLIN)
         return bool(readable.poll(max(0.0, seconds) * 1000))
 
     def _drain(self) -> None:

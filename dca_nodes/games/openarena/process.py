@@ -21,9 +21,9 @@ _STARTUP = {
 
 
 class ServerProcess(GuardedProcess):
-    """Runs `ioq3ded` with `terminal` as its input and output. It looks first in the folder `files`."""
+    """Runs `ioq3ded` with `ends` as its input and its output. It looks first in the folder `files`."""
 
-    def __init__(self, settings: Mapping[str, str | int], terminal: int) -> None:
+    def __init__(self, settings: Mapping[str, str | int], ends: tuple[int, int]) -> None:
         program, data = find_server(), served_folder()
 
         def stage() -> Launch:
@@ -37,7 +37,7 @@ class ServerProcess(GuardedProcess):
             paths = {"fs_basepath": f"/proc/self/fd/{own_fd}", "fs_homepath": f"/proc/self/fd/{own_fd}/own"}
             chosen = _STARTUP | paths | dict(settings)
             arguments = [word for name, value in chosen.items() for word in ("+set", name, str(value))]
-            return Launch([self._runnable(program), *arguments], terminal, held)
+            return Launch([self._runnable(program), *arguments], *ends, held)
 
         with ExitStack() as opened:
             super().__init__("OpenArena", "dca-ioq3ded-", stage)

@@ -113,7 +113,7 @@ class Server:
             files = cleanup.enter_context(ExitStack())
             self._console = ServerConsole(self._hear)
             cleanup.callback(self._console.close)
-            self._process = ServerProcess(_network(host, port), self._console.far_end.fileno())
+            self._process = ServerProcess(_network(host, port), self._console.far_ends)
             cleanup.callback(self._process.close)
             self._log_file = files.enter_context((self._process.files / _LOG).open("x+b", buffering=0))
             self._process.give(self._process.files / _LOG)

@@ -15,7 +15,7 @@ class ServerProcess(GuardedProcess):
         super().__init__(
             "Quake II",
             "dca-q2ded-",
-            lambda: Launch([self._stage(program), "-datadir", self.folder, *arguments], terminal),
+            lambda: Launch([self._stage(program), "-datadir", self.folder, *arguments], terminal, terminal),
         )
 
     def _stage(self, program: Path) -> Path:
