@@ -13,7 +13,8 @@ install: .venv/.ready
 run: install
 	$(BIN)/dca play full --levels 1,5,10,21,23,29,33,35,38,44,60,80 --for 60 --console
 
-test: .venv/.development install
+test: .venv/.development
+	$(MAKE) --no-print-directory --jobs 2 .venv/.openarena
 	$(BIN)/pytest --numprocesses 4
 
 lint: .venv/.development
@@ -47,4 +48,13 @@ $(BIN)/pip:
 
 .venv/.ready: .venv/.installed
 	$(BIN)/dca setup
+	touch $@
+
+# The download goes on while the code that all games share is compiled.
+.venv/.fetched: | .venv/.installed
+	$(BIN)/python -c 'from dca_nodes.games.openarena import install; install.find_server(); install.served_folder()'
+	touch $@
+
+.venv/.openarena: .venv/.ready .venv/.fetched
+	$(BIN)/dca setup --game openarena
 	touch $@

@@ -1,6 +1,6 @@
 """OpenArena in lockstep: its speed, and whether the built-in bots fight as they do in real time.
 
-python -m benchmarks.openarena_server [--minutes 5] [--servers 4]
+python -m benchmarks.openarena_server [--minutes 6] [--servers 4]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from dca_nodes.games.openarena.server import Server
 
 MAP, BOTS, SKILL = "aggressor", 8, 5
 RATE, STEPS = 20, 3000
-LOCKSTEP_FACTOR = 4
+LOCKSTEP_FACTOR = 2
 """Lockstep is quick, so it plays this many times as long."""
 
 
@@ -57,7 +57,7 @@ def kills_a_minute(lockstep: bool, servers: int, minutes: float) -> tuple[float,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=5, help="of real time")
+    parser.add_argument("--minutes", type=float, default=6, help="of real time")
     parser.add_argument("--servers", type=int, default=4)
     options = parser.parse_args()
     empty, two = steps_a_second(0), steps_a_second(2)

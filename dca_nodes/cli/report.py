@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
     from dca_nodes.evaluation.report.comparison import Report
+    from dca_nodes.games.api import Map
 
 
 def report(
@@ -35,12 +37,10 @@ def report(
     from dca_nodes.evaluation.report.comparison import compare
     from dca_nodes.evaluation.report.output import write_report
     from dca_nodes.evaluation.traces import find_traces
-    from dca_nodes.games.registry import find_game
 
     page = out if out.suffix.lower() in (".html", ".htm") else out / "report.html"
     if page.parent.is_file():
         raise BadInput(f"--out {out} is no page or folder; give a name that ends in .html")
-    given = [find_game().read_map(source) for source in maps or ()]
     references = {path.resolve() for path in find_traces(reference or ())}
     files = find_traces([*traces, *(reference or ())])
     attempts = []
@@ -48,9 +48,24 @@ def report(
         for path in files:
             attempts.append(read_attempt(path))
             show("reading", len(attempts), len(files))
+    given = [_read_map(source, {it.header.game for it in attempts}) for source in maps or ()]
     comparison = compare(attempts, {it.player for it in attempts if it.source.resolve() in references}, seed)
     written = write_report(comparison, page, given)
     (_print_json if as_json else _print_tables)(comparison, written)
+
+
+def _read_map(source: str, games: set[str]) -> "Map":
+    """As a map of whichever of the traces' games can read it."""
+    from dca_nodes.games.api import Ability
+    from dca_nodes.games.registry import find_game, game_named
+
+    *first, last = [it for it in map(game_named, sorted(games)) if Ability.HOST in it.abilities] or [
+        find_game()
+    ]
+    for game in first:
+        with suppress(BadInput):
+            return game.read_map(source)
+    return last.read_map(source)
 
 
 def _print_json(comparison: "Report", written: Sequence[Path]) -> None:

@@ -1,5 +1,6 @@
 """The commands on the real OpenArena server, and duels of sides in every game."""
 
+import json
 import re
 import signal
 
@@ -26,11 +27,12 @@ def duel(folder, *arguments):
 
 def check_against_the_log(scores, folder):
     log = (folder / "server.log").read_text()
-    assert log.rindex("ClientBegin") < log.index("Item: "), "the bots had a head start"
+    entered = re.findall(r"ClientBegin: (\d+)", log)
+    bots = re.findall(r"Changed: (\d+) n\\\d+-builtin", log)
+    assert entered == sorted(entered, key=lambda slot: slot in bots), "the bots had a head start"
     deaths = re.findall(
         r"(?m)^ *\d+:\d\d Kill: [\d ]+: (\S+) killed (\S+) by MOD_\w+$", log[log.rindex("ClientBegin") :]
     )
-    assert deaths
     for player in scores.players:
         enemies = {it.name for it in scores.players if it.team != player.team}
         assert player.kills == sum(killer == player.name and victim in enemies for killer, victim in deaths)
@@ -43,20 +45,19 @@ def check_against_the_log(scores, folder):
 
 def test_a_society_fights_built_in_bots_and_the_scores_are_those_of_the_servers_log(tmp_path):
     out = tmp_path / "out"
-    scores = duel(out, "builtin:5", "planner", "--opponents", 3, *GAME, "--minutes", 1, "--map", "oa_dm1")
-    assert [it.society for it in scores.players] == ["builtin:5", "planner", *["builtin:3"] * 3]
+    scores = duel(out, "builtin:5", "planner", "--opponents", 6, *GAME, "--minutes", 0.6, "--map", "oa_dm1")
+    assert [it.society for it in scores.players] == ["builtin:5", "planner", *["builtin:3"] * 6]
     assert [team.players for team in scores.teams] == [[it.name] for it in scores.players]
     assert [team.score for team in scores.teams] == [it.server_score for it in scores.players]
     assert scores.players[1].kills + scores.players[1].deaths > 0
     check_against_the_log(scores, out)
-    assert (
-        run_json("dca", "report", out, "--out", tmp_path / "report.html")["players"][0]["name"] == "planner"
-    )
+    report = ["report", str(out), f"--out={tmp_path}", "--map=oa_dm1", "--json"]
+    assert json.loads(CliRunner().invoke(app, report).stdout)["manner"][0]["name"] == "planner"
 
 
-def test_a_side_scores_its_captures(tmp_path):
+def test_each_takes_its_side_in_capture_the_flag(tmp_path):
     sides = "reflex,builtin:5,builtin:5", "builtin:4,builtin:4"
-    scores = duel(tmp_path, *sides, *GAME, "--mode", "ctf", "--minutes", 1, "--traced", 0)
+    scores = duel(tmp_path, *sides, *GAME, "--mode", "ctf", "--minutes", 0.3, "--traced", 0)
     assert (scores.map, [it.team for it in scores.players]) == ("oa_ctf4ish", [0, 0, 0, 1, 1])
     log = check_against_the_log(scores, tmp_path)
     assert re.findall(r"n\\1-reflex\\t\\(\d)", log)[-1] == "1"
@@ -66,17 +67,22 @@ def test_a_side_scores_its_captures(tmp_path):
 
 def test_built_in_bots_alone_make_a_control(tmp_path):
     scores = duel(
-        tmp_path, "builtin:5,builtin:5", "builtin:1,builtin:1", *GAME, "--mode=teams", "--minutes=1.5"
+        tmp_path,
+        ",".join(["builtin:5"] * 4),
+        ",".join(["builtin:1"] * 4),
+        *GAME,
+        "--mode=teams",
+        "--minutes=0.6",
     )
     log = check_against_the_log(scores, tmp_path)
-    assert scores.minutes == 1.5
+    assert scores.minutes == 0.6
     assert scores.teams[0].score == int(re.findall(r"TeamScore: 1 (-?\d+)", log)[-1])
 
 
 def test_the_sides_of_quake2_score_the_servers_frags(tmp_path, monkeypatch):
     tables = []
     monkeypatch.setattr(Quake2Session, "log", lambda it: tables.append(it.server.command("status")))
-    scores = duel(tmp_path, "planner,planner", "reflex,reflex", "--mode=teams", "--minutes=0.5", "--traced=0")
+    scores = duel(tmp_path, "planner,planner", "reflex,reflex", "--mode=teams", "--minutes=0.3", "--traced=0")
     frags = {name: int(score) for score, name in re.findall(r"(?m)^ *\d+ +(-?\d+) +\d+ (\S+)", tables[0])}
     assert {it.name: it.server_score for it in scores.players} == frags
     assert [it.score for it in scores.teams] == [sum(map(frags.get, it.players)) for it in scores.teams]

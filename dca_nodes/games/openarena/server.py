@@ -1,8 +1,6 @@
 """The real OpenArena dedicated server, run in real time or one frame at a time."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Mapping
 from contextlib import ExitStack
 from itertools import pairwise
@@ -10,16 +8,18 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
 from dca_nodes.errors import BadInput, Failure, writing
+from dca_nodes.games.bsp.archives import open_archive
+from dca_nodes.games.bsp.members import read_map
 from dca_nodes.games.openarena.console import ANSWER_SECONDS, ServerConsole
 from dca_nodes.games.openarena.hold import FRAME, Hold
 from dca_nodes.games.openarena.install import find_server, served_folder
 from dca_nodes.games.openarena.log import GameLog
+from dca_nodes.games.openarena.maps.layout import MAX_MAP_FILE_BYTES
 from dca_nodes.games.openarena.process import ServerProcess
 from dca_nodes.games.serving import Loopback, listening_address, local_address, reserve, set_line
 
 MAX_PLAYERS = 32
 MAX_COMMAND = 900
-MAX_MAP_BYTES = 256 * 2**20
 GAME_TYPES = {"deathmatch": 0, "teams": 3, "ctf": 4}
 TEAMS = ("red", "blue")
 SKILLS = range(1, 6)
@@ -247,23 +247,13 @@ def _extract(archive: Path | None, name: str, folder: Path) -> None:
         old.unlink()
     if archive is None:
         return
-    for suffix in (".bsp", ".aas"):
-        try:
-            with zipfile.ZipFile(archive) as files:
-                found = [
-                    it for it in files.infolist() if it.filename.lower() == f"maps/{name}{suffix}".lower()
-                ]
-                if found and found[-1].file_size > MAX_MAP_BYTES:
-                    raise BadInput(f"{name}{suffix} is over {MAX_MAP_BYTES:,} bytes; use a smaller map")
-                data = files.read(found[-1]) if found else b""
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-            raise BadInput(f"cannot read the archive {archive}: {error}; check the file") from None
-        if data:
-            with (
-                writing(folder, "make room, or set TMPDIR", Failure),
-                (folder / f"{name}{suffix}").open("xb") as file,
-            ):
-                file.write(data)
-            (folder / f"{name}{suffix}").chmod(0o644)
-        elif suffix == ".bsp":
-            raise BadInput(f"{archive} holds no maps/{name}.bsp; check the map's name")
+    member, bsp = read_map(archive, name, MAX_MAP_FILE_BYTES)
+    files = {f"{name}.bsp": bsp}
+    with open_archive(archive) as members:
+        for it in members:
+            if it.name.lower() == f"{member.removesuffix('.bsp')}.aas" and it.size <= MAX_MAP_FILE_BYTES:
+                files[f"{name}.aas"] = it.read()
+    with writing(folder, "make room, or set TMPDIR", Failure):
+        for file, data in files.items():
+            (folder / file).write_bytes(data)
+            (folder / file).chmod(0o644)

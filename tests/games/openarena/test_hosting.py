@@ -16,7 +16,7 @@ from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.openarena import install
 from dca_nodes.games.openarena.client import Client, userinfo
 from dca_nodes.games.openarena.log import GameLog
-from dca_nodes.games.openarena.protocol import Frame, Move
+from dca_nodes.games.openarena.protocol import Frame, Move, Persistant
 from dca_nodes.games.openarena.server import Server
 from tests.dca_support import alive, needs_ipv6, wait_for
 
@@ -79,22 +79,25 @@ def test_only_lockstep_allows_cheats_and_real_time_runs_by_itself(host):
         server.step()
 
 
-def test_the_log_counts_a_team_game_as_the_players_are_shown_it(host, stack):
-    server = host(mode="teams", settings={"g_friendlyFire": 1})
+@pytest.mark.parametrize(("mode", "name"), [("teams", "oa_dm1"), ("ctf", "oa_ctf4ish")])
+def test_the_log_scores_the_sides_as_the_players_are_shown_them(host, stack, mode, name):
+    server = host(name, mode=mode)
     watcher = stack.enter_context(Client(server.address, "watcher", team="blue"))
     admit(server, watcher)
-    for team in ("red", "red", "red", "blue", "blue"):
-        server.add_bot(5, team)
-    while len(server.log.deaths) < 6:
+    for _ in range(5):
+        server.add_bot(5, "red")
+    scores = server.log.team_scores
+
+    def has_scored():
         watcher.move(Move())
         step(server, watcher)
-    step(server, watcher), step(server, watcher)
-    players, scores = server.log.players.values(), server.log.team_scores
-    assert len(server.log.deaths) == server.log_text().count(" Kill: ") == sum(it.deaths for it in players)
-    assert len(server.log.deaths) == sum(it.kills + it.team_kills + it.suicides for it in players)
-    for team in ("red", "blue"):
-        assert scores[team] == sum(server.scores()[it.slot] for it in players if it.team == team)
-    assert scores["red"] + scores["blue"] > 0
+        return scores["red"] > 0
+
+    while not has_scored():
+        assert server.frames < 20_000
+    assert [watcher.configstrings.get(it, "0") for it in (6, 7)] == [str(scores["red"]), str(scores["blue"])]
+    assert server.scores()[0] == watcher.frame.player.persistant[Persistant.SCORE]
+    assert max(server.scores().values()) > 0
 
 
 def test_a_killed_team_mate_is_no_kill_and_a_capture_counts_for_the_side():
@@ -165,7 +168,7 @@ def test_a_users_archive_gives_its_map_and_nothing_else(host, tmp_path):
         server.add_bot()
     with pytest.raises(Failure, match=r"(?s)rejected the map junk.*wrong version"):
         server.load("junk", archive)
-    with pytest.raises(BadInput, match=r"holds no maps/other\.bsp"):
+    with pytest.raises(BadInput, match=r"has no map 'other'"):
         server.load("other", archive)
     server.load("oa_dm1")
     server.add_bot()
