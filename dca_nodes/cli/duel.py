@@ -76,6 +76,13 @@ def duel(
     as_json: options.Json = False,
     aim: options.Aim = None,
     mode_name: options.ModeName = None,
+    talk: Annotated[
+        str | None,
+        Option(
+            metavar="on|off|SECONDS",
+            help="Whether team-mates talk, or with what delay; on,off sets each side. Default: on.",
+        ),
+    ] = None,
 ) -> None:
     """Let societies and built-in bots fight on one server. A player's score is kills minus deaths.
 
@@ -87,6 +94,7 @@ def duel(
     from dca_nodes.evaluation.duel.play import Duel, run_duel
     from dca_nodes.evaluation.duel.results import results_folder, write_results
     from dca_nodes.games.api import Ability, Map, Remote
+    from dca_nodes.match.talk import parse_talk
 
     if not 0 < minutes <= MAX_MINUTES:
         raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
@@ -124,6 +132,7 @@ def duel(
         own,
         mode,
         lineup,
+        () if talk is None else parse_talk(talk, len(sides)),
     )
     with ExitStack() as stack:
         folder = stack.enter_context(results_folder(out or options.new_folder("duel")))

@@ -54,6 +54,18 @@ def play(
         Option(help="Where people may join: 0.0.0.0 for all addresses. Default: this machine."),
     ] = None,
     port: Annotated[int | None, Option(help="The port at which they join. Default: any free one.")] = None,
+    team: Annotated[str | None, Option(metavar="red|blue", help="The side to join on a --server.")] = None,
+    talk: Annotated[
+        str | None,
+        Option(metavar="on|off|SECONDS", help="Talk with team-mates that also do, at once or with a delay."),
+    ] = None,
+    listen: Annotated[
+        str | None, Option(metavar="ADDRESS:PORT", help="Where team-mates on other machines hear this bot.")
+    ] = None,
+    mates: Annotated[
+        list[str] | None,
+        Option("--mate", metavar="NAME@ADDRESS:PORT", help="A team-mate on a trusted machine. May repeat."),
+    ] = None,
 ) -> None:
     """Play in real time, with each node a process, and watch. `cams` steers it from another terminal.
 
@@ -82,9 +94,14 @@ def play(
         raise BadInput(f"a running server is set up by its owner; leave out {wishes}, or --server")
     if maps and "maps" not in mind.settings(body):
         raise BadInput(f"the body of {game.title} looks for no maps; leave out --maps")
-    settings = {"name": name, "password": password, "maps": [str(path.absolute()) for path in maps or ()]}
+    if team and "team" not in mind.settings(body):
+        raise BadInput(f"the body of {game.title} cannot choose a side; leave out --team")
+    if team and server is None:
+        raise BadInput("--team is for a running server; add --server HOST:PORT")
+    folders = [str(path.absolute()) for path in maps or ()]
+    settings = {"name": name, "password": password, "maps": folders, "team": team and team.strip().lower()}
     mind = mind.configure(body, **{key: value for key, value in settings.items() if value})
-    mind = Demos(game, demos).prepare(options.aimed(mind, aim))
+    mind = Demos(game, demos).prepare(options.aimed(_talking(mind, talk, listen, mates), aim))
     has_own_server = mind.nodes[body].config.get("server") or Ability.HOST not in game.abilities
     print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
@@ -128,6 +145,23 @@ def play(
             notes.append(f"Console: {stack.enter_context(Console(live.name)).address}")
             print(notes[-1], flush=True)
         watch(match, live, state, duration or math.inf, notes)
+
+
+def _talking(
+    mind: cams.Society, talk: str | None, listen: str | None, mates: list[str] | None
+) -> cams.Society:
+    from dca_nodes.match.talk import parse_talk, talk_nodes, with_talk
+
+    settings = {key: value for key, value in (("listen", listen), ("peers", mates)) if value}
+    if talk is None and not settings:
+        return mind
+    (delay,) = parse_talk("on" if talk is None else talk)
+    if delay is None and settings:
+        raise BadInput("--listen and --mate are for talk; leave them out, or --talk off")
+    mind = with_talk(mind, cams.Bridge.Config().group, delay, **settings)
+    if delay is not None and not talk_nodes(mind):
+        raise BadInput(f"{mind.name} has no memory node to hear with; add one, or leave out --talk")
+    return mind
 
 
 def _maps(

@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -27,18 +26,17 @@ def new_group() -> str:
 
 
 def with_talk(
-    society: cams.Society, group: str, delay: float | None = 0.0, listen: str = "", peers: Sequence[str] = ()
+    society: cams.Society, group: str, delay: float | None = 0.0, **settings: object
 ) -> cams.Society:
     """The society with a talk node in this group, or with none if `delay` is None.
 
-    A talk node that it has keeps its links. A society with no memory node, which could not listen, gets none.
+    `settings` are the node's others. A society with no memory node, which could not listen, gets none.
     """
     own = talk_nodes(society)
     if delay is None:
         for name in own:
             society = society.without(name)
         return society.checked()
-    settings = {"group": group, "delay": delay, "listen": listen, "peers": tuple(peers)}
     percepts = society.senders(Percept)
     memories = [name for name in society.senders(Situation) if name in society.receivers(Told)]
     if not own and percepts and memories:
@@ -50,7 +48,7 @@ def with_talk(
         nodes = society.nodes | {own[0]: cams.Node("talk")}
         society = replace(society, nodes=nodes, links=(*society.links, *links))
     for name in own:
-        society = society.configure(name, **settings)
+        society = society.configure(name, group=group, delay=delay, **settings)
     return society
 
 

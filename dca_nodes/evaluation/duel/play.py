@@ -20,6 +20,7 @@ from dca_nodes.match.loop import Match
 from dca_nodes.match.observers import Demos
 from dca_nodes.match.seat import Observer
 from dca_nodes.match.societies import body_of, without_past
+from dca_nodes.match.talk import new_group, talk_nodes, with_talk
 from dca_nodes.match.tracer import Tracer
 from dca_nodes.messages import WEAPON_SLOTS, Killed, Percept
 
@@ -50,6 +51,8 @@ class Duel:
     mode: Mode = Mode.DEATHMATCH
     lineup: Sequence[Place] = ()
     """Every player's place. By default each society is a side."""
+    talk: Sequence[float | None] = ()
+    """In a team mode, each side's delay in game seconds, or None for no talk. By default all talk at once."""
 
     @cached_property
     def places(self) -> list[Place]:
@@ -69,6 +72,8 @@ class Duel:
             self.game.require(Ability.SHUFFLE, "leave out --shuffle")
         if self.opponents and self.has_teams:
             raise BadInput(f"--opponents have no side; put them on one, as in {BUILTIN}:3,{BUILTIN}:3")
+        if not self.has_teams and any(delay is not None for delay in self.talk):
+            raise BadInput("only team-mates talk; add --mode teams or --mode ctf, or leave out --talk")
         check_lineup(self.game, self.places, self.mode, is_hosted=isinstance(self.where, Map))
         if (bots := len(self.places) - len(self.societies)) > MAX_BOTS:
             raise BadInput(f"a duel takes up to {MAX_BOTS} built-in bots, not {bots}")
@@ -123,7 +128,7 @@ def run_duel(
     results, failures = DuelResults(scores, [{} for _ in scores.players]), list[Exception]()
     seated = [it for it, place in zip(scores.players, duel.places, strict=True) if place.seat is not None]
     tracers = [Tracer(duel.game, played, 60 * duel.traced_minutes) for _ in seated if duel.traced_minutes]
-    demos = Demos(duel.game, duel.demos)
+    demos, groups = Demos(duel.game, duel.demos), [new_group() for _ in scores.teams]
     try:
         with ExitStack() as stack:
             session = stack.enter_context(_open(duel))
@@ -133,6 +138,11 @@ def run_duel(
             for seat, record in enumerate(seated):
                 own = () if played else duel.own_settings.get(seat, ())
                 society = _prepared(duel, seat, record, scores, session)
+                if duel.has_teams and (side := record.team) is not None:
+                    delay = duel.talk[side] if duel.talk else 0.0
+                    society = with_talk(society, groups[side], delay, listen="", peers=())
+                    if talk_nodes(society):
+                        scores.teams[side].talk = delay
                 _seat(match, society, own, scorer.seen[seat], demos, *tracers[seat : seat + 1])
             try:
                 match.join()

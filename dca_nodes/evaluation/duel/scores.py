@@ -40,6 +40,8 @@ class Team(msgspec.Struct):
     """The server's own: frags, or captures in capture the flag."""
     name: str = ""
     """The game's, such as "red". Empty in a deathmatch."""
+    talk: float | None = None
+    """The game seconds by which its societies' words to each other were delayed. None if they had no talk."""
 
 
 class Scores(msgspec.Struct):
