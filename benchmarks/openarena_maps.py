@@ -30,7 +30,7 @@ def usual_game(bsp):
 def connections(bsp, graph):
     """Each spawn, item and flag of a map as it is spawned, with its node if it is connected, or else None."""
     router, count = Router(graph), graph.node_count
-    links = csr_array((np.ones(graph.edge_count), router.targets, router.first_edge), (count, count))
+    links = csr_array((np.ones(graph.edge_count), (router.sources, router.targets)), (count, count))
     parts = connected_components(links, connection="strong")[1]
     is_main = parts == np.bincount(parts, router.spots == 0).argmax()
     leads_there = np.zeros(count, bool)

@@ -42,6 +42,7 @@ class Steering(NamedTuple):
     below: float = math.inf  # it begins only once the body rises more slowly than this
     until_thrown: bool = False  # whether the flight ends on getting into a zone that throws
     pad: Point = NOWHERE  # a place in the one that it set off from, which does not end it
+    teeters: bool = False  # whether any footing will do, as over a crack that a route crosses
 
 
 class Landing(NamedTuple):
@@ -134,7 +135,7 @@ def fly(world: World, body: Physique, top: float, at: Point, velocity: Point, st
                         (velocity[0], velocity[1], 0.0),
                     )
                     continue
-                if harmful(world, body, at) or _teeters_over_harm(world, body, at):
+                if harmful(world, body, at) or (not steering.teeters and _teeters_over_harm(world, body, at)):
                     break
                 return Landing(at, damage, move, last_push)
             if move >= steering.delay and velocity[2] < steering.below and apart(at, steering.aim) < math.inf:

@@ -1,9 +1,11 @@
 """What a traveller can tell about the ground nearby. Without solids it takes the graph's word."""
 
+import itertools
 import math
 
 import numpy as np
 
+from dca_nodes.angles import ahead_of
 from dca_nodes.messages.base import Point
 from dca_nodes.messages.graph import Effect, Graph, Lift, Zone
 from dca_nodes.messages.solids import LIQUID, Solids
@@ -11,7 +13,7 @@ from dca_nodes.navigation import _flood, _motion
 from dca_nodes.navigation._flight import Landing, Steering, fly, land_after
 from dca_nodes.navigation._launch import hits, ways_to
 from dca_nodes.navigation._movers import Movers
-from dca_nodes.navigation._zones import with_zones
+from dca_nodes.navigation._zones import has_thrown, with_zones
 from dca_nodes.navigation.geometry import Geometry, floats
 from dca_nodes.navigation.steering import BodyState
 
@@ -56,6 +58,32 @@ class Ground:
         at = floats(point)
         zone = _motion.zone_met(self._world, at, at, _motion.THROWS) if self.has_throws else -1
         return self._zones[zone] if zone >= 0 else None
+
+    def pad_behind(self, position: Point, velocity: Point) -> Point | None:
+        """A place on the jump pad that has just thrown a body."""
+        if self.throw_at(position):
+            return position
+        pads = (it for it in self._zones if it.effect == Effect.THROWS and not it.exit)
+        if math.hypot(*velocity) < 1.4 * self.body.speed:  # as in a running jump
+            return None
+        return next((it.box.nearest(position) for it in pads if has_thrown(it, position, velocity)), None)
+
+    def holds(self, point: Point) -> bool:
+        """Whether a body there has a floor under any part of it."""
+        body = self.body
+        return _motion.push(self._world, body, body.head, _raised(point), (0.0, 0.0, -body.step))[1] < 1
+
+    def way_off(self, start: Point, landing: Point) -> Point | None:
+        """The point nearby to head for, to fall from a ledge to a landing that lies under it."""
+        body, ways = self.body, []
+        for distance, yaw in itertools.product((20.0, 40.0), range(0, 360, 45)):
+            aim = floats(ahead_of(start, distance, yaw))
+            end, _ = _motion.walk(self._world, body, body.head, _raised(start), aim, body.step)
+            if abs(end[2] - landing[2]) < 2 * body.step:
+                ways.append(
+                    (distance + math.dist(end, landing), ahead_of(start, distance + body.radius, yaw))
+                )
+        return min(ways)[1] if ways else None
 
     def way_to(self, aim: Point, me: BodyState, pad: Point) -> Steering | None:
         """How a body that has been thrown from `pad` can still get to a point."""

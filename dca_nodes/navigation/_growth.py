@@ -14,7 +14,8 @@ from dca_nodes.messages.graph import Gate, Lift, Spot, Switch, Travel, Zone
 from dca_nodes.messages.solids import STOPS_SHOTS, Box, Pose, Solids
 from dca_nodes.navigation import _flood, _motion
 from dca_nodes.navigation._flight import Landing
-from dca_nodes.navigation._launch import Launch, Throw
+from dca_nodes.navigation._launch import Launch
+from dca_nodes.navigation._throws import Throws
 from dca_nodes.navigation._zones import reach_of, with_zones, within
 from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.geometry import Geometry, floats
@@ -22,7 +23,6 @@ from dca_nodes.navigation.site import Ride, Site, Stop, Teleporter
 
 SWITCH_REACH = 48.0
 SHOOTING_RANGE = 512.0
-LANDING_SPACING = (96.0, 96.0, 32.0)  # a throw gets one edge to each block of this size
 
 
 class Deck(NamedTuple):
@@ -44,7 +44,7 @@ class Growth:
         self.rides: list[Ride] = []
         self.flights: dict[tuple[int, int], Landing] = {}
         self._launched: set[int] = set()
-        self._exits: dict[int, dict[int, Landing]] = {}  # by the zone of each teleporter
+        self._throws = Throws(self.draft, self._world, body, site.zones)
 
         self._resting = dict(enumerate(solids.poses)) | dict(site.resting)
         self._geometry.place(site.resting)
@@ -279,7 +279,7 @@ class Growth:
         world, body = self._world, self._body
         start = floats(self.positions[pad])
         if _motion.is_thrown(world, start):
-            for target, flight in self._throws_from(start).items():
+            for target, flight in self._throws.flights_from(start).items():
                 self._add_edge(pad, target, Travel.LAUNCH)
                 self.flights[pad, target] = flight
             return
@@ -291,23 +291,6 @@ class Growth:
             if flight := launch.aimed_at(floats(self.positions[target]), delay):
                 self._add_edge(pad, target, Travel.LAUNCH)
                 self.flights[pad, target] = flight
-
-    def _throws_from(self, start: Point) -> dict[int, Landing]:
-        """The nodes that a body can steer to. They are the same from anywhere in a teleporter."""
-        world, body = self._world, self._body
-        zone = _motion.zone_met(world, start, start, _motion.THROWS)
-        if zone in self._exits:
-            return self._exits[zone]
-        throw, flights, blocks = Throw(world, body, start), {}, set[tuple[int, ...]]()
-        for at, _ in throw.landings():
-            block = tuple(round(part / size) for part, size in zip(at, LANDING_SPACING, strict=True))
-            target = -1 if block in blocks else _flood.node_at(self.draft, world, body, body.head, at, 0)
-            if target >= 0 and (flight := throw.aimed_at(floats(self.positions[target]), 0)):
-                flights[target] = flight
-                blocks.add(block)
-        if self._site.zones[zone].exit:
-            self._exits[zone] = flights
-        return flights
 
     def _locate(self, switch: Switch, nodes: Array) -> Switch:
         body, positions = self._body, self.positions[nodes]

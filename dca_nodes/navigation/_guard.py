@@ -26,17 +26,33 @@ class Guard:
 
     def __init__(self, ground: Ground, router: Router) -> None:
         self._ground, self._router, self._body = ground, router, ground.body
+        self._slides = ground.body.grip < 1
 
-    def check(self, step: Step, me: BodyState, health: int, aim: Point | None) -> Step:
-        """The step itself if it is safe, or if none is. `aim` is where a route means to come down."""
+    def check(
+        self, step: Step, me: BodyState, health: int, aim: Point | None, is_on_an_edge: bool = False
+    ) -> Step:
+        """The step itself if it is safe, or if none is. `aim` is where a route means to come down.
+
+        `is_on_an_edge` says that the body keeps to a line that the survey has walked.
+        """
         limit = max(1, health - SPARE_HEALTH)
         if self._is_safe(step, me, limit, aim):
             return step
         if not me.supported:
             return self._rescue(me, limit) or step
-        slides = self._body.grip < 1 and me.speed > SLIDING_SPEED
-        last_resort = accelerate(self._body, me, (0.0, 0.0)) if slides else step
+        if self._slides and is_on_an_edge and (careful := self._carefully(step, me, limit)):
+            return careful
+        must_brake = self._slides and me.speed > SLIDING_SPEED
+        last_resort = accelerate(self._body, me, (0.0, 0.0)) if must_brake else step
         return next((it for it in self._swerves(step, me) if self._is_safe(it, me, limit, None)), last_resort)
+
+    def _carefully(self, step: Step, me: BodyState, limit: float) -> Step | None:
+        """The step at half speed, if that keeps some floor under the body."""
+        x, y, _ = wanted = self._velocity_after(step, me)
+        x, y, _ = ahead_of(ZERO, min(math.hypot(x, y), self._body.speed / 2), yaw_to(ZERO, wanted))
+        slow = accelerate(self._body, me, (x, y))._replace(rise=min(step.rise, 0))
+        move = me.position, self._velocity_after(slow, me), True, step.rise < 0
+        return slow if self._ground.land_after(*move, Steering(teeters=True)).damage < limit else None
 
     def _is_safe(self, step: Step, me: BodyState, limit: float, aim: Point | None) -> bool:
         jumps = me.on_ground and step.rise > 0
@@ -44,7 +60,7 @@ class Guard:
             return False  # The game ignores the key just after a landing.
         velocity = self._velocity_after(step, me._replace(on_ground=me.on_ground and not jumps))
         if jumps:
-            velocity = (velocity[0], velocity[1], max(0.0, velocity[2]) + self._body.jump_speed)
+            velocity = (*velocity[:2], max(0.0, velocity[2]) * (not self._slides) + self._body.jump_speed)
         move = me.position, velocity, me.supported and not jumps, step.rise < 0
         coasted = self._ground.land_after(*move, Steering(skids=True))
         if coasted.damage < limit:
@@ -58,7 +74,8 @@ class Guard:
 
     def _velocity_after(self, step: Step, me: BodyState) -> Point:
         if me.on_ground:
-            return (*velocity_after(self._body, me, step), 0.0)
+            # A body that slides keeps the climb of a slope, and flies off its crest.
+            return (*velocity_after(self._body, me, step), max(0.0, me.velocity[2]) * self._slides)
         (x, y, z), (dx, dy, _), speed = me.velocity, direction(step.yaw), step.speed * self._body.speed
         if me.afloat:
             return (dx * speed / 2, dy * speed / 2, 0.0)

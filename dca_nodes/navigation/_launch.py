@@ -13,7 +13,6 @@ from dca_nodes.navigation._tracing import World
 
 # Shares of the body's control: those with which landings are sought, and that with which one must be hit.
 SWERVES, AIMING_EFFORT = (0.2, 0.45), 0.7
-THROWN_SWERVES, THROWN_EFFORT = (0.2, 0.45, 0.7), 0.85
 LATE_STARTS = (math.inf, 300.0, 100.0)  # values of `Steering.below`: a later one gets round an overhang
 START_ERROR, LANDING_ERROR = 20.0, 48.0
 
@@ -23,10 +22,7 @@ class Launch:
 
     def __init__(self, world: World, body: Physique, at: Point) -> None:
         self._world, self._body, self._at = world, body, at
-        aims = (ahead_of(at, START_ERROR, yaw) for yaw in range(0, 360, 90))
-        walked = (walk(world, body, body.head, at, aim, 0.0)[0] for aim in aims)
-        beside = (it for it in walked if math.isfinite(it[0]))
-        self._starts = [at, *(it for it in beside if zone_met(world, it, it, PUSHES) >= 0)]
+        self._starts = starts_near(world, body, at)
 
     def landings(self) -> Iterator[tuple[Point, int]]:
         """Safe places to come down, each with the moves before steering begins: none, or a further push."""
@@ -48,27 +44,12 @@ class Launch:
         return fly(self._world, self._body, self._body.head, start, ZERO, steering)
 
 
-class Throw(Launch):
-    """The flights from one place in a zone that throws. Each ends on the ground, or in the next such zone."""
-
-    def landings(self) -> Iterator[tuple[Point, int]]:
-        swerves = itertools.product(LATE_STARTS, range(0, 360, 45), THROWN_SWERVES)
-        ways = (Steering(ahead_of(self._at, 1e5, yaw), effort, below=late) for late, yaw, effort in swerves)
-        for steering in (Steering(), *ways):
-            if (landing := self._fly(self._at, steering)).damage < math.inf:
-                yield landing.at, 0
-
-    def aimed_at(self, aim: Point, delay: int) -> Landing | None:
-        worst = None
-        for start in self._starts:
-            flights = (self._fly(start, it) for it in ways_to(aim, THROWN_EFFORT))
-            if (hit := next((it for it in flights if hits(self._world, it, aim)), None)) is None:
-                return None
-            worst = hit if worst is None or hit.damage > worst.damage else worst
-        return worst
-
-    def _fly(self, start: Point, steering: Steering) -> Landing:
-        return super()._fly(start, steering._replace(until_thrown=True, pad=self._at))
+def starts_near(world: World, body: Physique, at: Point) -> list[Point]:
+    """Where on a pad a body that heads for a place may set off."""
+    aims = (ahead_of(at, START_ERROR, yaw) for yaw in range(0, 360, 90))
+    walked = (walk(world, body, body.head, at, aim, 0.0)[0] for aim in aims)
+    beside = (it for it in walked if math.isfinite(it[0]))
+    return [at, *(it for it in beside if zone_met(world, it, it, PUSHES) >= 0)]
 
 
 def ways_to(aim: Point, effort: float) -> list[Steering]:

@@ -100,8 +100,8 @@ class Planning:
     def _note_throw(self, me: Player) -> None:
         """A body that a pad has thrown can only go where the pad leads."""
         router = self._router
-        if self._ground.throw_at(me.position):
-            pads = (n for n in router.nearest(me.position, 12) if router.spots[n] & Spot.PAD)
+        if pad := self._ground.pad_behind(me.position, me.velocity):
+            pads = (n for n in router.nearest(pad, 24) if router.spots[n] & Spot.PAD)
             self._pad = next((n for n in pads if router.first_edge[n] < router.first_edge[n + 1]), None)
         elif me.on_ground or self._ground.afloat(me.position):
             self._pad = None

@@ -1,14 +1,18 @@
 """Boxes of the level, as the positions at which a body touches them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from dca_nodes.messages import Physique
+from dca_nodes.messages.base import Point
 from dca_nodes.messages.graph import Zone
 from dca_nodes.messages.solids import Box
 from dca_nodes.navigation._tracing import CUTS, World
 from dca_nodes.navigation.arrays import Array
+
+THROW_TOLERANCE, THROW_REACH = 130.0, 112.0  # of velocity and place: a frame or two may have passed
 
 
 def reach_of(box: Box, body: Physique) -> Box:
@@ -22,6 +26,13 @@ def reach_of(box: Box, body: Physique) -> Box:
 
 def within(points: Array, box: Box) -> Array:
     return np.asarray(((points >= box.low) & (points <= box.high)).all(axis=1))
+
+
+def has_thrown(zone: Zone, position: Point, velocity: Point) -> bool:
+    """Whether a pad or a teleporter has just acted on a body."""
+    if math.dist(velocity, zone.push) > min(THROW_TOLERANCE, math.hypot(*zone.push) / 3):
+        return False
+    return math.dist(position, zone.exit or zone.box.nearest(position)) < THROW_REACH
 
 
 def with_zones(world: World, zones: Sequence[Zone], body: Physique) -> World:

@@ -10,6 +10,7 @@ from dca_nodes.messages.graph import Graph, Spot, Travel, Zone
 from dca_nodes.navigation._flight import LONGEST_FLIGHT_SECONDS, Steering
 from dca_nodes.navigation._ground import Ground
 from dca_nodes.navigation._waits import Waits
+from dca_nodes.navigation._zones import has_thrown
 from dca_nodes.navigation.router import Leg
 from dca_nodes.navigation.steering import BodyState, Step, accelerate, land_on, seconds_aloft, velocity_to
 
@@ -22,8 +23,8 @@ LADDER_PITCH = 40.0
 HOP_DRIFT = 150.0  # the most sideways speed that a hop may begin with
 LANDING_DISTANCE = 56.0
 DEPARTURE_SECONDS = 6.0
-THROW_TOLERANCE = 130.0  # of the velocity that a pad gives: a frame or two may have passed
 RUN_UP = 48.0
+STANDING_SPEED, BLOCKED_SECONDS = 40.0, 0.22
 JUMPING_EFFORT = 0.6  # the share of its control in the air that a jump may count on
 
 _RISKY = (Travel.HOP, Travel.JUMP, Travel.CLIMB)
@@ -44,7 +45,8 @@ class Follower:
         self._ground, self._body = ground, graph.physique
         self._legs, self._cut_from = legs, cut_from
         self._begin(0, me)
-        jump = self._jump if self._body.grip >= 1 else self._running_jump
+        self._slides = self._body.grip < 1  # It takes several moves to stop, or to get up to speed.
+        jump = self._running_jump if self._slides else self._jump
         self._ways: dict[Travel, Callable[[Leg, BodyState], Step]] = {
             Travel.WALK: self._walk,
             Travel.CROUCH: self._crouch,
@@ -64,6 +66,8 @@ class Follower:
         self._closest = math.inf
         self._gained_at = me.time
         self._launched = self._backs_up = False
+        self._moved_at = me.time
+        self._way_off: Point | None = None
 
     @property
     def leg(self) -> Leg:
@@ -85,6 +89,12 @@ class Follower:
             return LONGEST_FLIGHT_SECONDS
         return seconds + DEPARTURE_SECONDS * (self.leg.travel is Travel.CARRY)
 
+    def keeps_to_its_edge(self, me: BodyState) -> bool:
+        """Whether the body is on the line of a walk in the graph."""
+        leg = self.leg
+        detour = flat_distance(leg.start, me.position) + flat_distance(me.position, leg.end)
+        return leg.travel is Travel.WALK and detour < flat_distance(leg.start, leg.end) + self._body.radius
+
     def step(self, me: BodyState) -> Step | Outcome:
         self._skip_ahead(me)
         while self._index < len(self._legs) and self._done(self.leg, me):
@@ -93,7 +103,9 @@ class Follower:
             return Outcome.FINISHED
         self._cut_corner(me)
         leg = self.leg
-        if self._strayed(leg, me):
+        if self._is_blocked(leg, me) and not self._ground.leads(me.position, leg.end):
+            return Outcome.STRAYED  # Its momentum has taken it behind a corner.
+        if not self._is_thrown(leg, me) and self._strayed(leg, me):
             return Outcome.FAILED if leg.travel in (*_RISKY, Travel.LAUNCH) else Outcome.STRAYED
         distance = math.dist(me.position, leg.end)
         patience = STALL_SECONDS + me.period + (leg.travel is not Travel.WALK)
@@ -103,6 +115,12 @@ class Follower:
             return Outcome.FAILED
         waiting = self._waits.step(self.ahead(6), me)
         return waiting or self._ways[leg.travel](leg, me)
+
+    def _is_blocked(self, leg: Leg, me: BodyState) -> bool:
+        """Whether a body that slides has stood for a moment on a walk, with nothing to wait for."""
+        if me.speed > STANDING_SPEED or not me.on_ground or leg.travel is not Travel.WALK:
+            self._moved_at = me.time
+        return self._slides and me.time - self._moved_at > BLOCKED_SECONDS and not self.waiting_seconds
 
     def _skip_ahead(self, me: BodyState) -> None:
         """A lift, a train, a pad or a teleporter takes the body before it gets to the node."""
@@ -131,13 +149,14 @@ class Follower:
         """Whether the pad or teleporter at the start of a leg has just acted on the body."""
         if leg.travel is not Travel.LAUNCH or not (zone := self._ground.throw_at(leg.start)):
             return False
-        is_near = math.dist(me.position, zone.exit or leg.start) < (1 if zone.exit else 3) * STRAY_DISTANCE
-        return is_near and math.dist(me.velocity, zone.push) < THROW_TOLERANCE
+        return has_thrown(zone, me.position, me.velocity)
 
     def _done(self, leg: Leg, me: BodyState) -> bool:
         distance, height = flat_distance(me.position, leg.end), abs(me.position[2] - leg.end[2])
         if leg.spot & Spot.PAD and leg.travel is not Travel.WALK and self._ground.throw_at(leg.end):
             return False  # It is over when the body is thrown.
+        if self._is_thrown(leg, me):
+            return False
         match leg.travel:
             case Travel.RIDE:
                 return height < self._body.step
@@ -164,7 +183,10 @@ class Follower:
             return True
         exact = leg.spot & Spot.BRINK or following.travel in _RISKY or following.travel is Travel.CROUCH
         airborne = not me.on_ground and not exact and leg.travel is Travel.WALK  # running down a stair
-        return distance < (8 if exact else 18) and height < SAME_HEIGHT * (1 + airborne)
+        is_near = distance < (8 if exact else 18) and height < SAME_HEIGHT * (1 + airborne)
+        if is_near and self._slides and is_plain and me.on_ground and distance > 4:
+            return self._ground.leads(me.position, following.end)
+        return is_near
 
     def _cut_corner(self, me: BodyState) -> None:
         """Aim at a later node if a straight run gets there, so that the grid leaves no zigzag."""
@@ -211,7 +233,9 @@ class Follower:
         if not me.on_ground and not leg.spot & Spot.BRINK and flat_distance(me.position, leg.end) < 32:
             following = self.ahead(2)[-1]  # The body is flying over this leg's end.
             leg = following if following.travel is Travel.WALK else leg
-        return self._head_for(leg.end, me)._replace(committed=bool(leg.spot & Spot.ALOFT))
+        step = self._head_for(leg.end, me)._replace(committed=bool(leg.spot & Spot.ALOFT))
+        is_at_a_lip = self._is_blocked(leg, me) and leg.end[2] > me.position[2] + 1
+        return step._replace(rise=1) if is_at_a_lip else step
 
     def _swim(self, leg: Leg, me: BodyState) -> Step:
         yaw, height = yaw_to(me.position, leg.end), leg.end[2] - me.position[2]
@@ -231,7 +255,11 @@ class Follower:
         (x0, y0, _), (x, y, z) = leg.start, leg.end
         past_the_ledge = (x + (x - x0) / 4, y + (y - y0) / 4, z)
         speed = self._body.speed if self._ground.lift_at(leg.end) else LEDGE_SPEED
-        if flat_distance(me.position, past_the_ledge) < 8:  # The landing is under the ledge.
+        if self._slides:
+            if flat_distance(me.position, past_the_ledge) < 12 or me.time - self._gained_at > BLOCKED_SECONDS:
+                self._way_off = self._way_off or self._ground.way_off(me.position, leg.end)
+            past_the_ledge = self._way_off or past_the_ledge
+        elif flat_distance(me.position, past_the_ledge) < 8:  # The landing is under the ledge.
             around = (ahead_of(me.position, 1.5 * self._body.radius, yaw) for yaw in range(0, 360, 45))
             past_the_ledge = next((it for it in around if self._ground.model_under(it) < 0), past_the_ledge)
         return self._head_for(past_the_ledge, me, speed)
@@ -244,7 +272,7 @@ class Follower:
             return self._drop(leg, me)  # on top of a railing
         step = self._head_for(leg.end, me)
         if me.on_ground and (not self._launched or me.speed < 20):
-            if self._body.grip < 1 and me.speed > HOP_DRIFT:  # The jump would keep all of that speed.
+            if self._slides and me.speed > HOP_DRIFT:  # The jump would keep all of that speed.
                 return self._head_for(leg.end, me, HOP_DRIFT / 2)
             if me.speed * abs(math.sin(math.radians(yaw_to(ZERO, me.velocity) - yaw))) > HOP_DRIFT:
                 return self._head_for(leg.start, me)
@@ -280,8 +308,12 @@ class Follower:
         if past > -body.radius and self._ground.jump_reaches(leg.end, me, JUMPING_EFFORT):
             self._launched = True
             return Step(yaw, 0.0, rise=1, committed=True, landing=leg.end)
-        self._backs_up = past > (-RUN_UP * 0.6 if self._backs_up else body.radius / 2)
-        self._backs_up |= past > 0 and me.speed < 20
+        if self._backs_up:
+            self._backs_up = past > -RUN_UP * 0.6 and (me.speed > 5 or past > -body.radius)
+        else:
+            stride = min(body.speed, me.speed + body.grip * body.speed) * me.period + 3
+            is_at_the_edge = past + stride > 0 and not self._ground.holds(ahead_of(me.position, stride, yaw))
+            self._backs_up = is_at_the_edge or past > body.radius or (past > 0 and me.speed < 20)
         if self._backs_up:
             return self._head_for(ahead_of(leg.start, -RUN_UP, yaw), me)._replace(committed=True)
         flight = seconds_aloft(body, body.jump_speed, leg.end[2] - leg.start[2])

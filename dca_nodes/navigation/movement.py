@@ -1,6 +1,6 @@
-"""Where one frame's keys take a player, by the rules of Quake II: what a game client predicts.
+"""Where one frame's keys take a player, by the rules of Quake II or III: what a game client predicts.
 
-Currents, slippery floors, teleporters, blasts and the motion of doors and lifts are not foreseen.
+Currents, slippery floors, jump pads, teleporters, blasts and the motion of doors and lifts are not foreseen.
 """
 
 import math
@@ -24,6 +24,8 @@ _SINK_SPEED, _STROKE_SPEED = 60.0, 100.0
 _LIFT_OFF_SPEED = 180.0
 _LANDINGS = ((-400.0, 0.2), (-200.0, 0.144))  # below each speed, the seconds before the next jump
 _VAULT_SECONDS = 2.04
+_KICK_OFF_SPEED = 10.0  # in Quake III, away from the floor
+_SWIMMING_GRIP = 4.0
 
 
 class Keys(NamedTuple):
@@ -45,8 +47,12 @@ class Keys(NamedTuple):
 def advance(
     stance: Stance, keys: Keys, geometry: "Geometry", body: Physique, others: Sequence[Point] = ()
 ) -> Stance:
-    """The stance one period later. `others` are the centres of bodies that stand in the way."""
-    return _MoveSimulation(stance, geometry, body, others).make(keys)
+    """The stance one period later. `others` are the centres of bodies that stand in the way.
+
+    A body whose flight is a true parabola moves by the rules of Quake III.
+    """
+    rules = _MoveSimulation if body.gravity_lead == 1 else _Quake3Move
+    return rules(stance, geometry, body, others).make(keys)
 
 
 def drift(
@@ -249,3 +255,73 @@ class _MoveSimulation:
 
     def _fall(self) -> None:
         self._velocity = _above(self._velocity, -self._body.gravity * self._body.period)
+
+
+class _Quake3Move(_MoveSimulation):
+    """It keeps its speed along a slope, may jump again at once, and takes no step while it rises."""
+
+    def make(self, keys: Keys) -> Stance:
+        if keys.up < 0 or self._crouched:
+            self._crouch(False)
+            self._crouch(keys.up < 0 or not self._fits())
+        self._classify_position()
+        self._jump_held &= keys.up > 0
+        if self._grounded and self._depth < 2 and keys.up > 0 and not self._jump_held:
+            self._velocity = (self._velocity[0], self._velocity[1], self._body.jump_speed)
+            self._grounded, self._jump_held = False, True
+        self._rub()
+        self._accelerate(keys)
+        pull = 0.0 if self._grounded or self._depth >= 2 else self._body.gravity * self._body.period / 2
+        self._velocity = _above(self._velocity, -pull)
+        self.travel()
+        self._classify_position()
+        self._velocity = _above(self._velocity, 0.0 if self._grounded else -pull)
+        return Stance(
+            self.at, self._velocity, keys.yaw, keys.pitch, self._grounded, self._crouched, self._jump_held
+        )
+
+    def travel(self) -> None:
+        start, step = self.at, self._body.step
+        level, velocity = self._slide(start)
+        is_aloft = velocity[2] > 0 and self._trace(start, (0.0, 0.0, -step))[1][2] < _FLOOR_NORMAL
+        if velocity != self._velocity and not is_aloft:
+            height = step * self._trace(start, (0.0, 0.0, step))[0]
+            over, velocity = self._slide(_above(start, height))
+            part, floor = self._trace(over, (0.0, 0.0, -height))
+            level, velocity = _above(over, -height * part), _plus(velocity, floor, -_dot(velocity, floor))
+        self.at, self._velocity = level, velocity
+
+    def _classify_position(self) -> None:
+        super()._classify_position()
+        self._floor, self._recovery = self._trace(self.at, (0.0, 0.0, -2 * _GRAIN))[1], 0.0
+        leaves = self._velocity[2] > 0 and _dot(self._velocity, self._floor) > _KICK_OFF_SPEED
+        self._grounded = self._floor[2] >= _FLOOR_NORMAL and not leaves
+
+    def _rub(self) -> None:
+        walks = self._grounded and self._depth < 2
+        if speed := math.hypot(*self._velocity[: 2 if self._grounded else 3]):
+            lost = (_FRICTION * max(speed, _CRAWL_SPEED) * walks + speed * self._depth) * self._body.period
+            self._velocity = _plus(ZERO, self._velocity, max(0.0, 1 - lost / speed))
+
+    def _accelerate(self, keys: Keys) -> None:
+        body, swims = self._body, self._depth >= 2
+        ahead = direction(keys.yaw, keys.pitch if swims else 0.0)
+        wish = _plus(_plus(ZERO, ahead, keys.forward), direction(keys.yaw - 90), keys.side)
+        most, grip = body.speed, _AIR_GRIP
+        if swims:
+            wish = _above(wish, keys.up if keys.forward or keys.side or keys.up else -_SINK_SPEED)
+            most, grip = body.speed / 2, _SWIMMING_GRIP
+        elif self._grounded:
+            wish = self._along_floor(wish)
+            most, grip = body.speed * (0.25 if self._crouched else 1 - self._depth / 6), _GRIP
+        if length := math.hypot(*wish):
+            speed = min(length, most)
+            gain = min(speed - _dot(self._velocity, wish) / length, grip * speed * body.period)
+            self._velocity = _plus(self._velocity, wish, max(0.0, gain) / length)
+        if self._grounded and not swims:
+            self._velocity = self._along_floor(self._velocity)
+
+    def _along_floor(self, way: Point) -> Point:
+        """Turned into the floor's plane, and as long as before."""
+        along = _plus(way, self._floor, -_dot(way, self._floor))
+        return _plus(ZERO, along, math.hypot(*way) / length) if (length := math.hypot(*along)) > 1 else ZERO

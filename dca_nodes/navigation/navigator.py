@@ -181,7 +181,8 @@ class Navigator:
         is_climbing = plan and plan.follower.leg.travel is Travel.CLIMB and step.committed
         if is_climbing or self.in_harm or not self.geometry:
             return step
-        return self._guard.check(step, me, self._health, plan and plan.follower.aim)
+        is_on_an_edge = plan is not None and plan.follower.keeps_to_its_edge(me)
+        return self._guard.check(step, me, self._health, plan and plan.follower.aim, is_on_an_edge)
 
     def _follow(self, point: Point) -> Step | None:
         me, plan = self._me, self._plan

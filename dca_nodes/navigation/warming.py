@@ -29,6 +29,8 @@ def warm_up() -> None:
     ground.land(BodyState(0.0, 0.1, ZERO, ZERO, on_ground=True, afloat=False), Steering())
     assert ground.geometry
     ground.jump_reaches(ZERO, BodyState(0.0, 0.1, ZERO, ZERO, on_ground=True, afloat=False), 1.0)
+    ground.holds(ZERO)
+    ground.way_off(ZERO, ZERO)
     is_thrown(ground.geometry.world, ZERO)
     throws_alike(ground.geometry.world, ZERO, ZERO)
     ground.geometry.clear(ZERO, ZERO)

@@ -48,7 +48,9 @@ def site_of(bsp: Bsp, game_type: int = rules.FREE_FOR_ALL, gravity: float = 800.
 def movers_of(bsp: Bsp) -> Site:
     """The doors, lifts and trains alone."""
     check_mechanisms(bsp, *TANGIBLE, "trigger_hurt", "trigger_push", "trigger_teleport")
-    shared = EntityMap(tuple(_in_shared_terms(bsp)), bsp.models)
+    models = bsp.models.copy()
+    models["high"][[it.model for it in bsp.find_with_models("func_button")], 2] += 1  # It may be stood on.
+    shared = EntityMap(tuple(_in_shared_terms(bsp)), models)
     return site_of_movers(shared, Wiring(shared))
 
 
