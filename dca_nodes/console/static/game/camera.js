@@ -7,7 +7,7 @@ import { along, anglesOf, axes, distance, dot, minus } from "./vectors.js";
 const ZOOM = 4 / 3; // The game's own field of view: 90 degrees across a 4:3 screen.
 const SOFTWARE_WIDTH = 720;
 const SPINNING = new Set(["goal", "key", "weapon", "armour", "powerup"]);
-const GLOWING = new Set(["goal", "key", "projectile", "lava", "slime", "sky", "button"]);
+const GLOWING = new Set(["goal", "key", "projectile", "lava", "slime", "button"]);
 const UNTURNED = axes(0);
 
 export class Camera {
@@ -89,8 +89,10 @@ export class Camera {
       if (batch.translucent !== translucent || !placed.has(batch.model)) continue;
       gl.bindTexture(gl.TEXTURE_2D, this.#level.textures.get(batch.texture));
       this.#place(...placed.get(batch.model), GLOWING.has(batch.texture) ? 0.9 : 0, translucent ? 0.6 : 1);
+      gl.uniform1i(this.#uniforms.unlit, batch.texture === "sky"); // Or its corners would show.
       gl.drawArrays(gl.TRIANGLES, batch.first, batch.count);
     }
+    gl.uniform1i(this.#uniforms.unlit, false);
     gl.disable(gl.CULL_FACE);
   }
 

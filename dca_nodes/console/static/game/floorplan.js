@@ -12,22 +12,27 @@ function* triangles({ vertices }, { first, count }) {
   }
 }
 
-/** The least and the greatest x and y. */
+/** The sky may lie all round a level, and under it. */
+const isSky = (batch) => batch.texture === "sky";
+
+/** The least and the greatest x and y. Null if there is only sky. */
 export function extentOf(mesh) {
   const [low, high] = [[Infinity, Infinity], [-Infinity, -Infinity]];
-  for (let at = 0; at < mesh.vertices.length; at += FLOATS) {
-    for (const axis of [0, 1]) {
-      low[axis] = Math.min(low[axis], mesh.vertices[at + axis]);
-      high[axis] = Math.max(high[axis], mesh.vertices[at + axis]);
+  for (const { first, count } of mesh.batches.filter((batch) => !isSky(batch))) {
+    for (let at = first * FLOATS; at < (first + count) * FLOATS; at += FLOATS) {
+      for (const axis of [0, 1]) {
+        low[axis] = Math.min(low[axis], mesh.vertices[at + axis]);
+        high[axis] = Math.max(high[axis], mesh.vertices[at + axis]);
+      }
     }
   }
-  return { low, high };
+  return low[0] < high[0] ? { low, high } : null;
 }
 
 /** Floors to fill in order, the walls that cross `height`, and the shape of each moving model. */
 export function floorplan(mesh, height) {
   const [floors, movers, walls] = [new Map(), new Map(), new Path2D()];
-  for (const batch of mesh.batches) {
+  for (const batch of mesh.batches.filter((each) => !isSky(each))) {
     for (const { corners, up } of triangles(mesh, batch)) {
       if (batch.model && up > 0.7) {
         const colour = DOORS[batch.texture] ?? "#b8963e";
@@ -49,7 +54,7 @@ export function floorplan(mesh, height) {
 /** The height of the floor at x and y: the highest that is not overhead, or else the lowest. Null if none. */
 export function floorAt(mesh, movers, [x, y], height) {
   const [below, above] = [[], []];
-  for (const batch of mesh.batches) {
+  for (const batch of mesh.batches.filter((each) => !isSky(each))) {
     const [dx, dy, dz] = movers.find(({ model }) => model === batch.model)?.offset ?? [0, 0, 0];
     for (const { corners, up } of triangles(mesh, batch)) {
       const z = up > 0.7 ? heightIn(corners, x - dx, y - dy) : null;
@@ -69,7 +74,7 @@ function heightIn([a, b, c], x, y) {
 
 /** Lower floors are darker. Those overhead are drawn first, so that they hide nothing. */
 function shade(rise, texture) {
-  const colour = LIQUIDS[texture] ?? `hsl(218 22% ${Math.max(14, Math.min(27 + rise / 12, 32))}%)`;
+  const colour = LIQUIDS[texture] ?? `hsl(218 22% ${Math.max(17, Math.min(27 + rise / 12, 32))}%)`;
   return { colour, order: rise > HEADROOM ? rise - 1e6 : rise };
 }
 

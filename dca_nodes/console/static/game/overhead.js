@@ -29,7 +29,7 @@ export class Overhead {
 
   setMesh(mesh) {
     this.#mesh = mesh;
-    this.#extent = mesh?.vertices.length ? extentOf(mesh) : null;
+    this.#extent = mesh && extentOf(mesh);
     this.#plans.clear();
   }
 

@@ -24,6 +24,7 @@ const FRAGMENT = `#version 300 es
 precision highp float;
 uniform sampler2D picture;
 uniform float opacity, glow;
+uniform bool unlit;
 in vec3 fromEye, lit;
 in vec2 texel;
 out vec4 pixel;
@@ -32,10 +33,10 @@ void main() {
   vec3 surface = texture(picture, texel).rgb;
   float nearness = 1.0 / (1.0 + length(fromEye) / 900.0);
   vec3 shaded = mix(HAZE, surface * lit * 1.45, nearness);
-  pixel = vec4(mix(shaded, surface * lit * 1.1, glow), opacity);
+  pixel = vec4(unlit ? surface * 0.6 : mix(shaded, surface * lit * 1.1, glow), opacity);
 }`;
 
-const UNIFORMS = ["turn", "view", "offset", "zoom", "opacity", "glow"];
+const UNIFORMS = ["turn", "view", "offset", "zoom", "opacity", "glow", "unlit"];
 
 /** Compile and select the program. Returns the locations of its uniforms. */
 export function useProgram(gl) {
