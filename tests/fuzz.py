@@ -40,9 +40,13 @@ from cams._wire import channel, control, packets, zmtp
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.openarena import (
     checkup as oa_checkup,
+    drawing as oa_drawing,
+    maps as oa_maps,
+    physique as oa_physique,
     protocol as oa_protocol,
     recording as oa_recording,
 )
+from dca_nodes.games.openarena.maps import mechanisms as oa_mechanisms
 from dca_nodes.games.openarena.protocol import (
     channel as oa_channel,
     connector as oa_connector,
@@ -64,6 +68,7 @@ from dca_nodes.games.ut2004.surveyor import graph_of
 from dca_nodes.learning.falcon import Vocabulary
 from dca_nodes.navigation.derivation import survey
 from dca_nodes.navigation.router import Router
+from tests import openarena_map_support as oa_plans
 from tests.cams.agents import Counter, Frame
 from tests.map_support import extended, lumps_of, zip_of
 from tests.quake2_support import hall, pak_of
@@ -299,15 +304,42 @@ def bsp(chance, file):
         if index == 0:
             lumps[0] = b"\n".join(shuffled(chance, lump.split(b"\n"), another_field))
         else:
-            at = chance.randrange(0, len(lump), 2 if index in (8, 10, 15) else 4)
-            small, large = chance.randrange(-9, 99), chance.choice(NUMBERS[:-2])
-            field = struct.pack("<fii", chance.choice(FLOATS), small, large)[4 * chance.randrange(3) :][:4]
-            lumps[index] = (lump[:at] + field + lump[at + 4 :])[: len(lump)]
+            lumps[index] = with_another_number(chance, lump, 2 if index in (8, 10, 15) else 4)
     starts = itertools.accumulate(map(len, lumps), initial=160)
     header = data[:8] + b"".join(map(struct.Struct("<2i").pack, starts, map(len, lumps)))
     world = read_bsp((mangled(chance, header) if chance.random() < 0.1 else header) + b"".join(lumps))
     assert 0 <= world.geometry().trace((32, 32, 24), (2000, 9, 24)).fraction <= 1
     Router(survey(world.solids(), site_of(world)))
+
+
+def openarena_bsp(chance, file):
+    lumps = oa_plans.with_everything().lumps()
+    for _ in range(chance.choice((1, 2, 6))):
+        index = chance.choice((0, 0, 0, 0, 1, 2, 7, 8, 9, 10, 11, 13))  # those that are read
+        if index == 0:
+            lumps[0] = b"\n".join(shuffled(chance, lumps[0].split(b"\n"), another_field))
+        else:
+            lumps[index] = with_another_number(chance, lumps[index], 4)
+    data = oa_plans.map_of(lumps)
+    data = mangled(chance, data[:144]) + data[144:] if chance.random() < 0.1 else data
+    world = oa_maps.read_bsp(data)
+    _ = oa_maps.features_of(world), oa_drawing.mesh_of(data), list(oa_drawing.floors_of(data))
+    Router(survey(world.solids(), oa_mechanisms.site_of(world), oa_physique.PHYSIQUE))
+
+
+def pk3(chance, file):
+    data = zip_of({"maps/isle.bsp": oa_plans.island().bsp(), "pics/a.tga": b"?", "MAPS\\B.BSP": b"IBSP"})
+    cut = chance.choice((0, len(data) - 200, len(data) - 200))  # anywhere, or in the directory
+    file.with_suffix(".pk3").write_bytes(data[:cut] + mangled(chance, data[cut:]))
+    source = f"{file.with_suffix('.pk3')}:{chance.choice(('isle', 'isle', 'b', ''))}"
+    assert oa_maps.load_map(source).name.isprintable()
+
+
+def with_another_number(chance, lump, width):
+    at = chance.randrange(0, len(lump), width)
+    small, large = chance.randrange(-9, 99), chance.choice(NUMBERS[:-2])
+    field = struct.pack("<fii", chance.choice(FLOATS), small, large)[4 * chance.randrange(3) :][:4]
+    return (lump[:at] + field + lump[at + 4 :])[: len(lump)]
 
 
 def another_field(chance, line):
@@ -450,6 +482,8 @@ TARGETS = {
         openarena_transcript,
         bsp,
         pak,
+        openarena_bsp,
+        pk3,
         gamebots,
         rules,
         society,

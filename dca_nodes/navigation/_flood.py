@@ -154,6 +154,8 @@ def _try_walking(
     lift = int(draft.nodes[node, CARRIER])
     target = node_at(draft, world, body, top, end, lift)
     if target < 0:  # teetering on a ledge: go a little further, and over it
+        if body.grip < 1 and fall > 2 * body.step:  # A body that slides could not hold such a landing.
+            return False, fall
         share = (_motion.FOOTING + 1) / apart(start, aim)
         beyond = shifted(end, (aim[0] - start[0]) * share, (aim[1] - start[1]) * share, 0.0)
         end, fall = walk(world, body, top, end, beyond, body.step)

@@ -27,6 +27,7 @@ class Guard:
     def __init__(self, ground: Ground, router: Router) -> None:
         self._ground, self._router, self._body = ground, router, ground.body
         self._slides = ground.body.grip < 1
+        self._refuge: Point | None = None  # that a rescue in the air heads for
 
     def check(
         self, step: Step, me: BodyState, health: int, aim: Point | None, is_on_an_edge: bool = False
@@ -36,6 +37,10 @@ class Guard:
         `is_on_an_edge` says that the body keeps to a line that the survey has walked.
         """
         limit = max(1, health - SPARE_HEALTH)
+        if me.supported or not self._slides:
+            self._refuge = None
+        elif self._refuge and self._ground.land(me, Steering(self._refuge)).damage < limit:
+            return land_on(self._body, me, self._refuge)  # To change its mind would use up the margin.
         if self._is_safe(step, me, limit, aim):
             return step
         if not me.supported:
@@ -98,5 +103,6 @@ class Guard:
         aims += [ahead_of(me.position, 1e5, yaw) for yaw in ALL_ROUND]
         for skids, effort, aim in itertools.product((True, False), (BRAKING_EFFORT, 1.0), aims):
             if self._ground.land(me, Steering(floats(aim), effort, skids=skids)).damage < limit:
+                self._refuge = floats(aim)
                 return land_on(self._body, me, aim)
         return None

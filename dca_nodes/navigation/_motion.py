@@ -292,5 +292,7 @@ def run_straight(world: World, body: Physique, keep_out: Array, at: Point, to: P
         part, _, matter, _ = sweep(world, soles, below, ZERO, int(STOPS_PLAYERS | BURNS))
         if part == 1 or matter & BURNS or touches(keep_out, at, moved):
             return NOWHERE
-        at = push(world, body, body.head, moved, (0.0, 0.0, -2 * body.step))[0]
+        at, _, floor = push(world, body, body.head, moved, (0.0, 0.0, -2 * body.step))
+        if body.grip < 1 and floor[2] < FLOOR_NORMAL:  # A body that slides gets no hold on a steep slope.
+            return NOWHERE
     return at

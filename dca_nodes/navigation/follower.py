@@ -24,6 +24,7 @@ HOP_DRIFT = 150.0  # the most sideways speed that a hop may begin with
 LANDING_DISTANCE = 56.0
 DEPARTURE_SECONDS = 6.0
 RUN_UP = 48.0
+CREST_CLIMB = 90.0
 STANDING_SPEED, BLOCKED_SECONDS = 40.0, 0.22
 JUMPING_EFFORT = 0.6  # the share of its control in the air that a jump may count on
 
@@ -104,8 +105,11 @@ class Follower:
         self._cut_corner(me)
         leg = self.leg
         if self._is_blocked(leg, me) and not self._ground.leads(me.position, leg.end):
-            return Outcome.STRAYED  # Its momentum has taken it behind a corner.
+            # Its momentum has taken it behind a corner, unless the route has only just begun.
+            return Outcome.STRAYED if self._index > 1 else Outcome.FAILED
         if not self._is_thrown(leg, me) and self._strayed(leg, me):
+            if self._slides and me.position[2] < min(leg.start[2], leg.end[2]) - 2 * SAME_HEIGHT:
+                return Outcome.FAILED  # It has slid off, and might do so again.
             return Outcome.FAILED if leg.travel in (*_RISKY, Travel.LAUNCH) else Outcome.STRAYED
         distance = math.dist(me.position, leg.end)
         patience = STALL_SECONDS + me.period + (leg.travel is not Travel.WALK)
@@ -216,6 +220,9 @@ class Follower:
             return me.supported and self._ground.model_under(me.position) == 0
         if flat_distance(me.position, leg.end) > flat_distance(self._origin, leg.end) + STRAY_DISTANCE:
             return True
+        has_fallen = me.position[2] < min(self._origin[2], leg.start[2], leg.end[2]) - 3 * SAME_HEIGHT
+        if self._slides and has_fallen:
+            return True
         heights = (self._origin[2], leg.start[2], leg.end[2])
         margin = 40 if self._ground.geometry else 160
         return me.supported and not min(heights) - margin < me.position[2] < max(heights) + 3 * margin
@@ -233,9 +240,16 @@ class Follower:
         if not me.on_ground and not leg.spot & Spot.BRINK and flat_distance(me.position, leg.end) < 32:
             following = self.ahead(2)[-1]  # The body is flying over this leg's end.
             leg = following if following.travel is Travel.WALK else leg
-        step = self._head_for(leg.end, me)._replace(committed=bool(leg.spot & Spot.ALOFT))
+        step = self._head_for(leg.end, me, self._pace(me))._replace(committed=bool(leg.spot & Spot.ALOFT))
         is_at_a_lip = self._is_blocked(leg, me) and leg.end[2] > me.position[2] + 1
         return step._replace(rise=1) if is_at_a_lip else step
+
+    def _pace(self, me: BodyState) -> float:
+        """The most speed for a walk. A body that slides would fly off the crest of a slope by a brink."""
+        climb = me.velocity[2]
+        if self._slides and me.on_ground and climb > 0 and any(it.spot & Spot.BRINK for it in self.ahead(3)):
+            return max(LEDGE_SPEED, me.speed * CREST_CLIMB / climb)
+        return math.inf
 
     def _swim(self, leg: Leg, me: BodyState) -> Step:
         yaw, height = yaw_to(me.position, leg.end), leg.end[2] - me.position[2]

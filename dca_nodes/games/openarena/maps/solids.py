@@ -21,6 +21,7 @@ _MATTER_OF_CONTENTS = {
 }
 _CLEAR = re.compile(rb"clip|glass|window|grate|grid|grind|mesh|wire|fence|invisible", re.IGNORECASE)
 _SMALLEST_AREA = 2.0
+_THICKNESS = 0.25  # A ray would pass through a brush that had none.
 
 
 class Brushes(NamedTuple):
@@ -50,7 +51,7 @@ def are_opaque(shaders: Array) -> Array:
 
 
 def sheets(triangles: Array, matter: Array, models: Array, bevelled: bool) -> Brushes:
-    """A brush of no thickness for each triangle. Without bevels, it is true only for rays."""
+    """A thin brush behind each triangle. Without bevels, it is true only for rays."""
     normals = normals_of(triangles)
     kept = np.linalg.norm(normals, axis=1) > 2 * _SMALLEST_AREA
     triangles, normals = triangles[kept], normals[kept, None]
@@ -66,7 +67,8 @@ def sheets(triangles: Array, matter: Array, models: Array, bevelled: bool) -> Br
     ways /= np.maximum(lengths, 1e-9)[..., None]
     is_used = (lengths > 1e-3) & (abs(ways).max(axis=2) < 1 - 1e-9)
     is_used[:, 2:8] = True  # the axes, which stand for any other plane that is square to them
-    planes = np.concatenate([ways, (ways @ triangles.swapaxes(1, 2)).max(axis=2)[..., None]], axis=2)
+    corners = np.concatenate([triangles, triangles - _THICKNESS * ways[:, :1]], axis=1)
+    planes = np.concatenate([ways, (ways @ corners.swapaxes(1, 2)).max(axis=2)[..., None]], axis=2)
     return Brushes(planes[is_used], is_used.sum(axis=1), matter[kept], models[kept])
 
 
