@@ -24,6 +24,7 @@ from dca_nodes.navigation.steering import BodyState, Step, accelerate, velocity_
 
 ARRIVAL_DISTANCE = 16.0
 SWITCH_SECONDS = 1.0
+FULL_HEALTH = 100
 
 
 class _Plan(NamedTuple):
@@ -73,7 +74,8 @@ class Navigator:
         ground.movers.observe(now)
         afloat = ground.afloat(me.position)
         self._me = BodyState(now.time, now.period, me.position, me.velocity, me.on_ground, afloat)
-        self._stall.observe(me.position, is_hurt=me.health < self._health and bool(now.movers))
+        wears_off = self._health > FULL_HEALTH  # a point at a time
+        self._stall.observe(me.position, is_hurt=me.health < self._health - wears_off and bool(now.movers))
         self._health, self._escape = me.health, None
         self.in_harm = (self._me.supported or self.in_harm) and ground.is_harmful(me.position)
         self._planning.observe(now.time, me, self.in_harm)

@@ -9,6 +9,7 @@ from dca_nodes.messages.base import Point
 Flat = tuple[float, float]
 
 _AIR_TOLERANCE = 15.0
+_CRAWL_SPEED = 100.0  # Friction treats anything slower as this fast.
 
 
 class Step(NamedTuple):
@@ -63,7 +64,7 @@ def seconds_aloft(body: Physique, rising: float, climb: float) -> float:
 
 def accelerate(body: Physique, me: BodyState, wanted: Flat) -> Step:
     """The move that brings the level velocity nearest to `wanted`, allowing for momentum."""
-    kept = body.coasting if me.on_ground or not body.coasting else 1.0
+    kept = _coasting(body, me.velocity) if me.on_ground or not body.coasting else 1.0
     x, y = me.velocity[0] * kept, me.velocity[1] * kept
     push_x, push_y = wanted[0] - x, wanted[1] - y
     push = math.hypot(push_x, push_y)
@@ -86,8 +87,17 @@ def velocity_after(body: Physique, me: BodyState | Player, step: Step | Move) ->
     """The level velocity that a step leads to: the inverse of `accelerate`."""
     if not me.on_ground:
         return (me.velocity[0], me.velocity[1])
-    x, y = me.velocity[0] * body.coasting, me.velocity[1] * body.coasting
+    kept = _coasting(body, me.velocity)
+    x, y = me.velocity[0] * kept, me.velocity[1] * kept
     dx, dy = math.cos(math.radians(step.yaw)), math.sin(math.radians(step.yaw))
     asked = step.speed * body.speed
     push = max(0.0, min(asked * body.grip, asked - (x * dx + y * dy)))
     return (x + push * dx, y + push * dy)
+
+
+def _coasting(body: Physique, velocity: Point) -> float:
+    """The share of its speed that a body on the ground keeps. Only one that slides needs it exact."""
+    speed = math.hypot(velocity[0], velocity[1])
+    if body.grip >= 1 or not 0 < speed < _CRAWL_SPEED:
+        return body.coasting
+    return max(0.0, 1 - (1 - body.coasting) * _CRAWL_SPEED / speed)

@@ -19,6 +19,7 @@ MAX_ZONES = 1024
 
 _KILLING_DAMAGE = 200.0  # in a second
 _WIDEST_ESCAPE = 512.0  # of a zone that hurts, if a player is to get out of it alive
+_NARROWEST_TRAPDOOR = 48.0
 _SLIGHT_BOBBING = 18.0  # each way: no more than a step, so that it is as good as fixed
 _ALONG_X, _ALONG_Y = 1, 2  # bits of a bobbing platform's spawnflags
 
@@ -41,6 +42,7 @@ def site_of(bsp: Bsp, game_type: int = rules.FREE_FOR_ALL, gravity: float = 800.
         zones=zones,
         rides=[*site.rides, *swings],
         resting={**site.resting, **{ride.start.model: None for ride in swings}},
+        trapdoors=[it for it in site.trapdoors if _width(bsp.bounds(it)) >= _NARROWEST_TRAPDOOR],
         is_arena=True,
     )
 
@@ -79,7 +81,7 @@ def _zones(bsp: Bsp, gravity: float) -> list[Zone]:
 
     for trigger, damage in triggers.hurting(bsp):
         box = bsp.box_of(trigger)
-        is_wide = min(box.high[axis] - box.low[axis] for axis in range(2)) > _WIDEST_ESCAPE
+        is_wide = _width(box) > _WIDEST_ESCAPE
         add(trigger, Zone(box, Effect.KILLS if is_wide or damage >= _KILLING_DAMAGE else Effect.HURTS))
     for trigger, velocity, exit in triggers.throws(bsp, gravity):
         add(trigger, Zone(bsp.box_of(trigger), Effect.THROWS, velocity, exit))
@@ -87,6 +89,10 @@ def _zones(bsp: Bsp, gravity: float) -> list[Zone]:
         if blade.classname == "func_pendulum" or blade.number("dmg") >= CRUSHING_DAMAGE:
             zones.append(Zone(_swept_by(bsp, blade), Effect.HURTS))
     return zones
+
+
+def _width(box: Box) -> float:
+    return min(box.high[axis] - box.low[axis] for axis in range(2))
 
 
 def _swept_by(bsp: Bsp, blade: BspEntity) -> Box:
