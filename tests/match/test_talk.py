@@ -1,9 +1,12 @@
 """Team-mates on the real server, and giving a society talk."""
 
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
 
 import cams
+from cams._society.file import to_toml
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.game import Quake2Session
 from dca_nodes.games.quake2.percept.teams import SKIN_TEAMS
@@ -14,6 +17,7 @@ from dca_nodes.match.loop import Match
 from dca_nodes.match.societies import senses_of
 from dca_nodes.match.talk import parse_talk, with_talk
 from dca_nodes.messages import Action, Look, Situation
+from tests.dca_support import run, run_json
 from tests.puppet import Puppet, Stage, room
 
 FARTHEST = 512
@@ -71,6 +75,45 @@ def test_under_human_aim_no_other_society_may_reach_the_games_own_nodes(end):
     society = replace(society, links=(*society.links, ("talk", end)), idle=(("talk", end),))
     with pytest.raises(BadInput, match=f"another society reach the {end}; remove the link"):
         with_aim(society, "human")
+
+
+class Witness(cams.Agent):
+    """Notes in a file whom its memory has heard from."""
+
+    class Config(cams.Config):
+        file: cams.HostPath = ""
+
+    @cams.on(Situation)
+    def note(self, seen):
+        with Path(self.config.file).open("a") as file:
+            file.writelines(f"{seen.now.me.name} hears {it.name}\n" for it in seen.mates)
+
+
+@pytest.mark.parametrize("pace", [(), ("--real-time",)], ids=["lockstep", "real-time"])
+def test_a_duel_gives_talk_to_one_side_only_and_records_that(pace, tmp_path):
+    society, heard = cams.load_society("reflex").with_name("bot"), tmp_path / "heard"
+    nodes = society.nodes | {"witness": cams.Node(f"{__file__}:Witness", {"file": str(heard)})}
+    society = replace(society, nodes=nodes, links=(*society.links, ("memory", "witness")))
+    (bot := tmp_path / "bot.toml").write_text(to_toml(society))
+    sides = (bot if pace else f"{bot},{bot}", f"{bot},{bot}")
+    options = "--mode", "teams", "--minutes", 0.04, "--talk", "off,0.3", "--out", tmp_path / "out"
+    _, talking = teams = run_json("dca", "duel", *sides, *options, *pace)["teams"]
+    assert [it["talk"] for it in teams] == [None, 0.3]
+    first, second = talking["players"]
+    assert set(heard.read_text().splitlines()) == {f"{first} hears {second}", f"{second} hears {first}"}
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("duel reflex reflex --talk on", "add --mode teams"),
+        ("play reflex --mate 127.0.0.1:7500", "as in bob@10.0.0.2:7500"),
+        ("play reflex --talk off --listen 127.0.0.1:7500", "are for talk"),
+        ("play reflex --team red", "leave out --team"),
+    ],
+)
+def test_talk_that_cannot_be_is_refused(words, advice):
+    assert advice in run("dca", *words.split(), status=2).stderr
 
 
 def test_the_setting_is_one_for_all_sides_or_one_for_each():
