@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast, get_args
 
 from typer import Argument, Exit, Option
 
@@ -36,7 +36,7 @@ def doctor(
     Example: dca doctor --ut2004 gamehost:3000 --save report.jsonl
     """
     from dca_nodes.games.registry import find_game
-    from dca_nodes.games.transcript import Transcript
+    from dca_nodes.games.transcript import GameName, Transcript
 
     if sum(given is not None for given in (server, ut2004, replay)) > 1:
         raise BadInput("give only one of --server, --ut2004 and --replay")
@@ -46,7 +46,10 @@ def doctor(
         raise BadInput("a replay makes no new transcript; leave out --save")
     if game_name is not None and (ut2004 is not None or replay):
         raise BadInput("--ut2004 and --replay already say which game it is; leave out --game")
-    transcript = Transcript(find_game(game_name or ("quake2" if ut2004 is None else "ut2004")).name)
+    name = find_game(game_name or ("quake2" if ut2004 is None else "ut2004")).name
+    if name not in get_args(GameName):
+        raise BadInput(f"the doctor knows only the shipped games; run: dca conform {name}")
+    transcript = Transcript(cast(GameName, name))
     if replay:
         checks = _replay(Transcript.load(replay))
     else:

@@ -24,6 +24,8 @@ from dca_nodes.messages import Percept, Physique, Weapon
 from dca_nodes.navigation import Box, Solids
 
 USUAL_SKILL = 3
+BOTS_AT_ONCE = 4
+"""So many built-in bots may be added between two frames."""
 
 
 class Ability(StrEnum):

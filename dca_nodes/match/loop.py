@@ -58,13 +58,13 @@ class Match(ExitStack):
         self.seats.append(Seat(live, observers, awaited if self.session.lockstep else None, lossless))
         return self.seats[-1]
 
-    def join(self) -> None:
-        """Wait until every player is in the level. The first call starts the clock."""
+    def join(self, *, starts: bool = True) -> None:
+        """Wait until every player is in the level. The first call that `starts` it starts the clock."""
         if not self.session.lockstep:
             self.play(self._are_all_in)
         elif not self._are_all_in():
             self._join_in_lockstep()
-        if self.seats:
+        if starts and self.seats:
             self._last = self._last or self.seats[0].now
 
     def play(self, until: Callable[[], object]) -> None:

@@ -45,8 +45,8 @@ def check_against_the_log(scores, folder):
 
 def test_a_society_fights_built_in_bots_and_the_scores_are_those_of_the_servers_log(tmp_path):
     out = tmp_path / "out"
-    scores = duel(out, "builtin:5", "planner", "--opponents", 6, *GAME, "--minutes", 0.6, "--map", "oa_dm1")
-    assert [it.society for it in scores.players] == ["builtin:5", "planner", *["builtin:3"] * 6]
+    scores = duel(out, "builtin:5", "planner", "--opponents", 3, *GAME, "--minutes", 0.8, "--map", "oa_dm1")
+    assert [it.society for it in scores.players] == ["builtin:5", "planner", *["builtin:3"] * 3]
     assert [team.players for team in scores.teams] == [[it.name] for it in scores.players]
     assert [team.score for team in scores.teams] == [it.server_score for it in scores.players]
     assert scores.players[1].kills + scores.players[1].deaths > 0
@@ -68,15 +68,18 @@ def test_each_takes_its_side_in_capture_the_flag(tmp_path):
 def test_built_in_bots_alone_make_a_control(tmp_path):
     scores = duel(
         tmp_path,
-        ",".join(["builtin:5"] * 4),
-        ",".join(["builtin:1"] * 4),
+        ",".join(["builtin:5"] * 8),
+        ",".join(["builtin:1"] * 8),
         *GAME,
         "--mode=teams",
-        "--minutes=0.6",
+        "--minutes=0.3",
     )
     log = check_against_the_log(scores, tmp_path)
-    assert scores.minutes == 0.6
-    assert scores.teams[0].score == int(re.findall(r"TeamScore: 1 (-?\d+)", log)[-1])
+    assert scores.minutes == 0.3
+    assert "ClientDisconnect" not in log
+    before, after = log.rsplit("ClientBegin", 1)  # Some land on others as they enter.
+    start, end = ([0, *map(int, re.findall(r"TeamScore: 1 (-?\d+)", it))][-1] for it in (before, after))
+    assert scores.teams[0].score == end - start
 
 
 def test_the_sides_of_quake2_score_the_servers_frags(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.duel.lineup import BUILTIN, Place, check_lineup
 from dca_nodes.evaluation.duel.scores import Record, Scores, Team
 from dca_nodes.evaluation.duel.scoring import Scorer
-from dca_nodes.games.api import USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
+from dca_nodes.games.api import BOTS_AT_ONCE, USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.match.aim import aim_of
 from dca_nodes.match.loop import Match
@@ -145,8 +145,9 @@ def run_duel(
                         scores.teams[side].talk = delay
                 _seat(match, society, own, scorer.seen[seat], demos, *tracers[seat : seat + 1])
             try:
+                match.join(starts=False)
+                _add_bots(duel, match, scores)  # Only now, or they would have a head start.
                 match.join()
-                _add_bots(duel, session, scores)  # Only now, or they would have a head start.
                 scorer.start()
                 play = match.play if seated else partial(match.watch, rate=duel.game.rate)
                 play(lambda: not go_on(scores) or scores.minutes == duel.minutes)
@@ -186,7 +187,7 @@ def _blank_scores(duel: Duel) -> Scores:
         records,
         duel.shuffle_at,
         None if duel.shuffle_at is None else secret_slots(duel.seed),
-        aim=aim_of(duel.societies),
+        aim=aim_of(duel.societies) if duel.societies else "machine",
         mode=duel.mode.value,
         teams=list(teams.values()),
     )
@@ -200,12 +201,16 @@ def _open(duel: Duel) -> AbstractContextManager[Session]:
     return duel.game.host(duel.where, Hosting(lockstep, players, mode=duel.mode, seed=duel.seed))
 
 
-def _add_bots(duel: Duel, session: Session, scores: Scores) -> None:
-    for place, record in zip(duel.places, scores.players, strict=True):
-        if place.seat is None:
-            session.add_bot(place.skill, place.side if duel.has_teams else None, record.name)
+def _add_bots(duel: Duel, match: Match, scores: Scores) -> None:
+    bots = [(at, it.name) for at, it in zip(duel.places, scores.players, strict=True) if at.seat is None]
+    for first in range(0, len(bots), BOTS_AT_ONCE):
+        for place, name in bots[first : first + BOTS_AT_ONCE]:
+            match.session.add_bot(place.skill, place.side if duel.has_teams else None, name)
+        # The players take in the news, and the death of anyone on whom a newcomer has landed.
+        match.step()
+        match.step()
     if duel.opponents and not duel.game.skills:
-        session.add_bots(duel.opponents)
+        match.session.add_bots(duel.opponents)
 
 
 def _prepared(duel: Duel, seat: int, record: Record, scores: Scores, session: Session) -> cams.Society:

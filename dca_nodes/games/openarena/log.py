@@ -73,32 +73,30 @@ class GameLog:
     def _read(self, entry: str) -> None:
         if not (parts := _ENTRY.fullmatch(entry)):
             return
-        match parts[1], *map(int, parts[2].split()):
-            case "InitGame", *_:
+        match parts[1], [int(it) for it in parts[2].split()]:
+            case "InitGame", _:
                 self.players, self.deaths, self.team_scores, self.is_running = {}, [], Counter(), True
-            case "ShutdownGame", *_:
+            case "ShutdownGame", _:
                 self.is_running = False
-            case "ClientUserinfoChanged", slot:
+            case "ClientUserinfoChanged", [slot]:
                 words = parts[3].split("\\")
                 info = dict(zip(words[::2], words[1::2], strict=False))
                 player = self.players.setdefault(slot, Player(slot))
                 player.name, player.team = info.get("n", ""), _TEAMS.get(info.get("t", ""), "")
                 player.is_bot = "skill" in info
-            case "ClientBegin", slot if slot in self.players:
+            case "ClientBegin", [slot] if slot in self.players:
                 self.players[slot].has_entered = True
-            case "ClientDisconnect", slot:
+            case "ClientDisconnect", [slot]:
                 self.players.pop(slot, None)
-            case "Kill", killer, victim, _ if victim in self.players:
-                means = parts[3].rpartition(" ")[2]
-                self._note(
-                    Death(self.players[victim], self.players.get(killer if killer != victim else -1), means)
-                )
-            case "CTF", slot, _, what if what == _CAPTURED and slot in self.players:
+            case "Kill", [killer, victim, _] if victim in self.players:
+                other = None if killer == victim else self.players.get(killer)
+                self._note(Death(self.players[victim], other, parts[3].rpartition(" ")[2]))
+            case "CTF", [slot, _, what] if what == _CAPTURED and slot in self.players:
                 self.players[slot].captures += 1
                 self.team_scores[self.players[slot].team] += 1
-            case "TeamScore", team, score:
+            case "TeamScore", [team, score]:
                 self.team_scores[_TEAMS.get(str(team), "")] = score
-            case "PlayerScore", *_:
+            case "PlayerScore", _:
                 pass
             case _:
                 return

@@ -1,6 +1,7 @@
 """The real OpenArena dedicated server, run in real time or one frame at a time."""
 
 import re
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from itertools import pairwise
@@ -16,6 +17,7 @@ from dca_nodes.games.openarena.install import find_server, served_folder
 from dca_nodes.games.openarena.log import GameLog
 from dca_nodes.games.openarena.maps.layout import MAX_MAP_FILE_BYTES
 from dca_nodes.games.openarena.process import ServerProcess
+from dca_nodes.games.openarena.protocol import FRAME_SECONDS
 from dca_nodes.games.serving import Loopback, listening_address, local_address, reserve, set_line
 
 MAX_PLAYERS = 32
@@ -27,6 +29,8 @@ CHARACTERS = ("Sarge", "Grism", "Major", "Gargoyle", "Kyonshi", "Merman", "Pengu
 """Built-in bots, each with its own aim and habits."""
 
 _LOG = "games.log"
+# Each newcomer is announced in about six commands, and a player or bot with 64 unread is dropped.
+_BOTS_AT_ONCE, _MOST_BOTS_AT_ONCE, _READING_FRAMES = 4, 8, 2
 _IPV4, _IPV6, _NO_MULTICAST = 1, 2, 8
 _SETTINGS: dict[str, str | float] = {
     **{f"sv_master{number}": "" for number in range(1, 6)},
@@ -101,6 +105,7 @@ class Server:
         self._setup = [set_line(name, value) for name, value in chosen.items()]
         self._map = ""
         self._bots: list[_Bot] = []
+        self._newcomers = 0  # bots added since the players last had time to read
         self._hold: Hold | None = None
         self._log_file: BinaryIO | None = None
         self._cleanup = ExitStack()
@@ -150,9 +155,12 @@ class Server:
         output = self.command(f"devmap {name}; set timedemo 1" if self.lockstep else f"map {name}")
         if "Server Initialization" not in output or self._value("sv_running") != "1":
             raise self._console.failure(f"rejected the map {name}")
-        self._map, self.frames = name, 0
+        self._map, self._newcomers = name, 0
         for bot in self._bots if self.lockstep else ():
+            for _ in range(_READING_FRAMES if self._newcomers == _BOTS_AT_ONCE else 0):
+                self.step()
             self._admit(bot)
+        self.frames = 0
 
     def step(self) -> None:
         """Run exactly one frame, with every move sent before this call. Its datagrams are out on return."""
@@ -160,7 +168,7 @@ class Server:
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
         self._loopback.flush()
         self._hold.run(FRAME)
-        self.frames += 1
+        self.frames, self._newcomers = self.frames + 1, 0
         self._check_game()
 
     def add_bot(self, skill: int = 3, team: str = "", name: str = "") -> str:
@@ -219,6 +227,14 @@ class Server:
     def _admit(self, bot: _Bot) -> None:
         if len(self.log.players) >= self._players:
             raise BadInput(f"all {self._players} places on the server are taken; start it with more players")
+        if not self.lockstep and self._newcomers == _BOTS_AT_ONCE:
+            time.sleep((_READING_FRAMES + 1) * FRAME_SECONDS)
+            self._newcomers = 0
+        if self._newcomers == _MOST_BOTS_AT_ONCE:
+            raise BadInput(
+                f"at most {_MOST_BOTS_AT_ONCE} bots can enter in one frame; step twice, then add more"
+            )
+        self._newcomers += 1
         self.command(f'addbot {bot.character} {bot.skill} "{bot.team}" 0 {bot.name}')
         with self._console.lock:
             is_in = any(
@@ -226,7 +242,7 @@ class Server:
             )
         if not is_in:
             raise self._console.failure(
-                f"cannot add a built-in bot, which needs maps/{self._map}.aas beside the map"
+                f"cannot add a built-in bot, which needs maps/{self._map}.aas, and room among about 25"
             )
 
     def _check_game(self) -> None:
