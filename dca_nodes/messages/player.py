@@ -71,3 +71,9 @@ class Weapon(Part, frozen=True):
     """Beyond this, its worth falls off."""
     shot_speed: float = 1e6
     """Units a second. The default is as good as instant."""
+    reach: float | None = None
+    """How far it is worth firing at all. With None, a bot fires at whatever it fights."""
+    blast: float = 0.0
+    """If its shots are best aimed at the floor, the radius within which they hurt."""
+    is_precise: bool = False
+    """Whether only an exact aim hits, so that it pays to move with the target."""

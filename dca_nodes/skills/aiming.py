@@ -70,3 +70,15 @@ def exposed_part(eye: Vector, centre: Vector, geometry: "navigation.Geometry | N
         if geometry is None or geometry.clear(muzzle, part, STOPS_SHOTS):
             return part
     return None
+
+
+def floor_under(eye: Vector, point: Vector, blast: float, geometry: "navigation.Geometry") -> Vector | None:
+    """Where on the floor a shot would burst near enough to hurt whoever is at a point."""
+    x, y, z = point
+    hit = geometry.trace(point, (x, y, z - 0.7 * blast), mask=STOPS_SHOTS)
+    spot = x, y, hit.end[2] + 2
+    return (
+        spot
+        if hit.fraction < 1 and eye[2] > spot[2] + 16 and geometry.clear(eye, spot, STOPS_SHOTS)
+        else None
+    )

@@ -4,7 +4,7 @@ import math
 from random import Random
 
 from dca_nodes import navigation
-from dca_nodes.angles import ahead_of, flat_distance, wrap, yaw_to
+from dca_nodes.angles import ahead_of, direction, flat_distance, wrap, yaw_to
 from dca_nodes.messages import Kind, Percept, Thing, Vector
 from dca_nodes.navigation import Step
 from dca_nodes.skills.aiming import exposed_part
@@ -44,6 +44,26 @@ class Dodging:
                 if locomotion.has_room(yaw) and exposed_part(eye, enemy.position, navigator.geometry):
                     self._side = side
                     return locomotion.run(yaw)
+        return None
+
+    def follow(self, enemy: Thing, near: float = 260.0, far: float = 500.0) -> Step | None:
+        """A run that matches the enemy's sideways speed, so that the aim need not move. None if it is unsafe."""
+        locomotion = self._locomotion
+        now, navigator = locomotion.now, locomotion.navigator
+        if navigator.committed or sidestep(now) is not None:
+            return None
+        me, top = now.me, navigator.graph.physique.speed
+        bearing, distance = yaw_to(me.position, enemy.position), flat_distance(me.position, enemy.position)
+        x, y, _ = direction(bearing + 90)
+        across = min(max((enemy.velocity[0] * x + enemy.velocity[1] * y) / top, -1.0), 1.0)
+        spare = math.sqrt(1 - across**2) * ((distance > far) - (distance < near))
+        for along in dict.fromkeys((spare, 0.0)):
+            yaw, speed = wrap(bearing + math.degrees(math.atan2(across, along))), math.hypot(across, along)
+            eye = ahead_of(me.eye, 40 * speed, yaw)
+            if (speed < 0.1 or locomotion.has_room(yaw)) and exposed_part(
+                eye, enemy.position, navigator.geometry
+            ):
+                return locomotion.run(yaw, speed)
         return None
 
 

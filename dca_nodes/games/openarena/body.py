@@ -4,8 +4,6 @@ import secrets
 from pathlib import Path
 from typing import Literal
 
-from msgspec.structs import replace
-
 import cams
 from dca_nodes.games.address import parse_address
 from dca_nodes.games.body import BaseBody, BodyConfig
@@ -164,9 +162,8 @@ class Body(BaseBody):
         client = self._client
         if client is None or (frame := client.frame) is None:
             return
-        if frame.player.motion == Motion.INTERMISSION:  # A press says that we are ready for the next map.
+        if frame.player.motion == Motion.INTERMISSION:  # The client says that we are ready for the next map.
             self._pacer.leave()
-            self._send(replace(self._last_move, attack=not self._last_move.attack))
             return
         stops_nearby = self._pacer.is_overdue and not client.unconfirmed
         if self._pacer.is_overdue:  # The dead-man stop: no keys held, but gravity and friction need a move.

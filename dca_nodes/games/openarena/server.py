@@ -51,6 +51,7 @@ _OWN_SETTINGS: dict[str, str | float] = {"g_log": _LOG, "g_logsync": 1}
 _LOCKSTEP_SETTINGS: dict[str, str | float] = {
     "sv_fps": 20,
     "sv_timeout": 1_000_000,
+    "g_delagHitscan": 1,  # or the wall clock would decide against which places a shot is judged
     "sv_floodProtect": 0,
     "sv_minRate": 1_000_000_000,  # or the parts of a long message would be spaced by the wall clock
 }

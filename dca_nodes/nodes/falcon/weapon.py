@@ -1,6 +1,6 @@
 """The weapon node: reactive FALCON from the opponent's distance to a weapon slot.
 
-It is told nothing about weapons. It judges each in *bouts*: a moment's fighting at one distance.
+It is told nothing about weapons but, if a surveyor is linked to it, how far they reach. It judges each in *bouts*: a moment's fighting at one distance.
 """
 
 import math
@@ -10,7 +10,7 @@ import msgspec
 
 import cams
 from dca_nodes.learning.falcon import ReactiveFalcon, ReactiveSettings, Vocabulary
-from dca_nodes.messages import WEAPON_SLOTS, Action, Fired, Hit, Killed, Percept, Proposal, Situation
+from dca_nodes.messages import WEAPON_SLOTS, Action, Fired, Hit, Killed, Percept, Proposal, Situation, Terrain
 from dca_nodes.nodes.falcon.bouts import BANDS, FAR, BoutsInView, BoutsOfFire, band_of
 from dca_nodes.nodes.falcon.learner import Learner, LearnerConfig, tuned
 from dca_nodes.skills.targets import degrees_off_view
@@ -61,16 +61,22 @@ class WeaponSelector(Learner[ReactiveFalcon]):
 
     def start(self) -> None:
         super().start()
+        self._reaches: dict[str, float] = {}
+        self._names: dict[int, str] = {}
         self._begin(None)
 
     def _begin(self, episode: int | None) -> None:
         self._episode, reward = episode, self.config.reward
         self._bouts = BoutsInView() if reward == "rate" else BoutsOfFire(by_damage=reward == "damage")
-        self._usual_distance = FAR / 3
+        self._distance = self._usual_distance = FAR / 3
         self._band, self._in_view = band_of(self._usual_distance), False
         self._loaded: list[int] = []
         self._proposal: Proposal | None = None
-        self._chosen_at = -math.inf
+        self._chosen_at = self._seen_at = -math.inf
+
+    @cams.on(Terrain)
+    def survey(self, terrain: Terrain) -> None:
+        self._reaches = {it.name: it.reach for it in terrain.weapons if it.reach}
 
     @cams.on(Fired)
     def fired(self, shot: Fired) -> None:
@@ -92,19 +98,29 @@ class WeaponSelector(Learner[ReactiveFalcon]):
                 self.network.learn([bout.band], bout.slot, min(bout.reward, 1.0))
                 self.network.end_trial()
         loaded = [slot for slot, shots in enumerate(now.me.shots) if shots > 0 and now.me.alive]
+        loaded = [slot for slot in loaded if self._can_reach(slot)] or loaded
         if loaded != self._loaded or now.time - self._chosen_at >= self.config.hold:
             self._loaded, self._chosen_at = loaded, now.time
             self._proposal = self._choose(now) if loaded else None
         return self._proposal
 
+    def _can_reach(self, slot: int) -> bool:
+        """With a margin, since each change costs time."""
+        reach = self._reaches.get(self._names.get(slot, ""), math.inf)
+        return self._distance < reach * (1.0 if slot in self._loaded else 0.8)
+
     def _observe(self, now: Percept) -> None:
+        self._names.update((it.slot, it.name) for it in now.things if it.slot is not None)
         aimed_at = min(now.enemies, key=lambda it: degrees_off_view(now.me, it.position), default=None)
         self._in_view = aimed_at is not None
         self._is_facing = aimed_at is not None and degrees_off_view(now.me, aimed_at.position) < FACING
         if aimed_at:
-            distance = math.dist(now.me.position, aimed_at.position)
+            self._distance = distance = math.dist(now.me.position, aimed_at.position)
+            self._seen_at = now.time
             self._band = band_of(distance)
             self._usual_distance += (distance - self._usual_distance) * now.period / USUAL_DISTANCE_SECONDS
+        elif now.time > self._seen_at + self.config.hold:
+            self._distance = self._usual_distance
 
     def _choose(self, now: Percept) -> Proposal:
         band, loaded, in_hand = self._band, self._loaded, now.me.weapon

@@ -12,7 +12,7 @@ from dca_nodes.navigation.movement import drift
 from dca_nodes.nodes.planner.knowledge import Knowledge
 from dca_nodes.nodes.planner.weapons import WeaponRecords
 from dca_nodes.skills import Aim, Dodging, Locomotion, Priorities, choose_target, lead_target
-from dca_nodes.skills.aiming import exposed_part
+from dca_nodes.skills.aiming import exposed_part, floor_under
 from dca_nodes.skills.targets import heard_attacker, lost_enemy, was_just_hurt
 
 ENGAGING_RANGE = 1200.0
@@ -37,11 +37,12 @@ class Combat:
     def observe(self, knowledge: Knowledge, intent: Intent | None = None) -> None:
         """Choose among the enemies that a shot can reach, and give up on one that no shot has."""
         now, is_told = self._locomotion.now, bool(intent and intent.kind == "fight")
+        reach = max(ENGAGING_RANGE, self._weapons.reach(now.me, self._arsenal) if now.enemies else 0.0)
         enemies = [
             it
             for it in now.enemies
             if math.dist(now.me.eye, it.position)
-            < (TOO_CLOSE if knowledge.ignores(it.id, now.time) and not is_told else ENGAGING_RANGE)
+            < (TOO_CLOSE if knowledge.ignores(it.id, now.time) and not is_told else reach)
             and exposed_part(now.me.eye, it.position, self._navigator.geometry)
         ]
         named = [it for it in enemies if intent and it.id == intent.thing]
@@ -65,13 +66,14 @@ class Combat:
 
     def dodge(self, enemy: Thing, distance: float | None = None) -> Step:
         """Circle at a distance, or at the weapon's range; or stand if there is no room."""
-        me = self._locomotion.now.me
+        now, me = self._locomotion.now, self._locomotion.now.me
         weapon = self._weapons.expected(me.weapon, self._arsenal)
         near, far = max(TOO_CLOSE, weapon.nearest + 60), max(min(weapon.furthest, 500), TOO_CLOSE + 60)
         if distance is not None:
             near = max(0.8 * distance, weapon.nearest and weapon.nearest + 60)
             far = 1.5 * near
-        step = self._dodging.step(enemy, near, far)
+        step = self._dodging.follow(enemy, near, far) if weapon.is_precise and now.aim_error else None
+        step = step or self._dodging.step(enemy, near, far)
         return step or self._locomotion.run(0.0, speed=0.0)._replace(rise=-me.crouched)
 
     def shoot(self, enemy: Thing, aim: Aim, eye: Vector) -> tuple[Look, bool]:
@@ -83,7 +85,10 @@ class Combat:
             enemy = replace(enemy, position=position)
         weapon = self._weapons.expected(now.me.weapon, self._arsenal)
         point = lead_target(eye, enemy, weapon.shot_speed, geometry)
+        if weapon.blast and geometry:
+            point = floor_under(eye, point, weapon.blast, geometry) or point
         look, on_target = aim.at(now, eye, point)
+        on_target &= math.dist(eye, point) < (weapon.reach or math.inf)
         if now.lead and self._is_enemy_new:
             return look, False  # Its speed is not known yet, so neither is where the shot would find it.
         if geometry and weapon.nearest:  # A rocket that grazes a corner goes off in the player's face.

@@ -68,11 +68,18 @@ class WeaponRecords(msgspec.Struct):
         held = (self.expected(slot, arsenal).worth for slot, shots in enumerate(me.shots) if shots > 0)
         return next((it for it in arsenal if it.name == name), Weapon(name)).worth / max(held, default=1.0)
 
+    def reach(self, me: Player, arsenal: Sequence[Weapon]) -> float:
+        """The furthest that any loaded weapon is stated to be worth firing."""
+        loaded = (self.expected(slot, arsenal) for slot, shots in enumerate(me.shots) if shots > 0)
+        return max((it.reach or 0.0 for it in loaded), default=0.0)
+
     def best(self, me: Player, distance: float, arsenal: Sequence[Weapon]) -> int | None:
         """The loaded weapon to use at a distance."""
 
         def worth(slot: int) -> float:
             record, weapon = self.records[slot], self.expected(slot, arsenal)
+            if weapon.reach and distance > weapon.reach:
+                return 0.0
             if distance < weapon.nearest or weapon.nearest * OWN_DAMAGE_PER_UNIT > me.health + me.armour / 2:
                 return 0.0
             accuracy = (record.hits + PRIOR_SHOTS / 2) / (record.shots + PRIOR_SHOTS)

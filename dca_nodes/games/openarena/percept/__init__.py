@@ -21,6 +21,7 @@ from dca_nodes.games.openarena.percept.roster import Roster
 from dca_nodes.games.openarena.protocol import (
     FRAME_SECONDS,
     NO_ENTITY,
+    ConfigIndex,
     EntityFlag,
     Motion,
     Persistant,
@@ -28,6 +29,7 @@ from dca_nodes.games.openarena.protocol import (
     PlayerState,
     Powerup,
     Stat,
+    parse_info,
 )
 from dca_nodes.games.perception import BasePerception, velocity_of
 from dca_nodes.games.sensing import UNLIMITED_SHOTS
@@ -75,6 +77,8 @@ class Perception(BasePerception):
     @cams.on(ConfigStrings)
     def update_names(self, names: ConfigStrings) -> None:
         self._names, self._roster = names.configstrings, Roster(names.configstrings)
+        rules = parse_info(self._names.get(ConfigIndex.SERVER_INFO, ""))
+        self._rewinds = rules.get("g_delagHitscan") == "0"
 
     @cams.on(Effects)
     def collect(self, effects: Effects) -> None:
@@ -142,6 +146,9 @@ class Perception(BasePerception):
     def _thing(self, entity: KnownEntity, time: float) -> Thing:
         kind, name, slot, centre, state = entity
         velocity = velocity_of(self._state.seen.get(state.number), centre, time - self._state.seen_at)
+        if self._rewinds and kind is Kind.PLAYER:  # Shots are judged by the frame before, as clients draw it.
+            x, y, z = (at - speed * FRAME_SECONDS for at, speed in zip(centre, velocity, strict=True))
+            centre = x, y, z
         label, team = self._roster[state.number] if kind is Kind.PLAYER else ("", "")
         return Thing(state.number, kind, name, centre, velocity, state.apos.base[1], slot, label, team)
 
