@@ -47,7 +47,7 @@ class Dodging:
         return None
 
     def follow(self, enemy: Thing, near: float = 260.0, far: float = 500.0) -> Step | None:
-        """A run that matches the enemy's sideways speed, so that the aim need not move. None if it is unsafe."""
+        """A run that matches the enemy's sideways speed, so that the aim need not move; None if unsafe."""
         locomotion = self._locomotion
         now, navigator = locomotion.now, locomotion.navigator
         if navigator.committed or sidestep(now) is not None:

@@ -55,7 +55,10 @@ def _scene(view: View, roster: Roster, occurrences: Sequence[Occurrence], seen: 
             is_player and top_of(state) < PHYSIQUE.head,
         )
         shown = f"{name} flag" if kind is Kind.GOAL else name
+        team = roster[number].team if is_player else ""
         yaw = state.apos.base[1]
-        objects.append(Object(number, kind, shown, centre, yaw, state.legs, number in seen, label, crouched))
+        objects.append(
+            Object(number, kind, shown, centre, yaw, state.legs, number in seen, label, crouched, team)
+        )
     others = (it for it in occurrences if it.event in _FLASHES and it.entity != view.frame.player.client)
     return Scene(objects, [Flash(_FLASHES[it.event], it.position) for it in others])

@@ -1,6 +1,7 @@
 """The weapon node: reactive FALCON from the opponent's distance to a weapon slot.
 
-It is told nothing about weapons but, if a surveyor is linked to it, how far they reach. It judges each in *bouts*: a moment's fighting at one distance.
+Of weapons it is told only how far they reach, and that only if a surveyor is linked to it.
+It judges each in *bouts*: a moment's fighting at one distance.
 """
 
 import math
