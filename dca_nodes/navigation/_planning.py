@@ -75,6 +75,8 @@ class Planning:
                 self._nodes_of_points.clear()
             router, geometry = self._router, self._ground.geometry
             nodes = router.nearest(point, 8)
+            if self._ground.has_throws:  # No route can end where the body would be thrown.
+                nodes = [n for n in router.nearest(point, 32) if not router.spots[n] & Spot.PAD][:8] or nodes
             seen = (n for n in nodes if geometry and geometry.clear(router.position(n), point, STOPS_PLAYERS))
             self._nodes_of_points[point] = next(seen, nodes[0])
         return self._nodes_of_points[point]
