@@ -77,3 +77,5 @@ class Weapon(Part, frozen=True):
     """If its shots are best aimed at the floor, the radius within which they hurt."""
     is_precise: bool = False
     """Whether only an exact aim hits, so that it pays to move with the target."""
+    interval: float = 0.0
+    """Seconds from one shot to the next, if that is long enough to do something else."""

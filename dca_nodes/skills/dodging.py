@@ -54,8 +54,7 @@ class Dodging:
             return None
         me, top = now.me, navigator.graph.physique.speed
         bearing, distance = yaw_to(me.position, enemy.position), flat_distance(me.position, enemy.position)
-        x, y, _ = direction(bearing + 90)
-        across = min(max((enemy.velocity[0] * x + enemy.velocity[1] * y) / top, -1.0), 1.0)
+        across = min(max(speed_across(enemy.velocity, bearing) / top, -1.0), 1.0)
         spare = math.sqrt(1 - across**2) * ((distance > far) - (distance < near))
         for along in dict.fromkeys((spare, 0.0)):
             yaw, speed = wrap(bearing + math.degrees(math.atan2(across, along))), math.hypot(across, along)
@@ -65,6 +64,12 @@ class Dodging:
             ):
                 return locomotion.run(yaw, speed)
         return None
+
+
+def speed_across(velocity: Vector, bearing: float) -> float:
+    """Positive to the left of one who looks along the bearing."""
+    x, y, _ = direction(bearing + 90)
+    return velocity[0] * x + velocity[1] * y
 
 
 def refuge(navigator: "navigation.Navigator", here: Vector, threat: Vector, rng: Random) -> Vector:

@@ -103,6 +103,7 @@ class Planner(cams.Agent):
                 self._knowledge.injured(Injury.of(event))
                 self._executive.avoid_injuries()
             case Fired() if combat.enemy:
+                combat.fired_at = event.time
                 self._weapons.fired(event, math.dist(now.me.position, combat.enemy.position))
             case Hit() | Killed():
                 combat.seconds_without_a_hit = 0.0

@@ -29,6 +29,8 @@ SECONDS_PER_INJURY_POINT = 0.01
 SECONDS_PER_DEATH = 1.0
 WATCHING_RATE = 120.0
 """Degrees a second at which it looks round from a place that it holds."""
+URGENT = ("survive", "keep away", "score", "take the flag")
+"""Goals that do not wait for a steady shot."""
 
 
 class Settings(cams.Config):
@@ -170,6 +172,11 @@ class Executive:
         if step is None:
             self._give_up(task, now)
             return None
+        if not (is_fighting or step.committed or step.look or goal in URGENT) and (
+            steady := self.combat.steady()
+        ):
+            self.navigator.interrupt()
+            step = steady
         glancing = goal == "explore" and self.exploration.worth_a_glance
         if step.look and not step.committed and now.me.medium is Medium.WATER and glancing:
             step = Step()  # A swimmer goes where it looks, so it stops to look about.

@@ -15,7 +15,7 @@ from dca_nodes.games.openarena.messages import ConfigStrings, Effects, Level, Vi
 from dca_nodes.games.openarena.percept.entities import KnownEntity, read_entities
 from dca_nodes.games.openarena.percept.events import EventTracker
 from dca_nodes.games.openarena.percept.flags import FlagTracker
-from dca_nodes.games.openarena.percept.hearing import earshots, hear
+from dca_nodes.games.openarena.percept.hearing import earshots, felt, hear
 from dca_nodes.games.openarena.percept.prediction import predict
 from dca_nodes.games.openarena.percept.roster import Roster
 from dca_nodes.games.openarena.protocol import (
@@ -34,7 +34,7 @@ from dca_nodes.games.openarena.protocol import (
 from dca_nodes.games.perception import BasePerception, velocity_of
 from dca_nodes.games.sensing import UNLIMITED_SHOTS
 from dca_nodes.games.sensors import read_sensors
-from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
+from dca_nodes.messages import NOT_HELD, Happening, Hurt, Kind, Medium, Percept, Player, Thing, Vector
 from dca_nodes.messages.solids import Pose
 
 SHIMMER_DISTANCE = 200.0
@@ -102,11 +102,15 @@ class Perception(BasePerception):
         readings = read_sensors(self._geometry, player.origin, player.view_angles[1], self._pits)
         viewer = me = own_state(player, roster, readings.medium)
 
-        yield from state.tracker.update(view, occurrences, me, entities, roster)
+        events = list(state.tracker.update(view, occurrences, me, entities, roster))
+        yield from events
         announcements = (it for batch in effects for it in batch.announcements)
         yield from state.flags.update(view.time, announcements, self._names, roster)
         friends = {number for number in roster if roster.are_friends(number, player.client)}
-        yield from self._noticed(state.senses, view.time, hear(view, occurrences, friends))
+        sounds = hear(view, occurrences, friends)
+        if not sounds and me.alive and any(isinstance(it, Hurt) for it in events) and (blow := felt(view)):
+            sounds = [blow]
+        yield from self._noticed(state.senses, view.time, sounds)
 
         # Events are told as they happened. The rest is for the moment at which this frame's action lands.
         forecast, lead = None, 0.0
