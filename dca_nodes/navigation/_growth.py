@@ -279,9 +279,9 @@ class Growth:
         world, body = self._world, self._body
         start = floats(self.positions[pad])
         if _motion.is_thrown(world, start):
-            for target, flight in self._throws.flights_from(start).items():
+            for target, thrown in self._throws.flights_from(start).items():
                 self._add_edge(pad, target, Travel.LAUNCH)
-                self.flights[pad, target] = flight
+                self.flights[pad, target] = thrown
             return
         launch = Launch(world, body, start)
         for at, delay in launch.landings():

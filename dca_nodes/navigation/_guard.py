@@ -52,12 +52,14 @@ class Guard:
         return next((it for it in self._swerves(step, me) if self._is_safe(it, me, limit, None)), last_resort)
 
     def _carefully(self, step: Step, me: BodyState, limit: float) -> Step | None:
-        """The step at half speed, if that keeps some floor under the body."""
-        x, y, _ = wanted = self._velocity_after(step, me)
-        x, y, _ = ahead_of(ZERO, min(math.hypot(x, y), self._body.speed / 2), yaw_to(ZERO, wanted))
-        slow = accelerate(self._body, me, (x, y))._replace(rise=min(step.rise, 0))
-        move = me.position, self._velocity_after(slow, me), True, step.rise < 0
-        return slow if self._ground.land_after(*move, Steering(teeters=True)).damage < limit else None
+        """The step if it keeps some floor under the body: at half speed, unless it is part of a jump."""
+        if not step.committed:
+            x, y, _ = wanted = self._velocity_after(step, me)
+            x, y, _ = ahead_of(ZERO, min(math.hypot(x, y), self._body.speed / 2), yaw_to(ZERO, wanted))
+            step = accelerate(self._body, me, (x, y))._replace(rise=min(step.rise, 0))
+        move = me.position, self._velocity_after(step, me), True, step.rise < 0
+        is_held = step.rise <= 0 and self._ground.land_after(*move, Steering(teeters=True)).damage < limit
+        return step if is_held else None
 
     def _is_safe(self, step: Step, me: BodyState, limit: float, aim: Point | None) -> bool:
         jumps = me.on_ground and step.rise > 0

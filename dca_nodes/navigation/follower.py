@@ -91,8 +91,10 @@ class Follower:
         return seconds + DEPARTURE_SECONDS * (self.leg.travel is Travel.CARRY)
 
     def keeps_to_its_edge(self, me: BodyState) -> bool:
-        """Whether the body is on the line of a walk in the graph."""
+        """Whether the body is on the line of a walk in the graph, or of the run before a jump."""
         leg = self.leg
+        if leg.travel is Travel.JUMP:
+            return flat_distance(me.position, leg.start) < RUN_UP
         detour = flat_distance(leg.start, me.position) + flat_distance(me.position, leg.end)
         return leg.travel is Travel.WALK and detour < flat_distance(leg.start, leg.end) + self._body.radius
 
@@ -246,10 +248,14 @@ class Follower:
 
     def _pace(self, me: BodyState) -> float:
         """The most speed for a walk. A body that slides would fly off the crest of a slope by a brink."""
-        climb = me.velocity[2]
-        if self._slides and me.on_ground and climb > 0 and any(it.spot & Spot.BRINK for it in self.ahead(3)):
-            return max(LEDGE_SPEED, me.speed * CREST_CLIMB / climb)
-        return math.inf
+        if not self._slides or not any(it.spot & Spot.BRINK for it in self.ahead(3)):
+            return math.inf
+        if not me.on_ground:
+            return max(LEDGE_SPEED, me.speed)
+        if me.velocity[2] > 0:
+            return max(LEDGE_SPEED, me.speed * CREST_CLIMB / me.velocity[2])
+        is_steep = abs(self.leg.end[2] - me.position[2]) > self._body.step
+        return (LEDGE_SPEED + self._body.speed) / 2 if is_steep else math.inf
 
     def _swim(self, leg: Leg, me: BodyState) -> Step:
         yaw, height = yaw_to(me.position, leg.end), leg.end[2] - me.position[2]
@@ -327,7 +333,7 @@ class Follower:
         else:
             stride = min(body.speed, me.speed + body.grip * body.speed) * me.period + 3
             is_at_the_edge = past + stride > 0 and not self._ground.holds(ahead_of(me.position, stride, yaw))
-            self._backs_up = is_at_the_edge or past > body.radius or (past > 0 and me.speed < 20)
+            self._backs_up = is_at_the_edge or past > body.radius or (past > -body.radius and me.speed < 20)
         if self._backs_up:
             return self._head_for(ahead_of(leg.start, -RUN_UP, yaw), me)._replace(committed=True)
         flight = seconds_aloft(body, body.jump_speed, leg.end[2] - leg.start[2])

@@ -23,6 +23,7 @@ from dca_nodes.navigation.router import Leg, Router
 from dca_nodes.navigation.steering import BodyState, Step, accelerate, velocity_after, velocity_to
 
 ARRIVAL_DISTANCE = 16.0
+TOUCH_DISTANCE = 96.0
 SWITCH_SECONDS = 1.0
 FULL_HEALTH = 100
 
@@ -114,6 +115,13 @@ class Navigator:
     def seconds_to(self, point: Point) -> float:
         """The cost of getting to a point; infinite if there is no way."""
         return float(self.seconds_to_nodes()[self.node_of(point)]) if self.graph.node_count else math.inf
+
+    def can_touch(self, point: Point) -> bool:
+        """Whether a thing there is within a step or a jump of the graph. Maps hang some in mid-air."""
+        if not (self.geometry and self.graph.node_count):
+            return True
+        node, body = self.router.position(self.node_of(point)), self.graph.physique
+        return flat_distance(node, point) < TOUCH_DISTANCE and abs(point[2] - node[2]) < body.hop + body.head
 
     def random_place(self, rng: Random) -> Point:
         """A safe place that can be reached; where the player is, if there is none."""

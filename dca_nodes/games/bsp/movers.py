@@ -20,10 +20,10 @@ def check_mechanisms(bsp: EntityMap, *own_classes: str) -> None:
         raise BadInput(f"the map has over {MAX_MECHANISMS:,} doors, lifts and triggers; use a smaller map")
 
 
-def site_of_movers(bsp: EntityMap, wiring: Wiring) -> Site:
+def site_of_movers(bsp: EntityMap, wiring: Wiring, trains_by_origin: bool = False) -> Site:
     """A site that has no entrances yet."""
     doors = doors_of(bsp, wiring)
-    trains = [Train(bsp, it, wiring) for it in bsp.find_with_models("func_train")]
+    trains = [Train(bsp, it, wiring, trains_by_origin) for it in bsp.find_with_models("func_train")]
     movers: list[Door | Train] = [*doors, *trains]
     lifts = {_lift(bsp, plat): plat for plat in bsp.find_with_models("func_plat")}
     resting: dict[int, Pose | None] = {}

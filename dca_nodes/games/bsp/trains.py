@@ -21,7 +21,9 @@ _TELEPORTS = 1  # of a corner
 
 
 class Train:
-    def __init__(self, bsp: EntityMap, train: BspEntity, wiring: Wiring) -> None:
+    def __init__(self, bsp: EntityMap, train: BspEntity, wiring: Wiring, by_origin: bool = False) -> None:
+        """A corner marks the train's lowest corner, as the server pads it, or `by_origin` its origin."""
+        self._by_origin = by_origin
         self._train, self._wiring, self._model = train, wiring, train.model or 0
         self._bounds, self._speed = bsp.bounds(self._model), abs(train.number("speed", 100))
         self._switches = wiring.switches(train)
@@ -52,7 +54,8 @@ class Train:
             yield from map(crusher, swept(self._bounds, start, end))
 
     def _pose_at(self, corner: BspEntity) -> Pose:
-        """A corner marks the train's lowest corner, as the server pads it."""
+        if self._by_origin:
+            return Pose(corner.origin)
         x, y, z = (at - low + 1 for at, low in zip(corner.origin, self._bounds.low, strict=True))
         return Pose((x, y, z))
 

@@ -97,10 +97,11 @@ class Context:
         return worth
 
     def known(self, *kinds: Kind) -> Iterable[Thing]:
-        return self.knowledge.find(self.now.time, *kinds)
+        return (it for it in self.knowledge.find(self.now.time, *kinds) if not self.ignores(it))
 
     def ignores(self, thing: Thing) -> bool:
-        return self.knowledge.ignores(thing.id, self.now.time)
+        is_out_of_reach = thing.kind is not Kind.GOAL and not self.navigator.can_touch(thing.position)
+        return is_out_of_reach or self.knowledge.ignores(thing.id, self.now.time)
 
     def cd(self, within: float = math.inf) -> Thing | None:
         return self.nearest(self.known(Kind.GOAL), within)

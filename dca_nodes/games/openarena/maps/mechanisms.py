@@ -51,9 +51,10 @@ def movers_of(bsp: Bsp) -> Site:
     """The doors, lifts and trains alone."""
     check_mechanisms(bsp, *TANGIBLE, "trigger_hurt", "trigger_push", "trigger_teleport")
     models = bsp.models.copy()
-    models["high"][[it.model for it in bsp.find_with_models("func_button")], 2] += 1  # It may be stood on.
+    for button in bsp.find_with_models("func_button"):
+        models["high"][button.model or 0, 2] += 1  # It may be stood on.
     shared = EntityMap(tuple(_in_shared_terms(bsp)), models)
-    return site_of_movers(shared, Wiring(shared))
+    return site_of_movers(shared, Wiring(shared), trains_by_origin=True)
 
 
 def _in_shared_terms(bsp: Bsp) -> Iterator[BspEntity]:

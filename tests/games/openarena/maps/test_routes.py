@@ -76,6 +76,28 @@ def door_with_a_floor_button():
     return far_floor(plan.add("func_button", (-96, 48, -4, -32, 112, 4), angle=-2, target="door"), 384)
 
 
+def door_that_opens_by_itself():
+    plan = island().block(128, -48, -16, 384, 48, 0)
+    for south, angle in ((-64, 270), (0, 90)):
+        plan.add("func_door", (240, south, 0, 256, south + 64, 128), angle=angle, team="pair", speed=60)
+    return far_floor(plan, 384)
+
+
+def pool_with_a_bank():
+    plan = island().block(128, -128, -160, 512, 128, -144).block(512, -128, -160, 528, 128, 0)
+    return far_floor(plan.block(128, -128, -144, 512, 128, -8, shader="water"), 512)
+
+
+def low_tunnel():
+    return far_floor(island().block(128, -48, -16, 256, 48, 0).block(128, -200, 44, 256, 200, 300), 256)
+
+
+def train():
+    plan = island().add("func_train", (128, -64, -16, 256, 64, 0), target="a", speed=200)
+    plan.add("path_corner", origin=(0, 0, 0), targetname="a", target="b", wait=1)
+    return far_floor(plan.add("path_corner", origin=(300, 0, 0), targetname="b", target="a", wait=1), 556)
+
+
 def platform_that_bobs_up():
     return far_floor(
         island().add("func_bobbing", (128, -64, 84, 256, 64, 100), height=100, speed=6), 256, 200
@@ -100,13 +122,17 @@ def platform_that_bobs_across():
         teleporter_under_the_edge,
         lift,
         door_with_a_floor_button,
+        door_that_opens_by_itself,
+        pool_with_a_bank,
+        low_tunnel,
+        train,
         platform_that_bobs_up,
         platform_that_bobs_across,
     ],
 )
 def test_a_player_gets_across_the_void(build, tmp_path):
     plan, end = build()
-    plan.add("info_player_deathmatch", origin=end, notfree=0, nohumans=1)  # so that the far side is no trap
+    plan.add("info_player_deathmatch", origin=end, nohumans=1)  # so that the far side is no trap
     (trip,) = trips(plan, tmp_path, end)
     assert (trip.outcome, trip.failed_edges) == ("arrived", 0)
     assert math.dist(trip.path[0], HOME) < 48
