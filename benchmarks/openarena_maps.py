@@ -30,7 +30,11 @@ def usual_game(bsp):
 def connections(bsp, graph):
     """Each spawn, item and flag of a map as it is spawned, with its node if it is connected, or else None."""
     router, count = Router(graph), graph.node_count
-    links = csr_array((np.ones(graph.edge_count), (router.sources, router.targets)), (count, count))
+    shut = [n for n, it in enumerate(graph.gates) if not (it.automatic or any(s.nodes for s in it.switches))]
+    usable = ~np.isin(router.gate_of, shut)
+    links = csr_array(
+        (np.ones(usable.sum()), (router.sources[usable], router.targets[usable])), (count, count)
+    )
     parts = connected_components(links, connection="strong")[1]
     is_main = parts == np.bincount(parts, router.spots == 0).argmax()
     leads_there = np.zeros(count, bool)
@@ -50,13 +54,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maps", nargs="*", metavar="MAP")
     parser.add_argument("--list", action="store_true", help="name what is not connected")
+    parser.add_argument("--deathmatch", action="store_true", help="survey maps with flags for that too")
     options = parser.parse_args()
     warm_up_survey()
     print("| map | nodes | seconds |", " | ".join(COLUMNS), "|\n" + "|---" * 7 + "|")
     found, wanted, times = Counter(), Counter(), []
     for name in options.maps or shipped_maps():
         bsp = read_bsp(load_map(name).bsp)
-        bsp, started = bsp.spawned(game := usual_game(bsp)), time.process_time()
+        bsp, started = (
+            bsp.spawned(game := rules.FREE_FOR_ALL if options.deathmatch else usual_game(bsp)),
+            time.process_time(),
+        )
         graph = survey(bsp.solids(), site_of(bsp, game), PHYSIQUE)
         times.append(time.process_time() - started)
         places = list(connections(bsp, graph))

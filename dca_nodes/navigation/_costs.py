@@ -50,6 +50,14 @@ class Costs:
         self._failures[edge] = 3 * self._failures[edge] + FAILURE_SECONDS
         self._update()
 
+    def note_failure_around(self, edge: int) -> None:
+        """As `note_failure`, for all the edges of its kind that join the same two places."""
+        router = self._router
+        starts = self._near(router.position(router.sources[edge]), 2 * OBSTACLE_RADIUS)[router.sources]
+        ends = self._near(router.position(router.targets[edge]), 2 * OBSTACLE_RADIUS)[router.targets]
+        self._failures[starts & ends & (router.travel == router.travel[edge])] += FAILURE_SECONDS
+        self.note_failure(edge)
+
     def note_obstacle(self, point: Point, time: float) -> None:
         """Whatever stopped the body there may move away, so this is forgotten."""
         self._obstacles[self._near(point, OBSTACLE_RADIUS)[self._router.targets]] += FAILURE_SECONDS

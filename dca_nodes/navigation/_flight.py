@@ -149,18 +149,24 @@ def fly(world: World, body: Physique, top: float, at: Point, velocity: Point, st
 
 
 @compiled
-def _braked(world: World, body: Physique, top: float, at: Point, velocity: Point) -> tuple[Point, Point]:
-    """Where a body that cannot stop in one move comes to stand, or leaves the ground, and how fast."""
-    speed = math.hypot(velocity[0], velocity[1])
-    while body.grip < 1 and not is_thrown(world, at):
-        if push(world, body, top, at, (0.0, 0.0, -HOLDING_GAP))[1] == 1:
-            break
-        left = speed * body.coasting - body.grip * body.speed
+def _slid(world: World, body: Physique, top: float, at: Point, x: float, y: float) -> tuple[Point, Point]:
+    """Where a body that slides comes to stand or leaves the ground, and how fast, if it brakes after a move.
+
+    It keeps to the plane of its floor, so it follows a slope down and flies off a crest.
+    """
+    floor, speed = push(world, body, top, at, (0.0, 0.0, -HOLDING_GAP))[2], math.hypot(x, y)
+    while True:
+        climb = -(x * floor[0] + y * floor[1]) / floor[2] if floor[2] >= FLOOR_NORMAL else 0.0
+        at = stride(world, body, top, at, x * body.period, y * body.period, body.step)
+        below, part, floor = push(
+            world, body, top, at, (0.0, 0.0, min(0.0, climb) * body.period - HOLDING_GAP)
+        )
+        if part == 1 or is_thrown(world, at):
+            return at, (x, y, climb)
+        at, left = below, speed * body.coasting - body.grip * body.speed
         if not 0 < left < speed:
             return at, ZERO
-        velocity, speed = (velocity[0] * left / speed, velocity[1] * left / speed, 0.0), left
-        at = stride(world, body, top, at, velocity[0] * body.period, velocity[1] * body.period, body.step)
-    return at, velocity
+        x, y, speed = x * left / speed, y * left / speed, left
 
 
 @compiled
@@ -169,9 +175,10 @@ def land_after(
 ) -> Landing:
     """Where a move ends, if the body then stops, or in the air is guided by `steering`."""
     damage = 0.0
-    if walks:
+    if walks and body.grip < 1:
+        at, velocity = _slid(world, body, top, at, velocity[0], velocity[1])
+    elif walks:
         at = stride(world, body, top, at, velocity[0] * body.period, velocity[1] * body.period, body.step)
-        at, velocity = _braked(world, body, top, at, velocity)
     else:
         at, velocity, damage = _air_move(world, body, top, at, velocity)
     end = fly(world, body, top, at, velocity, steering)

@@ -81,8 +81,7 @@ class Guard:
 
     def _velocity_after(self, step: Step, me: BodyState) -> Point:
         if me.on_ground:
-            # A body that slides keeps the climb of a slope, and flies off its crest.
-            return (*velocity_after(self._body, me, step), max(0.0, me.velocity[2]) * self._slides)
+            return (*velocity_after(self._body, me, step), 0.0)
         (x, y, z), (dx, dy, _), speed = me.velocity, direction(step.yaw), step.speed * self._body.speed
         if me.afloat:
             return (dx * speed / 2, dy * speed / 2, 0.0)

@@ -19,6 +19,7 @@ from dca_nodes.navigation._zones import reach_of, within
 from dca_nodes.navigation.arrays import Array, pack
 from dca_nodes.navigation.geometry import floats
 from dca_nodes.navigation.site import Site
+from dca_nodes.navigation.steering import seconds_aloft
 
 # What each way of travelling costs: its share of running speed, and seconds on top.
 _PACE = {
@@ -39,6 +40,7 @@ _RISK = {Spot.HARMFUL: 30.0, Spot.AIRLESS: 0.1, Spot.BRINK: 0.12, Spot.ALOFT: 0.
 _BY_A_WALL_SECONDS = 0.03
 _ONTO_A_LIFT_SECONDS = 0.3
 _ONTO_A_BRINK_SECONDS = 1.5  # from the air
+_EASY_JUMP, _LONG_JUMP_SECONDS = 0.88, 2.5  # the share of full speed, and the risk of a jump that needs more
 _SECONDS_PER_DAMAGE = 0.38
 _STOP_SECONDS = 3.0  # for which a mover that was called is expected to wait
 _AIRBORNE = (Travel.JUMP, Travel.TELEPORT, Travel.LAUNCH, Travel.CARRY)  # their way is no straight line
@@ -221,6 +223,16 @@ class _Derivation:
         is_caught = self._growth.draft.nodes[self._targets, _flood.CARRIER] == _flood.THROWN
         return np.asarray(falls & (self._spots[self._targets] & Spot.AFLOAT == 0) & ~is_caught)
 
+    def _jump_risks(self, jumps: Array) -> Array:
+        """A body that slides cannot take off exactly, so it may miss a jump that needs all its speed."""
+        body, targets = self._body, self._targets[jumps]
+        ways = (self._positions[targets] - self._positions[self._sources[jumps]]).tolist()
+        speeds = np.array([math.hypot(x, y) / seconds_aloft(body, body.jump_speed, z) for x, y, z in ways])
+        is_long = speeds > _EASY_JUMP * body.speed
+        return np.asarray(
+            is_long * _LONG_JUMP_SECONDS + (self._spots[targets] & Spot.BRINK != 0) * _ONTO_A_BRINK_SECONDS
+        )
+
     def _seconds(self, damage: Array) -> Array:
         growth, body, sources, targets = self._growth, self._body, self._sources, self._targets
         lengths = np.linalg.norm(self._positions[targets] - self._positions[sources], axis=1)
@@ -230,6 +242,9 @@ class _Derivation:
             seconds += risk * (self._spots[targets] & spot != 0)
         ways_on = np.bincount(sources, minlength=len(self._spots))
         seconds += _BY_A_WALL_SECONDS * (ways_on[targets] < len(_flood.DIRECTIONS))
+        if body.grip < 1:
+            jumps = np.flatnonzero(self._travel == Travel.JUMP)
+            seconds[jumps] += self._jump_risks(jumps)
         for lift in growth.lifts:
             aboard = within(self._positions, reach_of(lift.box, body).grown(0, 0, 1))
             seconds += aboard[targets] * _ONTO_A_LIFT_SECONDS * np.where(self._falls(), 10, 1)

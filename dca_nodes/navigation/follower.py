@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from enum import Enum, auto
 
-from dca_nodes.angles import ahead_of, flat_distance, pitch_to, yaw_to
+from dca_nodes.angles import ahead_of, flat_distance, pitch_to, wrap, yaw_to
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.graph import Graph, Spot, Travel, Zone
 from dca_nodes.navigation._flight import LONGEST_FLIGHT_SECONDS, Steering
@@ -252,6 +252,14 @@ class Follower:
             return math.inf
         if not me.on_ground:
             return max(LEDGE_SPEED, me.speed)
+        following = self.ahead(2)[-1]
+        turn = wrap(yaw_to(following.start, following.end) - yaw_to(ZERO, me.velocity))
+        if (
+            following.travel is Travel.JUMP
+            and abs(turn) > 30
+            and flat_distance(me.position, self.leg.end) < RUN_UP
+        ):
+            return LEDGE_SPEED
         if me.velocity[2] > 0:
             return max(LEDGE_SPEED, me.speed * CREST_CLIMB / me.velocity[2])
         is_steep = abs(self.leg.end[2] - me.position[2]) > self._body.step

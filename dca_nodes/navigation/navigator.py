@@ -271,7 +271,9 @@ class Navigator:
 
     def _penalise(self, leg: Leg) -> None:
         me = self._me
-        if leg.edge >= 0:
+        if leg.travel is Travel.JUMP and self.graph.physique.grip < 1:  # Its neighbours are no easier.
+            self._costs.note_failure_around(leg.edge)
+        elif leg.edge >= 0:
             self._costs.note_failure(leg.edge)
         if leg.travel in (Travel.WALK, Travel.CROUCH, Travel.SWIM):
             self._costs.note_obstacle(ahead_of(me.position, 40, yaw_to(me.position, leg.end)), me.time)

@@ -11,7 +11,7 @@ from dca_nodes.messages import Terrain
 from dca_nodes.navigation.derivation import survey, warm_up_survey
 from dca_nodes.navigation.store import cached_graph
 
-_REVISION = 6
+_REVISION = 7
 """Raise this when the survey of an OpenArena map would come out differently."""
 
 
