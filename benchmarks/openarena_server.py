@@ -1,6 +1,6 @@
 """OpenArena in lockstep: its speed, and whether the built-in bots fight as they do in real time.
 
-python -m benchmarks.openarena_server [--minutes 6] [--servers 4]
+python -m benchmarks.openarena_server [--minutes 6] [--servers 6]
 """
 
 import argparse
@@ -14,8 +14,6 @@ from dca_nodes.games.openarena.server import Server
 
 MAP, BOTS, SKILL = "aggressor", 8, 5
 RATE, STEPS = 20, 3000
-LOCKSTEP_FACTOR = 2
-"""Lockstep is quick, so it plays this many times as long."""
 
 
 def steps_a_second(players: int) -> float:
@@ -58,12 +56,12 @@ def kills_a_minute(lockstep: bool, servers: int, minutes: float) -> tuple[float,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=6, help="of real time")
-    parser.add_argument("--servers", type=int, default=4)
+    parser.add_argument("--servers", type=int, default=6)
     options = parser.parse_args()
     empty, two = steps_a_second(0), steps_a_second(2)
     print(f"steps a second: {empty:.0f} with nobody, {two:.0f} with two players ({two / empty:.2f} of that)")
     real = kills_a_minute(False, options.servers, options.minutes)
-    held = kills_a_minute(True, options.servers, LOCKSTEP_FACTOR * options.minutes)
+    held = kills_a_minute(True, options.servers, options.minutes)
     print(f"kills a minute among {BOTS} bots of skill {SKILL}:")
     print("  real time {:.1f} ± {:.1f}, lockstep {:.1f} ± {:.1f}".format(*real, *held), end="")
     print(f" ({held[0] / real[0]:.2f} of that)")

@@ -172,7 +172,7 @@ def test_a_damaged_memory_ends_the_run_with_its_name(cams_home):
         (["--level", 101], "1 to 100"),
         (["--server", "127.0.0.1:http"], "HOST:PORT"),
         (["--game", "ut2004"], "add --server"),
-        (["--game", "doom", "--server", "127.0.0.1"], "choose one of quake2, ut2004"),
+        (["--game", "doom", "--server", "127.0.0.1"], "choose one of quake2, openarena, ut2004"),
         (["--game", "ut2004", "--server", "127.0.0.1:http"], "HOST:PORT"),
         (["--ut2004", "127.0.0.1", "--maps", "."], "leave out --maps"),
         (["--for", 0], "above 0"),
