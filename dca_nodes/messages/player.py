@@ -79,3 +79,5 @@ class Weapon(Part, frozen=True):
     """Whether only an exact aim hits, so that it pays to move with the target."""
     interval: float = 0.0
     """Seconds from one shot to the next, if that is long enough to do something else."""
+    muzzle_drop: float = 8.0
+    """How far below the eye its shots leave."""

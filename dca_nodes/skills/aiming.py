@@ -51,7 +51,11 @@ class Aim:
 
 
 def lead_target(
-    eye: Vector, enemy: Thing, shot_speed: float, geometry: "navigation.Geometry | None" = None
+    eye: Vector,
+    enemy: Thing,
+    shot_speed: float,
+    geometry: "navigation.Geometry | None" = None,
+    muzzle_drop: float = MUZZLE_DROP,
 ) -> Vector:
     """Where to look so that a shot and a running enemy get to the same place together."""
     x, y, z = point = exposed_part(eye, enemy.position, geometry) or enemy.position
@@ -60,7 +64,7 @@ def lead_target(
         point = (x + enemy.velocity[0] * flight, y + enemy.velocity[1] * flight, z)
     if geometry and not geometry.clear(eye, point, STOPS_SHOTS):
         point = (x, y, z)
-    return (point[0], point[1], z + MUZZLE_DROP)
+    return (point[0], point[1], z + muzzle_drop)
 
 
 def exposed_part(eye: Vector, centre: Vector, geometry: "navigation.Geometry | None") -> Vector | None:

@@ -39,18 +39,21 @@ WEAPONS = (
 )
 SLOT_OF = {weapon.number: slot for slot, weapon in enumerate(WEAPONS)}
 
-_precise = partial(Weapon, is_precise=True)
+_weapon = partial(Weapon, muzzle_drop=0.0)
+_precise = partial(_weapon, is_precise=True)
 ARSENAL = (
     _precise("machine gun", 1.9, furthest=1000.0, reach=2000.0),
     _precise("nailgun", 5.0, furthest=350.0, shot_speed=1450.0, reach=700.0, interval=1.0),
     _precise("shotgun", 3.5, furthest=300.0, reach=500.0, interval=1.0),
     _precise("lightning gun", 6.0, furthest=750.0, reach=760.0),
     _precise("chaingun", 6.0, furthest=450.0, reach=1400.0),
-    Weapon("grenade launcher", 0.8, nearest=200.0, furthest=400.0, shot_speed=700.0, reach=350.0),
-    Weapon("rocket launcher", 4.5, nearest=150.0, furthest=500.0, shot_speed=900.0, reach=800.0, blast=120.0),
+    _weapon("grenade launcher", 0.8, nearest=200.0, furthest=400.0, shot_speed=700.0, reach=350.0),
+    _weapon(
+        "rocket launcher", 4.5, nearest=150.0, furthest=500.0, shot_speed=900.0, reach=800.0, blast=120.0
+    ),
     _precise("plasma gun", 6.0, furthest=500.0, shot_speed=2000.0, reach=1000.0),
     _precise("railgun", 5.5, furthest=8192.0, reach=8192.0, interval=1.5),
-    Weapon("bfg10k", 8.0, nearest=150.0, furthest=2000.0, shot_speed=2000.0, reach=3000.0, blast=120.0),
+    _weapon("bfg10k", 8.0, nearest=150.0, furthest=2000.0, shot_speed=2000.0, reach=3000.0, blast=120.0),
 )
 """What a player expects of each of `WEAPONS`."""
 

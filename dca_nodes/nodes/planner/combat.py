@@ -4,7 +4,7 @@ import math
 
 from msgspec.structs import replace
 
-from dca_nodes.angles import ahead_of, flat_distance, yaw_to
+from dca_nodes.angles import ahead_of, flat_distance, wrap, yaw_to
 from dca_nodes.messages import Intent, Kind, Look, Situation, Thing, Vector, Weapon
 from dca_nodes.messages.solids import STOPS_SHOTS
 from dca_nodes.navigation import Box, Step
@@ -27,6 +27,8 @@ SEARCH_PITCHES = (0, 25, 0, -25)
 STEADYING_SECONDS = 0.25
 SLIP = 140.0
 """Units a second across the line of sight, above which an unsteady hand mostly misses."""
+FLICK = 10.0
+"""Degrees in one frame, likewise."""
 DEADLY = 5.0
 """The worth of a weapon that ends a fight sooner than running would."""
 
@@ -102,8 +104,8 @@ class Combat:
         is_in_reach = math.dist(now.me.eye, enemy.position) < (weapon.reach or math.inf)
         return bool(now.aim_error) and weapon.is_precise and is_ready and is_in_reach and now.me.on_ground
 
-    def _should_wait(self, enemy: Thing) -> bool:
-        """A slow weapon's shot is held back for a moment while the target slips across the view."""
+    def _should_wait(self, enemy: Thing, look: Look) -> bool:
+        """A slow weapon's shot is held back for a moment while the target or the view is moving fast."""
         now, interval = self._locomotion.now, self._in_hand.interval
         could_fire_at = max(self.fired_at + interval, self._met_at)
         is_early = (
@@ -111,7 +113,7 @@ class Combat:
         )
         bearing = yaw_to(now.me.position, enemy.position)
         slip = speed_across(enemy.velocity, bearing) - speed_across(now.me.velocity, bearing)
-        return bool(is_early) and abs(slip) > SLIP
+        return bool(is_early) and (abs(slip) > SLIP or abs(wrap(look.yaw - now.me.yaw)) > FLICK)
 
     def shoot(self, enemy: Thing, aim: Aim, eye: Vector) -> tuple[Look, bool]:
         now, geometry = self._locomotion.now, self._navigator.geometry
@@ -121,11 +123,11 @@ class Combat:
             position = drift(enemy.position, enemy.velocity, body, geometry, [now.me.position])
             enemy = replace(enemy, position=position)
         weapon = self._in_hand
-        point = lead_target(eye, enemy, weapon.shot_speed, geometry)
+        point = lead_target(eye, enemy, weapon.shot_speed, geometry, weapon.muzzle_drop)
         if weapon.blast and geometry:
             point = floor_under(eye, point, weapon.blast, geometry) or point
         look, on_target = aim.at(now, eye, point)
-        on_target &= math.dist(eye, point) < (weapon.reach or math.inf) and not self._should_wait(enemy)
+        on_target &= math.dist(eye, point) < (weapon.reach or math.inf) and not self._should_wait(enemy, look)
         if now.lead and self._is_enemy_new:
             return look, False  # Its speed is not known yet, so neither is where the shot would find it.
         if geometry and weapon.nearest:  # A rocket that grazes a corner goes off in the player's face.

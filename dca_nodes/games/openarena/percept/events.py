@@ -96,10 +96,11 @@ class EventTracker(msgspec.Struct):
         entities: Mapping[int, KnownEntity],
         roster: Roster,
     ) -> Hit | None:
-        """Puts the frame's hits down to a projectile that has just burst, or else to the latest shot."""
+        """Puts the frame's hits down to a projectile that has just burst, or else to this frame's shot."""
         bursts = [it for it in occurrences if it.event in EXPLOSIONS]
         burst = next((it for it in bursts if it.entity in self.flying), None)
-        if (shot := self.flying[burst.entity] if burst else self.last_shot) is None:
+        just_fired = self.last_shot if self.last_shot and self.last_shot.time == time else None
+        if (shot := self.flying[burst.entity] if burst else just_fired) is None:
             return None
         weapon, share = WEAPONS[shot.slot], 1.0
         if weapon.projectile and not any(it.event == Event.MISSILE_HIT for it in bursts):
