@@ -81,3 +81,8 @@ class Weapon(Part, frozen=True):
     """Seconds from one shot to the next, if that is long enough to do something else."""
     muzzle_drop: float = 8.0
     """How far below the eye its shots leave."""
+
+    def worth_at(self, distance: float) -> float:
+        if not self.nearest <= distance <= (self.reach or distance):
+            return 0.0
+        return self.worth * min(1.0, self.furthest / max(distance, 1.0)) ** 2

@@ -1,7 +1,7 @@
 """The weapon node: reactive FALCON from the opponent's distance to a weapon slot.
 
-Of weapons it is told only how far they reach, and that only if a surveyor is linked to it.
-It judges each in *bouts*: a moment's fighting at one distance.
+It judges each weapon in *bouts*: a moment's fighting at one distance. It is told nothing about them,
+unless a surveyor is linked to it and the game states their reach: then it tries only those that suit.
 """
 
 import math
@@ -11,7 +11,18 @@ import msgspec
 
 import cams
 from dca_nodes.learning.falcon import ReactiveFalcon, ReactiveSettings, Vocabulary
-from dca_nodes.messages import WEAPON_SLOTS, Action, Fired, Hit, Killed, Percept, Proposal, Situation, Terrain
+from dca_nodes.messages import (
+    WEAPON_SLOTS,
+    Action,
+    Fired,
+    Hit,
+    Killed,
+    Percept,
+    Proposal,
+    Situation,
+    Terrain,
+    Weapon,
+)
 from dca_nodes.nodes.falcon.bouts import BANDS, FAR, BoutsInView, BoutsOfFire, band_of
 from dca_nodes.nodes.falcon.learner import Learner, LearnerConfig, tuned
 from dca_nodes.skills.targets import degrees_off_view
@@ -33,6 +44,7 @@ RATE_SETTINGS = msgspec.structs.replace(
 )
 SWITCHING_MARGIN = 1.5
 """A change of weapon costs a second of a fight, so another must be this many times better."""
+SENSIBLE_SHARE = 0.8
 USUAL_DISTANCE_SECONDS = 30.0
 FACING = 15.0
 """Degrees. A weapon is not to blame for the time in which the player runs past an opponent."""
@@ -62,7 +74,7 @@ class WeaponSelector(Learner[ReactiveFalcon]):
 
     def start(self) -> None:
         super().start()
-        self._reaches: dict[str, float] = {}
+        self._stated: dict[str, Weapon] = {}
         self._names: dict[int, str] = {}
         self._begin(None)
 
@@ -77,7 +89,7 @@ class WeaponSelector(Learner[ReactiveFalcon]):
 
     @cams.on(Terrain)
     def survey(self, terrain: Terrain) -> None:
-        self._reaches = {it.name: it.reach for it in terrain.weapons if it.reach}
+        self._stated = {it.name: it for it in terrain.weapons if it.reach}
 
     @cams.on(Fired)
     def fired(self, shot: Fired) -> None:
@@ -99,16 +111,21 @@ class WeaponSelector(Learner[ReactiveFalcon]):
                 self.network.learn([bout.band], bout.slot, min(bout.reward, 1.0))
                 self.network.end_trial()
         loaded = [slot for slot, shots in enumerate(now.me.shots) if shots > 0 and now.me.alive]
-        loaded = [slot for slot in loaded if self._can_reach(slot)] or loaded
+        loaded = self._sensible(loaded, now.me.weapon)
         if loaded != self._loaded or now.time - self._chosen_at >= self.config.hold:
             self._loaded, self._chosen_at = loaded, now.time
             self._proposal = self._choose(now) if loaded else None
         return self._proposal
 
-    def _can_reach(self, slot: int) -> bool:
-        """With a margin, since each change costs time."""
-        reach = self._reaches.get(self._names.get(slot, ""), math.inf)
-        return self._distance < reach * (1.0 if slot in self._loaded else 0.8)
+    def _sensible(self, loaded: list[int], in_hand: int | None) -> list[int]:
+        """Without those that the game's own word puts far behind the best at this distance."""
+        if not self._stated:
+            return loaded
+        sidearm, worths = next(iter(self._stated.values())), {}
+        for slot in loaded:
+            worth = self._stated.get(self._names.get(slot, ""), sidearm).worth_at(self._distance)
+            worths[slot] = worth * (SWITCHING_MARGIN if slot == in_hand else 1.0)
+        return [slot for slot in loaded if worths[slot] >= SENSIBLE_SHARE * max(worths.values())]
 
     def _observe(self, now: Percept) -> None:
         self._names.update((it.slot, it.name) for it in now.things if it.slot is not None)

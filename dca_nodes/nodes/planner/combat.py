@@ -17,7 +17,7 @@ from dca_nodes.skills.dodging import speed_across
 from dca_nodes.skills.targets import heard_attacker, lost_enemy, was_just_hurt
 
 ENGAGING_RANGE = 1200.0
-TOO_CLOSE = 260.0
+TOO_CLOSE, OUT_OF_HARM = 260.0, 550.0
 STALEMATE_SECONDS = 6.0
 NEAREST_FIRST = Priorities(turn=0, threat=0, wound=0)
 BLAST_SHARE = 0.7  # of a weapon's nearest range: how far its blast reaches
@@ -79,6 +79,8 @@ class Combat:
         """Circle at a distance, or at the weapon's range; or stand if there is no room."""
         me, weapon = self._locomotion.now.me, self._in_hand
         near, far = max(TOO_CLOSE, weapon.nearest + 60), max(min(weapon.furthest, 500), TOO_CLOSE + 60)
+        if weapon.is_precise:  # It is as good from afar, where the enemy's may not be.
+            near, far = min(0.6 * weapon.furthest, OUT_OF_HARM), min(weapon.furthest, ENGAGING_RANGE)
         if distance is not None:
             near = max(0.8 * distance, weapon.nearest and weapon.nearest + 60)
             far = 1.5 * near

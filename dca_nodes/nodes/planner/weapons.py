@@ -78,12 +78,9 @@ class WeaponRecords(msgspec.Struct):
 
         def worth(slot: int) -> float:
             record, weapon = self.records[slot], self.expected(slot, arsenal)
-            if weapon.reach and distance > weapon.reach:
-                return 0.0
-            if distance < weapon.nearest or weapon.nearest * OWN_DAMAGE_PER_UNIT > me.health + me.armour / 2:
+            if weapon.nearest * OWN_DAMAGE_PER_UNIT > me.health + me.armour / 2:
                 return 0.0
             accuracy = (record.hits + PRIOR_SHOTS / 2) / (record.shots + PRIOR_SHOTS)
-            reach = min(1.0, weapon.furthest / max(distance, 1.0)) ** 2
-            return weapon.worth * accuracy * reach * (SWITCHING_MARGIN if slot == me.weapon else 1.0)
+            return weapon.worth_at(distance) * accuracy * (SWITCHING_MARGIN if slot == me.weapon else 1.0)
 
         return max((slot for slot, shots in enumerate(me.shots) if shots > 0), key=worth, default=None)
