@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from dca_nodes.angles import ahead_of
 from dca_nodes.games.openarena.catalogue import ITEMS, WEAPONS
@@ -71,19 +72,16 @@ class EventTracker(msgspec.Struct):
             elif it.entity == me.id and it.event == Event.FIRE_WEAPON and me.weapon is not None:
                 self.last_shot = Fired(time, me.weapon)
                 yield self.last_shot
+        dead = [it.other for it in occurrences if it.event == Event.OBITUARY and it.other2 == player.client]
+        victims = [it for it in dead if it != player.client and not roster.are_friends(it, player.client)]
         if 0 < hits <= MOST_HITS and (hit := self._hit(time, hits, occurrences, me, entities, roster)):
-            self.last_hit = hit
+            # One who is blown apart is no longer among the entities.
+            self.last_hit = hit = replace(hit, victim=victims[0]) if victims else hit
             yield hit
         self._follow_projectiles(time, me, entities)
-        for it in occurrences:
-            is_ours = it.event == Event.OBITUARY and it.other2 == player.client != it.other
-            if is_ours and not roster.are_friends(it.other, player.client):
-                fatal = (
-                    self.last_hit
-                    if self.last_hit and time - self.last_hit.time <= FATAL_HIT_SECONDS
-                    else None
-                )
-                yield Killed(time, fatal.slot if fatal else None, fatal.fired_at if fatal else None, it.other)
+        last = self.last_hit
+        shot = (last.slot, last.fired_at) if last and time - last.time <= FATAL_HIT_SECONDS else (None, None)
+        yield from (Killed(time, *shot, victim) for victim in victims)
         if before.alive and not me.alive:
             yield Died(time, me.position)
 
