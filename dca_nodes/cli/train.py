@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from dca_nodes.cli.options import Jobs, Json, MapFiles, new_folder, seconds
+from dca_nodes.cli.options import (
+    GameName,
+    Jobs,
+    Json,
+    MapFiles,
+    ModeName,
+    load_players,
+    new_folder,
+    read_mode,
+    seconds,
+)
 from dca_nodes.cli.output import print_json, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, missing_extra
@@ -165,11 +175,11 @@ def falcon(
         str, Argument(metavar="SOCIETY", help="One with FALCON nodes, such as falcon or full.")
     ],
     against: Annotated[
-        list[str] | None, Option(metavar="SOCIETY", help="An opponent; may repeat. Default: falcon-script.")
+        list[str] | None, Option(metavar="SIDE", help="An opponent; may repeat. Default: falcon-script.")
     ] = None,
     maps: Annotated[
         list[str] | None,
-        Option("--map", metavar="FILE", help="As for a duel; may repeat. Default: courtyard."),
+        Option("--map", metavar="FILE", help="As for a duel; may repeat. Default: a duel's."),
     ] = None,
     rounds: Annotated[int, Option(min=1, max=1000, help="Each has a duel for every map and opponent.")] = 10,
     minutes: Annotated[float, Option(metavar="GAME_MINUTES", help="The length of each duel.")] = 10,
@@ -178,6 +188,11 @@ def falcon(
     jobs: Jobs = None,
     out: Out = None,
     as_json: Json = False,
+    game_name: GameName = None,
+    mode_name: ModeName = None,
+    nodes: Annotated[
+        list[str] | None, Option("--node", metavar="NODE", help="Train only this one; may repeat.")
+    ] = None,
 ) -> None:
     """Train a society's FALCON networks by duels, starting from empty ones.
 
@@ -185,7 +200,11 @@ def falcon(
     """
     from dca_nodes.training.duels import Course, train_by_duels
 
-    course = Course(society, against or ["falcon-script"], maps or ["courtyard"], rounds, minutes, aim, seed)
+    mode, game = read_mode(mode_name, None), load_players([society], game_name)[0]
+    maps = maps or [game.map_for(mode, None).name]
+    course = Course(
+        society, against or ["falcon-script"], maps, rounds, minutes, aim, seed, game_name, mode, nodes or ()
+    )
     out, kills = (out or new_folder("train-falcon")).expanduser(), []
     compile_once()
     # A duel spends part of each frame waiting for its server.

@@ -78,7 +78,7 @@ def lost_enemy(seen: Situation) -> Vector | None:
     return lost[-1].position if lost else None
 
 
-def told_enemy(seen: Situation) -> Vector | None:
+def told_enemy(seen: Situation, within: float = TOLD_SECONDS) -> Vector | None:
     """Where a team-mate has just seen an enemy: the nearest, if several."""
-    places = (it.thing.position for it in seen.told if it.time >= seen.now.time - TOLD_SECONDS)
+    places = (it.thing.position for it in seen.told if it.time >= seen.now.time - within)
     return min(places, key=lambda place: math.dist(place, seen.now.me.position), default=None)

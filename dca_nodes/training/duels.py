@@ -11,8 +11,10 @@ import numpy as np
 import cams
 from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.duel.batch import play_all
+from dca_nodes.games.api import Mode
 from dca_nodes.learning.falcon import load, save
 from dca_nodes.learning.falcon.storage import Network
+from dca_nodes.messages import Flagged
 
 MARKER = ".dca-train-falcon"
 
@@ -26,45 +28,65 @@ class Course:
     minutes: float
     aim: str
     seed: int
+    game: str | None = None
+    mode: Mode = Mode.DEATHMATCH
+    nodes: Sequence[str] = ()
+    """Those to train, while the others play as they are. By default, all that have a choice in this mode."""
 
 
 def train_by_duels(course: Course, out: Path, jobs: int) -> Iterator[tuple[int, int]]:
     """Starts from empty networks. After each round it writes `out`/NODE.safetensors, and yields the society's
     kills and its opponents'."""
     society = cams.load_society(course.society)
-    nodes = [node for node in society.nodes if "pretrained" in society.settings(node)]
-    if not nodes:
-        raise BadInput(f"{society.name} has no FALCON node; name a society such as falcon or full")
+    nodes = _learners(society, course)
     _claim(out, course.rounds)
     pairings, before = list(itertools.product(course.maps, course.opponents)), dict[str, Path]()
     for number in range(course.rounds):
         folder, duels, seats = out / f"round-{number + 1}", {}, []
         for index, (played, opponent) in enumerate(pairings):
-            seat = (number + index) % 2  # The server takes the first player's move first.
-            settings = (f"{it}.network={before[it]}" if it in before else f"{it}.pretrained=" for it in nodes)
-            seats.append(seat)
+            size = 1 if course.mode == Mode.DEATHMATCH else opponent.count(",") + 1
+            is_second = (number + index) % 2  # The server takes the first player's move first.
+            own = ",".join([course.society] * size)
+            settings = [f"{it}.network={before[it]}" if it in before else f"{it}.pretrained=" for it in nodes]
+            seats.append(range(is_second * size, is_second * size + size))
             duels[folder / f"duel-{index + 1}"] = [
-                *((opponent, course.society) if seat else (course.society, opponent)),
+                *((opponent, own) if is_second else (own, opponent)),
                 *(f"--map={played}", f"--minutes={course.minutes}", f"--aim={course.aim}"),
                 f"--seed={(course.seed + number * len(pairings) + index) % 2**32}",
-                *(f"--set={seat + 1}.{setting}" for setting in settings),
+                *(f"--set={seat + 1}.{setting}" for seat in seats[-1] for setting in settings),
+                *([f"--game={course.game}"] if course.game else []),
+                *([f"--mode={course.mode}"] if course.mode != Mode.DEATHMATCH else []),
             ]
         players = [scores.players for scores in play_all(duels, jobs)]
+        ours = [
+            (it, everyone[seat])
+            for it, everyone, own_seats in zip(duels, players, seats, strict=True)
+            for seat in own_seats
+        ]
         for node in nodes:
-            files = (
-                it / f"{pair[seat].name}-{node}.safetensors"
-                for it, pair, seat in zip(duels, players, seats, strict=True)
-            )
+            files = (duel / f"{player.name}-{node}.safetensors" for duel, player in ours)
             if grown := [load(file) for file in files if file.exists()]:
                 network = pooled(grown, load(before[node]) if node in before else None)
                 before[node] = folder / f"{node}.safetensors"
                 with writing(out, "make room, and run the command again"):
                     save(network, before[node])
                     save(network, out / before[node].name)
-        own = sum(pair[seat].kills for pair, seat in zip(players, seats, strict=True))
-        yield own, sum(it.kills for pair in players for it in pair) - own
+        kills = sum(player.kills for _, player in ours)
+        yield kills, sum(it.kills for everyone in players for it in everyone) - kills
     if not before:
         raise Failure(f"{society.name} learned nothing; give more --minutes, or take `frozen` off its nodes")
+
+
+def _learners(society: cams.Society, course: Course) -> list[str]:
+    nodes = [node for node in society.nodes if "pretrained" in society.settings(node)]
+    if not nodes:
+        raise BadInput(f"{society.name} has no FALCON node; name a society such as falcon or full")
+    if unknown := [node for node in course.nodes if node not in nodes]:
+        raise BadInput(
+            f"{society.name} has no FALCON node {unknown[0][:40]!r}; choose from {', '.join(nodes)}"
+        )
+    idle = () if course.mode == Mode.CTF else society.receivers(Flagged)
+    return list(course.nodes) or [node for node in nodes if node not in idle]
 
 
 def _claim(out: Path, rounds: int) -> None:

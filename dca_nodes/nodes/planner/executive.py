@@ -21,7 +21,7 @@ from dca_nodes.nodes.planner.knowledge import Knowledge
 from dca_nodes.nodes.planner.weapons import WeaponRecords
 from dca_nodes.skills import Aim, Locomotion
 from dca_nodes.skills.roles import Flags, usual_role
-from dca_nodes.skills.targets import heard_player, lost_enemy, told_enemy
+from dca_nodes.skills.targets import ALERT_SECONDS, heard_player, lost_enemy, told_enemy
 
 LINGERING_SECONDS = 1.0
 MOST_FAILURES = 6
@@ -223,10 +223,15 @@ class Executive:
         eye = self._locomotion.eye_after(step)
         if self.combat.enemy:
             return self.combat.shoot(self.combat.enemy, self._aim, eye)
-        point = unseen_threat(seen) or self.exploration.worth_a_glance
+        point = unseen_threat(seen) or self._told_of(seen) or self.exploration.worth_a_glance
         if point is None and is_watching:
             point = ahead_of(eye, 100, seen.now.me.yaw + WATCHING_RATE * seen.now.period)
         return self._aim.at(seen.now, eye, point or self._locomotion.road_ahead())[0], False
+
+    def _told_of(self, seen: Situation) -> Vector | None:
+        """An enemy that a team-mate sees, if a turn of the head would show it."""
+        place, geometry = told_enemy(seen, ALERT_SECONDS), self.navigator.geometry
+        return place if place and geometry and geometry.clear(seen.now.me.eye, place) else None
 
 
 def _is_a_fight(task: goals.Task) -> bool:
