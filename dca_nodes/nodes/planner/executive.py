@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import cams
 from dca_nodes.angles import ahead_of, flat_distance, wrap
-from dca_nodes.messages import STAND, Action, Look, Medium, Percept, Proposal, Situation
+from dca_nodes.messages import STAND, Action, Look, Medium, Percept, Proposal, Situation, Vector
 from dca_nodes.messages.solids import LIQUID
 from dca_nodes.navigation import Step
 from dca_nodes.nodes.planner import flags, goals, intents
