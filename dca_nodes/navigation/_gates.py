@@ -21,6 +21,7 @@ class Gates:
         self._unreachable_until = dict.fromkeys(self._gates, -math.inf)
         self._tries: dict[Switch, int] = {}
         self._time = 0.0
+        self.shut_again: set[int] = set()
         self.delays = self._delays()
         """For each shut gate, a guess at the seconds needed to open it; infinite if it cannot be."""
 
@@ -57,6 +58,7 @@ class Gates:
         if delays.keys() != self.delays.keys():  # a gate has opened or shut, so others may be in reach
             self._unreachable_until = dict.fromkeys(self._gates, -math.inf)
             delays = self._delays()
+        self.shut_again |= delays.keys() - self.delays.keys()
         self.delays = delays
 
     def _delays(self) -> dict[int, float]:

@@ -16,6 +16,7 @@ from dca_nodes.navigation.arrays import Array
 from dca_nodes.navigation.router import Leg, Router, SearchResult
 
 SEARCH_KEEPS_SECONDS = 0.5
+SECONDS_PER_UNIT_AWAY = 0.05
 _REMEMBERED_POINTS = 4096
 
 
@@ -129,7 +130,7 @@ class Planning:
 
     def _to_a_switch(self, gate: int, reach: SearchResult) -> Route | None:
         options = [
-            (reach.seconds[node] + delay, node, switch)
+            (reach.seconds[node] + delay + self._lateness(gate, switch, node), node, switch)
             for switch, delay in self._gates.switches(gate)
             for node in switch.nodes
         ]
@@ -138,6 +139,12 @@ class Planning:
         _, node, switch = min(options, key=lambda option: option[0])
         legs = self._router.legs(reach, node)
         return None if legs is None else Route(legs, switch)
+
+    def _lateness(self, gate: int, switch: Switch, node: int) -> float:
+        """A door that was shot from afar may have shut before the body got there, so next time go close."""
+        if not (switch.shot and gate in self._gates.shut_again):
+            return 0.0
+        return SECONDS_PER_UNIT_AWAY * math.dist(self._router.position(node), switch.box.centre)
 
     def _joined(self, here: int, legs: list[Leg]) -> list[Leg]:
         """Put a leg from where the player is in front, unless it is already past the first node."""
