@@ -16,7 +16,7 @@ def test_the_intent_and_every_node_of_full_fit_a_small_terminal():
         state = "paused" if name == "bpnn" else "running"
         return NodeStatus(name, name, "", 1, state, *[0] * 10, Latency(0, 0, 0), 0, 0, "", "")
 
-    names = [*cams.load_society("full").nodes, "guide", "human"]
+    names = [*cams.load_society("full").nodes, "guide", "human", "talk"]
     state, intent = PlayState(find_game(), "body", None), Intent("go", (200.0, 0.0, 24.0), sender="guide")
     state.status = Status(
         "full", 0.08, AttentionStatus(1, 0), [], [*map(node, names)], [], Ticks(1, 0, 0.1, 0.1)

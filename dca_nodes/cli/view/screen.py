@@ -78,7 +78,7 @@ class Screen:
 
 
 class _Side:
-    """Where the terminal is short, the bot's reason gives up room so that every node shows."""
+    """Where the terminal is short, the bot's reason and the delays give up room so that every node shows."""
 
     def __init__(self, bot: Callable[[bool], RenderableType], delays: Text, nodes: Table, news: Text) -> None:
         self._bot, self._delays, self._nodes, self._news = bot, delays, nodes, news
@@ -86,7 +86,8 @@ class _Side:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         wanted = BOT_LINES + len(self._delays.split()) + 1 + self._nodes.row_count
         is_cramped = wanted > (options.height or wanted)
-        yield Group(self._bot(is_cramped), self._delays, self._nodes, Text(), self._news)
+        middle = (self._nodes, self._delays) if is_cramped else (self._delays, self._nodes)
+        yield Group(self._bot(is_cramped), *middle, Text(), self._news)
 
 
 class _Map:
