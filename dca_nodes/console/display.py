@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from msgspec.structs import replace
-
 import cams
 from dca_nodes import messages
 from dca_nodes.console.topics import Curve, Mind, Notice, ScreenFrame, place_of
@@ -24,8 +22,6 @@ class Display:
         self._game, self.curve = game, curve or Curve()
         self._snapshot: Snapshot | None = None
         self._labels: dict[int | None, str] = {}
-        self._teams: dict[str, str] = {}
-        """By player's name, for a game whose spectator gives none."""
         self._unshown: messages.Percept | None = None
         self._shown: messages.Percept | None = None
         self._situation: messages.Situation | None = None
@@ -40,7 +36,6 @@ class Display:
         for seen in batch:
             match seen.message:
                 case Entered(name=name, title=title, data=data):
-                    self._teams = {}
                     topics["place"] = place_of(self._game, title or name, data)
                 case Snapshot() as snapshot:
                     self._snapshot = snapshot
@@ -67,11 +62,6 @@ class Display:
     def _show(self, now: messages.Percept, snapshot: Snapshot) -> dict[str, object]:
         before, self._shown, self._unshown = self._shown, now, None
         objects, flashes, slots = snapshot.scene({thing.id for thing in (*now.things, *now.friends)})
-        self._teams |= {it.label: it.team for it in (*now.things, *now.friends) if it.label}
-        objects = [
-            replace(it, team=team) if not it.team and (team := self._teams.get(it.label)) else it
-            for it in objects
-        ]
         weapons = tuple(self._game.weapons[it].name for it in slots if it < len(self._game.weapons))
         movers = tuple(snapshot.movers()) or now.movers
         frame = ScreenFrame(

@@ -1,6 +1,6 @@
 """A Quake II body's messages as neutral snapshots, with all that the server sent, seen or not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from dca_nodes.games.quake2.catalogue import CD, WEAPON_OF_FLASH
 from dca_nodes.games.quake2.messages import ConfigStrings, Effects, Level, View
 from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.hearing import EXPLOSIONS
+from dca_nodes.games.quake2.percept.teams import Identity, roster_of
 from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered
 from dca_nodes.games.spectator import Entered, Flash, Scene, Snapshot, Spectator
 from dca_nodes.games.traces import Object
@@ -30,14 +31,16 @@ class Quake2Spectator(Spectator):
         match message:
             case Level(episode, entered):
                 self._entered, self._reader = entered, EntityReader(entered.configstrings, entered.entity)
+                self._roster = roster_of(entered, entered.configstrings, {})
                 yield Entered(episode, message.id, entered.map_name, entered.title, entered.bsp)
-            case ConfigStrings(configstrings) if self._entered:
+            case ConfigStrings(configstrings, rules) if self._entered:
                 self._reader = EntityReader(configstrings, self._entered.entity)
+                self._roster = roster_of(self._entered, configstrings, rules)
             case Effects():
                 self._effects = [*self._effects[-2:], message]
             case View() if self._entered:
                 effects, self._effects = self._effects, []
-                scene = partial(_scene, self._entered, self._reader, message, effects)
+                scene = partial(_scene, self._roster, self._reader, message, effects)
                 yield replace(
                     snapshot_of(message), scene=scene, movers=partial(_movers, self._reader, message)
                 )
@@ -48,11 +51,15 @@ def _movers(reader: EntityReader, view: View) -> list[Mover]:
 
 
 def _scene(
-    entered: LevelEntered, reader: EntityReader, view: View, effects: Sequence[Effects], seen: set[int]
+    roster: Mapping[int, Identity],
+    reader: EntityReader,
+    view: View,
+    effects: Sequence[Effects],
+    seen: set[int],
 ) -> Scene:
     entities, _ = reader.read(view.frame)
     flashes = [flash for each in effects for flash in _flashes(each, entities)]
-    return Scene(objects_of(entities, seen, reader.configstrings, entered), flashes, view.slots)
+    return Scene(objects_of(entities, seen, roster), flashes, view.slots)
 
 
 def snapshot_of(view: View) -> Snapshot:
@@ -61,15 +68,17 @@ def snapshot_of(view: View) -> Snapshot:
 
 
 def objects_of(
-    entities: dict[int, KnownEntity], seen: set[int], names: dict[int, str], entered: LevelEntered
+    entities: dict[int, KnownEntity], seen: set[int], roster: Mapping[int, Identity]
 ) -> tuple[Object, ...]:
     objects = []
     for number, (kind, name, _, centre, state) in entities.items():
         is_player = kind is Kind.PLAYER
-        label = player_name(names, number) if is_player and number <= entered.max_clients else ""
+        label, team = roster.get(number, Identity()) if is_player else Identity()
         crouched = is_player and state.box is not None and state.box[1][2] < _STANDING_TOP
         yaw = state.angles[1]
-        objects.append(Object(number, kind, name, centre, yaw, state.frame, number in seen, label, crouched))
+        objects.append(
+            Object(number, kind, name, centre, yaw, state.frame, number in seen, label, crouched, team)
+        )
     return tuple(objects)
 
 

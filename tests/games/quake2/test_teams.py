@@ -13,6 +13,7 @@ from dca_nodes.games.quake2.protocol import (
     Move,
     PlayerState,
 )
+from dca_nodes.games.quake2.spectator import Quake2Spectator
 from dca_nodes.messages import Action, Died, Hit, Hurt, Killed, Look, Player
 from tests.puppet import room, staged
 
@@ -49,6 +50,16 @@ def test_a_friend_is_no_enemy_and_is_not_fired_at(skin, settings, are_friends):
         assert them.name and them.id != now.me.id
         assert bool(them.team and them.team == now.me.team) == are_friends
         assert now.clock == other.now.clock > now.time
+
+
+def test_a_spectator_knows_the_side_of_a_player_who_is_out_of_sight():
+    with pair("male/major", dmflags=FARTHEST | SKIN_TEAMS) as stage:
+        spectator = Quake2Spectator()
+        tap = stage.me.runner.tap({"body": spectator.types})
+        stage.do(Action(look=Look(180)), frames=2)
+        *_, snapshot = (it for seen in tap.receive() for it in spectator.read(seen.message))
+        assert not stage.me.now.enemies
+        assert [it.team for it in snapshot.scene(set()).objects if it.label] == ["major"]
 
 
 def test_a_friend_who_is_killed_is_no_hit_and_no_kill():

@@ -20,6 +20,7 @@ from dca_nodes.games.quake2.messages import View, level_id
 from dca_nodes.games.quake2.percept import own_state
 from dca_nodes.games.quake2.percept.entities import EntityReader
 from dca_nodes.games.quake2.percept.events import EventTracker
+from dca_nodes.games.quake2.percept.teams import roster_of
 from dca_nodes.games.quake2.protocol import FRAME_RATE, ConfigIndex, LevelEntered, Motion, Stat
 from dca_nodes.games.quake2.recording import society_that_recorded
 from dca_nodes.games.quake2.spectator import objects_of, player_name, snapshot_of
@@ -137,7 +138,9 @@ class _LevelReader:
             return
         self._numbers.append(frame.number)
         view, state = self._view(frame), frame.player
-        self._reader = self._reader or EntityReader(self._names, self._entered.entity)
+        if self._reader is None:
+            self._reader = EntityReader(self._names, self._entered.entity)
+            self._roster = roster_of(self._entered, self._names, {})  # A demo holds no rules.
         entities, movers = self._reader.read(frame)
         seen: set[int] = set()
         if geometry := self._geometry:
@@ -156,7 +159,7 @@ class _LevelReader:
             self._idle.add(len(self._frames))
         if self._map and self._has_goal and not self._outcome:
             self._outcome = judge(snapshot_of(view), self._map)
-        objects = objects_of(entities, seen, self._names, self._entered)
+        objects = objects_of(entities, seen, self._roster)
         self._frames.append(traces.Frame(view.time, me, objects, tuple(movers)))
 
     def _view(self, frame: protocol.Frame) -> View:
