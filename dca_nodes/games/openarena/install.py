@@ -4,6 +4,7 @@ import logging
 import os
 import platform
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from dca_nodes.errors import BadInput, Failure
@@ -97,10 +98,11 @@ def _unpack(work: Path, destination: Path) -> None:
         ) as files,
     ):
         (whole := files / "whole").mkdir()
-        (files / _PROGRAM).rename(whole / "ioq3ded")
-        (files / _DATA).rename(whole / "baseoa")
-        for rules in (files / _SERVED).glob(_RULES):
-            rules.rename(whole / "baseoa" / rules.name)
+        with suppress(FileNotFoundError):  # It is reported below, and is no fault of the cache's.
+            (files / _PROGRAM).rename(whole / "ioq3ded")
+            (files / _DATA).rename(whole / "baseoa")
+            for rules in (files / _SERVED).glob(_RULES):
+                rules.rename(whole / "baseoa" / rules.name)
         if not _is_whole(whole):
             raise Failure(f"this system's packages of OpenArena are not laid out as Debian's. {_ADVICE}")
         shutil.rmtree(destination, ignore_errors=True)

@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,8 +8,7 @@ from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games import packages
 from dca_nodes.games.quake2 import install
 from dca_nodes.games.quake2.server import Server
-
-needs_apt = pytest.mark.skipif(not shutil.which("apt-get"), reason="needs Debian or Ubuntu")
+from tests.apt_support import needs_apt, offer
 
 
 @pytest.fixture
@@ -32,21 +30,10 @@ def bare_machine(real_server, tmp_path, monkeypatch):
 @pytest.fixture
 def mirror(real_server, bare_machine, tmp_path):
     """An apt repository on disk, which offers the real server in its game component only."""
-    package = tmp_path / "package"
+    package = tmp_path / install.PACKAGE
     shutil.copytree(real_server.parent / "baseq2", package / "usr/lib/yamagi-quake2/baseq2")
     shutil.copy(real_server, package / "usr/lib/yamagi-quake2")
-    (package / "DEBIAN").mkdir(0o755)
-    control = f"Package: {install.PACKAGE}\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\n"
-    (package / "DEBIAN/control").write_text(control)
-    mirror, deb = tmp_path / "mirror", tmp_path / "mirror/server.deb"
-    mirror.mkdir()
-    subprocess.run(["dpkg-deb", "-Znone", "-b", package, deb], check=True, capture_output=True)
-    digest = subprocess.check_output(["sha256sum", deb], text=True).split()[0]
-    for component in ("contrib", "multiverse"):
-        index = mirror / "dists/stable" / component / "binary-all/Packages"
-        index.parent.mkdir(parents=True)
-        index.write_text(f"{control}Filename: server.deb\nSize: {deb.stat().st_size}\nSHA256: {digest}\n")
-    (tmp_path / "apt/sources.list").write_text(f"deb [trusted=yes arch=all] copy:{mirror} stable main\n")
+    offer([package], ("contrib", "multiverse"))
 
 
 @needs_apt
