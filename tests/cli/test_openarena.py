@@ -99,6 +99,10 @@ def test_a_file_may_have_a_comma_in_its_name(tmp_path):
     assert places == [Place(0, 0), Place(1, None, 2), Place(1, 1), Place(1, 2)]
 
 
+def test_spaces_and_capitals_in_a_side_do_no_harm():
+    assert read_sides(["full , Builtin: 2", " planner"]) == read_sides(["full,builtin:2", "planner"])
+
+
 @pytest.mark.parametrize(
     ("command", "refusal"),
     [

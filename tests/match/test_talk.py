@@ -1,12 +1,15 @@
 """Team-mates on the real server, and giving a society talk."""
 
+import json
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
+from typer.testing import CliRunner
 
 import cams
 from cams._society.file import to_toml
+from dca_nodes.cli import app
 from dca_nodes.errors import BadInput
 from dca_nodes.games.quake2.game import Quake2Session
 from dca_nodes.games.quake2.percept.teams import SKIN_TEAMS
@@ -17,7 +20,6 @@ from dca_nodes.match.loop import Match
 from dca_nodes.match.societies import senses_of
 from dca_nodes.match.talk import parse_talk, with_talk
 from dca_nodes.messages import Action, Look, Situation
-from tests.dca_support import run, run_json
 from tests.puppet import Puppet, Stage, room
 
 FARTHEST = 512
@@ -97,7 +99,9 @@ def test_a_duel_gives_talk_to_one_side_only_and_records_that(pace, tmp_path):
     (bot := tmp_path / "bot.toml").write_text(to_toml(society))
     sides = (bot if pace else f"{bot},{bot}", f"{bot},{bot}")
     options = "--mode", "teams", "--minutes", 0.04, "--talk", "off,0.3", "--out", tmp_path / "out"
-    _, talking = teams = run_json("dca", "duel", *sides, *options, *pace)["teams"]
+    words = ["duel", *map(str, (*sides, *options, *pace)), "--traced=0", "--json"]
+    result = CliRunner().invoke(app, words, catch_exceptions=False)
+    _, talking = teams = json.loads(result.stdout)["teams"]
     assert [it["talk"] for it in teams] == [None, 0.3]
     first, second = talking["players"]
     assert set(heard.read_text().splitlines()) == {f"{first} hears {second}", f"{second} hears {first}"}
@@ -113,7 +117,8 @@ def test_a_duel_gives_talk_to_one_side_only_and_records_that(pace, tmp_path):
     ],
 )
 def test_talk_that_cannot_be_is_refused(words, advice):
-    assert advice in run("dca", *words.split(), status=2).stderr
+    with pytest.raises((BadInput, cams.SocietyError), match=advice):
+        CliRunner().invoke(app, words.split(), catch_exceptions=False)
 
 
 def test_the_setting_is_one_for_all_sides_or_one_for_each():

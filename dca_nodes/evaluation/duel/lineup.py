@@ -26,12 +26,15 @@ def read_sides(sides: Sequence[str]) -> tuple[list[str], list[Place]]:
     places = []
     for side, text in enumerate(sides):
         for member in _members(text):
-            if not member.strip():
-                raise BadInput(f"the side {text!r} has an empty place; write one as in full,builtin:3")
-            if member.lower().partition(":")[0] != BUILTIN or _is_file(member):
+            if not member:
+                raise BadInput(
+                    f"the side {text!r} has an empty place; write it with no spaces, as in full,full"
+                )
+            word, _, number = member.partition(":")
+            if word.strip().lower() != BUILTIN or _is_file(member):
                 places.append(Place(side, len(societies)))
                 societies.append(member)
-            elif skill := re.fullmatch(r"-?[0-9]{1,9}", member.partition(":")[2]):
+            elif skill := re.fullmatch(r"-?[0-9]{1,9}", number.strip()):
                 places.append(Place(side, None, int(skill[0])))
             else:
                 raise BadInput(f"{member!r} names no skill; write a built-in bot as in {BUILTIN}:3")
@@ -59,11 +62,12 @@ def check_lineup(game: Game, places: Sequence[Place], mode: Mode, *, is_hosted: 
 
 
 def _members(side: str) -> list[str]:
-    """Split at commas, but not at those in the name of a file."""
+    """Split at commas and the spaces round them, but not within the name of a file."""
     words, members = side.split(","), []
     while words:
-        length = next((n for n in range(len(words), 1, -1) if _is_file(",".join(words[:n]))), 1)
-        members.append(",".join(words[:length]))
+        length = next((n for n in range(len(words), 1, -1) if _is_file(",".join(words[:n]).strip())), 1)
+        member = ",".join(words[:length])
+        members.append(member if _is_file(member) else member.strip())
         del words[:length]
     return members
 
