@@ -2,15 +2,17 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 
 from dca_nodes.angles import flat_distance, wrap
-from dca_nodes.errors import Failure
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.checkup import TURN_TOLERANCE, Finding, finding
 from dca_nodes.games.client import POLL_SECONDS
 from dca_nodes.games.openarena.client import Client
+from dca_nodes.games.openarena.maps import find_map
 from dca_nodes.games.openarena.protocol import FRAME_MS, Frame, Happening, LevelEntered, Motion, Move
 from dca_nodes.games.openarena.protocol.channel import Channel
 from dca_nodes.games.openarena.protocol.commands import CONNECTIONLESS
@@ -24,16 +26,20 @@ TIMED_FRAMES = 10
 _CHALLENGE = re.compile(rb"\xff{4}(challenge|connect)Response(?: (-?\d{1,10}))?")
 
 
-def examine(address: str, password: str, transcript: Transcript) -> Iterator[Finding]:
+def examine(
+    address: str, password: str, folders: Sequence[Path], transcript: Transcript
+) -> Iterator[Finding]:
     """Joins as "dca-doctor", takes a few steps and leaves. Raises Failure where it cannot go on."""
     with Client(address, "dca-doctor", password=password, transcript=transcript) as client:
         level = _enter(client)
         info = {key: plain_text(value) for key, value in level.server_info.items()}
         yield Finding("kind", True, f"{info.get('gamename', '?')[:40]} on {info.get('version', '?')[:80]}")
         yield Finding("join", True, f"in slot {level.client} of {info.get('sv_maxclients', '?')[:9]}")
-        yield Finding(
-            "map", True, f"{info.get('mapname', '?')[:64]}, game type {info.get('g_gametype', '?')[:9]}"
-        )
+        try:
+            name = find_map(level.map_name, folders).name
+            yield Finding("map", True, f"{name}, game type {info.get('g_gametype', '?')[:9]}")
+        except BadInput as error:
+            yield Finding("map", False, str(error))
 
         # The client itself asks an intermission to end.
         first = _hold(client, Move(), lambda it: it.player.motion == Motion.NORMAL, seconds=30)

@@ -155,6 +155,6 @@ class OpenArena(Game):
         return None
 
     def examine(self, remote: Remote, folders: Sequence[Path], transcript: Transcript) -> Iterator[Finding]:
-        return checkup.examine(remote.address, remote.password, transcript)
+        return checkup.examine(remote.address, remote.password, folders, transcript)
 
     replay = staticmethod(checkup.replay)

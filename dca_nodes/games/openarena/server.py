@@ -161,6 +161,8 @@ class Server:
             for _ in range(_READING_FRAMES if self._newcomers == _BOTS_AT_ONCE else 0):
                 self.step()
             self._admit(bot)
+        if "BotAISetupClient failed" in output:
+            raise self._console.failure(f"has dropped its built-in bots, which need maps/{name}.aas")
         self.frames = 0
 
     def step(self) -> None:
@@ -243,7 +245,8 @@ class Server:
             )
         if not is_in:
             raise self._console.failure(
-                f"cannot add a built-in bot, which needs maps/{self._map}.aas, and room among about 25"
+                f"cannot add a built-in bot, which needs maps/{self._map}.aas, and room among about 25; "
+                "play with fewer bots, or with none"
             )
 
     def _check_game(self) -> None:

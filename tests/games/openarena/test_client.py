@@ -392,7 +392,7 @@ def test_the_doctor_walks_in_real_time_and_keeps_no_password():
     transcript = Transcript("openarena")
     with Server(lockstep=False, password="sesame", mode="teams") as server:
         server.load("aggressor")
-        findings = list(checkup.examine(server.address, "sesame", transcript))
+        findings = list(checkup.examine(server.address, "sesame", (), transcript))
     assert [it for it in findings if not it.works] == []
     assert findings[-1].check == "messages"
     requests = {it.data for it in transcript.entries if it.data.startswith(CONNECTIONLESS + b"connect ")}

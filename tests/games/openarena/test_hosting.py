@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import zipfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -14,10 +14,12 @@ import pytest
 
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.openarena import install
+from dca_nodes.games.openarena.checkup import examine
 from dca_nodes.games.openarena.client import Client, userinfo
 from dca_nodes.games.openarena.log import GameLog
 from dca_nodes.games.openarena.protocol import Frame, Move, Persistant
 from dca_nodes.games.openarena.server import Server
+from dca_nodes.games.transcript import Transcript
 from tests.dca_support import alive, needs_ipv6, wait_for
 
 
@@ -154,7 +156,8 @@ def test_lockstep_works_over_ipv6(host, stack):
     assert {it.laddr.ip for it in psutil.Process(server.pid).net_connections()} == {"::1"}
 
 
-def test_a_users_archive_gives_its_map_and_nothing_else(host, tmp_path):
+@pytest.fixture
+def archive(tmp_path):
     archive = tmp_path / "my + map.pk3"
     with (
         zipfile.ZipFile(install.data_folder() / "pak1-maps.pk3") as shipped,
@@ -163,6 +166,10 @@ def test_a_users_archive_gives_its_map_and_nothing_else(host, tmp_path):
         own.writestr("maps/Mine.bsp", shipped.read("maps/oa_dm1.bsp"))
         own.writestr("maps/junk.bsp", b"junk" * 100)
         own.writestr("vm/qagame.qvm", b"other rules")
+    return archive
+
+
+def test_a_users_archive_gives_its_map_and_nothing_else(host, archive):
     server = host("mine", archive)
     with pytest.raises(Failure, match=r"needs maps/mine\.aas"):
         server.add_bot()
@@ -173,6 +180,22 @@ def test_a_users_archive_gives_its_map_and_nothing_else(host, tmp_path):
     server.load("oa_dm1")
     server.add_bot()
     server.step()
+
+
+@pytest.mark.parametrize("lockstep", [True, False])
+def test_bots_are_not_lost_in_silence_on_a_map_without_their_routes(host, archive, lockstep):
+    server = host(lockstep=lockstep)
+    server.add_bot()
+    with pytest.raises(Failure, match=r"needs? maps/mine\.aas"):
+        server.load("mine", archive)
+
+
+def test_the_doctor_says_if_we_lack_the_servers_map(host, archive):
+    server = host("mine", archive, lockstep=False)
+    for folders, words in ([], "with --maps PATH"), ([archive], "mine, game type 0"):
+        with closing(examine(server.address, "", folders, Transcript("openarena"))) as findings:
+            found = next(it for it in findings if it.check == "map")
+        assert found.works == bool(folders) and words in found.detail
 
 
 def test_seeds_choose_the_bots_which_stay_for_the_next_map(host):

@@ -5,6 +5,7 @@ from random import Random
 import msgspec
 import pytest
 
+from dca_nodes.errors import Failure
 from dca_nodes.games.openarena.install import data_folder
 from dca_nodes.games.openarena.protocol import (
     ConfigIndex,
@@ -16,6 +17,8 @@ from dca_nodes.games.openarena.protocol import (
     Trajectory,
     parse_info,
 )
+from dca_nodes.games.openarena.protocol.commands import CONNECTIONLESS, connect_request
+from dca_nodes.games.openarena.protocol.connector import Connector
 from dca_nodes.games.openarena.protocol.decoder import Decoder, Gamestate, Snapshot
 from dca_nodes.games.openarena.protocol.huffman import compress
 from dca_nodes.games.openarena.protocol.moves import MAX_UNCONFIRMED, Mover
@@ -112,3 +115,18 @@ def test_whatever_is_lost_or_late_a_move_with_a_key_follows_the_last_by_one_fram
                 assert sent[-1].time <= time
                 longest = max(longest, len(sent))
     assert longest == MAX_UNCONFIRMED + 1
+
+
+def test_a_server_that_lets_us_in_and_sends_no_game_is_not_joined_for_ever():
+    connector = Connector("there", "", 1, now=0.0, timeout=10.0, patience=120.0)
+    answers = {
+        b"getchallenge": b"challengeResponse 5",
+        connect_request("", 1, 5)[4:]: b"connectResponse 5",
+        connect_request("", 0, 0, protocol=0)[4:]: b"print\nServer uses protocol version 71 (yours is 0).\n",
+    }
+    with pytest.raises(Failure, match="lets us in, but then sends nothing"):
+        for now in (tenth / 10 for tenth in range(600)):
+            connector.advance(now)
+            sent, connector.outbox = connector.outbox, []
+            for answer in filter(None, (answers.get(it[4:]) for it in sent)):
+                connector.receive(CONNECTIONLESS + answer, now)

@@ -64,7 +64,7 @@ class Connector:
         self._requests = 0  # to connect, that may yet be accepted
         self._request = b""
         self._should_repeat = self._knocked = self._was_accepted = False
-        self._lone_answers = self._drops = 0
+        self._lone_answers = self._drops = self._empty_stays = 0
         self._pinged_at: float | None = None
         self._words = ""
         self._heard_at = self._progress_at = self._asked_at = now
@@ -168,7 +168,12 @@ class Connector:
         self._lone_answers += knocked
         happenings: list[Happening] = []
         if self._lone_answers >= _KNOCKS_OF_A_STRANGER and self.connection:
+            self._empty_stays = 0 if self.connection.frames else self._empty_stays + 1
             happenings = self._disconnect("the server restarted")
+            if self._empty_stays >= MAX_DROPS:  # It does so in the slot of a bot that failed to start.
+                raise Failure(
+                    f"{self._server} lets us in, but then sends nothing; have it load its map again"
+                )
         if knocked and self.connection is None:
             self._ask_to_join(now)
         return happenings
