@@ -20,3 +20,10 @@ def ratio(above: np.ndarray, below: np.ndarray) -> str:
     low = c / (b + root) if c > 0 else 0
     interval = f"{low:.2f} to {(b + root) / a:.2f}" if a > 0 else f"at least {low:.2f}"
     return f"{means[0] / means[1]:.2f} ({interval})"
+
+
+def difference(above: np.ndarray, below: np.ndarray) -> str:
+    """The mean of paired differences, with Student's 95% interval."""
+    gaps = above - below
+    margin = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps)
+    return f"{gaps.mean():+.2f} ({gaps.mean() - margin:+.2f} to {gaps.mean() + margin:+.2f})"

@@ -5,6 +5,10 @@ import pytest
 import cams
 from cams._society.interface import input_types, output_types
 from cams._society.loading import load_agent, registered
+from dca_nodes.games.api import Hosting, Mode
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
+from dca_nodes.match.societies import in_game, without_past
 from dca_nodes.messages import (
     Died,
     Flagged,
@@ -65,8 +69,25 @@ def a_fight():
     pytest.fail("five minutes of play brought no kill or no death")
 
 
+def a_game_of_flags():
+    """On the real OpenArena server, until each type that its agents take has come."""
+    game = find_game("openarena")
+    wanted = [each for agent in game.agents for each in input_types(load_agent(agent))]
+    society, messages = without_past(in_game(cams.load_society("planner"), game)), []
+    with game.host(game.map_for(Mode.CTF, None), Hosting(True, mode=Mode.CTF)) as session, Match(session) as match:
+        tap = tap_everything(match.seat(society).live)
+
+        def is_enough():
+            messages.extend(each.message for each in tap.receive(0))
+            return match.seconds > 60 or all(count(messages, each) for each in (*wanted, Situation))
+
+        match.join()
+        match.play(is_enough)
+    return messages
+
+
 def test_every_shipped_agent_conforms_on_each_type_that_it_takes_and_answers(subtests):
-    plays = [a_walk(), a_fight(), [A_SOUND_BEHIND, *OF_A_TEAM]]
+    plays = [a_walk(), a_fight(), a_game_of_flags(), [A_SOUND_BEHIND, *OF_A_TEAM]]
     for name in registered("cams.agents"):
         with subtests.test(name), GameBotsDouble(real_time=False, opponents=0) as double:
             agent = load_agent(name)
