@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from dca_nodes.compiled import compiled
 from dca_nodes.messages import Physique
 from dca_nodes.messages.base import ZERO, Point
-from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation._motion import (
     FLOOR_NORMAL,
     FOOTING,

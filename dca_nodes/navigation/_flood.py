@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dca_nodes.compiled import compiled
 from dca_nodes.messages import Physique
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.graph import Spot, Travel
 from dca_nodes.messages.solids import LIQUID
 from dca_nodes.navigation import _motion
-from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation._motion import afloat, apart, ground_under, harmful, is_thrown, push, shifted, walk
 from dca_nodes.navigation._tracing import World, matter_at, sweep
 from dca_nodes.navigation.arrays import Array

@@ -5,11 +5,11 @@
 
 import math
 
+from dca_nodes.compiled import compiled
 from dca_nodes.messages import Physique
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.graph import Effect
 from dca_nodes.messages.solids import BURNS, LIQUID, STOPS_PLAYERS, Matter
-from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation._tracing import CUTS, EFFECT, EXIT, PUSH, SKIN, World, matter_at, sweep
 from dca_nodes.navigation.arrays import Array
 

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from dca_nodes.compiled import compiled
 from dca_nodes.messages.base import Point
 from dca_nodes.messages.solids import Matter
-from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation.arrays import Array
 
 VEIL = int(Matter.VEIL)

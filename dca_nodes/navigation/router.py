@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dca_nodes.compiled import compiled
 from dca_nodes.messages.base import Point
 from dca_nodes.messages.graph import Graph, Travel
-from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation.arrays import Array, unpack
 
 _TRAVEL = tuple(Travel)

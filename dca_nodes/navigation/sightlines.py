@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dca_nodes.compiled import compiled
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.solids import STOPS_SIGHT
-from dca_nodes.navigation._compiled import compiled
 from dca_nodes.navigation._tracing import World, sweep
 from dca_nodes.navigation.arrays import Array
 

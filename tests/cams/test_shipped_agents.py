@@ -74,7 +74,10 @@ def a_game_of_flags():
     game = find_game("openarena")
     wanted = [each for agent in game.agents for each in input_types(load_agent(agent))]
     society, messages = without_past(in_game(cams.load_society("planner"), game)), []
-    with game.host(game.map_for(Mode.CTF, None), Hosting(True, mode=Mode.CTF)) as session, Match(session) as match:
+    with (
+        game.host(game.map_for(Mode.CTF, None), Hosting(True, mode=Mode.CTF)) as session,
+        Match(session) as match,
+    ):
         tap = tap_everything(match.seat(society).live)
 
         def is_enough():

@@ -5,7 +5,19 @@ import pytest
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.messages import Action, Flag, Flagged, Intent, Killed, Kind, Mate, Sighting, Situation, Told
+from dca_nodes.messages import (
+    Action,
+    Flag,
+    Flagged,
+    Heard,
+    Intent,
+    Killed,
+    Kind,
+    Mate,
+    Sighting,
+    Situation,
+    Told,
+)
 from dca_nodes.nodes.memory.short_term import ShortTerm
 from tests.situations import percept, thing
 
@@ -102,3 +114,10 @@ def test_a_player_tells_five_times_a_second_after_its_delay_and_only_what_it_saw
     assert ages == {round(delay + late, 3) for late in (0.05, 0.1, 0.15, 0.2)}
     assert situations[-1].mates[0].intent == Intent("explore")
     assert len(words) == (8 if delay else 10) and not any(it.enemies for it in words)
+
+
+def test_a_sound_from_where_a_team_mate_has_just_said_it_is_raises_no_alarm():
+    memory, near, far = ShortTerm(), Heard(5.2, "step", (1550.0, 0.0, 24.0)), Heard(5.2, "step", FARTHER)
+    sense(memory, frame(5.0), word(105.0))
+    assert sense(memory, frame(5.2), near, far).heard == (far,)
+    assert sense(memory, frame(6.0), late := replace(near, time=6.0)).heard == (far, late)

@@ -4,10 +4,11 @@ import math
 
 import msgspec
 
-from dca_nodes.messages import ENEMIES, Killed, Kind, KnownFlag, Mate, Percept, Sighting, Told
+from dca_nodes.messages import ENEMIES, Heard, Killed, Kind, KnownFlag, Mate, Percept, Sighting, Told
 
 MAX_WORDS = 256
 MAX_MATES = MAX_SIGHTINGS = 32
+JUST_NOW, SAME_SPOT = 0.6, 200.0
 AHEAD = 1.0
 """Seconds by which a team-mate's frames may come sooner. A word from further ahead is of another game."""
 
@@ -56,6 +57,13 @@ class Hearsay(msgspec.Struct):
         news.sort(key=lambda it: (it.time, it.thing.id))
         self.sightings = {it.thing.id: it for it in news[-MAX_SIGHTINGS:]}
         return flags
+
+    def explains(self, sound: Heard) -> bool:
+        """Whether a team-mate has just said that it is where the sound came from."""
+        return sound.sound != "explosion" and any(
+            abs(mate.time - sound.time) < JUST_NOW and math.dist(mate.position, sound.position) < SAME_SPOT
+            for mate in self.mates.values()
+        )
 
     def _take(self, word: Told, time: float) -> None:
         key = f"{word.name} {word.id}"

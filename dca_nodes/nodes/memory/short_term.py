@@ -25,7 +25,8 @@ class ShortTerm(msgspec.Struct):
 
     def note(self, event: Happening) -> None:
         if isinstance(event, Heard):
-            self.heard = [*self.heard, event][-MAX_SOUNDS:]
+            if not self.hearsay.explains(event):
+                self.heard = [*self.heard, event][-MAX_SOUNDS:]
         elif isinstance(event, Hurt):
             self.last_hurt = event
         elif isinstance(event, Killed) and event.victim is not None:

@@ -107,7 +107,7 @@ class Perception(BasePerception):
         announcements = (it for batch in effects for it in batch.announcements)
         yield from state.flags.update(view.time, announcements, self._names, roster)
         friends = {number for number in roster if roster.are_friends(number, player.client)}
-        sounds = hear(view, occurrences, friends)
+        sounds = hear(view, occurrences, friends & state.seen.keys())
         if not sounds and me.alive and any(isinstance(it, Hurt) for it in events) and (blow := felt(view)):
             sounds = [blow]
         yield from self._noticed(state.senses, view.time, sounds)

@@ -80,8 +80,10 @@ class EventTracker(msgspec.Struct):
             yield hit
         self._follow_projectiles(time, me, entities)
         last = self.last_hit
-        shot = (last.slot, last.fired_at) if last and time - last.time <= FATAL_HIT_SECONDS else (None, None)
-        yield from (Killed(time, *shot, victim) for victim in victims)
+        slot, fired_at = (
+            (last.slot, last.fired_at) if last and time - last.time <= FATAL_HIT_SECONDS else (None, None)
+        )
+        yield from (Killed(time, slot, fired_at, victim) for victim in victims)
         if before.alive and not me.alive:
             yield Died(time, me.position)
 

@@ -26,7 +26,7 @@ _SORTS: dict[int, str] = {
 
 
 def hear(view: View, occurrences: Iterable[Occurrence], friends: Iterable[int]) -> list[Heard]:
-    """The sounds of `friends` are left out: a player knows them for a team-mate's."""
+    """The sounds of the `friends` in view are left out. Any other team-mate sounds like an enemy."""
     me = view.frame.player
     ours = {me.client, *friends}
     heard = {

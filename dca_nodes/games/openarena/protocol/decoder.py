@@ -153,7 +153,7 @@ def _entity(it: Any) -> EntityState:
 def _player(it: Any) -> PlayerState:
     """From the cells of `bits.PLAYER`."""
     delta_angles = it[33] * _DEGREES, it[34] * _DEGREES, it[35] * _DEGREES
-    values = (
+    values: Any = (
         *it[:4], it[4:7], it[7:10], it[10:13], *it[13:23], it[23:25], it[25:27], *it[27:31],
         it[37:53], it[53:69], it[69:85], it[85:], it[31], it[32], delta_angles, it[36],
     )  # fmt: skip

@@ -1,3 +1,0 @@
-"""See `dca_nodes.compiled`."""
-
-from dca_nodes.compiled import compiled as compiled
