@@ -105,12 +105,12 @@ def test_each_level_gets_a_demo_that_holds_what_the_client_saw(tmp_path):
         assert max(map(len, blocks_of(demo.path.read_bytes()))) <= 4 + 1390
 
 
-def test_a_folder_that_cannot_be_written_is_named(monkeypatch):
+def test_a_folder_that_cannot_be_written_is_named(monkeypatch, tmp_path):
     level = of_type(LevelEntered, Demo(SAMPLE))[0]
     with pytest.raises(Failure, match="cannot record a demo"):
         DemoRecorder(SAMPLE, "me").take(b"", [level], {})
-    recorder = DemoRecorder(SAMPLE, "me")
-    monkeypatch.setattr(recorder, "_create", lambda _: Path("/dev/full").open("wb", buffering=0))  # noqa: SIM115
+    recorder, full_disk = DemoRecorder(tmp_path, "me"), Path("/dev/full").open("wb", buffering=0)  # noqa: SIM115
+    monkeypatch.setattr(Path, "open", lambda *_, **__: full_disk)
     with pytest.raises(Failure, match="No space left"), closing(recorder):
         recorder.take(b"", [level], {})
 
