@@ -197,12 +197,12 @@ def check_the_graph(page):
         "body",
         "percept surveyor",
         "memory",
-        "reflex tactics weapon bpnn",
+        "reflex role tactics weapon bpnn",
         "planner",
         "focus action",
         "effector",
     ]
-    expect(page.locator("#links .back")).to_have_count(7)
+    expect(page.locator("#links .back")).to_have_count(8)
     expect(page.locator("#links .resting")).to_have_count(2)
     expect(page.locator("#links .down")).to_have_count(0)
     expect(page.locator("#problems")).to_be_hidden()

@@ -141,7 +141,7 @@ def test_take_over_leaves_full_as_focus_had_it(console, is_lost):
                 page.receive()
             since = page.topics["frame"]["time"]
             page.until("frame", lambda it: it["time"] > since + 1)  # Long enough for focus to feel lost.
-            assert paused() == {"reflex", "tactics", "weapon", "planner", "bpnn", "focus"}
+            assert paused() == {"reflex", "role", "tactics", "weapon", "planner", "bpnn", "focus"}
             assert "hand back" in steer(console, "full", "order", kind="hold", episode=episode)
 
             assert steer(console, "full", "handback") is None
