@@ -76,6 +76,8 @@ class RoleSelector(Learner[TDFalcon]):
             self._begin(now.episode)
         if flags is None or not now.me.alive:
             return None
+        if not self._team:
+            self.status = ""
         self._team, last = now.me.team, self._steps.step
         allowed = [ROLES.index(role) for role in flags.open_roles]
         if last and not last.is_over and last.action in allowed and now.time < last.began_at + STEP_SECONDS:

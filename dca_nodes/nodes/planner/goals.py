@@ -184,7 +184,8 @@ def look_further(context: Context) -> Task | None:
     if (node := exploration.frontier(is_thorough=not context.knowledge.has_met_a_player)) is None:
         return None
     lack = "the way to the CD is barred" if any(context.known(Kind.GOAL)) else "no CD seen yet"
-    why = f"{lack}; {exploration.share_seen:.0%} of the level seen"
+    why = f"{exploration.share_seen:.0%} of the level seen"
+    why = why if context.knowledge.has_met_a_player else f"{lack}; {why}"
     return Task("explore", why, context.navigator.router.position(node), node=node)
 
 

@@ -70,7 +70,9 @@ def fight(intent: Intent, context: Context) -> Task | Ending:
     enemy, now = context.enemy, context.now
     if enemy and intent.thing in (None, enemy.id):
         goal = "fight" if now.me.medium is Medium.AIR else "hunt"
-        return Task(goal, f"{enemy.name} in view", enemy.position, enemy, distance=intent.distance)
+        return Task(
+            goal, f"{enemy.label or enemy.name} in view", enemy.position, enemy, distance=intent.distance
+        )
     if task := goals.follow_sign(context, _whereabouts(intent, context)):
         return task
     if intent.place and math.dist(now.me.position, intent.place) > ARRIVED:

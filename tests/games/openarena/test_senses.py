@@ -9,6 +9,9 @@ import cams
 from dca_nodes.angles import pitch_to, yaw_to
 from dca_nodes.games.api import Hosting, Mode
 from dca_nodes.games.openarena.catalogue import ARSENAL
+from dca_nodes.games.openarena.percept.flags import FlagTracker
+from dca_nodes.games.openarena.percept.roster import Roster
+from dca_nodes.games.openarena.protocol import ConfigIndex
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.aim import with_aim
 from dca_nodes.match.loop import Match
@@ -301,3 +304,9 @@ def test_the_planner_told_to_return_the_flag_finds_the_thief_and_brings_it_back(
     red.seat.live.inject("planner", Intent("return", lifetime=60), sender="user")
     assert game.play(40, red.reported) and red.reported() == [("return", "met")]
     assert ("returned", red.now.me.id) in [(it.what, it.player) for it in red.of(Flagged)]
+
+
+def test_a_name_cannot_forge_news_of_a_flag():
+    roster = Roster({ConfigIndex.PLAYERS + 3: "n\\^1bob\\t\\2"})
+    lines = "ann^7 renamed to bob captured the RED flag!\n", "^1bob^7 got the RED flag!\n"
+    assert list(FlagTracker().update(1.0, lines, {}, roster)) == [Flagged(1.0, "red", "taken", 3)]

@@ -108,8 +108,11 @@ class Perception(BasePerception):
         yield from state.flags.update(view.time, announcements, self._names, roster)
         friends = {number for number in roster if roster.are_friends(number, player.client)}
         sounds = hear(view, occurrences, friends & state.seen.keys())
-        if not sounds and me.alive and any(isinstance(it, Hurt) for it in events) and (blow := felt(view)):
-            sounds = [blow]
+        is_unexplained = any(isinstance(it, Hurt) for it in events) and all(
+            it.sound != "shot" for it in sounds
+        )
+        if me.alive and is_unexplained and (blow := felt(view)):
+            sounds.append(blow)
         yield from self._noticed(state.senses, view.time, sounds)
 
         # Events are told as they happened. The rest is for the moment at which this frame's action lands.

@@ -19,7 +19,8 @@ _DEEDS: dict[str, Literal["taken", "returned", "captured"]] = {
     "returned": "returned",
     "captured": "captured",
 }
-# Names and chat cannot end a line, so only the game can end one in these words.
+_RENAMING = " renamed to "
+"""The one line that ends in words of a player's choosing."""
 _DEED = re.compile(
     r"(?:(.{1,64}) (got|returned|captured) the (RED|BLUE) flag|The (RED|BLUE) flag has returned)!\n"
 )
@@ -40,7 +41,9 @@ class FlagTracker(msgspec.Struct):
         for team, state in self.states.items():
             if state == "dropped" and before.get(team) == "carried":
                 yield Flagged(time, team, "dropped", self.carriers.pop(team, None))
-        for deed in filter(None, (_DEED.fullmatch(plain(text)) for text in announcements)):
+        for deed in filter(
+            None, (_DEED.fullmatch(plain(text)) for text in announcements if _RENAMING not in text)
+        ):
             team, players = (deed[3] or deed[4]).lower(), roster.named(deed[1]) if deed[1] else []
             event = Flagged(
                 time, team, _DEEDS[deed[2] or "returned"], players[0] if len(players) == 1 else None
