@@ -27,7 +27,7 @@ NetworkT = TypeVar("NetworkT", TDFalcon, ReactiveFalcon)
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
 SHIPPED = Path(__file__).with_name("networks")
-Pretrained = Literal["", "falcon-behaviour", "falcon-weapon", "full-tactics", "full-weapon"]
+Pretrained = Literal["", "falcon-behaviour", "falcon-weapon", "full-role", "full-tactics", "full-weapon"]
 
 
 class LearnerConfig(cams.Config):
