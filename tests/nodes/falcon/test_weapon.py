@@ -5,8 +5,22 @@ from msgspec.structs import replace
 
 import cams
 from dca_nodes.learning.falcon import save
-from dca_nodes.messages import NOT_HELD, Fired, Hit, Killed, Kind, Percept, Player, Situation, Thing
+from dca_nodes.messages import (
+    NOT_HELD,
+    Fired,
+    Hit,
+    Killed,
+    Kind,
+    Percept,
+    Player,
+    Situation,
+    Terrain,
+    Thing,
+    Weapon,
+)
+from dca_nodes.messages.graph import Graph
 from dca_nodes.nodes.falcon import WeaponSelector, network_in
+from tests import situations
 from tests.cams.test_hosts import FarHost
 
 
@@ -157,3 +171,16 @@ def test_bad_settings_are_refused_before_anything_starts(config, message):
 def test_a_network_for_other_inputs_is_refused(request):
     with pytest.raises(cams.Fatal, match="same inputs and actions"):
         selector(network=str(request.config.rootpath / "tests/samples/falcon-v1.safetensors"))
+
+
+@pytest.mark.parametrize(("distance", "slots"), [(300, {1, 2}), (900, {2}), (3000, {0, 1, 2})])
+def test_where_a_game_states_their_reach_only_the_weapons_that_suit_are_tried(distance, slots):
+    arsenal = Weapon("pistol", 1, reach=2000), Weapon("flame", 6, reach=400), Weapon("rifle", 6, reach=2000)
+    lying = [
+        situations.thing(Kind.WEAPON, 50, id=slot, name=it.name, slot=slot) for slot, it in enumerate(arsenal)
+    ]
+    agent = selector(choice="random", hold=0)
+    agent.survey(Terrain("here", Graph.from_links([], []), weapons=arsenal))
+    things = [*lying, situations.thing(Kind.PLAYER, distance)]
+    seen = (Situation(situations.percept(frame / 10, things=things, shots=(9, 9, 9))) for frame in range(40))
+    assert {agent.decide(it).weapon for it in seen} == slots
