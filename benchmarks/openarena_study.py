@@ -35,6 +35,7 @@ GAME = find_game("openarena")
 DEVELOPMENT_MAPS = {*GAME.arenas, *GAME.flag_arenas}
 FIRST_SEED = 2001  # Training and tuning used lower ones.
 DUEL_MINUTES, CTF_MINUTES, SEEDS = 3, 4, 3
+UNPLAYABLE = ("cannot add a built-in bot", "Couldn't find a spawn point")
 
 
 class Pairing(NamedTuple):
@@ -47,7 +48,7 @@ class Pairing(NamedTuple):
 
 
 def play(pairing: Pairing, name: str, seed: int, folder: Path) -> Scores | None:
-    """None if built-in bots cannot play the map. `full` is the first side at odd seeds."""
+    """None if the game itself cannot play the map so. `full` is the first side at odd seeds."""
     if not (folder / SCORES).exists():
         size, minutes = (1, DUEL_MINUTES) if pairing.mode is Mode.DEATHMATCH else (2, CTF_MINUTES)
         sides = [",".join([it] * size) for it in ("full", f"builtin:{pairing.skill}")]
@@ -62,7 +63,7 @@ def play(pairing: Pairing, name: str, seed: int, folder: Path) -> Scores | None:
                 Duel(GAME, societies, where, minutes, seed, mode=pairing.mode, lineup=lineup, talk=talk)
             )
         except Failure as error:
-            if "cannot add a built-in bot" in str(error):
+            if any(words in str(error) for words in UNPLAYABLE):
                 return None
             raise Failure(f"{folder.name}: {error}") from error
         if results.failure:
