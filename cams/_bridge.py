@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from cams._addresses import is_wildcard, split_address
-from cams._agent import Agent, Config
+from cams._agent import Agent, Config as BaseConfig
 from cams._errors import SocietyError
 from cams._messages import Event
 
@@ -20,7 +20,7 @@ class Bridge(Agent):
     What it hears belongs to no tick, and no tick waits for it. What is said while two are apart is lost.
     """
 
-    class Config(Config):
+    class Config(BaseConfig):
         group: str = "default"
         """The bridges on one host that have the same group hear each other."""
         listen: str = ""
