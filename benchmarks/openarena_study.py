@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from benchmarks.intervals import difference, mean, ratio
+from benchmarks.intervals import difference, mean
 from dca_nodes.cli.options import load_players
 from dca_nodes.errors import Failure
 from dca_nodes.evaluation.duel.lineup import read_sides
@@ -104,10 +104,10 @@ class Study:
         print("Built-in bots cannot play:", ", ".join(sorted(set(self._maps) - set(totals))))
 
     def skills(self) -> None:
-        _head("skill", "`full`'s score", "the bot's", "ratio")
+        _head("skill", "`full`'s score", "the bot's", "lead")
         for skill in range(1, 5):
-            _row(str(skill), self._play(Pairing(f"skill-{skill}", skill), self._maps[::4]), ratio)
-        _row("5", self._hardest(), ratio)
+            _row(str(skill), self._play(Pairing(f"skill-{skill}", skill), self._maps[::4]))
+        _row("5", self._hardest())
 
     def transfer(self) -> None:
         empty = Pairing(
@@ -160,13 +160,13 @@ def _head(label: str, *columns: str) -> None:
     print(f"| {label} | games | won, drawn, lost | {' | '.join(columns)} |\n{'|---' * 6}|")
 
 
-def _row(label: str, games: dict[str, np.ndarray], compare=difference) -> None:
+def _row(label: str, games: dict[str, np.ndarray]) -> None:
     """The intervals are over maps, since games on one map are alike."""
     ours, theirs = np.array([it.mean(axis=0) for it in games.values()]).T
     signs = np.sign(np.concatenate([it[:, 0] - it[:, 1] for it in games.values()]))
     record = ", ".join(str(np.count_nonzero(signs == it)) for it in (1, 0, -1))
     print(
-        f"| {label} | {len(signs)} | {record} | {mean(ours)} | {mean(theirs)} | {compare(ours, theirs)} |",
+        f"| {label} | {len(signs)} | {record} | {mean(ours)} | {mean(theirs)} | {difference(ours, theirs)} |",
         flush=True,
     )
 

@@ -67,8 +67,8 @@ class BaseBody(cams.Agent):
             raise cams.Fatal(str(error)) from None
 
     def _timeout(self, usual: float) -> float:
-        """For joining. A server that is held or restarting is no reason to end a game that has begun."""
-        return max(usual, self.config.patience) if self._ticket else usual
+        """For joining. A server that is held, or that restarts once a game has begun, is rightly silent."""
+        return max(usual, self.config.patience) if self._ticket or self.config.lockstep else usual
 
     def _receive(self) -> None:
         """Connects first if need be: only after `restore` is an earlier life's ticket known."""

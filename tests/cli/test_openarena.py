@@ -157,7 +157,7 @@ def test_play_starts_a_server_that_people_can_join():
 
 def test_one_node_can_be_trained_as_a_team_against_built_in_bots(tmp_path):
     words = ["train", "falcon", "full", *GAME, "--mode=ctf", "--against=builtin:1,builtin:1", "--rounds=1"]
-    trained = run_json("dca", *words, "--minutes=0.5", "--node=role", f"--out={tmp_path / 'out'}")
+    trained = run_json("dca", *words, "--minutes=1.25", "--node=role", f"--out={tmp_path / 'out'}")
     assert trained["networks"] == [str(tmp_path / "out" / "role.safetensors")]
     scores = read_scores(tmp_path / "out" / "round-1" / "duel-1")
     assert (scores.map, [it.society for it in scores.players[:2]]) == ("oa_ctf4ish", ["full", "full"])
