@@ -139,6 +139,13 @@ def test_a_click_means_the_highest_floor_that_is_not_overhead(page):
     assert page.evaluate(script) == [20, 200, 20, None]
 
 
+def record_some_ticks(live, recorder):
+    with live.client.tap({"action": [Action]}) as tap:
+        for _ in range(10):
+            wait_for(lambda: tap.receive(0.1), "a tick")
+            recorder.record(0.1)
+
+
 def test_full_shows_its_chain_and_obeys_the_map_with_human_aim(console, tabs, tmp_path):
     game, spot = find_game(), (250, 280)
     with game.host(game.read_map("courtyard"), Hosting(players=2)) as session:
@@ -157,6 +164,8 @@ def test_full_shows_its_chain_and_obeys_the_map_with_human_aim(console, tabs, tm
             until_topic(page, "frame", "frame.me.health > 0")
 
             with cams.Recorder(live.client, tmp_path / "play.mcap") as recorder:
+                # A backlog is written node by node, and would put later reports before the first frame.
+                record_some_ticks(live, recorder)
                 place = click(page, spot, "Hold")["place"]
                 assert math.dist(place, (*spot, 24)) < 16 and place[2] == 24
                 until_topic(
@@ -173,10 +182,7 @@ def test_full_shows_its_chain_and_obeys_the_map_with_human_aim(console, tabs, tm
                 expect(page.locator("#outcome")).to_have_text("go: met, arrived")
                 click(page, spot, "Hold")
                 expect(page.locator("[data-link=intent]")).to_contain_text("guidehold")
-                with live.client.tap({"action": [Action]}) as tap:
-                    for _ in range(10):
-                        wait_for(lambda: tap.receive(0.1), "a tick")
-                        recorder.record(0.1)
+                record_some_ticks(live, recorder)
             page.locator("#overhead").click(position={"x": 2, "y": 2})
             expect(page.locator("#outcome")).to_contain_text("no floor there")
 
