@@ -41,7 +41,7 @@ class Knowledge(msgspec.Struct):
         for item in new:
             if item.kind is Kind.WEAPON and not any(_near(item, place) for place in self.weapon_places):
                 self.weapon_places = [*self.weapon_places, item.position][:MAX_WEAPON_PLACES]
-        self.has_met_a_player |= bool(now.me.team) or any(it.kind is Kind.PLAYER for it in now.enemies)
+        self.has_met_a_player |= bool(now.flags) or any(it.kind is Kind.PLAYER for it in now.enemies)
 
     def picked(self, event: Picked) -> Thing | None:
         if same := [it for it in self.items.values() if it.kind is event.kind and _near(it, event.position)]:
