@@ -11,7 +11,7 @@ def play(live, frames):
     tap = live.tap({"world": [Acted]})
     if isinstance(live, cams.Launched):
         live.resume()
-    return [(each.tick, each.message.action) for each in collect(tap, lambda seen: len(seen) == frames)]
+    return [(each.tick, each.message.action) for each in collect(tap, lambda seen: len(seen) >= frames)]
 
 
 def test_both_runners_give_the_same_actions():

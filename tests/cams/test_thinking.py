@@ -216,7 +216,7 @@ def test_a_thought_may_yield_and_emit_and_gets_the_newest_state_but_every_event(
         for number in (1, 2, 3):
             live.inject("it", Frame(number), Knock(number), tick=number, sender="eye")
         gate.set()
-        seen = [each.message for each in collect(tap, lambda seen: len(seen) == 7)]
+        seen = [each.message for each in collect(tap, lambda seen: len(seen) >= 7)]
         assert live.counts("it").skipped == 1
     assert [each.number for each in seen if isinstance(each, Goal) and each.age > 0] == [1, 3]
     assert [each.number for each in seen if isinstance(each, Knock)] == [1, 2, 3]

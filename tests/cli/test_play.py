@@ -186,5 +186,5 @@ def test_with_no_server_named_the_body_hosts_the_ladder():
     with cams.Runner(cams.load_society("reflex")) as runner:
         tap, levels = runner.tap({"percept": [Percept]}), set()
         wait_for(
-            lambda: levels.update(it.message.level for it in tap.receive(1)) or len(levels) == 2, "level 2"
+            lambda: levels.update(it.message.level for it in tap.receive(1)) or len(levels) >= 2, "level 2"
         )

@@ -41,13 +41,14 @@ def play(tmp_path, until, *, lockstep, processes):
 
 
 def test_in_lockstep_it_steers_after_two_game_seconds_and_processes_play_the_same_game(tmp_path):
+    # Among processes a tick's action can reach the observer a step late, together with the next.
     one, many = (
-        play(tmp_path, lambda actions: len(actions) == 45, lockstep=True, processes=it)
+        play(tmp_path, lambda actions: len(actions) >= 45, lockstep=True, processes=it)
         for it in (False, True)
     )
     assert [each.winners["move"] for each in one.actions] == ["reflex"] * 20 + ["slow"] * 25
     assert [len(list(same)) for _, same in groupby(each.move for each in one.actions[20:])] == [20, 5]
-    assert (many.actions, many.places) == (one.actions, one.places)
+    assert (many.actions[:45], many.places[:45]) == (one.actions, one.places[:45])
 
 
 @pytest.mark.parametrize("processes", [False, True])
