@@ -21,7 +21,6 @@ from scipy import stats
 from benchmarks.intervals import difference, mean
 from dca_nodes.cli.options import load_players
 from dca_nodes.errors import Failure
-from dca_nodes.evaluation.duel.lineup import read_sides
 from dca_nodes.evaluation.duel.play import Duel, run_duel
 from dca_nodes.evaluation.duel.results import SCORES, SERVER_LOG, read_scores, write_results
 from dca_nodes.evaluation.duel.scores import Scores
@@ -29,6 +28,7 @@ from dca_nodes.games.api import Mode
 from dca_nodes.games.openarena.maps import shipped_maps
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.aim import with_aim
+from dca_nodes.match.lineup import read_sides
 from dca_nodes.nodes.planner import Planner
 
 GAME = find_game("openarena")

@@ -18,9 +18,9 @@ from dca_nodes.cli.signals import Interruption
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.duel.lineup import Place
     from dca_nodes.evaluation.duel.play import DuelResults
     from dca_nodes.evaluation.duel.scores import Scores
+    from dca_nodes.match.lineup import Place
 
 MAX_MINUTES = 10_000
 MAX_TRACED_MINUTES = 120
@@ -90,10 +90,10 @@ def duel(
 
     Example: dca duel full,full builtin:3,builtin:3 --game openarena --mode ctf
     """
-    from dca_nodes.evaluation.duel.lineup import read_sides
     from dca_nodes.evaluation.duel.play import Duel, run_duel
     from dca_nodes.evaluation.duel.results import results_folder, write_results
     from dca_nodes.games.api import Ability, Map, Remote
+    from dca_nodes.match.lineup import read_sides
     from dca_nodes.match.talk import parse_talk
 
     if not 0 < minutes <= MAX_MINUTES:

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from dca_nodes.cli import app
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.duel.lineup import Place, read_sides
 from dca_nodes.evaluation.duel.results import read_scores
 from dca_nodes.games.quake2.game import Quake2Session
 from dca_nodes.match.conformance import check_game
+from dca_nodes.match.lineup import Place, read_sides
 from tests.dca_support import read_until, run, run_json, started
 
 GAME = ("--game", "openarena")

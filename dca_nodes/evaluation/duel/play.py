@@ -10,21 +10,21 @@ from random import Random
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel.lineup import BUILTIN, Place, check_lineup
 from dca_nodes.evaluation.duel.scores import Record, Scores, Team
 from dca_nodes.evaluation.duel.scoring import Scorer
-from dca_nodes.games.api import BOTS_AT_ONCE, USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
+from dca_nodes.games.api import USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.match.aim import aim_of
+from dca_nodes.match.lineup import BUILTIN, Place, check_lineup
 from dca_nodes.match.loop import Match
 from dca_nodes.match.observers import Demos
+from dca_nodes.match.players import MAX_BOTS, MAX_PLAYERS, add_builtin_bots, as_player, player_name
 from dca_nodes.match.seat import Observer
-from dca_nodes.match.societies import body_of, without_past
+from dca_nodes.match.societies import body_of
 from dca_nodes.match.talk import new_group, talk_nodes, with_talk
 from dca_nodes.match.tracer import Tracer
 from dca_nodes.messages import WEAPON_SLOTS, Killed, Percept
 
-MAX_PLAYERS, MAX_BOTS = 8, 16
 SAVE_SECONDS = 5.0
 """The results so far are handed on after each game minute, and at least this often."""
 
@@ -174,9 +174,10 @@ def run_duel(
 
 def _blank_scores(duel: Duel) -> Scores:
     records, teams = [], dict[int, Team]()
-    for number, (side, seat, skill) in enumerate(duel.places, 1):
+    for number, place in enumerate(duel.places, 1):
+        side, seat, skill = place
         society = f"{BUILTIN}:{skill}" if seat is None else duel.societies[seat].name
-        name = f"{number}-{BUILTIN}{skill}" if seat is None else f"{number}-{society}"
+        name = player_name(number, place, duel.societies)
         records.append(Record(society, name, team=side))
         teams.setdefault(side, Team([], 0, duel.game.sides[side] if duel.has_teams else ""))
         teams[side].players.append(name)
@@ -202,31 +203,19 @@ def _open(duel: Duel) -> AbstractContextManager[Session]:
 
 
 def _add_bots(duel: Duel, match: Match, scores: Scores) -> None:
-    bots = [(at, it.name) for at, it in zip(duel.places, scores.players, strict=True) if at.seat is None]
-    for first in range(0, len(bots), BOTS_AT_ONCE):
-        for place, name in bots[first : first + BOTS_AT_ONCE]:
-            match.session.add_bot(place.skill, place.side if duel.has_teams else None, name)
-        # The players take in the news, and the death of anyone on whom a newcomer has landed.
-        match.step()
-        match.step()
+    add_builtin_bots(match, duel.places, [it.name for it in scores.players], has_teams=duel.has_teams)
     if duel.opponents and not duel.game.skills:
         match.session.add_bots(duel.opponents)
 
 
 def _prepared(duel: Duel, seat: int, record: Record, scores: Scores, session: Session) -> cams.Society:
-    """A society with its name, its side and its seeds, and with no past unless the duel keeps one."""
-    society = duel.societies[seat]
-    body = body_of(society)
-    society = society.configure(body, name=record.name[:15])
-    if duel.has_teams and record.team is not None:
-        society = society.configure(body, **session.side_settings(record.team))
-    for node in society.nodes:
-        if "seed" in society.settings(node):
-            own = society.node(node).config.get("seed", 0)
-            society = society.configure(node, seed=own + duel.seed * MAX_PLAYERS + seat)
+    side = record.team if duel.has_teams else None
+    society = as_player(
+        duel.societies[seat], session, record.name, seed=duel.seed, seat=seat, side=side, keep=duel.keep
+    )
     if scores.slots and duel.shuffle_at is not None:
-        society = society.configure(body, slots=scores.slots, slots_from=60 * duel.shuffle_at)
-    return society if duel.keep else without_past(society)
+        society = society.configure(body_of(society), slots=scores.slots, slots_from=60 * duel.shuffle_at)
+    return society
 
 
 def _seat(match: Match, society: cams.Society, own: Collection[str], *observers: Observer) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from dca_nodes.evaluation.duel.lineup import Place
 from dca_nodes.evaluation.duel.scores import Scores
 from dca_nodes.games.api import Scoreboard, Session, Tally
+from dca_nodes.match.lineup import Place
 from dca_nodes.match.observers import OwnScore
 
 

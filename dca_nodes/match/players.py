@@ -1,0 +1,55 @@
+"""Gives a lineup's players their names, sides and seeds, and brings in its built-in bots."""
+
+from collections.abc import Sequence
+
+import cams
+from dca_nodes.games.api import BOTS_AT_ONCE, Session
+from dca_nodes.match.lineup import BUILTIN, Place
+from dca_nodes.match.loop import Match
+from dca_nodes.match.societies import body_of, without_past
+
+MAX_PLAYERS, MAX_BOTS = 8, 16
+
+
+def player_name(number: int, place: Place, societies: Sequence[cams.Society]) -> str:
+    """Such as "1-full" or "2-builtin3". The number, from 1, is how a scoreboard's rows are recognised."""
+    return f"{number}-{f'{BUILTIN}{place.skill}' if place.seat is None else societies[place.seat].name}"
+
+
+def seeded(society: cams.Society, seed: int, seat: int) -> cams.Society:
+    """No two seats have the same seed, in one game or across games."""
+    for node in society.nodes:
+        if "seed" in society.settings(node):
+            own = society.node(node).config.get("seed", 0)
+            society = society.configure(node, seed=own + seed * MAX_PLAYERS + seat)
+    return society
+
+
+def as_player(
+    society: cams.Society,
+    session: Session,
+    name: str,
+    *,
+    seed: int,
+    seat: int,
+    side: int | None = None,
+    keep: bool = False,
+) -> cams.Society:
+    """Ready for `Match.seat`. `side` is for team modes. Without `keep` it has no past, and leaves none."""
+    body = body_of(society)
+    society = society.configure(body, name=name[:15])
+    if side is not None:
+        society = society.configure(body, **session.side_settings(side))
+    society = seeded(society, seed, seat)
+    return society if keep else without_past(society)
+
+
+def add_builtin_bots(match: Match, places: Sequence[Place], names: Sequence[str], *, has_teams: bool) -> None:
+    """`names` has one for each place. Call it after `join(starts=False)`, or the bots have a head start."""
+    bots = [(place, name) for place, name in zip(places, names, strict=True) if place.seat is None]
+    for first in range(0, len(bots), BOTS_AT_ONCE):
+        for place, name in bots[first : first + BOTS_AT_ONCE]:
+            match.session.add_bot(place.skill, place.side if has_teams else None, name)
+        # The players take in the news, and the death of anyone on whom a newcomer has landed.
+        match.step()
+        match.step()
