@@ -72,7 +72,7 @@ class Hosting(NamedTuple):
     password: str = ""
     mode: Mode = Mode.DEATHMATCH
     seed: int = 1
-    """For whatever the server lets be chosen."""
+    """Decides a deathmatch's spawns. In lockstep, the same seed and the same moves give the same game."""
 
 
 class Tally(NamedTuple):

@@ -88,6 +88,7 @@ class Quake2(Game):
             password=hosting.password,
             bind=hosting.bind,
             port=hosting.port,
+            seed=hosting.seed,
         ) as server:
             session = Quake2Session(server, hosting.password)
             session.load(first)

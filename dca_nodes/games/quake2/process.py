@@ -22,8 +22,10 @@ class ServerProcess(GuardedProcess):
         """Fill the folder. Returns the program to run."""
         self.maps = self.folder / "baseq2" / "maps"
         # From 8.70, the server cannot make its folder in an empty home, but still takes this older one.
-        for folder in (self.maps.parent, self.maps, self.home / ".yq2"):
+        own = self.home / ".yq2" / "baseq2"
+        for folder in (self.maps.parent, self.maps, own.parent, own):
             folder.mkdir(0o700)
+        (own / "maps").symlink_to(self.maps)  # Only its home comes before the files beside the program.
         if not self.changes_user:
             return program
         staged = self.folder / "q2ded"
@@ -31,5 +33,6 @@ class ServerProcess(GuardedProcess):
         shutil.copyfile(game_library(program), game_library(staged))
         for path in (self.maps.parent, self.maps, staged, game_library(staged)):
             path.chmod(0o755)
-        self.give(self.home / ".yq2")
+        self.give(own)
+        self.give(own.parent)
         return staged

@@ -27,6 +27,7 @@ from dca_nodes.games.address import udp_socket
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.console import ANSWER_SECONDS, ServerConsole
 from dca_nodes.games.quake2.install import find_server
+from dca_nodes.games.quake2.maps.seeding import seeded_entities
 from dca_nodes.games.quake2.mapstore import cache_map
 from dca_nodes.games.quake2.process import ServerProcess
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
@@ -45,7 +46,6 @@ _SETTINGS: dict[str, str | float] = {
     "public": 0,
     "logfile": 0,
     "flushmap": 1,  # or a new map under the last one's name would not be read
-    "sv_entfile": 0,  # or a map named like a retail one would get that one's entities
     "zombietime": 0,
 }
 _LOCKSTEP_SETTINGS: dict[str, str | float] = {
@@ -62,7 +62,8 @@ class Server:
     """A context manager around one server. It has no map, and answers nobody, until `load`.
 
     A game is for one player, with monsters, unless `deathmatch`. `settings` are further console variables.
-    `port` 0 takes a free one. Every method raises Failure, with the server's last output, if it has died.
+    `port` 0 takes a free one. In a deathmatch, `seed` decides the spawns and the game's other chances.
+    Every method raises Failure, with the server's last output, if it has died.
     """
 
     def __init__(
@@ -77,6 +78,7 @@ class Server:
         password: str = "",
         bind: str = "127.0.0.1",
         port: int = 0,
+        seed: int | None = None,
         settings: Mapping[str, str | float] | None = None,
     ) -> None:
         if not 1 <= players <= (MAX_PLAYERS if deathmatch else 1):
@@ -87,6 +89,7 @@ class Server:
         self.address = ""
         self.frames = 0  # stepped since the last load
         self._bind = listening_address(bind, port)
+        self._seed = seed if deathmatch else None
         self._secret = secrets.token_hex(16) if lockstep else ""
         game: dict[str, str | float] = {
             "deathmatch": int(deathmatch),
@@ -97,6 +100,8 @@ class Server:
             "cheats": int(cheats),
             "password": password,
             "rcon_password": self._secret,
+            # Without a file of ours, a map named like a retail one would get that one's entities.
+            "sv_entfile": int(self._seed is not None),
         }
         chosen = _SETTINGS | game | dict(settings or {}) | (_LOCKSTEP_SETTINGS if lockstep else {})
         self._setup = [set_line(name, value) for name, value in chosen.items()]
@@ -144,12 +149,9 @@ class Server:
         cache_map(bsp)
         for old in self._process.maps.iterdir():
             old.unlink()
-        path = self._process.maps / f"{name}.bsp"
-        try:
-            path.write_bytes(bsp)
-        except OSError as error:
-            raise Failure(f"cannot write {path}: {error.strerror}; make room, or set TMPDIR") from None
-        path.chmod(0o644)
+        self._put(f"{name}.bsp", bsp)
+        if self._seed is not None:
+            self._put(f"{name}.ent", seeded_entities(name, bsp, self._seed))
         self._has_map, self.frames = False, 0
         with self._reservation:
             if self._reservation.fileno() >= 0:  # let the server bind beside us, so the port is never free
@@ -220,6 +222,14 @@ class Server:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _put(self, name: str, data: bytes) -> None:
+        path = self._process.maps / name
+        try:
+            path.write_bytes(data)
+        except OSError as error:
+            raise Failure(f"cannot write {path}: {error.strerror}; make room, or set TMPDIR") from None
+        path.chmod(0o644)
 
     def _release_again(self) -> None:
         """The line that was put off will run when a player joins, so its variable is emptied."""
