@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 
+FIELD_OF_VIEW = 106.0
+"""Degrees across a player's screen, unless the percept node is set otherwise."""
+SCREEN_SHAPE = 9 / 16
 # Narrower than a screen, so that whatever lies inside would surely have been seen.
 HALF_VIEW_ACROSS, HALF_VIEW_UP = 42.0, 28.0
 
