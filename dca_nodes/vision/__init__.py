@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from dca_nodes.vision.labels import Label
 
 if TYPE_CHECKING:
-    from dca_nodes.vision.camera import Camera, View, warm_up
+    from dca_nodes.vision.camera import Camera, View, checked_size, warm_up
 
-__all__ = ["Camera", "Label", "View", "warm_up"]
+__all__ = ["Camera", "Label", "View", "checked_size", "warm_up"]
 
 
 def __getattr__(name: str) -> object:

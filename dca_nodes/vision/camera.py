@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -125,7 +126,7 @@ class Camera:
         return picture
 
 
-def checked_size(size: tuple[int, int]) -> tuple[int, int]:
+def checked_size(size: Sequence[int]) -> tuple[int, int]:
     """Raises `BadInput` unless a camera can have this size."""
     try:
         width, height = map(operator.index, size)
