@@ -35,7 +35,9 @@ if TYPE_CHECKING:
     from cams._live import Live as Live, Tap as Tap
     from cams._recording import Recorder as Recorder, Recording as Recording
     from cams._replay import Difference as Difference, replay as replay
-    from cams._runner import Runner as Runner, exchange as exchange
+    from cams._runner.exchange import exchange as exchange
+    from cams._runner.lateness import Lateness as Lateness
+    from cams._runner.runner import Runner as Runner
     from cams._runs import socket_folder as socket_folder
     from cams._society.file import load_society as load_society, shipped_societies as shipped_societies
     from cams._society.model import Host as Host, Node as Node
@@ -55,7 +57,9 @@ else:
         "_messages": ("Answer", "Event", "Message", "Retained", "Seen"),
         "_recording": ("Recorder", "Recording"),
         "_replay": ("Difference", "replay"),
-        "_runner": ("Runner", "exchange"),
+        "_runner.exchange": ("exchange",),
+        "_runner.lateness": ("Lateness",),
+        "_runner.runner": ("Runner",),
         "_runs": ("socket_folder",),
         "_society.file": ("load_society", "shipped_societies"),
         "_society.model": ("Host", "Node"),

@@ -4,7 +4,9 @@ import inspect
 import logging
 import math
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from random import Random
 from types import UnionType
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
 
@@ -80,10 +82,14 @@ class Agent:
 
     _core: Runtime
     _folder: Path
+    _random_key: str
 
     @classmethod
-    def prepare(cls) -> None:
-        """Do slow work that holds no resource, such as compiling. Restarts inherit the result."""
+    def prepare(cls, *args: Any, **kwargs: Any) -> None:
+        """Do slow work that holds no resource, such as compiling. Restarts inherit the result.
+
+        Write it as `prepare(cls)`, or as `prepare(cls, config)` to be given the node's settings.
+        """
 
     def start(self) -> None:
         """Open sockets and files. Constructors connect to nothing."""
@@ -99,15 +105,32 @@ class Agent:
         """Take up what `save` gave under `state_version == version`. Structs come back as dicts."""
 
     @classmethod
-    def create(cls, config: Any = None, *, name: str = "agent", folder: Path | None = None) -> Self:
+    def create(
+        cls,
+        config: Any = None,
+        *,
+        name: str = "agent",
+        folder: Path | None = None,
+        seed: int = 0,
+        incarnation: int = 0,
+    ) -> Self:
         """An instance outside any society, whose handlers a test can call directly."""
         agent = cls.__new__(cls)
         agent.config = cls.Config() if config is None else config
         agent.name = name
         agent.log = logging.getLogger(f"cams.{name}")
         agent._folder = folder or node_folder("alone", name)
+        agent._random_key = f"{seed}/{name}/{incarnation}"
         cls.__init__(agent)
         return agent
+
+    @cached_property
+    def random(self) -> Random:
+        """This node's own generator, fixed by the society's seed and the node's name.
+
+        A restart or a swap begins another sequence, so that the node does not repeat its draws.
+        """
+        return Random(self._random_key)
 
     @property
     def folder(self) -> Path:
@@ -258,6 +281,16 @@ def triggers(agent_class: type[Agent]) -> dict[str, Trigger]:
         if trigger.types and not trigger.gathers and is_async(getattr(agent_class, name)):
             marked[name] = trigger._replace(thinks=True)
     return marked
+
+
+def prepare(agent_class: type[Agent], config: Any) -> None:
+    """Call the class's `prepare`, with the settings if it asks for them."""
+    first = next(iter(inspect.signature(agent_class.prepare).parameters.values()), None)
+    is_positional = first is not None and first.kind in (first.POSITIONAL_ONLY, first.POSITIONAL_OR_KEYWORD)
+    if first and is_positional and (first.default is first.empty or first.name == "config"):
+        agent_class.prepare(config)
+    else:
+        agent_class.prepare()
 
 
 def is_async(method: Callable[..., Any]) -> bool:

@@ -48,7 +48,7 @@ def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
         return conclude(desired, request.id, Fault(str(error), "input"))
     paused = {name for name, node in target.nodes.items() if node.paused}
     held = tuple(sorted(paused & {*target.held, *desired.society.held}))
-    target = replace(target, name=desired.society.name, held=held)
+    target = replace(target, name=desired.society.name, seed=desired.society.seed, held=held)
     candidates = {}
     for name, node in target.nodes.items():
         current = desired.placements.get(name)

@@ -212,6 +212,7 @@ class _Attention:
                 attention=self._restarts,
                 is_ending=desired.ending is not None,
                 packing=packing_for(host, desired),
+                seed=society.seed,
             )
             if here := society.hosts.get(host):
                 orders.networked, orders.bind, orders.ports = True, here.bind or here.advertised, here.ports

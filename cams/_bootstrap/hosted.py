@@ -197,6 +197,7 @@ class HostedSociety:
             address=control.Address(f"ipc://{self._services.sockets}/{self.session}-{self._births}"),
             bind=(self._services.bind or orders.bind) if orders.networked else "",
             ports=self._services.ports or orders.ports,
+            seed=orders.seed,
         )
 
     def _note_change(self) -> None:

@@ -14,7 +14,6 @@ import logging
 import os
 import signal
 import socket
-import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,9 +23,11 @@ from typing import NoReturn
 
 import msgspec
 
-from cams._filesync.unpacking import relocated, tree_of, unpack
-from cams._node.process import fault_from, run_node
-from cams._society.loading import load_agent, registered
+from cams._filesync.unpacking import relocated
+from cams._node.birth import enter_folder, load_and_prepare
+from cams._node.faults import fault_from
+from cams._node.process import run_node
+from cams._society.loading import registered
 from cams._wire.control import AGENT_NAME_BYTES, ATTENTION, Birth, Exited, Spawned, SpawnerStarted
 from cams._wire.packets import encode
 
@@ -93,15 +94,9 @@ def _load(birth: Birth) -> Callable[[Birth], int]:
         from cams._attention.process import run_attention
 
         return run_attention
-    if birth.folder:
-        os.chdir(birth.folder)
-    paths = unpack(birth.files, tree_of(birth.id), birth.node.agent) if birth.files else {}
     if birth.node.command:
-        return partial(_run_program, paths=paths)
-    sys.path_importer_cache.clear()  # The module may be newer than the zygote.
-    agent_class = load_agent(paths.get(birth.node.agent, birth.node.agent))
-    agent_class.prepare()
-    return partial(run_node, agent_class=agent_class, paths=paths)
+        return partial(_run_program, paths=enter_folder(birth))
+    return partial(run_node, prepared=load_and_prepare(birth))
 
 
 def _spawn_and_wait(run: Callable[[Birth], int], birth: Birth, channel: Connection) -> int:

@@ -21,6 +21,9 @@ def run(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting; may be repeated.")
     ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Fixes every node's self.random. Default: the file's, or 0.")
+    ] = None,
     seconds: options.Duration = None,
     record: Annotated[Path | None, Option(metavar="FILE", help="Record it from its first tick.")] = None,
     detach: Annotated[
@@ -36,6 +39,7 @@ def run(
     caller = _detach() if detach else None
     with options.until_interrupted(), ExitStack() as stack:
         prepared = _prepared(society, name, settings)
+        prepared = prepared if seed is None else prepared.with_seed(seed)
         live = stack.enter_context(cams.launch(prepared, paused=bool(record), strict=True))
         recorder = stack.enter_context(cams.Recorder(live.client, record)) if record else None
         if recorder:

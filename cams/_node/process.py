@@ -8,8 +8,7 @@ import math
 import signal
 import statistics
 import time
-import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -17,26 +16,23 @@ from typing import Any
 import msgspec
 import zmq
 
-from cams._agent import Agent, Readable
+from cams._agent import Readable
 from cams._bridge import Bridge
-from cams._errors import CamsError, Fatal, SocietyError
-from cams._files import node_folder
-from cams._filesync.unpacking import relocated
 from cams._lifecycle import NODE, Lifecycle
 from cams._messages import Event, Message
+from cams._node.birth import Prepared
 from cams._node.bridging import Bridging
 from cams._node.cores import core_for
+from cams._node.faults import fault_from
 from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._node.inputs import Inputs
 from cams._node.timers import Timers
 from cams._society.checks import parse_ports
-from cams._society.interface import describe, make_config
-from cams._society.loading import CodeMissing, library_advice
-from cams._society.tables import fitting, located
+from cams._society.interface import describe
 from cams._society.wiring import Wiring
 from cams._state import CHECKPOINT_SHARE, capture, has_state, restore_state
 from cams._wire import control
-from cams._wire.control import HEARTBEAT, RESTARTS_PER_GENERATION, Fault
+from cams._wire.control import HEARTBEAT, RESTARTS_PER_GENERATION
 from cams._wire.network import UNLIMITED, Network
 from cams._wire.outlet import Outlet
 from cams._wishes import Wish
@@ -58,33 +54,14 @@ _REPORTED: dict[str, Any] = dict.fromkeys(_RUNNING, "running") | {"linking": "re
 _decode = msgspec.msgpack.Decoder(control.Plan | control.Handover | control.Save | control.ExitAck).decode
 
 
-def fault_from(error: BaseException) -> Fault:
-    is_missing = _is_file_missing(error)
-    if isinstance(error, Fatal):
-        return Fault(str(error), "fatal")
-    if isinstance(error, CamsError):
-        return Fault(str(error), "input" if isinstance(error, SocietyError) else "failure", is_missing)
-    frames = error.__traceback__
-    while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__", "").startswith("cams._"):
-        frames = frames.tb_next
-    text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
-    return Fault(f"{text}; {advice}" if (advice := library_advice(error)) else text, "failure", is_missing)
-
-
-def _is_file_missing(error: BaseException | None) -> bool:
-    while error is not None and not isinstance(error, CodeMissing | FileNotFoundError):
-        error = error.__context__
-    return error is not None
-
-
-def run_node(birth: control.Birth, agent_class: type[Agent], paths: Mapping[str, str]) -> int:
-    """Run the node, and return the exit code. `paths` says where files that have travelled are now."""
+def run_node(birth: control.Birth, prepared: Prepared) -> int:
+    """Run the node, and return the exit code."""
     network = Network()
     routing_id = f"{birth.id}#{birth.incarnation}".encode()
     bootstrap = network.socket(zmq.DEALER, routing_id=routing_id, maxmsgsize=UNLIMITED)
     network.connect(bootstrap, birth.bootstrap)
     try:
-        last = _Node(birth, agent_class, paths, network, bootstrap).run()
+        last = _Node(birth, prepared, network, bootstrap).run()
     except (Exception, SystemExit) as error:
         last = control.Report("failed", fault=fault_from(error))
         logging.getLogger("cams").error("%s", last.fault and last.fault.text)
@@ -97,12 +74,7 @@ def run_node(birth: control.Birth, agent_class: type[Agent], paths: Mapping[str,
 
 class _Node:
     def __init__(
-        self,
-        birth: control.Birth,
-        agent_class: type[Agent],
-        paths: Mapping[str, str],
-        network: Network,
-        bootstrap: zmq.Socket[bytes],
+        self, birth: control.Birth, prepared: Prepared, network: Network, bootstrap: zmq.Socket[bytes]
     ) -> None:
         self._birth = birth
         self._network = network
@@ -126,15 +98,12 @@ class _Node:
         self._wished_at = 0
         self._has_acted = False
 
-        self._settings = fitting(birth.inherited, agent_class.Config) | birth.node.config
-        with located(f"nodes.{birth.name}."):
-            config = make_config(agent_class, relocated(self._settings, paths))
-        self._interface = describe(agent_class)
+        self._settings = prepared.settings
+        self._interface = describe(prepared.agent_class)
         self._outlet = Outlet(network, birth.id, birth.incarnation)
         self._address = self._bind()
         self.send: Callable[[int | None, float, int, Sequence[Message]], None] = self._outlet.send
-        folder = node_folder(birth.society, birth.name)
-        self._agent = agent_class.create(config, name=birth.name, folder=folder)
+        self._agent = prepared.create(birth)
         first_tick = birth.incarnation * TICKS_PER_INCARNATION + 1
         self._core = core_for(self._agent)(self._agent, self._plan.wiring, self, time.monotonic, first_tick)
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cams._agent import Agent, Readable
+from cams._agent import Agent, Readable, prepare
 from cams._messages import Message
 from cams._node.clock import SteppingClock
 from cams._node.cores import core_for
@@ -59,7 +59,7 @@ def solo(
     agent_class: type[Agent], name: str, config: Any, wiring: Wiring, state: SavedState | None = None
 ) -> Iterator[Solo]:
     """A started agent with a folder that is thrown away, so that no real learning is touched."""
-    agent_class.prepare()
+    prepare(agent_class, config)
     with tempfile.TemporaryDirectory(prefix="cams-") as folder:
         agent = agent_class.create(config, name=name, folder=Path(folder))
         alone = Solo(agent, wiring)

@@ -48,7 +48,8 @@ def check_layout(society: Layout) -> None:
         count = len(society.nodes)
         raise SocietyError(f"nodes: a society has 1 to {NODE_LIMIT} [nodes.NAME] tables, not {count}")
     check_link_count(len(society.links))
-    convert({"name": "", "nodes": {}, "budget": society.budget, "host_timeout": society.host_timeout}, Layout)
+    numbers = {key: getattr(society, key) for key in ("budget", "host_timeout", "seed")}
+    convert({"name": "", "nodes": {}, **numbers}, Layout)
     _check_hosts(society.hosts)
     hosts = {society.home, *society.hosts}
     for name, node in society.nodes.items():

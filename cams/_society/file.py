@@ -15,7 +15,7 @@ from cams._errors import SocietyError, unknown
 from cams._files import read_text
 from cams._society.checks import check_link_count
 from cams._society.loading import reference_to, registered, resolved
-from cams._society.model import Host, Node, Seconds, parse_links
+from cams._society.model import Host, Node, Seconds, Seed, parse_links
 from cams._society.society import Society
 from cams._society.sources import is_file
 from cams._society.tables import convert, located
@@ -34,6 +34,7 @@ class _Document(msgspec.Struct):
     name: str = ""
     budget: Seconds = 0.08
     host_timeout: Seconds = 3.0
+    seed: Seed = 0
     links: list[str] = []
     idle: list[str] = []
     nodes: dict[str, Any] = {}
@@ -70,6 +71,7 @@ def to_toml(society: Society) -> str:
         "name": society.name,
         "budget": society.budget,
         "host_timeout": society.host_timeout,
+        "seed": society.seed,
         "links": [f"{sender} -> {receiver}" for sender, receiver in society.links],
         "idle": [f"{sender} -> {receiver}" for sender, receiver in society.idle],
         "hosts": msgspec.to_builtins(society.hosts),
@@ -120,6 +122,7 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
         host_timeout=document.host_timeout,
         source=str(path),
         idle=parse_links(document.idle),
+        seed=document.seed,
     )
 
 

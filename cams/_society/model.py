@@ -16,6 +16,7 @@ HOME = "local"
 DEFAULT_PORT = 7400
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=LONGEST_SECONDS)]
+Seed = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Link = tuple[str, str]
 
 
@@ -76,6 +77,8 @@ class Layout(msgspec.Struct, frozen=True):
     """Those of the links that may carry nothing, since an agent at one end was replaced."""
     held: tuple[str, ...] = ()
     """The nodes that a user has paused, which no agent may resume."""
+    seed: Seed = 0
+    """With a node's name, it fixes that node's `random`."""
 
     @property
     def home(self) -> str:

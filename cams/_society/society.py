@@ -1,6 +1,7 @@
 """A society as Python code builds and changes it."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,13 +28,14 @@ class Society(Layout, frozen=True):
         *,
         name: str = "society",
         budget: float = 0.08,
+        seed: int = 0,
     ) -> Self:
         """A society written in Python: `Society.of({"a": Source, "b": "reflex"}, ["a -> b"])`."""
         described = {
             key: node if isinstance(node, Node) else Node(reference_to(node, Path.cwd()))
             for key, node in nodes.items()
         }
-        return cls(name, described, parse_links(links), budget).checked()
+        return cls(name, described, parse_links(links), budget).with_seed(seed)
 
     def senders(self, message_type: type[Message]) -> list[str]:
         """The nodes that give this type, or a subclass of it."""
@@ -86,6 +88,10 @@ class Society(Layout, frozen=True):
 
     def with_budget(self, seconds: float) -> Self:
         return replace(self, budget=seconds).checked()
+
+    def with_seed(self, seed: int) -> Self:
+        """The seed fixes every node's `self.random`."""
+        return replace(self, seed=int(seed) if isinstance(seed, Integral) else seed).checked()
 
     def with_name(self, name: str) -> Self:
         """The name picks the folder of saved learning, and is what `--society` takes."""

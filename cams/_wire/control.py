@@ -120,6 +120,7 @@ class Birth(Control):
     ports: str = ""
     files: str = ""
     folder: str = ""
+    seed: int = 0
 
 
 class Plan(Control):
@@ -268,6 +269,7 @@ class Orders(Control):
     """Its incarnation. A new one has lost what the last was sent."""
     is_ending: bool = False
     packing: dict[str, Packing] = {}
+    seed: int = 0
 
 
 class Process(msgspec.Struct, omit_defaults=True):

@@ -34,7 +34,10 @@ def play(
         float | None,
         Option("--for", metavar="SECONDS", callback=options.seconds, help="Stop after this long."),
     ] = None,
-    seed: options.Seed = 1,
+    seed: Annotated[
+        int | None,
+        Option(min=0, max=2**32 - 1, help="Picks the ladder (default: 1), and each node's self.random."),
+    ] = None,
     limit: options.Limit = None,
     name: Annotated[str | None, Option(help="The player's name in the game.")] = None,
     password: options.Password = "",
@@ -87,6 +90,7 @@ def play(
     from dca_nodes.match.societies import body_of
 
     game, (mind,), server = options.load_players([society], game_name, server, ut2004)
+    mind, seed = (mind, 1) if seed is None else (mind.with_seed(seed), seed)
     body, mode = body_of(mind), options.read_mode(mode_name, server)
     hosted = {"--mode": mode_name, "--bots": bots, "--skill": skill, "--bind": bind, "--port": port}
     wishes = " and ".join(option for option, value in hosted.items() if value is not None)

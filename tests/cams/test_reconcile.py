@@ -13,7 +13,7 @@ from cams._attention.reconcile import end, has_ended, reconcile, to_start
 from cams._attention.requests import Apply, AttentionStatus
 from cams._attention.status import LateTicks, status_of
 from cams._errors import Notice
-from cams._node.process import fault_from
+from cams._node.faults import fault_from
 from cams._society.interface import describe
 from cams._society.loading import load_agent
 from cams._wire.control import Address, Assignment, Counts, Fault, Process, Report

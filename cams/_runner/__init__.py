@@ -1,0 +1,1 @@
+"""Societies that run in the caller's own thread."""
