@@ -1,47 +1,48 @@
 """The ladder as a Gymnasium environment on the real server, for those who bring their own learner."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
-from gymnasium import spaces
-from numpy.typing import NDArray
 
-from dca_nodes.angles import wrap
-from dca_nodes.envs.observation import OBSERVATION_SIZE, observe
-from dca_nodes.errors import BadInput, Failure
+from dca_nodes.envs.learner import Learner, society_for
+from dca_nodes.envs.screen import RENDER_MODES, RENDER_SIZE, Screen
+from dca_nodes.errors import BadInput
 from dca_nodes.games.api import Hosting, Map
 from dca_nodes.games.ladder import DEFAULT_SEED
 from dca_nodes.games.referee import judge
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.loop import Match
-from dca_nodes.match.societies import senses_of
-from dca_nodes.messages import Action, Look, Move, Percept
+from dca_nodes.match.societies import without_past
+from dca_nodes.messages import Percept
+from dca_nodes.spaces.actions import Actions
+from dca_nodes.spaces.observations import SIZE, Observation, Observations
 
-TURNS = (0.0, 3.0, -3.0, 12.0, -12.0, 45.0, -45.0)
-TILTS = (0.0, 10.0, -10.0)
-SIGNS = (0, 1, -1)
 STEP_COST = 0.001
 HEALTH_WORTH = 0.005
 
-Observation = NDArray[np.float32]
 
-
-class LadderEnv(gym.Env[Observation, NDArray[np.integer[Any]]]):
+class LadderEnv(gym.Env[Observation, Any]):
     """Find the CD. A step is one game frame, and the game waits for it however long it takes.
 
     Each `reset` draws one of `levels` from the ladder of `ladder_seed`; its `options` may name a "level".
-    docs/gymnasium.md describes the observation, the action and the reward.
+    docs/environments.md describes the observation, the action and the reward.
     """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 10}  # noqa: RUF012
 
     def __init__(
         self,
         levels: str | Iterable[int] = "1-10",
         ladder_seed: int = DEFAULT_SEED,
         limit: float | None = None,
+        *,
+        observation: str | Sequence[str] = "ladder",
+        size: Sequence[int] = SIZE,
+        actions: str = "ladder",
+        render_mode: str | None = None,
+        render_size: Sequence[int] = RENDER_SIZE,
     ) -> None:
         self._game = find_game()
         listed = levels if isinstance(levels, str) else ",".join(map(str, levels))
@@ -49,11 +50,18 @@ class LadderEnv(gym.Env[Observation, NDArray[np.integer[Any]]]):
         if limit is not None and not limit > 0:
             raise BadInput(f"limit is {limit}; give a number of game seconds above 0")
         self._ladder_seed, self._limit = ladder_seed, limit
-        self.observation_space = spaces.Box(-1.0, 1.0, (OBSERVATION_SIZE,), np.float32)
-        # Forward, left, rise, turn, tilt, fire. Choice 0 of each does nothing.
-        self.action_space = spaces.MultiDiscrete([3, 3, 3, len(TURNS), len(TILTS), 2])
+        self._observations, self._actions = Observations(observation, size), Actions(actions)
+        self._screen = Screen(self._game, self._observations, render_mode, render_size)
+        self._society = without_past(society_for(self._game, self._actions))
+        self.observation_space, self.action_space = self._observations.space, self._actions.space
+        self.render_mode = render_mode
         self._episode = ExitStack()
         self._map: Map | None = None
+
+    @property
+    def percept(self) -> Percept:
+        """All that the observation was made from, for wrappers that make their own."""
+        return self._learner.now
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -62,53 +70,39 @@ class LadderEnv(gym.Env[Observation, NDArray[np.integer[Any]]]):
         self.close()
         self._level = int((options or {}).get("level", self.np_random.choice(self._levels)))
         played = self._game.ladder_map(self._level, self._ladder_seed).within(self._limit)
+        self._screen.show(played)
         session = self._episode.enter_context(self._game.host(played, Hosting(lockstep=True)))
         self._match = self._episode.enter_context(Match(session))
-        self._seat = self._match.seat(senses_of(self._game), awaited=Percept)
+        self._learner = Learner(self._actions)
+        self._learner.sit(self._match, self._society)
         self._match.join()
-        self._perceive()
+        self._learner.check()
         self._map = played
-        return observe(self.percept), self._info()
+        return self._observations.observe(self.percept), self._info()
 
-    def step(self, action: NDArray[np.integer[Any]]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._map is None:
             raise gym.error.ResetNeeded("the level is over or has not begun; call reset()")
-        if not self.action_space.contains(np.asarray(action)):
-            raise BadInput(f"{action!r} is not an action; take one from {self.action_space}")
-        health = self.percept.me.health
-        self._seat.act(self._action(*np.asarray(action).tolist()))
+        learner, health = self._learner, self.percept.me.health
+        learner.act(self._actions.check(action))
         self._match.step()
-        self._perceive()
-        assert self._seat.now
-        outcome = judge(self._seat.now, self._map)
+        learner.check()
+        assert learner.seat.now
+        outcome = judge(learner.seat.now, self._map)
         verdict = outcome.verdict if outcome else None
         if outcome:
             self._map = None
-        reward = (verdict == "found") + HEALTH_WORTH * (max(self.percept.me.health, 0) - health) - STEP_COST
-        ended = verdict in ("found", "died")
-        return observe(self.percept), reward, ended, verdict == "out of time", self._info(verdict == "found")
+        reward = (verdict == "found") + HEALTH_WORTH * (max(learner.now.me.health, 0) - health) - STEP_COST
+        observation, info = self._observations.observe(learner.now), self._info(verdict == "found")
+        return observation, reward, verdict in ("found", "died"), verdict == "out of time", info
+
+    def render(self) -> Any:
+        return self._screen.render(self.percept)
 
     def close(self) -> None:
         self._map = None
         self._episode.close()
 
-    def _perceive(self) -> None:
-        percepts = [seen.message for seen in self._seat.batch if isinstance(seen.message, Percept)]
-        if not percepts:
-            raise Failure("the game server sent no frame")
-        self.percept = percepts[-1]
-        """All that the observation was made from, for wrappers that make their own."""
-
-    def _action(self, forward: int, left: int, rise: int, turn: int, tilt: int, fire: int) -> Action:
-        me = self.percept.me
-        yaw = wrap(me.yaw + TURNS[turn])
-        bearing = math.degrees(math.atan2(SIGNS[left], SIGNS[forward]))
-        move = Move(yaw + bearing, float(bool(forward or left)), SIGNS[rise])
-        return Action(move, Look(yaw, me.pitch + TILTS[tilt]), bool(fire))
-
     def _info(self, completed: bool = False) -> dict[str, Any]:
         me = self.percept.me
         return {"level": self._level, "time": self.percept.time, "health": me.health, "is_success": completed}
-
-
-gym.register("Ladder-v0", entry_point=f"{__name__}:LadderEnv")

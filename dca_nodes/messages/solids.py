@@ -21,6 +21,7 @@ class Matter(IntEnum):
     WATER = 32
     LADDER = 64
     VEIL = 128  # stops only sight
+    SKY = 256  # joined with SOLID: it looks like the open sky
 
 
 STOPS_SIGHT = Matter.SOLID | Matter.VEIL

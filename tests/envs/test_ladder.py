@@ -4,11 +4,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from dca_nodes.angles import wrap, yaw_to
-from dca_nodes.envs.ladder import TURNS
 from dca_nodes.errors import BadInput
 from dca_nodes.messages import Kind
 
 LADDER = "dca_nodes.evaluation.environment:Ladder-v0"
+TURNS = (0, 3, -3, 12, -12, 45, -45)
 STAND = np.zeros(6, int)
 
 

@@ -10,18 +10,8 @@ from dca_nodes.messages import Action, Intent, IntentReport, Kind, Situation, Te
 from dca_nodes.messages.sensed import Died, Hit, Hurt, Killed, Picked
 from dca_nodes.nodes.falcon import revised
 from dca_nodes.nodes.falcon.learner import Learner, LearnerConfig, Rewards, tuned
+from dca_nodes.skills.tactics import TACTICS
 
-TACTICS = {
-    "leave it to the planner": Intent("explore", weight=0.0),
-    "fight": Intent("fight"),
-    "fight from close by": Intent("fight", distance=120.0),
-    "fight from afar": Intent("fight", distance=600.0),
-    "fetch a weapon": Intent("fetch", item=Kind.WEAPON),
-    "fetch armour": Intent("fetch", item=Kind.ARMOUR),
-    "fetch health": Intent("fetch", item=Kind.HEALTH),
-    "keep away": Intent("keep away"),
-    "stock up": Intent("fetch"),
-}
 INTENTS = list(TACTICS.values())
 VOCABULARY = revised.vocabulary(list(TACTICS))
 REST_SECONDS = 4.0

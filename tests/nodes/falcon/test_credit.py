@@ -12,7 +12,7 @@ from dca_nodes.learning.falcon import TDFalcon, Vocabulary
 from dca_nodes.learning.falcon.td import TDSettings
 from dca_nodes.messages import Action, Died, Fired, Hit, Hurt, IntentReport, Killed, Kind, Situation
 from dca_nodes.nodes.falcon import BehaviourSelector, TacticSelector, WeaponSelector, network_in, paper
-from dca_nodes.nodes.falcon.tactics import TACTICS
+from dca_nodes.skills.tactics import TACTICS
 from dca_nodes.training.duels import pooled
 from tests.nodes.falcon.test_behaviour import Stage, enemy
 from tests.situations import percept, thing
