@@ -14,7 +14,7 @@ UNDRAWN, CLEAR, LIQUID, VEIL, OPAQUE = range(5)
 """How a brush is drawn."""
 
 _REACH = 262144.0  # further than any map extends
-_LIFT, _SLACK = 0.06, 0.02  # A face is hidden if, lifted off its brush, it lies in others that have grown.
+_LIFT, _SLACK = 0.024, 0.02  # A face is hidden if, lifted off its brush, it lies in others that have grown.
 _NARROWEST = 0.26  # The rim of a curved surface's thin brush is narrower.
 _MOST_CUTS = 2000
 
