@@ -10,7 +10,10 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
+from cams._arrays import decoder, encode
+from cams._comparing import differences
 from cams._errors import SocietyError, explained
+from cams._fields import check_fields
 from cams._ids import id_of
 from cams._messages import Message, lineage
 from cams._node.solo import Solo, solo
@@ -18,7 +21,7 @@ from cams._society.interface import describe, input_types, make_config, output_t
 from cams._society.loading import load_agent, reference_to
 from cams._society.wiring import Inlet, Wiring
 from cams._state import capture, has_state
-from cams._wire.packets import encode
+from cams._wire.packets import MESSAGE_LIMIT
 
 _BUDGET = 1.0
 _THINKING_TIME = 3.0
@@ -61,7 +64,7 @@ def check_agent(
         solo(agent_class, name, settings, wiring, saved) as second,
     ):
         again = capture(second.core.agent)
-        if again is None or (again.data != saved.data and again.state != saved.state):
+        if again is None or (again.data != saved.data and any(differences("", saved.state, again.state))):
             where = _first_unlike(saved.state, again and again.state)
             advice = "restore all that is saved"
             raise SocietyError(f"{name} saves something else after restoring{where}; {advice}")
@@ -76,13 +79,11 @@ def _check_declarations(agent_class: type[Agent]) -> None:
     if has_state(agent_class) != (agent_class.restore is not Agent.restore):
         raise SocietyError(f"{name} has only one of save and restore; state needs both")
     for message_type in (*input_types(agent_class), *output_types(agent_class)):
-        with explained(f"{message_type.__name__} cannot travel between processes", TypeError, NameError):
-            msgspec.msgpack.Decoder(message_type)
-            msgspec.json.schema(message_type)  # This is what refuses a field of a foreign class.
+        check_fields(message_type)
 
 
 def _play(alone: Solo, samples: list[Message]) -> list[Message]:
-    advice = "give each field a value of its declared type, and turn numpy numbers into float or int"
+    advice = "give each field a value of its declared type"
     sent, hurry_at = [], time.monotonic() + _THINKING_TIME
     for tick, sample in enumerate(samples, 1):
         alone.feed("sample", tick, _BUDGET, [sample])
@@ -92,13 +93,16 @@ def _play(alone: Solo, samples: list[Message]) -> list[Message]:
             sent.append(message)
             failure = f"a {type(message).__name__} does not survive the wire"
             with explained(failure, TypeError, OverflowError, msgspec.ValidationError, advice=advice):
-                msgspec.msgpack.decode(encode(message), type=type(message))
+                decoder(type(message))(data := encode(message))
+            if len(data) > MESSAGE_LIMIT:
+                raise SocietyError(f"{failure}: it has {len(data):,} bytes; the limit is {MESSAGE_LIMIT:,}")
     return sent
 
 
 def _first_unlike(before: Any, after: Any) -> str:
     if isinstance(before, dict) and isinstance(after, dict):
-        return next((f", under {key!r}" for key in before | after if before.get(key) != after.get(key)), "")
+        unlike = (key for key in before | after if any(differences("", before.get(key), after.get(key))))
+        return next((f", under {key!r}" for key in unlike), "")
     return ""
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
+from cams._comparing import differences as differences_between
 from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._messages import Retained
 from cams._node.solo import Solo, solo
@@ -88,9 +89,9 @@ def replay(
                 kept.update({name: outputs.pop(name) for name in lasting.intersection(outputs)})
             if tick > state_tick:
                 ticks += 1
-                if found := next(_differences("", recorded, replayed), None):
+                if found := next(differences_between("", recorded, replayed), None):
                     differences.append(Difference(tick, *found))
-    if found := next(_differences("", *retained), None):
+    if found := next(differences_between("", *retained), None):
         differences.append(Difference(None, *found))
     return Replay(ticks, differences)
 
@@ -153,14 +154,3 @@ def _outputs(items: Iterable[Item], events: set[str]) -> dict[str, Any]:
         else:
             outputs[names[0]] = value
     return outputs | happened
-
-
-def _differences(where: str, recorded: Any, replayed: Any) -> Iterator[tuple[str, Any, Any]]:
-    if isinstance(recorded, dict) and isinstance(replayed, dict):
-        for key in recorded | replayed:
-            yield from _differences(f"{where}.{key}".lstrip("."), recorded.get(key), replayed.get(key))
-    elif isinstance(recorded, list) and isinstance(replayed, list) and len(recorded) == len(replayed):
-        for index, pair in enumerate(zip(recorded, replayed, strict=True)):
-            yield from _differences(f"{where}[{index}]", *pair)
-    elif recorded != replayed and repr(recorded) != repr(replayed):  # NaN is equal to itself here.
-        yield where, recorded, replayed

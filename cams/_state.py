@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
+from cams._arrays import decode_to_keep, encode
 from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._files import node_folder, write_atomically
 from cams._ids import id_of, ids_of
@@ -42,7 +43,7 @@ class SavedState(msgspec.Struct, frozen=True):
 def plain_values(data: bytes | msgspec.Raw, what: str) -> Any:
     """Decode MessagePack that was stored. `what` names it in the error."""
     try:
-        return msgspec.msgpack.decode(data)
+        return decode_to_keep(data)
     except MALFORMED as error:
         raise SocietyError(f"{what} is damaged ({error}); use another copy") from None
 
@@ -56,9 +57,9 @@ def capture(agent: Agent) -> SavedState | None:
         return None
     name = type(agent).__name__
     state = agent.save()
-    failure = f"{name}.save() must return plain values, bytes or Structs"
+    failure = f"{name}.save() must return plain values, bytes, arrays or Structs"
     with explained(failure, TypeError, OverflowError, raises=TypeError):
-        data = msgspec.msgpack.encode(state)
+        data = encode(state)
     if len(data) > STATE_LIMIT:
         raise ValueError(f"{name}.save() gave {len(data):,} bytes; the limit is {STATE_LIMIT:,}")
     return SavedState(id_of(type(agent)), agent.state_version, data)

@@ -33,13 +33,15 @@ class RawTap:
         on_packet: Callable[[str, Packet], None],
         *,
         lossless: bool,
+        recording: bool = False,
     ) -> None:
         self.has_ended = False
         self.fault: Fault | None = None
         self._run = run
         self._wanted = {node: tuple(types) for node, types in wanted.items()}
         self._receive = lambda feed, packet: on_packet(feed.peer.node, packet)
-        self._request = partial(Request, "~" + os.urandom(4).hex(), lossless=lossless)
+        name = "~" + os.urandom(4).hex()
+        self._request = partial(Request, name, lossless=lossless, stamped=recording, recording=recording)
         self._feeds: dict[str, Feed] = {}
         self._has_directory = False
         self._network = Network()

@@ -62,7 +62,7 @@ class Feed:
                 break
         self._subscriber.close()
 
-    def _read(self, frame: bytes) -> None:
+    def _read(self, frame: packets.Buffer) -> None:
         try:
             packet = packets.decode_packet(frame[len(self._topic) :])
         except MALFORMED:

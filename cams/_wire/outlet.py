@@ -10,11 +10,24 @@ import msgspec
 import zmq
 from msgspec import Raw
 
+from cams._arrays import encode as encode_message
 from cams._errors import MALFORMED
 from cams._messages import Event, Message, Retained
 from cams._wire import packets, pipes
 from cams._wire.network import Network
-from cams._wire.packets import ENDED, MESSAGE_LIMIT, OWN_TYPES, WITHDRAWN, Item, Request, encode, wire_name
+from cams._wire.notes import Schema, schema_of
+from cams._wire.packets import (
+    ENDED,
+    LARGE,
+    MESSAGE_LIMIT,
+    OWN_TYPES,
+    WITHDRAWN,
+    Buffer,
+    Item,
+    Request,
+    encode,
+    wire_name,
+)
 
 BACKLOG_LIMIT = 4 * MESSAGE_LIMIT
 REQUEST_LIMIT = 1 << 16
@@ -24,9 +37,16 @@ _TCP_LINGER_MS = 200
 _TAP_FOLLOWS_WITHIN = 10.0
 _DONTWAIT = int(zmq.DONTWAIT)
 _log = logging.getLogger("cams")
+_UNENCODABLE = (TypeError, OverflowError, UnicodeError, RecursionError)
 
-_Send = Callable[[bytes], bool]
+_Frame = bytes | list[Buffer]
+"""A large one is in pieces, which its readers share."""
+_Send = Callable[[_Frame], bool]
 """Takes a frame if it can do so at once."""
+
+
+def _size_of(frame: _Frame) -> int:
+    return sum(map(len, frame)) if isinstance(frame, list) else len(frame)
 
 
 class _Wants(dict[str, bool]):
@@ -50,9 +70,16 @@ class _Reader:
         self.send: _Send | None = None
         """None while it is not connected."""
         self.events = 0
-        self.backlog: deque[tuple[bytes, list[str] | None]] = deque()
+        self.backlog: deque[tuple[_Frame, list[str] | None]] = deque()
         """Frames that the socket could not take, each with its types if a newer one may replace it."""
         self.backlog_size = 0
+        self._described: set[str] = set()
+
+    def new_schemas(self, items: list[Item]) -> list[Item]:
+        """Those of the types that this reader has not been sent before."""
+        names = [name for name, _ in items if name not in self._described and name in packets.named_types]
+        self._described.update(names)
+        return [packets.to_item(Schema(name, schema_of(packets.named_types[name]))) for name in set(names)]
 
 
 class Outlet:
@@ -68,15 +95,19 @@ class Outlet:
         )
         self.retained: dict[str, Item] = {}
         self.dropped = 0
+        self.on_recording: Callable[[bool], None] = lambda _: None
+        """Told whether a recorder listens, whenever one comes or goes."""
         self._loop = network.loop
         self._identity = identity
         self._incarnation = incarnation
         self._serial = 0
+        self._sent_at = 0.0
         self._readers: dict[str, _Reader] = {}
         self._away: dict[str, _Reader] = {}
         self._linked: Mapping[str, Sequence[str]] = {}
         self._unserved: list[_Wants] = []
         self._retrying = False
+        self._warned: set[type] = set()
         self._listener: socket.socket | None = None
         self._pipes: set[pipes.Pipe] = set()
         self._loop.read(self.socket, lambda: self._take_subscription(self.socket.recv(), self._publish))
@@ -124,16 +155,27 @@ class Outlet:
             if request.reader not in self._readers:
                 reader = self._readers[request.reader] = _Reader(request)
                 reader.wants = _Wants(request.types)
+            if request.recording:
+                self.on_recording(True)
         self._loop.after(_TAP_FOLLOWS_WITHIN, self._forget_expected)
 
     def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         """Send one packet to each reader that wants any of it. Every hop of every tick comes this way."""
         parts: list[tuple[Item, bool]] = []
-        size = 0
+        size, dropped = 0, self.dropped
         for message in messages:
-            name, data = item = wire_name(type(message)), Raw(encode(message))
+            try:
+                name, data = item = wire_name(type(message)), Raw(encode_message(message))
+            except _UNENCODABLE as error:
+                self._drop(message, f"that cannot be sent: {error}")
+                continue
             size += len(data)
+            if len(data) > MESSAGE_LIMIT:
+                size -= len(data)
+                self._drop(message, f"of {len(data)} bytes; the limit is {MESSAGE_LIMIT}")
+                continue
             if size > MESSAGE_LIMIT:
+                self.dropped = dropped
                 self._send_singly(tick, remaining, flags, messages)
                 return
             parts.append((item, isinstance(message, Event)))
@@ -141,7 +183,7 @@ class Outlet:
                 self.retained[name] = item
         for wants in self._unserved:
             self.dropped += sum(is_event and wants[item[0]] for item, is_event in parts)
-        self._serial += 1
+        self._serial, self._sent_at = self._serial + 1, time.time()
         for reader in self._readers.values():
             items, events = [], 0
             for item, is_event in parts:
@@ -150,20 +192,21 @@ class Outlet:
                     events += is_event
             if items or (flags & ENDED and reader.request.ends) or flags & WITHDRAWN:
                 reader.events += events
-                self._post(reader, tick, remaining, int(flags), items, not events)
+                self._post(reader, tick, remaining, int(flags), items, not events, size > LARGE)
 
     def _send_singly(
         self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]
     ) -> None:
         for message in messages:
-            if (size := len(encode(message))) <= MESSAGE_LIMIT:
-                self.send(tick, remaining, flags & ~ENDED, [message])
-                continue
-            name = type(message).__name__
-            _log.error("dropped a %s of %d bytes; the limit is %d", name, size, MESSAGE_LIMIT)
-            self.retained.pop(wire_name(type(message)), None)
-            self.dropped += 1
+            self.send(tick, remaining, flags & ~ENDED, [message])
         self.send(tick, remaining, flags, [])
+
+    def _drop(self, message: Message, why: str) -> None:
+        if type(message) not in self._warned:
+            self._warned.add(type(message))
+            _log.error("dropped a %s %s (`cams ps` counts any more)", type(message).__name__, why)
+        self.retained.pop(wire_name(type(message)), None)
+        self.dropped += 1
 
     def _post(
         self,
@@ -173,9 +216,16 @@ class Outlet:
         flags: int,
         items: list[Item],
         replaceable: bool,
+        is_large: bool = False,
     ) -> None:
+        if reader.request.recording:
+            items = reader.new_schemas(items) + items
+        packet: tuple[object, ...]
         packet = (self._incarnation, self._serial, reader.events, tick, remaining, flags, items)
-        frame = reader.topic + encode(packet)
+        if reader.request.stamped:
+            packet += (self._sent_at,)
+        topic = reader.topic
+        frame = packets.in_pieces(topic, packet) if is_large else topic + encode(packet)
         backlog = reader.backlog
         if backlog:
             self._send_backlog(reader)  # Timers wait while a handler runs.
@@ -183,21 +233,24 @@ class Outlet:
             return
         types = [name for name, _ in items] if replaceable and not reader.request.lossless else None
         if backlog and types is not None and backlog[-1][1] == types:
-            reader.backlog_size -= len(backlog.pop()[0])
+            reader.backlog_size -= _size_of(backlog.pop()[0])
         if reader.backlog_size > BACKLOG_LIMIT:
             return  # The reader counts the events that it has lost, from the next packet that it gets.
         backlog.append((frame, types))
-        reader.backlog_size += len(frame)
+        reader.backlog_size += _size_of(frame)
         self._retry_soon()
 
     def _is_behind(self, readers: Iterable[_Reader]) -> bool:
         stalled = [pipe.send for pipe in self._pipes if pipe.unsent]
         return any(reader.send and (reader.backlog or reader.send in stalled) for reader in readers)
 
-    def _publish(self, frame: bytes) -> bool:
+    def _publish(self, frame: _Frame) -> bool:
         self._loop.touch(self.socket)
         try:
-            self.socket.send(frame, _DONTWAIT)
+            if isinstance(frame, list):
+                self.socket.send(b"".join(frame), _DONTWAIT, copy=False)
+            else:
+                self.socket.send(frame, _DONTWAIT)
         except zmq.Again:
             return False
         return True
@@ -216,11 +269,11 @@ class Outlet:
 
     def _send_backlog(self, reader: _Reader) -> None:
         while reader.backlog and reader.send and reader.send(reader.backlog[0][0]):
-            reader.backlog_size -= len(reader.backlog.popleft()[0])
+            reader.backlog_size -= _size_of(reader.backlog.popleft()[0])
 
     def _accept(self, connection: socket.socket) -> None:
-        def take(frame: bytes) -> None:
-            self._take_subscription(frame, pipe.send)
+        def take(frame: Buffer) -> None:
+            self._take_subscription(bytes(frame), pipe.send)
 
         def follow(is_open: bool) -> None:
             if not is_open:
@@ -256,14 +309,16 @@ class Outlet:
         had, reader.wants = reader.wants, _Wants(request.types)
         reader.request, reader.send = request, send
         self.link(self._linked)
-        self._serial += 1
+        self._serial, self._sent_at = self._serial + 1, time.time()
         for name, item in self.retained.items():
             if reader.wants[name] and not had[name]:
-                self._post(reader, None, 0.0, 0, [item], False)
+                self._post(reader, None, 0.0, packets.REPEATED, [item], False)
         # A node that is being replaced gets this mark too, and so knows where its successor begins.
         for each in self._readers.values():
             if each.node == reader.node:
                 self._post(each, None, 0.0, packets.WELCOME if each is reader else 0, [], False)
+        if request.recording:
+            self.on_recording(True)
 
     def _disconnect(self, name: str) -> None:
         if reader := self._readers.pop(name, None):
@@ -271,6 +326,8 @@ class Outlet:
             if reader.node in self._linked:
                 self._away[reader.node] = reader
             self.link(self._linked)
+            if reader.request.recording:
+                self.on_recording(any(each.recording for each in self.taps))
 
     def _forget_expected(self) -> None:
         for name in [name for name, reader in self._readers.items() if not reader.send]:

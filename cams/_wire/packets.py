@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
+from cams._arrays import decoder, encode as encode_message
 from cams._ids import id_of
 from cams._messages import Message, lineage
 
 MESSAGE_LIMIT = 32 << 20
 FRAME_LIMIT = 2 * MESSAGE_LIMIT + (1 << 20)
+LARGE = 1 << 16
+"""The size of a frame above which it is worth the trouble not to copy it."""
 REQUEST_MARK = b"\xff"
 """Sorts after every reader's name, so that ZeroMQ resends a request after the name it refers to."""
 
@@ -22,9 +25,16 @@ THOUGHT = 8
 """The answer of a slow thought. At a gatherer it stands from tick to tick."""
 WITHDRAWN = 16
 """The sender's answer stands no longer."""
+REPEATED = 32
+"""A retained message from before this reader came."""
 OWN_TYPES = "cams."
 """How the ids of the runtime's own messages begin. A reader of all types does not get these."""
+_SHORT_ARRAY, _LONG_ARRAY = 0x90, b"\xdd"
+"""MessagePack's marks."""
+_ITEMS = 6
+"""The place of the items in a packet."""
 
+Buffer = bytes | memoryview
 Item = tuple[str, msgspec.Raw]
 """A type's lineage joined by slashes, and the encoded message."""
 Position = tuple[int, int]
@@ -40,6 +50,8 @@ class Packet(msgspec.Struct, array_like=True):
     remaining: Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]  # NaN would keep a tick open for ever.
     flags: int
     items: list[Item]
+    sent_at: float | None = None
+    """In seconds since 1970 on the sender's host, for a reader that asks for `stamped` packets."""
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -54,23 +66,40 @@ class Request(msgspec.Struct, frozen=True):
     ends: bool = False
     """Whether to be told of a tick's end even when it brings no message."""
     lossless: bool = False
+    stamped: bool = False
+    recording: bool = False
+    """Whether to be told each type's schema, and what the node handles."""
 
 
 encode = msgspec.msgpack.Encoder().encode
 decode_packet = msgspec.msgpack.Decoder(Packet).decode
+named_types: dict[str, type] = {}
+"""Each type that this process has sent, by its name on the wire."""
 
 
 def topic_of(reader: str) -> bytes:
     return reader.encode() + b"\0"
 
 
+def in_pieces(topic: bytes, packet: tuple[Any, ...]) -> list[Buffer]:
+    """The frame of a packet, without copying its messages."""
+    head, items, tail = packet[:_ITEMS], packet[_ITEMS], packet[_ITEMS + 1 :]
+    start = bytes([_SHORT_ARRAY | len(packet)]) + encode(head)[1:] + _LONG_ARRAY + len(items).to_bytes(4)
+    pieces: list[Buffer] = [topic + start]
+    for name, data in items:
+        pieces += bytes([_SHORT_ARRAY | 2]) + encode(name), memoryview(data)
+    return [*pieces, *map(encode, tail)]
+
+
 @cache
 def wire_name(message_type: type) -> str:
-    return "/".join(lineage(message_type))
+    name = "/".join(lineage(message_type))
+    named_types[name] = message_type
+    return name
 
 
 def to_item(message: Message) -> Item:
-    return wire_name(type(message)), msgspec.Raw(encode(message))
+    return wire_name(type(message)), msgspec.Raw(encode_message(message))
 
 
 class Decoders(dict[str, Callable[[msgspec.Raw], Message]]):
@@ -88,7 +117,7 @@ class Decoders(dict[str, Callable[[msgspec.Raw], Message]]):
         found = self._types[taken]
         for narrower in reversed(names[: names.index(taken)]):
             found = next((each for each in found.__subclasses__() if id_of(each) == narrower), found)
-        decode = msgspec.msgpack.Decoder(found).decode
+        decode = decoder(found)
         if len(self) < 1000:
             self[name] = decode
         return decode

@@ -1,15 +1,23 @@
 """ZeroMQ connections within a host, read and written by the loop's own thread."""
 
+import select
 import socket
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from cams._wire.loop import Loop
-from cams._wire.zmtp import NotZmtp, Unframer, framed, opening
+from cams._wire.packets import Buffer
+from cams._wire.zmtp import PING, NotZmtp, Unframer, framed, framed_pieces, opening, pong
 
 _CHUNK = 1 << 16
 _BURST = 64
+_PIECES_AT_ONCE = 1024
+"""The most that Linux takes in one call."""
+_BUSY_AFTER = 0.02
+"""Seconds for which a heartbeat may lie unread before another thread answers it."""
 _KERNEL_BUFFER = 2 << 20
 """Granted only as far as `net.core.wmem_max` allows."""
 _NO_SIGNAL = int(socket.MSG_NOSIGNAL)
@@ -24,71 +32,131 @@ class Pipe:
         connection: socket.socket,
         socket_type: bytes,
         limit: int,
-        on_message: Callable[[bytes], None],
+        on_message: Callable[[Buffer], None],
         on_change: Callable[[bool], None],
     ) -> None:
         self.is_open = False
-        self.unsent = memoryview(b"")
+        self.unsent: list[Buffer] = []
         self._loop = loop
         self._connection = connection
         self._unframer = Unframer(limit)
         self._on_message = on_message
         self._on_change = on_change
+        self._writing = threading.Lock()
+        self._is_waiting_for_room = False
+        self._was_pinged = False
+        self._reads = 0
         connection.setblocking(False)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _KERNEL_BUFFER)
         loop.watch(connection.fileno(), self.drain)
         self._write(opening(socket_type))
 
-    def send(self, message: bytes) -> bool:
-        """Take a message, unless part of an earlier one is still waiting."""
-        if self.unsent:
-            self._write(self.unsent)  # A sender in a long handler does not turn its loop.
+    def send(self, message: bytes | list[Buffer]) -> bool:
+        """Take a message, whole or in pieces, unless part of an earlier one is still waiting."""
+        with self._writing:
             if self.unsent:
-                return False
-        self._write(framed(message))
+                self._write()  # A sender in a long handler does not turn its loop.
+                if self.unsent:
+                    return False
+            if isinstance(message, list):
+                self._write(*framed_pieces(message))
+                return True
+            frame = framed(message)
+            try:
+                sent = self._connection.send(frame, _NO_SIGNAL)
+            except (BlockingIOError, ConnectionError):
+                sent = 0
+            if sent < len(frame):
+                self._write(frame[sent:])
         return True
 
     def drain(self) -> bool:
         """Write what waits, and read up to a limit so that a flood starves no one. True if more may wait."""
         if self.unsent:
-            self._write(self.unsent)
+            with self._writing:
+                self._write()
+        unframer = self._unframer
         for _ in range(_BURST):
+            self._reads += 1
             try:
-                data = self._connection.recv(_CHUNK)
-                messages = self._unframer.take(data)
+                if room := unframer.room:
+                    asked, count = len(room), self._connection.recv_into(room)
+                    messages = unframer.filled(count)
+                else:
+                    data = self._connection.recv(_CHUNK)
+                    asked, count, messages = _CHUNK, len(data), unframer.take(data)
             except BlockingIOError:
                 return False
             except (OSError, NotZmtp):
-                data = b""
-            if not data:
+                count = 0
+            if not count:
                 if self._connection.fileno() >= 0:
                     self.close()
                     self._on_change(False)
                 return False
-            if not self.is_open and self._unframer.is_ready:
-                self.is_open = True
-                self._on_change(True)
+            if unframer.pongs:
+                self._answer_pings()
+            if not self.is_open and unframer.is_ready:
+                self._open()
             for message in messages:
                 self._on_message(message)
-            if len(data) < _CHUNK:
+            if count < asked:
                 return False
         return True
 
     def close(self) -> None:
-        self.is_open, self.unsent = False, memoryview(b"")
-        self._loop.unwatch(self._connection.fileno())
-        self._connection.close()
+        with self._writing:
+            self.is_open, self.unsent = False, []
+            self._loop.unwatch(self._connection.fileno())
+            if self._unframer.may_ping:
+                with suppress(OSError):  # This ends the thread that holds a copy of the descriptor.
+                    self._connection.shutdown(socket.SHUT_RDWR)
+            self._connection.close()
 
-    def _write(self, data: bytes | memoryview) -> None:
+    def _open(self) -> None:
+        self.is_open = True
+        if self._unframer.may_ping:
+            with suppress(OSError, RuntimeError):  # Without descriptors or threads, only the loop answers.
+                threading.Thread(target=self._keep_alive, args=[self._connection.dup()], daemon=True).start()
+        self._on_change(True)
+
+    def _answer_pings(self) -> None:
+        self._was_pinged = True
+        pongs, self._unframer.pongs = self._unframer.pongs, []
+        with self._writing:
+            if len(self.unsent) < _PIECES_AT_ONCE:  # More are of no use to a peer that reads none.
+                self._write(b"".join(pongs))
+
+    def _keep_alive(self, connection: socket.socket) -> None:
+        """While a handler keeps the loop from reading, send PONGs: any traffic is a sign of life."""
+        readable = select.poll()
+        readable.register(connection, select.POLLIN)
+        with connection, suppress(OSError, ValueError):  # The loop may be closed before the pipe.
+            while not readable.poll()[0][1] & ~select.POLLIN:
+                reads = self._reads
+                time.sleep(_BUSY_AFTER)
+                with self._writing, suppress(BlockingIOError):
+                    is_busy = self.is_open and reads == self._reads
+                    if is_busy and (self._was_pinged or PING in connection.recv(_CHUNK, socket.MSG_PEEK)):
+                        self._write(b"" if self.unsent else pong())
+
+    def _write(self, *more: Buffer) -> None:
+        """Add to what is unsent, and write as much as the kernel takes."""
+        unsent = self.unsent
+        unsent += more
         try:
-            sent = self._connection.send(data, _NO_SIGNAL)
+            sent = self._connection.sendmsg(unsent[:_PIECES_AT_ONCE], (), _NO_SIGNAL)
         except BlockingIOError:
             sent = 0
         except ConnectionError:  # The peer has gone, which the next read finds out.
-            sent = len(data)
-        if self.unsent or sent < len(data):
-            self.unsent = memoryview(data)[sent:]
-            self._loop.watch_for_room(self._connection.fileno(), bool(self.unsent))
+            sent = sum(map(len, unsent))
+        while unsent and len(unsent[0]) <= sent:
+            sent -= len(unsent.pop(0))
+        if sent:
+            unsent[0] = memoryview(unsent[0])[sent:]
+        if bool(unsent) != self._is_waiting_for_room:
+            self._is_waiting_for_room = bool(unsent)
+            self._loop.watch_for_room(self._connection.fileno(), bool(unsent))
 
 
 def dial(endpoint: str) -> socket.socket | None:

@@ -7,7 +7,7 @@ import zmq
 
 from cams._wire.control import Peer
 from cams._wire.network import Network
-from cams._wire.packets import FRAME_LIMIT
+from cams._wire.packets import FRAME_LIMIT, Buffer
 from cams._wire.pipes import Pipe, dial
 
 _REOPEN_AFTER = 0.5
@@ -21,7 +21,7 @@ class Subscriber:
     _network: Network
     _peer: Peer
     _topics: list[bytes]
-    _on_message: Callable[[bytes], None]
+    _on_message: Callable[[Buffer], None]
     _on_change: Callable[[], None]
     is_connected: bool = False
     _is_closed: bool = False
@@ -115,7 +115,7 @@ class ThreadedSubscriber(Subscriber):
         for topic in self._topics:
             socket.subscribe(topic)
         network.connect(socket, self._peer.endpoint, self._peer.key)
-        network.loop.read(socket, lambda: self._on_message(socket.recv()))
+        network.loop.read(socket, lambda: self._on_message(socket.recv(copy=False).buffer))
 
     def _follow(self, event: int) -> None:
         self.is_connected = event == zmq.EVENT_HANDSHAKE_SUCCEEDED

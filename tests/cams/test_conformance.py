@@ -15,9 +15,9 @@ class SavesOnly(Chooser):
         return 1
 
 
-class SavesAnArray(Counter):
+class SavesObjects(Counter):
     def save(self):
-        return np.zeros(3)
+        return np.array([None])
 
 
 class Forgetful(Counter):
@@ -29,18 +29,13 @@ class RestoresTheWrongType(Counter):
         self.knocks = tuple(state["knocks"])
 
 
-class SendsNumpy(Counter):
-    def decide(self, frame) -> Proposal:
-        return Proposal(np.int64(1))
-
-
 class SendsAFraction(Counter):
     def decide(self, frame) -> Proposal:
         return Proposal(0.5)
 
 
 class Picture(cams.Message):
-    pixels: np.ndarray
+    pixels: complex
 
 
 class Painter(cams.Agent):
@@ -67,10 +62,9 @@ def test_a_check_that_could_try_no_handler_says_so(messages, caplog):
     [
         (Idle, "takes and gives nothing"),
         (SavesOnly, "only one of save and restore"),
-        (SavesAnArray, r"save\(\) must return plain values"),
+        (SavesObjects, r"save\(\) must return plain values"),
         (Forgetful, "saves something else after restoring, under 'knocks'"),
         (RestoresTheWrongType, "failed after it was given its own saved state: AttributeError"),
-        (SendsNumpy, "Proposal does not survive the wire"),
         (SendsAFraction, "Expected `int`, got `float`"),
         (Painter, "Picture cannot travel"),
     ],

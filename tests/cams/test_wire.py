@@ -105,6 +105,24 @@ def test_an_oversized_message_is_dropped_and_counted_and_its_neighbours_arrive(l
     assert "dropped a Proposal" in caplog.text
 
 
+def test_a_value_that_cannot_be_encoded_is_dropped_and_counted_and_logged_once(link, caplog):
+    link.connect()
+    link.until(lambda: link.feed.is_live)
+    link.send(Knock(1), Proposal(1, object()), Proposal(2**70), Knock(2))
+    link.until(lambda: len(link.messages) == 2)
+    assert (link.messages, link.outlet.dropped) == ([Knock(1), Knock(2)], 2)
+    assert caplog.text.count("dropped a Proposal that cannot be sent") == 1
+
+
+def test_a_large_packet_of_more_messages_than_one_write_takes_arrives_whole(link):
+    link.connect()
+    link.until(lambda: link.feed.is_live)
+    sent = [Proposal(number, "x" * 500) for number in range(3000)]
+    link.send(*sent)
+    link.until(lambda: link.messages)
+    assert link.messages == sent
+
+
 def test_a_feed_counts_nonsense_and_lost_events_and_comes_back_after_an_oversized_frame(link):
     rogue, topic, rng = link.network.socket(zmq.XPUB, xpub_verbose=1), topic_of("reader/0"), random.Random(1)
     link.connect(link.serve(rogue))
