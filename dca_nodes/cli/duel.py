@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,17 +13,17 @@ from typer import Argument, Exit, Option
 import cams
 from cams.commands import parse_settings
 from dca_nodes.cli import options
-from dca_nodes.cli.output import print_json, print_table, progress_bar
+from dca_nodes.cli.output import print_json, print_lateness, print_notes, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.cli.signals import Interruption
 from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
-    from dca_nodes.evaluation.duel.play import DuelResults
+    from dca_nodes.evaluation.duel.play import Duel, DuelResults
     from dca_nodes.evaluation.duel.scores import Scores
+    from dca_nodes.evaluation.duel.series import Series
     from dca_nodes.match.lineup import Place
 
-MAX_MINUTES = 10_000
 MAX_TRACED_MINUTES = 120
 
 
@@ -44,7 +45,10 @@ def duel(
         ),
     ] = None,
     minutes: Annotated[float, Option(metavar="GAME_MINUTES", help="How long to play.")] = 10,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the bots and the shuffle.")] = 1,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For spawns, nodes and the shuffle.")] = 1,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="Play N games, from --seed on, and give means with intervals.")
+    ] = None,
     real_time: Annotated[bool, Option("--real-time", help="Play at the game's pace, as processes.")] = False,
     shuffle: Annotated[
         float | None, Option(metavar="GAME_MINUTE", help="Secretly shuffle the weapons at this time.")
@@ -90,14 +94,12 @@ def duel(
 
     Example: dca duel full,full builtin:3,builtin:3 --game openarena --mode ctf
     """
-    from dca_nodes.evaluation.duel.play import Duel, run_duel
-    from dca_nodes.evaluation.duel.results import results_folder, write_results
+    from dca_nodes.evaluation.duel.play import Duel, check_minutes
     from dca_nodes.games.api import Ability, Map, Remote
     from dca_nodes.match.lineup import read_sides
     from dca_nodes.match.talk import parse_talk
 
-    if not 0 < minutes <= MAX_MINUTES:
-        raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
+    check_minutes(minutes)
     if not 0 <= traced <= MAX_TRACED_MINUTES:
         raise BadInput(f"--traced must be from 0 to {MAX_TRACED_MINUTES} game minutes, not {traced:g}")
     societies, lineup = read_sides(sides)
@@ -134,9 +136,29 @@ def duel(
         lineup,
         () if talk is None else parse_talk(talk, len(sides)),
     )
+    folder = (out or options.new_folder("duel")).expanduser()
+    if seeds is not None:
+        _play_series(plan, seeds, folder, as_json)
+        return
+    results, failures, interrupted_by = _play(plan, folder)
+    if as_json:
+        print_json(results.scores, out=folder, lateness=results.lateness)
+    else:
+        _print_scores(results.scores)
+        print_lateness(results.lateness)
+        is_saved = all(it is results.failure for it in failures)
+        print(f"{results.scores.minutes:.3g} game minutes.{f' Results: {folder}' if is_saved else ''}")
+    _end(failures, interrupted_by)
+
+
+def _play(plan: "Duel", folder: Path, title: str = "") -> "tuple[DuelResults, list[Exception], int]":
+    """Play one game and write its results. Also returns what went wrong, and any signal that ended it."""
+    from dca_nodes.evaluation.duel.play import run_duel
+    from dca_nodes.evaluation.duel.results import results_folder, write_results
+
     with ExitStack() as stack:
-        folder = stack.enter_context(results_folder(out or options.new_folder("duel")))
-        compile_once(game)
+        stack.enter_context(results_folder(folder))
+        compile_once(plan.game)
         show, interruption = stack.enter_context(progress_bar(every=60)), stack.enter_context(Interruption())
 
         def go_on(scores: "Scores") -> bool:
@@ -144,29 +166,77 @@ def duel(
             if plan.has_teams:
                 standing = ", ".join(f"{it.name} {it.score}" for it in scores.teams)
             seconds = int(60 * scores.minutes + 1e-6)
-            show(f"minute {seconds // 60}: {standing}; game seconds", seconds, round(60 * minutes))
+            show(
+                f"{title}minute {seconds // 60}: {standing}; game seconds", seconds, round(60 * plan.minutes)
+            )
             return not interruption.came()  # Only between frames, so that no network is half changed.
 
         results = run_duel(plan, go_on, _saver(folder))
         failures = [results.failure] if results.failure else []
-        saved_in = ""
         try:
             write_results(results, folder)
-            saved_in = f" Results: {folder}"
         except Failure as error:
             failures.append(error)  # The scores can still be printed.
+    return results, failures, interruption.number
 
-    if as_json:
-        print_json(results.scores, out=folder)
-    else:
-        _print_scores(results.scores)
-        print(f"{results.scores.minutes:.3g} game minutes.{saved_in}")
+
+def _play_series(plan: "Duel", seeds: int, folder: Path, as_json: bool) -> None:
+    """A game that is cut short ends the series, and is no part of the means."""
+    from dca_nodes.evaluation.duel.results import results_folder
+    from dca_nodes.evaluation.duel.series import Series
+    from dca_nodes.evaluation.lateness import summed
+    from dca_nodes.evaluation.replicates import ADVICE, check_seeds
+    from dca_nodes.games.api import Remote
+
+    check_seeds(plan.seed, seeds)
+    if plan.keep or isinstance(plan.where, Remote):
+        cause = "--keep" if plan.keep else "a running server"
+        raise BadInput(
+            f"with {cause} each game goes on from the last, so they are no replicates; drop --seeds"
+        )
+    series, lateness, failures, interrupted_by = Series(), [], list[Exception](), 0
+    try:
+        with results_folder(folder):
+            for seed in range(plan.seed, plan.seed + seeds):
+                game = replace(plan, seed=seed, demos=plan.demos and plan.demos / f"seed-{seed}")
+                results, failures, interrupted_by = _play(game, folder / f"seed-{seed}", f"seed {seed}, ")
+                if failures or interrupted_by:
+                    break
+                series.add(results.scores)
+                lateness += results.lateness
+                series.write(folder)
+    finally:
+        if series.games and as_json:
+            print_json(series.summary(), out=folder, lateness=summed(lateness))
+        elif series.games:
+            _print_means(series)
+            print_lateness(summed(lateness))
+            print(f"Means of {len(series.counted)} of {seeds} games, with 95% intervals. Results: {folder}")
+        print_notes(
+            f"the seeds {', '.join(map(str, [seed, *later]))} gave identical games, which count as one."
+            f" {ADVICE}"
+            for seed, later in series.identical.items()
+        )
+    _end(failures, interrupted_by)
+
+
+def _end(failures: list[Exception], interrupted_by: int) -> None:
     for failure in failures[1:]:
         print(f"dca: {failure}", file=sys.stderr)
     if failures:
         raise failures[0]
-    if interruption.number:
-        raise Exit(128 + interruption.number)
+    if interrupted_by:
+        raise Exit(128 + interrupted_by)
+
+
+def _print_means(series: "Series") -> None:
+    first, keys = series.games[0], ("kills", "deaths", "score")
+    ranked = sorted(zip(first.players, series.players(), strict=True), key=lambda it: -it[1]["score"].mean)
+    print_table(("player", *keys), *((it.name, *(means[key] for key in keys)) for it, means in ranked))
+    if first.mode != "deathmatch":
+        teams = zip(first.teams, series.teams(), strict=True)
+        standing = ", ".join(f"{team.name} {means['score']}" for team, means in teams)
+        print(f"{'Captures' if first.mode == 'ctf' else 'Frags'}: {standing}")
 
 
 def _print_scores(scores: "Scores") -> None:

@@ -1,10 +1,15 @@
 """Progress bars, tables and JSON, alike in every command."""
 
 import json
+import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from cams.commands import printable
 from dca_nodes.progress import progress_bar as progress_bar
+
+if TYPE_CHECKING:
+    from dca_nodes.evaluation.lateness import Lateness
 
 
 def print_table(*rows: Iterable[object]) -> None:
@@ -13,6 +18,18 @@ def print_table(*rows: Iterable[object]) -> None:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for label, *cells in table:
         print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+
+
+def print_lateness(counts: "Iterable[Lateness]") -> None:
+    for it in counts:
+        print(printable(f"In real time, {it.name} would have been late in {it}."))
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """On standard error, so that they are seen beside JSON too."""
+    sys.stdout.flush()
+    for note in notes:
+        print(f"dca: {printable(note)}", file=sys.stderr)
 
 
 def print_json(value: object, **more: object) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from dca_nodes.cli import options
-from dca_nodes.cli.output import print_json, print_table, progress_bar
+from dca_nodes.cli.output import print_json, print_lateness, print_table, progress_bar
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, Failure
 
@@ -44,6 +44,9 @@ def trial(
 
     Example: dca trial planner --levels 1-20 --out results/planner
     """
+    from msgspec.structs import replace
+
+    from dca_nodes.evaluation.lateness import summed
     from dca_nodes.evaluation.trials import Job, ResultsFolder
     from dca_nodes.games.api import Ability, Map
     from dca_nodes.games.registry import game_of
@@ -71,6 +74,7 @@ def trial(
             for it in results.levels
         )
         print_table(("level", "result", "game s", "health", "wall s"), *rows)
+        print_lateness(summed(replace(it, name=mind.name) for it in results.lateness))
         print(f"{mind.name} completed {results.completed} of {len(results.levels)}. Traces: {folder.path}")
     check_played(folder, folder.path)
 

@@ -3,12 +3,29 @@
 from collections.abc import Sequence
 
 import cams
-from dca_nodes.games.api import BOTS_AT_ONCE, Session
+from dca_nodes.errors import BadInput
+from dca_nodes.games.api import BOTS_AT_ONCE, Game, Session
+from dca_nodes.games.registry import find_game, game_of
 from dca_nodes.match.lineup import BUILTIN, Place
 from dca_nodes.match.loop import Match
-from dca_nodes.match.societies import body_of, without_past
+from dca_nodes.match.societies import body_of, in_game, without_past
 
 MAX_PLAYERS, MAX_BOTS = 8, 16
+
+
+def in_one_game(
+    societies: Sequence[cams.Society], game_name: str | None, *, has_server: bool = False
+) -> tuple[Game, list[cams.Society]]:
+    """The game (the one named, or else the societies' own), and the societies set to play it."""
+    for society in societies:
+        body_of(society)
+    if game_name is not None:
+        game = find_game(game_name)
+        return game, [in_game(society, game) for society in societies]
+    own = {it.name: it for it in map(game_of, societies) if it.name or has_server}
+    if len(own) > 1 and not has_server:
+        raise BadInput(f"these societies are for {' and '.join(own)}; choose one game with --game")
+    return next(iter(own.values()), None) or find_game(), list(societies)
 
 
 def player_name(number: int, place: Place, societies: Sequence[cams.Society]) -> str:
@@ -16,13 +33,12 @@ def player_name(number: int, place: Place, societies: Sequence[cams.Society]) ->
     return f"{number}-{f'{BUILTIN}{place.skill}' if place.seat is None else societies[place.seat].name}"
 
 
-def seeded(society: cams.Society, seed: int, seat: int) -> cams.Society:
-    """No two seats have the same seed, in one game or across games."""
-    for node in society.nodes:
+def seeded(society: cams.Society, seed: int, *, settings: bool = True) -> cams.Society:
+    """Adds `seed` to that of every node's `self.random`, and to each of the `settings` that is named seed."""
+    for node in society.nodes if settings else ():
         if "seed" in society.settings(node):
-            own = society.node(node).config.get("seed", 0)
-            society = society.configure(node, seed=own + seed * MAX_PLAYERS + seat)
-    return society
+            society = society.configure(node, seed=society.node(node).config.get("seed", 0) + seed)
+    return society.with_seed((society.seed + seed) % 2**63)
 
 
 def as_player(
@@ -40,7 +56,7 @@ def as_player(
     society = society.configure(body, name=name[:15])
     if side is not None:
         society = society.configure(body, **session.side_settings(side))
-    society = seeded(society, seed, seat)
+    society = seeded(society, seed * MAX_PLAYERS + seat)  # No two seats have one seed, even across games.
     return society if keep else without_past(society)
 
 

@@ -37,7 +37,7 @@ def play_round(
     folder: Path, curriculum: Curriculum, round_number: int, learner: Path | None, seed: int, workers: int
 ) -> Iterator[Result]:
     """Play each level that has no lesson yet."""
-    planner = cams.load_society("planner").without("reflex").with_agent("planner", Expert)
+    planner = cams.load_society("planner").without("reflex").with_agent("planner", Expert).with_seed(seed)
     jobs = []
     for level in curriculum.levels:
         path = lesson_path(folder, round_number, level)

@@ -5,10 +5,10 @@ import numba
 from numba.core import event
 
 import dca_nodes
-from dca_nodes.cli.setup import COMPILED_SOURCES, compile_once
 from dca_nodes.compiled import _Notice
 from dca_nodes.games.quake2.percept import Perception
 from dca_nodes.games.quake2.surveyor import Surveyor
+from dca_nodes.match.compiling import COMPILED_SOURCES, compile_once
 from dca_nodes.nodes.falcon import BehaviourSelector
 from dca_nodes.nodes.planner import Planner
 

@@ -12,6 +12,7 @@ import cams
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.duel.scores import Record, Scores, Team
 from dca_nodes.evaluation.duel.scoring import Scorer
+from dca_nodes.evaluation.lateness import Lateness, lateness_of
 from dca_nodes.games.api import USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.match.aim import aim_of
@@ -25,6 +26,7 @@ from dca_nodes.match.talk import new_group, talk_nodes, with_talk
 from dca_nodes.match.tracer import Tracer
 from dca_nodes.messages import WEAPON_SLOTS, Killed, Percept
 
+MAX_MINUTES = 10_000
 SAVE_SECONDS = 5.0
 """The results so far are handed on after each game minute, and at least this often."""
 
@@ -104,6 +106,13 @@ class DuelResults:
     """What cut the duel short, if anything did. The rest is as it stood then."""
     log: str = ""
     """The server's own, if it keeps one. It comes at the very end."""
+    lateness: list[Lateness] = field(default_factory=list)
+    """Of each society in lockstep, at the very end. Unlike the scores, it differs from run to run."""
+
+
+def check_minutes(minutes: float) -> None:
+    if not 0 < minutes <= MAX_MINUTES:
+        raise BadInput(f"--minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
 
 
 def secret_slots(seed: int) -> tuple[int, ...]:
@@ -156,7 +165,11 @@ def run_duel(
                 failures.append(error)  # No agent was cut short, so what they learned can be kept.
             for bot, (kills, deaths) in ({} if duel.game.skills else session.bot_scores()).items():
                 scores.players.append(Record(duel.game.name, bot, kills, deaths, kills - deaths))
-            results.log = session.log()
+            results.log, scores.play = session.log(), scorer.digest()
+            if session.lockstep:
+                results.lateness = [
+                    lateness_of(it.name, at) for it, at in zip(seated, match.seats, strict=True)
+                ]
             progress.note_states()
     except Exception as error:  # An agent's own, or word from the runtime that something was lost.
         failures.append(error)

@@ -11,6 +11,7 @@ from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.duel.play import DuelResults
 from dca_nodes.evaluation.duel.plot import learning_curves
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
+from dca_nodes.evaluation.duel.series import SUMMARY
 from dca_nodes.files import read_json, write_atomically
 from dca_nodes.learning.falcon import save
 from dca_nodes.nodes.falcon import network_in
@@ -23,7 +24,7 @@ MAX_BYTES = 64 * 2**20
 def results_folder(folder: Path) -> Iterator[Path]:
     """Make sure, before any play, that the results can be written and will replace no others."""
     folder = folder.expanduser()
-    if (folder / SCORES).exists():
+    if (folder / SCORES).exists() or (folder / SUMMARY).exists():
         raise BadInput(f"{folder} holds the results of another duel; give --out a new folder")
     is_new = not folder.exists()
     with writing(folder, "give --out another folder"):

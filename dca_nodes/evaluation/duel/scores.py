@@ -25,6 +25,14 @@ class Record(msgspec.Struct):
     """Those of its deaths that no other player caused."""
     server_score: int | None = None
     """Its score as the game counts it."""
+    shots: int | None = None
+    """This and the next three are counted from its own percepts, so a built-in bot has none."""
+    hits: int | None = None
+    """Those of its shots that hurt an enemy."""
+    damage_dealt: int | None = None
+    """As it judges from its hits."""
+    damage_taken: int | None = None
+    """The health and armour that it lost to any cause."""
 
     def kills_between(self, start_minute: float, end_minute: float) -> int:
         start, end = (bisect.bisect(self.kill_times, 60 * minute) for minute in (start_minute, end_minute))
@@ -59,3 +67,5 @@ class Scores(msgspec.Struct):
     mode: str = "deathmatch"
     teams: list[Team] = []
     """In the order given."""
+    play: str = ""
+    """A digest of what happened. Games in which it is equal went the same way. Empty if that is unknown."""

@@ -1,16 +1,17 @@
 """Keeps a duel's scores: those of societies by their percepts, and the rest by the server's account."""
 
+import hashlib
 from collections.abc import Sequence
 
+from dca_nodes.evaluation.duel.fighting import Fighting
 from dca_nodes.evaluation.duel.scores import Scores
 from dca_nodes.games.api import Scoreboard, Session, Tally
 from dca_nodes.match.lineup import Place
-from dca_nodes.match.observers import OwnScore
 
 
 class Scorer:
     def __init__(self, session: Session, places: Sequence[Place], scores: Scores, minutes: float) -> None:
-        self.seen = [OwnScore(60 * minutes) for it in places if it.seat is not None]
+        self.seen = [Fighting(60 * minutes) for it in places if it.seat is not None]
         """An observer for each society."""
         self._session, self._places, self._scores, self._minutes = session, places, scores, minutes
         self._start = Scoreboard({})
@@ -32,6 +33,8 @@ class Scorer:
             if place.seat is not None:
                 seen = self.seen[place.seat]
                 record.kill_times, record.death_times = seen.kills, seen.deaths
+                record.shots, record.hits = seen.shots, seen.hits
+                record.damage_dealt, record.damage_taken = seen.damage_dealt, seen.damage_taken
                 if not tally:
                     record.suicides, record.server_score = seen.suicides, seen.score
             elif tally:
@@ -44,6 +47,15 @@ class Scorer:
                 team.score = board.sides[side] - (self._start.sides[side] if self._start.sides else 0)
             else:
                 team.score = sum(it.server_score or 0 for it in scores.players if it.team == side)
+
+    def digest(self) -> str:
+        """Of each society's every frame, and everyone's kills and deaths. Empty if there were none."""
+        times = [(it.kill_times, it.death_times) for it in self._scores.players]
+        if not (self.seen or any(map(any, times))):
+            return ""
+        return hashlib.sha256(repr((times, [it.course.digest() for it in self.seen])).encode()).hexdigest()[
+            :16
+        ]
 
 
 def _tally(board: Scoreboard, number: int) -> Tally | None:

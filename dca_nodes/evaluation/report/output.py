@@ -4,13 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import jinja2
-
 from dca_nodes.errors import writing
 from dca_nodes.evaluation.exports import as_csv
 from dca_nodes.evaluation.metrics import clustering
 from dca_nodes.evaluation.report import plans
 from dca_nodes.evaluation.report.comparison import LevelReport, Report
+from dca_nodes.evaluation.report.style import new_templates, player_colours
 from dca_nodes.files import write_atomically
 from dca_nodes.games.maps import Map
 from dca_nodes.games.registry import game_named
@@ -18,7 +17,6 @@ from dca_nodes.games.traces import Author
 
 Row = Sequence[object]
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc4fa0", "#c99700", "#7048d8", "#14a5c4", "#8c5a2b")
 REFERENCE_COLOUR = "#66707f"
 
 
@@ -41,13 +39,7 @@ def _page(report: Report, maps: Sequence[Map]) -> str:
         floors = game.floors(played.data) if played else ()
         return played.title if played else header.map, plans.plan_of(level, floors)
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
+    templates = new_templates()
     templates.globals.update(colours=_colours(report), drawing=drawing, search=clustering)
     templates.globals.update(outline=plans.outline, arrows=plans.arrows, labelled=plans.labelled)
     numbers = {level: number for number, level in enumerate(report.levels, 1)}
@@ -56,9 +48,7 @@ def _page(report: Report, maps: Sequence[Map]) -> str:
 
 def _colours(report: Report) -> dict[Author, str]:
     references = {row.player for table in report.tables for row in table.rows if row.is_reference}
-    # Steps of the golden angle keep the further hues apart, however many there are.
-    further = (f"hsl({step * 137.5 % 360:.0f} 70% {(30, 62)[step % 2]}%)" for step in itertools.count())
-    hues = itertools.chain(COLOURS, further)
+    hues = player_colours()
     return {
         player: REFERENCE_COLOUR if player in references or player.kind == "human" else next(hues)
         for player in report.players

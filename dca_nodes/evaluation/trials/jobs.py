@@ -1,19 +1,21 @@
 """One attempt at one level, from a fresh server and a fresh society to a result and a trace."""
 
 import time
-import traceback
 from typing import Self
 
 import msgspec
 
 import cams
-from dca_nodes.errors import BadInput, Failure
+from dca_nodes.errors import Failure
+from dca_nodes.evaluation.lateness import Lateness, lateness_of
 from dca_nodes.games.api import Game, Hosting, Map
+from dca_nodes.games.maps import MAP_TIME_LIMIT
 from dca_nodes.games.referee import Outcome
 from dca_nodes.games.registry import find_game, game_of
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.match.loop import Match
 from dca_nodes.match.observers import Verdicts
+from dca_nodes.match.players import seeded
 from dca_nodes.match.societies import without_past
 from dca_nodes.match.tracer import Tracer
 
@@ -38,6 +40,16 @@ class Job(msgspec.Struct, frozen=True):
     def label(self) -> int | str:
         return self.level if isinstance(self.level, int) else self.level.name
 
+    @property
+    def game_seconds(self) -> float:
+        return self.level.time_limit if isinstance(self.level, Map) else self.time_limit or MAP_TIME_LIMIT
+
+    def run(self) -> "Done":
+        return _attempt(self)
+
+    def failed(self, error: str) -> "Done":
+        return Done(Result(self.label, error=error))
+
 
 class Result(msgspec.Struct, frozen=True):
     level: int | str
@@ -53,6 +65,7 @@ class Result(msgspec.Struct, frozen=True):
 class Done(msgspec.Struct, frozen=True):
     result: Result
     trace: bytes = b""
+    lateness: Lateness | None = None
 
     @classmethod
     def of(cls, label: int | str, outcome: Outcome, trace: Trace, began: float) -> Self:
@@ -62,21 +75,13 @@ class Done(msgspec.Struct, frozen=True):
         return cls(result, trace.encode())
 
 
-def run_job(job: Job) -> Done:
-    """Play the level. Whatever goes wrong becomes the result, so that the other levels go on."""
-    try:
-        return _attempt(job)
-    except (BadInput, Failure, cams.CamsError) as error:
-        return Done(Result(job.label, error=str(error)))
-    except Exception:
-        return Done(Result(job.label, error=traceback.format_exc()))
-
-
 def _attempt(job: Job) -> Done:
     began, game, level = time.monotonic(), job.game, job.level
     played = level if isinstance(level, Map) else game.ladder_map(level, job.seed).within(job.time_limit)
-    society, tracer = without_past(job.society, job.memory), Tracer(game, played)
-    with game.host(played, Hosting(lockstep=True)) as session, Match(session) as match:
+    # On the ladder the level itself varies with the seed, and a society's own settings are left as they are.
+    society = seeded(job.society, job.seed, settings=isinstance(level, Map))
+    society, tracer = without_past(society, job.memory), Tracer(game, played)
+    with game.host(played, Hosting(lockstep=True, seed=job.seed)) as session, Match(session) as match:
         verdicts = Verdicts(session, played)
         society = society.with_name("trial") if job.processes else society
         seat = match.seat(society, verdicts, tracer, processes=job.processes)
@@ -93,8 +98,10 @@ def _attempt(job: Job) -> Done:
             return Done(Result(job.label, frames=round(match.seconds * game.rate), error=str(error)))
         if isinstance(seat.live, cams.Launched):
             _check_nodes(seat.live.client.ps())
+        lateness = lateness_of(str(job.label), seat)
     (outcome,) = verdicts.outcomes
-    return Done.of(job.label, outcome, tracer.traces(Author("society", job.society.name), outcome)[0], began)
+    done = Done.of(job.label, outcome, tracer.traces(Author("society", job.society.name), outcome)[0], began)
+    return msgspec.structs.replace(done, lateness=lateness)
 
 
 def _check_nodes(status: cams.Status) -> None:

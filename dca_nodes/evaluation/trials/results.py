@@ -9,6 +9,7 @@ import msgspec
 
 from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.exports import as_csv
+from dca_nodes.evaluation.lateness import Lateness
 from dca_nodes.evaluation.traces import LARGEST
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
 from dca_nodes.files import read_json, write_atomically
@@ -32,6 +33,8 @@ class Results(msgspec.Struct):
     """A digest of each map that is not the ladder's, by name."""
     aim: str = "machine"
     """Or "human", or "mixed" if the society was held to human aim only in part."""
+    lateness: list[Lateness] = []
+    """For each level that was played in one process, under its number or name."""
 
 
 def read_results(path: Path) -> Results:
@@ -103,6 +106,9 @@ class ResultsFolder:
     def add(self, done: Done) -> None:
         others = [result for result in self._results.levels if result.level != done.result.level]
         results = self._with([*others, done.result])
+        results.lateness = [it for it in results.lateness if it.name != str(done.result.level)]
+        if done.lateness and done.lateness.ticks:
+            results.lateness.append(done.lateness)
         table = [Result.__struct_fields__, *map(msgspec.structs.astuple, results.levels)]
         with writing(self.path, "mend that, and repeat the command", Failure):
             if done.trace:
@@ -114,13 +120,16 @@ class ResultsFolder:
     def _with(self, levels: list[Result]) -> Results:
         levels = sorted(levels, key=lambda result: (isinstance(result.level, str), result.level))
         completed = sum(it.completed for it in levels)
-        return msgspec.structs.replace(self._results, levels=levels, completed=completed)
+        names = {str(it.level) for it in levels}
+        lateness = [it for it in self._results.lateness if it.name in names]
+        return msgspec.structs.replace(self._results, levels=levels, completed=completed, lateness=lateness)
 
 
 def _terms(job: Job) -> str:
     society = job.society
     terms = society.nodes, society.links, society.budget, job.seed, job.time_limit, job.processes, job.memory
-    return _digest(msgspec.json.encode(terms, order="deterministic") + job.variant.encode())
+    later = [it for it in (society.seed,) if it]  # Without these, the first release's folders still resume.
+    return _digest(msgspec.json.encode([*terms, *later], order="deterministic") + job.variant.encode())
 
 
 def _digest(data: bytes) -> str:

@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 
 import msgspec
 
-from dca_nodes.evaluation.trials.jobs import Job, run_job
+from dca_nodes.evaluation.pools import decode_job, run_job
 
 
 def _end_with_the_owner(descriptor: int) -> None:
@@ -24,7 +24,7 @@ def serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     with Connection(descriptor) as owner, suppress(EOFError, ConnectionError):
         while True:
-            job = msgspec.msgpack.decode(owner.recv_bytes(), type=Job)
+            job = decode_job(owner.recv_bytes())
             owner.send_bytes(msgspec.msgpack.encode(run_job(job)))
 
 
