@@ -55,6 +55,8 @@ class Terms:
             raise BadInput(f"frame_skip is {self.frame_skip!r}; give a whole number from 1 to {MAX_SKIP}")
         if not (isinstance(self.seconds, Real) and self.seconds > 0):
             raise BadInput(f"seconds is {self.seconds!r}; give a number of game seconds above 0")
+        if not all(isinstance(it, str | PathLike) for it in listed(self.map)):
+            raise BadInput(f"{self.map!r:.80} is no map; give a name, a file, or a list of those")
         if not callable(self.reward):
             raise BadInput(f"reward is {self.reward!r:.80}; give a function of a percept and its events")
         if str(self.mode).strip().lower() not in list(Mode):

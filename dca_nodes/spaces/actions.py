@@ -1,6 +1,7 @@
 """What a learner may do."""
 
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -52,12 +53,13 @@ class Actions:
 
     def check(self, action: object) -> list[int]:
         """The action's choices. Raises `BadInput` if it is not of this space."""
-        array = np.asarray(action)
-        choices: list[int] = array.ravel().tolist()
-        fits = array.dtype.kind in "iub" and len(choices) == len(self.counts)
-        if not (fits and all(0 <= it < count for it, count in zip(choices, self.counts, strict=True))):
-            raise BadInput(f"{action!r:.200} is not an action; take one from {self.space}")
-        return choices
+        with suppress(ValueError):  # Ragged, or of another length.
+            array = np.asarray(action)
+            choices: list[int] = array.ravel().tolist()
+            pairs = zip(choices, self.counts, strict=True)
+            if array.dtype.kind in "iub" and all(0 <= it < count for it, count in pairs):
+                return choices
+        raise BadInput(f"{action!r:.200} is not an action; take one from {self.space}")
 
     def propose(self, action: object, now: Percept) -> Proposal | Intent:
         return self.carry_out(self.check(action), now)

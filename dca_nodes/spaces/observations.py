@@ -26,8 +26,9 @@ class Observations:
     """Turns percepts into observations: an array for one name, and a dictionary for a list of names."""
 
     def __init__(self, names: str | Sequence[str] = "vector", size: Sequence[int] = SIZE) -> None:
-        self._is_single = isinstance(names, str)
-        self.names = [str(name).strip().lower() for name in ([names] if isinstance(names, str) else names)]
+        self._is_single = not isinstance(names, list | tuple)
+        listed = [names] if self._is_single else names
+        self.names = list(dict.fromkeys(str(name).strip().lower() for name in listed))
         if not self.names or not {*self.names} <= {*VECTORS, *IMAGES}:
             known = ", ".join([*VECTORS, *IMAGES])
             raise BadInput(f"{names!r:.80} is no observation; give one of {known}, or a list of those")

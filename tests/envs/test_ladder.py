@@ -57,3 +57,14 @@ def test_bad_levels_and_actions_are_named():
         env.reset()
         with pytest.raises(BadInput, match="not an action"):
             env.step(np.full(6, 9))
+
+
+def test_it_renders_only_if_asked_to():
+    with gym.make(LADDER, levels=[1], render_mode=None) as env:
+        env.reset()
+        assert env.unwrapped.render() is None
+    with gym.make(LADDER, levels=[1], render_mode="rgb_array", observation="depth", size=(32, 24)) as env:
+        assert env.reset()[0].shape == (24, 32, 1)
+        before = env.render()
+        env.step(np.array([0, 0, 0, 5, 0, 0]))
+        assert before.shape == (360, 640, 3) and (before != env.render()).mean() > 0.1
