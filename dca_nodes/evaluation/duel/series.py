@@ -69,7 +69,12 @@ class Series:
 
 def _means(rows: Sequence[Record | Team], keys: Sequence[str]) -> dict[str, Mean]:
     columns = {key: [getattr(it, key) for it in rows] for key in keys}
-    return {key: mean_of(counts) for key, counts in columns.items() if None not in counts}
+    means = {key: mean_of(counts) for key, counts in columns.items() if None not in counts}
+    return {key: it if key.endswith("score") else _not_below_zero(it) for key, it in means.items()}
+
+
+def _not_below_zero(it: Mean) -> Mean:
+    return it if it.low is None else Mean(it.mean, max(it.low, 0.0), it.high)
 
 
 def _with_means(first: Record | Team, means: dict[str, Mean]) -> dict[str, Any]:
