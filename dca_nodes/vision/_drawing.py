@@ -52,6 +52,7 @@ class Canvas(NamedTuple):
     polygons: Array  # room for two
     edges: Array  # the left and right ends of a polygon in each row
     pending: Array  # rows of a tree
+    weights: Array  # int32: room to shade one row
     lens: Array  # the width, the height, and the focal lengths across and up in pixels
 
 
@@ -123,7 +124,7 @@ def _may_show(branches: Array, row: int, eye: Point, view: Axes, size: Point, ne
 def draw(shapes: Shapes, canvas: Canvas, scene: Array) -> bool:
     """`scene` is rows of placings, the eye's first. False if it holds a number out of range."""
     corners, faces, branches = shapes
-    nearness, paints, polygons, edges, pending, lens = canvas
+    nearness, paints, polygons, edges, pending, _, lens = canvas
     for at in range(len(scene)):
         for column in range(PLACING_COLUMNS):
             if not abs(scene[at, column]) < FURTHEST:

@@ -1,6 +1,7 @@
 """Cutting brushes into the polygons that can be seen. A polygon is the first rows of an array of points."""
 
 import math
+from typing import TypeAlias
 
 from dca_nodes.compiled import compiled
 from dca_nodes.messages.base import Point
@@ -16,7 +17,11 @@ UNDRAWN, CLEAR, LIQUID, VEIL, OPAQUE = range(5)
 _REACH = 262144.0  # further than any map extends
 _LIFT, _SLACK = 0.024, 0.02  # A face is hidden if, lifted off its brush, it lies in others that have grown.
 _NARROWEST = 0.26  # The rim of a curved surface's thin brush is narrower.
-_MOST_CUTS = 2000
+_MARGIN = 0.25  # A trimmed face reaches so far into what covers it.
+_MOST_CUTS = 500  # After so many, what is left of a face counts as bare.
+_EMPTY = (math.inf,) * 3 + (-math.inf,) * 3
+
+Bounds: TypeAlias = tuple[float, float, float, float, float, float]
 
 
 @compiled
@@ -76,13 +81,19 @@ def _side(planes: Array, first: int, end: int, own: int, face: Array, spare: Arr
 
 
 @compiled
-def _next_brush(branches: Array, row: int, last: int, points: Array, count: int) -> int:
-    """The first row of a tree, from `row` on, with a brush whose box touches a polygon's; or else `last`."""
-    x0 = y0 = z0 = math.inf
-    x1 = y1 = z1 = -math.inf
+def _around(points: Array, count: int, box: Bounds) -> Bounds:
+    """A box, grown to hold a polygon too."""
+    x0, y0, z0, x1, y1, z1 = box
     for corner in range(count):
         x, y, z = points[corner, 0], points[corner, 1], points[corner, 2]
         x0, y0, z0, x1, y1, z1 = min(x0, x), min(y0, y), min(z0, z), max(x1, x), max(y1, y), max(z1, z)
+    return x0, y0, z0, x1, y1, z1
+
+
+@compiled
+def _next_brush(branches: Array, row: int, last: int, box: Bounds) -> int:
+    """The first row of a tree, from `row` on, with a brush that touches a box; or else `last`."""
+    x0, y0, z0, x1, y1, z1 = box
     while row < last:
         gap = max(branches[row, 0] - x1, branches[row, 1] - y1, branches[row, 2] - z1)
         if max(gap, x0 - branches[row, 3], y0 - branches[row, 4], z0 - branches[row, 5]) > _SLACK:
@@ -98,9 +109,9 @@ def _next_brush(branches: Array, row: int, last: int, points: Array, count: int)
 def cut_faces(world: World, looks: Array, work: Array, waiting: Array, corners: Array, faces: Array) -> int:
     """Fill `faces` with rows of first corner, number of corners, plane and brush. Count them: -1 if too many.
 
-    A face that other brushes cover is left out. One that they partly cover is kept whole if it is opaque,
-    since that is quicker to draw, and otherwise in pieces. `work` holds four polygons and then the pieces,
-    each with a row in `waiting`: its number of corners, and the row of the tree that it has got to.
+    Each face is cut into the pieces that no other brush covers. An opaque one is then trimmed to the box
+    around those, since one polygon is quicker to draw than several. `work` holds four polygons and then the
+    pieces, each with a row in `waiting`: its number of corners, and the row of the tree that it has got to.
     """
     planes, brushes, branches, poses, _ = world
     face, piece, rest, spare, pieces = work[0], work[1], work[2], work[3], work[4:]
@@ -115,50 +126,49 @@ def cut_faces(world: World, looks: Array, work: Array, waiting: Array, corners: 
             normal = planes[own, 0], planes[own, 1], planes[own, 2]
             _shift(face, whole, normal, _LIFT, pieces[0])
             waiting[0, 0], waiting[0, 1] = whole, int(poses[model, ROOT])
-            top, cuts = min(whole, 1), 0
+            top, cuts, bare = min(whole, 1), 0, _EMPTY
             while top:
                 top -= 1
                 count, row = waiting[top, 0], waiting[top, 1]
                 _shift(pieces[top], count, normal, 0.0, piece)
-                left = 0
-                while not left and cuts < _MOST_CUTS:
-                    row = _next_brush(branches, row, last, piece, count)
+                box, inside = _around(piece, count, _EMPTY), 0
+                while not inside and cuts < _MOST_CUTS:
+                    row = _next_brush(branches, row, last, box)
                     if row >= last:
                         break
                     other, row = int(branches[row, BRUSH]), row + 1
                     start, sides = brushes[other, FIRST_PLANE], brushes[other, PLANE_COUNT]
-                    if other == brush or top + sides >= MAX_PIECES:
+                    covers = looks[other] == OPAQUE or looks[other] == look != VEIL
+                    if other == brush or not covers or top + sides >= MAX_PIECES:
                         continue
-                    if looks[other] != OPAQUE and (looks[other] != look or look == VEIL):
-                        continue
-                    left, below, cuts = count, top, cuts + 1
+                    inside, below, cuts = count, top, cuts + 1
                     _shift(piece, count, normal, 0.0, rest)
                     for plane in range(start, start + sides):
-                        x, y, z, distance = (
-                            planes[plane, 0],
-                            planes[plane, 1],
-                            planes[plane, 2],
-                            planes[plane, 3] + _SLACK,
-                        )
-                        waiting[top, 0], waiting[top, 1] = (
-                            clip(rest, left, (-x, -y, -z), -distance, pieces[top]),
-                            row,
-                        )
-                        top += waiting[top, 0] > 0
-                        left = clip(rest, left, (x, y, z), distance, spare)
-                        _shift(spare, left, normal, 0.0, rest)
-                        if not left:  # The brush misses the piece, which need not be cut after all.
+                        x, y, z = planes[plane, 0], planes[plane, 1], planes[plane, 2]
+                        distance = planes[plane, 3] + _SLACK
+                        outside = clip(rest, inside, (-x, -y, -z), -distance, pieces[top])
+                        waiting[top, 0], waiting[top, 1] = outside, row
+                        top += outside > 0
+                        inside = clip(rest, inside, (x, y, z), distance, spare)
+                        _shift(spare, inside, normal, 0.0, rest)
+                        if not inside:  # The brush misses the piece, which need not be cut after all.
                             top = below
                             break
-                if left:
+                if look >= VEIL:
+                    bare = bare if inside else _around(piece, count, bare)
+                    if top or bare[0] > bare[3]:
+                        continue
+                    count = whole
+                    for side in range(6):
+                        sign, axis = 1.0 if side > 2 else -1.0, side % 3
+                        outwards = sign * (axis == 0), sign * (axis == 1), sign * (axis == 2)
+                        count = clip(face, count, outwards, sign * bare[side] + _MARGIN, piece)
+                        _shift(piece, count, normal, 0.0, face)
+                elif inside:
                     continue
                 if made == len(faces) or used + MAX_CORNERS > len(corners):
                     return -1
-                if look >= VEIL:
-                    count, top = whole, 0
-                    _shift(face, count, normal, 0.0, corners[used:])
-                else:
-                    _shift(piece, count, normal, -_LIFT, corners[used:])
+                _shift(piece, count, normal, 0.0 if look >= VEIL else -_LIFT, corners[used:])
                 faces[made, 0], faces[made, 1], faces[made, 2], faces[made, 3] = used, count, own, brush
-                made, used = made + 1, used + count
+                made, used = made + (count > 0), used + count
     return made

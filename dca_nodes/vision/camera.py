@@ -70,6 +70,7 @@ class Camera:
             np.zeros((2, MAX_CORNERS, 3)),
             np.zeros((2, height), np.int64),
             np.zeros(len(scenery.shapes.faces) + 1, np.int64),
+            np.zeros(width, np.int32),
             np.array([width, height, width / 2 / spread, height / 2 / (spread * SCREEN_SHAPE)]),
         )
         self._fixed = {how: (root, *ZERO, *ZERO, how) for how, root in scenery.fixed.items()}

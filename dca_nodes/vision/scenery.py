@@ -17,7 +17,6 @@ from dca_nodes.vision.labels import Label
 
 MAX_SIDES = 2_000_000
 _STEEPEST_FLOOR = 0.7  # the upward part of its normal
-_SKY = 256
 
 
 class Scenery(NamedTuple):
@@ -35,9 +34,8 @@ class Scenery(NamedTuple):
 def scenery_of(solids: Solids) -> Scenery:
     corners, faces, brushes = _polygons(solids)
     matter, models = brushes[:, MATTER], brushes[:, MODEL]
-    models = np.where(
-        matter == Matter.VEIL, 0, models
-    )  # Veils have a model to themselves, which never moves.
+    # Veils have a model to themselves, which never moves.
+    models = np.where(matter == Matter.VEIL, 0, models)
     is_clear = _looks(matter) < _faces.VEIL
     faces[:, _drawing.LABEL] = _labels(matter, models, faces[:, 2])
     # Of two faces in one plane, the one with the greater bias shows.
@@ -73,7 +71,7 @@ def _looks(matter: Array) -> Array:
 def _labels(matter: Array, models: Array, upward: Array) -> Array:
     looks = _looks(matter)
     cases = {
-        Label.NOTHING: matter & _SKY != 0,
+        Label.NOTHING: matter & Matter.SKY != 0,
         Label.HAZARD: matter & BURNS != 0,
         Label.WATER: looks == _faces.LIQUID,
         Label.GLASS: looks == _faces.CLEAR,
