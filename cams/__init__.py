@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from cams._bridge import Bridge as Bridge
     from cams._client import Client as Client, connect as connect, running_societies as running_societies
     from cams._conformance import check_agent as check_agent
+    from cams._filesync.used import used_files as used_files
     from cams._launch import Launched as Launched, launch as launch
     from cams._live import Live as Live, Tap as Tap
     from cams._recording import Recorder as Recorder, Recording as Recording
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from cams._runner.exchange import exchange as exchange
     from cams._runner.lateness import Lateness as Lateness
     from cams._runner.runner import Runner as Runner
+    from cams._runner.simulated import SimulatedRunner as SimulatedRunner
     from cams._runs import socket_folder as socket_folder
     from cams._society.file import load_society as load_society, shipped_societies as shipped_societies
     from cams._society.model import Host as Host, Node as Node
@@ -51,6 +53,7 @@ else:
         "_client": ("Client", "connect", "running_societies"),
         "_conformance": ("check_agent",),
         "_errors": ("CamsError", "Fatal", "SocietyError"),
+        "_filesync.used": ("used_files",),
         "_ids": ("id_of", "stable_id"),
         "_launch": ("Launched", "launch"),
         "_live": ("Live", "Tap"),
@@ -60,6 +63,7 @@ else:
         "_runner.exchange": ("exchange",),
         "_runner.lateness": ("Lateness",),
         "_runner.runner": ("Runner",),
+        "_runner.simulated": ("SimulatedRunner",),
         "_runs": ("socket_folder",),
         "_society.file": ("load_society", "shipped_societies"),
         "_society.model": ("Host", "Node"),
@@ -71,5 +75,6 @@ else:
     def __getattr__(name):
         for module, names in _EXPORTS.items():
             if name in names:
-                return getattr(importlib.import_module(f"cams.{module}"), name)
+                found = globals()[name] = getattr(importlib.import_module(f"cams.{module}"), name)
+                return found
         raise AttributeError(f"module 'cams' has no attribute {name!r}")

@@ -4,17 +4,18 @@ import inspect
 import logging
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from random import Random
 from types import UnionType
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar, cast, get_args
 
 import msgspec
 
 from cams._errors import Fatal, explained
 from cams._files import node_folder
 from cams._messages import Frozen, Message, lineage
+from cams._pace import Pace, pace_of
 from cams._wishes import Wish, wishes_for
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -47,6 +48,10 @@ class Runtime(Protocol):
     def tick(self) -> int | None: ...
     @property
     def sender(self) -> str: ...
+    @property
+    def sent_at(self) -> float | None: ...
+    @property
+    def now(self) -> Callable[[], float]: ...
     def remaining(self) -> float: ...
     def emit(self, message: Message) -> None: ...
     def open_tick(self, message: Message) -> None: ...
@@ -98,7 +103,7 @@ class Agent:
         """Release what `start` opened."""
 
     def save(self) -> object:
-        """What a restart, a swap or a move should keep: plain values, bytes and Structs."""
+        """What a restart, a swap or a move should keep: plain values, bytes, numpy arrays and Structs."""
         return None
 
     def restore(self, state: Any, version: int) -> None:
@@ -148,6 +153,18 @@ class Agent:
     def sender(self) -> str:
         """The node that sent the message being handled; empty outside a handler marked with `on`."""
         return self._core.sender
+
+    def sent_at(self) -> float:
+        """When the message being handled left its sender, by `now` on the sender's host.
+
+        The clocks of two hosts agree only as well as they are set. With no such message, it is `now`.
+        """
+        sent_at = self._core.sent_at
+        return self._core.now() if sent_at is None else sent_at
+
+    def now(self) -> float:
+        """This host's `time.time()`, or the time of a `SimulatedRunner`."""
+        return self._core.now()
 
     def remaining(self) -> float:
         """Seconds until this node's deadline in this tick; infinite outside ticks."""
@@ -214,7 +231,7 @@ class Trigger(NamedTuple):
 
     types: tuple[type[Message], ...] = ()
     gathers: bool = False
-    period: float | None = None
+    pace: Pace | None = None
     needed: bool = False
     thinks: bool = False
     cost: float | None = None
@@ -262,13 +279,20 @@ def gather(*types: type[Message] | UnionType, needed: bool = False) -> Callable[
     return _marker(Trigger(_message_types("gather", types), gathers=True, needed=needed))
 
 
-def every(seconds: float) -> Callable[[F], F]:
-    """Call the method at this period, outside any tick. It may return or yield messages."""
-    if not isinstance(seconds, int | float) or not seconds > 0:
-        raise ValueError(f"cams.every takes a period above zero, as in @cams.every(0.1), not {seconds!r}")
-    return _marker(Trigger(period=seconds))
+def every(seconds: float | str | None = None, *, rate: float | str | None = None) -> Callable[[F], F]:
+    """Call the method at this period, or `rate` times a second, outside any tick.
+
+    Either may be the name of a setting. The method may return or yield messages.
+    """
+    return _marker(Trigger(pace=pace_of(seconds, rate)))
 
 
+def remembered(function: F) -> F:
+    """Caches what is worked out from an agent's class, which each check of a society asks for again."""
+    return cast(F, lru_cache(maxsize=4096)(function))
+
+
+@remembered
 def triggers(agent_class: type[Agent]) -> dict[str, Trigger]:
     """The marked methods by name. An override keeps the mark of the method that it replaces."""
     marked: dict[str, Trigger] = {

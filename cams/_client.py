@@ -17,12 +17,14 @@ from msgspec.structs import replace
 from cams._agent import Agent
 from cams._attention import requests
 from cams._errors import CamsError, Notice, SocietyError, report, unknown
+from cams._ids import id_of
 from cams._live import Wanted
+from cams._messages import Message
 from cams._runs import LogReader, Run, all_runs, by_name, find_run
 from cams._society.checks import check_layout
 from cams._society.interface import Interface
 from cams._society.loading import is_absent, reference_to
-from cams._society.model import Node, parse_links
+from cams._society.model import Node, spelled
 from cams._society.society import Society
 from cams._state import SavedState
 from cams._tap import ProcessTap
@@ -102,15 +104,17 @@ class Client:
             if node in society.nodes:
                 raise SocietyError(f"there is a node {node} already; swap it, or choose another name")
             nodes = society.nodes | {node: Node(reference_to(agent, Path.cwd()), **keys)}
-            return _linked(replace(society, nodes=nodes), links)
+            return replace(society, nodes=nodes).linked(links)
 
         self._edit(edit)
 
     def remove(self, node: str) -> None:
         self._edit(lambda society: society.without(node))
 
-    def link(self, sender: str, receiver: str) -> None:
-        self._edit(lambda society: _linked(society, (f"{sender} -> {receiver}",)))
+    def link(self, sender: str, receiver: str, *only: str | type[Message]) -> None:
+        """Add a link, or change its filter. With types or their ids, it carries only those."""
+        chain = spelled((sender, receiver), [it if isinstance(it, str) else id_of(it) for it in only])
+        self._edit(lambda society: society.linked([chain]))
 
     def unlink(self, sender: str, receiver: str) -> None:
         def edit(society: Society) -> Society:
@@ -251,7 +255,3 @@ class Client:
                     log_at = now + _PROGRESS_EVERY
                     _log.warning("%s", reply.progress)
         raise CamsError(f"attention gave no answer in {timeout:g} s; see `cams logs`")
-
-
-def _linked(society: Society, chains: tuple[str, ...]) -> Society:
-    return replace(society, links=tuple(dict.fromkeys(society.links + parse_links(chains))))

@@ -80,7 +80,7 @@ class Launched:
         sockets = socket_folder()
         try:
             self._run, self._lock = claim(society.name, sockets)
-            save_desired(self._run, Desired(self._run.id, replace(society, nodes={}, links=())))
+            save_desired(self._run, Desired(self._run.id, replace(society, nodes={}, links=(), filters=())))
         except OSError as error:
             shutil.rmtree(sockets)
             advice = "set CAMS_HOME to a folder of yours"

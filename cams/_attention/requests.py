@@ -50,6 +50,8 @@ class LinkStatus(msgspec.Struct, frozen=True):
     up: bool
     idle: bool = False
     """Its two ends have no type in common for now."""
+    only: tuple[str, ...] = ()
+    """The types in its filter, if it has one."""
 
 
 class HostStatus(msgspec.Struct, frozen=True):

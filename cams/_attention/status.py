@@ -11,7 +11,7 @@ from cams._attention.desired import Desired, Observed, Placement
 from cams._errors import Notice
 from cams._filesync.exchange import FILES
 from cams._node.gathering import TICKS_PER_INCARNATION
-from cams._society.interface import Interface, shared
+from cams._society.wiring import link_ports
 from cams._wire.channel import Transfer
 from cams._wire.control import Process, Report
 
@@ -55,14 +55,16 @@ def status_of(
 ) -> requests.Status:
     society, placements = desired.society, desired.placements
     reports = {node: observed.report(each) for node, each in placements.items()}
-    links = []
+    links, ports, only = [], link_ports(society, desired.interfaces), society.only()
     for sender, receiver in society.links:
         giving, taking = placements[sender], placements[receiver]
-        pairs = shared(giving.interface or Interface(), taking.interface or Interface())
+        pairs = ports.get((sender, receiver), [])
         alive = is_alive(desired, observed, giving) and is_alive(desired, observed, taking)
         up = alive and giving.id not in reports[receiver].unlinked
         types = tuple(dict.fromkeys(out.name for out, _ in pairs))
-        links.append(requests.LinkStatus(sender, receiver, types, up, idle=not types))
+        links.append(
+            requests.LinkStatus(sender, receiver, types, up, not types, only.get((sender, receiver), ()))
+        )
     hosts = []
     for host, view in observed.hosts.items():
         address, is_lost = society.hosts[host].address if host in society.hosts else "", host in desired.lost

@@ -108,13 +108,18 @@ def remove(node: NodeName, society: Which = None) -> None:
     print(f"{node} is removed")
 
 
-def link(sender: Sender, receiver: Receiver, society: Which = None) -> None:
-    """Carry the types that two nodes share from one to the other.
+def link(
+    sender: Sender,
+    receiver: Receiver,
+    types: Annotated[list[str] | None, Argument(metavar="[TYPE]...", help="Carry only these types.")] = None,
+    society: Which = None,
+) -> None:
+    """Carry the types that two nodes share from one to the other, or change which of them a link carries.
 
     Example: cams link dodge action
     """
-    cams.connect(society).link(sender, receiver)
-    print(f"{sender} -> {receiver} is linked")
+    cams.connect(society).link(sender, receiver, *types or ())
+    print(f"{sender} -> {receiver} is linked" + (f" for {', '.join(types)} only" if types else ""))
 
 
 def unlink(sender: Sender, receiver: Receiver, society: Which = None) -> None:
@@ -211,6 +216,8 @@ def apply(file: SocietyFile, society: Which = None) -> None:
     with _saving(client):
         client.apply(target)
     print("\n".join(_differences(before, client.society())) or "nothing differs")
+    if target.seed not in (0, before.seed):
+        print(f"cams: the seed stays {before.seed} until the society is run again", file=sys.stderr)
 
 
 @contextmanager
@@ -229,7 +236,8 @@ def _differences(old: "cams.Society", new: "cams.Society") -> list[str]:
         was = old.nodes.get(name, node)
         if keys := [key for key in node.__struct_fields__ if getattr(node, key) != getattr(was, key)]:
             lines.append(f"changed {name}: {', '.join(keys)}")
-    lines += [f"linked {' -> '.join(each)}" for each in new.links if each not in old.links]
+    had = set(old.spelled_links())
+    lines += [f"linked {each}" for each in new.spelled_links() if each not in had]
     lines += [f"unlinked {' -> '.join(each)}" for each in old.links if each not in new.links]
     keys = [key for key in ("budget", "host_timeout") if getattr(old, key) != getattr(new, key)]
     return lines + [f"changed {key}" for key in keys]

@@ -67,6 +67,9 @@ def _footnotes(status: Status) -> list[Text]:
     trips["the game"] = status.ticks.round_trip
     notes = [f"round trip to {name}: {_ms(trip)}" for name, trip in trips.items() if trip is not None]
     notes += [f"link {link.sender} -> {link.receiver} is idle" for link in status.links if link.idle]
+    for link in status.links:
+        if link.only:
+            notes.append(f"link {link.sender} -> {link.receiver} carries only {', '.join(link.only)}")
     doings = [f"{node.name}: {node.status}" for node in status.nodes if node.status]
     problems = list(status.problems)
     problems += [f"{node.name}: {node.error.splitlines()[-1]}" for node in status.nodes if node.error]

@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 from typer import Argument, Option
@@ -16,8 +16,6 @@ from cams.commands import printable
 
 if TYPE_CHECKING:
     from cams._wire.packets import Packet
-
-_LONGEST_BYTES = 32
 
 
 def ps(society: Which = None, as_json: AsJson = False) -> None:
@@ -91,6 +89,7 @@ def echo(
 
     Example: cams echo reflex Proposal -n 5
     """
+    from cams._arrays import decoder, legible
     from cams._tap import RawTap
 
     client = cams.connect(society)
@@ -108,7 +107,7 @@ def echo(
                 return
             left -= 1
             line = {"node": sender, "tick": packet.tick, "type": name.partition("/")[0]}
-            message = _legible(msgspec.msgpack.decode(data))
+            message = legible(decoder()(data))
             print(msgspec.json.encode(line | {"message": message}).decode(), flush=True)
 
     with until_interrupted():
@@ -126,13 +125,3 @@ def show(society: Which = None) -> None:
     from cams._society.file import to_toml
 
     sys.stdout.write(to_toml(cams.connect(society).society()))
-
-
-def _legible(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _legible(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_legible(each) for each in value]
-    if isinstance(value, bytes) and len(value) > _LONGEST_BYTES:
-        return f"<{len(value):,} bytes>"
-    return value

@@ -1,5 +1,8 @@
 """Time that does not depend on the speed of the machine."""
 
+import itertools
+from collections.abc import Callable
+
 READINGS_IN_A_BUDGET = 10_000
 
 
@@ -16,3 +19,7 @@ class SteppingClock:
 
     def reach(self, instant: float) -> None:
         self._now = max(self._now, instant)
+
+    def free(self) -> Callable[[], float]:
+        """A much quicker `read`, for a clock that is never made to `reach`."""
+        return itertools.count(self._now + self._step, self._step).__next__

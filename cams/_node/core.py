@@ -1,25 +1,26 @@
 """One agent with its inbox, its ticks and its deadlines. Both runners drive this, and it does no I/O."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from types import GeneratorType
 from typing import Any, Protocol
 
-import msgspec
-
-from cams._agent import Agent, Readable, triggers
-from cams._ids import id_of
-from cams._messages import Kind, Message, kind_of, lineage
+from cams._agent import Agent, Readable
+from cams._messages import Message
+from cams._node.activity import CallLog
 from cams._node.gathering import Gathering, Progress
 from cams._node.in_flight import TicksInFlight
-from cams._society.interface import output_types, returned_types
+from cams._node.routes import Route, Routes
+from cams._society.interface import output_types
 from cams._society.wiring import Wiring
-from cams._wire.control import Counts
+from cams._wire.control import Counts, Lapse
 from cams._wire.packets import ENDED, THOUGHT, UNANSWERED, WITHDRAWN
 from cams._wishes import Wish
 
 INBOX_LIMIT = 100_000
+LAPSES_IN_A_REPORT = 200
 _NEGLIGIBLE_SHARE = 0.25
 """A node that takes less than this share of its deadline is not the one that made a tick late."""
 
@@ -36,14 +37,9 @@ class Driver(Protocol):
     def attend(self, wish: Wish) -> None: ...
 
 
-class _Route(msgspec.Struct):
-    handler: Callable[..., Any]
-    kind: Kind
-    gathered: bool
-
-
-_Waiting = tuple[_Route, Message, int | None, float, float, str]
-"""With its tick, the instant at which that opened, how much of it had gone when it came, and its sender."""
+_Waiting = tuple[Route, Message, int | None, float, float, str, float]
+"""With its tick, the instant at which that opened, how much of it had gone when it came, and by whom and
+when it was sent."""
 
 
 class Core:
@@ -53,12 +49,14 @@ class Core:
         self.agent = agent
         self.tick: int | None = None
         self.sender = ""
+        self.sent_at: float | None = None
+        self.now: Callable[[], float] = time.time
         self.finished = False
-        self.in_flight = TicksInFlight(first_tick)
+        self.lapses: deque[Lapse] = deque(maxlen=LAPSES_IN_A_REPORT)
+        self.call_log: CallLog | None = None
+        self.in_flight = TicksInFlight(first_tick, self.lapses.append)
         self.round_trip: float | None = None
         self.progress = Progress()
-        self.durations: deque[float] = deque(maxlen=512)
-        self.timers: list[tuple[float, Callable[[], Any]]] = []
         self._counts = Counts()
         self._driver = driver
         self._send = driver.send
@@ -75,13 +73,11 @@ class Core:
         self._is_overrunning = False
         self._last_ended = 0
         self._last_late = 0
-        self._routes: dict[type, _Route | None] = {}
+        self._routes = Routes(agent)
+        self.timers, self._gather = self._routes.timers, self._routes.gather
         self._declared: set[type] = set(output_types(type(agent)))
-        self._handlers: dict[str, tuple[Callable[..., Any], bool]] = {}
-        self._returns: dict[Callable[..., Any], set[str]] = {}
-        self._gather: Callable[..., Any] | None = None
-        self._gathering = Gathering(self.progress)
-        self._find_handlers()
+        self._is_source = agent.opens_ticks
+        self._gathering = Gathering(self.progress, self.lapses.append)
         self.rewire(wiring)
         agent._core = self
 
@@ -91,7 +87,7 @@ class Core:
         self.progress.rewire(wiring, absent)
         self._gathering.rewire(wiring, absent)
         self.in_flight.rewire(wiring)
-        self._anytime = {each for each, names in self._returns.items() if names & {*wiring.anytime}}
+        self._anytime = {each for each, names in self._routes.returns.items() if names & {*wiring.anytime}}
 
     @property
     def counts(self) -> Counts:
@@ -115,8 +111,10 @@ class Core:
         """Whether the last `work` ran out of time."""
         return bool(self._batch)
 
-    def waiting_events(self) -> list[Message]:
-        return [each[1] for each in (*self._batch, *self._inbox.values()) if each[0].kind == "event"]
+    def waiting_events(self) -> list[tuple[str, Message, float | None]]:
+        """Each with its sender, and when it was sent."""
+        waiting = (*self._batch, *self._inbox.values())
+        return [(each[5], each[1], each[6]) for each in waiting if each[0].kind == "event"]
 
     def receive(
         self,
@@ -126,12 +124,15 @@ class Core:
         flags: int,
         messages: Iterable[Message],
         arrived_at: float | None = None,
+        sent_at: float | None = None,
     ) -> None:
         """Take in one packet. Nothing is handled until `work`."""
         now = self._clock()
         elapsed = self.wiring.budget - remaining
         opened_at = (arrived_at or now) - elapsed
         stale = False
+        if sent_at is None:
+            sent_at = self.now()
         if tick is not None:
             if ended := flags & ENDED != 0:
                 self.progress.end(sender, tick)
@@ -139,34 +140,33 @@ class Core:
                 self._gathering.note_packet(sender, tick, opened_at, ended)
             if flags & UNANSWERED:
                 self._unanswered = tick
-            if self.agent.opens_ticks:
+            if self._is_source:
                 stale = not self.in_flight.admit(tick, elapsed, now)
         elif flags & (THOUGHT | WITHDRAWN):
-            self._receive_thought(sender, flags, list(messages))
+            self._receive_thought(sender, flags, list(messages), sent_at)
             return
-        inbox, routes = self._inbox, self._routes
+        inbox = self._inbox
         for message in messages:
-            message_type = type(message)
-            route = routes[message_type] if message_type in routes else self._route(message_type)
+            route = self._routes[message_type := type(message)]
             if route is None:
                 continue
             if route.gathered:
                 self._counts.stale += not self._gathering.offer(sender, tick, message, elapsed)
             elif route.kind == "event":
                 if len(inbox) + len(self._batch) < INBOX_LIMIT:
-                    inbox[object()] = (route, message, tick, opened_at, now - opened_at, sender)
+                    inbox[object()] = (route, message, tick, opened_at, now - opened_at, sender, sent_at)
                 else:
                     self._counts.dropped += 1
             elif stale and route.kind == "state":
                 self._counts.stale += 1
             else:
                 key = (sender, message_type)
-                if replaced := inbox.pop(key, None):
+                if inbox and (replaced := inbox.pop(key, None)):
                     self._counts.skipped += 1
                     if self._is_overrunning and replaced[2] is not None:
                         self._count_late(replaced[2])
                 own_tick = tick if route.kind == "state" else None
-                inbox[key] = (route, message, own_tick, opened_at, now - opened_at, sender)
+                inbox[key] = (route, message, own_tick, opened_at, now - opened_at, sender, sent_at)
 
     def work(self, until: float = math.inf) -> bool:
         """Handle what has come in, and close or end the ticks that are over. True if a handler ran.
@@ -179,20 +179,26 @@ class Core:
             self._inbox.clear()
             self._batch_reached = self.progress.reached() if self.progress.awaited else 0
         while batch:
-            route, message, tick, opened_at, self._used_before, sender = batch.popleft()
+            route, message, tick, opened_at, self._used_before, sender, sent_at = batch.popleft()
             if self._outbox and tick != self.tick:
                 self._flush()
-            self.tick, self._opened_at, self.sender = tick, opened_at, sender
-            now, self.sender = self._run(route.handler, message), ""
-            if self.agent.opens_ticks and tick is not None and route.kind == "state":
+            self.tick, self._opened_at = tick, opened_at
+            self.sender, self.sent_at = sender, sent_at
+            now = self._run(route.handler, message)
+            self.sender, self.sent_at = "", None
+            if self._is_source and tick is not None and route.kind == "state":
                 if tick == self._unanswered:
                     self.in_flight.miss(tick)
                 self.in_flight.settle(tick, now)
             if batch and now >= until:
                 break
         else:
-            self._end_ticks()
-        self._flush()
+            if self._gather:
+                self._close_ticks(self._gather)
+            elif self._batch_reached > self._last_ended:
+                self._end_tick(self._batch_reached)
+        if self._outbox or self._ending:
+            self._flush()
         self.tick = None
         return self._counts.handled > handled
 
@@ -221,7 +227,7 @@ class Core:
         self._outbox.append(message)
 
     def open_tick(self, message: Message) -> None:
-        if not self.agent.opens_ticks:
+        if not self._is_source:
             name = type(self.agent).__name__
             raise TypeError(f"{name} calls open_tick; give the class `opens_ticks = True`")
         if self.tick is not None:
@@ -259,34 +265,14 @@ class Core:
     def attend(self, wish: Wish) -> None:
         self._driver.attend(wish)
 
-    def _find_handlers(self) -> None:
-        agent_class = type(self.agent)
-        for name, trigger in triggers(agent_class).items():
-            handler = getattr(self.agent, name)
-            self._returns[handler] = {id_of(each) for each in returned_types(agent_class, name)}
-            self._handlers |= {id_of(each): (handler, trigger.gathers) for each in trigger.types}
-            if trigger.gathers:
-                self._gather = handler
-            if trigger.period:
-                self.timers.append((trigger.period, handler))
-
-    def _receive_thought(self, sender: str, flags: int, messages: list[Message]) -> None:
+    def _receive_thought(self, sender: str, flags: int, messages: list[Message], sent_at: float) -> None:
         if flags & WITHDRAWN:
             self._gathering.withdraw(sender)
-        if any(route and route.gathered for route in map(self._route_of, map(type, messages))):
+        if any((route := self._routes[type(each)]) and route.gathered for each in messages):
             self._gathering.let_stand(sender)
-        Core.receive(self, sender, None, 0.0, 0, messages)
+        Core.receive(self, sender, None, 0.0, 0, messages, None, sent_at)
         # In lockstep it was sent before the tick that may have been read first.
-        self._inbox = dict(sorted(self._inbox.items(), key=lambda item: item[1][-1] != sender))
-
-    def _route_of(self, message_type: type) -> _Route | None:
-        return self._routes[message_type] if message_type in self._routes else self._route(message_type)
-
-    def _route(self, message_type: type) -> _Route | None:
-        known = (self._handlers[name] for name in lineage(message_type) if name in self._handlers)
-        routes = (_Route(handler, kind_of(message_type), gathered) for handler, gathered in known)
-        route = self._routes[message_type] = next(routes, None)
-        return route
+        self._inbox = dict(sorted(self._inbox.items(), key=lambda item: item[1][5] != sender))
 
     def _admit(self, message: object) -> None:
         if not isinstance(message, tuple(self._declared)):
@@ -296,14 +282,11 @@ class Core:
             )
         self._declared.add(type(message))
 
-    def _end_ticks(self) -> None:
-        if self._gather:
-            self._close_ticks(self._gather)
-        elif (reached := self._batch_reached) > self._last_ended:
-            if reached != self.tick:
-                self._flush()
-                self.tick, self._opened_at = reached, self._clock()
-            self._last_ended, self._ending = reached, True
+    def _end_tick(self, reached: int) -> None:
+        if reached != self.tick:
+            self._flush()
+            self.tick, self._opened_at = reached, self._clock()
+        self._last_ended, self._ending = reached, True
 
     def _close_ticks(self, gather: Callable[..., Any], *, early: bool = False) -> None:
         gathering = self._gathering
@@ -324,15 +307,22 @@ class Core:
         """Returns the instant at which the call ended."""
         began = self._clock()
         result = handler(*arguments)
-        if isinstance(result, Message):
+        if result is None:
+            pass
+        elif type(result) in self._declared:
+            self._outbox.append(result)
+        elif isinstance(result, Message):
             self.emit(result)
         elif type(result) is GeneratorType:
             self._iterate(result, handler in self._anytime)
-        elif result is not None and handler in self._returns:
+        elif handler in self._routes.returns:
             for message in result if isinstance(result, Iterable) else [result]:
                 self.emit(message)
         now = self._clock()
-        self.durations.append(now - began)
+        if log := self.call_log:
+            log.durations.append(now - began)
+            opened, used = self._opened_at, self._used_before
+            log.calls.append((self.tick, handler, self.sender, opened, used, self.sent_at, began, now))
         self._counts.handled += 1
         if (tick := self.tick) is not None:
             self._counts.last_tick = tick
@@ -350,6 +340,7 @@ class Core:
         if tick > self._last_late:
             self._last_late = tick
             self._counts.late += 1
+            self.lapses.append((tick, "overran", self.agent.name))
 
     def _iterate(self, answers: "GeneratorType[Message | None, None, None]", anytime: bool) -> None:
         answered = False
@@ -368,10 +359,11 @@ class Core:
                 answered = answered or message is not None
 
     def _flush(self) -> None:
-        if self._outbox or self._ending:
-            messages = self._outbox
-            flags = ENDED * self._ending | UNANSWERED * (self.tick == self._unanswered)
+        if (messages := self._outbox) or self._ending:
+            tick, flags = self.tick, ENDED if self._ending else 0
+            if tick == self._unanswered:
+                flags |= UNANSWERED
             self._outbox, self._ending = [], False
             self._counts.sent += len(messages)
-            elapsed = 0.0 if self.tick is None else self._clock() - self._opened_at
-            self._send(self.tick, self.wiring.budget - elapsed, flags, messages)
+            elapsed = 0.0 if tick is None else self._clock() - self._opened_at
+            self._send(tick, self.wiring.budget - elapsed, flags, messages)

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cams._messages import Answer, Message
 from cams._node.distance import Distance
 from cams._society.wiring import Inlet, Wiring
+from cams._wire.control import Lapse
 
 TICKS_PER_INCARNATION = 10**9
 """Each incarnation of a source numbers its ticks from its own multiple of this."""
@@ -68,7 +70,8 @@ class Closed(NamedTuple):
 class Gathering:
     """The open ticks of a gatherer. They close in order, each once."""
 
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, note: Callable[[Lapse], None]) -> None:
+        self._note = note
         self.closed = 0
         self.missed = 0
         self.late: Counter[str] = Counter()
@@ -115,6 +118,8 @@ class Gathering:
         current = self._open.get(tick)
         inlet = self._progress.inlets.get(sender)
         if current is None or inlet is None or elapsed > inlet.deadline:
+            if current and sender not in current.messages:
+                self._note((tick, "lacked", sender))
             return False
         current.messages[sender] = message
         current.answered = True
@@ -156,6 +161,8 @@ class Gathering:
         for inlet in self._progress.lagging(tick):
             if inlet.answers:
                 self.late[inlet.sender] += 1
+                if inlet.sender not in current.messages and inlet.sender not in self._progress.newcomers:
+                    self._note((tick, "lacked", inlet.sender))
             self._silences[inlet.sender] += inlet.far
         self._closed_opened_at[tick] = current.opened_at
         if len(self._closed_opened_at) > _REMEMBERED_TICKS:
@@ -164,7 +171,9 @@ class Gathering:
             self.missed += tick - self.closed - 1
         messages = self._untimed | current.messages
         is_answered = current.answered or bool(messages)
-        self.missed += not is_answered
+        if not is_answered:
+            self.missed += 1
+            self._note((tick, "missed", ""))
         self.closed = tick
         if self._untimed:
             self._untimed = {name: it for name, it in self._untimed.items() if name in self._standing}

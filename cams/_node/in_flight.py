@@ -5,11 +5,13 @@ Only the source can tell an answer's true age, since only its clock saw the tick
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 import msgspec
 
 from cams._node.distance import DISTANCE_LIMIT, Distance
 from cams._society.wiring import Wiring
+from cams._wire.control import Lapse
 
 _SHORTEST_EXPIRY = 0.25
 _REMEMBERED_TICKS = 2048
@@ -21,7 +23,8 @@ class _OpenedTick(msgspec.Struct):
 
 
 class TicksInFlight:
-    def __init__(self, first_tick: int) -> None:
+    def __init__(self, first_tick: int, note: Callable[[Lapse], None]) -> None:
+        self._note = note
         self.next_tick = first_tick
         self.missed = 0
         self.ages: deque[float] = deque(maxlen=20)
@@ -82,3 +85,4 @@ class TicksInFlight:
         if (opened := self._opened.get(tick)) and not opened.is_missed:
             opened.is_missed = True
             self.missed += 1
+            self._note((tick, "missed", ""))

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from cams._errors import MALFORMED
@@ -27,6 +28,7 @@ class _Held(NamedTuple):
     packet: Packet | None = None
     """None for messages that have outlived their tick, as during a pause."""
     arrived_at: float = 0.0
+    sent_at: float | None = None
 
 
 class Inputs:
@@ -61,8 +63,9 @@ class Inputs:
         timekeeping = (id_of(CaughtUp if self._core.agent.opens_ticks else Step),)
         for peer in plan.peers:
             inlet = inlets[peer.node]
-            types = (names if inlet.types else ()) + (timekeeping if inlet.keeps_time else ())
-            request = Request(self._reader, peer.id, types, inlet.awaited or inlet.paused)
+            taken = inlet.types if inlet.is_filtered or not inlet.types else names
+            types = taken + (timekeeping if inlet.keeps_time else ())
+            request = Request(self._reader, peer.id, types, inlet.awaited or inlet.paused, stamped=True)
             if peer.id in self.feeds:
                 self.feeds[peer.id].ask(request)
             else:
@@ -89,15 +92,17 @@ class Inputs:
             if name in positions and feed.is_live
         )
 
-    def waiting_events(self) -> list[tuple[str, Message]]:
-        """Those that have been read and not handled, each with its sender if that is still known."""
-        held = [(held.sender, it) for held in self._held for it in held.messages if isinstance(it, Event)]
-        return [("", each) for each in self._core.waiting_events()] + held
+    def waiting_events(self) -> list[tuple[str, Message, float | None]]:
+        """Those that have been read and not handled, each with its sender and when it was sent."""
+        held = [(each.sender, it, each.sent_at) for each in self._held for it in each.messages]
+        return self._core.waiting_events() + [each for each in held if isinstance(each[1], Event)]
 
-    def hand_over(self) -> tuple[dict[str, Position], list[tuple[str, Item]]]:
-        """How far each peer has been read, and the events read but not handled."""
-        events = [(sender, to_item(each)) for sender, each in self.waiting_events()]
-        return {name: feed.position for name, feed in self.feeds.items()}, events
+    def hand_over(self, handover: Handover) -> None:
+        """Fill in how far each peer has been read, and the events read but not handled."""
+        events = self.waiting_events()
+        handover.read = {name: feed.position for name, feed in self.feeds.items()}
+        handover.unhandled = [(sender, to_item(event)) for sender, event, _ in events]
+        handover.sent_at = [sent_at for _, _, sent_at in events]
 
     def take_over(self, handover: Handover) -> None:
         self._read_before = handover.read or {}
@@ -106,8 +111,13 @@ class Inputs:
         unread: list[_Held] = []
         for held in self._held:
             (read if held.packet and self._was_read(held.peer, held.packet) else unread).append(held)
-        self._held = deque(_Held(held.sender, _retained(held.messages)) for held in read)
-        self._held += [_Held(sender, self._decode(sender, [item])) for sender, item in handover.unhandled]
+        self._held = deque(
+            _Held(held.sender, _retained(held.messages), sent_at=held.sent_at) for held in read
+        )
+        for (sender, item), sent_at in zip(
+            handover.unhandled, chain(handover.sent_at, repeat(None)), strict=False
+        ):
+            self._held.append(_Held(sender, self._decode(sender, [item]), sent_at=sent_at))
         self._held += unread
         self._events_held = len(self.waiting_events())
 
@@ -130,9 +140,11 @@ class Inputs:
         if packet.events != feed.events:
             feed.count_events(packet, sum(isinstance(each, Event) for each in messages))
         if self._flowing and not self._read_before:
-            self._core.receive(peer.node, packet.tick, packet.remaining, packet.flags, messages)
+            self._core.receive(
+                peer.node, packet.tick, packet.remaining, packet.flags, messages, None, packet.sent_at
+            )
         elif self._flowing:
-            self._deliver(peer.node, messages, peer.id, packet, None)
+            self._deliver(peer.node, messages, peer.id, packet, None, packet.sent_at)
         else:
             self._keep(peer, packet, messages)
 
@@ -144,10 +156,10 @@ class Inputs:
         else:
             self._events_held += events
         if (not self._paused and len(self._held) < INBOX_LIMIT) or self._was_read(peer.id, packet):
-            self._held.append(_Held(peer.node, messages, peer.id, packet, time.monotonic()))
+            self._held.append(_Held(peer.node, messages, peer.id, packet, time.monotonic(), packet.sent_at))
             return
         if lasting := [each for each in messages if isinstance(each, Event | Retained)]:
-            self._held.append(_Held(peer.node, lasting))
+            self._held.append(_Held(peer.node, lasting, sent_at=packet.sent_at))
         if (
             self._paused
             and packet.tick
@@ -157,17 +169,23 @@ class Inputs:
             if packet.tick > self._latest_tick:
                 self._latest, self._latest_tick = [], packet.tick
             state = [each for each in messages if not isinstance(each, Event | Retained)]
-            self._latest.append(_Held(peer.node, state, peer.id, packet, time.monotonic()))
+            self._latest.append(_Held(peer.node, state, peer.id, packet, time.monotonic(), packet.sent_at))
 
     def _deliver(
-        self, sender: str, messages: Sequence[Message], peer: str, packet: Packet | None, at: float | None
+        self,
+        sender: str,
+        messages: Sequence[Message],
+        peer: str,
+        packet: Packet | None,
+        at: float | None,
+        sent_at: float | None,
     ) -> None:
         if packet is None:
-            self._core.receive(sender, None, 0.0, False, messages)
+            self._core.receive(sender, None, 0.0, False, messages, None, sent_at)
         elif self._read_before and self._was_read(peer, packet):
-            self._core.receive(sender, None, 0.0, False, _retained(messages))
+            self._core.receive(sender, None, 0.0, False, _retained(messages), None, sent_at)
         else:
-            self._core.receive(sender, packet.tick, packet.remaining, packet.flags, messages, at)
+            self._core.receive(sender, packet.tick, packet.remaining, packet.flags, messages, at, sent_at)
 
     def _was_read(self, peer: str, packet: Packet) -> bool:
         """Whether the predecessor dealt with this packet. Its retained messages are still news here."""

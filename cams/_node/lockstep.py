@@ -66,6 +66,7 @@ class SourceCore(Core):
         flags: int,
         messages: Iterable[Message],
         arrived_at: float | None = None,
+        sent_at: float | None = None,
     ) -> None:
         if sender in self._thinkers:
             messages = list(messages)
@@ -74,16 +75,16 @@ class SourceCore(Core):
                     self._caught_up[sender] = message.serial
             if not self._thinkers[sender].types:
                 return
-        super().receive(sender, tick, remaining, flags, messages, arrived_at)
+        Core.receive(self, sender, tick, remaining, flags, messages, arrived_at, sent_at)
 
     def work(self, until: float = math.inf) -> bool:
-        worked = super().work(until)
+        worked = Core.work(self, until)
         if self._held:
             self._release()
         return worked
 
     def call(self, callback: Callable[[], Any]) -> None:
-        super().call(callback)
+        Core.call(self, callback)
         if self._held:
             self._release()
 

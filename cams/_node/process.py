@@ -20,6 +20,7 @@ from cams._agent import Readable
 from cams._bridge import Bridge
 from cams._lifecycle import NODE, Lifecycle
 from cams._messages import Event, Message
+from cams._node.activity import CallLog
 from cams._node.birth import Prepared
 from cams._node.bridging import Bridging
 from cams._node.cores import core_for
@@ -106,6 +107,7 @@ class _Node:
         self._agent = prepared.create(birth)
         first_tick = birth.incarnation * TICKS_PER_INCARNATION + 1
         self._core = core_for(self._agent)(self._agent, self._plan.wiring, self, time.monotonic, first_tick)
+        self._call_log = self._core.call_log = CallLog()
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
         self._bridging = None
@@ -254,17 +256,15 @@ class _Node:
         if not (has_caught_up and is_heard and self._can_interrupt(worked, self._waiting_since)):
             return
         self._core.close_open_ticks()
-        read, unhandled = self._inputs.hand_over()
         handover = control.Handover(
             state=capture(self._agent),
             counts=self._counts(),
-            read=read,
             ended=self._core.progress.ended,
-            unhandled=unhandled,
             retained=list(self._outlet.retained.values()),
             taps=self._outlet.taps,
             successor=self._plan.successor,
         )
+        self._inputs.hand_over(handover)
         self._life.apply("freeze")
         self._network.send(self._bootstrap, handover)
         self._follow_state()
@@ -297,6 +297,7 @@ class _Node:
             has_worked, self._checkpointed = 0 <= self._checkpointed < counts.handled, counts.handled
             message = control.Checkpoint(capture(self._agent), token, counts.last_tick, is_last, has_worked)
             self._network.send(self._bootstrap, message)
+            self._call_log.calls.append((None, self._agent.save, "", 0.0, 0.0, None, began, time.monotonic()))
         if self._checkpoint_at < math.inf:
             now = time.monotonic()
             self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / CHECKPOINT_SHARE)
@@ -327,9 +328,7 @@ class _Node:
             is_unverified=self._plan.verifying and state != "verified",
             wishes=tuple(self._wishes.values()) if self._has_acted else (),
         )
-        if durations := sorted(self._core.durations):
-            median, high, highest = (durations[int(share * len(durations))] for share in (0.5, 0.95, 0.99))
-            report.latency = (median, high, highest)
+        report.latency, report.activity = self._call_log.latency(), self._call_log.take(self._core.lapses)
         if ages := self._core.in_flight.ages:
             report.age = statistics.median(ages)
         report.round_trip = self._core.round_trip

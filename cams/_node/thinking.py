@@ -30,6 +30,7 @@ class _Input(NamedTuple):
     sender: str
     clock_time: float
     world_time: float
+    sent_at: float
 
 
 class _Running(msgspec.Struct):
@@ -79,6 +80,14 @@ class ThinkingCore(Core):
     def sender(self, sender: str) -> None:
         self._sender = sender
 
+    @property
+    def sent_at(self) -> float | None:
+        return thought.sent_at if (thought := current.get()) else self._sent_at
+
+    @sent_at.setter
+    def sent_at(self, sent_at: float | None) -> None:
+        self._sent_at = sent_at
+
     def emit(self, message: Message) -> None:
         (thought.tell if (thought := current.get()) else super().emit)(message)
 
@@ -93,9 +102,9 @@ class ThinkingCore(Core):
         super().rewire(wiring, absent)
         self._unlinked = {inlet.sender for inlet in wiring.inlets if inlet.keeps_time and not inlet.types}
 
-    def waiting_events(self) -> list[Message]:
-        waiting = [each.message for each in self._waiting.values()]
-        return super().waiting_events() + [each for each in waiting if isinstance(each, Event)]
+    def waiting_events(self) -> list[tuple[str, Message, float | None]]:
+        events = [each for each in self._waiting.values() if isinstance(each.message, Event)]
+        return [*super().waiting_events(), *((each.sender, each.message, each.sent_at) for each in events)]
 
     def receive(
         self,
@@ -105,20 +114,21 @@ class ThinkingCore(Core):
         flags: int,
         messages: Iterable[Message],
         arrived_at: float | None = None,
+        sent_at: float | None = None,
     ) -> None:
-        others = []
+        others, sent_at = [], self.now() if sent_at is None else sent_at
         for message in messages:
             if isinstance(message, Step):
                 self._step, self._step_came_at = message, self._clock()
             elif sender in self._unlinked:
                 continue
-            elif (route := self._route_of(type(message))) and route.handler in self._thinks:
+            elif (route := self._routes[type(message)]) and route.handler in self._thinks:
                 used = 0.0 if tick is None else self.wiring.budget - remaining
                 came_at = (arrived_at or ThinkingThread.now()) - used
-                self._keep(_Input(route.handler, message, sender, came_at, self._world_time))
+                self._keep(_Input(route.handler, message, sender, came_at, self._world_time, sent_at))
             else:
                 others.append(message)
-        super().receive(sender, tick, remaining, flags, others, arrived_at)
+        super().receive(sender, tick, remaining, flags, others, arrived_at, sent_at)
 
     def work(self, until: float = math.inf) -> bool:
         worked = super().work(until)
@@ -182,7 +192,7 @@ class ThinkingCore(Core):
         first = self._waiting.pop(next(iter(self._waiting)))
         self._running = _Running(first, self._thread.now(), self._world_time)
         name = f"{type(self.agent).__name__}.{first.handler.__name__}"
-        thought = Thought(name, partial(first.handler, first.message), first.sender)
+        thought = Thought(name, partial(first.handler, first.message), first.sender, first.sent_at)
         self._thread.begin(thought, self.wiring.patience or self.agent.patience)
 
     def _collect(self) -> None:
@@ -192,7 +202,8 @@ class ThinkingCore(Core):
                 if isinstance(news, Over):
                     running.is_over = True
                     self._counts.handled += 1
-                    self.durations.append(at - running.clock_time)
+                    if self.call_log:
+                        self.call_log.durations.append(at - running.clock_time)
 
     def _deliver(self, now: float) -> None:
         """Send what is due at `now`, which is the world's time in lockstep and the clock's otherwise."""

@@ -24,6 +24,7 @@ class Thought(NamedTuple):
     name: str
     call: Callable[[], object]
     sender: str
+    sent_at: float
     tell: Callable[[object], None] = lambda _: None
     """Passes something on to the node."""
 

@@ -33,10 +33,15 @@ class Lane:
         self.tick: int | None = None
         self.at = 0.0
         """Seconds into that tick at which the node has its inputs and is free to work."""
+        self.has_answered = False
         self.rewire(wiring)
 
     def rewire(self, wiring: Wiring) -> None:
         self.deadline, self.answers = wiring.deadline, frozenset(wiring.anytime)
+
+    def note(self, messages: Sequence[Message]) -> None:
+        """Note whether the node sends a gatherer's answer."""
+        self.has_answered = any(self.answers.intersection(lineage(type(each))) for each in messages)
 
 
 class Stopwatch:
@@ -63,7 +68,8 @@ class Stopwatch:
         now = self._read()
         took, self._began = now - self._began, now
         if lane.answers:
-            self._has_answered = any(lane.answers.intersection(lineage(type(each))) for each in messages)
+            lane.note(messages)
+            self._has_answered = lane.has_answered
         if tick != lane.tick:
             lane.tick, lane.at = tick, 0.0
             if tick > self._tick:  # The source's work before it opens a tick is no part of that tick.

@@ -1,9 +1,10 @@
 """One node's driver in a Runner."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from cams._agent import Agent, Readable, prepare
+from cams._agent import Agent, Readable, prepare, triggers
 from cams._files import node_folder
 from cams._messages import Event, Message, Retained
 from cams._node.clock import SteppingClock
@@ -19,15 +20,20 @@ from cams._society.wiring import Wiring
 from cams._wire.packets import WITHDRAWN
 from cams._wishes import Wish
 
+Send = Callable[[int | None, float, int, Sequence[Message]], None]
+Reader = tuple["Member", bool, Wants | None]
+"""With whether it awaits the end of each tick, and the filter of its link."""
+
 
 class Owner(Protocol):
     """What a member needs of its Runner."""
 
     society: Society
-    _stopwatch: Stopwatch
+    _now: Callable[[], float]
+    _stopwatch: Stopwatch | None
+    _ready: deque["Member"]
     _wishes: list[tuple[float, Wish]]
 
-    def _now(self) -> float: ...
     def _wake(self, member: "Member") -> None: ...
     def _listen(self, descriptor: int, callback: Callable[[], None] | None) -> None: ...
     def _attend(self, asker: str, wish: Wish) -> None: ...
@@ -41,11 +47,12 @@ class Member:
         self.is_ready = False
         self.is_paused = True
         self.timers: Timers | None = None
-        self.readers: list[tuple[Member, bool]] = []
-        self.paused_readers: list[Member] = []
+        self.readers: list[Reader] = []
+        self.paused_readers: list[Reader] = []
         self.taps: list[tuple[RunnerTap, Wants]] = []
         self.retained: dict[type, Message] = {}
         self._runner = runner
+        self.send = self._sender()
         self._watched: dict[Readable, tuple[int, Callable[[], None]]] = {}
         society = runner.society
         agent_class = load_agent(society.nodes[name].agent)
@@ -69,32 +76,30 @@ class Member:
     def attend(self, wish: Wish) -> None:
         self._runner._attend(self.name, wish)
 
-    def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
-        at = 0.0 if tick is None else self._runner._stopwatch.sent(self.lane, tick, messages)
-        self.deliver(tick, remaining, flags, messages, at)
-
-    def deliver(
-        self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message], at: float
-    ) -> None:
-        """`at` is how far into the tick this would be in real time."""
+    def deliver(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         runner, name = self._runner, self.name
         if runner._wishes and tick is not None and self.core.agent.opens_ticks:
             runner._grant(tick)
         for message in messages:
             if isinstance(message, Retained):
                 self.retained[type(message)] = message
-        for reader, awaits in self.readers:
-            if messages or awaits or flags & WITHDRAWN:
-                reader.core.receive(name, tick, remaining, flags, messages)
-                runner._wake(reader)
-                lane = reader.lane
-                if tick is not None and (lane.tick != tick or lane.at < at):
-                    lane.tick, lane.at = tick, at
-        for reader in self.paused_readers:
-            lasting = [each for each in messages if isinstance(each, Event | Retained)]
+        for reader, awaits, only in self.readers:
+            passed = messages if only is None else [each for each in messages if only[type(each)]]
+            if passed or awaits or flags & WITHDRAWN:
+                reader.core.receive(name, tick, remaining, flags, passed)
+                if not reader.is_ready:
+                    reader.is_ready = True
+                    runner._ready.append(reader)
+        for reader, _, only in self.paused_readers:
+            passed = messages if only is None else [each for each in messages if only[type(each)]]
+            lasting = [each for each in passed if isinstance(each, Event | Retained)]
             reader.core.receive(name, None, 0.0, 0, lasting)
         for tap, wants in self.taps:
             tap.see(name, tick, messages, wants)
+
+    def reach(self, instant: float) -> None:
+        """Move the node's clock on to a deadline."""
+        self._clock.reach(instant)
 
     def watch(self, source: Readable, callback: Callable[[], None]) -> None:
         self._watched[source] = (source.fileno(), callback)
@@ -105,6 +110,22 @@ class Member:
         if watched := self._watched.pop(source, None):
             self._runner._listen(watched[0], None)
 
+    def _sender(self) -> Send:
+        if not (stopwatch := self._runner._stopwatch):
+            return self.deliver
+
+        def send(tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
+            if tick is not None:
+                at = stopwatch.sent(self.lane, tick, messages)
+                for reader, awaits, _ in self.readers:
+                    lane = reader.lane
+                    if (messages or awaits) and (lane.tick != tick or lane.at < at):
+                        lane.tick, lane.at = tick, at
+            self.deliver(tick, remaining, flags, messages)
+
+        return send
+
     def _new_core(self, agent: Agent, wiring: Wiring) -> Core:
-        self.clock = SteppingClock(wiring.budget)
-        return core_for(agent)(agent, wiring, self, self.clock.read)
+        self._clock = SteppingClock(wiring.budget)
+        has_deadlines = any(each.gathers or each.thinks for each in triggers(type(agent)).values())
+        return core_for(agent)(agent, wiring, self, self._clock.read if has_deadlines else self._clock.free())

@@ -7,22 +7,25 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Self
 
 from cams._bridge import Bridge
-from cams._errors import SocietyError, report
+from cams._errors import CamsError, SocietyError, report
+from cams._ids import id_of
 from cams._live import Wanted
 from cams._messages import Message
+from cams._node.lockstep import CaughtUp, Step
 from cams._node.timers import Timers
 from cams._runner.keeping import Keeping
 from cams._runner.lateness import Lateness, Stopwatch
 from cams._runner.member import Member
-from cams._runner.tap import RunnerTap
+from cams._runner.tap import RunnerTap, Wants
 from cams._society.checks import check
 from cams._society.granting import absence, granted
 from cams._society.problems import link_problems
 from cams._society.society import Society
-from cams._society.wiring import Wiring, wire
+from cams._society.wiring import Inlet, Wiring, wire
 from cams._state import SavedState, capture, restore_state
 from cams._wire.control import Counts
 from cams._wire.packets import Decoders
@@ -40,7 +43,10 @@ class Runner:
     An agent's exception reaches the caller.
     """
 
-    def __init__(self, society: Society) -> None:
+    _now: Callable[[], float] = staticmethod(time.monotonic)
+
+    def __init__(self, society: Society, *, timed: bool = True) -> None:
+        """Without `timed` there is no `lateness`, which saves about 10 microseconds a tick."""
         self.society = society
         self._members: dict[str, Member] = {}
         self._ready: deque[Member] = deque()
@@ -49,7 +55,7 @@ class Runner:
         self._timers: list[Timers] = []
         self._with_deadlines: list[Member] = []
         self._cleanup = ExitStack()
-        self._stopwatch = Stopwatch()
+        self._stopwatch = Stopwatch() if timed else None
         self._wishes: list[tuple[float, Wish]] = []
         """Each with the first tick in which it holds."""
         self._warned: set[tuple[str, str]] = set()
@@ -117,6 +123,8 @@ class Runner:
         It adds up processor time along each tick's path, and an anytime handler's up to its first answer.
         Sleeping, other threads, the links, and work outside the tick or left from the last are not counted.
         """
+        if not self._stopwatch:
+            raise CamsError("this Runner measures no lateness; make it without `timed=False`")
         return self._stopwatch.lateness()
 
     def tap(self, wanted: Wanted, *, lossless: bool = True) -> RunnerTap:
@@ -138,18 +146,29 @@ class Runner:
         if self._ready:
             self._settle()
             return
+        wait = timeout
         if self._timers:
-            timeout = min(timeout, min(timers.due_at for timers in self._timers) - time.monotonic())
-        for descriptor, _ in self._poller.poll(min(max(timeout, 0.0), 60.0) * 1000):
-            if callback := self._watched.get(descriptor):
-                self._stopwatch.begin()
-                callback()
-                self._settle()
+            now = time.monotonic()
+            for timers in self._timers:
+                if timers.due_at - now < wait:
+                    wait = timers.due_at - now
+        self._read_watched(wait)
         for timers in self._timers:
             if timers.due_at <= (now := time.monotonic()) and timers in self._timers:  # Not paused since.
-                self._stopwatch.begin()
-                timers.fire(now)
-                self._settle()
+                self._call(partial(timers.fire, now))
+
+    def _read_watched(self, wait: float) -> bool:
+        readable = self._poller.poll(0 if wait <= 0 else 60_000 if wait > 60 else wait * 1000)
+        for descriptor, _ in readable:
+            if callback := self._watched.get(descriptor):
+                self._call(callback)
+        return bool(readable)
+
+    def _call(self, callback: Callable[[], None]) -> None:
+        if self._stopwatch:
+            self._stopwatch.begin()
+        callback()
+        self._settle()
 
     def _run_until(self, filled: object, timeout: float) -> None:
         until = self._now() + timeout
@@ -157,9 +176,6 @@ class Runner:
             self.step(timeout)
             if filled or (timeout := until - self._now()) <= 0:
                 break
-
-    def _now(self) -> float:
-        return time.monotonic()
 
     def _new_member(self, name: str, wiring: Wiring) -> Member:
         return Member(self, name, wiring)
@@ -177,10 +193,9 @@ class Runner:
         for name, member in self._members.items():
             member.set_paused(self.society.nodes[name].paused)
             for inlet in member.core.wiring.inlets:
-                if member.is_paused:
-                    self._members[inlet.sender].paused_readers.append(member)
-                else:
-                    self._members[inlet.sender].readers.append((member, inlet.awaited))
+                sender, only = self._members[inlet.sender], _filter_of(inlet)
+                readers = sender.paused_readers if member.is_paused else sender.readers
+                readers.append((member, inlet.awaited, only))
             if member.timers:
                 self._timers.append(member.timers)
             if (self._interfaces[name].gathers or self._interfaces[name].thinks) and not member.is_paused:
@@ -223,16 +238,18 @@ class Runner:
             self._poller.unregister(descriptor)
 
     def _settle(self) -> None:
-        ready = self._ready
+        ready, stopwatch = self._ready, self._stopwatch
         if self._wishes and not ready:
             self._grant(math.inf)
         while ready:
             member = ready.popleft()
             member.is_ready = False
-            self._stopwatch.begin()
+            if stopwatch:
+                stopwatch.begin()
             member.core.work()
             if not ready:
-                self._reach_next_deadline()
+                if self._with_deadlines:
+                    self._reach_next_deadline()
                 if self._wishes and not ready:
                     self._grant(math.inf)
         if self._keeping.due_at:
@@ -242,6 +259,10 @@ class Runner:
         """Nothing more can come, so a tick that is still open need not wait."""
         for member in self._with_deadlines:
             if (due_at := member.core.due_at()) < math.inf:
-                member.clock.reach(due_at)
+                member.reach(due_at)
                 self._wake(member)
                 return
+
+
+def _filter_of(inlet: Inlet) -> Wants | None:
+    return Wants([*inlet.types, id_of(Step), id_of(CaughtUp)]) if inlet.is_filtered else None

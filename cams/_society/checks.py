@@ -7,7 +7,7 @@ import msgspec
 
 from cams._addresses import is_wildcard, split_address
 from cams._errors import SocietyError, explained, unknown
-from cams._society.interface import OWN_IDS, Interface, Port, describe, make_config
+from cams._society.interface import OWN_IDS, Interface, Port, describe, make_config, shared
 from cams._society.loading import AgentMissing, load_agent
 from cams._society.model import Host, Layout, Link, Node
 from cams._society.tables import convert, located
@@ -87,8 +87,11 @@ def check_links(society: Layout, interfaces: Mapping[str, Interface]) -> None:
     sources = [name for name in society.nodes if name in interfaces and interfaces[name].opens_ticks]
     if len(sources) > 1:
         raise SocietyError(f"nodes: {' and '.join(sources)} each open ticks; give each its own society")
+    filters = society.only()
     for (sender, receiver), pairs in link_ports(society, interfaces).items():
         with located(f"links: {sender} -> {receiver}: "):
+            if (only := filters.get((sender, receiver))) and (sender, receiver) not in society.idle:
+                _check_filter(only, interfaces[sender], interfaces[receiver])
             if not pairs and (sender, receiver) not in society.idle:
                 gives, takes = _names(interfaces[sender].outputs), _names(interfaces[receiver].inputs)
                 raise SocietyError(f"no type in common: {sender} gives {gives}, and {receiver} takes {takes}")
@@ -160,6 +163,13 @@ def _check_node(name: str, node: Node) -> Interface:
     with located(f"nodes.{name}."):
         make_config(agent_class, node.config)
     return interface
+
+
+def _check_filter(only: tuple[str, ...], sender: Interface, receiver: Interface) -> None:
+    common = {name for out, _ in shared(sender, receiver) for name in out.lineage}
+    for name in only:
+        if common and name not in common:
+            raise SocietyError(f"among the types that the two share, {unknown('type', name, common)}")
 
 
 def _check_fields(sender: str, out: Port, into: Port) -> None:

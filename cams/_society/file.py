@@ -15,7 +15,7 @@ from cams._errors import SocietyError, unknown
 from cams._files import read_text
 from cams._society.checks import check_link_count
 from cams._society.loading import reference_to, registered, resolved
-from cams._society.model import Host, Node, Seconds, Seed, parse_links
+from cams._society.model import Host, Node, Seconds, Seed, parse_links, steps_of
 from cams._society.society import Society
 from cams._society.sources import is_file
 from cams._society.tables import convert, located
@@ -72,7 +72,7 @@ def to_toml(society: Society) -> str:
         "budget": society.budget,
         "host_timeout": society.host_timeout,
         "seed": society.seed,
-        "links": [f"{sender} -> {receiver}" for sender, receiver in society.links],
+        "links": society.spelled_links(),
         "idle": [f"{sender} -> {receiver}" for sender, receiver in society.idle],
         "hosts": msgspec.to_builtins(society.hosts),
         "nodes": msgspec.to_builtins(society.nodes),
@@ -116,19 +116,18 @@ def _from_table(table: dict[str, Any], path: Path) -> Society:
     return Society(
         name=document.name or re.sub(r"\W+", "-", path.stem).strip("-")[:64] or "society",
         nodes={name: _with_absolute_paths(node, path.parent) for name, node in nodes.items()},
-        links=parse_links(document.links),
         budget=document.budget,
         hosts=hosts,
         host_timeout=document.host_timeout,
         source=str(path),
         idle=parse_links(document.idle),
         seed=document.seed,
-    )
+    ).linked(document.links)
 
 
 def _links_in(chain: str) -> int:
     """Counted before they are made, since a short chain of wide steps stands for very many."""
-    widths = [step.count(",") + 1 for step in re.split("->|→", chain)]
+    widths = [step.count(",") + 1 for step in steps_of(chain)]
     return sum(senders * receivers for senders, receivers in pairwise(widths))
 
 

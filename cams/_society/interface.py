@@ -7,9 +7,10 @@ from typing import Any
 
 import msgspec
 
-from cams._agent import Agent, is_async, triggers
+from cams._agent import Agent, is_async, remembered, triggers
 from cams._bridge import Bridge
 from cams._errors import SocietyError, explained
+from cams._fields import check_fields
 from cams._ids import id_of, ids_of, origin_of
 from cams._messages import Kind, Message, kind_of, lineage, message_bases
 from cams._society.tables import convert, located
@@ -106,6 +107,7 @@ def output_types(agent_class: type[Agent]) -> list[type[Message]]:
     return list(dict.fromkeys([*agent_class.outputs, *returned]))
 
 
+@remembered
 def returned_types(agent_class: type[Agent], method: str) -> list[type[Message]]:
     with explained(f"cannot read the annotations of {agent_class.__name__}.{method}", NameError):
         hints = _annotations(getattr(agent_class, method))
@@ -114,7 +116,11 @@ def returned_types(agent_class: type[Agent], method: str) -> list[type[Message]]
 
 def make_config(agent_class: type[Agent], values: dict[str, Any]) -> Any:
     with located("config."):
-        return convert(values, agent_class.Config, "setting")
+        config = convert(values, agent_class.Config, "setting")
+        for trigger in triggers(agent_class).values():
+            if trigger.pace:
+                trigger.pace.period(config)
+    return config
 
 
 _annotations = cache(typing.get_type_hints)
@@ -131,6 +137,7 @@ def _check_bridge(agent_class: type[Agent]) -> None:
         raise SocietyError(f"the bridge {name} cannot open ticks or think; move that to an agent of its own")
 
 
+@remembered
 def _check_thinking(agent_class: type[Agent]) -> None:
     marked, name = triggers(agent_class), agent_class.__name__
     for method in ("prepare", "start", "stop", "save", "restore", *marked):
@@ -154,6 +161,7 @@ def _message_types(annotation: object) -> Iterator[type[Message]]:
 
 @cache
 def _port(message_type: type, gathered: bool = False, needed: bool = False, slow: bool = False) -> Port:
+    check_fields(message_type)
     fields = msgspec.structs.fields(message_type)
     names = tuple(field.encode_name for field in fields)
     required = tuple(field.encode_name for field in fields if field.required)

@@ -1,7 +1,8 @@
 """The description of a society: plain, frozen data."""
 
+import re
 from collections.abc import Collection, Iterable
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -18,6 +19,10 @@ DEFAULT_PORT = 7400
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=LONGEST_SECONDS)]
 Seed = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Link = tuple[str, str]
+Filter = tuple[str, str, tuple[str, ...]]
+"""A link, and the ids of the only types that it carries."""
+
+_ARROW = re.compile(r"-\[([^\[\]]*)\]->|->|→")
 
 
 class Node(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -79,6 +84,7 @@ class Layout(msgspec.Struct, frozen=True):
     """The nodes that a user has paused, which no agent may resume."""
     seed: Seed = 0
     """With a node's name, it fixes that node's `random`."""
+    filters: tuple[Filter, ...] = ()
 
     @property
     def home(self) -> str:
@@ -91,6 +97,21 @@ class Layout(msgspec.Struct, frozen=True):
         if name not in self.nodes:
             raise SocietyError(unknown("node", name, self.nodes))
         return self.nodes[name]
+
+    def only(self) -> dict[Link, tuple[str, ...]]:
+        """The types of each link that has a filter."""
+        return {(sender, receiver): types for sender, receiver, types in self.filters}
+
+    def spelled_links(self) -> list[str]:
+        """Each link as a file has it."""
+        only = self.only()
+        return [spelled(link, only.get(link, ())) for link in self.links]
+
+    def linked(self, chains: Iterable[str]) -> Self:
+        """An unchecked copy with these links too. One that it has already takes the new filter, or none."""
+        new = parse_filtered_links(chains)
+        filters = tuple((*link, types) for link, types in (self.only() | new).items() if types)
+        return replace(self, links=tuple(dict.fromkeys([*self.links, *new])), filters=filters)
 
     def edited(self, node: str, /, **keys: Any) -> Self:
         """`with_node` without the check, for a change made in several steps."""
@@ -111,16 +132,40 @@ class Layout(msgspec.Struct, frozen=True):
     def unlinked(self, gone: Collection[Link]) -> Self:
         """An unchecked copy that lacks these links."""
         links, idle = (tuple(link for link in each if link not in gone) for each in (self.links, self.idle))
-        return replace(self, links=links, idle=idle)
+        filters = tuple(each for each in self.filters if each[:2] not in gone)
+        return replace(self, links=links, idle=idle, filters=filters)
+
+
+def spelled(link: Link, types: Iterable[str] = ()) -> str:
+    only = ", ".join(types)
+    return f"{link[0]} {f'-[{only}]->' if only else '->'} {link[1]}"
+
+
+def steps_of(chain: str) -> list[str]:
+    return _ARROW.split(chain)[::2]
 
 
 def parse_links(chains: Iterable[str]) -> tuple[Link, ...]:
     """The links in chains such as `"memory -> reflex, planner -> action"`."""
-    links: list[Link] = []
+    return tuple(parse_filtered_links(chains))
+
+
+def parse_filtered_links(chains: Iterable[str]) -> dict[Link, tuple[str, ...]]:
+    """Each link with the types in its arrow, as in `"camera -[Image]-> viewer"`; none if it carries all."""
+    links: dict[Link, tuple[str, ...]] = {}
     for chain in chains:
-        steps = chain.replace("→", "->").split("->")
-        stages = [[name.strip() for name in step.split(",")] for step in steps]
-        if len(stages) < 2 or not all(name for stage in stages for name in stage):
-            raise SocietyError(f'links: {chain!r} is not a chain of nodes; write it as "a -> b -> c"')
-        links += [(a, b) for senders, receivers in pairwise(stages) for a in senders for b in receivers]
-    return tuple(dict.fromkeys(links))
+        stages = [_names(step) for step in steps_of(chain)]
+        arrows = [() if text is None else _names(text) for text in _ARROW.split(chain)[1::2]]
+        names = [name for each in (*stages, *arrows) for name in each]
+        if len(stages) < 2 or not all(name and "[" not in name and "]" not in name for name in names):
+            advice = 'write it as "a -> b -> c", or "a -[Type]-> b" for some types only'
+            raise SocietyError(f"links: {chain!r} is not a chain of nodes; {advice}")
+        for (senders, receivers), types in zip(pairwise(stages), arrows, strict=True):
+            for link in product(senders, receivers):
+                before = links.get(link, types)
+                links[link] = tuple(dict.fromkeys(before + types)) if before and types else ()
+    return links
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(","))

@@ -23,7 +23,9 @@ def link_problems(
         for port in interface.inputs:
             if port.needed and not _may_arrive(port, name, society, interfaces):
                 senders = [other for other, it in interfaces.items() if other != name and it.gives(port.name)]
-                if senders:
+                if narrow := [sender for sender in senders if (sender, name) in society.links]:
+                    fix = f"add {port.name} to the types of the link {narrow[0]} -> {name}"
+                elif senders:
                     fix = "add the link " + " or ".join(f'"{sender} -> {name}"' for sender in senders)
                 else:
                     agents = " or ".join(agents_sending(port))
@@ -45,13 +47,16 @@ def installed_agents_sending(port: Port) -> list[str]:
 
 def _may_arrive(port: Port, receiver: str, society: Layout, interfaces: Mapping[str, Interface]) -> bool:
     """A program may send more than its table states, and an agent any subclass of what it declares."""
-    return any(
+    ports = link_ports(society, interfaces) if society.filters else {}
+    filtered = society.only().keys() & ports.keys()
+    passed = [ports[link] for link in filtered if link[1] == receiver]
+    return any(into == port for pairs in passed for _, into in pairs) or any(
         sender not in interfaces
         or society.nodes[sender].command
         or interfaces[sender].gives(port.name)
         or any(out.name in port.lineage for out in interfaces[sender].outputs)
         for sender, end in society.links
-        if end == receiver
+        if end == receiver and (sender, end) not in filtered
     )
 
 

@@ -13,7 +13,7 @@ from cams._ids import id_of
 from cams._messages import Message, lineage
 from cams._society.checks import check, idle_links, interfaces_of
 from cams._society.loading import load_agent, reference_to
-from cams._society.model import Layout, Node, parse_links
+from cams._society.model import Layout, Node
 from cams._society.tables import fields_of, fitting
 
 
@@ -35,7 +35,7 @@ class Society(Layout, frozen=True):
             key: node if isinstance(node, Node) else Node(reference_to(node, Path.cwd()))
             for key, node in nodes.items()
         }
-        return cls(name, described, parse_links(links), budget).with_seed(seed)
+        return cls(name, described, budget=budget).linked(links).with_seed(seed)
 
     def senders(self, message_type: type[Message]) -> list[str]:
         """The nodes that give this type, or a subclass of it."""

@@ -34,6 +34,8 @@ class Inlet(msgspec.Struct, frozen=True):
     """Whether one of its ends is. The ends of ticks are still asked for, so that a resume misses none."""
     keeps_time: bool = False
     """Whether it joins the source and a thinker, which in lockstep wait for each other."""
+    is_filtered: bool = False
+    """Whether it carries only `types`, whatever else the receiver takes."""
 
 
 class Wiring(msgspec.Struct, frozen=True):
@@ -53,13 +55,17 @@ class Wiring(msgspec.Struct, frozen=True):
 def link_ports(society: Layout, interfaces: Mapping[str, Interface]) -> dict[Link, list[tuple[Port, Port]]]:
     """For each link whose two ends are known, the outputs and inputs that it joins."""
     known = [link for link in society.links if interfaces.keys() >= {*link}]
-    return {link: shared(interfaces[link[0]], interfaces[link[1]]) for link in known}
+    ports = {link: shared(interfaces[link[0]], interfaces[link[1]]) for link in known}
+    for link, only in society.only().items():
+        if link in ports:
+            ports[link] = [pair for pair in ports[link] if not {*only}.isdisjoint(pair[0].lineage)]
+    return ports
 
 
 def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiring]:
     nodes = {name: node for name, node in society.nodes.items() if name in interfaces}
     deadlines = {name: min(node.deadline or society.budget, society.budget) for name, node in nodes.items()}
-    carried = link_ports(society, interfaces)
+    carried, filters = link_ports(society, interfaces), society.only()
     source = next((name for name in nodes if interfaces[name].opens_ticks), None)
     gatherers = [name for name in nodes if interfaces[name].gathers]
     thinkers = [name for name in nodes if interfaces[name].thinks]
@@ -89,14 +95,23 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
     anytime: dict[str, list[str]] = {name: [] for name in nodes}
     readers: dict[str, dict[str, tuple[str, ...]]] = {name: {} for name in nodes}
     for (sender, receiver), pairs in carried.items():
-        types = tuple(dict.fromkeys(into.name for _, into in pairs))
+        only = filters.get((sender, receiver), ())
+        types = tuple(dict.fromkeys(_asked_for(*pair, only) for pair in pairs))
         gathered = [out.name for out, into in pairs if into.gathered]
         # An idle link stays open, so that nothing is lost when a successor begins to use it.
-        taken = tuple(port.name for port in interfaces[receiver].inputs)
+        taken = tuple(port.name for port in interfaces[receiver].inputs if not only or port.name in only)
         waits, far = (sender, receiver) in awaited, is_far(sender, receiver)
         priority, is_paused = nodes[sender].priority, sender in paused or receiver in paused
         inlets[receiver][sender] = Inlet(
-            sender, types or taken, waits, bool(gathered), priority, deadlines[sender], far, is_paused
+            sender,
+            types or taken,
+            waits,
+            bool(gathered),
+            priority,
+            deadlines[sender],
+            far,
+            is_paused,
+            is_filtered=bool(only),
         )
         anytime[sender] += gathered
         readers[sender][receiver] = types
@@ -116,6 +131,12 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
             society.budget, deadlines[name], *links, is_answered and name == source, patience
         )
     return wirings
+
+
+def _asked_for(out: Port, into: Port, only: tuple[str, ...]) -> str:
+    """The widest type that the receiver takes and the filter lets through."""
+    widest = max((index for index, name in enumerate(out.lineage) if name in only), default=len(out.lineage))
+    return out.lineage[min(widest, out.lineage.index(into.name))]
 
 
 def _forward(links: list[Link], source: str, gatherers: list[str]) -> list[Link]:

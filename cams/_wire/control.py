@@ -87,6 +87,35 @@ class Counts(msgspec.Struct, rename=_WIRE_KEYS):
         return msgspec.structs.replace(self, restarts=self.restarts + 1, dropped=dropped, waiting=0)
 
 
+class Span(msgspec.Struct, array_like=True):
+    """One call of an agent. Instants are by the wall clock of its host, but for `sent_at`."""
+
+    tick: int | None
+    handler: str
+    sender: str
+    opened_at: float
+    """Of the tick, as the budget has it."""
+    used: float
+    """The seconds of the tick that had gone when the input was read."""
+    sent_at: float | None
+    began: float
+    ended: float
+
+
+Lapse = tuple[int, str, str]
+"""A tick, what went wrong in it (`overran`, `lacked` or `missed`), and the node that it was about."""
+
+
+class Activity(msgspec.Struct, frozen=True):
+    """What a node has done since its last report."""
+
+    first_tick: int
+    last_tick: int
+    calls: bytes
+    """A list of `Span`, which stays encoded until someone asks."""
+    lapses: list[Lapse] = []
+
+
 class Address(msgspec.Struct, frozen=True):
     """Where a node's outlet listens."""
 
@@ -166,6 +195,7 @@ class Report(Control):
     """Being verified, and yet to show that it works."""
     wishes: tuple[Wish, ...] = ()
     """The newest that the agent has made for each key of each node."""
+    activity: Activity | None = None
 
 
 class Handover(Control, tag="estate"):
@@ -177,6 +207,8 @@ class Handover(Control, tag="estate"):
     """How far the predecessor had read from each peer; None if it did not hand over itself."""
     ended: dict[str, int] = {}
     unhandled: list[tuple[str, Item]] = []
+    sent_at: list[float | None] = []
+    """When each of those was sent."""
     retained: list[Item] = []
     taps: list[Request] = []
     successor: str = ""
@@ -280,6 +312,8 @@ class Process(msgspec.Struct, omit_defaults=True):
     cpu: float = 0.0
     is_stuck: bool = False
     """It has missed a heartbeat, so it is in one long call and cannot count its own lateness."""
+    activity: list[Activity] = []
+    """From each report since the host's last."""
 
 
 class HostReport(Control, tag="census"):
