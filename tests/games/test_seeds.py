@@ -62,7 +62,7 @@ def test_a_seed_decides_the_spawns_and_respawns_of_quake2():
         assert len({it[life] for it in (first, *others)}) > 1
 
 
-@pytest.mark.parametrize(("name", "players", "bots"), [("quake2", 2, 0)])
+@pytest.mark.parametrize(("name", "players", "bots"), [("quake2", 2, 0), ("openarena", 1, 1)])
 def test_the_same_seed_gives_the_same_game(name, players, bots):
     first, again, other = (percepts(name, seed, 200, players=players, bots=bots) for seed in (5, 5, 13))
     assert any(it.enemies for it in first)

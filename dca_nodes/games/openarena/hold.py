@@ -1,49 +1,81 @@
 """Holding the unmodified server still between frames. docs/openarena-server.md gives the reasons.
 
-The server is held while `writeconfig` waits to open a named pipe. Once let go, it runs a script that we have
+The server is held while `which` waits to open a named pipe. Once let go, it runs a script that we have
 just written, which ends by waiting at the other pipe. Commands that hold no `wait` take no game time.
 """
 
 import os
+from pathlib import Path
 
 from dca_nodes.errors import Failure, writing
+from dca_nodes.games.openarena import journal
 from dca_nodes.games.openarena.console import ServerConsole
 from dca_nodes.games.openarena.process import ServerProcess
 
-# Each `wait` ends a turn of the server's loop. Only a turn that begins after the hold reads the players'
-# moves, so the first is short and runs no frame. The built-in bots sit it out: they steer once in each
-# turn, and an empty one would reset the speed at which they are turning.
-FRAME = "set bot_pause 1; set fixedtime 1; wait; set bot_pause 0; set fixedtime 49; wait"
+_MAX_PARTS = 13
+"""Of one message. The server sends one in each turn."""
+_FRAME_MS = 50
+_EVENTS_OF_A_COMMAND = 16
 
 
 class Hold:
-    def __init__(self, process: ServerProcess, console: ServerConsole) -> None:
-        self._console = console
-        self._pipes = [process.files / f"{console.secret}-{side}.cfg" for side in "ab"]
-        self._script = process.files / "next.cfg"
+    """Give `stage` to the process that is to be held, then call `attached`."""
+
+    def __init__(self, console: ServerConsole, seed: int) -> None:
+        self._console, self._seed = console, seed
+        self._side = 0
+        self._texts: list[str | None] = [None, None]
+
+    def stage(self, process: ServerProcess) -> list[str]:
+        """Make the files. Returns the server's further arguments."""
+        self._journal = journal.Journal(process.files, self._seed)
+        self._pipes = [process.files / f"{self._console.secret}-{side}" for side in "ab"]
+        self._scripts = [process.files / f"{side}.txt" for side in "ab"]
         for pipe in self._pipes:
             os.mkfifo(pipe, 0o600)
             process.give(pipe)
-        console.write(self._waiting_at(0))
-        console.read_until(self._pipes[0].name)
+        for script in self._scripts:  # Other users must not read the password in one.
+            script.touch(0o600)
+            process.give(script)
+        _write(self._scripts[1], self._waiting_at(0))
+        return [*journal.ARGUMENTS, "+execq", self._scripts[1].name]
 
-    def run(self, commands: str) -> list[str]:
+    def attached(self) -> None:
+        self._console.read_until(self._marker(0))
+
+    def frame(self, *, is_admitting: bool) -> None:
+        """Run one frame. A newcomer's first message needs more turns, to be whole by the end of it."""
+        # Each `wait` ends a turn of the server's loop. Only a turn that begins after the hold reads the
+        # players' moves, so the first is short and runs no frame. The built-in bots sit it out: they steer
+        # once in each turn, and an empty one would reset the speed at which they are turning.
+        short = 1 + _MAX_PARTS if is_admitting else 1
+        pause, play = "set bot_pause 1; set fixedtime 1", f"set bot_pause 0; set fixedtime {_FRAME_MS - short}"
+        self.run(f"{pause}; wait {short}; {play}; wait", short + 1)
+
+    def run(self, commands: str, events: int = _EVENTS_OF_A_COMMAND) -> list[str]:
         """Let the server run these, and return what it printed by the time it is held again."""
-        with writing(self._script.parent, "make room, or set TMPDIR", Failure):
-            script = os.open(self._script, os.O_WRONLY | os.O_CREAT, 0o644)
-            try:
-                os.fchmod(script, 0o644)
-                text = f"{commands}\n{self._waiting_at(1)}\n".encode("ascii")
-                os.ftruncate(script, os.write(script, text))
-            finally:
-                os.close(script)
-        # What the server writes fits in the pipe, and goes with it.
-        release = os.open(self._pipes[0], os.O_RDONLY | os.O_NONBLOCK)
+        side, self._side = self._side, 1 - self._side
+        self._journal.supply(events)
+        if commands != self._texts[side]:
+            _write(self._scripts[side], f"{commands}\n{self._waiting_at(self._side)}")
+            self._texts[side] = commands
+        release = os.open(self._pipes[side], os.O_RDWR)
         try:
-            self._pipes.reverse()
-            return self._console.read_until(self._pipes[0].name)
+            return self._console.read_until(self._marker(self._side))
         finally:
             os.close(release)
 
-    def _waiting_at(self, pipe: int) -> str:
-        return f"writeconfig {self._pipes[pipe].name}; execq {self._script.name}"
+    def _marker(self, side: int) -> str:
+        return f"{self._console.secret}-held-{side}"
+
+    def _waiting_at(self, side: int) -> str:
+        return f"echo {self._marker(side)}; which {self._pipes[side].name}; execq {self._scripts[side].name}"
+
+
+def _write(path: Path, text: str) -> None:
+    with writing(path.parent, "make room, or set TMPDIR", Failure):
+        script = os.open(path, os.O_WRONLY)
+        try:
+            os.ftruncate(script, os.write(script, f"{text}\n".encode("ascii")))
+        finally:
+            os.close(script)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -21,9 +21,17 @@ _STARTUP = {
 
 
 class ServerProcess(GuardedProcess):
-    """Runs `ioq3ded` with `ends` as its input and its output. It looks first in the folder `files`."""
+    """Runs `ioq3ded` with `ends` as its input and its output. It looks first in the folder `files`.
 
-    def __init__(self, settings: Mapping[str, str | int], ends: tuple[int, int]) -> None:
+    `furnish` may put more there before it starts, and returns further arguments.
+    """
+
+    def __init__(
+        self,
+        settings: Mapping[str, str | int],
+        ends: tuple[int, int],
+        furnish: "Callable[[ServerProcess], Sequence[str]] | None" = None,
+    ) -> None:
         program, data = find_server(), served_folder()
 
         def stage() -> Launch:
@@ -37,6 +45,7 @@ class ServerProcess(GuardedProcess):
             paths = {"fs_basepath": f"/proc/self/fd/{own_fd}", "fs_homepath": f"/proc/self/fd/{own_fd}/own"}
             chosen = _STARTUP | paths | dict(settings)
             arguments = [word for name, value in chosen.items() for word in ("+set", name, str(value))]
+            arguments += furnish(self) if furnish else ()
             return Launch([self._runnable(program), *arguments], *ends, held)
 
         with ExitStack() as opened:

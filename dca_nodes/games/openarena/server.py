@@ -12,7 +12,7 @@ from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.games.bsp.archives import open_archive
 from dca_nodes.games.bsp.members import read_map
 from dca_nodes.games.openarena.console import ANSWER_SECONDS, ServerConsole
-from dca_nodes.games.openarena.hold import FRAME, Hold
+from dca_nodes.games.openarena.hold import Hold
 from dca_nodes.games.openarena.install import find_server, served_folder
 from dca_nodes.games.openarena.log import GameLog
 from dca_nodes.games.openarena.maps.layout import MAX_MAP_FILE_BYTES
@@ -68,7 +68,7 @@ class Server:
     """A context manager around one server. It has no map, and answers nobody, until `load`.
 
     `players` counts the built-in bots too. `settings` are further console variables, and `port` 0 takes a
-    free one. `seed` chooses the bots' characters; the server draws its own chances from the clock.
+    free one. `seed` chooses the bots' characters, and in lockstep all of the game's chances.
     Every method raises Failure, with the server's last output, if it has died.
     """
 
@@ -119,19 +119,24 @@ class Server:
             files = cleanup.enter_context(ExitStack())
             self._console = ServerConsole(self._hear)
             cleanup.callback(self._console.close)
-            self._process = ServerProcess(_network(host, port), self._console.far_ends)
+            self._hold = hold = Hold(self._console, self._seed) if self.lockstep else None
+            self._process = ServerProcess(
+                _network(host, port), self._console.far_ends, hold.stage if hold else None
+            )
             cleanup.callback(self._process.close)
             self._log_file = files.enter_context((self._process.files / _LOG).open("x+b", buffering=0))
             self._process.give(self._process.files / _LOG)
             self._console.attached(drain=not self.lockstep)
-            for line in self._setup:  # typed, since other users can read a command line
-                self._console.write(line)
-            self._console.run("")
-            if self.lockstep:
+            if hold:
                 self._process.run_as_batch_job()
                 self._loopback = Loopback(local_address(host, 0).host, ANSWER_SECONDS)
                 cleanup.callback(self._loopback.close)
-                self._hold = Hold(self._process, self._console)
+                hold.attached()
+                hold.run("\n".join(self._setup))
+            else:
+                for line in self._setup:  # typed, since other users can read a command line
+                    self._console.write(line)
+                self._console.run("")
             taken = int(self._value("net_port6" if ":" in host else "net_port"))
             if self._bind.port not in (0, taken):  # It takes the next port if it has just lost its own.
                 raise Failure(f"cannot serve OpenArena on {self._bind}: the port is in use; give a free one")
@@ -170,7 +175,7 @@ class Server:
         if not (self._hold and self._map):
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
         self._loopback.flush()
-        self._hold.run(FRAME)
+        self._hold.frame(is_admitting=not all(it.has_entered for it in self.log.players.values()))
         self.frames, self._newcomers = self.frames + 1, 0
         self._check_game()
 
