@@ -2,6 +2,7 @@
 
 import re
 import socket
+import struct
 
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import Address, bare_host, udp_socket
@@ -41,7 +42,8 @@ class Loopback:
     def __init__(self, host: str, patience: float) -> None:
         self._socket = udp_socket(Address(host, 0), bind=True)
         self._socket.connect(self._socket.getsockname())
-        self._socket.settimeout(patience)
+        # The kernel's own limit, since `settimeout` would add a poll to each call.
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", int(patience), 0))
 
     def flush(self) -> None:
         """Wait for those sent so far, by waiting for a later one."""

@@ -14,8 +14,20 @@ from dca_nodes.games.openarena.process import ServerProcess
 
 _MAX_PARTS = 13
 """Of one message. The server sends one in each turn."""
-_FRAME_MS = 50
 _EVENTS_OF_A_COMMAND = 16
+
+
+def _turns(count: int, milliseconds: int, *, pause_bots: bool = True) -> str:
+    """Each `wait` ends a turn of the server's loop."""
+    turns = f"set fixedtime {milliseconds}; wait {count}"
+    return f"set bot_pause 1; {turns}; set bot_pause 0" if pause_bots else turns
+
+
+# Only a turn that begins after the hold reads the players' moves, so the first is short and runs no frame.
+# The built-in bots sit it out: they steer once in each turn, and an empty one would reset the speed at which
+# they are turning.
+_FRAME = f"{_turns(1, 1)}; {_turns(1, 49, pause_bots=False)}"
+_ADMITTING_FRAME = f"{_turns(1, 1)}; {_turns(1, 49 - _MAX_PARTS, pause_bots=False)}; {_turns(_MAX_PARTS, 1)}"
 
 
 class Hold:
@@ -43,14 +55,13 @@ class Hold:
     def attached(self) -> None:
         self._console.read_until(self._marker(0))
 
+    def begin(self) -> None:
+        """Call it after each load. It puts the clock ahead, which leaves room for turns after a frame."""
+        self.run(f"set timedemo 1; {_turns(1, _MAX_PARTS)}")
+
     def frame(self, *, is_admitting: bool) -> None:
-        """Run one frame. A newcomer's first message needs more turns, to be whole by the end of it."""
-        # Each `wait` ends a turn of the server's loop. Only a turn that begins after the hold reads the
-        # players' moves, so the first is short and runs no frame. The built-in bots sit it out: they steer
-        # once in each turn, and an empty one would reset the speed at which they are turning.
-        short = 1 + _MAX_PARTS if is_admitting else 1
-        pause, play = "set bot_pause 1; set fixedtime 1", f"set bot_pause 0; set fixedtime {_FRAME_MS - short}"
-        self.run(f"{pause}; wait {short}; {play}; wait", short + 1)
+        """Run one frame. A newcomer's first message needs more turns, to be whole by the end of the step."""
+        self.run(*((_ADMITTING_FRAME, 2 + _MAX_PARTS) if is_admitting else (_FRAME, 2)))
 
     def run(self, commands: str, events: int = _EVENTS_OF_A_COMMAND) -> list[str]:
         """Let the server run these, and return what it printed by the time it is held again."""

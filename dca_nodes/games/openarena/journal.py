@@ -32,6 +32,9 @@ class Journal:
         self._unread -= events
         if self._unread < _AHEAD:
             numbers = range(self._next, self._next + 2 * _AHEAD - self._unread)
-            with writing(self._path.parent, "make room, or set TMPDIR", Failure), self._path.open("ab") as file:
+            with (
+                writing(self._path.parent, "make room, or set TMPDIR", Failure),
+                self._path.open("ab") as file,
+            ):
                 file.write(b"".join(_EVENT.pack(_EARLIEST + it % _TIMES, 0) for it in numbers))
             self._next, self._unread = numbers.stop, 2 * _AHEAD

@@ -158,10 +158,12 @@ class Server:
         _extract(archive, name, self._process.files / "maps")
         # Only `devmap` allows the settings that hold the clock. It also allows cheats, and drops the bots.
         self._map = ""
-        output = self.command(f"devmap {name}; set timedemo 1" if self.lockstep else f"map {name}")
+        output = self.command(f"devmap {name}" if self.lockstep else f"map {name}")
         if "Server Initialization" not in output or self._value("sv_running") != "1":
             raise self._console.failure(f"rejected the map {name}")
         self._map, self._newcomers = name, 0
+        if self._hold:
+            self._hold.begin()
         for bot in self._bots if self.lockstep else ():
             for _ in range(_READING_FRAMES if self._newcomers == _BOTS_AT_ONCE else 0):
                 self.step()
