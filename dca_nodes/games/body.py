@@ -1,14 +1,14 @@
 """What the bodies of the two Quake engines do alike: hold one UDP connection, and pace a mind's controls."""
 
 from contextlib import ExitStack
-from typing import Annotated
+from typing import Annotated, Generic
 
 import msgspec
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.pacing import ACTION_AGE, ActionAge
-from dca_nodes.messages import Terrain
+from dca_nodes.games.pacing import ACTION_AGE, ActionAge, Answer, Pacer
+from dca_nodes.messages import Moved, Terrain
 
 
 class BodyConfig(cams.Config):
@@ -32,7 +32,9 @@ class BodyConfig(cams.Config):
     """An action is used until its frame is this many game seconds older than the newest."""
 
 
-class BaseBody(cams.Agent):
+class BaseBody(cams.Agent, Generic[Answer]):
+    """`Answer` is the game's controls."""
+
     config: BodyConfig
     opens_ticks = True
 
@@ -41,6 +43,7 @@ class BaseBody(cams.Agent):
         self._ticket: int | None = None
         """Lets a later life of this node take over the player's place on the server."""
         self._unsurveyed: str | None = None
+        self._pacer = Pacer(self.config.action_age, self._send_controls, self.miss_tick)
         if self.config.lockstep:
             self.step_to(0.0)
 
@@ -66,6 +69,18 @@ class BaseBody(cams.Agent):
         except (BadInput, Failure) as error:
             raise cams.Fatal(str(error)) from None
 
+    def _offer(self, controls: Answer) -> None:
+        tick = self.tick
+        if not self.config.lockstep:  # If a newer frame is waiting, these controls are that much older.
+            self._listen()
+        self._pacer.offer(tick, controls)
+
+    def _open(self, game_time: float, view: cams.Message) -> None:
+        if self.config.lockstep:
+            self.step_to(game_time)
+        self.open_tick(view)
+        self._pacer.opened(self.tick)
+
     def _timeout(self, usual: float) -> float:
         """For joining. A server that is held, or that restarts once a game has begun, is rightly silent."""
         return max(usual, self.config.patience) if self._ticket or self.config.lockstep else usual
@@ -75,4 +90,7 @@ class BaseBody(cams.Agent):
         raise NotImplementedError
 
     def _open_newest_frame(self) -> None:
+        raise NotImplementedError
+
+    def _send_controls(self, controls: Answer, moved: Moved) -> None:
         raise NotImplementedError

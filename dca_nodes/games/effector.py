@@ -53,6 +53,7 @@ class AimingEffector(BaseEffector):
         """For the error of human aim."""
 
     config: Config
+    _jumped = _pressed = False
 
     @cached_property
     def _hand(self) -> Hand:
@@ -60,14 +61,30 @@ class AimingEffector(BaseEffector):
 
     @cams.on(Percept, needed=True)
     def observe(self, now: Percept) -> None:
-        super().observe(now)
-        self._hand.observe(now)
+        self._now = now
+        if self.config.aim != "machine":
+            self._hand.observe(now)
 
     def _look(self, action: Action, me: Player) -> Look | None:
         look = super()._look(action, me)
         if look is None or self.config.aim == "machine":
             return look
         return self._hand.move(look, action.trigger, self.config.seed)
+
+    def _rise(self, action: Action, me: Player) -> int:
+        """1 to jump and -1 to crouch. A jump needs a fresh press, so a held key is let go for one frame."""
+        wanted = action.move.rise
+        rise = 0 if wanted > 0 and self._jumped else (wanted > 0) - (wanted < 0)
+        self._jumped = rise > 0 and me.on_ground
+        return rise
+
+    def _attack(self, action: Action, now: Percept, look: Look, is_ready: bool = True) -> bool:
+        """Whether the key is down. A respawn needs a fresh press too."""
+        if now.me.alive:
+            self._pressed = action.trigger and is_ready and not endangers_a_friend(now, look)
+        else:
+            self._pressed = action.trigger and not self._pressed
+        return self._pressed
 
 
 def endangers_a_friend(now: Percept, look: Look) -> bool:

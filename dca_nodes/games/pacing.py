@@ -1,7 +1,7 @@
 """Which of a mind's answers a body acts on, and when, while several ticks are in flight. No I/O."""
 
 from collections.abc import Callable
-from typing import Annotated, Generic, NamedTuple, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import msgspec
 
@@ -18,7 +18,7 @@ the link is unsteady, and until they are over each answer waits its turn instead
 Answer = TypeVar("Answer")
 
 
-class _OpenFrame(NamedTuple):
+class _OpenFrame(msgspec.Struct, gc=False):
     tick: int
     time: float
     serial: int
@@ -51,12 +51,14 @@ class Pacer(Generic[Answer]):
     @property
     def expected(self) -> tuple[float, ...]:
         """The times of the earlier frames whose answers should be on their way. None, if the mind is near."""
-        frames = self._unanswered[-self._lateness - 1 :] if self._lateness else []
-        return tuple(frame.time for frame in frames)
+        if not self._lateness:
+            return ()
+        return tuple(frame.time for frame in self._unanswered[-self._lateness - 1 :])
 
     def begin(self, time: float) -> None:
         self._time, self._serial = time, self._serial + 1
-        self._unanswered = [frame for frame in self._unanswered if self._is_fresh(frame)]
+        if self._unanswered:
+            self._unanswered = [frame for frame in self._unanswered if self._is_fresh(frame)]
         if self._held is None:
             return
         if self._is_fresh(self._held[0]) and self._serial - self._caught_up_in < UNSTEADY_FRAMES:
@@ -73,12 +75,14 @@ class Pacer(Generic[Answer]):
         self._unanswered.append(_OpenFrame(tick, self._time, self._serial))
 
     def offer(self, tick: int | None, answer: Answer) -> None:
-        frame = next((frame for frame in self._unanswered if frame.tick == tick), None)
-        if frame is None:
+        for frame in self._unanswered:
+            if frame.tick == tick:
+                break
+        else:
             if tick is not None and tick > self._left_after:
                 self._miss(tick)
             return
-        self._unanswered = [it for it in self._unanswered if it.serial > frame.serial]
+        del self._unanswered[: self._unanswered.index(frame) + 1]
         if self._acted_in == self._serial:
             self._drop_held()
             self._held = frame, answer
@@ -95,7 +99,8 @@ class Pacer(Generic[Answer]):
 
     def _let_through(self, frame: _OpenFrame, answer: Answer) -> None:
         self._acted_in, self._lateness = self._serial, self._serial - frame.serial
-        self._act(answer, Moved(frame.tick, round(self._time - frame.time, 3)))
+        age = round(self._time - frame.time, 3) if self._lateness else 0.0
+        self._act(answer, Moved(frame.tick, age))
 
     def _drop_held(self) -> None:
         if self._held:

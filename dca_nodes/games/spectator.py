@@ -84,5 +84,7 @@ class Spectator:
         """The batch, with each message preceded by what is read from it."""
         annotated: list[cams.Seen] = []
         for seen in batch:
-            annotated += [*(cams.Seen(seen.node, seen.tick, it) for it in self.read(seen.message)), seen]
+            for message in self.read(seen.message):
+                annotated.append(cams.Seen(seen.node, seen.tick, message))
+            annotated.append(seen)
         return annotated

@@ -83,6 +83,8 @@ class UdpClient(BaseClient, Generic[Happening]):
                 if self._transcript:
                     self._transcript.add("received", datagram)
                 happenings += self._conversation.receive(datagram, time.monotonic())
+                if not self._readable.poll(0):  # quicker than the exception
+                    break
         if self._port_closed:
             self._port_closed = False
             happenings += self._conversation.port_closed(time.monotonic())

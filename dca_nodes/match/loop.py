@@ -30,6 +30,7 @@ class Match(ExitStack):
         self.seconds = 0.0
         """The first player's game time since all have joined. It spans changes of map."""
         self._last: Snapshot | None = None
+        self._runners: list[cams.Runner] = []
 
     def seat(
         self,
@@ -55,6 +56,7 @@ class Match(ExitStack):
             live = self.enter_context(cams.launch(society, paused=paused, strict=True))
         else:
             live = self.enter_context(cams.Runner(society))
+            self._runners.append(live)
         self.seats.append(Seat(live, observers, awaited if self.session.lockstep else None, lossless))
         return self.seats[-1]
 
@@ -144,7 +146,7 @@ class Match(ExitStack):
 
     def _end_step(self) -> None:
         # After all have answered, so that in lockstep each hears in the next frame, whatever its seat.
-        cams.exchange(seat.live for seat in self.seats if isinstance(seat.live, cams.Runner))
+        cams.exchange(self._runners)
         if self._last and (now := self.seats[0].now):
             if self._last.episode == now.episode:
                 self.seconds = round(self.seconds + now.time - self._last.time, 6)

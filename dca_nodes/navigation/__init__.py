@@ -13,6 +13,7 @@ from dca_nodes.messages.solids import Box, Matter, Pose, Solids
 from dca_nodes.navigation.steering import Step
 
 if TYPE_CHECKING:
+    from dca_nodes.navigation import senses as senses
     from dca_nodes.navigation.geometry import Geometry, Hit
     from dca_nodes.navigation.navigator import Navigator
     from dca_nodes.navigation.warming import warm_up
@@ -24,6 +25,8 @@ _COMPILED = {"Geometry": "geometry", "Hit": "geometry", "Navigator": "navigator"
 
 
 def __getattr__(name: str) -> object:
+    if name == "senses":
+        return importlib.import_module(f"{__name__}.senses")
     if name not in _COMPILED:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_COMPILED[name]}"), name)

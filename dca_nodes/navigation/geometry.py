@@ -1,6 +1,5 @@
 """Ray and box traces against a level and its moving models."""
 
-import itertools
 import math
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from dca_nodes.messages.base import ZERO, Point
 from dca_nodes.messages.solids import STOPS_PLAYERS, STOPS_SIGHT, Box, Pose, Solids
-from dca_nodes.navigation import _tracing
+from dca_nodes.navigation import _tracing, senses
 from dca_nodes.navigation._tracing import AXES, END, MODEL, OFFSET, POSE_COLUMNS, PRESENT, ROOT, TURNED, WEST
 from dca_nodes.navigation.arrays import Array, unpack
 
@@ -62,13 +61,9 @@ class Geometry:
     def bounds(self, model: int) -> Box | None:
         """The box around a model where it is now; None if it is absent, or has no brushes."""
         pose = self._poses[model] if 0 <= model < len(self._poses) else None
-        if pose is None or (row := self.world.poses[model])[ROOT] == row[END]:
+        if pose is None or self.world.poses[model, ROOT] == self.world.poses[model, END]:
             return None
-        x0, y0, z0, x1, y1, z1 = self.world.branches[int(row[ROOT]), :6].tolist()
-        if pose.angles != ZERO:
-            corners = list(itertools.product((x0, x1), (y0, y1), (z0, z1))) @ row[AXES:ROOT].reshape(3, 3)
-            (x0, y0, z0), (x1, y1, z1) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-        return Box((x0, y0, z0), (x1, y1, z1)).moved(pose.offset)
+        return Box(*senses.bounds_of(self.world, int(model)))
 
     def trace(self, start: Point, end: Point, box: Box | None = None, mask: int = STOPS_PLAYERS) -> Hit:
         """Follow a ray, or a box given relative to the moving point, until it meets matter in `mask`."""

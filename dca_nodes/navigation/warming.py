@@ -34,5 +34,6 @@ def warm_up() -> None:
     is_thrown(ground.geometry.world, ZERO)
     throws_alike(ground.geometry.world, ZERO, ZERO)
     ground.geometry.clear(ZERO, ZERO)
+    ground.geometry.bounds(0)
     sight = ViewCone(45.0, 45.0, 0.0, 1.0, rays=1)
     mark_seen(ground.geometry.world, sight, (ZERO, 0.0, 0.0), router.positions, np.ones(2, bool), 0)

@@ -22,14 +22,13 @@ from dca_nodes.games.openarena.protocol import (
     prepare,
 )
 from dca_nodes.games.openarena.recording import DemoRecorder
-from dca_nodes.games.pacing import Pacer
 from dca_nodes.games.spectator import Joining
 from dca_nodes.messages import Moved
 
 HOSTED_BOTS = 3
 
 
-class Body(BaseBody):
+class Body(BaseBody[Controls]):
     class Config(BodyConfig):
         team: Literal["", "red", "blue"] = ""
         """The side to join in a team game. If empty, the server chooses."""
@@ -54,13 +53,10 @@ class Body(BaseBody):
         self._entered: LevelEntered | None = None
         self._first_time = 0
         self._last_frame: Frame | None = None
-        self._pacer = Pacer(self.config.action_age, self._send_controls, self.miss_tick)
 
     @cams.on(Controls)
     def act(self, controls: Controls) -> None:
-        tick = self.tick
-        self._listen()  # If a newer frame is waiting, these controls are that much older.
-        self._pacer.offer(tick, controls)
+        self._offer(controls)
 
     def _on_datagram(self) -> None:
         self._listen()
@@ -165,8 +161,9 @@ class Body(BaseBody):
         if frame.player.motion == Motion.INTERMISSION:  # The client says that we are ready for the next map.
             self._pacer.leave()
             return
-        stops_nearby = self._pacer.is_overdue and not client.unconfirmed
+        stops_nearby = False
         if self._pacer.is_overdue:  # The dead-man stop: no keys held, but gravity and friction need a move.
+            stops_nearby = not client.unconfirmed
             pitch, yaw, _ = frame.player.view_angles
             if under_way := client.unconfirmed:
                 pitch, yaw = under_way[-1].pitch, under_way[-1].yaw
@@ -175,9 +172,5 @@ class Body(BaseBody):
         self._pacer.begin(game_time)
         awaited = self._pacer.expected
         unconfirmed = () if stops_nearby and not awaited else client.unconfirmed  # A stop alone is no delay.
-        if self.config.lockstep:
-            self.step_to(game_time)
-        self.open_tick(
-            View(self._episode, game_time, frame, unconfirmed, awaited, self._last_move if awaited else None)
-        )
-        self._pacer.opened(self.tick)
+        last_move = self._last_move if awaited else None
+        self._open(game_time, View(self._episode, game_time, frame, unconfirmed, awaited, last_move))

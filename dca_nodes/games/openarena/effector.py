@@ -3,17 +3,18 @@
 import math
 
 import cams
-from dca_nodes.games.effector import MAX_PITCH, AimingEffector, endangers_a_friend
+from dca_nodes.games.effector import MAX_PITCH, AimingEffector
 from dca_nodes.games.openarena.catalogue import GAUNTLET, WEAPONS
 from dca_nodes.games.openarena.messages import Controls
 from dca_nodes.games.openarena.protocol import Move
 from dca_nodes.messages import Action, Player
 
 FULL = 127
+_SLOTS = range(len(WEAPONS))
 
 
 class Effector(AimingEffector):
-    _jumped = _pressed = _was_alive = False
+    _was_alive = False
     _slot: int | None = None
 
     @cams.on(Action)
@@ -25,13 +26,9 @@ class Effector(AimingEffector):
         if (look := self._look(action, me)) is None:
             return Controls(Move(yaw=me.yaw, pitch=-me.pitch, weapon=weapon))
 
-        # A jump needs a fresh press, and a new life can neither fire nor jump until attack is let go.
-        rise = 0 if move.rise > 0 and self._jumped else (move.rise > 0) - (move.rise < 0)
-        self._jumped = rise > 0 and me.on_ground
-        may_press = (
-            self._was_alive and not endangers_a_friend(self._now, look) if me.alive else not self._pressed
-        )
-        self._pressed, self._was_alive = action.trigger and may_press, me.alive
+        # A new life can neither fire nor jump until attack is let go.
+        attack = self._attack(action, self._now, look, is_ready=self._was_alive)
+        rise, self._was_alive = self._rise(action, me), me.alive
 
         # The game takes its speed from the larger key, whatever the direction.
         bearing = math.radians(move.yaw - look.yaw)
@@ -39,10 +36,12 @@ class Effector(AimingEffector):
         scale = FULL * min(max(move.speed, 0.0), 1.0) / max(abs(forward), abs(side))
         pitch = -min(max(look.pitch, -MAX_PITCH), MAX_PITCH)
         keys = round(forward * scale), round(side * scale), rise * FULL
-        return Controls(Move(look.yaw, pitch, *keys, attack=self._pressed, weapon=weapon))
+        return Controls(Move(look.yaw, pitch, *keys, attack=attack, weapon=weapon))
 
     def _weapon(self, wanted: int | None, me: Player) -> int:
         """Every move names one. As in the stock client, an empty weapon gives way to a loaded one."""
-        loaded = [slot for slot, shots in enumerate(me.shots) if shots > 0 and me.alive]
-        self._slot = next((it for it in (wanted, self._slot, me.weapon, *loaded) if it in loaded), None)
+        choices = (wanted, self._slot, me.weapon, *_SLOTS) if me.alive else ()
+        self._slot = next(
+            (it for it in choices if it is not None and it in _SLOTS and me.shots[it] > 0), None
+        )
         return GAUNTLET if self._slot is None else WEAPONS[self._slot].number

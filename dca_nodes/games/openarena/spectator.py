@@ -48,7 +48,8 @@ class OpenArenaSpectator(Spectator):
 
 def _scene(view: View, roster: Roster, occurrences: Sequence[Occurrence], seen: set[int]) -> Scene:
     objects = []
-    for number, (kind, name, _, centre, state) in read_entities(view.frame)[0].items():
+    for number, known in read_entities(view.frame)[0].items():
+        kind, name, centre, state = known.kind, known.name, known.centre, known.state
         is_player = kind is Kind.PLAYER
         label, crouched = (
             roster[number].name if is_player else "",

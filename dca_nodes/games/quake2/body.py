@@ -12,7 +12,6 @@ import cams
 from dca_nodes.games.address import parse_address
 from dca_nodes.games.body import BaseBody, BodyConfig
 from dca_nodes.games.ladder import DEFAULT_SEED
-from dca_nodes.games.pacing import Pacer
 from dca_nodes.games.quake2.catalogue import WEAPONS
 from dca_nodes.games.quake2.client import DEFAULT_PORT, TIMEOUT, Client
 from dca_nodes.games.quake2.messages import ConfigStrings, Controls, Effects, Level, View
@@ -35,7 +34,7 @@ from dca_nodes.messages import Moved
 FRAMES_PER_PING = 10
 
 
-class Body(BaseBody):
+class Body(BaseBody[Controls]):
     class Config(BodyConfig):
         skin: str = SKIN
         """MODEL/SKIN. On a server with teams by model or by skin, it chooses the team."""
@@ -60,16 +59,13 @@ class Body(BaseBody):
         self._follow: Callable[[View], None] = lambda view: None
         self._episode = 0
         self._first_frame: int | None = None
-        self._pacer = Pacer(self.config.action_age, self._send_controls, self.miss_tick)
         self._slots, self._last_move = USUAL_SLOTS, Move()
         self._ping_due_at = 0.0
         self._server_info: Mapping[str, str] = {}
 
     @cams.on(Controls)
     def act(self, controls: Controls) -> None:
-        tick = self.tick
-        self._listen()  # If a newer frame is waiting, these controls are that much older.
-        self._pacer.offer(tick, controls)
+        self._offer(controls)
 
     def _open_newest_frame(self) -> None:
         if self._client and self._client.frame:
@@ -131,8 +127,9 @@ class Body(BaseBody):
         newest, renamed = None, False
         for happening in client.poll():
             match happening:
-                case Frame(sounds=sounds, flashes=flashes, temp_entities=effects):
+                case Frame():
                     newest = happening
+                    sounds, flashes, effects = newest.sounds, newest.flashes, newest.temp_entities
                     if sounds or flashes or effects:
                         self.emit(Effects(self._episode, sounds, flashes, effects))
                 case LevelEntered():
@@ -152,7 +149,7 @@ class Body(BaseBody):
         if client.round_trip is not None:
             self.report_round_trip(client.round_trip)
         known, self._server_info = self._server_info, client.server_info
-        if renamed or (client.frame and self._server_info != known):
+        if renamed or (self._server_info != known and client.frame):
             self.emit(ConfigStrings(dict(client.configstrings), dict(client.server_info)))
         if newest and not self._unsurveyed:
             self._open_frame(client, newest)
@@ -184,8 +181,9 @@ class Body(BaseBody):
         if self._first_frame is None:
             self._first_frame = frame.number
         game_time = (frame.number - self._first_frame) / FRAME_RATE
-        stops_nearby = self._pacer.is_overdue and not client.unconfirmed
+        stops_nearby = False
         if self._pacer.is_overdue:
+            stops_nearby = not client.unconfirmed
             self._release_keys(client, frame)
         self._pacer.begin(game_time)
         if frame.number % FRAMES_PER_PING == 0:
@@ -203,8 +201,5 @@ class Body(BaseBody):
             awaited,
             self._last_move if awaited else None,
         )
-        if self.config.lockstep:
-            self.step_to(game_time)
-        self.open_tick(view)
-        self._pacer.opened(self.tick)
+        self._open(game_time, view)
         self._follow(view)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 import cams
 from dca_nodes.games.quake2.catalogue import CD, WEAPON_OF_FLASH
 from dca_nodes.games.quake2.messages import ConfigStrings, Effects, Level, View
@@ -22,6 +20,8 @@ _STANDING_TOP = 32
 
 class Quake2Spectator(Spectator):
     types = (Level, ConfigStrings, View, Effects)
+    _reader: EntityReader
+    _roster: Mapping[int, Identity]
 
     def __init__(self) -> None:
         self._entered: LevelEntered | None = None
@@ -29,6 +29,10 @@ class Quake2Spectator(Spectator):
 
     def read(self, message: cams.Message) -> Iterator[Entered | Snapshot]:
         match message:
+            case View() if self._entered:
+                effects, self._effects = self._effects, []
+                scene = partial(_scene, self._roster, self._reader, message, effects)
+                yield Snapshot(*_state_of(message), scene, partial(_movers, self._reader, message))
             case Level(episode, entered):
                 self._entered, self._reader = entered, EntityReader(entered.configstrings, entered.entity)
                 self._roster = roster_of(entered, entered.configstrings, {})
@@ -38,12 +42,6 @@ class Quake2Spectator(Spectator):
                 self._roster = roster_of(self._entered, configstrings, rules)
             case Effects():
                 self._effects = [*self._effects[-2:], message]
-            case View() if self._entered:
-                effects, self._effects = self._effects, []
-                scene = partial(_scene, self._roster, self._reader, message, effects)
-                yield replace(
-                    snapshot_of(message), scene=scene, movers=partial(_movers, self._reader, message)
-                )
 
 
 def _movers(reader: EntityReader, view: View) -> list[Mover]:
@@ -63,15 +61,20 @@ def _scene(
 
 
 def snapshot_of(view: View) -> Snapshot:
+    return Snapshot(*_state_of(view))
+
+
+def _state_of(view: View) -> tuple[int, float, int, bool, bool]:
     player, has_cd = view.frame.player, view.pickup == CD or CD in view.inventory
-    return Snapshot(view.episode, view.time, player.health, not player.dead, has_cd)
+    return view.episode, view.time, player.health, not player.dead, has_cd
 
 
 def objects_of(
     entities: dict[int, KnownEntity], seen: set[int], roster: Mapping[int, Identity]
 ) -> tuple[Object, ...]:
     objects = []
-    for number, (kind, name, _, centre, state) in entities.items():
+    for number, it in entities.items():
+        kind, name, centre, state = it.kind, it.name, it.centre, it.state
         is_player = kind is Kind.PLAYER
         label, team = roster.get(number, Identity()) if is_player else Identity()
         crouched = is_player and state.box is not None and state.box[1][2] < _STANDING_TOP

@@ -1,6 +1,6 @@
 """A frame's entities, sorted into what they are. All of them: walls come later."""
 
-from typing import NamedTuple
+import msgspec
 
 from dca_nodes.games.openarena.catalogue import FLAG_ITEMS, ITEMS, SLOT_OF, WEAPONS
 from dca_nodes.games.openarena.protocol import EntityFlag, EntityKind, EntityState, Frame
@@ -13,7 +13,7 @@ _PLAYER, _ITEM, _MISSILE, _MOVER = map(
 )
 
 
-class KnownEntity(NamedTuple):
+class KnownEntity(msgspec.Struct, frozen=True, gc=False):
     """Its `Appearance`, and where it is. A flag that nobody carries is a goal, named for its side."""
 
     kind: Kind

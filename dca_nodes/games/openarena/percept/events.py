@@ -72,18 +72,17 @@ class EventTracker(msgspec.Struct):
             elif it.entity == me.id and it.event == Event.FIRE_WEAPON and me.weapon is not None:
                 self.last_shot = Fired(time, me.weapon)
                 yield self.last_shot
-        dead = [it.other for it in occurrences if it.event == Event.OBITUARY and it.other2 == player.client]
-        victims = [it for it in dead if it != player.client and not roster.are_friends(it, player.client)]
+        victims = _victims(occurrences, player.client, roster) if occurrences else []
         if 0 < hits <= MOST_HITS and (hit := self._hit(time, hits, occurrences, me, entities, roster)):
             # One who is blown apart is no longer among the entities.
             self.last_hit = hit = replace(hit, victim=victims[0]) if victims else hit
             yield hit
         self._follow_projectiles(time, me, entities)
-        last = self.last_hit
-        slot, fired_at = (
-            (last.slot, last.fired_at) if last and time - last.time <= FATAL_HIT_SECONDS else (None, None)
-        )
-        yield from (Killed(time, slot, fired_at, victim) for victim in victims)
+        for victim in victims:
+            if (last := self.last_hit) and time - last.time <= FATAL_HIT_SECONDS:
+                yield Killed(time, last.slot, last.fired_at, victim)
+            else:
+                yield Killed(time, victim=victim)
         if before.alive and not me.alive:
             yield Died(time, me.position)
 
@@ -122,6 +121,8 @@ class EventTracker(msgspec.Struct):
 
     def _follow_projectiles(self, time: float, me: Player, entities: Mapping[int, KnownEntity]) -> None:
         shot = self.last_shot if self.last_shot and self.last_shot.time == time else None
+        if not (shot or self.flying):
+            return
         flying = {}
         for number, it in entities.items():
             if it.kind is not Kind.PROJECTILE:
@@ -133,8 +134,15 @@ class EventTracker(msgspec.Struct):
         self.flying = flying
 
 
+def _victims(occurrences: Sequence[Occurrence], killer: int, roster: Roster) -> list[int]:
+    dead = [it.other for it in occurrences if it.event == Event.OBITUARY and it.other2 == killer]
+    return [it for it in dead if it != killer and not roster.are_friends(it, killer)]
+
+
 def _lost(before: Player, me: Player) -> int:
     if not me.alive:
         return before.health
+    if me.health == before.health and me.armour == before.armour:
+        return 0
     pairs = (before.health, me.health), (before.armour, me.armour)
     return sum(old - new for old, new in pairs if old - new > (old > FULL_STRENGTH))

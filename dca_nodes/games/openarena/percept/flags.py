@@ -1,7 +1,7 @@
 """The two flags, by what every player is shown and told of them, and by what is in view."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -31,9 +31,11 @@ class FlagTracker(msgspec.Struct):
     carriers: dict[str, int | None] = {}
 
     def update(
-        self, time: float, announcements: Iterable[str], configstrings: Mapping[int, str], roster: Roster
+        self, time: float, announcements: Sequence[str], configstrings: Mapping[int, str], roster: Roster
     ) -> Iterator[Flagged]:
         codes = configstrings.get(ConfigIndex.FLAG_STATUS, "")
+        if not (codes or self.states or announcements):
+            return
         before = self.states
         self.states = {
             team: _STATES.get(code, "home") for team, code in zip(FLAG_POWERUPS, codes, strict=False)

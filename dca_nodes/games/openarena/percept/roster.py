@@ -35,5 +35,10 @@ class Roster(dict[int, Entry]):
     def are_friends(self, one: int, other: int) -> bool:
         return self[one].team == self[other].team != ""
 
+    def side_of(self, client: int) -> set[int]:
+        """The client and its friends; nobody in a game without sides."""
+        team = self[client].team
+        return {other for other, entry in self.items() if entry.team == team} if team else set()
+
     def named(self, name: str) -> list[int]:
         return [client for client, entry in self.items() if entry.name == name]

@@ -1,7 +1,8 @@
 """A frame's entities, sorted into what they are. All of them: walls come later."""
 
 import re
-from typing import NamedTuple
+
+import msgspec
 
 from dca_nodes.games.quake2.catalogue import appearance_of, sort_of_sound
 from dca_nodes.games.quake2.protocol import PLAYER_MODEL, ConfigIndex, EntityState, Frame, Sound
@@ -11,7 +12,7 @@ from dca_nodes.messages import ENEMIES, Kind, Mover, Vector
 _PLAYER = Appearance(Kind.PLAYER, "player")
 
 
-class KnownEntity(NamedTuple):
+class KnownEntity(msgspec.Struct, frozen=True, gc=False):
     """Its `Appearance`, and where it is."""
 
     kind: Kind
@@ -41,10 +42,14 @@ class EntityReader:
                 self._appearances[index] = appearance
 
     def read(self, frame: Frame) -> tuple[dict[int, KnownEntity], list[Mover]]:
-        entities, movers = {}, []
+        entities, movers, appearances = {}, [], self._appearances
         for state in frame.entities:
-            if appearance := self._appearances.get(state.model):
-                entities[state.number] = _known(appearance, state)
+            if state.model in appearances:
+                kind, name, weapon = appearances[state.model]
+                if kind not in ENEMIES:
+                    entities[state.number] = KnownEntity(kind, name, weapon, state.origin, state)
+                elif state.number != self.own_entity:
+                    entities[state.number] = _enemy(kind, name, weapon, state)
             elif model := self.brush_models.get(state.model):
                 pitch, yaw, roll = state.angles
                 movers.append(Mover(model, state.origin, (0.0 - pitch, yaw, roll)))
@@ -55,10 +60,7 @@ class EntityReader:
         return sort_of_sound(self.configstrings.get(ConfigIndex.SOUNDS + sound.index, ""))
 
 
-def _known(appearance: Appearance, state: EntityState) -> KnownEntity:
-    kind, name, weapon = appearance
-    if kind not in ENEMIES:
-        return KnownEntity(kind, name, weapon, state.origin, state)
+def _enemy(kind: Kind, name: str, weapon: int | None, state: EntityState) -> KnownEntity:
     if (box := state.box) is None:  # The dead can be walked through.
         return KnownEntity(Kind.CORPSE, name, None, state.origin, state)
     x, y, z = state.origin

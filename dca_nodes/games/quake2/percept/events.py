@@ -10,7 +10,7 @@ from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.shots import Shots
 from dca_nodes.games.quake2.protocol import Stat
 from dca_nodes.games.sensing import FATAL_HIT_SECONDS
-from dca_nodes.messages import Died, Happening, Hit, Hurt, Killed, Kind, Picked, Player, Spawned
+from dca_nodes.messages import ITEMS, Died, Happening, Hit, Hurt, Killed, Kind, Picked, Player, Spawned
 
 MOST_KILLS = 4
 """In one frame. A bigger rise in the score is a mod's bonus, or a server's mischief."""
@@ -35,11 +35,13 @@ class EventTracker(msgspec.Struct):
     ) -> Iterator[Happening]:
         before, self.me = self.me, me
         time, own_entity = view.time, reader.own_entity
+        is_alive, was_alive = me.alive, before is not None and before.alive
         sounds = [(sound.entity, reader.sort_of(sound)) for sound in view.frame.sounds]
-        if me.alive and not (before and before.alive):
+        entities = {number: it for number, it in entities.items() if it.kind not in ITEMS}
+        if is_alive and not was_alive:
             yield Spawned(time)
 
-        lost = _lost(before, me, view) if before and before.alive else 0
+        lost = _lost(before, me, view) if before and was_alive else 0
         if lost:
             yield Hurt(time, lost, me.position)
 
@@ -55,18 +57,29 @@ class EventTracker(msgspec.Struct):
                 self.last_hit = event
             yield event
 
-        killed = {number for number, sort in sounds if sort == "death" and number not in self.corpses}
         frags = me.score - before.score if before else 0
-        standing = {n for n in reader.friends if n in entities and entities[n].kind is Kind.PLAYER}
+        if frags or entities or self.friends or self.corpses or self.dying:
+            deaths = {number for number, sort in sounds if sort == "death"}
+            yield from self._count_dead(time, frags, deaths - self.corpses, entities, reader.friends)
+
+        if was_alive and not is_alive:
+            yield Died(time, me.position)
+
+    def _count_dead(
+        self,
+        time: float,
+        frags: int,
+        killed: set[int],
+        entities: dict[int, KnownEntity],
+        friends: frozenset[int],
+    ) -> list[Killed]:
+        standing = {n for n in friends if n in entities and entities[n].kind is Kind.PLAYER}
         if not self._fatal_hit(time):  # Capture the flag gives a point for landing on a friend.
             frags -= len(self.friends - standing)
         self.friends = standing
         self.dying = {n for n in self.dying | killed if n in entities and entities[n].kind is Kind.MONSTER}
-        yield from self._kills(time, frags if frags <= MOST_KILLS else 0, killed & self.dying)
         self.corpses = self.dying | {n for n, entity in entities.items() if entity.kind is Kind.CORPSE}
-
-        if before and before.alive and not me.alive:
-            yield Died(time, me.position)
+        return self._kills(time, frags if frags <= MOST_KILLS else 0, killed & self.dying)
 
     def _fatal_hit(self, time: float) -> Hit | None:
         return self.last_hit if self.last_hit and time - self.last_hit.time <= FATAL_HIT_SECONDS else None
@@ -82,6 +95,8 @@ class EventTracker(msgspec.Struct):
 
 
 def _lost(before: Player, me: Player, view: View) -> int:
+    if me.health == before.health and me.armour == before.armour:
+        return 0
     lost = max(before.health - max(me.health, 0), 0) + max(before.armour - me.armour, 0) * me.alive
     # Health above the maximum ebbs by one a second, with no flash of the screen.
     return lost if lost > 1 or not me.alive or view.frame.player.stats[Stat.FLASHES] else 0

@@ -20,12 +20,12 @@ SILENCED = 128
 
 def hear(view: View, reader: EntityReader) -> list[Heard]:
     ear = view.frame.player.origin
-    heard = {
-        (sort, blurred(source)): None
-        for sort, source, attenuation in _sources(view.frame, reader)
-        if math.dist(ear, source) * attenuation < EARSHOT
-    }
-    return [Heard(view.time, sort, position) for sort, position in heard]
+    heard = {}
+    for sort, source, attenuation in _sources(view.frame, reader):
+        if math.dist(ear, source) * attenuation < EARSHOT:
+            position = blurred(source)
+            heard[sort, position] = Heard(view.time, sort, position)
+    return list(heard.values())
 
 
 def _sources(frame: Frame, reader: EntityReader) -> Iterator[tuple[str, Vector, float]]:
@@ -35,15 +35,17 @@ def _sources(frame: Frame, reader: EntityReader) -> Iterator[tuple[str, Vector, 
     for effect in frame.temp_entities:
         if effect.kind in EXPLOSIONS:
             yield "explosion", effect.origin, 1.0
-    if not (frame.sounds or frame.flashes):
-        return
-    others = {state.number: state.origin for state in frame.entities if state.number != reader.own_entity}
     for flash in frame.flashes:
-        if flash.entity in others and (flash.monster or flash.kind in WEAPON_OF_FLASH):
-            yield "shot", others[flash.entity], 1.0
+        is_shot = flash.entity != reader.own_entity and (flash.monster or flash.kind in WEAPON_OF_FLASH)
+        if is_shot and (source := _origin_of(flash.entity, frame)):
+            yield "shot", source, 1.0
     for sound in frame.sounds:
-        source = sound.origin or others.get(sound.entity)
         # A sound with no attenuation is heard from nowhere in particular.
-        if source and sound.entity != reader.own_entity and sound.attenuation:
+        is_placed = sound.entity != reader.own_entity and sound.attenuation
+        if is_placed and (source := sound.origin or _origin_of(sound.entity, frame)):
             sort = reader.sort_of(sound)
             yield "voice" if sort == "death" else sort, source, sound.attenuation
+
+
+def _origin_of(entity: int, frame: Frame) -> Vector | None:
+    return next((state.origin for state in frame.entities if state.number == entity), None)

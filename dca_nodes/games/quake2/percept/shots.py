@@ -45,16 +45,23 @@ class Shots(msgspec.Struct):
     def follow(
         self, view: View, me: Player, entities: dict[int, KnownEntity], own_entity: int, hurt: bool
     ) -> Iterator[Fired | Hit]:
+        frame = view.frame
+        if not (
+            frame.flashes or frame.temp_entities or entities or self.flying or self.launching or self.others
+        ):
+            return
         fired = [
             Shot(view.slots.index(weapon), view.time, WEAPONS[weapon].projectile, me.eye)
-            for flash in view.frame.flashes
+            for flash in frame.flashes
             if flash.entity == own_entity
             and (weapon := WEAPON_OF_FLASH.get(flash.kind & ~SILENCED)) is not None
         ]
-        yield from (Fired(shot.time, shot.slot) for shot in fired)
-        self.launching += [shot for shot in fired if shot.projectile]
+        for shot in fired:
+            yield Fired(shot.time, shot.slot)
+            if shot.projectile:
+                self.launching.append(shot)
         spent = self._track(view.time, me, entities)
-        blood = [effect.origin for effect in view.frame.temp_entities if effect.kind in BLOOD]
+        blood = [effect.origin for effect in frame.temp_entities if effect.kind in BLOOD]
         if not blood:
             return
         if hurt:
@@ -74,6 +81,8 @@ class Shots(msgspec.Struct):
     def _track(self, time: float, me: Player, entities: dict[int, KnownEntity]) -> list[Shot]:
         """Tie new projectiles to the shots that launched them. Returns the shots whose projectile is gone."""
         projectiles = {number: it for number, it in entities.items() if it.kind is Kind.PROJECTILE}
+        if not (projectiles or self.flying or self.launching or self.others):
+            return []
         spent = [self.flying.pop(number) for number in list(self.flying) if number not in projectiles]
         for number, entity in projectiles.items():
             if number not in self.flying and number not in self.others:

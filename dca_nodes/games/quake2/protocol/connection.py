@@ -36,6 +36,7 @@ from dca_nodes.games.quake2.protocol.happenings import (
     LevelLeft,
     Motion,
     Print,
+    Sound,
     Stat,
     Vector,
 )
@@ -59,6 +60,7 @@ LONG_INTERMISSION_SECONDS = 12
 _NOTICE, _MAX_WORDS = 2, 300
 _MAX_FRAMELESS = 50  # datagrams in a row
 _ITEM_CHANNEL = 3
+_WATCHING = Motion.SPECTATOR, Motion.FROZEN
 _MAX_UNCONFIRMED = 16
 # Frames between requests for the inventory, which takes a third of a datagram.
 _RECOUNT_WHILE_FIRING, _RECOUNT_ANYWAY, _RECOUNT_IF_IGNORED = 5, 50, 600
@@ -140,6 +142,8 @@ class Connection:
 
         A spawn or a teleport turns the view, and with it every move that was sent before we knew.
         """
+        if not self._sent or self._sent[-1][0] <= self.channel.acknowledged:
+            return ()
         pitch, yaw, _ = self.frame.player.delta_angles if self.frame else ZERO
         return tuple(
             replace(move, yaw=wrap(move.yaw + yaw - then[1]), pitch=wrap(move.pitch + pitch - then[0]))
@@ -257,6 +261,9 @@ class Connection:
             self.frame = Frame(last.number + 1, replace(last.player, stats=stats), entities, repeated=True)
             happenings.append(self.frame)
 
+    def _is_of_an_item(self, sound: Sound) -> bool:
+        return sound.entity == self._entity and sound.channel == _ITEM_CHANNEL
+
     def _keep_inventory_fresh(self, frame: Frame) -> None:
         """A server sends the inventory only when its screen is opened, so open it when it may differ."""
         now, before = frame.player, self.frame.player if self.frame else None
@@ -264,12 +271,12 @@ class Connection:
             before is None
             or now.motion != before.motion
             or now.stats[Stat.PICKUP] != before.stats[Stat.PICKUP]
-            or any(sound.entity == self._entity and sound.channel == _ITEM_CHANNEL for sound in frame.sounds)
+            or (frame.sounds and any(self._is_of_an_item(sound) for sound in frame.sounds))
         ):
             self._recount_in = 0
         elif now.stats[Stat.AMMO] != before.stats[Stat.AMMO]:
             self._recount_in = min(self._recount_in, _RECOUNT_WHILE_FIRING if now.stats[Stat.AMMO] else 0)
-        if before and before.motion in (Motion.SPECTATOR, Motion.FROZEN) and now.motion == Motion.NORMAL:
+        if before and before.motion in _WATCHING and now.motion == Motion.NORMAL:
             self._reply_due_in = 0  # A mod answers one who only watches with a menu, or not at all.
         self._recount_in -= 1
         self._reply_due_in -= 1

@@ -73,6 +73,8 @@ class Connector:
             return f"connecting to {self.address}" + (f", which said {words!r}" if words else "")
         if now - self._heard_at > _LONG_SILENCE:
             return f"no word from {self.address} for {now - self._heard_at:.0f} s"
+        if self.connection.frame and self.connection.frame.player.motion == Motion.NORMAL:
+            return f"playing on {self.address}"
         if self.connection.stage is Stage.DOWNLOADING and self.connection.fetch:
             return f"downloading {self.connection.fetch.path}: {self.connection.fetch.percent}%"
         if self.connection.film:

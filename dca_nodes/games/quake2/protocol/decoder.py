@@ -3,7 +3,10 @@
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
+from itertools import compress
 from typing import NamedTuple
+
+import msgspec
 
 from dca_nodes.games.quake2.protocol.deltas import read_baseline, read_entities, read_player
 from dca_nodes.games.quake2.protocol.effects import read_sound, read_temp_entity
@@ -28,7 +31,7 @@ CENTRE_PRINT = 4
 
 _OLDEST_PROTOCOL = 26  # of the demos that came with the game
 _FRAMES_KEPT = 32  # a server refers at most 16 back
-_COUNTS = struct.Struct("<256h")
+_COUNTS, _FRAME_NUMBERS = struct.Struct("<256h"), struct.Struct("<2i")
 
 
 class MessageId(IntEnum):
@@ -85,7 +88,7 @@ class Disconnect(NamedTuple):
 ControlMessage = ServerData | StuffText | Download | Disconnect
 
 
-class _FrameState(NamedTuple):
+class _FrameState(msgspec.Struct, gc=False):
     number: int
     player: PlayerState
     entities: dict[int, EntityState]
@@ -143,16 +146,16 @@ class Decoder:
             elif (message := self._read_other(kind, reader)) is not None:
                 yield message
         effects = tuple(sounds), tuple(flashes), tuple(temp_entities)
-        for number, player, entities in frames:
+        for frame in frames:
             if not self._entered:
                 self._entered = True
                 yield self._level()
-            yield Frame(number, player, tuple(entities.values()), *effects)
+            yield Frame(frame.number, frame.player, tuple(frame.entities.values()), *effects)
             effects = (), (), ()
 
     def _read_frame(self, reader: Reader) -> _FrameState | None:
         """None for a difference from a frame that we do not have."""
-        number, base_number = reader.long(), reader.long()
+        number, base_number = reader.unpack(_FRAME_NUMBERS)
         if self._server.protocol != _OLDEST_PROTOCOL:
             reader.byte()  # how many frames the rate limit held back
         reader.take(reader.byte())  # which areas to draw
@@ -177,8 +180,9 @@ class Decoder:
             case MessageId.CENTRE_PRINT:
                 return Print(CENTRE_PRINT, reader.text())
             case MessageId.INVENTORY:
-                counts = enumerate(reader.unpack(_COUNTS), ConfigIndex.ITEMS)
-                return Inventory({self.configstrings.get(at, f"#{at}"): held for at, held in counts if held})
+                counts = reader.unpack(_COUNTS)
+                held = compress(enumerate(counts, ConfigIndex.ITEMS), counts)
+                return Inventory({self.configstrings.get(at, f"#{at}"): count for at, count in held})
             case MessageId.CONFIGSTRING:
                 return self._read_configstring(reader)
             case MessageId.BASELINE:

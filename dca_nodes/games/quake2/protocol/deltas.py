@@ -49,11 +49,20 @@ def read_player(reader: Reader, old: PlayerState) -> PlayerState:
     render_flags = reader.byte() if bits & 16384 else old.render_flags
     stats = old.stats
     if changed := reader.long():
-        stats = tuple(reader.short() if changed >> index & 1 else stat for index, stat in enumerate(stats))
+        stats = _read_stats(reader, changed & 0xFFFFFFFF, stats)
     return PlayerState(
         motion, origin, velocity, flags, gravity, delta_angles, view_offset, view_angles, kick_angles,
         gun_model, gun_frame, blend, fov, render_flags, stats, timer,
     )  # fmt: skip
+
+
+def _read_stats(reader: Reader, changed: int, old: tuple[int, ...]) -> tuple[int, ...]:
+    stats = list(old)
+    while changed:
+        lowest = changed & -changed
+        stats[lowest.bit_length() - 1] = reader.short()
+        changed ^= lowest
+    return tuple(stats)
 
 
 def read_baseline(reader: Reader) -> EntityState:

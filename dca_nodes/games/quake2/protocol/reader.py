@@ -29,8 +29,8 @@ class Reader:
         self.at = 0
 
     def byte(self) -> int:
-        self.at += 1
-        return self.data[self.at - 1]
+        self.at = (at := self.at) + 1
+        return self.data[at]
 
     def short(self) -> int:
         value: int = _SHORT.unpack_from(self.data, self.at)[0]
