@@ -83,9 +83,7 @@ def main():
     sources = parser.parse_args().maps
     warm_up()
     print("Milliseconds, at 160x120 but for the video frame, which is 640x360.\n")
-    print(
-        "| map | first camera | depth and labels | with picture | video frame | rays | rays / depth and labels |"
-    )
+    print("| map | first camera | depth and labels | with picture | video frame | rays | times faster |")
     print("|---" * 7 + "|")
     for source in sources:
         print(row(source), flush=True)

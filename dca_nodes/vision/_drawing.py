@@ -24,7 +24,7 @@ FURTHEST = 1e7
 # Columns of Shapes.faces.
 DISTANCE, FIRST, COUNT, LABEL, TONE, BIAS, FACE_COLUMNS = 3, 4, 5, 6, 7, 8, 9
 # Columns of a placing: the root of a tree, a position, three angles, and how it is drawn.
-POSITION, ANGLES, HOW, PLACING_COLUMNS = 1, 4, 7, 8
+ROOT, X, Y, Z, PITCH, YAW, ROLL, HOW, PLACING_COLUMNS = range(9)
 AS_BUILT, SEEN_THROUGH = -1, -2
 """Otherwise `HOW` is the label of a thing."""
 # A paint is four bytes. From the highest: the label, the label of what is opaque, the light on that, and the
@@ -35,9 +35,12 @@ _THINGS = int(Label.ENEMY) << SHOWN
 _ALL = 127 << SHOWN
 _OVERLAP = 1e-3  # of a pixel, so that rounding leaves no crack between two faces
 _ASIDE = 0.00137  # of a pixel, so that a level view does not put the centres of pixels exactly on edges
-_FEW_FACES = 3  # It is quicker to draw so many than to test their box.
+_EDGE_ON = 0.01  # A face whose plane is nearer to the eye has no width.
+_DAYLIGHT, _SUN = 0.76, (0.24, 0.11, 0.15)  # Each of a box's sides gets a light of its own.
+_FEW_FACES = 6  # It is quicker to draw so many than to test their box.
 
 Axes: TypeAlias = tuple[Point, Point, Point]
+Size: TypeAlias = tuple[float, float]
 
 
 class Shapes(NamedTuple):
@@ -79,18 +82,19 @@ def _whole(value: float, limit: float) -> int:
 
 
 @compiled
-def _may_show(branches: Array, row: int, eye: Point, view: Axes, size: Point, nearness: Array) -> bool:
+def _middle(size: Size) -> Size:
+    """The column and row of the middle of the screen. Those of a pixel's centre are whole numbers."""
+    return size[0] / 2 - 0.5 + _ASIDE, size[1] / 2 - 0.5 + _ASIDE
+
+
+@compiled
+def _may_show(branches: Array, row: int, eye: Point, view: Axes, size: Size, nearness: Array) -> bool:
     """Whether a branch's box is on the screen, and before what is drawn at any pixel."""
     (fx, fy, fz), (lx, ly, lz), (ux, uy, uz) = view
-    dx, dy, dz = (
-        branches[row, 3] - branches[row, 0],
-        branches[row, 4] - branches[row, 1],
-        branches[row, 5] - branches[row, 2],
-    )
-    z0, x0, y0 = _along(
-        view, (branches[row, 0] - eye[0], branches[row, 1] - eye[1], branches[row, 2] - eye[2])
-    )
-    width, height, _ = size
+    x, y, z = branches[row, 0], branches[row, 1], branches[row, 2]
+    dx, dy, dz = branches[row, 3] - x, branches[row, 4] - y, branches[row, 5] - z
+    z0, x0, y0 = _along(view, (x - eye[0], y - eye[1], z - eye[2]))
+    width, height = size
     across, up = width / 2, height / 2
     for side in range(4):
         sign = 1.0 if side & 1 else -1.0
@@ -108,16 +112,72 @@ def _may_show(branches: Array, row: int, eye: Point, view: Axes, size: Point, ne
         near = 1 / (z0 + a * fx + b * fy + c * fz)
         x, y = (x0 + a * lx + b * ly + c * lz) * near, (y0 + a * ux + b * uy + c * uz) * near
         left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
-    across, up = across - 0.5 + _ASIDE, up - 0.5 + _ASIDE
+    across, up = _middle(size)
     first, last = _whole(left + across - _OVERLAP, width), _whole(right + across + _OVERLAP, width) - 1
     than, stride = np.float32(1.001 / least), nearness.shape[1]
-    for line in range(_whole(top + up, height), _whole(bottom + up, height)):
-        for column in range(first & -LANES, last + 1, LANES):
-            if any_further(
-                nearness, line * stride + column, (np.int32(column), np.int32(first), np.int32(last)), than
-            ):
+    high, low = _whole(top + up, height), _whole(bottom + up, height)
+    for column in range(first & -LANES, last + 1, LANES):
+        span = np.int32(column), np.int32(first), np.int32(last)
+        for at in range(high * stride + column, low * stride, stride):
+            if any_further(nearness, at, span, than):
                 return True
     return False
+
+
+@compiled
+def _into_view(
+    corners: Array, first: int, count: int, eye: Point, view: Axes, size: Size, points: Array
+) -> float:
+    """Put a face's corners into `points`, and give its least depth: infinity if it is off the screen."""
+    outside, least = 31, math.inf
+    for corner in range(count):
+        at = first + corner
+        z, x, y = _along(view, (corners[at, 0] - eye[0], corners[at, 1] - eye[1], corners[at, 2] - eye[2]))
+        points[corner, 0], points[corner, 1], points[corner, 2], least = x, y, z, min(least, z)
+        wide, tall = z * size[0] / 2, z * size[1] / 2
+        outside &= (x < -wide) | (x > wide) << 1 | (y < -tall) << 2 | (y > tall) << 3 | (z < NEAREST) << 4
+    return math.inf if outside else least
+
+
+@compiled
+def _outline(points: Array, count: int, size: Size, edges: Array) -> tuple[int, int]:
+    """Fill `edges` for a polygon before the eye. Give its first row, and the row after its last."""
+    (width, height), (across, up) = size, _middle(size)
+    near = 1 / points[count - 1, 2]
+    x0, y0 = points[count - 1, 0] * near + across, points[count - 1, 1] * near + up
+    high = low = start = _whole(y0, height)
+    for corner in range(count):
+        near = 1 / points[corner, 2]
+        x, y = points[corner, 0] * near + across, points[corner, 1] * near + up
+        end = _whole(y, height)
+        if start != end:
+            side, slope = int(start > end), (x - x0) / (y - y0)
+            wider = x + (_OVERLAP if side else -_OVERLAP)
+            for line in range(min(start, end), max(start, end)):
+                edges[side, np.uint64(line)] = _whole(wider + (line - y) * slope, width)
+        x0, y0, start, high, low = x, y, end, min(high, end), max(low, end)
+    return high, low
+
+
+@compiled
+def _cover(
+    nearness: Array,
+    paints: Array,
+    edges: Array,
+    high: int,
+    low: int,
+    plane: Point,
+    coat: tuple[int, int, int],
+) -> None:
+    """Paint between `edges`. `plane` is the nearness at the top left, and its steps across and down."""
+    stride, (level, step, rise) = paints.shape[1], plane
+    narrow = np.int32(coat[0]), np.int32(coat[1]), np.int32(coat[2])
+    for line in range(high, low):
+        start, end = edges[0, np.uint64(line)], edges[1, np.uint64(line)]
+        ramp = np.float32(level + rise * line), np.float32(step)
+        for column in range(start & -LANES, end, LANES):
+            span = np.int32(column), np.int32(start), np.int32(end - 1)
+            fill(nearness, paints, line * stride + column, span, ramp, narrow)
 
 
 @compiled
@@ -132,108 +192,60 @@ def draw(shapes: Shapes, canvas: Canvas, scene: Array) -> bool:
     for line in range(len(paints)):
         for column in range(paints.shape[1]):
             nearness[line, column], paints[line, column] = 0.0, 0
-    width, height, stride = lens[0], lens[1], paints.shape[1]
-    across, up = width / 2 - 0.5 + _ASIDE, height / 2 - 0.5 + _ASIDE
+    width, height = size = lens[0], lens[1]
+    across, up = _middle(size)
     points, cut = polygons[0], polygons[1]
-    gaze = axes_of(scene[0, ANGLES], scene[0, ANGLES + 1], 0.0)
+    gaze = axes_of(scene[0, PITCH], scene[0, YAW], 0.0)
     for at in range(1, len(scene)):
-        turn, how = (
-            axes_of(scene[at, ANGLES], scene[at, ANGLES + 1], scene[at, ANGLES + 2]),
-            int(scene[at, HOW]),
-        )
-        eye = _along(
-            turn, (scene[0, 1] - scene[at, 1], scene[0, 2] - scene[at, 2], scene[0, 3] - scene[at, 3])
-        )
+        turn, how = axes_of(scene[at, PITCH], scene[at, YAW], scene[at, ROLL]), int(scene[at, HOW])
+        offset = scene[0, X] - scene[at, X], scene[0, Y] - scene[at, Y], scene[0, Z] - scene[at, Z]
+        eye, sun = _along(turn, offset), _along(turn, _SUN)
         # In the model's own space: a point's depth, and its column and row from the middle times its depth.
         (lx, ly, lz), (ux, uy, uz), a, b = _along(turn, gaze[1]), _along(turn, gaze[2]), -lens[2], -lens[3]
         view = _along(turn, gaze[0]), (a * lx, a * ly, a * lz), (b * ux, b * uy, b * uz)
-        sun = _along(turn, (0.48, 0.22, 0.3))
         kept, spared = (0xFFFF << LIGHT, _THINGS) if how == SEEN_THROUGH else (0, _ALL)
-        pending[0], top = int(scene[at, 0]), 1
+        pending[0], top = int(scene[at, ROOT]), 1
         while top:
             top -= 1
             row = pending[top]
             face = int(branches[row, BRUSH])
             if face < 0:
-                if branches[row, SKIP] - row < 2 * _FEW_FACES or _may_show(
-                    branches, row, eye, view, (width, height, 0.0), nearness
-                ):
+                is_small = branches[row, SKIP] - row < 2 * _FEW_FACES
+                if is_small or _may_show(branches, row, eye, view, size, nearness):
                     one, other, lead = row + 1, int(branches[row + 1, SKIP]), 0.0
                     for axis in range(3):
-                        lead += max(branches[one, axis] - eye[axis], eye[axis] - branches[one, 3 + axis], 0.0)
-                        lead -= max(
-                            branches[other, axis] - eye[axis], eye[axis] - branches[other, 3 + axis], 0.0
-                        )
+                        lead += abs(branches[one, axis] + branches[one, 3 + axis] - 2 * eye[axis])
+                        lead -= abs(branches[other, axis] + branches[other, 3 + axis] - 2 * eye[axis])
                     pending[top], pending[top + 1] = (one, other) if lead > 0 else (other, one)
                     top += 2
                 continue
 
             nx, ny, nz = faces[face, 0], faces[face, 1], faces[face, 2]
             away = nx * eye[0] + ny * eye[1] + nz * eye[2] - faces[face, DISTANCE]
-            if away < 0.01:
+            if away < _EDGE_ON:
                 continue
-            first, count, outside, least = int(faces[face, FIRST]), int(faces[face, COUNT]), 31, math.inf
-            for corner in range(count):
-                index = first + corner
-                z, x, y = _along(
-                    view, (corners[index, 0] - eye[0], corners[index, 1] - eye[1], corners[index, 2] - eye[2])
-                )
-                points[corner, 0], points[corner, 1], points[corner, 2], least = x, y, z, min(least, z)
-                wide, tall = z * width / 2, z * height / 2
-                outside &= (
-                    (x < -wide) | (x > wide) << 1 | (y < -tall) << 2 | (y > tall) << 3 | (z < NEAREST) << 4
-                )
-            if outside:
+            count = int(faces[face, COUNT])
+            least = _into_view(corners, int(faces[face, FIRST]), count, eye, view, size, points)
+            if least == math.inf:
                 continue
-            if least < NEAREST:
+            if least >= NEAREST:
+                high, low = _outline(points, count, size, edges)
+            else:
                 count = clip(points, count, (0.0, 0.0, -1.0), -NEAREST, cut)
-                for corner in range(count):
-                    points[corner, 0], points[corner, 1], points[corner, 2] = (
-                        cut[corner, 0],
-                        cut[corner, 1],
-                        cut[corner, 2],
-                    )
-            high, low = int(height), 0
-            for corner in range(count):
-                near = 1 / points[corner, 2]
-                points[corner, 0], y = points[corner, 0] * near + across, points[corner, 1] * near + up
-                line = _whole(y, height)
-                points[corner, 1], points[corner, 2], high, low = y, line, min(high, line), max(low, line)
-            if high >= low:
+                high, low = _outline(cut, count, size, edges) if count else (0, 0)
+            if high == low:
                 continue
-            before = count - 1
-            for corner in range(count):
-                start, end = int(points[before, 2]), int(points[corner, 2])
-                if start != end:
-                    x, y, side = points[corner, 0], points[corner, 1], int(start > end)
-                    slope = (x - points[before, 0]) / (y - points[before, 1])
-                    x += _OVERLAP if side else -_OVERLAP
-                    for line in range(min(start, end), max(start, end)):
-                        edges[side, np.uint64(line)] = _whole(x + (line - y) * slope, width)
-                before = corner
 
             label = how if how >= 0 else int(faces[face, LABEL])
             paint = label << SHOWN | (0 if abs(nx) > max(abs(ny), abs(nz)) else 1 if abs(ny) > abs(nz) else 2)
             if not kept:
-                light = min(1.0, 0.76 + 0.5 * (nx * sun[0] + ny * sun[1] + nz * sun[2])) * faces[face, TONE]
+                light = min(1.0, _DAYLIGHT + nx * sun[0] + ny * sun[1] + nz * sun[2]) * faces[face, TONE]
                 paint |= label << OPAQUE | int(255 * light) << LIGHT
-            coat = np.int32(paint), np.int32(kept), np.int32(spared)
             level, step, rise = _along(view, (nx, ny, nz))
             scale = -faces[face, BIAS] / away
             step, rise = step * scale / (a * a), rise * scale / (b * b)
-            level = level * scale - step * across - rise * up
-            for line in range(high, low):
-                start, end = edges[0, np.uint64(line)], edges[1, np.uint64(line)]
-                ramp = np.float32(level + rise * line), np.float32(step)
-                for column in range(start & -LANES, end, LANES):
-                    fill(
-                        nearness,
-                        paints,
-                        line * stride + column,
-                        (np.int32(column), np.int32(start), np.int32(end - 1)),
-                        ramp,
-                        coat,
-                    )
+            plane = level * scale - step * across - rise * up, step, rise
+            _cover(nearness, paints, edges, high, low, plane, (paint, kept, spared))
 
         if how >= 0:  # However small or far a thing is, it has the pixel at its centre.
             z, x, y = _along(view, (-eye[0], -eye[1], -eye[2]))
@@ -241,5 +253,5 @@ def draw(shapes: Shapes, canvas: Canvas, scene: Array) -> bool:
                 line, column = _whole(y / z + up - 0.5, height - 1), _whole(x / z + across - 0.5, width - 1)
                 if nearness[line, column] * z < 1:
                     nearness[line, column] = 1 / z
-                    paints[line, column] = how << SHOWN | how << OPAQUE | 200 << LIGHT
+                    paints[line, column] = how << SHOWN | how << OPAQUE | int(255 * _DAYLIGHT) << LIGHT
     return True

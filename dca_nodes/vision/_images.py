@@ -5,7 +5,7 @@ from numpy import float32 as real
 
 from dca_nodes.compiled import compiled
 from dca_nodes.navigation.arrays import Array
-from dca_nodes.vision._drawing import ANGLES, LIGHT, OPAQUE, SHOWN, Canvas, axes_of
+from dca_nodes.vision._drawing import LIGHT, OPAQUE, PITCH, SHOWN, YAW, Canvas, X, Y, Z, axes_of
 from dca_nodes.vision.labels import Label
 
 COLOURS = np.array([label.colour for label in Label], np.int64) @ (1, 1 << 16, 1 << 32)
@@ -33,13 +33,10 @@ def shade(canvas: Canvas, scene: Array, colours: Array, picture: Array) -> None:
     """
     nearness, paints, _, _, _, weights, lens = canvas
     height, width, _ = picture.shape
-    (fx, fy, fz), (lx, ly, _), (ux, uy, uz) = axes_of(scene[0, ANGLES], scene[0, ANGLES + 1], 0.0)
+    (fx, fy, fz), (lx, ly, _), (ux, uy, uz) = axes_of(scene[0, PITCH], scene[0, YAW], 0.0)
     # In tiles, and off the round numbers at which walls stand.
-    x0, y0, z0 = (
-        real((scene[0, 1] + 0.5) / _TILE),
-        real((scene[0, 2] + 0.5) / _TILE),
-        real((scene[0, 3] + 0.5) / _TILE),
-    )
+    x0, y0 = real((scene[0, X] + 0.5) / _TILE), real((scene[0, Y] + 0.5) / _TILE)
+    z0 = real((scene[0, Z] + 0.5) / _TILE)
     x_step, y_step = real(-lx / lens[2] / _TILE), real(-ly / lens[2] / _TILE)
     for line in range(height):
         up, left = (height / 2 - 0.5 - line) / lens[3], (width / 2 - 0.5) / lens[2]
