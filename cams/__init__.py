@@ -27,10 +27,17 @@ from cams._messages import (
 )
 
 if TYPE_CHECKING:
-    from cams._attention.requests import NodeStatus as NodeStatus, Status as Status
+    from cams._attention.requests import (
+        LateTick as LateTick,
+        NodeStatus as NodeStatus,
+        Status as Status,
+        TimedCall as TimedCall,
+        Timeline as Timeline,
+    )
     from cams._bridge import Bridge as Bridge
     from cams._client import Client as Client, connect as connect, running_societies as running_societies
     from cams._conformance import check_agent as check_agent
+    from cams._debugging import debug as debug
     from cams._filesync.used import used_files as used_files
     from cams._launch import Launched as Launched, launch as launch
     from cams._live import Live as Live, Tap as Tap
@@ -48,10 +55,11 @@ if TYPE_CHECKING:
 else:
     _EXPORTS = {
         "_agent": ("Age", "Agent", "Config", "HostPath", "every", "gather", "on", "think"),
-        "_attention.requests": ("NodeStatus", "Status"),
+        "_attention.requests": ("LateTick", "NodeStatus", "Status", "TimedCall", "Timeline"),
         "_bridge": ("Bridge",),
         "_client": ("Client", "connect", "running_societies"),
         "_conformance": ("check_agent",),
+        "_debugging": ("debug",),
         "_errors": ("CamsError", "Fatal", "SocietyError"),
         "_filesync.used": ("used_files",),
         "_ids": ("id_of", "stable_id"),

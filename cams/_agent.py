@@ -14,6 +14,7 @@ import msgspec
 
 from cams._errors import Fatal, explained
 from cams._files import node_folder
+from cams._logs import node_logger
 from cams._messages import Frozen, Message, lineage
 from cams._pace import Pace, pace_of
 from cams._wishes import Wish, wishes_for
@@ -118,12 +119,13 @@ class Agent:
         folder: Path | None = None,
         seed: int = 0,
         incarnation: int = 0,
+        log: logging.Logger | None = None,
     ) -> Self:
         """An instance outside any society, whose handlers a test can call directly."""
         agent = cls.__new__(cls)
         agent.config = cls.Config() if config is None else config
         agent.name = name
-        agent.log = logging.getLogger(f"cams.{name}")
+        agent.log = log or node_logger(name)
         agent._folder = folder or node_folder("alone", name)
         agent._random_key = f"{seed}/{name}/{incarnation}"
         cls.__init__(agent)

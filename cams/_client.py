@@ -19,6 +19,7 @@ from cams._attention import requests
 from cams._errors import CamsError, Notice, SocietyError, report, unknown
 from cams._ids import id_of
 from cams._live import Wanted
+from cams._logs import checked_level
 from cams._messages import Message
 from cams._runs import LogReader, Run, all_runs, by_name, find_run
 from cams._society.checks import check_layout
@@ -92,6 +93,28 @@ class Client:
 
     def logs(self, node: str | None = None) -> list[str]:
         return LogReader(self.run, node).new_lines()
+
+    def late_ticks(self) -> list[requests.LateTick]:
+        """The latest hundred ticks that were late or missed, the newest last."""
+        return list(self._ask(requests.AskLateTicks()).late_ticks)
+
+    def timeline(self, tick: int | None = None) -> requests.Timeline:
+        """One tick, node by node. By default it is the last late one, or else a recent one."""
+        timeline = self._ask(requests.AskTimeline(tick)).timeline
+        assert timeline is not None
+        return timeline
+
+    def log_level(self, level: str, *nodes: str) -> None:
+        """Have these nodes, or all, log from this level up: "debug", "info", "warning" or "error"."""
+        level = checked_level(level)
+
+        def edit(society: Society) -> Society:
+            for node in nodes:
+                society.node(node)
+            levels = society.log_levels | dict.fromkeys(nodes, level) if nodes else {"": level}
+            return replace(society, log_levels=levels)
+
+        self._edit(edit)
 
     def apply(self, society: Society) -> None:
         """Move to `society`, touching only the nodes and links that differ."""
@@ -206,6 +229,10 @@ class Client:
             if self.running:
                 raise
             return self.run.ending()
+
+    def _lend(self, node: str, borrower: str) -> None:
+        """Swap a node for itself, in the process that listens at this socket."""
+        self._edit(lambda society: society.edited(node), swaps=(node,), borrower=borrower)
 
     def _edit(self, edit: Callable[[Society], Society], **options: Any) -> None:
         while True:

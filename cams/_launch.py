@@ -17,6 +17,7 @@ from cams._attention.process import host_keys
 from cams._client import Client
 from cams._errors import MALFORMED, CamsError, Notice, SocietyError, report
 from cams._live import Wanted
+from cams._logs import chosen_levels
 from cams._runs import all_runs, claim, socket_folder
 from cams._society.problems import link_problems
 from cams._society.society import Society
@@ -36,6 +37,7 @@ def launch(society: Society, *, paused: bool = False, strict: bool = False) -> I
 
     If at the end a node had failed for good or state was not saved, that is logged; with `strict`, raised.
     """
+    society = replace(society, log_levels=chosen_levels())
     host_keys(society)
     _refuse_while_saving(society)
     live = Launched(society)

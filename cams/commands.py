@@ -9,8 +9,9 @@ from typing import Any
 import typer.main
 
 from cams._errors import SocietyError
+from cams._logs import choose_log_levels
 
-__all__ = ["parse_settings", "printable", "run"]
+__all__ = ["choose_log_levels", "parse_settings", "printable", "run"]
 
 _HELP_OPTIONS = ["-h", "--help"]
 

@@ -44,11 +44,16 @@ def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
         check_layout(target)
         if target.hosts != desired.society.hosts:
             raise SocietyError("hosts: these cannot change while the society runs; stop it and run it again")
+        for name in swaps if request.borrower else ():
+            if asker and (host := target.host_of(name)) != asker.host:
+                advice = f"debug it there, or first `cams move {name} {asker.host}`"
+                raise SocietyError(f"{name} runs on host {host}; {advice}")
     except SocietyError as error:
         return conclude(desired, request.id, Fault(str(error), "input"))
     paused = {name for name, node in target.nodes.items() if node.paused}
     held = tuple(sorted(paused & {*target.held, *desired.society.held}))
     target = replace(target, name=desired.society.name, seed=desired.society.seed, held=held)
+    target = replace(target, log_levels=target.log_levels or desired.society.log_levels)
     candidates = {}
     for name, node in target.nodes.items():
         current = desired.placements.get(name)
@@ -61,6 +66,8 @@ def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
             origin = current.origin if current else Origin(candidate.host)
         follows = current.id if current else ""
         candidate = replace(candidate, inherited=inherited, follows=follows, origin=origin)
+        if name in swaps:
+            candidate = replace(candidate, borrower=request.borrower)
         if current and name not in swaps and current.node.agent == node.agent:
             candidate = replace(candidate, files=current.files)  # In case their host is lost.
         candidates[name] = to_be_packed(candidate)
@@ -99,7 +106,8 @@ def advance(desired: Desired, observed: Observed, revisions: Revisions) -> Desir
             welcomes = {name: reports[name].welcomes for name in successors}
             return replace(desired, change=replace(change, phase="handing", welcomes=welcomes))
         case "handing" if all(reports[name].state == "running" for name in successors):
-            if not successors:
+            # A debugger may stop a borrowed node in its first tick, so that one is not verified.
+            if all(change.candidates[name].borrower for name in successors):
                 return _commit(desired, change)
             return replace(desired, change=replace(change, phase="proving"))
         case "proving" if all(_is_verified(change.candidates[it], observed, revisions) for it in successors):
@@ -132,12 +140,19 @@ def all_linked(
 ) -> bool:
     """Whether those of these that are alive have their plans, and read from every peer that is alive."""
     alive = {each.id for each in desired.everything_placed() if is_alive(desired, observed, each)}
+    alive -= {each.id for each in desired.everything_placed() if _is_in_debugger(each, observed)}
     reports = [(each.id, observed.report(each)) for each in placements if each.id in alive]
     return all(it.plan == revisions.get(name) and alive.isdisjoint(it.unlinked) for name, it in reports)
 
 
 def is_alive(desired: Desired, observed: Observed, placement: Placement) -> bool:
     return placement.host not in desired.lost and observed.report(placement).state in _ALIVE
+
+
+def _is_in_debugger(placement: Placement, observed: Observed) -> bool:
+    """No change waits for such a node. It takes its new plan when it goes on."""
+    process = observed.process(placement)
+    return process is not None and process.is_borrowed and process.is_stuck
 
 
 def _updated(placements: Mapping[str, Placement], new: Placement) -> dict[str, Placement]:
@@ -195,6 +210,14 @@ def _fault(desired: Desired, change: Change, observed: Observed) -> Fault | None
             where = desired.society.hosts[candidate.host].endpoint.removeprefix("tcp://")
             advice = "does not answer; check the address, the firewall, and that `cams host` runs there"
             return Fault(f"host {candidate.host} at {where} {host.problem or advice}")
+        old = desired.placements.get(name)
+        if (
+            old
+            and old.id != candidate.id
+            and change.phase in ("starting", "linking")
+            and _is_in_debugger(old, observed)
+        ):
+            return Fault(f"{name} is stopped in a debugger; continue or quit there first")
         if report.fault and report.fault.kind == "fatal":
             return report.fault
         is_new = name in change.restarts or not candidate.follows
@@ -206,12 +229,12 @@ def _fault(desired: Desired, change: Change, observed: Observed) -> Fault | None
             if desired.society.hosts and (origin := candidate.origin) and report.fault.is_file_missing:
                 text += f"\nits code, and the files in its settings, are taken from host {origin.host}"
             return replace(report.fault, text=text)
-        old = desired.placements.get(name)
         if change.phase in ("handing", "proving") and old and old.id != candidate.follows:
             return Fault(f"{name} was moved off a lost host during the change; try again")
     if change.phase == "linking" and (blocked := _blocked_link(desired, change, observed)):
         return Fault(blocked)
-    if observed.change_age > PHASE_LIMIT:
+    is_borrowed = change.phase != "settling" and any(each.borrower for each in change.candidates.values())
+    if observed.change_age > PHASE_LIMIT and not is_borrowed:
         advice = "see `cams ps` and `cams logs`"
         return Fault(f"the change was still {change.phase} after {PHASE_LIMIT:g} s; {advice}")
     return None

@@ -41,6 +41,8 @@ class Placement(msgspec.Struct, frozen=True):
     files: str = ""
     """The manifest of its files, as they were last packed."""
     awaits_packing: bool = False
+    borrower: str = ""
+    """The socket of a user's process that runs its first life."""
 
     @property
     def state_ids(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from cams._addresses import join_address
 from cams._attention.desired import Desired, Placement, known_interfaces
+from cams._logs import level_of
 from cams._society.society import Society
 from cams._society.wiring import Wiring, wire
 from cams._wire.control import Assignment, Peer, Plan
@@ -29,7 +30,13 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
     def plan(placement: Placement, wiring: Wiring, paused: bool) -> Plan:
         senders = [each for inlet in wiring.inlets for each in outlets.get(inlet.sender, [])]
         reached = peers(senders, placement.host, society, keys)
-        return Plan(wiring, reached, keys=tuple(keys.values()), paused=paused)
+        return Plan(
+            wiring,
+            reached,
+            keys=tuple(keys.values()),
+            paused=paused,
+            log_level=level_of(placement.name, society.log_levels),
+        )
 
     def wire_target(new: dict[str, Placement]) -> dict[str, Wiring]:
         return wire(change.target if change else society, known_interfaces(desired.placements | new))
@@ -79,4 +86,6 @@ def _assignment(placement: Placement, plan: Plan | None, *, is_candidate: bool) 
     made = Assignment(placement.id, placement.name, placement.generation, placement.node, placement.inherited)
     files = None if placement.awaits_packing else "" if at_origin else placement.files
     folder = at_origin.folder if at_origin else ""
-    return replace(made, is_candidate=is_candidate, plan=plan, files=files, folder=folder)
+    return replace(
+        made, is_candidate=is_candidate, plan=plan, files=files, folder=folder, borrower=placement.borrower
+    )

@@ -14,11 +14,12 @@ from cams._attention.callers import Caller, Callers
 from cams._attention.checkpoints import Checkpoints
 from cams._attention.desired import Desired, Observed, Origin, load_desired, save_desired
 from cams._attention.handovers import Handovers
+from cams._attention.history import History
 from cams._attention.hosts import HostLink
 from cams._attention.origins import packing_for
 from cams._attention.reconcile import end, has_ended, reconcile, to_start, unsaved
 from cams._attention.requests import Reply
-from cams._attention.status import LateTicks, describe_transfer, status_of
+from cams._attention.status import LateTicks, breakpoints_passed, describe_transfer, status_of
 from cams._errors import CamsError, Notice, unknown
 from cams._filesync import store
 from cams._filesync.usage import paths_named
@@ -64,6 +65,7 @@ class _Attention:
         self._handovers = Handovers(self._checkpoints, self._links)
         self._callers = Callers(self._network, run.attention, society.home, self._links, self._serve)
         self._late_ticks = LateTicks()
+        self._history = History()
         self._orders: dict[str, control.Orders] = {}
         self._phase_began = self._clock()
         self._is_sending_ahead = False
@@ -213,6 +215,7 @@ class _Attention:
                 is_ending=desired.ending is not None,
                 packing=packing_for(host, desired),
                 seed=society.seed,
+                log_levels=society.log_levels,
             )
             if here := society.hosts.get(host):
                 orders.networked, orders.bind, orders.ports = True, here.bind or here.advertised, here.ports
@@ -226,6 +229,7 @@ class _Attention:
                 for source, text in message.output:
                     self._run.write_log(source, text)
                 self._handovers.count(desired, message)
+                self._history.follow(message)
                 self._late_ticks.follow(desired, self._observe())
             case control.Relayed(client, frame):
                 self._callers.receive(Caller(host, client), frame)
@@ -244,6 +248,8 @@ class _Attention:
                 reply(Reply(society=society, revision=desired.revision, interfaces=interfaces))
             case requests.AskState(node):
                 self._fetch_state(caller, node)
+            case requests.AskTimeline() | requests.AskLateTicks():
+                reply(self._history.answer(request, desired))
             case requests.Apply():
                 self._applying[caller] = request
                 if progress := self._progress():
@@ -299,7 +305,11 @@ class _Attention:
 
     def _problems(self) -> tuple[Notice, ...]:
         links = link_problems(self._desired.society, self._desired.interfaces)
-        return (*self._notices(), *(each for each in links if each.is_failure), *self._run.disk_problems())
+        failures, passed = (
+            (each for each in links if each.is_failure),
+            breakpoints_passed(self._desired, self._observe()),
+        )
+        return (*self._notices(), *failures, *self._run.disk_problems(), *passed)
 
     def _directory(self, nodes: tuple[str, ...], host: str) -> requests.Directory:
         desired = self._desired

@@ -94,6 +94,53 @@ class Status(msgspec.Struct, frozen=True):
         return {node.name: node for node in self.nodes}[name]
 
 
+class LateTick(msgspec.Struct, frozen=True):
+    tick: int
+    opened_at: float | None
+    """By `time.time()` on the source's host, if that is still known."""
+    reasons: tuple[str, ...]
+
+
+class TimedCall(msgspec.Struct, frozen=True):
+    """One call in a `Timeline`. All its times are in seconds."""
+
+    node: str
+    handler: str
+    sender: str
+    tick: int | None
+    """Another tick than the timeline's, or None, for a call that only kept the node busy."""
+    got: float
+    """When its input came, counted from the opening of the timeline's tick."""
+    waited: float
+    worked: float
+    deadline: float
+
+    @property
+    def ended(self) -> float:
+        return self.got + self.waited + self.worked
+
+
+class Timeline(msgspec.Struct, frozen=True):
+    """One tick, node by node."""
+
+    tick: int
+    opened_at: float
+    budget: float
+    reasons: tuple[str, ...]
+    """Why it counts as late; none if it does not."""
+    calls: list[TimedCall]
+    silent: tuple[str, ...]
+    """The nodes that have reported no call in this tick."""
+
+
+class AskTimeline(Control):
+    tick: int | None = None
+
+
+class AskLateTicks(Control):
+    pass
+
+
 class AskStatus(Control):
     pass
 
@@ -118,6 +165,8 @@ class Apply(Control):
     absent: tuple[str, ...] = ()
     """The nodes whose code the caller does not have."""
     folder: str = ""
+    borrower: str = ""
+    """The socket of a process on the caller's host that is to run the node in `swaps`."""
 
 
 class Follow(Control):
@@ -150,6 +199,8 @@ class Reply(Control):
     progress: str | None = None
     """If set, this is not the answer yet, and says what is under way."""
     outcome: Ending | None = None
+    late_ticks: tuple[LateTick, ...] = ()
+    timeline: Timeline | None = None
 
 
-ClientRequest = AskStatus | AskSociety | AskState | Apply | Follow | Stop
+ClientRequest = AskStatus | AskSociety | AskState | AskTimeline | AskLateTicks | Apply | Follow | Stop

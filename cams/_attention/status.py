@@ -45,6 +45,11 @@ def describe_transfer(host: str, transfer: Transfer) -> str:
     return f"{way} {host}: {transfer.done / 1e6:.1f} of {transfer.total / 1e6:.1f} MB"
 
 
+def breakpoints_passed(desired: Desired, observed: Observed) -> list[Notice]:
+    names = [name for name, each in desired.placements.items() if observed.report(each).passed_breakpoint]
+    return [Notice(f"{it} passed a breakpoint; to stop at it, run `cams debug {it}`", False) for it in names]
+
+
 def status_of(
     name: str,
     desired: Desired,
@@ -110,6 +115,8 @@ def _node_status(
         state = "stopping" if observed.process(placement) else "stopped"
     elif state == "running" and node.paused:
         state = "paused"
+    elif state == "running" and process.is_borrowed:
+        state = "debugging"
     return requests.NodeStatus(
         name=name,
         agent=node.agent or " ".join(node.command),

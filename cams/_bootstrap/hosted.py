@@ -13,6 +13,7 @@ from cams._bootstrap.slot import Services, Slot
 from cams._errors import MALFORMED, Notice
 from cams._filesync import store
 from cams._filesync.exchange import FileExchange
+from cams._logs import level_of
 from cams._wire import control
 from cams._wire.channel import Ack, Channel, ChannelMessage
 from cams._wire.control import PROTOCOL, Checkpoint, Handover, HostReport, Process
@@ -125,7 +126,17 @@ class HostedSociety:
         processes = {}
         for name, slot in self.slots.items():
             memory, cpu = (used.memory, used.cpu) if (used := usage.get(slot.pid or 0)) else (0, 0.0)
-            processes[name] = Process(slot.assignment.name, slot.report, slot.pid, memory, cpu, slot.is_stuck)
+            processes[name] = Process(
+                slot.assignment.name,
+                slot.report,
+                slot.pid,
+                memory,
+                cpu,
+                slot.is_stuck,
+                slot.is_borrowed,
+                slot.activity,
+            )
+            slot.activity = []
         output, packed = list(self._output), self._packer.packed
         self._output.clear()
         self.must_report = False
@@ -198,6 +209,7 @@ class HostedSociety:
             bind=(self._services.bind or orders.bind) if orders.networked else "",
             ports=self._services.ports or orders.ports,
             seed=orders.seed,
+            log_level=level_of(assignment.name, orders.log_levels),
         )
 
     def _note_change(self) -> None:

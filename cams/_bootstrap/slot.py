@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from cams._bootstrap.lending import Borrower
 from cams._bootstrap.restarts import CRASH_LIMIT, RestartPolicy, allowed_silence
 from cams._bootstrap.spawner import Spawner, Zygote
 from cams._errors import CamsError, Notice
@@ -59,6 +60,8 @@ class Slot:
         self.delivery: Delivery | None = None
         self.notices: list[Notice] = []
         """What was lost when it stopped."""
+        self.activity: list[control.Activity] = []
+        """What attention has yet to be told of."""
         self.life = Lifecycle(SLOT)
         self.interface = Interface()
         self._birth = birth
@@ -66,7 +69,7 @@ class Slot:
         self._log = log
         self._on_change = on_change
         self._policy = RestartPolicy()
-        self._spawner: Spawner | None = None
+        self._spawner: Spawner | Borrower | None = None
         self._spawns = 0
         self._heard_at = services.clock()
         self._fault: Fault | None = None
@@ -80,7 +83,12 @@ class Slot:
 
     @property
     def is_running(self) -> bool:
-        return self.life.state == "up" and self.report.state == "running"
+        """In a process of ours, which may be suspended."""
+        return self.life.state == "up" and self.report.state == "running" and not self.is_borrowed
+
+    @property
+    def is_borrowed(self) -> bool:
+        return isinstance(self._spawner, Borrower)
 
     @property
     def is_stuck(self) -> bool:
@@ -107,10 +115,14 @@ class Slot:
             return
         incarnation = self.assignment.generation * RESTARTS_PER_GENERATION + self._spawns
         birth = replace(self._birth, files=self.assignment.files or "", folder=self.assignment.folder)
+        if self.assignment.plan:
+            birth.log_level = self.assignment.plan.log_level
         self._birth = replace(birth, incarnation=incarnation, address=self.report.address or birth.address)
         self._spawns += 1
         self._heard_at, self._fault, self._has_handover = self._services.clock(), None, False
-        if self._spawner is None or not self._spawner.is_open:
+        if self.assignment.borrower and self._spawner is None:
+            self._spawner = Borrower(self.assignment.borrower, self._services.loop, self._on_exit)
+        elif self._spawner is None or not self._spawner.is_open:
             output = partial(self._log, self.assignment.name)
             services, agent = self._services, birth.node.agent
             self._spawner = Spawner(services.zygote, agent, services.loop, self._on_exit, output)
@@ -142,6 +154,9 @@ class Slot:
     def receive_report(self, report: control.Report) -> None:
         self._heard_at = self._services.clock()
         before = self.report
+        if report.activity:
+            self.activity.append(report.activity)
+            report.activity = None
         if report.state in ("failed", "finished", "stopping"):
             self.send(control.ExitAck())
             self._fault = report.fault
@@ -224,7 +239,7 @@ class Slot:
             self._log("bootstrap", f"{self.assignment.name} did not stop in {self._grace:g} s; killing it")
             self._fault = Fault(f"it did not stop within {self._grace:g} s, and was killed")
             self._finish_stopping()
-        elif self.life.allows("crash") and is_hung and self._spawner:
+        elif self.life.allows("crash") and is_hung and self._spawner and not self.is_borrowed:
             self._fault = Fault(f"it hung for {silence:.1f} s; if it was only busy, raise its `patience`")
             if self.pid:
                 self.signal(signal.SIGKILL, and_children=True)
@@ -263,6 +278,12 @@ class Slot:
         fault = exited.fault or self._fault or Fault(_describe_exit(exited.code))
         # The user edits the originals of the files that have travelled.
         fault = replace(fault, text=fault.text.replace(str(tree_of(self.assignment.id)), ""))
+        if self.is_borrowed and not self.assignment.is_candidate and fault.kind != "fatal":
+            self._log("bootstrap", f"{name} is back from the debugger")
+            self._restart(
+                replace(self.report.counts.after_crash(), restarts=self.report.counts.restarts), None, 0.0
+            )
+            return
         delay = self._policy.delay_after_crash(self._services.clock(), self._heard_at)
         if delay is None:
             advice = f"mend it, then `cams restart {name}`"
@@ -271,8 +292,10 @@ class Slot:
             self.fail(fault)
             return
         self._log("bootstrap", f"restarting {name}: {fault.summary}")
+        self._restart(self.report.counts.after_crash(), fault, delay)
+
+    def _restart(self, counts: control.Counts, fault: Fault | None, delay: float) -> None:
         self.life.apply("crash")
-        counts = self.report.counts.after_crash()
         self.initial = self.initial and control.Handover(self.initial.state, counts)
         self.report = control.Report("restarting", counts=counts, fault=fault, address=self.report.address)
         self._services.loop.after(delay, self.spawn)

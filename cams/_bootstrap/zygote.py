@@ -25,6 +25,7 @@ import msgspec
 
 from cams._filesync.unpacking import relocated
 from cams._node.birth import enter_folder, load_and_prepare
+from cams._node.breakpoints import pass_over_breakpoints
 from cams._node.faults import fault_from
 from cams._node.process import run_node
 from cams._society.loading import registered
@@ -96,6 +97,7 @@ def _load(birth: Birth) -> Callable[[Birth], int]:
         return run_attention
     if birth.node.command:
         return partial(_run_program, paths=enter_folder(birth))
+    pass_over_breakpoints(birth.name)
     return partial(run_node, prepared=load_and_prepare(birth))
 
 

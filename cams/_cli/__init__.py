@@ -10,7 +10,7 @@ from inspect import isfunction
 import typer
 
 from cams import commands
-from cams._cli import hosts, recordings, running, steering, watching
+from cams._cli import debugging, hosts, recordings, running, steering, watching
 from cams._errors import CamsError, SocietyError
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
-for module in (running, watching, steering, recordings):
+for module in (running, watching, steering, debugging, recordings):
     for name, command in vars(module).items():
         if isfunction(command) and command.__module__ == module.__name__ and not name.startswith("_"):
             # So that a negative number, as in `cams priority hog -5`, is not taken for an option.

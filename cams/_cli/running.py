@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 import cams
 from cams._cli import options
-from cams.commands import parse_settings, printable
+from cams.commands import choose_log_levels, parse_settings, printable
 
 
 def run(
@@ -23,6 +23,10 @@ def run(
     ] = None,
     seed: Annotated[
         int | None, Option(metavar="N", help="Fixes every node's self.random. Default: the file's, or 0.")
+    ] = None,
+    log_levels: Annotated[
+        str | None,
+        Option("--log", metavar="[NODE=]LEVEL,...", help="debug, info (default), warning or error."),
     ] = None,
     seconds: options.Duration = None,
     record: Annotated[Path | None, Option(metavar="FILE", help="Record it from its first tick.")] = None,
@@ -36,6 +40,7 @@ def run(
     """
     from cams._runs import LogReader
 
+    choose_log_levels(log_levels)
     caller = _detach() if detach else None
     with options.until_interrupted(), ExitStack() as stack:
         prepared = _prepared(society, name, settings)

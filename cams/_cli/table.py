@@ -8,7 +8,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from cams._attention.requests import NodeStatus, Status
+from cams._attention.requests import NodeStatus, Status, TimedCall, Timeline
 from cams.commands import printable
 
 _STYLES = {"running": "green", "failed": "bold red", "lost": "bold red"}
@@ -60,6 +60,35 @@ def render(status: Status, width: int) -> Group:
         style = {"state": _STYLES.get(node.state, "yellow")}
         table.add_row(*(Text(printable(str(each.cell(node))), style.get(each.title, "")) for each in columns))
     return Group(Text(heading, "bold"), table, *_footnotes(status))
+
+
+def render_timeline(timeline: Timeline) -> Group:
+    heading = f"tick {timeline.tick}, of {_ms(timeline.budget)}: {'; '.join(timeline.reasons) or 'in time'}"
+    table = Table(box=None, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim")
+    for title in ("node", "call", "got", "waited", "worked", "ended", "deadline", ""):
+        table.add_column(title, justify="left" if title in ("node", "call", "") else "right")
+    for call in timeline.calls:
+        is_own = call.tick == timeline.tick
+        times = [
+            f"{1000 * each:.1f}" for each in (call.got, call.waited, call.worked, call.ended, call.deadline)
+        ]
+        cells = [
+            call.node,
+            call.handler + (call.sender and f" < {call.sender}"),
+            *times,
+            _remark(call, is_own),
+        ]
+        style = "dim" if not is_own else "red" if call.ended > call.deadline else ""
+        table.add_row(*(Text(printable(each), style) for each in cells))
+    notes = ["times are in ms, from the opening of the tick"]
+    notes += [f"no call in this tick: {', '.join(timeline.silent)}"] if timeline.silent else []
+    return Group(Text(printable(heading), "bold"), table, *(Text(printable(each), "dim") for each in notes))
+
+
+def _remark(call: TimedCall, is_own: bool) -> str:
+    if is_own:
+        return "late" if call.ended > call.deadline else ""
+    return "outside ticks" if call.tick is None else f"of tick {call.tick}"
 
 
 def _footnotes(status: Status) -> list[Text]:

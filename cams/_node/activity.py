@@ -16,6 +16,7 @@ class CallLog:
     """The data path only appends to these. The rest is done at each report."""
 
     def __init__(self) -> None:
+        self._tick = 0
         self.durations: deque[float] = deque(maxlen=512)
         self.calls: deque[tuple[int | None, Any, str, float, float, float | None, float, float]] = deque(
             maxlen=CALLS_IN_A_REPORT
@@ -35,7 +36,9 @@ class CallLog:
             for tick, handler, sender, opened, used, sent_at, began, ended in self.calls
             if tick is not None or ended - began >= NOTABLE
         ]
-        ticks = [each.tick for each in calls if each.tick is not None] or [0]
+        # From the last report's tick, so that the ticks which a long call made it skip lead here.
+        ticks = [each for each in (self._tick, *(call.tick for call in calls)) if each] or [0]
+        self._tick = max(ticks)
         activity = Activity(min(ticks), max(ticks), encode(calls), list(lapses)) if calls or lapses else None
         self.calls.clear()
         lapses.clear()

@@ -19,7 +19,9 @@ import zmq
 from cams._agent import Readable
 from cams._bridge import Bridge
 from cams._lifecycle import NODE, Lifecycle
+from cams._logs import set_level
 from cams._messages import Event, Message
+from cams._node import breakpoints
 from cams._node.activity import CallLog
 from cams._node.birth import Prepared
 from cams._node.bridging import Bridging
@@ -38,6 +40,7 @@ from cams._wire.network import UNLIMITED, Network
 from cams._wire.outlet import Outlet
 from cams._wishes import Wish
 
+BORROWER_SIGNALS = [signal.SIGTERM, signal.SIGINT]
 _WAIT_FOR_LINKS = 0.25
 _WAIT_FOR_A_TICK = 0.25
 _WAIT_FOR_A_GAP = 2.0
@@ -57,26 +60,41 @@ _decode = msgspec.msgpack.Decoder(control.Plan | control.Handover | control.Save
 
 def run_node(birth: control.Birth, prepared: Prepared) -> int:
     """Run the node, and return the exit code."""
+    return int(live_as_node(birth, prepared) is not None)
+
+
+def live_as_node(
+    birth: control.Birth, prepared: Prepared, *, is_borrowed: bool = False
+) -> BaseException | None:
+    """Returns what the agent raised, if anything. `is_borrowed` is for a process of the user's own."""
+    raised: BaseException | None = None
     network = Network()
     routing_id = f"{birth.id}#{birth.incarnation}".encode()
     bootstrap = network.socket(zmq.DEALER, routing_id=routing_id, maxmsgsize=UNLIMITED)
     network.connect(bootstrap, birth.bootstrap)
     try:
-        last = _Node(birth, prepared, network, bootstrap).run()
-    except (Exception, SystemExit) as error:
-        last = control.Report("failed", fault=fault_from(error))
-        logging.getLogger("cams").error("%s", last.fault and last.fault.text)
+        last = _Node(birth, prepared, network, bootstrap, is_borrowed).run()
+    except (Exception, SystemExit, KeyboardInterrupt) as error:
+        last, raised = control.Report("failed", fault=fault_from(error)), error
+        if not is_borrowed:
+            logging.getLogger("cams").error("%s", last.fault and last.fault.text)
     network.send(bootstrap, last)
     while bootstrap.poll(2000) and not isinstance(_decode(bootstrap.recv()), control.ExitAck):
         pass
     network.close()
-    return int(last.state == "failed")
+    return raised
 
 
 class _Node:
     def __init__(
-        self, birth: control.Birth, prepared: Prepared, network: Network, bootstrap: zmq.Socket[bytes]
+        self,
+        birth: control.Birth,
+        prepared: Prepared,
+        network: Network,
+        bootstrap: zmq.Socket[bytes],
+        is_borrowed: bool,
     ) -> None:
+        self._is_borrowed = is_borrowed
         self._birth = birth
         self._network = network
         self._loop = network.loop
@@ -118,7 +136,7 @@ class _Node:
         self._agent.start()
         try:
             self._life.apply("start")
-            self._loop.on_signals([signal.SIGTERM], self._stop)
+            self._loop.on_signals(BORROWER_SIGNALS if self._is_borrowed else [signal.SIGTERM], self._stop)
             self._loop.read(self._bootstrap, self._follow_orders)
             self._loop.every(HEARTBEAT, self._heartbeat)
             while not (self._is_signalled or self._core.finished):
@@ -224,6 +242,10 @@ class _Node:
         if plan.successor != self._plan.successor and self._life.state not in ("ready", "linking"):
             self._life.offer("thaw")
             self._wait(_WAIT_FOR_A_TICK)
+        if self._is_borrowed:  # Time in a debugger must not make a thought count as hung.
+            plan.wiring = msgspec.structs.replace(plan.wiring, patience=math.inf)
+        if plan.log_level != self._plan.log_level:
+            set_level(self._birth.name, plan.log_level)
         self._plan = plan
         self._network.extra_keys = plan.keys
         self._outlet.link(plan.wiring.readers)
@@ -327,6 +349,7 @@ class _Node:
             status=str(self._agent.status or (self._bridging.status if self._bridging else ""))[:200],
             is_unverified=self._plan.verifying and state != "verified",
             wishes=tuple(self._wishes.values()) if self._has_acted else (),
+            passed_breakpoint=bool(breakpoints.passed),
         )
         report.latency, report.activity = self._call_log.latency(), self._call_log.take(self._core.lapses)
         if ages := self._core.in_flight.ages:
@@ -345,4 +368,6 @@ class _Node:
         self._changed = True
 
     def _stop(self) -> None:
+        if self._is_signalled and self._is_borrowed:  # A second Ctrl-C ends a call that will not end.
+            raise KeyboardInterrupt
         self._is_signalled = True  # It may come in the middle of any step, so the state changes later.

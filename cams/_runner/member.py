@@ -6,6 +6,7 @@ from typing import Protocol
 
 from cams._agent import Agent, Readable, prepare, triggers
 from cams._files import node_folder
+from cams._logs import runner_logger
 from cams._messages import Event, Message, Retained
 from cams._node.clock import SteppingClock
 from cams._node.core import Core
@@ -59,7 +60,11 @@ class Member:
         config = make_config(agent_class, society.nodes[name].config)
         prepare(agent_class, config)
         agent = agent_class.create(
-            config, name=name, folder=node_folder(society.name, name), seed=society.seed
+            config,
+            name=name,
+            folder=node_folder(society.name, name),
+            seed=society.seed,
+            log=runner_logger(society.name, name),
         )
         self.core = self._new_core(agent, wiring)
 

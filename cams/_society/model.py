@@ -85,6 +85,8 @@ class Layout(msgspec.Struct, frozen=True):
     seed: Seed = 0
     """With a node's name, it fixes that node's `random`."""
     filters: tuple[Filter, ...] = ()
+    log_levels: dict[str, str] = {}
+    """Of a launched society, by node. The name "" stands for the others."""
 
     @property
     def home(self) -> str:

@@ -150,6 +150,7 @@ class Birth(Control):
     files: str = ""
     folder: str = ""
     seed: int = 0
+    log_level: str = ""
 
 
 class Plan(Control):
@@ -170,6 +171,7 @@ class Plan(Control):
     """If set, the node is to freeze and send a `Handover` for the process with this id."""
     welcomes: dict[str, Position] = {}
     """Where the successor began to read from each peer. The node must first read that far."""
+    log_level: str = ""
 
 
 class Report(Control):
@@ -196,6 +198,7 @@ class Report(Control):
     wishes: tuple[Wish, ...] = ()
     """The newest that the agent has made for each key of each node."""
     activity: Activity | None = None
+    passed_breakpoint: bool = False
 
 
 class Handover(Control, tag="estate"):
@@ -250,6 +253,14 @@ class Exited(Control):
     fault: Fault | None = None
 
 
+class Loan(Control):
+    """Bootstrap to a user's process that is to run a node, which answers with `Exited` or by hanging up."""
+
+    birth: Birth
+    path: list[str]
+    """Where the node's own processes look for modules."""
+
+
 class Assignment(msgspec.Struct, omit_defaults=True, rename=_WIRE_KEYS):
     """One process that a host should have."""
 
@@ -265,6 +276,8 @@ class Assignment(msgspec.Struct, omit_defaults=True, rename=_WIRE_KEYS):
     """The manifest of the files that the node brings from another host; None until they are packed."""
     folder: str = ""
     """Its working folder, if not the bootstrap's."""
+    borrower: str = ""
+    """The socket of a user's process that is to run its first life."""
 
 
 class Packing(msgspec.Struct, omit_defaults=True):
@@ -302,6 +315,7 @@ class Orders(Control):
     is_ending: bool = False
     packing: dict[str, Packing] = {}
     seed: int = 0
+    log_levels: dict[str, str] = {}
 
 
 class Process(msgspec.Struct, omit_defaults=True):
@@ -312,6 +326,7 @@ class Process(msgspec.Struct, omit_defaults=True):
     cpu: float = 0.0
     is_stuck: bool = False
     """It has missed a heartbeat, so it is in one long call and cannot count its own lateness."""
+    is_borrowed: bool = False
     activity: list[Activity] = []
     """From each report since the host's last."""
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 import cams
+from cams.commands import choose_log_levels
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
@@ -28,24 +29,14 @@ def load_players(
 ) -> "tuple[api.Game, list[cams.Society], str | None]":
     """The game (the one named, or else the societies' own), the societies set to play it, and its server."""
     from dca_nodes.games.address import parse_address
-    from dca_nodes.games.registry import find_game, game_of
-    from dca_nodes.match.societies import body_of, in_game
+    from dca_nodes.match.players import in_one_game
 
     if ut2004 is not None:
         if game_name is not None or server is not None:
             raise BadInput("--ut2004 is short for --game ut2004 --server; give one or the other")
         game_name, server = "ut2004", ut2004
     societies = [cams.load_society(name) for name in names]
-    for society in societies:
-        body_of(society)
-    if game_name is not None:
-        game = find_game(game_name)
-        societies = [in_game(society, game) for society in societies]
-    else:
-        own = {it.name: it for it in map(game_of, societies) if it.name or server is not None}
-        if len(own) > 1 and server is None:
-            raise BadInput(f"these societies are for {' and '.join(own)}; choose one game with --game")
-        game = next(iter(own.values()), None) or find_game()
+    game, societies = in_one_game(societies, game_name, has_server=server is not None)
     if server is not None:
         parse_address(server, game.port)  # The body would refuse it too, but blame the society's file.
     return game, societies, server
@@ -74,7 +65,7 @@ def new_folder(kind: str) -> Path:
 
 
 SocietyName = Annotated[str, Argument(metavar="SOCIETY", help="A shipped society's name, or a TOML file.")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Which ladder: each seed has other layouts.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Which ladder, and the seed of every node.")]
 Limit = Annotated[
     float | None,
     Option(metavar="GAME_SECONDS", callback=seconds, help="The time for each level. Default: its own."),
@@ -88,6 +79,15 @@ Aim = Annotated[
 ]
 Jobs = Annotated[int | None, Option(min=1, max=256, help="Servers at once. Default: by the cores.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
+Log = Annotated[
+    str | None,
+    Option(
+        "--log",
+        metavar="[NODE=]LEVEL,...",
+        callback=choose_log_levels,
+        help="What nodes log: debug, info (default), warning or error.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 GameName = Annotated[
     str | None, Option("--game", metavar="NAME", help="Any installed game. Default: the society's own.")

@@ -69,6 +69,7 @@ def play(
         list[str] | None,
         Option("--mate", metavar="NAME@ADDRESS:PORT", help="A team-mate on a trusted machine. May repeat."),
     ] = None,
+    log: options.Log = None,
 ) -> None:
     """Play in real time, with each node a process, and watch. `cams` steers it from another terminal.
 
