@@ -28,6 +28,7 @@ from cams._wire.control import Fault, Report
 HOST_ANSWERS_WITHIN = 3.0
 PHASE_LIMIT = 120.0
 _REMEMBERED_RESULTS = 32
+_BEFORE_PLAY = ("starting", "linking", "handing")
 _ALIVE = ("ready", "running", "frozen")
 
 Revisions = Mapping[str, int]
@@ -211,12 +212,7 @@ def _fault(desired: Desired, change: Change, observed: Observed) -> Fault | None
             advice = "does not answer; check the address, the firewall, and that `cams host` runs there"
             return Fault(f"host {candidate.host} at {where} {host.problem or advice}")
         old = desired.placements.get(name)
-        if (
-            old
-            and old.id != candidate.id
-            and change.phase in ("starting", "linking")
-            and _is_in_debugger(old, observed)
-        ):
+        if old and old.id != candidate.id and change.phase in _BEFORE_PLAY and _is_in_debugger(old, observed):
             return Fault(f"{name} is stopped in a debugger; continue or quit there first")
         if report.fault and report.fault.kind == "fatal":
             return report.fault

@@ -53,7 +53,8 @@ class History:
         if isinstance(request, AskLateTicks):
             return Reply(late_ticks=tuple(self.late_ticks(source)))
         newest = self.newest_whole_tick(source)
-        late = sorted(self._lapses, key=lambda tick: (tick <= newest, tick), reverse=True)
+        # The first tick of a stall shows its cause.
+        late = sorted(self._lapses, key=lambda tick: (tick - 1 not in self._lapses, tick), reverse=True)
         for tick in [*late, newest] if request.tick is None else [request.tick]:
             if timeline := self.timeline(tick, desired.society, source):
                 return Reply(timeline=timeline)

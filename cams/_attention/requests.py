@@ -119,6 +119,11 @@ class TimedCall(msgspec.Struct, frozen=True):
     def ended(self) -> float:
         return self.got + self.waited + self.worked
 
+    @property
+    def is_late(self) -> bool:
+        """Whether its input came before its deadline, and it ended after."""
+        return self.got <= self.deadline < self.ended
+
 
 class Timeline(msgspec.Struct, frozen=True):
     """One tick, node by node."""

@@ -21,9 +21,8 @@ def debug(node: NodeName, society: Which = None) -> None:
     """
     import pdb
 
-    name = cams.connect(society).run.name
     cams.connect(society).society().node(node)
-    print(f"taking {node} of {name} into this terminal; Ctrl-C gives it back", file=sys.stderr, flush=True)
+    print(f"taking {node} into this terminal; Ctrl-C gives it back", file=sys.stderr, flush=True)
     try:
         cams.debug(node, society)
     except cams.CamsError:
@@ -51,7 +50,7 @@ def log_level(
 
 
 def timeline(
-    tick: Annotated[int | None, Argument(min=1, help="The tick to show. Default: the last late one.")] = None,
+    tick: Annotated[int | None, Argument(min=1, help="Default: where the last stall began.")] = None,
     count: Annotated[int, Option("--count", "-n", min=1, help="How many late ticks to list.")] = 10,
     society: Which = None,
     as_json: AsJson = False,

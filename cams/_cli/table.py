@@ -78,7 +78,7 @@ def render_timeline(timeline: Timeline) -> Group:
             *times,
             _remark(call, is_own),
         ]
-        style = "dim" if not is_own else "red" if call.ended > call.deadline else ""
+        style = "dim" if not is_own else "red" if call.is_late else ""
         table.add_row(*(Text(printable(each), style) for each in cells))
     notes = ["times are in ms, from the opening of the tick"]
     notes += [f"no call in this tick: {', '.join(timeline.silent)}"] if timeline.silent else []
@@ -87,7 +87,7 @@ def render_timeline(timeline: Timeline) -> Group:
 
 def _remark(call: TimedCall, is_own: bool) -> str:
     if is_own:
-        return "late" if call.ended > call.deadline else ""
+        return "late" if call.is_late else ""
     return "outside ticks" if call.tick is None else f"of tick {call.tick}"
 
 

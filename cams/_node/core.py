@@ -13,6 +13,7 @@ from cams._node.activity import CallLog
 from cams._node.gathering import Gathering, Progress
 from cams._node.in_flight import TicksInFlight
 from cams._node.routes import Route, Routes
+from cams._node.witness import Witness
 from cams._society.interface import output_types
 from cams._society.wiring import Wiring
 from cams._wire.control import Counts, Lapse
@@ -54,6 +55,7 @@ class Core:
         self.finished = False
         self.lapses: deque[Lapse] = deque(maxlen=LAPSES_IN_A_REPORT)
         self.call_log: CallLog | None = None
+        self.witness: Witness | None = None
         self.in_flight = TicksInFlight(first_tick, self.lapses.append)
         self.round_trip: float | None = None
         self.progress = Progress()
@@ -306,7 +308,7 @@ class Core:
     def _run(self, handler: Callable[..., Any], *arguments: object) -> float:
         """Returns the instant at which the call ended."""
         began = self._clock()
-        result = handler(*arguments)
+        result = self.witness.call(handler, *arguments) if self.witness else handler(*arguments)
         if result is None:
             pass
         elif type(result) in self._declared:

@@ -137,6 +137,8 @@ class Inputs:
     def _on_packet(self, feed: Feed, packet: Packet) -> None:
         peer = feed.peer
         messages = self._decode(peer.node, packet.items)
+        if witness := self._core.witness:
+            witness.arrived(peer.node, packet, messages)
         if packet.events != feed.events:
             feed.count_events(packet, sum(isinstance(each, Event) for each in messages))
         if self._flowing and not self._read_before:

@@ -30,6 +30,7 @@ from cams._node.faults import fault_from
 from cams._node.gathering import TICKS_PER_INCARNATION
 from cams._node.inputs import Inputs
 from cams._node.timers import Timers
+from cams._node.witness import Witness
 from cams._society.checks import parse_ports
 from cams._society.interface import describe
 from cams._society.wiring import Wiring
@@ -126,6 +127,8 @@ class _Node:
         first_tick = birth.incarnation * TICKS_PER_INCARNATION + 1
         self._core = core_for(self._agent)(self._agent, self._plan.wiring, self, time.monotonic, first_tick)
         self._call_log = self._core.call_log = CallLog()
+        self._witness = Witness(self._agent, self._outlet.send)
+        self._outlet.on_recording = self._record
         self._inputs = Inputs(network, self._core, f"{birth.name}/{birth.incarnation}", self._note_change)
         self._timers = Timers(self._core, time.monotonic())
         self._bridging = None
@@ -173,6 +176,10 @@ class _Node:
         self._wished_at = max(self._wished_at + 1, time.time_ns())
         self._wishes[wish.node, wish.key] = msgspec.structs.replace(wish, stamp=self._wished_at)
         self._changed = True
+
+    def _record(self, is_on: bool) -> None:
+        self._witness.switch(is_on)
+        self._core.witness = self._witness if self._witness.is_on else None
 
     def _hear(self, bridge: Bridge, event: Event) -> None:
         if self._life.state in _ACTING:
@@ -318,6 +325,8 @@ class _Node:
         if token or (has_state(type(self._agent)) and (is_last or counts.handled != self._checkpointed)):
             has_worked, self._checkpointed = 0 <= self._checkpointed < counts.handled, counts.handled
             message = control.Checkpoint(capture(self._agent), token, counts.last_tick, is_last, has_worked)
+            if token:
+                self._witness.saved(message.state)
             self._network.send(self._bootstrap, message)
             self._call_log.calls.append((None, self._agent.save, "", 0.0, 0.0, None, began, time.monotonic()))
         if self._checkpoint_at < math.inf:

@@ -19,6 +19,7 @@ from dca_nodes.cli.rules import rules
 from dca_nodes.cli.server import server
 from dca_nodes.cli.setup import setup
 from dca_nodes.cli.signals import handle_termination
+from dca_nodes.cli.tournament import tournament
 from dca_nodes.cli.train import train
 from dca_nodes.cli.trial import trial
 from dca_nodes.errors import BadInput, Failure
@@ -30,7 +31,9 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
-for command in play, console, trial, duel, report, experiment, rules, levels, doctor, conform, server, setup:
+for command in play, console, trial, duel, tournament, report, experiment:
+    app.command()(command)
+for command in rules, levels, doctor, conform, server, setup:
     app.command()(command)
 app.command("import")(import_demo)
 app.add_typer(train, name="train")
