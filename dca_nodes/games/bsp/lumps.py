@@ -105,6 +105,12 @@ def runs(first: Array, count: Array) -> tuple[Array, Array]:
     return run, first[run] + np.arange(len(run)) - (np.cumsum(count) - count)[run]
 
 
+def with_any_side(brushes: Array, marked: Array) -> Array:
+    """Whether each brush has a side that is marked."""
+    before = np.concatenate([[0], np.cumsum(marked)])
+    return np.asarray(before[brushes["first_side"] + brushes["sides"]] > before[brushes["first_side"]])
+
+
 def brush_bounds(planes: Array, first: Array, count: Array) -> Array:
     """Each brush's box, read from its axial planes. Compilers add all six; a missing one leaves it open."""
     owner, sides = runs(first, count)

@@ -116,9 +116,16 @@ class Bsp(EntityMap):
         planes = self.planes[self.sides["plane"][runs(self.brushes["first_side"][brushes], count)[1]]]
         return np.column_stack([planes["normal"], planes["distance"]]).astype(float), count
 
+    def _has_side(self, of_shaders: Array) -> Array:
+        return lumps.with_any_side(self.brushes, np.isin(self.sides["shader"], np.flatnonzero(of_shaders)))
+
     def _tangible(self) -> list[Brushes]:
         of_shader, owners = matter_of(self.shaders), self.owners("brush")
         matter = of_shader[self.brushes["shader"]]
+        is_plain = ~self._has_side(self.shaders["flags"] & (layout.SKY | layout.UNDRAWN) == 0)
+        is_sky = is_plain & self._has_side(self.shaders["flags"] & layout.SKY != 0)
+        matter[is_sky & (matter & Matter.SOLID != 0)] |= Matter.SKY
+        matter[is_plain & (matter & Matter.GLASS != 0)] |= Matter.FENCE  # Such glass cannot be seen.
         used = np.flatnonzero((matter != 0) & (owners >= 0) & (self.brushes["sides"] > 0))
         brushes = Brushes(*self._planes_of(used), matter[used], owners[used])
         corners, of_surface = self.patches

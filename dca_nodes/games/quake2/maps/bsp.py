@@ -14,8 +14,9 @@ from dca_nodes.games.bsp.lumps import (
     check_brushes,
     explaining_faults,
     read_lumps,
+    with_any_side,
 )
-from dca_nodes.games.quake2.maps.layout import FORMATS, HEADER, LUMPS, VERSION, pack_file
+from dca_nodes.games.quake2.maps.layout import FORMATS, HEADER, LUMPS, SKY, VERSION, pack_file
 from dca_nodes.games.quake2.protocol.download import MAX_MAP_FILE_BYTES
 from dca_nodes.navigation import Matter, Pose, Solids
 from dca_nodes.navigation.arrays import Array, pack
@@ -62,6 +63,8 @@ class Bsp(EntityMap):
         matter = np.zeros(len(self.brushes), np.int32)
         for bit, kind in _MATTER_OF_CONTENTS.items():
             matter[self.brushes["contents"] & bit != 0] |= kind
+        is_sky = np.isin(self.sides["texinfo"], np.flatnonzero(self.texinfo["flags"] & SKY))
+        matter[with_any_side(self.brushes, is_sky) & (matter & Matter.SOLID != 0)] |= Matter.SKY
         owners = self._brush_owners()
         used = (matter != 0) & (owners >= 0) & (self.brushes["sides"] > 0)
         first, count = self.brushes["first_side"][used], self.brushes["sides"][used]
