@@ -63,7 +63,8 @@ class Q2Pro:
             words = [str(word) for pair in settings.items() if pair[1] != "" for word in ("+set", *pair)]
             self._console = ServerConsole()
             cleanup.callback(self._console.close)
-            terminal = dict.fromkeys(("stdin", "stdout", "stderr"), self._console.far_end)
+            typed, printed = self._console.far_ends
+            terminal = {"stdin": typed, "stdout": printed, "stderr": printed}
             process = cleanup.enter_context(
                 subprocess.Popen([program, *words], cwd=folder, **terminal, **identity)
             )

@@ -121,6 +121,10 @@ class Session:
         """Start a new episode on a map. The players stay."""
         raise Unwritten("load")
 
+    def renew(self, played: Map, hosting: Hosting) -> bool:
+        """Once all have left, start the very game that a new server would. False if that takes a new one."""
+        return False
+
     def step(self) -> None:
         """Run exactly one frame, with every move that was sent before this call."""
         raise Unwritten("step")

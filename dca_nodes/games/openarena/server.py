@@ -119,7 +119,9 @@ class Server:
             files = cleanup.enter_context(ExitStack())
             self._console = ServerConsole(self._hear)
             cleanup.callback(self._console.close)
-            self._hold = hold = Hold(self._console, self._seed) if self.lockstep else None
+            self._hold = hold = (
+                cleanup.enter_context(Hold(self._console, self._seed)) if self.lockstep else None
+            )
             self._process = ServerProcess(
                 _network(host, port), self._console.far_ends, hold.stage if hold else None
             )

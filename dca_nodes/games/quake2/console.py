@@ -1,13 +1,15 @@
-"""The dedicated server's console, on a pseudo-terminal: the only kind of output that it does not buffer."""
+"""The dedicated server's console. It prints on a pseudo-terminal, the only output that it does not buffer."""
 
 import os
 import re
 import secrets
 import select
+import socket
 import termios
 import threading
 import time
 from collections import deque
+from functools import lru_cache
 
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.quake2.protocol.reader import plain_text
@@ -22,14 +24,18 @@ _LINES_QUOTED, _LINES_SEARCHED = 8, 30
 
 
 class ServerConsole:
-    """Give `far_end` to the server, then call `attached`."""
+    """Give `far_ends` to the server, then call `attached`."""
 
     def __init__(self) -> None:
-        self._terminal, self.far_end = os.openpty()
-        modes = termios.tcgetattr(self.far_end)
+        self._terminal, far_terminal = os.openpty()
+        # Each read gives the server one whole line, at less cost than a terminal would.
+        self._input, far_input = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._input.setblocking(False)
+        self.far_ends = far_input.detach(), far_terminal
+        self._unclosed = list(self.far_ends)
+        modes = termios.tcgetattr(far_terminal)
         modes[1] &= ~termios.OPOST
-        modes[3] = termios.ICANON  # each read gives the server one whole line, and nothing is echoed
-        termios.tcsetattr(self.far_end, termios.TCSANOW, modes)
+        termios.tcsetattr(far_terminal, termios.TCSANOW, modes)
         os.set_blocking(self._terminal, False)
         self._readable = select.poll()
         self._readable.register(self._terminal, select.POLLIN)
@@ -45,8 +51,7 @@ class ServerConsole:
 
     def attached(self, *, drain: bool) -> None:
         """With `drain`, a thread reads what nobody asks for, which would in time block the server."""
-        os.close(self.far_end)
-        self.far_end = -1
+        self._close_far_ends()
         if drain:
             self._drainer = threading.Thread(target=self._drain, name="q2ded console", daemon=True)
             self._drainer.start()
@@ -75,7 +80,7 @@ class ServerConsole:
 
     def write(self, line: str) -> None:
         try:
-            os.write(self._terminal, line.encode("ascii") + b"\n")
+            self._input.send(line.encode("ascii") + b"\n")
         except OSError:
             raise self.failure("has stopped") from None
 
@@ -103,11 +108,15 @@ class ServerConsole:
 
     def close(self) -> None:
         self._closing = True
-        if self.far_end >= 0:
-            os.close(self.far_end)
+        self._close_far_ends()
+        self._input.close()
         if self._drainer:
             self._drainer.join()
         os.close(self._terminal)
+
+    def _close_far_ends(self) -> None:
+        while self._unclosed:
+            os.close(self._unclosed.pop())
 
     def _fill(self) -> bool:
         """Take in what has been printed. False once the server is gone."""
@@ -116,11 +125,10 @@ class ServerConsole:
         except OSError as error:
             return isinstance(error, BlockingIOError)
         *lines, self._partial = (self._partial[-4096:] + data).split(b"\n")
-        for line in lines:
-            text = plain_text(_COLOUR.sub(b"", line))
-            self._unread.append(text)
-            self._history.append(text)
-            self.has_seen_shutdown |= text == _SHUTDOWN
+        texts = list(map(_text_of, lines))
+        self._unread += texts
+        self._history += texts
+        self.has_seen_shutdown |= _SHUTDOWN in texts
         return bool(data)
 
     def _drain(self) -> None:
@@ -131,3 +139,9 @@ class ServerConsole:
             readable.poll(1000)
             with self._lock:
                 alive = self._fill()
+
+
+@lru_cache(maxsize=16)
+def _text_of(line: bytes) -> str:
+    """Each step prints the same few lines."""
+    return plain_text(_COLOUR.sub(b"", line))

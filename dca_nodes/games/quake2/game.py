@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from dca_nodes.errors import Failure
 from dca_nodes.games.api import Ability, Game, Hosting, Mode, Remote, Session
 from dca_nodes.games.checkup import Finding
 from dca_nodes.games.maps import Floor, Map, Mesh
@@ -42,9 +43,9 @@ _IN_THE_GAME = re.compile(r"^ *\d+ +-?\d+ +\d+ ", re.MULTILINE)
 
 
 class Quake2Session(Session):
-    def __init__(self, server: Server, password: str = "") -> None:
-        super().__init__(server.address, password, lockstep=server.lockstep)
-        self.server = server
+    def __init__(self, server: Server, hosting: Hosting | None = None) -> None:
+        super().__init__(server.address, hosting.password if hosting else "", lockstep=server.lockstep)
+        self.server, self._hosting = server, hosting
         if server.lockstep:
             self.settings |= HELD_SERVER_SETTINGS
 
@@ -55,6 +56,22 @@ class Quake2Session(Session):
         with explaining_limits(played.name, played.data):
             self.server.load(played.name, played.data)
 
+    def renew(self, played: Map, hosting: Hosting) -> bool:
+        has_same_rules = (
+            self._hosting is not None
+            and hosting._replace(seed=self._hosting.seed) == self._hosting
+            and _is_deathmatch(played, hosting) == self.server.deathmatch
+        )
+        if not (hosting.lockstep and has_same_rules and self.server.has_map):
+            return False
+        try:
+            self.server.step()  # It reads what the last players left unread.
+        except Failure:
+            return False
+        self.server.seed = hosting.seed
+        self.load(played)
+        return True
+
     def step(self) -> None:
         self.server.step()
 
@@ -63,6 +80,10 @@ class Quake2Session(Session):
 
     def side_settings(self, side: int) -> dict[str, object]:
         return {"skin": f"male/{_SKINS[side]}"}
+
+
+def _is_deathmatch(played: Map, hosting: Hosting) -> bool:
+    return played.deathmatch or hosting.players > 1 or hosting.mode == Mode.TEAMS
 
 
 class Quake2(Game):
@@ -79,18 +100,17 @@ class Quake2(Game):
 
     @contextmanager
     def host(self, first: Map, hosting: Hosting) -> Iterator[Session]:
-        has_teams = hosting.mode == Mode.TEAMS
         with Server(
-            deathmatch=first.deathmatch or hosting.players > 1 or has_teams,
+            deathmatch=_is_deathmatch(first, hosting),
             lockstep=hosting.lockstep,
             players=hosting.players,
-            dmflags=FORCE_RESPAWN | (SKIN_TEAMS if has_teams else 0),
+            dmflags=FORCE_RESPAWN | (SKIN_TEAMS if hosting.mode == Mode.TEAMS else 0),
             password=hosting.password,
             bind=hosting.bind,
             port=hosting.port,
             seed=hosting.seed,
         ) as server:
-            session = Quake2Session(server, hosting.password)
+            session = Quake2Session(server, hosting)
             session.load(first)
             yield session
 

@@ -9,13 +9,13 @@ from dca_nodes.games.quake2.install import game_library
 
 
 class ServerProcess(GuardedProcess):
-    """Runs `q2ded` with `terminal` as its input and output. Maps go in the folder `maps`."""
+    """Runs `q2ded` with `ends` as its input and its output. Maps go in the folder `maps`."""
 
-    def __init__(self, program: Path, arguments: Sequence[str], terminal: int) -> None:
+    def __init__(self, program: Path, arguments: Sequence[str], ends: tuple[int, int]) -> None:
         super().__init__(
             "Quake II",
             "dca-q2ded-",
-            lambda: Launch([self._stage(program), "-datadir", self.folder, *arguments], terminal, terminal),
+            lambda: Launch([self._stage(program), "-datadir", self.folder, *arguments], *ends),
         )
 
     def _stage(self, program: Path) -> Path:

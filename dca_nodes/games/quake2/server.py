@@ -85,11 +85,11 @@ class Server:
             raise BadInput(f"a server takes 1 player, or up to {MAX_PLAYERS} in deathmatch, not {players}")
         if not 0 <= skill <= 3:
             raise BadInput(f"skill is 0 (easy) to 3 (nightmare), not {skill}")
-        self.lockstep = lockstep
+        self.lockstep, self.deathmatch = lockstep, deathmatch
+        self.seed = seed  # of the next load
         self.address = ""
         self.frames = 0  # stepped since the last load
         self._bind = listening_address(bind, port)
-        self._seed = seed if deathmatch else None
         self._secret = secrets.token_hex(16) if lockstep else ""
         game: dict[str, str | float] = {
             "deathmatch": int(deathmatch),
@@ -100,12 +100,10 @@ class Server:
             "cheats": int(cheats),
             "password": password,
             "rcon_password": self._secret,
-            # Without a file of ours, a map named like a retail one would get that one's entities.
-            "sv_entfile": int(self._seed is not None),
         }
         chosen = _SETTINGS | game | dict(settings or {}) | (_LOCKSTEP_SETTINGS if lockstep else {})
         self._setup = [set_line(name, value) for name, value in chosen.items()]
-        self._has_map = False
+        self.has_map = False
         self._release = 0  # numbers the variable that holds `_RELEASE`
         self._cleanup = contextlib.ExitStack()
 
@@ -125,7 +123,7 @@ class Server:
             # Given "::" it cannot answer IPv4. "localhost" is its word for all addresses of both kinds.
             ip = "localhost" if host == "::" else host
             arguments = ["+set", "ip", ip, "+set", "port", str(port), "+set", "public", "0"]
-            self._process = ServerProcess(program, arguments, self._console.far_end)
+            self._process = ServerProcess(program, arguments, self._console.far_ends)
             cleanup.callback(self._process.close)
             if self.lockstep:
                 self._process.run_as_batch_job()
@@ -150,9 +148,11 @@ class Server:
         for old in self._process.maps.iterdir():
             old.unlink()
         self._put(f"{name}.bsp", bsp)
-        if self._seed is not None:
-            self._put(f"{name}.ent", seeded_entities(name, bsp, self._seed))
-        self._has_map, self.frames = False, 0
+        if (seed := self.seed if self.deathmatch else None) is not None:
+            self._put(f"{name}.ent", seeded_entities(name, bsp, seed))
+        # Without a file of ours, a map named like a retail one would get that one's entities.
+        self._console.write(set_line("sv_entfile", int(seed is not None)))
+        self.has_map, self.frames = False, 0
         with self._reservation:
             if self._reservation.fileno() >= 0:  # let the server bind beside us, so the port is never free
                 self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -162,11 +162,11 @@ class Server:
                 raise self._console.failure(f"stopped while loading the map {name}") from None
         if _ERROR_RULE in output or _LOADS not in output:
             raise self._console.failure(f"rejected the map {name}")
-        self._has_map, self._console.has_seen_shutdown = True, False
+        self.has_map, self._console.has_seen_shutdown = True, False
 
     def step(self) -> None:
         """Run exactly one frame, with every move sent before this call. Its datagrams follow at once."""
-        if not (self.lockstep and self._has_map):
+        if not (self.lockstep and self.has_map):
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
         self._check_game()
         self._queue_hold()
@@ -245,7 +245,7 @@ class Server:
                 raise self._ended()
 
     def _ended(self) -> Failure:
-        self._has_map = False
+        self.has_map = False
         self._console.run("")
         if (error := self._console.last_error()).startswith("Couldn't load maps/"):
             return Failure(

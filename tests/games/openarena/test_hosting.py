@@ -72,6 +72,17 @@ def test_every_move_is_in_the_very_next_frame_also_on_the_next_map(host, stack):
                     assert frame.player.view_angles[1] == pytest.approx(number + seat, abs=0.01)
 
 
+def test_it_stays_held_though_a_forked_child_keeps_its_pipes_open(host, stack):
+    server = host()
+    admit(server, client := stack.enter_context(Client(server.address)))
+    for pipe in server._hold._pipes:
+        stack.callback(os.close, os.open(pipe, os.O_RDWR))
+    began = client.frame.time
+    for _ in range(100):
+        step(server, client)
+    assert client.frame.time == began + 100 * 50
+
+
 def test_only_lockstep_allows_cheats_and_real_time_runs_by_itself(host):
     server = host(lockstep=False)
     assert '"sv_cheats" is:"0' in server.command("sv_cheats")

@@ -239,7 +239,7 @@ def test_the_home_has_the_folder_that_newer_servers_cannot_make():
     arguments = ["-cfgdir", "other", "+set", "ip", "127.0.0.1"]  # or an older one would make it itself
     with (
         closing(ServerConsole()) as console,
-        closing(ServerProcess(find_server(), arguments, console.far_end)) as process,
+        closing(ServerProcess(find_server(), arguments, console.far_ends)) as process,
     ):
         home = process.folder / "home"
         assert (home / ".yq2").stat().st_uid == home.stat().st_uid

@@ -5,6 +5,7 @@ import logging
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -92,11 +93,30 @@ def _shipped() -> dict[str, Path]:
 
 
 def _names_in(archive: Path) -> list[str]:
+    return _read_names(archive, _version_of(archive))
+
+
+def _from_archive(archive: Path, wanted: str) -> MapFile:
+    return _read_map(archive, wanted, _version_of(archive))
+
+
+def _version_of(archive: Path) -> object:
+    """What is read from an archive is kept until this changes, as each player looks at each episode."""
+    try:
+        found = archive.stat()
+    except (OSError, ValueError):
+        return object()  # Reading it gives the reason.
+    return archive.absolute(), found.st_ino, found.st_size, found.st_ctime_ns
+
+
+@lru_cache(maxsize=256)
+def _read_names(archive: Path, _version: object) -> list[str]:
     with open_archive(archive) as members:
         paths = map(PurePosixPath, maps_among(members))
     return [path.stem for path in paths if str(path.parent) == "maps"]
 
 
-def _from_archive(archive: Path, wanted: str) -> MapFile:
+@lru_cache(maxsize=8)
+def _read_map(archive: Path, wanted: str, _version: object) -> MapFile:
     member, data = read_map(archive, wanted, MAX_MAP_FILE_BYTES)
     return MapFile(PurePosixPath(member).stem, shape_only(data, f"{archive}:{member}"), archive.absolute())
