@@ -99,7 +99,7 @@ class Client:
         return list(self._ask(requests.AskLateTicks()).late_ticks)
 
     def timeline(self, tick: int | None = None) -> requests.Timeline:
-        """One tick, node by node. By default, the first of the last run of late ticks, or else a recent one."""
+        """One tick, node by node. By default, that at which the last stall began, or else a recent one."""
         timeline = self._ask(requests.AskTimeline(tick)).timeline
         assert timeline is not None
         return timeline

@@ -46,7 +46,7 @@ class Runner:
     _now: Callable[[], float] = staticmethod(time.monotonic)
 
     def __init__(self, society: Society, *, timed: bool = True) -> None:
-        """Without `timed` there is no `lateness`, which saves about 10 microseconds a tick."""
+        """Without `timed` there is no `lateness`, which saves a few microseconds a tick."""
         self.society = society
         self._members: dict[str, Member] = {}
         self._ready: deque[Member] = deque()

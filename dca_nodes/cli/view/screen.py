@@ -17,7 +17,7 @@ from dca_nodes.messages.solids import Box, Pose
 SIDE_WIDTH = 46
 PROBLEM_LINES = 6
 BOT_LINES = 8
-STATE_STYLES = {"running": "", "paused": "dim", "failed": "bold red"}
+STATE_STYLES = {"running": "", "paused": "dim", "debugging": "cyan", "failed": "bold red"}
 
 
 class Screen:
