@@ -1,5 +1,6 @@
 """What the bodies of the two Quake engines do alike: hold one UDP connection, and pace a mind's controls."""
 
+import logging
 from contextlib import ExitStack
 from typing import Annotated, Generic
 
@@ -68,6 +69,10 @@ class BaseBody(cams.Agent, Generic[Answer]):
             self._receive()
         except (BadInput, Failure) as error:
             raise cams.Fatal(str(error)) from None
+
+    def _tell(self, news: str, *arguments: object) -> None:
+        """Log a change of level. In lockstep there may be many a second, so they are only for debugging."""
+        self.log.log(logging.DEBUG if self.config.lockstep else logging.INFO, news, *arguments)
 
     def _offer(self, controls: Answer) -> None:
         tick = self.tick

@@ -41,12 +41,14 @@ class Match(ExitStack):
         awaited: type[cams.Message] = Moved,
         lossless: bool = True,
         own: Collection[str] = (),
+        timed: bool = True,
     ) -> Seat:
         """Start a society, in this thread or as processes, which may be `paused` until they are resumed.
 
         With `awaited=Percept`, a step in lockstep ends before the move, which is left to the caller.
         Without `lossless`, slow observers get only the newest state, and never hold a node up.
         `own` names settings of the body that the session must leave as they are.
+        Without `timed`, a society in this thread runs faster, and cannot tell how often it would be late.
         """
         for observer in observers:
             society = observer.prepare(society)
@@ -55,7 +57,7 @@ class Match(ExitStack):
         if processes:
             live = self.enter_context(cams.launch(society, paused=paused, strict=True))
         else:
-            live = self.enter_context(cams.Runner(society))
+            live = self.enter_context(cams.Runner(society, timed=timed and awaited is Moved))
             self._runners.append(live)
         self.seats.append(Seat(live, observers, awaited if self.session.lockstep else None, lossless))
         return self.seats[-1]

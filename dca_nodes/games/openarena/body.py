@@ -109,7 +109,7 @@ class Body(BaseBody[Controls]):
                 case LevelLeft():
                     newest = None
                     self._pacer.leave()
-                    self.log.info("left the level: %s", happening.reason)
+                    self._tell("left the level: %s", happening.reason)
                 case ConfigString():
                     renamed = True
                 case Print():
@@ -136,7 +136,7 @@ class Body(BaseBody[Controls]):
         name, mode = self._entered.map_name, self._entered.server_info.get("g_gametype", "")[:3]
         bsp = find_map(name, [Path(path).expanduser() for path in self.config.maps]).bsp
         self._episode, self._first_time = secrets.randbits(31), frame.time
-        self.log.info("entered %r", name)
+        self._tell("entered %r", name)
         gravity = float(frame.player.gravity) if frame.player.gravity > 0 else 800.0
         self.emit(
             level := Level(

@@ -134,13 +134,13 @@ class Body(BaseBody[Controls]):
                         self.emit(Effects(self._episode, sounds, flashes, effects))
                 case LevelEntered():
                     self._episode, self._first_frame, renamed = secrets.randbits(31), None, True
-                    self.log.info("entered %r", happening.map_name)
+                    self._tell("entered %r", happening.map_name)
                     self.emit(level := Level(self._episode, happening))
                     self._unsurveyed = level.id if self.config.awaits_terrain else None
                 case LevelLeft():
                     newest = None
                     self._pacer.leave()
-                    self.log.info("left the level: %s", happening.reason)
+                    self._tell("left the level: %s", happening.reason)
                 case ConfigString():
                     renamed = True
                 case Print():

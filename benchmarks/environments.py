@@ -1,0 +1,175 @@
+"""Game seconds for each second of processor, in our environments and in ViZDoom, under random actions.
+
+Both sides are charged for their child processes and their resets, and neither for its first start.
+"""
+
+import argparse
+import contextlib
+import os
+import resource
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import psutil
+import vizdoom
+
+from benchmarks.intervals import ratio
+
+SECONDS = 60.0
+"""Of an episode. One that ends sooner is followed by others."""
+SIZE = (160, 120)
+DOOM_RATE, DECISIONS = 35, 10
+LADDER, DEATHMATCH = "dca_nodes.envs:Ladder-v0", "dca_nodes.envs:Deathmatch-v0"
+
+Play = Callable[[float], float]
+"""Plays so many game seconds, and returns the game seconds for each second of processor."""
+
+
+def processor_seconds(*running: int) -> float:
+    """Of this process, of the children that have ended, and of the processes with these ids."""
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    threads = (path for pid in running for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    others = sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+    return time.process_time() + ended.ru_utime + ended.ru_stime + others
+
+
+def children() -> set[int]:
+    return {child.pid for child in psutil.Process().children(recursive=True)}
+
+
+@contextlib.contextmanager
+def doom(scenario: str, skip: int) -> Iterator[Play]:
+    """With one byte a pixel, and with nothing drawn that can be left out."""
+    game, before = vizdoom.DoomGame(), children()
+    game.load_config(str(Path(vizdoom.scenarios_path) / f"{scenario}.cfg"))
+    game.set_window_visible(False)
+    game.set_sound_enabled(False)
+    game.set_screen_resolution(getattr(vizdoom.ScreenResolution, "RES_{}X{}".format(*SIZE)))
+    game.set_screen_format(vizdoom.ScreenFormat.DOOM_256_COLORS8)
+    game.set_depth_buffer_enabled(True)
+    game.set_labels_buffer_enabled(True)
+    for part in ("hud", "crosshair", "weapon", "decals", "particles", "effects_sprites", "messages"):
+        getattr(game, f"set_render_{part}")(False)
+    game.set_episode_timeout(round(SECONDS * DOOM_RATE))
+    game.set_seed(0)
+    game.init()
+    engine, random = children() - before, np.random.default_rng(0)
+
+    def play(seconds: float) -> float:
+        shape = round(seconds * DOOM_RATE / skip), game.get_available_buttons_size()
+        actions = random.integers(2, size=shape).tolist()
+        began = processor_seconds(*engine)
+        game.new_episode()
+        for action in actions:
+            if game.is_episode_finished():
+                game.new_episode()
+            state = game.get_state()
+            assert state.depth_buffer.shape == state.labels_buffer.shape == SIZE[::-1]
+            game.make_action(action, skip)
+        return seconds / (processor_seconds(*engine) - began)
+
+    with contextlib.closing(game):
+        yield play
+
+
+def ours(name: str, **settings: object) -> Play:
+    env = gym.make(name, **settings)
+    env.action_space.seed(0)
+    seeds = iter(range(1000))
+
+    def play(seconds: float) -> float:
+        actions = [env.action_space.sample() for _ in range(round(seconds * DECISIONS))]
+        before, began, is_over = children(), processor_seconds(), True
+        with contextlib.closing(env):
+            for action in actions:
+                if is_over:
+                    env.reset(seed=next(seeds))
+                is_over = any(env.step(action)[2:4])
+        spent = processor_seconds() - began
+        assert children() <= before, "a process is left running, and so is not counted"
+        return seconds / spent
+
+    return play
+
+
+def our_players() -> dict[str, tuple[Play, str]]:
+    """Each with the scenario that is most like it."""
+    players = {"Ladder, vector": (ours(LADDER, limit=SECONDS), "my_way_home")}
+    for game, skip in ("quake2", 1), ("openarena", 2):
+        for company, opponents, scenario in (
+            ("alone", [], "my_way_home"),
+            ("reflex", ["reflex"], "deathmatch"),
+        ):
+            for shown, observation in ("vector", "vector"), ("images", ["depth", "labels"]):
+                settings = {"observation": observation, "size": SIZE, "frame_skip": skip, "seconds": SECONDS}
+                play = ours(DEATHMATCH, game=game, opponents=opponents, **settings)
+                players[f"{game}, {company}, {shown}"] = play, scenario
+    return players
+
+
+def compare(rounds: int) -> None:
+    with contextlib.ExitStack() as stack:
+        dooms = {
+            (scenario, skip): stack.enter_context(doom(scenario, skip))
+            for scenario in ("my_way_home", "deathmatch")
+            for skip in (1, 4)
+        }
+        players = our_players()
+        plays = {**dooms, **{name: play for name, (play, _) in players.items()}}
+        for play in plays.values():
+            play(0.5)
+        measured = np.array([[play(SECONDS) for play in plays.values()] for _ in range(rounds)])
+    rates = dict(zip(plays, measured.T, strict=True))
+    print(f"Game seconds for each second of processor: {rounds} interleaved rounds of {SECONDS:.0f} s")
+    print(f"ViZDoom {vizdoom.__version__}, with depth and labels of {SIZE[0]}x{SIZE[1]}")
+    for scenario, skip in dooms:
+        print(f"  {f'{scenario}, frame skip {skip}':<30}{rates[scenario, skip].mean():5.0f}")
+    print(f"{f'Ours, {DECISIONS} decisions a second':<39}{'beside':<13}{'x skip 1 (95%)':<22}x skip 4 (95%)")
+    for name, (_, scenario) in players.items():
+        at_1, at_4 = (ratio(rates[name], rates[scenario, skip]) for skip in (1, 4))
+        print(f"  {name:<30}{rates[name].mean():5.0f}  {scenario:<13}{at_1:<22}{at_4}")
+
+
+def scale(rounds: int) -> None:
+    """By the wall clock, so on a machine with nothing else to do."""
+    rates: dict[int, list[float]] = {1: [], 2: []}
+    with contextlib.ExitStack() as stack:
+        envs = {count: gym.make_vec(DEATHMATCH, count, "async", seconds=SECONDS) for count in rates}
+        for env in envs.values():
+            stack.callback(env.close)
+            env.reset(seed=0)
+            env.action_space.seed(0)
+        for _ in range(rounds):
+            for count, env in envs.items():
+                actions = [env.action_space.sample() for _ in range(round(SECONDS * DECISIONS))]
+                began = time.perf_counter()
+                env.reset()
+                for action in actions:
+                    env.step(action)
+                rates[count].append(count * SECONDS / (time.perf_counter() - began))
+    one, two = np.array(rates[1]), np.array(rates[2])
+    print(f"Game seconds a second in async vector environments, on {len(os.sched_getaffinity(0))} cores")
+    print(
+        f"  quake2, reflex, vector: {one.mean():.0f} with one, {two.mean():.0f} with two: {ratio(two, one)}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=4)
+    rounds = parser.parse_args().rounds
+    if rounds < 2:
+        parser.error("an interval needs two rounds or more")
+    # ViZDoom writes into the working directory.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["CAMS_HOME"] = folder
+        compare(rounds)
+        scale(rounds)
+
+
+if __name__ == "__main__":
+    main()
