@@ -1,8 +1,6 @@
 """Recordings: every message of a society in an MCAP file that is readable however the writer ends."""
 
-import io
 import os
-import struct
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
@@ -12,22 +10,22 @@ from typing import Any, Self
 
 import msgspec
 from mcap import records
-from mcap.exceptions import McapError
-from mcap.stream_reader import StreamReader
-from mcap.writer import MCAP0_MAGIC, IndexType, Writer
 from msgspec.structs import replace
 
 from cams._client import Client
 from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._ids import id_of, ids_of
+from cams._mcap import LiveWriter, read_records
 from cams._messages import Message, message_bases
 from cams._society.interface import Interface
 from cams._society.society import Society
 from cams._state import SavedState, plain_values
 from cams._tap import RawTap
-from cams._wire.packets import FRAME_LIMIT, Decoders, Packet, encode
+from cams._wire.notes import ANY_MESSAGE, NOTE_IDS, Schema
+from cams._wire.packets import Decoders, Packet, Position, encode
 
-FORMAT = 1
+FORMAT = 2
+_LAST_TIME = 2**63 / 1e9
 
 
 class _Header(msgspec.Struct):
@@ -41,6 +39,11 @@ class _Entry(msgspec.Struct):
     tick: int | None
     remaining: float
     message: msgspec.Raw
+    flags: int = 0
+    position: Position = (0, 0)
+
+
+_decode_entry = msgspec.msgpack.Decoder(_Entry).decode
 
 
 class Recorded(msgspec.Struct, frozen=True):
@@ -56,10 +59,15 @@ class Recorded(msgspec.Struct, frozen=True):
     """When the recorder got it, in seconds since 1970."""
     packet: int
     """Shared by messages that were sent together."""
+    sent_at: float = 0.0
+    """When it was sent, by the clock of its sender's host."""
+    flags: int = 0
+    position: Position = (0, 0)
+    """The packet's incarnation and serial number. These and the flags are as in the wire protocol."""
 
     @property
     def message(self) -> Any:
-        """The fields, as plain values."""
+        """The fields, as plain values and arrays."""
         return plain_values(self.data, f"the recorded {self.type} of {self.node}")
 
 
@@ -68,7 +76,8 @@ class Recorder(AbstractContextManager["Recorder"]):
 
     def __init__(self, client: Client, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         self.count = 0
-        self._channels: dict[tuple[str, str], int] = {}
+        self._channels: dict[tuple[str, str, str], int] = {}
+        self._schemas: dict[tuple[str, str], str] = {}
         self._packets = 0
         header = _Header(client.society(), client.interfaces())
         try:
@@ -77,20 +86,15 @@ class Recorder(AbstractContextManager["Recorder"]):
             raise SocietyError(f"{path} exists; choose another name, or add --overwrite") from None
         except OSError as error:
             raise SocietyError(f"cannot write {path}: {error.strerror}") from None
-        # Without chunks, each message is whole on disk as soon as it is flushed.
-        self._writer = Writer(
-            self._file, use_chunking=False, index_types=IndexType.NONE, enable_data_crcs=True
-        )
-        self._writer.start(library="cams")
+        self._writer = LiveWriter(self._file)
         metadata = {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
         self._writer.add_metadata("cams", metadata)
-        self._raw_tap = RawTap(client.run, {"*": ["*"]}, self._write, lossless=True)
+        self._raw_tap = RawTap(client.run, {"*": ["*", *NOTE_IDS]}, self._write, lossless=True, recording=True)
         for name, node in header.society.nodes.items():
             state, tick = client.state_and_tick(name) if node.agent else (None, 0)
             if state:
-                data = encode((state, tick))
-                self._writer.add_attachment(0, time.time_ns(), name, "application/msgpack", data)
-        self._file.flush()
+                self._writer.add_attachment(name, "application/msgpack", encode((state, tick)), time.time_ns())
+        self._writer.flush()
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -102,7 +106,7 @@ class Recorder(AbstractContextManager["Recorder"]):
         with explained(f"cannot write {self._file.name}", OSError, advice=advice, raises=CamsError):
             while not self._raw_tap.has_ended:
                 self._raw_tap.turn(until)
-                self._file.flush()
+                self._writer.flush()
                 if time.monotonic() >= until:
                     break
         return not self._raw_tap.has_ended
@@ -110,18 +114,32 @@ class Recorder(AbstractContextManager["Recorder"]):
     def close(self) -> None:
         self._raw_tap.close()
         with suppress(OSError), self._file:  # On a full disk it lacks only the summary.
-            self._writer.finish()  # type: ignore[no-untyped-call]
+            self._writer.finish()
 
     def _write(self, node: str, packet: Packet) -> None:
         now = time.time_ns()
+        sent_at = int(packet.sent_at * 1e9) if packet.sent_at and 0 < packet.sent_at < _LAST_TIME else now
         self._packets += 1
+        position = packet.incarnation, packet.serial
         for name, data in packet.items:
-            if (node, name) not in self._channels:
-                topic, metadata = f"{node}/{name.partition('/')[0]}", {"node": node, "type": name}
-                self._channels[node, name] = self._writer.register_channel(topic, "msgpack", 0, metadata)
-            entry = encode(_Entry(packet.tick, packet.remaining, data))
-            self._writer.add_message(self._channels[node, name], now, entry, now, self._packets % 2**32)
-            self.count += 1
+            if name == id_of(Schema):
+                with suppress(*MALFORMED):
+                    described = msgspec.msgpack.decode(data, type=Schema)
+                    self._schemas[node, described.type] = described.schema
+                continue
+            entry = encode(_Entry(packet.tick, packet.remaining, data, packet.flags, position))
+            self._writer.add_message(self._channel(node, name), now, sent_at, self._packets, entry)
+            self.count += name not in NOTE_IDS
+
+    def _channel(self, node: str, name: str) -> int:
+        """A swap may bring another schema, and with it another channel."""
+        key = *_, schema = node, name, self._schemas.get((node, name), ANY_MESSAGE)
+        if key not in self._channels:
+            type_id, metadata = name.partition("/")[0], {"node": node, "type": name}
+            self._channels[key] = self._writer.add_channel(
+                f"{node}/{type_id}", "msgpack", metadata, type_id, _entry_schema(schema)
+            )
+        return self._channels[key]
 
 
 class Recording:
@@ -130,7 +148,7 @@ class Recording:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self._renamed: dict[str, str] = {}
-        found = (each for each in self._records() if isinstance(each, records.Metadata))
+        found = (each for each in read_records(self.path) if isinstance(each, records.Metadata))
         metadata = next((each.metadata for each in found if each.name == "cams"), {})
         try:
             version = int(metadata["version"])
@@ -145,19 +163,7 @@ class Recording:
         self.society, self.interfaces = header.society, header.interfaces
 
     def __iter__(self) -> Iterator[Recorded]:
-        channels: dict[int, dict[str, str]] = {}
-        for record in self._records():
-            if isinstance(record, records.Channel):
-                channels[record.id] = record.metadata
-            elif isinstance(record, records.Message):
-                try:
-                    entry = msgspec.msgpack.decode(record.data, type=_Entry)
-                    channel = channels[record.channel_id]
-                    origin = channel["node"], "/".join(self._current(channel["type"].split("/")))
-                except (KeyError, *MALFORMED):
-                    raise SocietyError(f"{self.path} is damaged at packet {record.sequence}") from None
-                seen_at = record.log_time / 1e9
-                yield Recorded(*origin, entry.tick, entry.remaining, entry.message, seen_at, record.sequence)
+        return (each for each in everything_in(self) if each.type not in NOTE_IDS)
 
     def messages(self, types: Iterable[type[Message]]) -> Iterator[Message]:
         """Every message of these types, whoever sent it."""
@@ -187,7 +193,7 @@ class Recording:
 
     def first_state(self, node: str) -> tuple[SavedState | None, int]:
         """The node's state when the recording began, and the last tick that went into it."""
-        for record in self._records():
+        for record in read_records(self.path):
             if isinstance(record, records.Attachment) and record.name == node:
                 try:
                     return msgspec.msgpack.decode(record.data, type=tuple[SavedState, int])
@@ -198,32 +204,35 @@ class Recording:
     def _current(self, ids: Iterable[str]) -> tuple[str, ...]:
         return tuple(self._renamed.get(each, each) for each in ids)
 
-    def _records(self) -> Iterator[records.McapRecord]:
-        with explained(f"cannot read the recording {self.path}", OSError):
-            file = _ExactReader(io.FileIO(self.path))
-        with file:
-            reader = StreamReader(file, emit_chunks=True, validate_crcs=True, record_size_limit=FRAME_LIMIT)
+
+def everything_in(recording: Recording) -> Iterator[Recorded]:
+    """Its messages, and among them the nodes' notes of what they handled."""
+    channels: dict[int, dict[str, str]] = {}
+    for record in read_records(recording.path):
+        if isinstance(record, records.Channel):
+            channels[record.id] = record.metadata
+        elif isinstance(record, records.Message):
             try:
-                for record in reader.records:
-                    if isinstance(record, records.Chunk):
-                        raise SocietyError(f"{self.path} is chunked; use the file as `cams record` wrote it")
-                    yield record
-            except (McapError, struct.error, ValueError, EOFError) as error:
-                # A killed writer's file just stops. Anything else would silently hide the rest.
-                at = file.tell()
-                if at > len(MCAP0_MAGIC) and (not isinstance(error, EOFError) or file.was_finished()):
-                    raise SocietyError(f"{self.path} is damaged by byte {at:,}; use another copy") from None
+                entry = _decode_entry(record.data)
+                channel = channels[record.channel_id]
+                origin = channel["node"], current_name(recording, channel["type"])
+            except (KeyError, *MALFORMED):
+                raise SocietyError(f"{recording.path} is damaged at packet {record.sequence}") from None
+            content = entry.tick, entry.remaining, entry.message
+            times = record.log_time / 1e9, record.sequence, record.publish_time / 1e9
+            yield Recorded(*origin, *content, *times, entry.flags, entry.position)
 
 
-class _ExactReader(io.BufferedReader):
-    """Makes a short read an error, so that half a message is never taken for a whole one."""
+def current_name(recording: Recording, name: str) -> str:
+    """A type's name on the wire, with the ids that `as_known_to` has brought up to date."""
+    return "/".join(recording._current(name.split("/"))) if recording._renamed else name
 
-    def read(self, size: int | None = -1, /) -> bytes:
-        data = super().read(size) if size and 0 < size <= FRAME_LIMIT else b""
-        if len(data) != size:
-            raise EOFError
-        return data
 
-    def was_finished(self) -> bool:
-        self.seek(-len(MCAP0_MAGIC), os.SEEK_END)
-        return super().read() == MCAP0_MAGIC
+def _entry_schema(message_schema: str) -> bytes:
+    """The schema of an `_Entry` that holds this message."""
+    schema = msgspec.json.schema(_Entry)["$defs"]["_Entry"]
+    del schema["title"], schema["description"]
+    with suppress(*MALFORMED):  # A program may send anything.
+        message = schema["properties"]["message"] = msgspec.json.decode(message_schema, type=dict[str, Any])
+        schema["$defs"] = message.pop("$defs", {})
+    return msgspec.json.encode(schema)

@@ -13,17 +13,16 @@ from cams._agent import Agent
 from cams._comparing import differences as differences_between
 from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._messages import Retained
+from cams._node.scripted import ScriptedCore
 from cams._node.solo import Solo, solo
-from cams._recording import Recorded, Recording
+from cams._recording import Recorded, Recording, current_name
+from cams._reenacting import REORDERING, Outputs, Reenactment, Script
 from cams._society.interface import describe, input_types, make_config, output_types
 from cams._society.loading import load_agent, reference_to
 from cams._society.tables import fitting
 from cams._society.wiring import wire
 from cams._state import plain_values
 from cams._wire.packets import Decoders, Item, to_item
-
-_REORDERING = 64
-"""How many ticks apart the messages of one tick may lie in a recording."""
 
 
 class Difference(msgspec.Struct, frozen=True):
@@ -45,7 +44,7 @@ class Replay(msgspec.Struct, frozen=True):
 def replay(
     recording: Recording, node: str, agent: str | type[Agent] | None = None, /, **settings: Any
 ) -> Replay:
-    """Run `agent`, or the node's own as it is now, on what `node` was sent, from its recorded state.
+    """Run `agent`, or the node's own as it is now, on what `node` handled, from its recorded state.
 
     Every event is compared, the last state of each type in each tick, and at the end what is retained.
     """
@@ -70,30 +69,48 @@ def replay(
     events = {port.name for port in ports if port.kind == "event"}
     lasting = {port.name for port in ports if port.kind == "retained"}
     retained: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
-    decoders = Decoders(input_types(agent_class))
     state, state_tick = recording.first_state(node)
+    script = Script(recording, node, state)
+    gathered = {current_name(recording, it.name) for it in recording.interfaces[node].inputs if it.gathered}
+    is_noted = script.start is not None and gathered >= {it.name for it in interface.inputs if it.gathered}
     ticks, differences = 0, []
     with ExitStack() as running:
         try:
-            alone = running.enter_context(solo(agent_class, node, config, wiring, state))
+            core = ScriptedCore if is_noted else None
+            started = solo(agent_class, node, config, wiring, state, seed=society.seed, core=core)
+            alone = running.enter_context(started)
         except CamsError:
             raise
         except Exception as error:
             raise CamsError(f"{agent_class.__name__} did not start from the recording: {error!r}") from error
-        for tick, entries in _whole_ticks(recording):
-            entries = _in_causal_order(entries)
-            _feed(alone, entries, senders, decoders, only_retained=state_tick > 0 and tick <= state_tick)
-            replayed = _outputs(map(to_item, alone.end_tick()), events)
-            recorded = _outputs([(each.type, each.data) for each in entries if each.node == node], events)
+        for tick, *sent in (
+            Reenactment(script, alone, senders)
+            if is_noted
+            else _as_if_on_time(recording, alone, senders, state_tick)
+        ):
+            recorded, replayed = (_outputs(items, events) for items in sent)
             for kept, outputs in zip(retained, (recorded, replayed), strict=True):
                 kept.update({name: outputs.pop(name) for name in lasting.intersection(outputs)})
-            if tick > state_tick:
+            if tick:
                 ticks += 1
                 if found := next(differences_between("", recorded, replayed), None):
                     differences.append(Difference(tick, *found))
     if found := next(differences_between("", *retained), None):
         differences.append(Difference(None, *found))
     return Replay(ticks, differences)
+
+
+def _as_if_on_time(
+    recording: Recording, alone: Solo, senders: dict[str, frozenset[str]], state_tick: int
+) -> Iterator[Outputs]:
+    """Without the node's notes, all that was sent in a tick is taken to have been handled in it."""
+    agent = alone.core.agent
+    decoders = Decoders(input_types(type(agent)))
+    for tick, entries in _whole_ticks(recording):
+        entries = _in_causal_order(entries)
+        _feed(alone, entries, senders, decoders, only_retained=state_tick > 0 and tick <= state_tick)
+        recorded = [(each.type, each.data) for each in entries if each.node == agent.name]
+        yield Outputs(tick if tick > state_tick else 0, recorded, list(map(to_item, alone.end_tick())))
 
 
 def _whole_ticks(recording: Recording) -> Iterator[tuple[int, list[Recorded]]]:
@@ -105,9 +122,9 @@ def _whole_ticks(recording: Recording) -> Iterator[tuple[int, list[Recorded]]]:
     newest = 0
     for entry in recording:
         newest = max(newest, entry.tick or 0)
-        if len(pending) < _REORDERING or (entry.tick or newest) >= min(pending):
+        if len(pending) < REORDERING or (entry.tick or newest) >= min(pending):
             pending.setdefault(entry.tick or newest, []).append(entry)
-        if len(pending) > _REORDERING:
+        if len(pending) > REORDERING:
             oldest = min(pending)
             yield oldest, pending.pop(oldest)
     yield from sorted(pending.items())[:-1]

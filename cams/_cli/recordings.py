@@ -11,13 +11,14 @@ from cams._cli import options
 from cams.commands import parse_settings
 
 File = Annotated[Path, Argument(help="An MCAP file.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")]
 _SHOWN = 20
 
 
 def record(
     file: File,
     seconds: options.Duration = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+    overwrite: Overwrite = False,
     society: options.Which = None,
 ) -> None:
     """Record all that the running society sends, until Ctrl-C or its end.
@@ -37,7 +38,7 @@ def replay(
     settings: options.Settings = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Feed what a node was sent to an agent, and show where its outputs differ.
+    """Give an agent what a node handled, and show where its outputs differ.
 
     Example: cams replay play.mcap reflex dodge.py:Dodge
     """
@@ -51,3 +52,18 @@ def replay(
     if len(result.differences) > _SHOWN:
         print("... (--json lists them all)")
     print(f"{len(result.differences):,} of {result.ticks:,} ticks differ")
+    if not result.ticks:
+        print(f"{node} took part in no whole tick, so only retained messages were compared")
+
+
+def export(
+    file: File,
+    out: Annotated[Path, Option("--out", metavar="FILE", help="The MCAP file to write.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a recording as JSON and images, which Foxglove opens.
+
+    Example: cams export play.mcap --out view.mcap
+    """
+    count = cams.export(cams.Recording(file), out, overwrite=overwrite)
+    print(f"exported {count:,} messages to {out}")

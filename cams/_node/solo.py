@@ -10,6 +10,7 @@ from typing import Any
 from cams._agent import Agent, Readable, prepare
 from cams._messages import Message
 from cams._node.clock import SteppingClock
+from cams._node.core import Core
 from cams._node.cores import core_for
 from cams._node.thinking import ThinkingCore
 from cams._node.thread import ThinkingThread
@@ -19,10 +20,10 @@ from cams._wishes import Wish
 
 
 class Solo:
-    def __init__(self, agent: Agent, wiring: Wiring) -> None:
+    def __init__(self, agent: Agent, wiring: Wiring, core: type[Core] | None = None) -> None:
         self._sent: list[Message] = []
         self._thread: ThinkingThread | None = None
-        self.core = core_for(agent)(agent, wiring, self, SteppingClock(wiring.budget).read)
+        self.core = (core or core_for(agent))(agent, wiring, self, SteppingClock(wiring.budget).read)
 
     def feed(self, sender: str, tick: int | None, remaining: float, messages: Sequence[Message]) -> None:
         self.core.receive(sender, tick, remaining, False, messages)
@@ -56,13 +57,13 @@ class Solo:
 
 @contextmanager
 def solo(
-    agent_class: type[Agent], name: str, config: Any, wiring: Wiring, state: SavedState | None = None
+    agent_class: type[Agent], name: str, config: Any, wiring: Wiring, state: SavedState | None = None, *, seed: int = 0, core: type[Core] | None = None,
 ) -> Iterator[Solo]:
     """A started agent with a folder that is thrown away, so that no real learning is touched."""
     prepare(agent_class, config)
     with tempfile.TemporaryDirectory(prefix="cams-") as folder:
-        agent = agent_class.create(config, name=name, folder=Path(folder))
-        alone = Solo(agent, wiring)
+        agent = agent_class.create(config, name=name, folder=Path(folder), seed=seed)
+        alone = Solo(agent, wiring, core)
         agent.start()
         try:
             restore_state(agent, state)
