@@ -22,7 +22,9 @@ def export(recording: Recording, path: str | os.PathLike[str], *, overwrite: boo
     """Write a file that Foxglove opens, and return the number of its messages."""
     path = Path(path)
     if path.exists() and path.samefile(recording.path):
-        raise SocietyError(f"{path} is the recording itself, which an export cannot replace; choose another name")
+        raise SocietyError(
+            f"{path} is the recording itself, which an export cannot replace; choose another name"
+        )
     if path.exists() and not (overwrite and path.is_file()):
         raise SocietyError(f"{path} exists; choose another name" + ", or add --overwrite" * path.is_file())
     with explained(f"a message in {recording.path} is nested too deeply", RecursionError):

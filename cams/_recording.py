@@ -89,11 +89,15 @@ class Recorder(AbstractContextManager["Recorder"]):
         self._writer = LiveWriter(self._file)
         metadata = {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
         self._writer.add_metadata("cams", metadata)
-        self._raw_tap = RawTap(client.run, {"*": ["*", *NOTE_IDS]}, self._write, lossless=True, recording=True)
+        self._raw_tap = RawTap(
+            client.run, {"*": ["*", *NOTE_IDS]}, self._write, lossless=True, recording=True
+        )
         for name, node in header.society.nodes.items():
             state, tick = client.state_and_tick(name) if node.agent else (None, 0)
             if state:
-                self._writer.add_attachment(name, "application/msgpack", encode((state, tick)), time.time_ns())
+                self._writer.add_attachment(
+                    name, "application/msgpack", encode((state, tick)), time.time_ns()
+                )
         self._writer.flush()
 
     def __exit__(self, *_: object) -> None:

@@ -188,7 +188,9 @@ class Reenactment:
     def _feed(self, entry: Recorded) -> None:
         """Handle a message that no note names, as if it had come at once."""
         message = self._decoded(entry.node, entry.type, entry.data)
-        if (self._has_started or isinstance(message, Retained)) and (handler := self._core.handler_of(message)):
+        if (self._has_started or isinstance(message, Retained)) and (
+            handler := self._core.handler_of(message)
+        ):
             wiring, tick = self._core.wiring, None if isinstance(message, Retained) else entry.tick
             call = Call(tick, entry.remaining - (wiring.budget - wiring.deadline), sent_at=entry.sent_at)
             self._core.perform(call, None, entry.sent_at, entry.node, handler, message)

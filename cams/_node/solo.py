@@ -57,7 +57,14 @@ class Solo:
 
 @contextmanager
 def solo(
-    agent_class: type[Agent], name: str, config: Any, wiring: Wiring, state: SavedState | None = None, *, seed: int = 0, core: type[Core] | None = None,
+    agent_class: type[Agent],
+    name: str,
+    config: Any,
+    wiring: Wiring,
+    state: SavedState | None = None,
+    *,
+    seed: int = 0,
+    core: type[Core] | None = None,
 ) -> Iterator[Solo]:
     """A started agent with a folder that is thrown away, so that no real learning is touched."""
     prepare(agent_class, config)

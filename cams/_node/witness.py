@@ -17,7 +17,9 @@ _REMEMBERED = 10_000
 
 
 class Witness:
-    def __init__(self, agent: Agent, send: Callable[[int | None, float, int, Sequence[Message]], None]) -> None:
+    def __init__(
+        self, agent: Agent, send: Callable[[int | None, float, int, Sequence[Message]], None]
+    ) -> None:
         self.is_on = False
         self._agent = agent
         self._send = send
