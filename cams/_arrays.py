@@ -33,14 +33,21 @@ def is_array(value: object) -> bool:
 
 
 def encode(value: object) -> bytes:
-    """MessagePack, with arrays and numpy's numbers. An array in C order is copied once."""
+    """MessagePack, with arrays and numpy's numbers."""
+    data = encode_uncopied(value)
+    return b"".join(data) if isinstance(data, list) else data
+
+
+def encode_uncopied(value: object) -> bytes | list[bytes | memoryview]:
+    """The same, but in pieces if it has arrays. Those in C order are still their owner's memory."""
     try:
         return _encode_plain(value)
     except TypeError:
         if "numpy" not in sys.modules:
             raise
-    # The encoder would copy each array twice, so it writes only a mark where the elements belong.
-    mark, elements = os.urandom(16), []
+    # The encoder would copy each array, so it writes only a mark where the elements belong.
+    mark = os.urandom(16)
+    elements: list[bytes | memoryview] = []
 
     def stand_in(each: Any) -> Any:
         if not is_array(each):
@@ -50,7 +57,7 @@ def encode(value: object) -> bytes:
         return msgspec.Raw(start + mark)
 
     between = msgspec.msgpack.encode(value, enc_hook=stand_in).split(mark)
-    return b"".join(piece for pair in zip(between, [*elements, b""], strict=True) for piece in pair)
+    return [piece for pair in zip(between, [*elements, b""], strict=True) for piece in pair]
 
 
 def decoder(into: Any = Any) -> Callable[[Any], Any]:
@@ -102,7 +109,7 @@ def _python_value(value: Any) -> Any:
     raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
 
 
-def _taken_apart(array: "NDArray[Any]") -> tuple[bytes, Any]:
+def _taken_apart(array: "NDArray[Any]") -> tuple[bytes, memoryview]:
     """The extension up to its elements, and those."""
     import numpy as np
 
@@ -116,7 +123,7 @@ def _taken_apart(array: "NDArray[Any]") -> tuple[bytes, Any]:
     if size >= 1 << 32 or len(header) >= 1 << 16:
         raise OverflowError(f"an array of {array.nbytes:,} bytes is too large; send a smaller one")
     elements = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    return _EXT_32.pack(0xC9, size, EXTENSION, len(header)) + header, elements
+    return _EXT_32.pack(0xC9, size, EXTENSION, len(header)) + header, elements.data
 
 
 def _view(code: int, content: memoryview) -> Any:

@@ -216,7 +216,8 @@ def _stream(file: "_ExactReader", *, is_whole: bool) -> Iterator[records.McapRec
 
 def _bytes_of(record: records.McapRecord) -> bytes:
     record.write(builder := RecordBuilder())
-    return builder.end()
+    data: bytes = builder.end()  # type: ignore[no-untyped-call]
+    return data
 
 
 class _ExactReader(io.BufferedReader):

@@ -219,12 +219,21 @@ def everything_in(recording: Recording) -> Iterator[Recorded]:
             try:
                 entry = _decode_entry(record.data)
                 channel = channels[record.channel_id]
-                origin = channel["node"], current_name(recording, channel["type"])
+                node, name = channel["node"], current_name(recording, channel["type"])
             except (KeyError, *MALFORMED):
                 raise SocietyError(f"{recording.path} is damaged at packet {record.sequence}") from None
-            content = entry.tick, entry.remaining, entry.message
-            times = record.log_time / 1e9, record.sequence, record.publish_time / 1e9
-            yield Recorded(*origin, *content, *times, entry.flags, entry.position)
+            yield Recorded(
+                node,
+                name,
+                entry.tick,
+                entry.remaining,
+                entry.message,
+                time=record.log_time / 1e9,
+                packet=record.sequence,
+                sent_at=record.publish_time / 1e9,
+                flags=entry.flags,
+                position=entry.position,
+            )
 
 
 def current_name(recording: Recording, name: str) -> str:

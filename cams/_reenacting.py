@@ -4,6 +4,7 @@ import logging
 import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from random import Random
 from typing import NamedTuple
 
 import msgspec
@@ -145,8 +146,7 @@ class Reenactment:
             waiting = (note, entry) if isinstance(note, Call) else None
             if isinstance(note, Mark) and (entry.packet == script.start or note.saved is None):
                 self._has_started |= entry.packet == script.start
-                with explained(f"{script.recording.path} is damaged", ValueError, OverflowError, TypeError):
-                    self._core.agent.random.setstate(note.random)
+                self._draw_from(note)
             if len(self._outputs) > REORDERING:
                 yield self._finish(min(self._outputs))
             if isinstance(note, Call) and note.tick and self._has_started:
@@ -154,6 +154,11 @@ class Reenactment:
         yield from map(self._finish, sorted(self._outputs)[: -1 if self._tick else None])
         if lacking := len(self._incomplete - {self._tick, *self._outputs}):
             _log.warning("%d ticks are left out, as the recording lacks a message of each", lacking)
+
+    def _draw_from(self, mark: Mark) -> None:
+        if mark.random and type(generator := self._core.agent.random) is Random:
+            with explained(f"{self._script.recording.path} is damaged", ValueError, OverflowError):
+                generator.setstate(mark.random)
 
     def _finish(self, tick: int) -> Outputs:
         outputs = self._outputs.pop(tick)

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
+from random import Random
 from types import GeneratorType
 from typing import Any
 
@@ -45,27 +46,32 @@ class Witness:
 
     def saved(self, state: SavedState | None) -> None:
         if self.is_on and state:
-            self._note(Mark(zlib.crc32(state.data), self._agent.random.getstate()))
+            self._note(Mark(zlib.crc32(state.data), self._draws()))
 
     def call(self, handler: Callable[..., Any], *arguments: Any) -> Any:
         """Note the call before it is made, so that a replay meets a crash too."""
         if handler not in self._triggers:
             return handler(*arguments)
-        agent, (name, trigger) = self._agent, self._triggers[handler]
+        core, (name, trigger) = self._agent._core, self._triggers[handler]
         if not self._is_marked:
             self._is_marked = True
-            self._note(Mark(None, agent.random.getstate()))
-        tick = agent.tick
-        left = 0.0 if tick is None else agent.remaining()
+            self._note(Mark(None, self._draws()))
+        tick = core.tick
+        left = 0.0 if tick is None else core.remaining()
         if trigger.gathers:
             answers = [Copy(each.node, *to_item(each.message), each.priority) for each in arguments[0]]
             self._note(Call(tick, left, answers=answers))
         elif arguments:
-            self._note(Call(tick, left, self._origin(agent.sender(), arguments[0]), agent.sent_at()))
+            self._note(Call(tick, left, self._origin(core.sender, arguments[0]), core.sent_at))
         else:
             self._note(Call(timer=name))
         result = handler(*arguments)
         return self._counted(result) if type(result) is GeneratorType else result
+
+    def _draws(self) -> Any:
+        """An agent may have something of its own under the name `random`."""
+        generator = self._agent.random
+        return generator.getstate() if type(generator) is Random else None
 
     def _origin(self, sender: str, message: Message) -> Pointer | Copy:
         key = _key(sender, message)

@@ -65,7 +65,7 @@ class Mark(Message):
 
     saved: int | None
     """The CRC-32 of the state, if this is a save."""
-    random: tuple[int, tuple[int, ...], float | None]
+    random: tuple[int, tuple[int, ...], float | None] | None
     """The state of the agent's generator."""
 
 

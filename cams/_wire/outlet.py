@@ -10,7 +10,7 @@ import msgspec
 import zmq
 from msgspec import Raw
 
-from cams._arrays import encode as encode_message
+from cams._arrays import encode_uncopied
 from cams._errors import MALFORMED
 from cams._messages import Event, Message, Retained
 from cams._wire import packets, pipes
@@ -40,7 +40,8 @@ _log = logging.getLogger("cams")
 _UNENCODABLE = (TypeError, OverflowError, UnicodeError, RecursionError)
 
 _Frame = bytes | list[Buffer]
-"""A large one is in pieces, which its readers share."""
+"""A large one is in pieces. Arrays among them are the agent's own, so what has to wait is copied."""
+_Item = tuple[str, Raw | list[Buffer]]
 _Send = Callable[[_Frame], bool]
 """Takes a frame if it can do so at once."""
 
@@ -70,12 +71,12 @@ class _Reader:
         self.send: _Send | None = None
         """None while it is not connected."""
         self.events = 0
-        self.backlog: deque[tuple[_Frame, list[str] | None]] = deque()
+        self.backlog: deque[tuple[bytes, list[str] | None]] = deque()
         """Frames that the socket could not take, each with its types if a newer one may replace it."""
         self.backlog_size = 0
         self._described: set[str] = set()
 
-    def new_schemas(self, items: list[Item]) -> list[Item]:
+    def new_schemas(self, items: Sequence[_Item]) -> list[Item]:
         """Those of the types that this reader has not been sent before."""
         names = [name for name, _ in items if name not in self._described and name in packets.named_types]
         self._described.update(names)
@@ -161,26 +162,29 @@ class Outlet:
 
     def send(self, tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
         """Send one packet to each reader that wants any of it. Every hop of every tick comes this way."""
-        parts: list[tuple[Item, bool]] = []
+        parts: list[tuple[_Item, bool]] = []
         size, dropped = 0, self.dropped
         for message in messages:
             try:
-                name, data = item = wire_name(type(message)), Raw(encode_message(message))
+                data = encode_uncopied(message)
             except _UNENCODABLE as error:
                 self._drop(message, f"that cannot be sent: {error}")
                 continue
-            size += len(data)
-            if len(data) > MESSAGE_LIMIT:
-                size -= len(data)
-                self._drop(message, f"of {len(data)} bytes; the limit is {MESSAGE_LIMIT}")
+            if (length := _size_of(data)) > MESSAGE_LIMIT:
+                self._drop(message, f"of {length} bytes; the limit is {MESSAGE_LIMIT}")
                 continue
-            if size > MESSAGE_LIMIT:
+            if (size := size + length) > MESSAGE_LIMIT:
                 self.dropped = dropped
                 self._send_singly(tick, remaining, flags, messages)
                 return
-            parts.append((item, isinstance(message, Event)))
-            if isinstance(message, Retained):
-                self.retained[name] = item
+            name, is_retained = wire_name(type(message)), isinstance(message, Retained)
+            if isinstance(data, list) and length > LARGE and not is_retained:
+                parts.append(((name, data), isinstance(message, Event)))
+                continue
+            whole = name, Raw(b"".join(data) if isinstance(data, list) else data)
+            parts.append((whole, isinstance(message, Event)))
+            if is_retained:
+                self.retained[name] = whole
         for wants in self._unserved:
             self.dropped += sum(is_event and wants[item[0]] for item, is_event in parts)
         self._serial, self._sent_at = self._serial + 1, time.time()
@@ -214,12 +218,12 @@ class Outlet:
         tick: int | None,
         remaining: float,
         flags: int,
-        items: list[Item],
+        items: Sequence[_Item],
         replaceable: bool,
         is_large: bool = False,
     ) -> None:
         if reader.request.recording:
-            items = reader.new_schemas(items) + items
+            items = [*reader.new_schemas(items), *items]
         packet: tuple[object, ...]
         packet = (self._incarnation, self._serial, reader.events, tick, remaining, flags, items)
         if reader.request.stamped:
@@ -233,10 +237,10 @@ class Outlet:
             return
         types = [name for name, _ in items] if replaceable and not reader.request.lossless else None
         if backlog and types is not None and backlog[-1][1] == types:
-            reader.backlog_size -= _size_of(backlog.pop()[0])
+            reader.backlog_size -= len(backlog.pop()[0])
         if reader.backlog_size > BACKLOG_LIMIT:
             return  # The reader counts the events that it has lost, from the next packet that it gets.
-        backlog.append((frame, types))
+        backlog.append((b"".join(frame) if isinstance(frame, list) else frame, types))
         reader.backlog_size += _size_of(frame)
         self._retry_soon()
 
@@ -269,7 +273,7 @@ class Outlet:
 
     def _send_backlog(self, reader: _Reader) -> None:
         while reader.backlog and reader.send and reader.send(reader.backlog[0][0]):
-            reader.backlog_size -= _size_of(reader.backlog.popleft()[0])
+            reader.backlog_size -= len(reader.backlog.popleft()[0])
 
     def _accept(self, connection: socket.socket) -> None:
         def take(frame: Buffer) -> None:

@@ -82,12 +82,13 @@ def topic_of(reader: str) -> bytes:
 
 
 def in_pieces(topic: bytes, packet: tuple[Any, ...]) -> list[Buffer]:
-    """The frame of a packet, without copying its messages."""
+    """The frame of a packet, without copying its messages, which may be in pieces themselves."""
     head, items, tail = packet[:_ITEMS], packet[_ITEMS], packet[_ITEMS + 1 :]
     start = bytes([_SHORT_ARRAY | len(packet)]) + encode(head)[1:] + _LONG_ARRAY + len(items).to_bytes(4)
     pieces: list[Buffer] = [topic + start]
     for name, data in items:
-        pieces += bytes([_SHORT_ARRAY | 2]) + encode(name), memoryview(data)
+        pieces.append(bytes([_SHORT_ARRAY | 2]) + encode(name))
+        pieces += data if isinstance(data, list) else [memoryview(data)]
     return [*pieces, *map(encode, tail)]
 
 

@@ -60,6 +60,8 @@ class Pipe:
                     return False
             if isinstance(message, list):
                 self._write(*framed_pieces(message))
+                if self.unsent:  # Their owner may change the pieces from now on.
+                    self.unsent = [b"".join(self.unsent)]
                 return True
             frame = framed(message)
             try:

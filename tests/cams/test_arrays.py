@@ -94,7 +94,7 @@ def test_the_encoding_is_the_documented_one():
     assert extension == msgpack.ExtType(1, len(header).to_bytes(2) + header + b"\1\0\2\0")
 
 
-def test_a_picture_is_copied_once_to_be_sent_and_never_to_be_read():
+def test_a_picture_is_copied_only_to_join_its_pieces_and_never_to_be_read():
     sent, read = Picture(1, np.ones((480, 640, 3), np.uint8), anything=[np.arange(3)]), decoder(Picture)
     tracemalloc.start()
     got = read(encode(sent))

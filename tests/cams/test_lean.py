@@ -21,7 +21,10 @@ def imported_by_the_runtime():
 
 
 def test_it_requires_just_what_the_runtime_imports_at_the_versions_of_the_whole():
-    required, providers = LEAN["dependencies"] + LEAN["optional-dependencies"]["arrays"], packages_distributions()
+    required, providers = (
+        LEAN["dependencies"] + LEAN["optional-dependencies"]["arrays"],
+        packages_distributions(),
+    )
     modules = set(imported_by_the_runtime()) - sys.stdlib_module_names - {"cams"}
     needed = {providers[each][0].lower().replace("_", "-") for each in modules}
     assert {re.match(r"[\w-]+", each)[0] for each in required} == needed

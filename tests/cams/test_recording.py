@@ -94,7 +94,7 @@ def test_a_file_cut_anywhere_gives_its_first_messages_or_a_clear_refusal(tmp_pat
 
 def test_a_newer_recording_is_refused(tmp_path):
     file = tmp_path / "newer.mcap"
-    file.write_bytes(SAMPLE.read_bytes().replace(b"version\1\0\0\0001", b"version\1\0\0\0002"))
+    file.write_bytes(SAMPLE.read_bytes().replace(b"version\1\0\0\0001", b"version\1\0\0\0009"))
     with pytest.raises(cams.SocietyError, match="newer cams"):
         cams.Recording(file)
 
@@ -117,13 +117,13 @@ def test_damage_is_named_and_never_taken_for_the_end(tmp_path, sound, damaged, m
         cams.replay(cams.Recording(file), "counter")
 
 
-def test_a_recording_that_another_tool_has_chunked_is_not_taken_for_an_empty_one(tmp_path):
-    file = tmp_path / "chunked.mcap"
+def test_a_recording_that_another_tool_has_compressed_is_not_taken_for_an_empty_one(tmp_path):
+    file = tmp_path / "compressed.mcap"
     with SAMPLE.open("rb") as source, file.open("wb") as copy:
         writer = Writer(copy)
         writer.start()
         writer.add_metadata("cams", next(NonSeekingReader(source).iter_metadata()).metadata)
         writer.add_message(writer.register_channel("world/Frame", "msgpack", 0), 0, b"", 0)
         writer.finish()
-    with pytest.raises(cams.SocietyError, match="is chunked"):
+    with pytest.raises(cams.SocietyError, match="is compressed"):
         list(cams.Recording(file))

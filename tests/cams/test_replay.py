@@ -1,5 +1,6 @@
 """A replay makes the calls that were made, however late or out of order they were."""
 
+import itertools
 import time
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ import pytest
 
 import cams
 from cams._reenacting import Script
-from tests.cams.agents import Action, Chooser, Counter, Endless, Frame, Knock, Proposal
+from tests.cams.agents import Action, Chooser, Counter, Frame, Knock, Proposal
 from tests.cams.support import node, society
 
 
@@ -29,6 +30,14 @@ class Dice(cams.Agent):
     @cams.on(Frame)
     def decide(self, frame) -> Proposal:
         return Proposal(frame.number, f"{self.random.random()} {self.sender()} {self.sent_at()}")
+
+
+class Endless(cams.Agent):
+    @cams.on(Frame)
+    def decide(self, frame) -> Iterator[Proposal]:
+        for depth in itertools.count():
+            time.sleep(0.001)
+            yield Proposal(frame.number, str(depth))
 
 
 class Sage(cams.Agent):
@@ -76,7 +85,7 @@ def recording(tmp_path_factory):
 
 @pytest.mark.parametrize("name", ["action", "tardy", "dice", "endless", "relay"])
 def test_each_node_of_a_society_that_is_often_late_replays_as_it_ran(recording, name):
-    result = cams.replay(recording, name)
+    result = cams.replay(recording, name, **({"ballast": 0} if name == "tardy" else {}))
     assert result.ticks > 20
     assert result.differences == []
 

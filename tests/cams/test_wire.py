@@ -10,6 +10,7 @@ import time
 from itertools import pairwise
 
 import msgspec
+import numpy as np
 import pytest
 import zmq
 from hypothesis import given, strategies as st
@@ -121,6 +122,22 @@ def test_a_large_packet_of_more_messages_than_one_write_takes_arrives_whole(link
     link.send(*sent)
     link.until(lambda: link.messages)
     assert link.messages == sent
+
+
+class Scan(Knock):
+    pixels: np.ndarray
+
+
+def test_an_array_that_is_changed_once_it_is_sent_arrives_as_it_was_however_long_it_waits(link):
+    link.connect()
+    link.until(lambda: link.feed.is_live)
+    canvas = np.zeros(3_000_000, np.uint8)
+    for number in range(12):
+        canvas[:] = number
+        link.send(Scan(number, canvas))
+    canvas[:] = 99
+    link.until(lambda: len(link.messages) == 12)
+    assert [(each.pixels.min(), each.pixels.max()) for each in link.messages] == [(n, n) for n in range(12)]
 
 
 def test_a_feed_counts_nonsense_and_lost_events_and_comes_back_after_an_oversized_frame(link):
