@@ -155,7 +155,7 @@ def on_cluster(jobs: Iterable[Task[End]], scheduler: str) -> Generator[End]:
             client.wait_for_workers(1, timeout=START_SECONDS)
         except TimeoutError:
             raise Failure(f"the cluster has no workers; start some with `dask worker {scheduler}`") from None
-        waiting, sent, ended = deque(jobs), {}, as_completed(loop=client.loop)
+        waiting, sent, ended = deque(jobs), dict[Any, Task[End]](), as_completed(loop=client.loop)
         while waiting or sent:
             room = QUEUED_PER_THREAD * max(1, sum(client.nthreads().values()))
             while waiting and len(sent) < room:

@@ -43,8 +43,8 @@ def rate(shares: Floats, draws: int = DRAWS) -> Floats:
         won[player] = np.arange(players) != player
         low = np.quantile(_fit(resampled + weights * won.T, start)[:, player], TAIL)
         high = np.quantile(_fit(resampled + weights * won, start)[:, player], 1 - TAIL)
-        rows.append((strength, min(low, strength), max(high, strength)))
-    return AVERAGE + SCALE * np.array(rows)
+        rows.append([AVERAGE + SCALE * it for it in (strength, min(low, strength), max(high, strength))])
+    return np.array(rows)
 
 
 def _fit(points: Floats, start: Floats) -> Floats:

@@ -104,8 +104,17 @@ def standings_of(terms: Terms, games: Sequence[Played]) -> Standings:
         for late in it.lateness
         if late.name == record.name
     )
-    results = ratings, list(_pairs(ratings, rows)), rows, rounds, identical, failed, [], lateness
-    standings = Standings(*msgspec.structs.astuple(terms), *results)  # type: ignore[call-arg]
+    standings = Standings(
+        **msgspec.structs.asdict(terms),
+        ratings=ratings,
+        pairs=list(_pairs(ratings, rows)),
+        games=rows,
+        rounds=rounds,
+        identical=identical,
+        failed=failed,
+        notes=[],
+        lateness=lateness,
+    )
     standings.notes.extend(_notes(standings))
     return standings
 

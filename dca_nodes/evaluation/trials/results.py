@@ -128,7 +128,7 @@ class ResultsFolder:
 def _terms(job: Job) -> str:
     society = job.society
     terms = society.nodes, society.links, society.budget, job.seed, job.time_limit, job.processes, job.memory
-    later = [it for it in (society.seed,) if it]  # Without these, the first release's folders still resume.
+    later = [it for it in (society.seed, society.filters) if it]  # Only if set, so that old folders resume.
     return _digest(msgspec.json.encode([*terms, *later], order="deterministic") + job.variant.encode())
 
 
