@@ -41,7 +41,7 @@ class Bot(cams.Agent):
             raise ZeroDivisionError("<a mistake>")
         if order == "train":
             Path(self.config.model).write_text("trained")
-        return Proposal(look=Look(TURN * self.random.random(), 0))
+        return Proposal(layer="turn", look=Look(TURN * self.random.random(), 0))
 """
 
 
