@@ -37,7 +37,9 @@ def steps_a_second(players: int) -> float:
 def kills_a_minute(lockstep: bool, servers: int, minutes: float) -> tuple[float, float]:
     """With the half-width of its 95% interval."""
     with ExitStack() as stack:
-        running = [stack.enter_context(Server(lockstep=lockstep, players=BOTS)) for _ in range(servers)]
+        running = [
+            stack.enter_context(Server(lockstep=lockstep, players=BOTS, seed=it)) for it in range(servers)
+        ]
         for server in running:
             server.load(MAP)
         for server in running:

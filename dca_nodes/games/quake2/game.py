@@ -31,7 +31,7 @@ from dca_nodes.games.quake2.spectator import Quake2Spectator
 from dca_nodes.games.quake2.surveyor import Surveyor
 from dca_nodes.games.sensors import read_sensors
 from dca_nodes.games.serving import HELD_SERVER_SETTINGS
-from dca_nodes.games.sight import Sight
+from dca_nodes.games.sight import Fittings, Sight
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.messages import Percept
@@ -156,7 +156,7 @@ class Quake2(Game):
 
     def sensors(self, played: Map) -> Callable[[Percept], Percept]:
         bsp = read_bsp(played.data)
-        geometry, fixtures = bsp.geometry(), list(fixtures_of(bsp))
+        geometry, fixtures = bsp.geometry(), Fittings(fixtures_of(bsp))
 
         def sense(now: Percept) -> Percept:
             geometry.place({mover.model: Pose(mover.offset, mover.angles) for mover in now.movers})
