@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from cams._conformance import check_agent as check_agent
     from cams._debugging import debug as debug
     from cams._filesync.used import used_files as used_files
+    from cams._export import export as export
     from cams._launch import Launched as Launched, launch as launch
     from cams._live import Live as Live, Tap as Tap
     from cams._recording import Recorder as Recorder, Recording as Recording
@@ -62,6 +63,7 @@ else:
         "_debugging": ("debug",),
         "_errors": ("CamsError", "Fatal", "SocietyError"),
         "_filesync.used": ("used_files",),
+        "_export": ("export",),
         "_ids": ("id_of", "stable_id"),
         "_launch": ("Launched", "launch"),
         "_live": ("Live", "Tap"),

@@ -13,7 +13,6 @@ from cams._agent import Agent
 from cams._arrays import decoder, encode
 from cams._comparing import differences
 from cams._errors import SocietyError, explained
-from cams._fields import check_fields
 from cams._ids import id_of
 from cams._messages import Message, lineage
 from cams._node.solo import Solo, solo
@@ -78,8 +77,6 @@ def _check_declarations(agent_class: type[Agent]) -> None:
         raise SocietyError(f"{name} takes and gives nothing; mark a method with @cams.on, or set `outputs`")
     if has_state(agent_class) != (agent_class.restore is not Agent.restore):
         raise SocietyError(f"{name} has only one of save and restore; state needs both")
-    for message_type in (*input_types(agent_class), *output_types(agent_class)):
-        check_fields(message_type)
 
 
 def _play(alone: Solo, samples: list[Message]) -> list[Message]:

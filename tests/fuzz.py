@@ -443,7 +443,7 @@ def state(chance, file):
 
 
 def recording(chance, file):
-    data = (SAMPLES / "recording-v1.mcap").read_bytes()
+    data = (SAMPLES / f"recording-v{chance.choice((1, 2))}.mcap").read_bytes()
     builder = RecordBuilder()
     for record in shuffled(chance, StreamReader(io.BytesIO(data)).records, another_record):
         record.write(builder)
@@ -452,6 +452,7 @@ def recording(chance, file):
     read = cams.Recording(file)
     cams.replay(read, "counter", Counter)
     _ = [each.message for each in read], list(read.messages([Frame]))
+    cams.export(read, file.with_name("exported.mcap"), overwrite=True)
 
 
 def another_record(chance, record):

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 import cams
 from cams._arrays import decoder, encode
 from cams._errors import MALFORMED
+from cams._society.checks import check
 from tests.cams.agents import Chooser, Frame, Proposal, World
 from tests.cams.support import collect, node
 
@@ -158,7 +159,7 @@ def test_a_field_that_cannot_cross_a_link_fails_the_check_with_the_fix(annotatio
     odd = msgspec.defstruct("Odd", [("field", annotation)], bases=(cams.Message,), module=__name__)
     monkeypatch.setattr(Critic, "outputs", (odd,))
     with pytest.raises(cams.SocietyError, match=f"Odd cannot travel.*{fix}"):
-        cams.check_agent(Critic, start=False)
+        check(cams.Society.of({"critic": Critic}, []))
 
 
 def test_arrays_reach_nodes_taps_echo_recordings_replays_and_a_successor(tmp_path, call):
@@ -192,6 +193,27 @@ def test_arrays_reach_nodes_taps_echo_recordings_replays_and_a_successor(tmp_pat
     assert (first.where, first.recorded, first.replayed) == ("Picture.pixels[9, 0, 2]", 0, 8)
     assert cams.check_agent(Critic, pictures)[0].text == "1"
     assert len(cams.check_agent(Lens, recording.messages([Frame]))) > 2
+
+
+class Said(cams.Event):
+    values: NDArray[np.int16]
+
+
+class Speaker(cams.Bridge):
+    outputs = (Said,)
+
+    @cams.on(Frame)
+    def tell(self, frame):
+        self.say(Said(np.array([frame.number, -1], np.int16)))
+
+
+def test_arrays_cross_a_bridge():
+    society = cams.Society.of({"speaker": Speaker}, [])
+    with cams.Runner(society) as one, cams.Runner(society) as other:
+        tap = other.tap({"speaker": [Said]})
+        one.inject("speaker", Frame(7))
+        cams.exchange([one, other])
+        assert [each.message.values.tolist() for each in tap.receive()] == [[7, -1]]
 
 
 def test_numpy_is_not_imported_until_an_array_is_met():

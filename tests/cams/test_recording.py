@@ -1,12 +1,16 @@
+import json
+
 import pytest
 from mcap.reader import NonSeekingReader, make_reader
+from mcap.records import Message
 from mcap.writer import Writer
 
 import cams
+from cams._mcap import LiveWriter, read_records
 from tests.cams.agents import Abstainer, Counter, Frame, Knock, Proposal
 from tests.cams.support import ROOT, is_unbroken, society, started, until
 
-SAMPLE = ROOT / "tests/samples/recording-v1.mcap"
+SAMPLE, INDEXED = (ROOT / f"tests/samples/recording-v{version}.mcap" for version in (1, 2))
 
 
 class Tally(Counter):
@@ -54,6 +58,12 @@ def test_a_recording_from_the_first_tick_is_whole_and_other_mcap_readers_open_it
             sum(channel.topic == "action/Action" for _, channel, _ in make_reader(stream).iter_messages())
             == 50
         )
+        summary = make_reader(stream.seek(0) or stream).get_summary()
+    (channel,) = [each for each in summary.channels.values() if each.topic == "counter/Proposal"]
+    assert summary.statistics.channel_message_counts[channel.id] == 50
+    schema = json.loads(summary.schemas[channel.schema_id].data)
+    assert schema["properties"]["message"] == {"$ref": "#/$defs/Proposal"}
+    assert schema["$defs"]["Proposal"]["properties"]["number"] == {"type": "integer"}
     whole = file.read_bytes()
     at = whole.rindex(b"\xa5count") + 1
     file.write_bytes(whole[:at] + b"m" + whole[at + 1 :])  # still a sound message, but for the checksum
@@ -61,8 +71,9 @@ def test_a_recording_from_the_first_tick_is_whole_and_other_mcap_readers_open_it
         list(cams.Recording(file))
 
 
-def test_a_replay_shows_where_another_agent_differs():
-    sample = cams.Recording(SAMPLE)
+@pytest.mark.parametrize("file", [SAMPLE, INDEXED])
+def test_a_replay_shows_where_another_agent_differs(file):
+    sample = cams.Recording(file)
     for name in ("relay", "counter", "action"):
         assert cams.replay(sample, name).differences == []
     assert cams.replay(sample, "counter", OffByOne).differences == [
@@ -76,10 +87,11 @@ def test_a_replay_shows_where_another_agent_differs():
         cams.replay(sample, "world")
 
 
-def test_a_file_cut_anywhere_gives_its_first_messages_or_a_clear_refusal(tmp_path):
-    whole, file = SAMPLE.read_bytes(), tmp_path / "cut.mcap"
-    frames, counts = list(cams.Recording(SAMPLE).messages([Frame])), set()
-    for length in range(0, len(whole), 37):
+@pytest.mark.parametrize(("sample", "step"), [(SAMPLE, 37), (INDEXED, 173)])
+def test_a_file_cut_anywhere_gives_its_first_messages_or_a_clear_refusal(tmp_path, sample, step):
+    whole, file = sample.read_bytes(), tmp_path / "cut.mcap"
+    frames, counts = list(cams.Recording(sample).messages([Frame])), set()
+    for length in range(0, len(whole), step):
         file.write_bytes(whole[:length])
         try:
             read = list(cams.Recording(file).messages([Frame]))
@@ -90,6 +102,32 @@ def test_a_file_cut_anywhere_gives_its_first_messages_or_a_clear_refusal(tmp_pat
         assert read == frames[: len(read)]
         counts.add(len(read))
     assert counts == set(range(len(frames) + 1))
+
+
+def test_a_file_holds_all_that_was_flushed_at_any_moment_and_in_the_end_its_index_leads_to_each_time(
+    tmp_path,
+):
+    def times_in(path):
+        return [each.log_time for each in read_records(path) if isinstance(each, Message)]
+
+    path = tmp_path / "live.mcap"
+    with path.open("wb") as file:
+        writer = LiveWriter(file)
+        for time in range(1, 41):
+            if time in (1, 15):
+                channel = writer.add_channel(f"from {time}", "msgpack", {}, "Anything", b"{}")
+            writer.add_message(channel, time, time, time, bytes(100_000))
+            file.flush()  # A kill here leaves the chunk's header behind its messages.
+            assert times_in(path) == list(range(1, time + 1))
+            writer.flush()
+            assert times_in(path) == list(range(1, time + 1))
+        writer.finish()
+    assert times_in(path) == list(range(1, 41))
+    with path.open("rb") as file:
+        reader = make_reader(file, validate_crcs=True)
+        assert len(reader.get_summary().chunk_indexes) == 5
+        sought = [it.log_time for _, _, it in reader.iter_messages(["from 1"], reverse=True)]
+    assert sought == list(range(14, 0, -1))
 
 
 def test_a_newer_recording_is_refused(tmp_path):
