@@ -12,7 +12,7 @@ from cams._arrays import is_array
 from cams._drafts import drafted
 from cams._errors import CamsError, SocietyError, explained
 from cams._json_shapes import Shape, is_image, raw_image
-from cams._recording import Recorded, Recording
+from cams._recording import EXPORT, Recorded, Recording
 
 FORMAT = 1
 _RAW_IMAGE = "foxglove.RawImage"
@@ -46,7 +46,7 @@ def export(recording: Recording, path: str | os.PathLike[str], *, overwrite: boo
 def _write(writer: Writer, recording: Recording, shapes: dict[str, Shape], count: int) -> None:
     """`count` is how many messages the shapes were learned from. The recording may have grown since."""
     writer.start(library="cams")
-    writer.add_metadata("cams export", {"version": str(FORMAT), "society": recording.society.name})
+    writer.add_metadata(EXPORT, {"version": str(FORMAT), "society": recording.society.name})
     schemas: dict[tuple[str, bytes], int] = {}
     channels: dict[str, int] = {}
     for _, (topic, name, entry, value) in zip(range(count), _messages(recording), strict=False):

@@ -25,6 +25,8 @@ from cams._wire.notes import ANY_MESSAGE, NOTE_IDS, Schema
 from cams._wire.packets import Decoders, Packet, Position, encode
 
 FORMAT = 2
+EXPORT = "cams export"
+"""The name of an export's metadata."""
 _LAST_TIME = 2**63 / 1e9
 
 
@@ -153,7 +155,7 @@ class Recording:
         self.path = Path(path)
         self._renamed: dict[str, str] = {}
         found = (each for each in read_records(self.path) if isinstance(each, records.Metadata))
-        metadata = next((each.metadata for each in found if each.name == "cams"), {})
+        metadata = next((each.metadata for each in found if each.name in ("cams", EXPORT)), {})
         try:
             version = int(metadata["version"])
             if version > FORMAT:

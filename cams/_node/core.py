@@ -53,8 +53,6 @@ class Core:
         self.sent_at: float | None = None
         self.now: Callable[[], float] = time.time
         self.finished = False
-        self.witness: Witness | None = None
-        """Set while a recorder listens."""
         self.lapses: deque[Lapse] = deque(maxlen=LAPSES_IN_A_REPORT)
         self.call_log: CallLog | None = None
         self.witness: Witness | None = None

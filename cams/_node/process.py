@@ -185,10 +185,6 @@ class _Node:
         if self._life.state in _ACTING:
             self._core.call(partial(bridge.hear, event))
 
-    def _record(self, is_on: bool) -> None:
-        self._witness.switch(is_on)
-        self._core.witness = self._witness if self._witness.is_on else None
-
     def _bind(self) -> control.Address:
         birth, outlet = self._birth, self._outlet
         outlet.bind(birth.address.ipc)
