@@ -87,6 +87,7 @@ def duel(
             help="Whether team-mates talk, or with what delay; on,off sets each side. Default: on.",
         ),
     ] = None,
+    log: options.Log = None,
 ) -> None:
     """Let societies and built-in bots fight on one server. A player's score is kills minus deaths.
 

@@ -34,6 +34,7 @@ def tournament(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
+    log: options.Log = None,
 ) -> None:
     """Play everyone against everyone, over maps and with sides exchanged, and rate them with 95% intervals.
 

@@ -39,6 +39,7 @@ def trial(
     game_name: options.GameName = None,
     as_json: options.Json = False,
     aim: options.Aim = None,
+    log: options.Log = None,
 ) -> None:
     """Let a society find the CD in level after level, in lockstep, and keep results and traces.
 

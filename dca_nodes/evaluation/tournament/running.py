@@ -49,7 +49,7 @@ def run_tournament(
             if not scheduler:
                 find_game(terms.game).install()
                 compile_once(find_game(terms.game))
-            workers = jobs or len(os.sched_getaffinity(0))
+            workers = jobs or 2 * len(os.sched_getaffinity(0))  # A lockstep server often sleeps.
             with closing(
                 on_cluster(to_do, scheduler) if scheduler else on_this_machine(to_do, workers)
             ) as ends:
