@@ -41,6 +41,17 @@ def interfaces_of(society: Layout, *, everything_here: bool = False) -> dict[str
     return interfaces
 
 
+def described(society: Layout) -> dict[str, Interface]:
+    """The interfaces that `check` gives, with no check of the settings or the links."""
+    interfaces = {}
+    for name, node in society.nodes.items():
+        try:
+            interfaces[name] = declared_interface(node) if node.command else describe(load_agent(node.agent))
+        except SocietyError:
+            return check(society)  # It says where the mistake is, or leaves out a far host's agent.
+    return interfaces
+
+
 def check_layout(society: Layout) -> None:
     """The checks that need no agent's code."""
     _check_name("name", society.name)

@@ -70,6 +70,12 @@ def shared(sender: Interface, receiver: Interface) -> list[tuple[Port, Port]]:
 
 
 def describe(agent_class: type[Agent]) -> Interface:
+    # A program may set these on a class between two societies.
+    return _describe(agent_class, agent_class.patience, agent_class.opens_ticks, tuple(agent_class.outputs))
+
+
+@remembered
+def _describe(agent_class: type[Agent], *_: object) -> Interface:
     inputs: dict[str, Port] = {}
     marked = triggers(agent_class)
     if sum(trigger.gathers for trigger in marked.values()) > 1:
@@ -137,7 +143,6 @@ def _check_bridge(agent_class: type[Agent]) -> None:
         raise SocietyError(f"the bridge {name} cannot open ticks or think; move that to an agent of its own")
 
 
-@remembered
 def _check_thinking(agent_class: type[Agent]) -> None:
     marked, name = triggers(agent_class), agent_class.__name__
     for method in ("prepare", "start", "stop", "save", "restore", *marked):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from cams._agent import Agent
 from cams._ids import id_of
 from cams._messages import Message, lineage
-from cams._society.checks import check, idle_links, interfaces_of
+from cams._society.checks import check, described, idle_links, interfaces_of
 from cams._society.loading import load_agent, reference_to
 from cams._society.model import Layout, Node
 from cams._society.tables import fields_of, fitting
@@ -39,21 +39,21 @@ class Society(Layout, frozen=True):
 
     def senders(self, message_type: type[Message]) -> list[str]:
         """The nodes that give this type, or a subclass of it."""
-        return [name for name, interface in check(self).items() if interface.gives(id_of(message_type))]
+        return [name for name, each in described(self).items() if each.gives(id_of(message_type))]
 
     def receivers(self, message_type: type[Message]) -> list[str]:
         """The nodes that take this type, or a base of it."""
         ids = lineage(message_type)
-        return [name for name, each in check(self).items() if any(port.name in ids for port in each.inputs)]
+        return [name for name, each in described(self).items() if any(it.name in ids for it in each.inputs)]
 
     def thinkers(self) -> dict[str, float]:
         """The nodes that think off the tick, each with the seconds that one thought may take."""
-        thinking = {name: interface for name, interface in check(self).items() if interface.thinks}
+        thinking = {name: interface for name, interface in described(self).items() if interface.thinks}
         return {name: self.nodes[name].patience or each.patience for name, each in thinking.items()}
 
     def bridges(self) -> list[str]:
         """The nodes that hear other societies."""
-        return [name for name, interface in check(self).items() if interface.is_bridge]
+        return [name for name, interface in described(self).items() if interface.is_bridge]
 
     def settings(self, node: str) -> tuple[str, ...]:
         """The names of the settings that a node's agent takes."""
@@ -66,7 +66,9 @@ class Society(Layout, frozen=True):
 
     def configure(self, node: str, /, **settings: Any) -> Self:
         """Change some of a node's settings."""
-        return self.with_node(node, config=self.node(node).config | msgspec.to_builtins(settings))
+        society = self.edited(node, config=self.node(node).config | msgspec.to_builtins(settings))
+        check(replace(society, nodes={node: society.nodes[node]}, links=(), idle=()))  # No other has changed.
+        return society
 
     def with_agent(self, node: str, agent: str | type[Agent]) -> Self:
         """Give a node another agent, which keeps the settings that fit it."""

@@ -12,10 +12,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import cams
 from tests.cams.agents import Counter, Frame, Proposal
 from tests.cams.support import CAMS, is_unbroken, is_whole, knocks, next_action, node, society, until
+from tests.cams.test_hosts import FarHost
 
 
 class Stopper(Counter):
@@ -23,6 +25,9 @@ class Stopper(Counter):
 
     class Config(Counter.Config):
         orders: str = ""
+
+    def start(self):
+        self.log.debug("drew %s", self.random.random())
 
     def decide(self, frame: Frame) -> Proposal:
         orders = Path(self.config.orders)
@@ -256,3 +261,26 @@ def test_late_ticks_outlast_the_others_and_another_host_s_clock_is_not_believed(
     assert history.timeline(100, built, "world") is None
     call = history.timeline(20, built, "world").calls[-1]
     assert (call.node, call.got, call.waited, call.worked) == ("counter", 0.5, 0.25, 1.25)
+
+
+def test_a_far_node_has_the_seed_a_timeline_and_a_debugger_on_its_own_host(
+    tmp_path, orders, call, monkeypatch
+):
+    with FarHost(tmp_path / "far").serving() as far:
+        hosts = {"game": cams.Host("127.0.0.1", local=True), "ai": cams.Host(far.address)}
+        built = replace(stopping(orders), hosts=hosts).with_node("stopper", host="ai").with_seed(3)
+        monkeypatch.setenv("CAMS_LOG", "debug")
+        with cams.launch(built) as live:
+            client = live.client
+            drawn = str(Stopper.create(name="stopper", seed=3).random.random())
+            until(lambda: any(drawn in line for line in client.logs("stopper")))
+            tick = until(lambda: client.state_and_tick("stopper")[1])
+            until(lambda: client.ps().ticks.total > tick + 25)
+            assert "stopper" in [each.node for each in client.timeline(tick).calls]
+            assert "cams move stopper game" in call("debug", "stopper", code=2)
+            with far.being_there(), debugging(live, "stopper") as terminal:
+                orders.write_text("break")
+                terminal.expect("(Pdb)")
+                terminal.type("q\n")
+                assert terminal.process.wait(30) == 0
+            until(lambda: is_back(client))
