@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from cams._client import Client as Client, connect as connect, running_societies as running_societies
     from cams._conformance import check_agent as check_agent
     from cams._debugging import debug as debug
-    from cams._filesync.used import used_files as used_files
     from cams._export import export as export
+    from cams._filesync.used import used_files as used_files
     from cams._launch import Launched as Launched, launch as launch
     from cams._live import Live as Live, Tap as Tap
     from cams._recording import Recorder as Recorder, Recording as Recording
