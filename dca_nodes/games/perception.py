@@ -1,7 +1,7 @@
 """What the percept nodes of the two Quake engines do alike."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Annotated, Protocol
+from collections.abc import Collection, Sequence
+from typing import Annotated, NamedTuple, Protocol
 
 import msgspec
 
@@ -12,12 +12,12 @@ from dca_nodes.games.bsp.fixtures import MapFixture
 from dca_nodes.games.human_aim import AimName, Senses, with_limits
 from dca_nodes.games.prediction import extrapolate
 from dca_nodes.games.sensing import Readings
-from dca_nodes.games.sensors import read_sensors
+from dca_nodes.games.sensors import NO_PITS, read_sensors
 from dca_nodes.games.sight import Fittings, Sight
 from dca_nodes.messages import Forecast, Heard, Kind, Mover, Percept, Player, Stance, Thing, Vector
 from dca_nodes.messages.base import ZERO
 from dca_nodes.messages.solids import Box, Matter, Pose, Solids
-from dca_nodes.navigation.arrays import rows_of
+from dca_nodes.navigation.arrays import Array
 
 MAX_SPEED = 2500.0
 """Anything faster was teleported."""
@@ -29,6 +29,16 @@ class _View(Protocol):
 
     @property
     def time(self) -> float: ...
+
+
+class Premises(NamedTuple):
+    """What a percept node needs of a map. Reading it is slow, so it is kept from one episode to the next."""
+
+    solids: Solids
+    models: int
+    """How many of the solids' models the server places, the world among them."""
+    fittings: Fittings
+    pits: Array = NO_PITS
 
 
 class Outlook(msgspec.Struct):
@@ -66,17 +76,11 @@ class BasePerception(cams.Agent):
         sight.fixtures(Fittings([MapFixture("door", box)]))
         sight.movers([], {0: 0.0})
 
-    def _furnish(
-        self,
-        level_id: str,
-        geometry: "navigation.Geometry",
-        fixtures: Iterable[MapFixture],
-        pits: Sequence[Box] = (),
-    ) -> None:
-        self._level_id, self._geometry = level_id, geometry
-        self._fittings, self._pits = Fittings(fixtures), rows_of(pits)
+    def _furnish(self, level_id: str, premises: Premises) -> None:
+        self._level_id, self._geometry = level_id, navigation.Geometry(premises.solids)
+        self._fittings, self._pits = premises.fittings, premises.pits
         self._movers: Sequence[Mover] = []
-        geometry.place(dict.fromkeys(range(1, len(geometry.solids.poses))))
+        self._geometry.place(dict.fromkeys(range(1, premises.models)))
 
     def _feel(self, movers: Sequence[Mover], position: Vector, yaw: float) -> Readings:
         """Put this frame's movers in their places, and read the sensors."""

@@ -58,9 +58,7 @@ class Sight:
             seen.sort(key=lambda entity: math.dist(self._eye, entity.centre))
         return seen
 
-    def fixtures(self, fittings: Fittings | Iterable[MapFixture]) -> tuple[Fixture, ...]:
-        if not isinstance(fittings, Fittings):
-            fittings = Fittings(fittings)
+    def fixtures(self, fittings: Fittings) -> tuple[Fixture, ...]:
         if not fittings.fixtures:
             return ()
         seen = navigation.senses.see_boxes(self._geometry.world, self._gaze, fittings.boxes)

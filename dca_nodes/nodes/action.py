@@ -13,16 +13,17 @@ BODY_PARTS = ("move", "look", "trigger", "weapon")
 
 def arbitrate(answers: list[cams.Answer[Proposal]]) -> Action:
     """Give each part of the body to the first answer that wants it."""
-    won: dict[str, cams.Answer[Proposal]] = {}
+    parts, winners, lead = {}, {}, None
     for part in BODY_PARTS:
-        if wanting := [answer for answer in answers if getattr(answer.message, part) is not None]:
-            won[part] = wanting[0]
-    if not won:
+        for answer in answers:
+            if (wish := getattr(answer.message, part)) is not None:
+                parts[part], winners[part], lead = wish, answer.node, lead or answer.message
+                break
+    if lead is None:
         return Action()
-    lead = next(iter(won.values())).message
     return Action(
-        **{part: getattr(answer.message, part) for part, answer in won.items()},
-        winners={part: answer.node for part, answer in won.items()},
+        **parts,
+        winners=winners,
         layer=lead.layer,
         why=lead.why,
         route=lead.route,

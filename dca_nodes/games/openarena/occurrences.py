@@ -17,14 +17,20 @@ _FIRST_EVENT = int(EntityKind.EVENTS)
 
 def new_occurrences(before: Frame, after: Frame) -> Iterator[Occurrence]:
     yield from _own(before.player, after.player)
-    known = {it.number: code for it in before.entities if (code := _code(it))}
-    for it in after.entities:
-        if (code := _code(it)) and code != known.get(it.number):
+    if not (eventful := _eventful(after)):
+        return
+    known = {it.number: _code(it) for it in _eventful(before)}
+    for it in eventful:
+        if (code := _code(it)) != known.get(it.number):
             is_a_stand_in = it.kind > _FIRST_EVENT and it.flags & EntityFlag.PLAYER_EVENT
             entity = it.other if is_a_stand_in else it.number
             yield Occurrence(
                 code & EVENT_MASK, entity, it.pos.at(after.time), it.event_parm, it.other, it.other2
             )
+
+
+def _eventful(frame: Frame) -> list[EntityState]:
+    return [it for it in frame.entities if it.event or it.kind > _FIRST_EVENT]
 
 
 def _code(state: EntityState) -> int:

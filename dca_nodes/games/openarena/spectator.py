@@ -32,6 +32,11 @@ class OpenArenaSpectator(Spectator):
 
     def read(self, message: cams.Message) -> Iterator[Entered | Snapshot]:
         match message:
+            case View(episode, time, frame) if episode == self._episode:
+                scene, self._occurrences = partial(_scene, message, self._roster, self._occurrences), ()
+                health = frame.player.stats[Stat.HEALTH]
+                is_alive = health > 0 and frame.player.motion != Motion.DEAD
+                yield Snapshot(episode, time, health, is_alive, False, scene, lambda: read_entities(frame)[1])
             case Level():
                 self._episode = message.episode
                 yield Entered(message.episode, message.id, message.name, message.name, message.bsp)
@@ -39,11 +44,6 @@ class OpenArenaSpectator(Spectator):
                 self._roster = Roster(configstrings)
             case Effects():
                 self._occurrences = message.occurrences
-            case View(episode, time, frame) if episode == self._episode:
-                scene, self._occurrences = partial(_scene, message, self._roster, self._occurrences), ()
-                health = frame.player.stats[Stat.HEALTH]
-                is_alive = health > 0 and frame.player.motion != Motion.DEAD
-                yield Snapshot(episode, time, health, is_alive, False, scene, lambda: read_entities(frame)[1])
 
 
 def _scene(view: View, roster: Roster, occurrences: Sequence[Occurrence], seen: set[int]) -> Scene:

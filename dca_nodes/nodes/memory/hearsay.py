@@ -29,20 +29,14 @@ class Hearsay(msgspec.Struct):
 
     def update(self, now: Percept, since: float, touching: float) -> list[KnownFlag]:
         """Take in the new words, and forget what is older than `since`. Returns the flags they tell of."""
-        # Sorted, so that the order in which team-mates speak changes nothing.
-        words = sorted((it for it in self.words if it.is_for(now)), key=lambda it: (it.clock, it.name))
-        self.words, flags = [], list[KnownFlag]()
-        for word in words:
-            if now.clock is not None and -AHEAD <= (age := now.clock - word.clock) <= now.time - since:
-                time = round(now.time - max(age, 0.0), 6)
-                self._take(word, time)
-                flags += [KnownFlag(flag, time, word.name) for flag in word.flags if flag.position]
+        flags = self._take_words(now, since) if self.words else []
         self.witnessed = {number: time for number, time in self.witnessed.items() if time >= since}
         for thing in (*now.things, *now.friends):
             if thing.kind in ENEMIES or thing.kind is Kind.CORPSE:
                 self.witnessed[thing.id] = now.time
         if not now.me.team:
             self.mates, self.sightings = {}, {}
+            return flags
         mates = sorted(item for item in self.mates.items() if item[1].time >= since)
         self.mates = dict(mates[:MAX_MATES])
         ours = {now.me.id, *(mate.id for mate in self.mates.values())}
@@ -64,6 +58,17 @@ class Hearsay(msgspec.Struct):
             abs(mate.time - sound.time) < JUST_NOW and math.dist(mate.position, sound.position) < SAME_SPOT
             for mate in self.mates.values()
         )
+
+    def _take_words(self, now: Percept, since: float) -> list[KnownFlag]:
+        # Sorted, so that the order in which team-mates speak changes nothing.
+        words = sorted((it for it in self.words if it.is_for(now)), key=lambda it: (it.clock, it.name))
+        self.words, flags = [], list[KnownFlag]()
+        for word in words:
+            if now.clock is not None and -AHEAD <= (age := now.clock - word.clock) <= now.time - since:
+                time = round(now.time - max(age, 0.0), 6)
+                self._take(word, time)
+                flags += [KnownFlag(flag, time, word.name) for flag in word.flags if flag.position]
+        return flags
 
     def _take(self, word: Told, time: float) -> None:
         key = f"{word.name} {word.id}"

@@ -32,10 +32,11 @@ class Journal:
         if me.alive and (cell := cell_of(me.position)) not in self._cells:
             self._cells.add(cell)
             self._explored.append(me.position)
-        for rival in (thing for thing in now.things if thing.kind is Kind.PLAYER):
-            if now.time > self._rivals_seen_at.get(rival.id, -math.inf) + PARTED_SECONDS:
-                self._encounters.append(Encounter(rival.position))
-            self._rivals_seen_at[rival.id] = now.time
+        for thing in now.things:
+            if thing.kind is Kind.PLAYER:
+                if now.time > self._rivals_seen_at.get(thing.id, -math.inf) + PARTED_SECONDS:
+                    self._encounters.append(Encounter(thing.position))
+                self._rivals_seen_at[thing.id] = now.time
         for thing in now.things:
             key = thing.id, thing.name
             if thing.kind in KEPT and key not in self._met and not self._may_be_dropped(thing, now.time):

@@ -1,7 +1,7 @@
 """The percept node for OpenArena: from all that the server sends to what a player could see and hear."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -32,9 +32,11 @@ from dca_nodes.games.openarena.protocol import (
     Stat,
     parse_info,
 )
-from dca_nodes.games.perception import BasePerception, velocity_of
+from dca_nodes.games.perception import BasePerception, Premises, velocity_of
 from dca_nodes.games.sensing import UNLIMITED_SHOTS
+from dca_nodes.games.sight import Fittings
 from dca_nodes.messages import NOT_HELD, Happening, Hurt, Kind, Medium, Percept, Player, Thing, Vector
+from dca_nodes.navigation.arrays import rows_of
 
 SHIMMER_DISTANCE = 200.0
 """An invisible player shows only this near, or while firing."""
@@ -67,9 +69,8 @@ class Perception(BasePerception):
     @cams.on(Level, needed=True)
     def enter(self, level: Level) -> None:
         try:
-            bsp = read_bsp(level.bsp).spawned(level.game_type)
-            self._furnish(level.id, bsp.geometry(), fixtures_of(bsp), bsp.deadly_zones())
-            self._bases = bsp.flag_bases()
+            premises, self._bases = _premises_and_bases(level.bsp, level.game_type)
+            self._furnish(level.id, premises)
         except BadInput as error:
             raise cams.Fatal(f"the server's map {level.name!r} is unusable: {error}") from None
         self._level = level
@@ -134,6 +135,13 @@ class Perception(BasePerception):
             centre = x, y, z
         label, team = self._roster[state.number] if kind is Kind.PLAYER else ("", "")
         return Thing(state.number, kind, name, centre, velocity, state.apos.base[1], slot, label, team)
+
+
+@lru_cache(maxsize=4)
+def _premises_and_bases(data: bytes, game_type: int) -> tuple[Premises, Mapping[str, Vector]]:
+    bsp = read_bsp(data).spawned(game_type)
+    fittings, pits = Fittings(fixtures_of(bsp)), rows_of(bsp.deadly_zones())
+    return Premises(bsp.solids(), len(bsp.models), fittings, pits), bsp.flag_bases()
 
 
 def own_state(player: PlayerState, roster: Roster, medium: Medium) -> Player:

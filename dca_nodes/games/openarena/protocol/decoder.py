@@ -120,8 +120,10 @@ class Decoder:
         rows, row = self._rows[:count].copy(), bits.ENTITY.row
         cells = rows.tobytes()
         entities = tuple(
-            _entity(row.unpack_from(cells, index * row.size)) if source < 0 else base.entities[source]
-            for index, source in enumerate(self._sources[:count].tolist())
+            [
+                _entity(row.unpack_from(cells, index * row.size)) if source < 0 else base.entities[source]
+                for index, source in enumerate(self._sources[:count].tolist())
+            ]
         )
         self._bases[sequence % _KEPT_SNAPSHOTS] = _Base(sequence, player, rows, entities)
         return Snapshot(Frame(time, _player(bits.PLAYER.row.unpack(player.tobytes())), entities), active)

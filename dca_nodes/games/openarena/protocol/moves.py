@@ -121,7 +121,7 @@ class Mover:
             _angle(max(-89.0, min(89.0, move.pitch)) - player.delta_angles[0]),
             _angle(move.yaw - player.delta_angles[1]),
             0,
-            *(max(-MAX_KEY, min(MAX_KEY, round(key))) for key in (move.forward, move.side, move.up)),
+            *[max(-MAX_KEY, min(MAX_KEY, round(key))) for key in (move.forward, move.side, move.up)],
             buttons,
             self._choose_weapon(move.weapon, player),
         )
@@ -145,14 +145,13 @@ def write_moves(writer: Writer, moves: Sequence[Controls], key: int, last_comman
     writer.number(len(moves), 8)
     before = Controls()
     for move in moves:
-        is_near = 0 <= move.time - before.time < 256
-        writer.number(is_near, 1)
-        writer.number(*((move.time - before.time, 8) if is_near else (move.time, 32)))
-        writer.number(move.values != before.values, 1)
-        if move.values != before.values:
+        if writer.flag(0 <= move.time - before.time < 256):
+            writer.number(move.time - before.time, 8)
+        else:
+            writer.number(move.time, 32)
+        if writer.flag(move.values != before.values):
             for value, old, width in zip(move.values, before.values, _WIDTHS, strict=True):
-                writer.number(value != old, 1)
-                if value != old:
+                if writer.flag(value != old):
                     writer.number(value ^ key ^ move.time, width)
         before = move
 

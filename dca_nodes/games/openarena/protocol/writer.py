@@ -18,6 +18,12 @@ class Writer:
         self._bits |= bits << self._length
         self._length += length
 
+    def flag(self, is_set: bool) -> bool:
+        """One bit, which is also returned."""
+        self._bits |= is_set << self._length
+        self._length += 1
+        return is_set
+
     def text(self, text: str) -> None:
         for byte in text.encode("ascii") + b"\0":
             self.number(byte, 8)

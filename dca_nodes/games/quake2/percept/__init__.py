@@ -8,7 +8,7 @@ import msgspec
 import cams
 from dca_nodes.errors import BadInput
 from dca_nodes.games.human_aim import Senses
-from dca_nodes.games.perception import BasePerception, velocity_of
+from dca_nodes.games.perception import BasePerception, Premises, velocity_of
 from dca_nodes.games.quake2.catalogue import KEYS, WEAPONS, weapon_in_hand
 from dca_nodes.games.quake2.maps import read_bsp
 from dca_nodes.games.quake2.maps.fixtures import fixtures_of
@@ -21,6 +21,7 @@ from dca_nodes.games.quake2.percept.prediction import predict
 from dca_nodes.games.quake2.percept.teams import Identity, friends_of, roster_of
 from dca_nodes.games.quake2.protocol import FRAME_RATE, FRAME_SECONDS, ConfigIndex, Stat
 from dca_nodes.games.sensing import UNLIMITED_SHOTS
+from dca_nodes.games.sight import Fittings
 from dca_nodes.messages import NOT_HELD, Happening, Kind, Medium, Percept, Player, Thing, Vector
 
 _NOBODY = Identity()
@@ -54,8 +55,7 @@ class Perception(BasePerception):
     @cams.on(Level, needed=True)
     def enter(self, level: Level) -> None:
         try:
-            bsp = read_bsp(level.entered.bsp)
-            self._furnish(level.id, bsp.geometry(), fixtures_of(bsp))
+            self._furnish(level.id, _premises_of(level.entered.bsp))
         except BadInput as error:
             raise cams.Fatal(f"the server's map {level.entered.map_name!r} is unusable: {error}") from None
         self._level = level
@@ -117,6 +117,12 @@ class Perception(BasePerception):
             label,
             team,
         )
+
+
+@lru_cache(maxsize=12)
+def _premises_of(data: bytes) -> Premises:
+    bsp = read_bsp(data)
+    return Premises(bsp.solids(), len(bsp.models), Fittings(fixtures_of(bsp)))
 
 
 def own_state(

@@ -10,6 +10,7 @@ from dca_nodes.games.sensing import Appearance
 from dca_nodes.messages import ENEMIES, Kind, Mover, Vector
 
 _PLAYER = Appearance(Kind.PLAYER, "player")
+_BRUSH_MODEL = re.compile(r"\*[0-9]{1,4}")
 
 
 class KnownEntity(msgspec.Struct, frozen=True, gc=False):
@@ -36,7 +37,7 @@ class EntityReader:
             path = configstrings.get(first + index)
             if not path:
                 continue
-            if re.fullmatch(r"\*[0-9]{1,4}", path):
+            if _BRUSH_MODEL.fullmatch(path):
                 self.brush_models[index] = int(path[1:])
             elif appearance := appearance_of(path):
                 self._appearances[index] = appearance
