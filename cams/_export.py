@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from mcap.writer import Writer
+from mcap.writer import IndexType, Writer
 
 from cams._arrays import is_array
 from cams._drafts import drafted
@@ -16,6 +16,8 @@ from cams._recording import EXPORT, Recorded, Recording
 
 FORMAT = 1
 _RAW_IMAGE = "foxglove.RawImage"
+_INDEXES = IndexType.CHUNK | IndexType.MESSAGE | IndexType.METADATA
+"""With no attachments, their index would be an empty group, which strict readers refuse."""
 
 
 def export(recording: Recording, path: str | os.PathLike[str], *, overwrite: bool = False) -> int:
@@ -38,7 +40,7 @@ def export(recording: Recording, path: str | os.PathLike[str], *, overwrite: boo
             drafted(path, b"") as draft,
         ):
             with draft.open("wb") as file:
-                _write(Writer(file), recording, shapes, count)
+                _write(Writer(file, index_types=_INDEXES), recording, shapes, count)
             draft.replace(path)
     return count
 
