@@ -13,7 +13,7 @@ from cams._messages import Message, lineage
 MESSAGE_LIMIT = 32 << 20
 FRAME_LIMIT = 2 * MESSAGE_LIMIT + (1 << 20)
 LARGE = 1 << 16
-"""The size of a frame above which it is worth the trouble not to copy it."""
+"""Frames above this size are not copied."""
 REQUEST_MARK = b"\xff"
 """Sorts after every reader's name, so that ZeroMQ resends a request after the name it refers to."""
 
