@@ -5,8 +5,10 @@ Both sides are charged for their child processes and their resets, and neither f
 
 import argparse
 import contextlib
+import itertools
 import os
 import resource
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -76,29 +78,41 @@ def doom(scenario: str, skip: int) -> Iterator[Play]:
         yield play
 
 
-def ours(name: str, **settings: object) -> Play:
-    env = gym.make(name, **settings)
+@contextlib.contextmanager
+def ours(name: str, **settings: object) -> Iterator[Play]:
+    env, seeds, server = gym.make(name, **settings), itertools.count(), set[int]()
     env.action_space.seed(0)
-    seeds = iter(range(1000))
+
+    def tell_server(number: int) -> None:
+        for pid in server:
+            os.kill(pid, number)
 
     def play(seconds: float) -> float:
+        nonlocal server
         actions = [env.action_space.sample() for _ in range(round(seconds * DECISIONS))]
-        before, began, is_over = children(), processor_seconds(), True
-        with contextlib.closing(env):
-            for action in actions:
-                if is_over:
-                    env.reset(seed=next(seeds))
-                is_over = any(env.step(action)[2:4])
-        spent = processor_seconds() - began
-        assert children() <= before, "a process is left running, and so is not counted"
+        others, is_over = children() - server, True
+        tell_server(signal.SIGCONT)
+        began = processor_seconds(*server)
+        for action in actions:
+            if is_over:
+                env.reset(seed=next(seeds))
+            is_over = any(env.step(action)[2:4])
+        server = children() - others
+        spent = processor_seconds(*server) - began
+        tell_server(signal.SIGSTOP)  # A held server wakes a thousand times a second, and would slow the rest.
         return seconds / spent
 
-    return play
+    with contextlib.closing(env):
+        try:
+            yield play
+        finally:
+            server &= children()
+            tell_server(signal.SIGCONT)
 
 
-def our_players() -> dict[str, tuple[Play, str]]:
+def our_players(stack: contextlib.ExitStack) -> dict[str, tuple[Play, str]]:
     """Each with the scenario that is most like it."""
-    players = {"Ladder, vector": (ours(LADDER, limit=SECONDS), "my_way_home")}
+    players = {"Ladder, vector": (stack.enter_context(ours(LADDER, limit=SECONDS)), "my_way_home")}
     for game, skip in ("quake2", 1), ("openarena", 2):
         for company, opponents, scenario in (
             ("alone", [], "my_way_home"),
@@ -106,7 +120,7 @@ def our_players() -> dict[str, tuple[Play, str]]:
         ):
             for shown, observation in ("vector", "vector"), ("images", ["depth", "labels"]):
                 settings = {"observation": observation, "size": SIZE, "frame_skip": skip, "seconds": SECONDS}
-                play = ours(DEATHMATCH, game=game, opponents=opponents, **settings)
+                play = stack.enter_context(ours(DEATHMATCH, game=game, opponents=opponents, **settings))
                 players[f"{game}, {company}, {shown}"] = play, scenario
     return players
 
@@ -118,7 +132,7 @@ def compare(rounds: int) -> None:
             for scenario in ("my_way_home", "deathmatch")
             for skip in (1, 4)
         }
-        players = our_players()
+        players = our_players(stack)
         plays = {**dooms, **{name: play for name, (play, _) in players.items()}}
         for play in plays.values():
             play(0.5)
@@ -136,31 +150,32 @@ def compare(rounds: int) -> None:
 
 def scale(rounds: int) -> None:
     """By the wall clock, so on a machine with nothing else to do."""
-    rates: dict[int, list[float]] = {1: [], 2: []}
+    seconds = SECONDS / 2
+    rates: dict[int, list[float]] = {1: [], 2: [], 4: []}
     with contextlib.ExitStack() as stack:
-        envs = {count: gym.make_vec(DEATHMATCH, count, "async", seconds=SECONDS) for count in rates}
+        envs = {count: gym.make_vec(DEATHMATCH, count, "async", seconds=seconds) for count in rates}
         for env in envs.values():
             stack.callback(env.close)
             env.reset(seed=0)
             env.action_space.seed(0)
         for _ in range(rounds):
             for count, env in envs.items():
-                actions = [env.action_space.sample() for _ in range(round(SECONDS * DECISIONS))]
+                actions = [env.action_space.sample() for _ in range(round(seconds * DECISIONS))]
                 began = time.perf_counter()
                 env.reset()
                 for action in actions:
                     env.step(action)
-                rates[count].append(count * SECONDS / (time.perf_counter() - began))
-    one, two = np.array(rates[1]), np.array(rates[2])
-    print(f"Game seconds a second in async vector environments, on {len(os.sched_getaffinity(0))} cores")
-    print(
-        f"  quake2, reflex, vector: {one.mean():.0f} with one, {two.mean():.0f} with two: {ratio(two, one)}"
-    )
+                rates[count].append(count * seconds / (time.perf_counter() - began))
+    cores = len(os.sched_getaffinity(0))
+    print(f"Game seconds a second in async vector environments (quake2, reflex, vector), on {cores} cores")
+    for count, measured in rates.items():
+        gain = f"  {ratio(np.array(measured), np.array(rates[1]))} x one" if count > 1 else ""
+        print(f"  {count} at once{np.mean(measured):6.0f}{gain}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=3)
     rounds = parser.parse_args().rounds
     if rounds < 2:
         parser.error("an interval needs two rounds or more")
