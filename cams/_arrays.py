@@ -28,6 +28,10 @@ _decode_header = msgspec.msgpack.Decoder(
 ).decode
 
 
+class NumpyMissing(ValueError):
+    """To a node it is one more message that cannot be read."""
+
+
 def is_array(value: object) -> bool:
     return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray)
 
@@ -132,7 +136,7 @@ def _view(code: int, content: memoryview) -> Any:
     try:
         import numpy as np
     except ImportError:
-        raise ValueError("it holds an array, which needs numpy; run: pip install numpy") from None
+        raise NumpyMissing("it holds an array, which needs numpy; run: pip install numpy") from None
 
     start = 2 + int.from_bytes(content[:2])
     described, shape = _decode_header(content[2:start])

@@ -153,7 +153,7 @@ class Reenactment:
                 self._tick = note.tick
         yield from map(self._finish, sorted(self._outputs)[: -1 if self._tick else None])
         if lacking := len(self._incomplete - {self._tick, *self._outputs}):
-            _log.warning("%d ticks are left out, as the recording lacks a message of each", lacking)
+            _log.warning("ticks left out, since the recording lacks one of their messages: %d", lacking)
 
     def _draw_from(self, mark: Mark) -> None:
         if mark.random and type(generator := self._core.agent.random) is Random:

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from cams._agent import Agent
-from cams._arrays import decode_to_keep, encode
+from cams._arrays import NumpyMissing, decode_to_keep, encode
 from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._files import node_folder, write_atomically
 from cams._ids import id_of, ids_of
@@ -44,6 +44,8 @@ def plain_values(data: bytes | msgspec.Raw, what: str) -> Any:
     """Decode MessagePack that was stored. `what` names it in the error."""
     try:
         return decode_to_keep(data)
+    except NumpyMissing as error:
+        raise SocietyError(f"cannot read {what}: {error}") from None
     except MALFORMED as error:
         raise SocietyError(f"{what} is damaged ({error}); use another copy") from None
 

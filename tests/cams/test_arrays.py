@@ -216,6 +216,13 @@ def test_arrays_cross_a_bridge():
         assert [each.message.values.tolist() for each in tap.receive()] == [[7, -1]]
 
 
+def test_without_numpy_a_stored_array_is_not_called_damaged(monkeypatch):
+    saved = cams.SavedState("Lens", 1, encode(np.zeros(1)))
+    monkeypatch.setitem(sys.modules, "numpy", None)
+    with pytest.raises(cams.SocietyError, match=r"^cannot read the saved state.*pip install numpy$"):
+        _ = saved.state
+
+
 def test_numpy_is_not_imported_until_an_array_is_met():
     code = f"""
 import sys, cams._cli, cams._node.process, cams._replay, cams._conformance, cams._arrays
