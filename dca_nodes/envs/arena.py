@@ -20,6 +20,7 @@ from dca_nodes.envs.roster import Players, Roster, listed
 from dca_nodes.envs.screen import RENDER_SIZE, Screen
 from dca_nodes.errors import BadInput
 from dca_nodes.games.api import Ability, Hosting, Mode
+from dca_nodes.games.episodes import Episodes
 from dca_nodes.games.registry import find_game
 from dca_nodes.games.traces import DEFAULT_GAME
 from dca_nodes.match.loop import Match
@@ -64,7 +65,7 @@ class Terms:
 
 
 class Arena:
-    """Every episode has a server of its own, so that nothing but the seed and the actions decides it."""
+    """Every episode has new players, so that nothing but the seed and the actions decides it."""
 
     def __init__(self, learners: int, terms: Terms) -> None:
         self.terms, self._mode = terms, Mode(str(terms.mode).strip().lower())
@@ -78,7 +79,7 @@ class Arena:
         self._against = partial(Roster, game, self._mode, terms.aim, own, terms.mates)
         self._roster = self._against(terms.opponents)
         self.learners: list[Learner] = []
-        self._episode = ExitStack()
+        self._servers, self._episode = Episodes(game), ExitStack()
         self._match: Match | None = None
         self._infos: list[dict[str, Any]] = []
 
@@ -88,15 +89,14 @@ class Arena:
 
     def begin(self, random: np.random.Generator, options: Mapping[str, Any] | None) -> None:
         """`options` may give other "opponents", which hold from then on."""
-        self.close()
+        self._leave()
         if options and "opponents" in options:
             self._roster = self._against(options["opponents"])
         played, seed = self._maps[random.integers(len(self._maps))], int(random.integers(2**31))
         self._screen.show(played)
         with ExitStack() as episode:
             hosting = Hosting(True, len(self._roster.places), mode=self._mode, seed=seed)
-            session = episode.enter_context(self.game.host(played, hosting))
-            match = episode.enter_context(Match(session))
+            match = episode.enter_context(Match(self._servers.host(played, hosting)))
             self.learners = [Learner(self.actions) for _ in range(self._roster.learners)]
             self._roster.seat(match, seed, self.learners)
             self._match, self._episode = match, episode.pop_all()
@@ -132,6 +132,10 @@ class Arena:
         return self._screen.render(self.learners[0].now)
 
     def close(self) -> None:
+        with self._servers:
+            self._leave()
+
+    def _leave(self) -> None:
         self._match = None
         self._episode.close()
 

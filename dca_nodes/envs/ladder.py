@@ -10,6 +10,7 @@ from dca_nodes.envs.learner import Learner, society_for
 from dca_nodes.envs.screen import RENDER_MODES, RENDER_SIZE, Screen
 from dca_nodes.errors import BadInput
 from dca_nodes.games.api import Hosting, Map
+from dca_nodes.games.episodes import Episodes
 from dca_nodes.games.ladder import DEFAULT_SEED
 from dca_nodes.games.referee import judge
 from dca_nodes.games.registry import find_game
@@ -55,7 +56,7 @@ class LadderEnv(gym.Env[Observation, Any]):
         self._society = without_past(society_for(self._game, self._actions))
         self.observation_space, self.action_space = self._observations.space, self._actions.space
         self.render_mode = render_mode
-        self._episode = ExitStack()
+        self._servers, self._episode = Episodes(self._game), ExitStack()
         self._map: Map | None = None
 
     @property
@@ -67,11 +68,11 @@ class LadderEnv(gym.Env[Observation, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        self.close()
+        self._leave()
         self._level = int((options or {}).get("level", self.np_random.choice(self._levels)))
         played = self._game.ladder_map(self._level, self._ladder_seed).within(self._limit)
         self._screen.show(played)
-        session = self._episode.enter_context(self._game.host(played, Hosting(lockstep=True)))
+        session = self._servers.host(played, Hosting(lockstep=True))
         self._match = self._episode.enter_context(Match(session))
         self._learner = Learner(self._actions)
         self._learner.sit(self._match, self._society)
@@ -100,6 +101,10 @@ class LadderEnv(gym.Env[Observation, Any]):
         return self._screen.render(self.percept)
 
     def close(self) -> None:
+        with self._servers:
+            self._leave()
+
+    def _leave(self) -> None:
         self._map = None
         self._episode.close()
 

@@ -31,7 +31,8 @@ class Learner(Observer):
         self._actions, self._is_fresh = actions, False
 
     def sit(self, match: Match, society: cams.Society) -> None:
-        self.seat = match.seat(society, self, awaited=Moved if self._actions.are_intents else Percept)
+        awaited = Moved if self._actions.are_intents else Percept
+        self.seat = match.seat(society, self, awaited=awaited, timed=False)
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
         self.events, self._is_fresh = [], False

@@ -73,7 +73,7 @@ class Roster:
             if seat < len(learners):
                 learners[seat].sit(match, society)
             else:
-                match.seat(society)
+                match.seat(society, timed=False)
         match.join(starts=False)
         add_builtin_bots(match, self.places, names, has_teams=self._has_teams)
         match.join()

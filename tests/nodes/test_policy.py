@@ -68,7 +68,7 @@ def test_a_model_may_give_an_action_an_intent_or_logits(tmp_path):
 
 
 def test_a_choice_is_held_for_the_frames_that_are_skipped(tmp_path):
-    code = "from itertools import cycle\nturns = cycle([1, 2])\nact = lambda _: [0, 0, 0, next(turns), 0, 0, 0]"
+    code = "turns = iter([1, 2, 1])\nact = lambda _: [0, 0, 0, next(turns), 0, 0, 0]"
     (tmp_path / "mine.py").write_text("\ufeff" + code, newline="\r\n")
     made = decisions(6, model=str(tmp_path / "mine.py"), function="act", frame_skip=2)
     assert [it.look.yaw for it in made] == [2, 2, -2, -2, 2, 2]
