@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,6 +32,7 @@ class Launch(NamedTuple):
     output: int
     passed: Sequence[int] = ()
     """Further files that it is given open."""
+    environment: Mapping[str, str] = {}
 
 
 class GuardedProcess:
@@ -66,7 +67,7 @@ class GuardedProcess:
                     stderr=launch.output,
                     pass_fds=launch.passed,
                     cwd=self.home,
-                    env={"HOME": str(self.home)},
+                    env={"HOME": str(self.home), **launch.environment},
                     process_group=guard.pid,
                     **self._identity,
                 )

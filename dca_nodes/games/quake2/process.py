@@ -6,17 +6,20 @@ from pathlib import Path
 
 from dca_nodes.games.process import GuardedProcess, Launch
 from dca_nodes.games.quake2.install import game_library
+from dca_nodes.games.quake2.waking import stage_waking
 
 
 class ServerProcess(GuardedProcess):
     """Runs `q2ded` with `ends` as its input and its output. Maps go in the folder `maps`."""
 
-    def __init__(self, program: Path, arguments: Sequence[str], ends: tuple[int, int]) -> None:
-        super().__init__(
-            "Quake II",
-            "dca-q2ded-",
-            lambda: Launch([self._stage(program), "-datadir", self.folder, *arguments], *ends),
-        )
+    def __init__(
+        self, program: Path, arguments: Sequence[str], ends: tuple[int, int], *, lockstep: bool = False
+    ) -> None:
+        def launch() -> Launch:
+            command: list[str | Path] = [self._stage(program), "-datadir", self.folder, *arguments]
+            return Launch(command, *ends, environment=stage_waking(self.home) if lockstep else {})
+
+        super().__init__("Quake II", "dca-q2ded-", launch)
 
     def _stage(self, program: Path) -> Path:
         """Fill the folder. Returns the program to run."""

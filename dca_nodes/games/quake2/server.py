@@ -123,7 +123,7 @@ class Server:
             # Given "::" it cannot answer IPv4. "localhost" is its word for all addresses of both kinds.
             ip = "localhost" if host == "::" else host
             arguments = ["+set", "ip", ip, "+set", "port", str(port), "+set", "public", "0"]
-            self._process = ServerProcess(program, arguments, self._console.far_ends)
+            self._process = ServerProcess(program, arguments, self._console.far_ends, lockstep=self.lockstep)
             cleanup.callback(self._process.close)
             if self.lockstep:
                 self._process.run_as_batch_job()
