@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
-BENCHMARKS := startup lockstep ring hosts reaction swap recovery footprint priority falcon planning routes scale
+BENCHMARKS := startup lockstep resets environments camera runner ring hosts arrays reaction swap recovery footprint priority falcon planning routes scale
 
 # pip compiles nothing here, to be quick. If Python could not cache bytecode, every start would compile anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -23,7 +23,8 @@ lint: .venv/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.development install
+bench: .venv/.openarena .venv/.development
+	$(PIP) --editable '.[bench]'
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 two-hosts: install
