@@ -20,6 +20,7 @@ import psutil
 import vizdoom
 
 from benchmarks.intervals import ratio
+from dca_nodes.games.quake2.waking import waking_library
 
 SECONDS = 60.0
 """Of an episode. One that ends sooner is followed by others."""
@@ -99,7 +100,7 @@ def ours(name: str, **settings: object) -> Iterator[Play]:
             is_over = any(env.step(action)[2:4])
         server = children() - others
         spent = processor_seconds(*server) - began
-        tell_server(signal.SIGSTOP)  # A held server wakes a thousand times a second, and would slow the rest.
+        tell_server(signal.SIGSTOP)  # A held server keeps waking, which would slow the rest.
         return seconds / spent
 
     with contextlib.closing(env):
@@ -146,6 +147,8 @@ def compare(rounds: int) -> None:
     for name, (_, scenario) in players.items():
         at_1, at_4 = (ratio(rates[name], rates[scenario, skip]) for skip in (1, 4))
         print(f"  {name:<30}{rates[name].mean():5.0f}  {scenario:<13}{at_1:<22}{at_4}")
+    if not waking_library():
+        print("There is no C compiler, so the Quake II server slept in each step")
 
 
 def scale(rounds: int) -> None:
