@@ -1,5 +1,6 @@
 """docs/api.md is a promise. These tests hold it, the code and the rest of the manual together."""
 
+import ast
 import importlib
 import re
 import shutil
@@ -66,6 +67,17 @@ def test_the_manual_imports_only_public_names_and_its_links_hold(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings], target
+
+
+def test_the_examples_are_listed_and_use_only_public_names():
+    public, index = promised("Python"), (ROOT / "examples/README.md").read_text()
+    for example in ROOT.glob("examples/*.py"):
+        assert f"]({example.name})" in index
+        for node in ast.walk(ast.parse(example.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(("cams", "dca_nodes")):
+                assert {it.name for it in node.names} <= public[node.module], example
+            elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "cams":
+                assert node.attr in public["cams"], example
 
 
 def test_the_code_that_the_papers_page_names_exists():

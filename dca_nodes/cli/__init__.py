@@ -2,6 +2,7 @@
 
 import errno
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -31,6 +32,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
+command: Callable[..., None]
 for command in play, console, trial, duel, tournament, report, experiment:
     app.command()(command)
 for command in rules, levels, doctor, conform, server, setup:

@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium as gym
 
 from dca_nodes.envs.arena import Arena, Terms
+from dca_nodes.envs.roster import Players
 from dca_nodes.envs.screen import RENDER_MODES
 from dca_nodes.messages import Percept
 from dca_nodes.spaces.observations import Observation
@@ -15,8 +16,8 @@ class DeathmatchEnv(gym.Env[Observation, Any]):
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 10}  # noqa: RUF012
 
-    def __init__(self, **settings: Any) -> None:
-        self._arena = arena = Arena(1, Terms(**{"opponents": "reflex"} | settings))
+    def __init__(self, *, opponents: Players = "reflex", **settings: Any) -> None:
+        self._arena = arena = Arena(1, Terms(opponents=opponents, **settings))
         self.observation_space, self.action_space = arena.observations.space, arena.actions.space
         self.render_mode = arena.terms.render_mode
         self.metadata = self.metadata | {"render_fps": arena.game.rate / arena.terms.frame_skip}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
@@ -50,7 +51,7 @@ class LadderEnv(gym.Env[Observation, Any]):
         self._levels = self._game.parse_levels(listed)
         if limit is not None and not limit > 0:
             raise BadInput(f"limit is {limit}; give a number of game seconds above 0")
-        self._ladder_seed, self._limit = ladder_seed, limit
+        self._build = cache(lambda level: self._game.ladder_map(level, ladder_seed).within(limit))
         self._observations, self._actions = Observations(observation, size), Actions(actions)
         self._screen = Screen(self._game, self._observations, render_mode, render_size)
         self._society = without_past(society_for(self._game, self._actions))
@@ -70,7 +71,7 @@ class LadderEnv(gym.Env[Observation, Any]):
         super().reset(seed=seed)
         self._leave()
         self._level = int((options or {}).get("level", self.np_random.choice(self._levels)))
-        played = self._game.ladder_map(self._level, self._ladder_seed).within(self._limit)
+        played = self._build(self._level)
         self._screen.show(played)
         session = self._servers.host(played, Hosting(lockstep=True))
         self._match = self._episode.enter_context(Match(session))

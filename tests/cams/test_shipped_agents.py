@@ -1,5 +1,7 @@
 """Every registered agent passes the conformance check, on messages of each type it takes, from real play."""
 
+from pathlib import Path
+
 import pytest
 
 import cams
@@ -90,11 +92,13 @@ def a_game_of_flags():
 
 
 def test_every_shipped_agent_conforms_on_each_type_that_it_takes_and_answers(subtests):
+    policy = {"model": str(Path(__file__).parents[2] / "examples" / "hot_swap.py"), "function": "walk"}
     plays = [a_walk(), a_fight(), a_game_of_flags(), [A_SOUND_BEHIND, *OF_A_TEAM]]
     for name in registered("cams.agents"):
         with subtests.test(name), GameBotsDouble(real_time=False, opponents=0) as double:
             agent = load_agent(name)
-            config = {"server": double.address} if name == "ut2004-body" else {}  # It dials as it starts.
+            # That body dials as it starts, and a policy has no model of its own.
+            config = {"ut2004-body": {"server": double.address}, "policy": policy}.get(name, {})
             taken, given, sent = tuple(input_types(agent)), [], []
             for play in plays:
                 if messages := [each for each in play if isinstance(each, taken)]:
