@@ -25,9 +25,11 @@ class ParallelDeathmatch(ParallelEnv[str, Observation, Any]):
     def __init__(self, players: int, terms: Terms) -> None:
         if not (isinstance(players, Integral) and 1 <= players <= MAX_PLAYERS):
             raise BadInput(f"players is {players!r}; give a whole number from 1 to {MAX_PLAYERS}")
-        self._arena = arena = Arena(players, terms)
-        self._random = np.random.default_rng()
-        self.possible_agents, self.agents = [f"player_{index}" for index in range(players)], []
+        arena = Arena(players, terms)
+        self._arena: Arena = arena
+        self._random: np.random.Generator = np.random.default_rng()
+        self.possible_agents = [f"player_{index}" for index in range(players)]
+        self.agents: list[str] = []
         # Copies, since each is seeded by itself.
         self.observation_spaces = {it: deepcopy(arena.observations.space) for it in self.possible_agents}
         self.action_spaces = {it: deepcopy(arena.actions.space) for it in self.possible_agents}
