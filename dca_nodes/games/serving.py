@@ -1,8 +1,11 @@
 """What the servers of the Quake engines need alike: a port of their own, and settings that stay text."""
 
 import re
+import secrets
 import socket
 import struct
+from contextlib import suppress
+from pathlib import Path
 
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.address import Address, bare_host, udp_socket
@@ -11,6 +14,8 @@ HELD_SERVER_SETTINGS = {"patience": 1e9, "action_age": 0.0}
 """For a body in lockstep, since a held server is silent."""
 
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_AUTOMATIC_PORTS = Path("/proc/sys/net/ipv4/ip_local_port_range")
+_LOWEST_PORT, _TRIES = 10_000, 5
 
 
 def listening_address(bind: str, port: int) -> Address:
@@ -34,6 +39,21 @@ def reserve(address: Address, title: str) -> socket.socket:
         raise Failure(
             f"cannot serve {title} on {address}: {error}; give an address of this machine, and a free port"
         ) from None
+
+
+def reserve_unshared(address: Address, title: str) -> socket.socket:
+    """As `reserve`, for a server whose socket allows sharing. Port 0 takes one that the kernel never picks.
+
+    Another such server's second socket asks for any port. Given this one, it would get all our datagrams.
+    """
+    if not address.port:
+        with suppress(OSError):
+            low, high = map(int, _AUTOMATIC_PORTS.read_text().split())
+            ports = range(high + 1, 65536) or range(_LOWEST_PORT, low)
+            for _ in range(_TRIES if ports else 0):
+                with suppress(Failure):
+                    return reserve(address._replace(port=secrets.choice(ports)), title)
+    return reserve(address, title)
 
 
 class Loopback:

@@ -32,7 +32,7 @@ from dca_nodes.games.quake2.mapstore import cache_map
 from dca_nodes.games.quake2.process import ServerProcess
 from dca_nodes.games.quake2.protocol import FRAME_SECONDS, Happening
 from dca_nodes.games.quake2.protocol.connector import CONNECTIONLESS
-from dca_nodes.games.serving import Loopback, listening_address, local_address, reserve, set_line
+from dca_nodes.games.serving import Loopback, listening_address, local_address, reserve_unshared, set_line
 
 MAX_PLAYERS = 64
 FORCE_RESPAWN = 1024
@@ -110,7 +110,7 @@ class Server:
     def __enter__(self) -> Self:
         program = find_server()
         with contextlib.ExitStack() as cleanup:
-            self._reservation = cleanup.enter_context(reserve(self._bind, "Quake II"))
+            self._reservation = cleanup.enter_context(reserve_unshared(self._bind, "Quake II"))
             host, port = self._reservation.getsockname()[:2]
             self._endpoint = local_address(host, port)
             self.address = str(self._endpoint)
@@ -175,6 +175,10 @@ class Server:
         give_up_at, held, frames = time.monotonic() + ANSWER_SECONDS, False, 1
         while True:
             line = self._console.read_line(give_up_at)
+            if frames > 1 and time.monotonic() > give_up_at:
+                raise self._console.failure(
+                    f"gets none of our datagrams; see whether another program uses {self.address}"
+                )
             if line is None:
                 raise self._console.failure(f"has not run a frame in {ANSWER_SECONDS:.0f} s")
             if held and line.endswith(_RAN):

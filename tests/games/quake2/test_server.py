@@ -1,13 +1,16 @@
 """Running the real server: lockstep, its failures, and that it never outlives its owner."""
 
+import math
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -141,6 +144,26 @@ def test_a_port_in_use_is_refused_not_shared(serve):
     port = int(serve(hall()).address.split(":")[1])
     with pytest.raises(Failure, match="Address already in use"):
         serve(hall(), port=port)
+
+
+def test_no_other_servers_socket_can_be_given_its_port(serve):
+    """Each server opens a second socket on any port, and the kernel lets those that ask for it share one."""
+    low, high = map(int, Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split())
+    port = int(serve(hall()).address.split(":")[1])
+    assert not low <= port <= high
+
+
+def test_a_program_that_takes_its_datagrams_is_reported(serve, monkeypatch):
+    server = serve(hall())
+    times = iter([time.monotonic()])  # Its patience is over when it next looks.
+    clock = SimpleNamespace(monotonic=lambda: next(times, math.inf))
+    monkeypatch.setattr("dca_nodes.games.quake2.server.time", clock)
+    host, port = server.address.split(":")
+    with socket.socket(type=socket.SOCK_DGRAM) as other:
+        other.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        other.bind((host, int(port)))
+        with pytest.raises(Failure, match=f"another program uses {server.address}"):
+            server.step()
 
 
 def test_a_rejected_map_is_explained_and_survived(serve):
