@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.utils import EzPickle
 
 from dca_nodes.envs.arena import Arena, Terms
 from dca_nodes.envs.roster import Players
@@ -11,12 +12,13 @@ from dca_nodes.messages import Percept
 from dca_nodes.spaces.observations import Observation
 
 
-class DeathmatchEnv(gym.Env[Observation, Any]):
+class DeathmatchEnv(gym.Env[Observation, Any], EzPickle):
     """The game waits for each step however long it takes. docs/environments.md describes the settings."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 10}  # noqa: RUF012
 
     def __init__(self, *, opponents: Players = "reflex", **settings: Any) -> None:
+        EzPickle.__init__(self, opponents=opponents, **settings)
         self._arena = arena = Arena(1, Terms(opponents=opponents, **settings))
         self.observation_space, self.action_space = arena.observations.space, arena.actions.space
         self.render_mode = arena.terms.render_mode

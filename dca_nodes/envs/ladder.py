@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.utils import EzPickle
 
 from dca_nodes.envs.learner import Learner, society_for
 from dca_nodes.envs.screen import RENDER_MODES, RENDER_SIZE, Screen
@@ -25,7 +26,7 @@ STEP_COST = 0.001
 HEALTH_WORTH = 0.005
 
 
-class LadderEnv(gym.Env[Observation, Any]):
+class LadderEnv(gym.Env[Observation, Any], EzPickle):
     """Find the CD. A step is one game frame, and the game waits for it however long it takes.
 
     Each `reset` draws one of `levels` from the ladder of `ladder_seed`; its `options` may name a "level".
@@ -48,6 +49,17 @@ class LadderEnv(gym.Env[Observation, Any]):
     ) -> None:
         self._game = find_game()
         listed = levels if isinstance(levels, str) else ",".join(map(str, levels))
+        EzPickle.__init__(
+            self,
+            listed,
+            ladder_seed,
+            limit,
+            observation=observation,
+            size=size,
+            actions=actions,
+            render_mode=render_mode,
+            render_size=render_size,
+        )
         self._levels = self._game.parse_levels(listed)
         if limit is not None and not limit > 0:
             raise BadInput(f"limit is {limit}; give a number of game seconds above 0")

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import Space
 from gymnasium.error import ResetNeeded
+from gymnasium.utils import EzPickle
 from pettingzoo import ParallelEnv
 
 from dca_nodes.envs.arena import Arena, Terms
@@ -19,12 +20,13 @@ from dca_nodes.spaces.observations import Observation
 Infos = dict[str, dict[str, Any]]
 
 
-class ParallelDeathmatch(ParallelEnv[str, Observation, Any]):
+class ParallelDeathmatch(ParallelEnv[str, Observation, Any], EzPickle):
     metadata = {"name": "deathmatch_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, players: int, terms: Terms) -> None:
         if not (isinstance(players, Integral) and 1 <= players <= MAX_PLAYERS):
             raise BadInput(f"players is {players!r}; give a whole number from 1 to {MAX_PLAYERS}")
+        EzPickle.__init__(self, players, terms)
         arena = Arena(players, terms)
         self._arena: Arena = arena
         self._random: np.random.Generator = np.random.default_rng()

@@ -1,3 +1,4 @@
+import pickle
 from importlib.resources import files
 
 import gymnasium as gym
@@ -6,7 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import cams
-from dca_nodes.envs import Observations, frags
+from dca_nodes.envs import Observations, frags, parallel_env
 from dca_nodes.errors import BadInput
 from dca_nodes.messages import Died, Flagged, Killed, Percept, Player
 from dca_nodes.vision import Label
@@ -106,6 +107,22 @@ def test_opponents_may_be_files_or_societies_and_change_at_a_reset(tmp_path):
         assert episode(env, 0, STAND)[-1][2]["deaths"] == 0
         env.reset(options={"opponents": cams.load_society("reflex")})
         assert episode(env, 0, STAND)[-1][2]["deaths"] > 0
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gym.make(DEATHMATCH, opponents=[], observation="ladder"),
+        lambda: gym.make("dca_nodes.envs:Ladder-v0", levels=[2], observation="vector"),
+        lambda: parallel_env(players=1, observation="ladder"),
+    ],
+    ids=["deathmatch", "ladder", "parallel"],
+)
+def test_a_copy_has_the_same_settings_and_a_game_of_its_own(make):
+    with make() as env:
+        began = env.reset(seed=3)
+        with pickle.loads(pickle.dumps(env)) as copy:
+            np.testing.assert_equal(copy.reset(seed=3), began)
 
 
 def test_the_usual_reward_counts_kills_deaths_and_captures():
