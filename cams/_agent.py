@@ -3,7 +3,9 @@
 import inspect
 import logging
 import math
+import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cached_property, lru_cache
 from pathlib import Path
 from random import Random
@@ -12,7 +14,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 
-from cams._errors import Fatal, explained
+from cams._errors import Fatal, SocietyError, explained
 from cams._files import node_folder
 from cams._logs import node_logger
 from cams._messages import Frozen, Message, lineage
@@ -64,6 +66,30 @@ class Runtime(Protocol):
     def attend(self, wish: Wish) -> None: ...
 
 
+class _NoRuntime:
+    """What an agent has in its constructor."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"`{name}` needs a running society; use it from `start` on, as in a cams.Runner")
+
+    def __setattr__(self, name: str, _: object) -> None:
+        self.__getattr__(name)
+
+
+class _Alone(_NoRuntime):
+    """What a lone instance has."""
+
+    tick, sender, sent_at = None, "", None
+    now = staticmethod(time.time)
+
+    def remaining(self) -> float:
+        return math.inf
+
+
+_being_created: ContextVar[dict[str, tuple[int, int, logging.Logger]]] = ContextVar("being_created")
+"""A node's seed, incarnation and logger. They are no arguments of `create`, which an agent may override."""
+
+
 class Agent:
     """The behaviour of one node. The same class runs as a process and in a `Runner`.
 
@@ -86,7 +112,7 @@ class Agent:
     status: str = ""
     """A few words on what the agent is doing, shown by `cams ps`."""
 
-    _core: Runtime
+    _core = cast(Runtime, _NoRuntime())
     _folder: Path
     _random_key: str
 
@@ -112,23 +138,18 @@ class Agent:
 
     @classmethod
     def create(
-        cls,
-        config: Any = None,
-        *,
-        name: str = "agent",
-        folder: Path | None = None,
-        seed: int = 0,
-        incarnation: int = 0,
-        log: logging.Logger | None = None,
+        cls, config: Any = None, *, name: str = "agent", folder: Path | None = None, seed: int = 0
     ) -> Self:
         """An instance outside any society, whose handlers a test can call directly."""
         agent = cls.__new__(cls)
         agent.config = cls.Config() if config is None else config
         agent.name = name
-        agent.log = log or node_logger(name)
+        given = _being_created.get({}).get(name)
+        seed, incarnation, agent.log = given or (seed, 0, node_logger(name))
         agent._folder = folder or node_folder("alone", name)
         agent._random_key = f"{seed}/{name}/{incarnation}"
         cls.__init__(agent)
+        agent._core = cast(Runtime, _Alone())
         return agent
 
     @cached_property
@@ -312,11 +333,31 @@ def triggers(agent_class: type[Agent]) -> dict[str, Trigger]:
 def prepare(agent_class: type[Agent], config: Any) -> None:
     """Call the class's `prepare`, with the settings if it asks for them."""
     first = next(iter(inspect.signature(agent_class.prepare).parameters.values()), None)
+    if first and first.name == "self":
+        raise SocietyError(f"{agent_class.__name__}.prepare runs before any instance; make it a @classmethod")
     is_positional = first is not None and first.kind in (first.POSITIONAL_ONLY, first.POSITIONAL_OR_KEYWORD)
-    if first and is_positional and (first.default is first.empty or first.name == "config"):
+    # A parameter with a default of its own is not asking for them.
+    is_config = first is not None and first.name == "config" and first.default is None
+    if first and is_positional and (first.default is first.empty or is_config):
         agent_class.prepare(config)
     else:
         agent_class.prepare()
+
+
+def create_for_node(
+    agent_class: type[Agent],
+    config: Any,
+    name: str,
+    folder: Path,
+    seed: int,
+    log: logging.Logger,
+    incarnation: int = 0,
+) -> Agent:
+    token = _being_created.set({name: (seed, incarnation, log)})
+    try:
+        return agent_class.create(config, name=name, folder=folder)
+    finally:
+        _being_created.reset(token)
 
 
 def is_async(method: Callable[..., Any]) -> bool:

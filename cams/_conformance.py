@@ -77,6 +77,8 @@ def _check_declarations(agent_class: type[Agent]) -> None:
         raise SocietyError(f"{name} takes and gives nothing; mark a method with @cams.on, or set `outputs`")
     if has_state(agent_class) != (agent_class.restore is not Agent.restore):
         raise SocietyError(f"{name} has only one of save and restore; state needs both")
+    if interface.obstacles:
+        raise SocietyError(interface.obstacles[0])
 
 
 def _play(alone: Solo, samples: list[Message]) -> list[Message]:

@@ -9,25 +9,22 @@ import msgspec
 import msgspec.inspect
 
 from cams._arrays import declared_elements
-from cams._errors import SocietyError, explained
 
 _ALLOWED = "numbers, text, bytes, numpy arrays, enums, or lists, dicts, dataclasses and Structs of those"
 
 
 @cache
-def check_fields(message_type: type) -> None:
-    """Raise `SocietyError`, with the fix, if a message of this type could not be sent or read."""
-    failure = f"{message_type.__name__} cannot travel between processes"
-    with (
-        explained(
-            failure, NameError, advice="import that name in its module, and not only for type checkers"
-        ),
-        explained(failure, TypeError, advice="use a field for each type, or Structs with `tag=True`"),
-    ):
+def obstacle_to(message_type: type) -> str:
+    """Why a message of this type could not be sent or read, with the fix. Empty if it can."""
+    name = message_type.__name__
+    try:
         msgspec.msgpack.Decoder(message_type)
-        problem = next(_problems(msgspec.inspect.type_info(message_type), message_type.__name__, set()), None)
-    if problem:
-        raise SocietyError(f"{failure}: {problem}")
+        problem = next(_problems(msgspec.inspect.type_info(message_type), name, set()), "")
+    except NameError as error:
+        problem = f"{error}; import that name in its module, and not only for type checkers"
+    except TypeError as error:
+        problem = f"{error}; use a field for each type, or Structs with `tag=True`"
+    return problem and f"{name} cannot travel between processes: {problem}"
 
 
 def _problems(info: Any, where: str, seen: set[int]) -> Iterator[str]:

@@ -46,16 +46,16 @@ def node_logger(node: str) -> logging.Logger:
 
 
 def set_level(node: str, level: str) -> None:
-    node_logger(node).setLevel(LEVELS.get(level, logging.INFO))
+    node_logger(node).setLevel(LEVELS.get(level, logging.NOTSET))
 
 
-def runner_logger(society: str, node: str) -> logging.Logger:
-    """The logger of a node in a Runner. A program's own set-up of `logging` holds, but for `CAMS_LOG`."""
-    logger = node_logger(node).getChild(society)
-    is_set_up = node_logger(node).hasHandlers() or node_logger(node).getEffectiveLevel() != logging.WARNING
-    logger.setLevel(
-        LEVELS.get(level_of(node, chosen_levels()), logging.NOTSET if is_set_up else logging.INFO)
-    )
+def local_logger(society: str, node: str) -> logging.Logger:
+    """The logger of a node in the caller's process. Its set-up of `logging` holds, but for `CAMS_LOG`."""
+    above = node_logger(node)
+    has_level = above.level or logging.getLogger("cams").level or logging.root.level != logging.WARNING
+    default = logging.NOTSET if has_level or above.hasHandlers() else logging.INFO
+    logger = above.getChild(society)
+    logger.setLevel(LEVELS.get(level_of(node, chosen_levels()), default))
     if not any(isinstance(each, _Fallback) for each in logger.handlers):
         logger.addHandler(_Fallback(society, node))
     return logger

@@ -77,6 +77,8 @@ class Recorder(AbstractContextManager["Recorder"]):
     """Writes what the nodes of a launched society send, for as long as `record` is called."""
 
     def __init__(self, client: Client, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        if not isinstance(client, Client):
+            raise SocietyError("a Recorder takes `cams.connect()` or a launch's `live.client`, and no Runner")
         self.count = 0
         self._channels: dict[tuple[str, str, str], int] = {}
         self._schemas: dict[tuple[str, str], str] = {}

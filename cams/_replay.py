@@ -77,7 +77,9 @@ def replay(
     with ExitStack() as running:
         try:
             core = ScriptedCore if is_noted else None
-            started = solo(agent_class, node, config, wiring, state, seed=society.seed, core=core)
+            started = solo(
+                agent_class, node, config, wiring, state, society=society.name, seed=society.seed, core=core
+            )
             alone = running.enter_context(started)
         except CamsError:
             raise

@@ -38,6 +38,7 @@ def run(
 
     Example: cams run reflex --set reflex.seed=7
     """
+    from cams._logs import parse_levels
     from cams._runs import LogReader
 
     choose_log_levels(log_levels)
@@ -45,6 +46,8 @@ def run(
     with options.until_interrupted(), ExitStack() as stack:
         prepared = _prepared(society, name, settings)
         prepared = prepared if seed is None else prepared.with_seed(seed)
+        for node in filter(None, parse_levels(log_levels or "")):
+            prepared.node(node)
         live = stack.enter_context(cams.launch(prepared, paused=bool(record), strict=True))
         recorder = stack.enter_context(cams.Recorder(live.client, record)) if record else None
         if recorder:

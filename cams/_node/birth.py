@@ -4,10 +4,10 @@ import os
 import sys
 from typing import Any, NamedTuple
 
-from cams._agent import Agent, prepare
+from cams._agent import Agent, create_for_node, prepare
 from cams._files import node_folder
 from cams._filesync.unpacking import relocated, tree_of, unpack
-from cams._logs import set_level
+from cams._logs import node_logger, set_level
 from cams._society.interface import make_config
 from cams._society.loading import load_agent
 from cams._society.tables import fitting, located
@@ -22,9 +22,9 @@ class Prepared(NamedTuple):
 
     def create(self, birth: Birth) -> Agent:
         set_level(birth.name, birth.log_level)
-        folder = node_folder(birth.society, birth.name)
-        return self.agent_class.create(
-            self.config, name=birth.name, folder=folder, seed=birth.seed, incarnation=birth.incarnation
+        folder, log = node_folder(birth.society, birth.name), node_logger(birth.name)
+        return create_for_node(
+            self.agent_class, self.config, birth.name, folder, birth.seed, log, birth.incarnation
         )
 
 

@@ -41,6 +41,8 @@ class Inputs:
         self._types = input_types(type(core.agent))
         self._decoders = Decoders([*self._types, Step, CaughtUp])
         self._plan: Plan | None = None
+        self._filters: dict[str, frozenset[str]] = {}
+        """By sender. A program that ignores the request for stamps may ignore that for types too."""
         self._flowing = False
         self._paused = False
         self._held: deque[_Held] = deque()
@@ -61,6 +63,9 @@ class Inputs:
         inlets = {inlet.sender: inlet for inlet in plan.wiring.inlets}
         names = tuple(id_of(each) for each in self._types)
         timekeeping = (id_of(CaughtUp if self._core.agent.opens_ticks else Step),)
+        self._filters = {
+            name: frozenset(it.types + timekeeping) for name, it in inlets.items() if it.is_filtered
+        }
         for peer in plan.peers:
             inlet = inlets[peer.node]
             taken = inlet.types if inlet.is_filtered or not inlet.types else names
@@ -136,6 +141,8 @@ class Inputs:
 
     def _on_packet(self, feed: Feed, packet: Packet) -> None:
         peer = feed.peer
+        if packet.sent_at is None and (only := self._filters.get(peer.node)):
+            packet.items = [item for item in packet.items if not only.isdisjoint(item[0].split("/"))]
         messages = self._decode(peer.node, packet.items)
         if witness := self._core.witness:
             witness.arrived(peer.node, packet, messages)

@@ -18,6 +18,7 @@ import zmq
 
 from cams._agent import Readable
 from cams._bridge import Bridge
+from cams._errors import CamsError
 from cams._lifecycle import NODE, Lifecycle
 from cams._logs import set_level
 from cams._messages import Event, Message
@@ -216,6 +217,8 @@ class _Node:
 
     def _check_verification(self, now: float) -> None:
         core = self._core
+        if self._outlet.unsendable:  # Its predecessor plays on, which is better than a mute node.
+            raise CamsError("\n".join([self._outlet.unsendable, *self._interface.obstacles]))
         self._ticks_seen.add(core.counts.last_tick)
         # A source has not run all its handlers until an answer has come back.
         awaits_answer = core.wiring.is_answered and not core.in_flight.ages

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cams._agent import Agent, Readable, prepare
+from cams._agent import Agent, Readable, create_for_node, prepare
+from cams._logs import local_logger
 from cams._messages import Message
 from cams._node.clock import SteppingClock
 from cams._node.core import Core
@@ -63,13 +64,14 @@ def solo(
     wiring: Wiring,
     state: SavedState | None = None,
     *,
+    society: str = "alone",
     seed: int = 0,
     core: type[Core] | None = None,
 ) -> Iterator[Solo]:
     """A started agent with a folder that is thrown away, so that no real learning is touched."""
     prepare(agent_class, config)
     with tempfile.TemporaryDirectory(prefix="cams-") as folder:
-        agent = agent_class.create(config, name=name, folder=Path(folder), seed=seed)
+        agent = create_for_node(agent_class, config, name, Path(folder), seed, local_logger(society, name))
         alone = Solo(agent, wiring, core)
         agent.start()
         try:

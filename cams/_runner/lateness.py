@@ -75,10 +75,10 @@ class Stopwatch:
             if tick > self._tick:  # The source's work before it opens a tick is no part of that tick.
                 took = 0.0
         lane.at += took
-        self.count(lane, tick, took)
+        self._count(lane, tick, took)
         return lane.at
 
-    def count(self, lane: Lane, tick: int, took: float) -> None:
+    def _count(self, lane: Lane, tick: int, took: float) -> None:
         """A node has come to `lane.at` after work that `took` this long."""
         if tick > self._tick:
             self._tick, self._slowest = tick, (0.0, lane.name)

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from cams._agent import Agent, Readable, prepare, triggers
+from cams._agent import Agent, Readable, create_for_node, prepare, triggers
 from cams._files import node_folder
-from cams._logs import runner_logger
+from cams._logs import local_logger
 from cams._messages import Event, Message, Retained
 from cams._node.clock import SteppingClock
 from cams._node.core import Core
@@ -59,13 +59,8 @@ class Member:
         agent_class = load_agent(society.nodes[name].agent)
         config = make_config(agent_class, society.nodes[name].config)
         prepare(agent_class, config)
-        agent = agent_class.create(
-            config,
-            name=name,
-            folder=node_folder(society.name, name),
-            seed=society.seed,
-            log=runner_logger(society.name, name),
-        )
+        folder, log = node_folder(society.name, name), local_logger(society.name, name)
+        agent = create_for_node(agent_class, config, name, folder, society.seed, log)
         self.core = self._new_core(agent, wiring)
 
     def set_paused(self, paused: bool) -> None:

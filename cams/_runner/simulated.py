@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial, wraps
@@ -15,6 +16,7 @@ from cams._messages import Message
 from cams._node.clock import READINGS_IN_A_BUDGET
 from cams._node.core import Core
 from cams._node.cores import core_for
+from cams._runner.lateness import Lane, Lateness
 from cams._runner.member import Member, Send
 from cams._runner.runner import Runner
 from cams._society.society import Society
@@ -33,8 +35,12 @@ class SimulatedRunner(Runner):
 
     def __init__(self, society: Society, costs: Mapping[str, float] | None = None) -> None:
         """`costs` are as for `charge`, by node."""
-        super().__init__(society)
-        self._time = 0.0
+        super().__init__(society, timed=False)
+        self._time = self._longest = 0.0
+        self._slowest: dict[int, tuple[float, str]] = {}
+        """Of each tick: the longest piece of work, and whose it was."""
+        self._late: dict[int, str] = {}
+        """Each late tick, with the node that a gatherer waited for in vain, if any."""
         self._now = lambda: self._time
         self._costs: dict[str, float] = {}
         self._workers: list[_Worker] = []
@@ -73,6 +79,19 @@ class SimulatedRunner(Runner):
             self._settle()
         elif not self._read_watched(0.0):
             self._move_on(self._time + timeout)
+
+    def lateness(self) -> Lateness:
+        """By the charged time. A tick in which a gatherer lacked a node's answer counts against that node."""
+        nodes = Counter(lacked or self._slowest[tick][1] for tick, lacked in self._late.items())
+        return Lateness(len(self._slowest), len(self._late), self._longest, dict(nodes))
+
+    def _count(self, lane: Lane, tick: int, took: float) -> None:
+        """Ticks overlap here, so a slow node may send in one long after the next has ended."""
+        if tick not in self._slowest or took > self._slowest[tick][0]:
+            self._slowest[tick] = took, lane.name
+        self._longest = max(self._longest, lane.at)
+        if lane.at > lane.deadline + _ROUNDING:
+            self._late.setdefault(tick, "")
 
     def _move_on(self, until: float) -> bool:
         """False if nothing happens by then."""
@@ -141,6 +160,8 @@ class _Worker(Member):
             work()
         finally:
             self._is_working = False
+        self._runner._late.update((tick, node) for tick, kind, node in self.core.lapses if kind == "lacked")
+        self.core.lapses.clear()
 
     def _time(self) -> float:
         return self._busy_until if self._is_working else self._runner.now
@@ -154,10 +175,10 @@ class _Worker(Member):
     def _sender(self) -> Send:
         def send(tick: int | None, remaining: float, flags: int, messages: Sequence[Message]) -> None:
             runner, has_answered = self._runner, tick == self.lane.tick and self.lane.has_answered
-            if tick is not None and runner._stopwatch and not has_answered:
+            if tick is not None and not has_answered:
                 self.lane.tick, self.lane.at = tick, self.core.wiring.budget - remaining
                 self.lane.note(messages)
-                runner._stopwatch.count(self.lane, tick, self._time() - self._began)
+                runner._count(self.lane, tick, self._time() - self._began)
             delivery: Callable[[], None] = partial(self.deliver, tick, remaining, flags, messages)
             heapq.heappush(runner._on_the_way, (self._time(), next(runner._order), delivery))
 

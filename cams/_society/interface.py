@@ -10,7 +10,7 @@ import msgspec
 from cams._agent import Agent, is_async, remembered, triggers
 from cams._bridge import Bridge
 from cams._errors import SocietyError, explained
-from cams._fields import check_fields
+from cams._fields import obstacle_to
 from cams._ids import id_of, ids_of, origin_of
 from cams._messages import Kind, Message, kind_of, lineage, message_bases
 from cams._society.tables import convert, located
@@ -33,6 +33,8 @@ class Port(msgspec.Struct, frozen=True):
     """The `origin_of` each type in the lineage."""
     slow: bool = False
     """For an output: only thoughts or other societies give it, so no tick waits for it."""
+    obstacle: str = ""
+    """Why it cannot travel between processes, if so. It still can within a Runner."""
 
     @property
     def name(self) -> str:
@@ -60,6 +62,10 @@ class Interface(msgspec.Struct, frozen=True):
     def gathers(self) -> bool:
         return any(port.gathered for port in self.inputs)
 
+    @property
+    def obstacles(self) -> list[str]:
+        return [port.obstacle for port in (*self.inputs, *self.outputs) if port.obstacle]
+
     def gives(self, type_id: str) -> bool:
         return any(type_id in port.lineage for port in self.outputs)
 
@@ -70,6 +76,9 @@ def shared(sender: Interface, receiver: Interface) -> list[tuple[Port, Port]]:
 
 
 def describe(agent_class: type[Agent]) -> Interface:
+    if isinstance(agent_class.outputs, type):
+        fix = f"write `outputs = ({agent_class.outputs.__name__},)`, with the comma"
+        raise SocietyError(f"{agent_class.__name__}.outputs is no tuple; {fix}")
     # A program may set these on a class between two societies.
     return _describe(agent_class, agent_class.patience, agent_class.opens_ticks, tuple(agent_class.outputs))
 
@@ -166,11 +175,13 @@ def _message_types(annotation: object) -> Iterator[type[Message]]:
 
 @cache
 def _port(message_type: type, gathered: bool = False, needed: bool = False, slow: bool = False) -> Port:
-    check_fields(message_type)
-    fields = msgspec.structs.fields(message_type)
+    obstacle = obstacle_to(message_type)
+    try:
+        fields = msgspec.structs.fields(message_type)
+    except NameError:
+        raise SocietyError(obstacle) from None
     names = tuple(field.encode_name for field in fields)
     required = tuple(field.encode_name for field in fields if field.required)
     origins = tuple(map(origin_of, message_bases(message_type)))
-    return Port(
-        lineage(message_type), kind_of(message_type), names, required, gathered, needed, origins, slow
-    )
+    kind = kind_of(message_type)
+    return Port(lineage(message_type), kind, names, required, gathered, needed, origins, slow, obstacle)

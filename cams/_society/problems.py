@@ -19,6 +19,7 @@ def link_problems(
     agents_sending: Callable[[Port], list[str]] = lambda port: [],
 ) -> Iterator[Notice]:
     """Each with its fix. `agents_sending` suggests agents for a type that no node sends."""
+    yield from dict.fromkeys(Notice(text) for each in interfaces.values() for text in each.obstacles)
     for name, interface in interfaces.items():
         for port in interface.inputs:
             if port.needed and not _may_arrive(port, name, society, interfaces):

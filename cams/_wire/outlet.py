@@ -96,6 +96,8 @@ class Outlet:
         )
         self.retained: dict[str, Item] = {}
         self.dropped = 0
+        self.unsendable = ""
+        """The last message that could not be encoded, and why."""
         self.on_recording: Callable[[bool], None] = lambda _: None
         """Told whether a recorder listens, whenever one comes or goes."""
         self._loop = network.loop
@@ -168,6 +170,7 @@ class Outlet:
             try:
                 data = encode_uncopied(message)
             except _UNENCODABLE as error:
+                self.unsendable = f"a {type(message).__name__} cannot be sent: {error}"
                 self._drop(message, f"that cannot be sent: {error}")
                 continue
             if (length := _size_of(data)) > MESSAGE_LIMIT:

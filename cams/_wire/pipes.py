@@ -140,7 +140,7 @@ class Pipe:
                 with self._writing, suppress(BlockingIOError):
                     is_busy = self.is_open and reads == self._reads
                     if is_busy and (self._was_pinged or PING in connection.recv(_CHUNK, socket.MSG_PEEK)):
-                        self._write(b"" if self.unsent else pong())
+                        self._write(*([] if self.unsent else [pong()]))
 
     def _write(self, *more: Buffer) -> None:
         """Add to what is unsent, and write as much as the kernel takes."""

@@ -21,7 +21,6 @@ from numpy.typing import NDArray
 import cams
 from cams._arrays import decoder, encode
 from cams._errors import MALFORMED
-from cams._society.checks import check
 from tests.cams.agents import Chooser, Frame, Proposal, World
 from tests.cams.support import collect, node
 
@@ -159,7 +158,26 @@ def test_a_field_that_cannot_cross_a_link_fails_the_check_with_the_fix(annotatio
     odd = msgspec.defstruct("Odd", [("field", annotation)], bases=(cams.Message,), module=__name__)
     monkeypatch.setattr(Critic, "outputs", (odd,))
     with pytest.raises(cams.SocietyError, match=f"Odd cannot travel.*{fix}"):
-        check(cams.Society.of({"critic": Critic}, []))
+        cams.check_agent(Critic, start=False)
+
+
+class Found(Proposal):
+    where: Path | None = None
+
+
+class Finder(Critic):
+    def judge(self, picture) -> Found:
+        return Found(1, where=Path("here"))
+
+
+def test_such_a_field_fails_cams_check_and_a_runner_warns_and_hands_it_over(tmp_path, call, caplog):
+    (file := tmp_path / "odd.toml").write_text(f'[nodes.finder]\nagent = "{__name__}:Finder"')
+    assert "Found.where is a Path" in call("check", file, code=2)
+    with cams.Runner(cams.load_society(file)) as live:
+        tap = live.tap({"finder": [Found]})
+        live.inject("finder", Lens.create().look(Frame(1)))
+        assert tap.receive()[0].message.where == Path("here")
+    assert "Found.where is a Path" in caplog.text
 
 
 def test_arrays_reach_nodes_taps_echo_recordings_replays_and_a_successor(tmp_path, call):
@@ -178,6 +196,8 @@ def test_arrays_reach_nodes_taps_echo_recordings_replays_and_a_successor(tmp_pat
             while recorder.count < 60:
                 recorder.record(0.05)
         echoed = json.loads(call("echo", "lens", "-n", 1))["message"]
+        with pytest.raises(cams.CamsError, match=r"Found\.where is a Path"):
+            live.client.swap("critic", f"{__name__}:Finder")
         live.client.swap("lens", f"{__name__}:Lens")
         last = live.client.state("lens").state["canvas"][5, 7, 0]
         seen = collect(tap, lambda seen: sum(each.node == "critic" for each in seen) > last + 2)

@@ -4,6 +4,11 @@ import pytest
 import cams
 from tests.cams.agents import Action, Chooser, Counter, Frame, Knock, Proposal
 
+
+class LacksAComma(cams.Agent):
+    outputs = Proposal
+
+
 SAMPLES = [Knock(1), Frame(1), Proposal(1)]
 
 
@@ -66,6 +71,7 @@ def test_a_check_that_could_try_no_handler_says_so(messages, caplog):
         (Forgetful, "saves something else after restoring, under 'knocks'"),
         (RestoresTheWrongType, "failed after it was given its own saved state: AttributeError"),
         (SendsAFraction, "Expected `int`, got `float`"),
+        (LacksAComma, r"write `outputs = \(Proposal,\)`"),
         (Painter, "Picture cannot travel"),
     ],
 )

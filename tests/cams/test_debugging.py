@@ -198,6 +198,11 @@ def test_log_levels_are_set_at_the_launch_and_changed_live(call, monkeypatch):
         assert "unknown node" in call("log-level", "debug", "c", code=2)
 
 
+def test_a_level_for_a_node_that_is_not_there_is_refused(call, monkeypatch):
+    monkeypatch.setenv("CAMS_LOG", "")  # The command sets it, and this puts it back.
+    assert "did you mean 'reflex'" in call("run", "reflex", "--log", "reflx=debug", code=2)
+
+
 def test_a_runner_s_nodes_log_to_standard_error_unless_the_program_has_set_logging_up(
     capsys, caplog, monkeypatch
 ):
@@ -209,7 +214,14 @@ def test_a_runner_s_nodes_log_to_standard_error_unless_the_program_has_set_loggi
     with monkeypatch.context() as bare:
         bare.setattr(logging.root, "handlers", [])
         assert play() == ("", "bot/a: info of a\n")
+        logging.getLogger("cams").setLevel(logging.WARNING)
+        try:
+            assert play() == ("", "")
+        finally:
+            logging.getLogger("cams").setLevel(logging.NOTSET)
         bare.setenv("CAMS_LOG", "debug")
+        cams.check_agent(Talker, [Frame(1)])
+        assert "alone/Talker: debug of Talker" in capsys.readouterr().err
         assert play() == ("", "bot/a: info of a\nbot/a: debug of a\n")
         bare.setenv("CAMS_LOG", "loud")
         with pytest.raises(cams.SocietyError, match="CAMS_LOG: unknown log level 'loud'"):

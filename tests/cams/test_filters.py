@@ -1,14 +1,15 @@
 """Links that carry some types only, and what a handler learns of a message's origin."""
 
 import json
+import sys
 import time
 
 import pytest
 
 import cams
 from cams._society.file import to_toml
-from tests.cams.agents import Counter, Frame, Knock, Relay, Terrain
-from tests.cams.support import collect, node, society, until
+from tests.cams.agents import Counter, Frame, Knock, Proposal, Relay, Terrain, World
+from tests.cams.support import code_blocks, collect, node, society, until
 
 
 class KeyFrame(Frame):
@@ -75,6 +76,24 @@ def test_a_filter_is_changed_live_and_shown(call):
         assert '"left -[KeyFrame]-> ear"' in call("show")
         live.client.unlink("left", "ear")
         assert live.client.society().filters == ()
+
+
+class Reader(cams.Agent):
+    @cams.on(Proposal, Knock)
+    def read(self, message) -> None:
+        self.status = "has read"
+
+
+def test_a_filter_holds_for_a_program_that_sends_more_than_it_is_asked_for(tmp_path):
+    (tmp_path / "doubler.py").write_text(code_blocks("wire-protocol.md", "python")[0])
+    command = (sys.executable, str(tmp_path / "doubler.py"))
+    program = cams.Node(command=command, inputs=("Frame",), outputs=("Proposal", "Knock"))
+    nodes = {"world": node(World, period=0.01), "doubler": program, "all": Reader, "some": Reader}
+    links = ["world -> doubler -> all", "doubler -[Knock]-> some"]
+    with cams.launch(cams.Society.of(nodes, links)) as live:
+        until(lambda: live.client.ps().node("all").status)
+        live.client.pause("some")  # It reports anew.
+        assert not live.client.ps().node("some").status
 
 
 def test_a_message_that_waited_tells_when_it_was_sent_also_after_a_swap():

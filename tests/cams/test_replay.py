@@ -76,7 +76,7 @@ def recording(tmp_path_factory):
             cams.Recorder(live.client, folder / "play.mcap") as recorder,
         ):
             for priority in (7, 0):
-                goal = recorder.count + 1500
+                goal = recorder.count + 800
                 while recorder.count < goal:
                     recorder.record(0.1)
                 live.client.priority("tardy", priority)

@@ -88,6 +88,8 @@ def test_an_agent_may_have_a_random_of_its_own_and_a_prepare_with_another_parame
     prepared = []
 
     class Own(Counter):
+        knocks, terrain = (), ""
+
         @classmethod
         def prepare(cls, quickly=True):
             prepared.append(quickly)
@@ -97,6 +99,35 @@ def test_an_agent_may_have_a_random_of_its_own_and_a_prepare_with_another_parame
 
     with cams.Runner(cams.Society.of({"own": Own})) as live:
         assert (live.agent("own").random, prepared) == ("mine", [True])
+    Own.prepare = classmethod(lambda cls, config="small": prepared.append(config))
+    cams.check_agent(Own)
+    assert prepared[-1] == "small"
+    Own.prepare = lambda self: None
+    with pytest.raises(cams.SocietyError, match="make it a @classmethod"):
+        cams.check_agent(Own)
+
+
+def test_an_agent_that_overrides_create_is_seeded_too():
+    class Made(Drawer):
+        @classmethod
+        def create(cls, config=None, *, name="agent", folder=None):
+            agent = super().create(config, name=name, folder=folder)
+            agent.status = "made"
+            return agent
+
+    with cams.Runner(cams.Society.of({"a": Made}, seed=3)) as live:
+        assert (live.agent("a").status, live.agent("a").first) == (
+            "made",
+            Drawer.create(name="a", seed=3).first,
+        )
+
+
+def test_a_lone_instance_has_a_time_and_no_sender_and_says_what_needs_a_society():
+    lone = Drawer.create()
+    assert (lone.sender(), lone.tick) == ("", None)
+    assert 0 < lone.sent_at() <= lone.now()
+    with pytest.raises(AttributeError, match="`emit` needs a running society"):
+        lone.emit(Frame(1))
 
 
 def test_what_prepare_loads_is_loaded_once_for_each_setting_and_not_at_a_restart(tmp_path):

@@ -100,6 +100,7 @@ def test_a_node_that_is_busy_for_several_ticks_skips_to_the_newest():
         live.advance(0.9)
         assert [each.message.number for each in tap.receive()] == [1, 3, 6]
         assert live.counts("action").missed == 8
+        assert (live.lateness().late, live.lateness().nodes) == (8, {"slow": 8})
 
 
 def test_an_anytime_generator_is_cut_off_and_its_last_answer_in_time_counts():
