@@ -18,34 +18,37 @@ import cams
 from dca_nodes.angles import direction, pitch_to, wrap, yaw_to
 from dca_nodes.envs import frags
 from dca_nodes.evaluation.tournament import run_tournament
-from dca_nodes.messages import Hit, Kind, Picked
+from dca_nodes.messages import Fired, Hit, Kind, Picked
 
 ENVIRONMENTS, ROUND = 4, 10_240
 
 
 def shaped(now, events):
-    """Kills are too rare to learn from at first, so it is also paid to run, arm itself, aim and hit."""
-    me, reward = now.me, frags(now, events)
+    """Kills are too rare to learn from at first, so it is also paid to run, arm itself, aim, fire and hit."""
+    me, reward = now.me, 5 * frags(now, events)
     for event in events:
-        reward += isinstance(event, Hit) + 2 * (isinstance(event, Picked) and event.kind is Kind.WEAPON)
+        reward += 2 * (isinstance(event, Hit) or (isinstance(event, Picked) and event.kind is Kind.WEAPON))
     running = sum(a * b for a, b in zip(me.velocity, direction(me.yaw, 0), strict=True)) / 300
-    reward += 0.05 * running - 0.1 * abs(me.pitch) / 90
+    reward += 0.08 * running - 0.1 * abs(me.pitch) / 90
     for enemy in now.enemies[:1]:
         turn = abs(wrap(yaw_to(me.eye, enemy.position) - me.yaw))
         tilt = abs(pitch_to(me.eye, enemy.position) - me.pitch)
-        reward += 0.05 * running + 0.2 / (1 + turn / 10) + 0.2 / (1 + tilt / 5)
+        reward += 0.08 * running + 0.15 / (1 + turn / 10) + 0.15 / (1 + tilt / 5)
+        reward += 0.2 * any(isinstance(event, Fired) for event in events)
     return reward
 
 
 def make_env():
-    return gym.make("dca_nodes.envs:Deathmatch-v0", map="courtyard", opponents=["reflex"], reward=shaped)
+    """The actions "ladder" have no weapon keys. A beginner presses those so often that it seldom fires."""
+    settings = {"map": "courtyard", "opponents": ["reflex"], "actions": "ladder", "reward": shaped}
+    return gym.make("dca_nodes.envs:Deathmatch-v0", **settings)
 
 
-def make_model(seed, make_env=make_env):
+def make_model(seed):
     torch.set_num_threads(1)  # The games need the cores.
     envs = VecMonitor(SubprocVecEnv([make_env] * ENVIRONMENTS, "fork"), info_keywords=("kills", "deaths"))
-    tuning = {"n_steps": 256, "batch_size": 256, "n_epochs": 6, "gamma": 0.9, "gae_lambda": 0.6}
-    return PPO("MlpPolicy", envs, learning_rate=1.5e-3, stats_window_size=32, seed=seed, **tuning)
+    tuning = {"n_steps": 256, "batch_size": 256, "n_epochs": 6, "gamma": 0.93, "gae_lambda": 0.7}
+    return PPO("MlpPolicy", envs, learning_rate=1e-3, stats_window_size=32, seed=seed, **tuning)
 
 
 def export(model, path):
