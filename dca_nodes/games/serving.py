@@ -64,11 +64,14 @@ class Loopback:
         self._socket.connect(self._socket.getsockname())
         # The kernel's own limit, since `settimeout` would add a poll to each call.
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", int(patience), 0))
+        self._flushes = 0
 
     def flush(self) -> None:
         """Wait for those sent so far, by waiting for a later one."""
-        self._socket.send(b".")
-        self._socket.recv(1)
+        self._flushes += 1
+        self._socket.send(word := self._flushes.to_bytes(8))
+        while self._socket.recv(8) != word:  # An interrupted call may have left its own.
+            pass
 
     def close(self) -> None:
         self._socket.close()

@@ -104,6 +104,7 @@ class Server:
         chosen = _SETTINGS | game | dict(settings or {}) | (_LOCKSTEP_SETTINGS if lockstep else {})
         self._setup = [set_line(name, value) for name, value in chosen.items()]
         self.has_map = False
+        self._is_stepping = False  # stays so if an interruption, such as Ctrl-C, cuts a step short
         self._release = 0  # numbers the variable that holds `_RELEASE`
         self._cleanup = contextlib.ExitStack()
 
@@ -168,7 +169,11 @@ class Server:
         """Run exactly one frame, with every move sent before this call. Its datagrams follow at once."""
         if not (self.lockstep and self.has_map):
             raise RuntimeError("step() needs a server in lockstep, with a map loaded")
+        # What is left of such a step must not pass for this one's. It is over after two turns of the loop.
+        for _ in range(3 if self._is_stepping else 0):
+            self._console.run("")
         self._check_game()
+        self._is_stepping = True
         self._queue_hold()
         self._console.write(f"fixedtime $release{self._release}")
         has_asked = False
@@ -194,7 +199,7 @@ class Server:
                 self._console.write("fixedtime")
             elif has_asked and not held and line == '"fixedtime" is "0.5"':
                 self._release_again()
-        self.frames += frames
+        self.frames, self._is_stepping = self.frames + frames, False
         if frames > 1:
             _log.warning("the Quake II server missed its hold, and ran %d frames in one step", frames)
 

@@ -76,6 +76,22 @@ def test_a_lost_hold_is_sent_again_and_reported(serve, caplog):
         assert play(server, client)[-1].number == server.frames
 
 
+def test_a_step_that_ctrl_c_cuts_short_does_not_pass_for_the_next(serve):
+    def interrupt(_):
+        del server._console.read_line
+        raise KeyboardInterrupt
+
+    server = serve(hall())
+    with joined(server) as client:
+        before, server._console.read_line = client.frame.number, interrupt
+        with pytest.raises(KeyboardInterrupt):
+            server.step()
+        next_frame(client)
+        server.step()
+        assert of_type(Frame, next_frame(client))[-1].number == before + 2
+        assert server._console.read_line(0) is None, "a step's output was left for the next"
+
+
 def test_the_same_moves_give_the_same_fight(serve):
     def fight(server):
         with joined(server) as client:
