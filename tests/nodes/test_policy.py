@@ -5,6 +5,7 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import cams
 from dca_nodes.envs import Actions, Observations
@@ -72,6 +73,24 @@ def test_a_choice_is_held_for_the_frames_that_are_skipped(tmp_path):
     (tmp_path / "mine.py").write_text("\ufeff" + code, newline="\r\n")
     made = decisions(6, model=str(tmp_path / "mine.py"), function="act", frame_skip=2)
     assert [it.look.yaw for it in made] == [2, 2, -2, -2, 2, 2]
+
+
+def test_two_nodes_of_one_file_share_no_state(tmp_path):
+    (tmp_path / "mine.py").write_text("turns = iter([1, 2])\nact = lambda _: [0, 0, 0, next(turns), 0, 0, 0]")
+    node = cams.Node("policy", config={"model": str(tmp_path / "mine.py"), "function": "act"})
+    with cams.Runner(cams.Society.of({"one": node, "other": node})) as live:
+        tap = live.tap({"one": [Proposal], "other": [Proposal]})
+        for name in "one", "other":
+            live.inject(name, Situation(percept()))
+        assert [seen.message.look.yaw for seen in tap.receive()] == [2, 2]
+
+
+def test_one_that_gets_no_terrain_for_its_images_says_so_and_then_stops(caplog):
+    config = {"function": "builtins:len", "observation": "depth"}
+    assert not decisions(2, now=replace(percept(), time=4.0), **config)
+    assert caplog.text.count("body -> surveyor -> policy") == 1
+    with pytest.raises(cams.CamsError, match="needs terrain"):
+        decisions(now=replace(percept(), time=31.0), **config)
 
 
 def test_the_dead_ask_to_respawn(tmp_path):

@@ -13,6 +13,8 @@ from dca_nodes.nodes.policy.models import Model, load_model
 from dca_nodes.spaces.actions import MAX_SKIP, Actions
 from dca_nodes.spaces.observations import SIZE, Observations
 
+USUAL_SURVEY_SECONDS = 3.0
+
 
 class Policy(cams.Agent):
     class Config(cams.Config):
@@ -42,18 +44,18 @@ class Policy(cams.Agent):
         observations.blank()
         with fatal_if_unusable():
             model = load_model(config.model, config.function, observations, Actions(config.actions))
-        cls._prepared = {config: model}  # Only the newest, or self-play would keep every checkpoint.
+        cls._prepared[config] = model
 
     def start(self) -> None:
         if self.config not in self._prepared:
             self.prepare(self.config)
-        self._model = self._prepared[self.config]
+        self._model = self._prepared.pop(self.config)  # No other node may share a function's state.
         self._observations = Observations(self.config.observation, self.config.size)
         self._actions = Actions(self.config.actions)
         self._noise = np.random.default_rng(self.random.getrandbits(64))
         self._level: str | None = None
         self._choices: list[int] = []
-        self._frames_left = 0
+        self._frames_left, self._has_warned = 0, False
         self.status = self.config.model or self.config.function
 
     @cams.on(Terrain)
@@ -76,10 +78,14 @@ class Policy(cams.Agent):
         return self._actions.carry_out(self._choices, now)
 
     def _await_terrain(self, now: Percept) -> None:
-        if self._level is None and now.time > self.patience:
-            raise cams.Fatal(
-                f"{self.name} needs terrain for its images; link body -> surveyor -> {self.name}"
-            )
+        if self._level is not None or now.time < USUAL_SURVEY_SECONDS:
+            return
+        link = f"body -> surveyor -> {self.name}"
+        if now.time > self.patience:
+            raise cams.Fatal(f"{self.name} needs terrain for its images; link {link}")
+        if not self._has_warned:
+            self._has_warned = True
+            self.log.warning("it does nothing until it has terrain for its images, which takes %s", link)
 
     def _choose(self, now: Percept) -> list[int]:
         output, counts = np.asarray(self._model(self._observations.observe(now))), self._actions.counts
