@@ -53,9 +53,8 @@ class Scorer:
         times = [(it.kill_times, it.death_times) for it in self._scores.players]
         if not (self.seen or any(map(any, times))):
             return ""
-        return hashlib.sha256(repr((times, [it.course.digest() for it in self.seen])).encode()).hexdigest()[
-            :16
-        ]
+        courses = [it.course.digest() for it in self.seen]
+        return hashlib.sha256(repr((times, courses)).encode()).hexdigest()[:16]
 
 
 def _tally(board: Scoreboard, number: int) -> Tally | None:
