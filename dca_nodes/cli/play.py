@@ -36,7 +36,7 @@ def play(
     ] = None,
     seed: Annotated[
         int | None,
-        Option(min=0, max=2**32 - 1, help="Picks the ladder (default: 1), and each node's self.random."),
+        Option(min=0, max=2**32 - 1, help="Picks the ladder (default: 1), and seeds every node."),
     ] = None,
     limit: options.Limit = None,
     name: Annotated[str | None, Option(help="The player's name in the game.")] = None,
@@ -88,10 +88,11 @@ def play(
     from dca_nodes.games.referee import Referee
     from dca_nodes.match.loop import Match
     from dca_nodes.match.observers import Demos
+    from dca_nodes.match.players import seeded
     from dca_nodes.match.societies import body_of
 
     game, (mind,), server = options.load_players([society], game_name, server, ut2004)
-    mind, seed = (mind, 1) if seed is None else (mind.with_seed(seed), seed)
+    mind, seed = (mind, 1) if seed is None else (seeded(mind.with_seed(0), seed), seed)
     body, mode = body_of(mind), options.read_mode(mode_name, server)
     hosted = {"--mode": mode_name, "--bots": bots, "--skill": skill, "--bind": bind, "--port": port}
     wishes = " and ".join(option for option, value in hosted.items() if value is not None)

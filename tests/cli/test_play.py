@@ -20,8 +20,10 @@ ROLES = ["body", "percept", "memory", "reflex", "action", "effector"]
 
 
 def test_six_processes_find_the_cd_in_level_after_level_beside_another_society():
-    with started("dca", "play", "reflex", "--level", 99) as other:
+    with started("dca", "play", "reflex", "--level", 99, "--seed", 7) as other:
         read_until(other, "entered level 99")
+        society = cams.connect().society()
+        assert society.seed == society.node("reflex").config["seed"] == 7
         status = run_json("cams", "ps")
         assert [node["name"] for node in status["nodes"]] == ROLES
         assert len({other.pid, status["attention"]["pid"], *(node["pid"] for node in status["nodes"])}) == 8
