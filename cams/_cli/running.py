@@ -22,7 +22,8 @@ def run(
         list[str] | None, Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting; may be repeated.")
     ] = None,
     seed: Annotated[
-        int | None, Option(metavar="N", help="Fixes every node's self.random. Default: the file's, or 0.")
+        int | None,
+        Option(metavar="N", help="Fixes every node's self.random, and is added to settings named seed."),
     ] = None,
     log_levels: Annotated[
         str | None,
@@ -45,7 +46,7 @@ def run(
     caller = _detach() if detach else None
     with options.until_interrupted(), ExitStack() as stack:
         prepared = _prepared(society, name, settings)
-        prepared = prepared if seed is None else prepared.with_seed(seed)
+        prepared = prepared if seed is None else prepared.with_seed(seed).with_seed_settings_raised(seed)
         for node in filter(None, parse_levels(log_levels or "")):
             prepared.node(node)
         live = stack.enter_context(cams.launch(prepared, paused=bool(record), strict=True))

@@ -95,6 +95,14 @@ class Society(Layout, frozen=True):
         """The seed fixes every node's `self.random`."""
         return replace(self, seed=int(seed) if isinstance(seed, Integral) else seed).checked()
 
+    def with_seed_settings_raised(self, amount: int) -> Self:
+        """Add to each node's setting that is named `seed`. One that its table leaves out counts as 0."""
+        society = self
+        for name in described(self):  # Without the agents that only a far host can load.
+            if "seed" in self.settings(name) and type(seed := self.nodes[name].config.get("seed", 0)) is int:
+                society = society.configure(name, seed=seed + amount)
+        return society
+
     def with_name(self, name: str) -> Self:
         """The name picks the folder of saved learning, and is what `--society` takes."""
         return replace(self, name=name).checked()

@@ -24,6 +24,14 @@ class Drawer(Counter):
         pass
 
 
+class Settled(Drawer):
+    class Config(cams.Config):
+        seed: int = 0
+
+    def save(self):
+        return self.config.seed
+
+
 @cache
 def model(path):
     with Path(path).with_name("loads").open("a") as loads:
@@ -72,10 +80,12 @@ def test_the_seed_of_a_file_is_shown_again_and_the_command_line_overrides_it(tmp
     from cams._society.file import to_toml
 
     file = tmp_path / "seeded.toml"
-    file.write_text(to_toml(cams.Society.of({"a": Drawer, "b": Drawer}, seed=3).with_node("a", keep=True)))
+    built = cams.Society.of({"a": Drawer, "b": node(Settled, seed=100)}, seed=3)
+    file.write_text(to_toml(built.with_node("a", keep=True).with_node("b", keep=True)))
     assert cams.load_society(file).seed == 3
     call("run", file, "--seed", 5, "--for", 0)
     assert cams.saved_state("society", "a").state == Drawer.create(name="a", seed=5).first
+    assert cams.saved_state("society", "b").state == 105
 
 
 @pytest.mark.parametrize("seed", [-1, 2**63, 1.5, "7", None])
