@@ -35,9 +35,8 @@ def player_name(number: int, place: Place, societies: Sequence[cams.Society]) ->
 
 def seeded(society: cams.Society, seed: int, *, settings: bool = True) -> cams.Society:
     """Adds `seed` to that of every node's `self.random`, and to each of the `settings` that is named seed."""
-    for node in society.nodes if settings else ():
-        if "seed" in society.settings(node):
-            society = society.configure(node, seed=society.node(node).config.get("seed", 0) + seed)
+    if settings:
+        society = society.with_seed_settings_raised(seed)
     return society.with_seed((society.seed + seed) % 2**63)
 
 
