@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 import cams
 from benchmarks.intervals import difference, mean
@@ -44,7 +45,8 @@ def against_reflex(society: cams.Society, maps: list[str], seed: int) -> list[fl
 
 def study(folder: Path, steps: int, seed: int) -> dict[str, list]:
     if not (file := folder / f"seed-{seed}-{steps}.json").exists():
-        model, curve = make_model(100 * seed), []  # Its environments take the next few seeds.
+        # Its environments take the next few seeds, and share its process, as other runs fill the other cores.
+        model, curve = make_model(100 * seed, DummyVecEnv), []
         networks = {"untrained": export(model, folder / f"untrained-{seed}.onnx")}
         while model.num_timesteps < steps:
             model.learn(STRIDE, reset_num_timesteps=False)
@@ -73,7 +75,7 @@ def plot(curves: np.ndarray, control: np.ndarray) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=4)
     parser.add_argument("--steps", type=int, default=10 * STRIDE)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("results/ppo-study"))

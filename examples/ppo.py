@@ -20,7 +20,7 @@ from dca_nodes.envs import frags
 from dca_nodes.evaluation.tournament import run_tournament
 from dca_nodes.messages import Fired, Hit, Kind, Picked
 
-ENVIRONMENTS, ROUND = 4, 10_240
+ENVIRONMENTS, ROUND = 8, 10_240
 
 
 def shaped(now, events):
@@ -44,10 +44,11 @@ def make_env():
     return gym.make("dca_nodes.envs:Deathmatch-v0", **settings)
 
 
-def make_model(seed):
+def make_model(seed, vectorise=lambda makers: SubprocVecEnv(makers, "fork")):
     torch.set_num_threads(1)  # The games need the cores.
-    envs = VecMonitor(SubprocVecEnv([make_env] * ENVIRONMENTS, "fork"), info_keywords=("kills", "deaths"))
-    tuning = {"n_steps": 256, "batch_size": 256, "n_epochs": 6, "gamma": 0.93, "gae_lambda": 0.7}
+    torch.distributions.Distribution.set_default_validate_args(False)
+    envs = VecMonitor(vectorise([make_env] * ENVIRONMENTS), info_keywords=("kills", "deaths"))
+    tuning = {"n_steps": 128, "batch_size": 256, "n_epochs": 6, "gamma": 0.93, "gae_lambda": 0.7}
     return PPO("MlpPolicy", envs, learning_rate=1e-3, stats_window_size=32, seed=seed, **tuning)
 
 
