@@ -15,7 +15,7 @@ run: install
 
 test: .venv/.development
 	$(MAKE) --no-print-directory --jobs 2 .venv/.openarena
-	$(BIN)/pytest --numprocesses 4
+	$(BIN)/pytest --numprocesses 5 --dist worksteal
 
 lint: .venv/.development
 	$(BIN)/ruff check .

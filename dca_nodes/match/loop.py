@@ -87,6 +87,10 @@ class Match(ExitStack):
                     self.session.check()
                     cause = "it may have left the level by an exit" if lockstep else "see `cams logs`"
                     raise Failure(f"the society {seat.live.society.name} gets no frames; {cause}")
+        for seat in self.seats if lockstep else ():
+            if seat.now and (rest := seat.await_rest()):
+                for observer in seat.observers:
+                    observer.see(rest, self.seconds)
 
     def watch(self, until: Callable[[], object], rate: float) -> None:
         """As `play`, for the game's own bots alone. With no player to tell the time, frames are counted."""

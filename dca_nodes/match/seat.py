@@ -8,7 +8,7 @@ from dca_nodes.errors import Failure
 from dca_nodes.games.api import Entered, Joining, Snapshot
 from dca_nodes.games.registry import game_of
 from dca_nodes.match.societies import LOCKSTEP_BUDGET, senders
-from dca_nodes.messages import Action
+from dca_nodes.messages import Action, Percept
 
 FRAME_PATIENCE = 2 * LOCKSTEP_BUDGET
 JOIN_PATIENCE = 60.0
@@ -50,6 +50,8 @@ class Seat:
         """The tick of `now`."""
         self.batch: list[cams.Seen] = []
         """What the society sent in the last step."""
+        self._relayed: dict[type, int | None] = {}
+        """The ticks of the newest percept and action that have come from processes."""
         self._thinking = max(live.society.thinkers().values(), default=0.0)
         self._spectator = game_of(live.society).spectator()
         types = [*self._spectator.types, *(each for it in observers for each in it.types)]
@@ -66,6 +68,8 @@ class Seat:
                 self.now, self.tick = seen.message, seen.tick
             elif isinstance(seen.message, Joining | Entered):
                 self.now = None
+            elif isinstance(self.live, cams.Launched) and isinstance(seen.message, Percept | Action):
+                self._relayed[type(seen.message)] = seen.tick
         self.batch += news
         return news
 
@@ -73,6 +77,13 @@ class Seat:
         """Answer the newest frame for a society that `senses_of` made."""
         assert isinstance(self.live, cams.Runner)
         self.live.inject("effector", action, tick=self.tick)
+
+    def await_rest(self) -> list[cams.Seen]:
+        """In lockstep, what has yet to come of the last tick. The body's word may overtake other nodes'."""
+        until, rest = time.monotonic() + FRAME_PATIENCE, []
+        while {*self._relayed.values()} - {self.tick} and (left := until - time.monotonic()) > 0:
+            rest += self.receive(left)
+        return rest
 
     def await_answer(self) -> None:
         """Receive the society's answer to a step in lockstep. It gets no longer than its patience."""

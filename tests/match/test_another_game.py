@@ -22,6 +22,7 @@ FAULTY = """
 from rink import *
 from rink.agents import Effector, Keys, Perception, View
 from dca_nodes.messages import Action, Percept
+from dca_nodes.match import seat
 import cams, msgspec
 
 class Slow(Rink): rate = 10
@@ -37,7 +38,11 @@ class Stiff(Rink): agents = Rink.agents._replace(effector="faulty:StiffNeck")
 class Sleeper(Perception):
     @cams.on(View)
     def perceive(self, view: View) -> Percept | None: return None
-class Blind(Rink): agents = Rink.agents._replace(percept="faulty:Sleeper")
+class Blind(Rink):
+    agents = Rink.agents._replace(percept="faulty:Sleeper")
+    def __init__(self, name):  # No percept will ever come, and the usual waits add up to two minutes.
+        super().__init__(name)
+        seat.FRAME_PATIENCE, seat.JOIN_PATIENCE = 1.0, 3.0
 class Mapless(Rink): arenas = ()
 class Unnamed(Rink): agents = Rink.agents._replace(effector=Effector)
 class Misnamed(Rink):

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import cams
+from cams._tap import ProcessTap
 from dca_nodes.games.api import Hosting
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.loop import Match
@@ -59,3 +60,20 @@ def test_in_real_time_reflex_plays_until_it_answers(tmp_path, processes):
     log = play(tmp_path, has_steered, lockstep=False, processes=processes)
     winners = [each.winners["move"] for each in log.actions if each.winners]
     assert [name for name, _ in groupby(winners)] == ["reflex", "slow"]
+
+
+def test_observers_get_all_of_the_last_tick_though_the_bodys_word_overtakes_it(monkeypatch):
+    def overtaken(tap, timeout=0.0):
+        came, held[:] = held[:], []
+        for seen in receive(tap, 0.0 if came else timeout):
+            (held if isinstance(seen.message, Action | Percept) else came).append(seen)
+        return came
+
+    receive, held, steps = ProcessTap.receive, [], iter(range(4, -1, -1))
+    monkeypatch.setattr(ProcessTap, "receive", overtaken)
+    game = find_game()
+    with game.host(game.read_map("courtyard"), Hosting(True)) as session, Match(session) as match:
+        match.seat(cams.load_society("reflex"), log := Log(), processes=True)
+        match.join()
+        match.play(lambda: not next(steps))
+    assert (len(log.actions), len(log.places)) == (5, 5)

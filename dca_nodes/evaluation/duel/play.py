@@ -143,6 +143,7 @@ def run_duel(
             session = stack.enter_context(_open(duel))
             match = stack.enter_context(Match(session))
             scorer = Scorer(session, duel.places, scores, duel.minutes)
+            stack.callback(lambda: setattr(scores, "play", scorer.digest()))  # Also if it is cut short.
             match.observers.append(progress := _Progress(duel, match, scorer, results, save))
             for seat, record in enumerate(seated):
                 own = () if played else duel.own_settings.get(seat, ())
@@ -165,7 +166,7 @@ def run_duel(
                 failures.append(error)  # No agent was cut short, so what they learned can be kept.
             for bot, (kills, deaths) in ({} if duel.game.skills else session.bot_scores()).items():
                 scores.players.append(Record(duel.game.name, bot, kills, deaths, kills - deaths))
-            results.log, scores.play = session.log(), scorer.digest()
+            results.log = session.log()
             if session.lockstep:
                 results.lateness = [
                     lateness_of(it.name, at) for it, at in zip(seated, match.seats, strict=True)
