@@ -147,8 +147,13 @@ class Outlet:
         return [reader.request for name, reader in self._readers.items() if name.startswith("~")]
 
     def link(self, receivers: Mapping[str, Sequence[str]]) -> None:
-        """Name the receivers that should be there, so that events they miss are counted."""
-        self._linked = receivers
+        """Name the receivers that should be there, so that events they miss are counted.
+
+        They are sent to in this order, and taps after them. A receiver that acts at once may get the
+        processor before the next has been sent anything, so the order must not be left to chance.
+        """
+        self._linked, ranks = receivers, {node: rank for rank, node in enumerate(receivers)}
+        self._readers = dict(sorted(self._readers.items(), key=lambda it: ranks.get(it[1].node, len(ranks))))
         present = {reader.node for reader in self._readers.values()}
         self._unserved = [_Wants(types) for node, types in receivers.items() if node not in present]
 

@@ -68,6 +68,7 @@ def on_session(
     if not (session.lockstep and processes):
         return society
     # In one process the terrain is there before the first decision. Among several it would be a race.
+    # The body's link comes last, so that the deciders have been sent the terrain before it opens a tick.
     if (surveyors := society.senders(Terrain)) and "awaits_terrain" in society.settings(body):
         society = replace(society, links=(*society.links, (surveyors[0], body)))
         society = society.configure(body, awaits_terrain=True)

@@ -251,3 +251,15 @@ def test_control_messages_keep_the_tags_and_keys_of_the_first_release():
     ]:
         sent = msgspec.msgpack.decode(encode(message))
         assert (sent.pop("type"), sent.keys()) == (tag, fields)
+
+
+def test_receivers_are_sent_to_in_the_order_of_their_links_and_not_of_their_coming():
+    network, order = Network(), []
+    outlet = Outlet(network, "sender", 0)
+    outlet.link({"planner": ["Frame"], "body": ["Frame"]})
+    for name in ("~tap", "body/0", "planner/0"):
+        outlet._welcome(Request(name, "sender", ("Frame",)), lambda _, name=name: not order.append(name))
+    order.clear()
+    outlet.send(1, 0.0, False, [Frame(1)])
+    network.close()
+    assert order == ["planner/0", "body/0", "~tap"]
