@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import stats
 
-from benchmarks.intervals import mean, ratio
+from benchmarks.intervals import half_width, mean, ratio
 from dca_nodes.evaluation.duel.batch import play_all
 from dca_nodes.evaluation.duel.results import read_scores
 from dca_nodes.evaluation.duel.scores import Record
@@ -122,7 +121,7 @@ def plot(results: Results, path: Path) -> None:
     ):
         starts = np.arange(0, CONDITIONS[name].minutes, 2.5)
         rates = np.array([results.rate(name, start, start + 2.5, opponent=opponent) for start in starts])
-        middle, margin = rates.mean(1), stats.t.ppf(0.975, rates.shape[1] - 1) * stats.sem(rates, 1)
+        middle, margin = rates.mean(1), half_width(rates, 1)
         axes.plot(offset + starts + 1.25, middle, color=colour, label=label)
         axes.fill_between(
             offset + starts + 1.25, middle - margin, middle + margin, color=colour, alpha=0.2, lw=0

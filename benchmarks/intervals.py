@@ -4,9 +4,14 @@ import numpy as np
 from scipy import stats
 
 
+def half_width(samples: np.ndarray, axis: int = 0) -> np.ndarray:
+    """Of Student's 95% interval for the mean along an axis."""
+    return stats.t.ppf(0.975, samples.shape[axis] - 1) * stats.sem(samples, axis)
+
+
 def mean(rates: np.ndarray) -> str:
     """With Student's 95% interval over seeds."""
-    margin = stats.t.ppf(0.975, len(rates) - 1) * stats.sem(rates)
+    margin = half_width(rates)
     return f"{rates.mean():.2f} ({max(rates.mean() - margin, 0):.2f} to {rates.mean() + margin:.2f})"
 
 
@@ -25,5 +30,5 @@ def ratio(above: np.ndarray, below: np.ndarray) -> str:
 def difference(above: np.ndarray, below: np.ndarray) -> str:
     """The mean of paired differences, with Student's 95% interval."""
     gaps = above - below
-    margin = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps)
+    margin = half_width(gaps)
     return f"{gaps.mean():+.2f} ({gaps.mean() - margin:+.2f} to {gaps.mean() + margin:+.2f})"

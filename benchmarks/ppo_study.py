@@ -11,11 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import stats
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import cams
-from benchmarks.intervals import difference, mean
+from benchmarks.intervals import difference, half_width, mean
 from dca_nodes.evaluation.duel.play import Duel, run_duel
 from dca_nodes.evaluation.exports import as_png
 from dca_nodes.files import write_atomically
@@ -64,7 +63,7 @@ def plot(curves: np.ndarray, control: np.ndarray) -> bytes:
     figure, steps = Figure(figsize=(7, 3.4), layout="constrained"), STRIDE * np.arange(1, curves.shape[1] + 1)
     axes = figure.subplots()
     for label, rows in ("PPO", curves), ("untrained network", np.repeat(control[:, None], len(steps), 1)):
-        middle, margin = rows.mean(axis=0), stats.t.ppf(0.975, len(rows) - 1) * stats.sem(rows)
+        middle, margin = rows.mean(axis=0), half_width(rows)
         axes.plot(steps, middle, label=label)
         axes.fill_between(steps, middle - margin, middle + margin, alpha=0.2)
     axes.axhline(0, color="grey", linestyle="--")
