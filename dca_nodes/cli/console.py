@@ -47,10 +47,12 @@ def console(
         contests = [path for path in files or () if path.suffix.lower() == ".json"]
         for path in files or ():
             if path in contests:
-                served.hub.resume_contest(path)
+                served.hub.studies.resume_contest(path)
             else:
                 served.hub.open(path)
-        links = [f"Trial of {name}: {served.hub.begin_trial(name, levels, seed)}" for name in trial or ()]
+        links = [
+            f"Trial of {name}: {served.hub.studies.begin_trial(name, levels, seed)}" for name in trial or ()
+        ]
         if not served.is_private:
             echo("Other machines can connect, without encryption. Use a network that you trust.", err=True)
         view = "#studies" if contests or trial else ""

@@ -8,13 +8,11 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 import cams
-from dca_nodes.console.botprize.contest import Contest
-from dca_nodes.console.botprize.ratings import Ratings, read_ratings
 from dca_nodes.console.live import LiveRoom
-from dca_nodes.console.player import PlayerRoom, checked_name
+from dca_nodes.console.player import PlayerRoom
 from dca_nodes.console.replay import Replay, ReplayRoom, read_recording, read_trace
 from dca_nodes.console.rooms import Room, TopicStore
-from dca_nodes.console.trial import Trial, folder_name
+from dca_nodes.console.studies.studies import Studies
 from dca_nodes.errors import BadInput
 from dca_nodes.games.registry import find_game
 
@@ -34,8 +32,7 @@ class Hub:
         self._out, self._maps, self._only = out.expanduser().absolute(), maps, only
         self._live: dict[str, LiveRoom] = {}
         self._replays: dict[str, Replay] = {}
-        self._trials: list[Trial] = []
-        self._contests: list[Contest] = []
+        self.studies = Studies(self._out, self.link, self._post_lobby)
         self._links: dict[PlayerRoom, str] = {}
         self._lock = threading.RLock()
         self._closed = threading.Event()
@@ -47,10 +44,11 @@ class Hub:
 
     def close(self) -> None:
         self._closed.set()
+        self.studies.close()
         with self._lock:
-            parts: list[Trial | Contest | LiveRoom] = [*self._trials, *self._contests, *self._live.values()]
-        for part in parts:
-            part.close()
+            rooms = list(self._live.values())
+        for room in rooms:
+            room.close()
 
     def link(self, seat: PlayerRoom) -> str:
         with self._lock:
@@ -98,35 +96,6 @@ class Hub:
         self._post_lobby()
         return f"file/{name}"
 
-    def begin_trial(self, participant: str, levels: str, seed: int) -> str:
-        """Returns the participant's link."""
-        with self._lock:
-            folder = self._out / "trials" / folder_name(checked_name(participant))
-            for earlier in [trial for trial in self._trials if trial.folder == folder]:
-                if not earlier.is_done:
-                    raise BadInput(
-                        f"{earlier.participant} has a trial already; use its link, or another name"
-                    )
-                self._trials.remove(earlier)
-            trial = Trial(participant, levels, seed, folder.parent)
-            self._trials.append(trial)
-        self._post_lobby()
-        return self.link(trial.seat)
-
-    def begin_contest(self, ratings: Ratings) -> None:
-        with self._lock:
-            paths = (self._out / f"botprize-{number}" / "ratings.json" for number in itertools.count(1))
-            contest = Contest(ratings, next(path for path in paths if not path.parent.exists()))
-            ratings.save(contest.path)
-            self._contests.append(contest)
-        self._post_lobby()
-
-    def resume_contest(self, path: Path) -> None:
-        with self._lock:
-            if all(contest.path != path.resolve() for contest in self._contests):
-                self._contests.append(Contest(read_ratings(path), path.resolve()))
-        self._post_lobby()
-
     def _keep_lobby(self) -> None:
         while not self._closed.wait(LOBBY_SECONDS):
             self._post_lobby()
@@ -136,12 +105,5 @@ class Hub:
             running = [name for name in cams.running_societies() if self._only in (None, name)]
             self.lobby.post(
                 sources=[f"live/{name}" for name in running] + [f"file/{name}" for name in self._replays],
-                trials=[trial.summary() | {"link": self.link(trial.seat)} for trial in self._trials],
-                contests=[it.summary() | {"people": self._people(it)} for it in self._contests],
+                **self.studies.topics(),
             )
-
-    def _people(self, contest: Contest) -> list[dict[str, str]]:
-        return [
-            person._asdict() | {"step": contest.step_of(person), "link": self.link(seat)}
-            for person, seat in sorted(contest.seats.items(), key=lambda item: item[0].role != "judge")
-        ]

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.studies import is_studied
+from dca_nodes.console.studies.marks import is_studied
 from dca_nodes.errors import BadInput
 from dca_nodes.messages import Action, Intent, IntentKind, IntentReport, Proposal, Situation, Vector
 from dca_nodes.nodes import guide

@@ -35,11 +35,11 @@ def test_another_site_or_host_name_is_refused_even_with_the_token(console):
 def test_a_named_host_is_answered_and_goes_into_participants_links(tmp_path):
     with Console(port=0, hosts=["Lab.test"], out=tmp_path) as console:
         assert request(console.address, Host="lab.test:80")[0] == 200
-        assert console.hub.begin_trial("P01", "1", 1).startswith("http://Lab.test:")
+        assert console.hub.studies.begin_trial("P01", "1", 1).startswith("http://Lab.test:")
 
 
 def test_a_participant_gets_their_own_seat_and_nothing_else(console):
-    link = console.hub.begin_trial("P01", "1", 1)
+    link = console.hub.studies.begin_trial("P01", "1", 1)
     for path in ("societies/reflex", "trials", "contests", "files"):
         status, text, _ = request(link, path, {"do": "pause", "node": "body"})
         assert (status, "not steer" in text) == (403, True)

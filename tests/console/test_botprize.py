@@ -94,7 +94,7 @@ def test_ratings_survive_a_second_console_a_failed_save_and_a_lost_map(tmp_path)
 
 def test_a_contest_goes_on_from_its_file_and_only_the_judge_may_rate(console, tmp_path):
     path = Path(shutil.copy(SAMPLE, tmp_path))
-    console.hub.resume_contest(path)
+    console.hub.studies.resume_contest(path)
     with line(console.address) as organiser:
         judge_link, confederate_link = (it["link"] for it in organiser.until("contests")[0]["people"])
     with line(confederate_link) as confederate:

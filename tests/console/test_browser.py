@@ -201,7 +201,7 @@ def test_openarena_is_drawn_live_and_from_a_trace(console, tabs, tmp_path):
 
 
 def test_a_participant_finishes_level_1_with_the_keyboard(console, tabs, tmp_path):
-    page = tabs.open(console.hub.begin_trial("P01", "1", 1))
+    page = tabs.open(console.hub.studies.begin_trial("P01", "1", 1))
     expect(page.locator("#overlay")).to_contain_text("Find the CD")
     expect(page.locator("#bar")).to_be_hidden()
     page.emulate_media(reduced_motion="no-preference")

@@ -1,6 +1,6 @@
 import math
 
-from dca_nodes.console.trial import folder_name
+from dca_nodes.console.studies.trial import folder_name
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.registry import find_game
@@ -18,7 +18,7 @@ def test_names_never_leave_the_folder_or_share_one():
 def test_a_page_that_repeats_idle_keys_until_time_runs_out_has_not_played(console, tmp_path, monkeypatch):
     short = find_game().ladder_map(1, 1).within(0.8)
     monkeypatch.setattr(type(find_game()), "ladder_map", lambda *_: short)
-    with line(console.hub.begin_trial("P01", "1", 1)) as page:
+    with line(console.hub.studies.begin_trial("P01", "1", 1)) as page:
         page.until_step("briefing")
         page.say("ready")
         while "note" not in page.topics["phase"]:
@@ -30,7 +30,7 @@ def test_a_page_that_repeats_idle_keys_until_time_runs_out_has_not_played(consol
 
 def test_an_abandoned_level_leaves_nothing_and_a_finished_one_is_not_played_again(console, tmp_path):
     link, trace = (
-        console.hub.begin_trial("P01", "1", 1),
+        console.hub.studies.begin_trial("P01", "1", 1),
         tmp_path / "studies/trials/p01/traces/level-001.jsonl",
     )
     goal = next(feature.position for feature in ladder_level(1, 1).features if feature.kind == "goal")
@@ -54,5 +54,5 @@ def test_an_abandoned_level_leaves_nothing_and_a_finished_one_is_not_played_agai
         assert "You found the CD" in page.until_step("done")["note"]
     assert read_trace(trace).header.player == Author("human", "P01")
 
-    with line(console.hub.begin_trial("p01", "1-2", 1)) as page:
+    with line(console.hub.studies.begin_trial("p01", "1-2", 1)) as page:
         assert page.until_step("briefing")["title"] == "Level 2"

@@ -9,7 +9,7 @@ from random import SystemRandom
 import cams
 from dca_nodes.console.botprize.ratings import Role
 from dca_nodes.console.player import Participant, PlayerRoom
-from dca_nodes.console.studies import mark_as_studied
+from dca_nodes.console.studies.marks import mark_as_studied
 from dca_nodes.errors import Failure
 from dca_nodes.games.api import Game, Hosting, Map
 from dca_nodes.match.loop import Match

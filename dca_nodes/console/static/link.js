@@ -4,12 +4,12 @@
 import { isShown } from "./dom.js";
 
 const RETRY_MS = 1500;
-const ROOM_TOPICS = "place frame mind endings curve status problems people guide networks logs timeline position invitation ended".split(" ");
 
 /** The newest value of each topic. */
 export const topics = {};
 
 const watchers = [];
+const received = new Set();
 let socket;
 
 /** Call `update` when one of the named topics changes while `element`, if given, is on show. */
@@ -33,12 +33,15 @@ export function connect(source) {
   if (navigator.webdriver) address.searchParams.set("scripted", "");
   socket?.close();
   const opened = (socket = new WebSocket(address));
-  opened.onopen = () => publish({ ...Object.fromEntries(ROOM_TOPICS.map((name) => [name, null])), source, lost: false });
+  let fresh = { ...Object.fromEntries([...received].map((name) => [name, null])), source, lost: false };
   opened.onmessage = ({ data }) => {
     if (opened !== socket) return;
     // A hidden or busy tab answers late, and so is sent less.
     requestAnimationFrame(() => opened === socket && say({ do: "ack" }));
-    publish(JSON.parse(data));
+    const news = JSON.parse(data);
+    for (const name in news) received.add(name);
+    publish({ ...fresh, ...news }); // The first update holds every topic, and the last room's others go.
+    fresh = {};
   };
   opened.onclose = () => {
     if (opened !== socket) return;

@@ -73,7 +73,7 @@ byId("file").addEventListener("change", ({ target }) => target.files[0] && openF
 watch("role source", null, showView);
 watch("sources source", null, offerSources);
 watch("lost ended view", null, showCondition);
-watch("refusal", null, () => showRefusal(topics.refusal.text));
+watch("refusal", null, () => topics.refusal && showRefusal(topics.refusal.text));
 watch("choices", null, () => {
   for (const list of ["agents", "arenas"]) {
     byId(list).replaceChildren(...topics.choices[list].map((value) => el("option", { value })));

@@ -1,0 +1,1 @@
+"""Human trials and BotPrize contests, and the folder that keeps their results."""
