@@ -32,6 +32,8 @@ class Run(msgspec.Struct, frozen=True):
     """A private folder for ipc endpoints, whose paths must be short."""
     home: str = ""
     """On a far host, the name of the one that launched."""
+    pid: int = 0
+    """Of the process that claimed the folder, which on the launching host is the launcher."""
 
     @property
     def attention(self) -> str:
@@ -149,7 +151,7 @@ def claim(society: str, sockets: str, identity: str = "", launcher: str = "") ->
         (folder / leftover).unlink(missing_ok=True)
     if (earlier := _read_run(folder / "run.json")) and Path(earlier.sockets).name.startswith("cams-"):
         shutil.rmtree(earlier.sockets, ignore_errors=True)  # Only a kill leaves them.
-    run = Run(name, identity or os.urandom(4).hex(), str(folder), sockets, launcher)
+    run = Run(name, identity or os.urandom(4).hex(), str(folder), sockets, launcher, os.getpid())
     try:
         (folder / "spare").write_bytes(os.urandom(_SPARE_BYTES))
         write_atomically(folder / "run.json", msgspec.json.encode(run), durable=False)

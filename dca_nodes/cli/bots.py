@@ -3,10 +3,7 @@
 from typing import NamedTuple
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.api import USUAL_SKILL, Ability, Game, Mode, Session
-
-FREE_PLACES = 8
-"""For people and societies, on a server of a game with built-in bots."""
+from dca_nodes.games.api import FREE_PLACES as FREE_PLACES, USUAL_SKILL, Ability, Game, Mode, Session
 
 
 class Bots(NamedTuple):

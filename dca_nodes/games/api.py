@@ -26,6 +26,8 @@ from dca_nodes.navigation import Box, Solids
 USUAL_SKILL = 3
 BOTS_AT_ONCE = 4
 """So many built-in bots may be added between two frames."""
+FREE_PLACES = 8
+"""For people and societies, on a server of a game with built-in bots."""
 
 
 class Ability(StrEnum):
@@ -225,6 +227,16 @@ class Game:
 
     def prepare(self) -> None:
         """Compile what its agents need."""
+
+    map_suffixes: tuple[str, ...] = ()
+    """Those of the files that hold its maps. All but ".bsp" are archives."""
+
+    def check_installed(self) -> None:
+        """Raise `Failure` or `BadInput` if `host` lacks something. It fetches nothing."""
+
+    def shipped_maps(self) -> list[str]:
+        """Every name that `read_map` takes, the usual ones first."""
+        return list(dict.fromkeys((*self.arenas, *self.flag_arenas)))
 
     def map_for(self, mode: Mode, source: str | None) -> Map:
         """The map that was named, or else the mode's usual one. Raises `BadInput` if they do not fit."""

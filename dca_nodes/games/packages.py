@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from dca_nodes.errors import Failure
@@ -19,6 +20,21 @@ APT_FOLDER = Path("/etc/apt")
 
 _APT_SECONDS = 300
 _MEGABYTE = 1_000_000
+_may_fetch = ContextVar("may_fetch", default=True)
+
+
+class NotFetched(Failure):
+    """It would have to be fetched first."""
+
+
+@contextmanager
+def no_fetching() -> Iterator[None]:
+    """Within the block, what the cache lacks raises `NotFetched`."""
+    token = _may_fetch.set(False)
+    try:
+        yield
+    finally:
+        _may_fetch.reset(token)
 
 
 def cached(
@@ -28,6 +44,8 @@ def cached(
     try:
         folder = cache_folder(name)
         if not is_whole(folder / part):
+            if not _may_fetch.get():
+                raise NotFetched(f"{what} is not installed")
             with (folder / "lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 if not is_whole(folder / part):  # another process may have done it while we waited

@@ -13,7 +13,7 @@ from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.duel.scores import Record, Scores, Team
 from dca_nodes.evaluation.duel.scoring import Scorer
 from dca_nodes.evaluation.lateness import Lateness, lateness_of
-from dca_nodes.games.api import USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
+from dca_nodes.games.api import FREE_PLACES, USUAL_SKILL, Ability, Game, Hosting, Map, Mode, Remote, Session
 from dca_nodes.games.traces import Author, Trace
 from dca_nodes.match.aim import aim_of
 from dca_nodes.match.lineup import BUILTIN, Place, check_lineup
@@ -213,6 +213,8 @@ def _open(duel: Duel) -> AbstractContextManager[Session]:
         return duel.game.connect(duel.where)
     lockstep = Ability.LOCKSTEP in duel.game.abilities and not duel.real_time
     players = len(duel.places) + (0 if duel.game.skills else duel.opponents)
+    if duel.game.skills and not lockstep:
+        players += FREE_PLACES
     return duel.game.host(duel.where, Hosting(lockstep, players, mode=duel.mode, seed=duel.seed))
 
 

@@ -16,6 +16,7 @@ from dca_nodes.games.openarena.percept import Perception
 from dca_nodes.games.openarena.server import SKILLS, TEAMS, Server
 from dca_nodes.games.openarena.spectator import OpenArenaSpectator
 from dca_nodes.games.openarena.surveyor import Surveyor
+from dca_nodes.games.packages import no_fetching
 from dca_nodes.games.serving import HELD_SERVER_SETTINGS
 from dca_nodes.games.transcript import Transcript
 from dca_nodes.navigation import Box, Solids
@@ -91,10 +92,18 @@ class OpenArena(Game):
     arenas = ("aggressor", "oa_dm1", "oa_shouse", "q3dm6ish", "suspended", "am_lavaarena")
     flag_arenas = ("oa_ctf4ish", "oasago2", "ps37ctf")
     sides, skills = TEAMS, SKILLS
+    map_suffixes = (".pk3",)
 
     def install(self) -> str:
         served_folder()
         return f"{find_server()}, with the maps in {data_folder()}"
+
+    def check_installed(self) -> None:
+        with no_fetching():
+            self.install()
+
+    def shipped_maps(self) -> list[str]:
+        return list(dict.fromkeys((*super().shipped_maps(), *maps.shipped_maps())))
 
     @contextmanager
     def host(self, first: Map, hosting: Hosting) -> Iterator[Session]:

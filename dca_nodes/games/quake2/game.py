@@ -12,6 +12,7 @@ from dca_nodes.errors import Failure
 from dca_nodes.games.api import Ability, Game, Hosting, Mode, Remote, Session
 from dca_nodes.games.checkup import Finding
 from dca_nodes.games.maps import Floor, Map, Mesh
+from dca_nodes.games.packages import no_fetching
 from dca_nodes.games.quake2 import checkup, drawing, levels
 from dca_nodes.games.quake2.catalogue import ARSENAL, PHYSIQUE
 from dca_nodes.games.quake2.client import DEFAULT_PORT
@@ -94,9 +95,14 @@ class Quake2(Game):
     )
     arenas, levels = levels.ARENAS, levels.LEVEL_COUNT
     sides = _SKINS
+    map_suffixes = (".bsp", ".pak", ".pkz")
 
     def install(self) -> str:
         return str(find_server())
+
+    def check_installed(self) -> None:
+        with no_fetching():
+            self.install()
 
     @contextmanager
     def host(self, first: Map, hosting: Hosting) -> Iterator[Session]:
