@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import cams
-from dca_nodes.console.botprize.contest import Contest
-from dca_nodes.console.botprize.play import Cancelled, draw_aliases, play_game
-from dca_nodes.console.botprize.ratings import game_scores, humanness, new_ratings, read_ratings
-from dca_nodes.console.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
 from dca_nodes.console.player import PlayerRoom
 from dca_nodes.console.rooms import Page, Rate
+from dca_nodes.console.studies.botprize.contest import Contest
+from dca_nodes.console.studies.botprize.play import Cancelled, draw_aliases, play_game
+from dca_nodes.console.studies.botprize.ratings import game_scores, humanness, new_ratings, read_ratings
+from dca_nodes.console.studies.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
 from dca_nodes.errors import BadInput
 from dca_nodes.games.registry import find_game
 from tests.console_support import line

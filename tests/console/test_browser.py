@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import cams
-from dca_nodes.console.botprize.ratings import read_ratings
+from dca_nodes.console.studies.botprize.ratings import read_ratings
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.api import Hosting, Mode
 from dca_nodes.games.quake2.levels import ladder_level

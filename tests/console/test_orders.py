@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.botprize.play import Cancelled, draw_aliases, play_game
 from dca_nodes.console.player import PlayerRoom
 from dca_nodes.console.steering import Cancel
+from dca_nodes.console.studies.botprize.play import Cancelled, draw_aliases, play_game
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
 from dca_nodes.games.registry import find_game

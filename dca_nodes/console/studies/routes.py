@@ -7,8 +7,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.routing import Route
 
-from dca_nodes.console.botprize.ratings import Minutes, new_ratings
 from dca_nodes.console.requests import for_organiser, read
+from dca_nodes.console.studies.botprize.ratings import Minutes, new_ratings
 from dca_nodes.console.studies.studies import Studies
 
 

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from dca_nodes.console.botprize.contest import Contest
-from dca_nodes.console.botprize.ratings import Ratings, read_ratings
 from dca_nodes.console.player import PlayerRoom, checked_name
+from dca_nodes.console.studies.botprize.contest import Contest
+from dca_nodes.console.studies.botprize.ratings import Ratings, read_ratings
 from dca_nodes.console.studies.trial import Trial, folder_name
 from dca_nodes.errors import BadInput
 

@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from dca_nodes.console.botprize.rotation import MAX_SIDE, rotation
 from dca_nodes.console.player import checked_name
+from dca_nodes.console.studies.botprize.rotation import MAX_SIDE, rotation
 from dca_nodes.errors import BadInput, writing
 from dca_nodes.files import read_json, write_atomically
 

@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.botprize.play import Cancelled, draw_aliases, play_game
-from dca_nodes.console.botprize.ratings import OPPONENTS, Pairing, Ratings, Role, sole_writer
-from dca_nodes.console.botprize.rotation import IMPERFECT
 from dca_nodes.console.player import Phase, PlayerRoom, Step
 from dca_nodes.console.rooms import Finish, PageMessage, Rate, Ready
+from dca_nodes.console.studies.botprize.play import Cancelled, draw_aliases, play_game
+from dca_nodes.console.studies.botprize.ratings import OPPONENTS, Pairing, Ratings, Role, sole_writer
+from dca_nodes.console.studies.botprize.rotation import IMPERFECT
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.games.registry import find_game

@@ -7,8 +7,8 @@ from functools import partial
 from random import SystemRandom
 
 import cams
-from dca_nodes.console.botprize.ratings import Role
 from dca_nodes.console.player import Participant, PlayerRoom
+from dca_nodes.console.studies.botprize.ratings import Role
 from dca_nodes.console.studies.marks import mark_as_studied
 from dca_nodes.errors import Failure
 from dca_nodes.games.api import Game, Hosting, Map
