@@ -54,8 +54,9 @@ class Client:
     A call outlasts a restart of attention. A client holds no socket, and threads may share it.
     """
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, is_launchers: bool = False) -> None:
         self.run = run
+        self._is_launchers = is_launchers
 
     @property
     def running(self) -> bool:
@@ -133,6 +134,10 @@ class Client:
 
     def remove(self, node: str) -> None:
         self._edit(lambda society: society.without(node))
+
+    def renew(self, node: str) -> None:
+        """Begin a node's `lease` anew. For a node that has none, or has gone, this does nothing."""
+        self._ask(requests.Renew(node))
 
     def link(self, sender: str, receiver: str, *only: str | type[Message]) -> None:
         """Add a link, or change its filter. With types or their ids, it carries only those."""
@@ -245,6 +250,7 @@ class Client:
         """True if the society was changed by another meanwhile."""
         check_layout(target)
         request = requests.Apply(os.urandom(8).hex(), target, folder=str(Path.cwd()), **options)
+        request.is_launchers = self._is_launchers
         request.absent = tuple(name for name, node in target.nodes.items() if is_absent(node.agent))
         try:
             return self._ask(request, _CHANGE_TIMEOUT).outdated

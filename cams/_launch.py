@@ -29,18 +29,21 @@ _STOP_WITHIN = 20.0
 
 
 @contextmanager
-def launch(society: Society, *, paused: bool = False, strict: bool = False) -> Iterator["Launched"]:
+def launch(
+    society: Society, *, paused: bool = False, strict: bool = False, purpose: str = ""
+) -> Iterator["Launched"]:
     """Run a society, each node in its own process, for the length of a `with` block.
 
     The block begins when every node runs and every link is up. With `paused`, no node acts until
     `resume`, so a tap made before that misses nothing. No process outlives the caller, however it ends.
 
     If at the end a node had failed for good or state was not saved, that is logged; with `strict`, raised.
+    `purpose`, such as "a duel", is in every `Status`. It tells tools that the run's result counts.
     """
     society = replace(society, log_levels=chosen_levels())
     host_keys(society)
     _refuse_while_saving(society)
-    live = Launched(society)
+    live = Launched(society, purpose)
     try:
         try:
             live.client.apply(society.paused(_playing(society), True) if paused else society)
@@ -77,17 +80,18 @@ def _refuse_while_saving(society: Society) -> None:
 class Launched:
     """A society that `launch` started."""
 
-    def __init__(self, society: Society) -> None:
+    def __init__(self, society: Society, purpose: str = "") -> None:
         self.society = society
         sockets = socket_folder()
         try:
             self._run, self._lock = claim(society.name, sockets)
-            save_desired(self._run, Desired(self._run.id, replace(society, nodes={}, links=(), filters=())))
+            empty = replace(society, nodes={}, links=(), filters=())
+            save_desired(self._run, Desired(self._run.id, empty, purpose=purpose))
         except OSError as error:
             shutil.rmtree(sockets)
             advice = "set CAMS_HOME to a folder of yours"
             raise CamsError(f"cannot write {error.filename}: {error.strerror}; {advice}") from None
-        self.client = Client(self._run)
+        self.client = Client(self._run, is_launchers=True)
         self.warnings: list[str] = []
         self._taps: list[ProcessTap] = []
         self._outcome = Ending()

@@ -74,6 +74,11 @@ def begin(desired: Desired, request: Apply, asker: Origin | None) -> Desired:
         candidates[name] = to_be_packed(candidate)
     added = tuple(name for name in candidates if name not in desired.placements)
     restarts = tuple(name for name in request.restarts if name in target.nodes and name not in candidates)
+    if not request.is_launchers and (candidates or restarts or _plays_otherwise(desired.society, target)):
+        desired = replace(desired, outside_changes=desired.outside_changes + 1)
+    desired = replace(
+        desired, lapsed={name: why for name, why in desired.lapsed.items() if name not in added}
+    )
     return replace(desired, change=Change(request.id, target, candidates, restarts, added=added))
 
 
@@ -187,9 +192,14 @@ def _renumber_sources(desired: Desired, change: Change) -> Desired:
     return desired
 
 
+def _plays_otherwise(old: Society, new: Society) -> bool:
+    return replace(new, log_levels=old.log_levels, source=old.source) != old
+
+
 def _same_process(old: Society, new: Society, name: str) -> bool:
     def process_keys(society: Society) -> object:
         node = replace(society.nodes[name], host=society.host_of(name), fallback=())
+        node = replace(node, lease=None, relieves=())
         return replace(node, priority=0, deadline=None, patience=None, paused=False, keep=False)
 
     return process_keys(old) == process_keys(new)

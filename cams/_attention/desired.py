@@ -88,6 +88,11 @@ class Desired(msgspec.Struct, frozen=True):
     """The stamps of each node's wishes that have been dealt with."""
     absent: frozenset[tuple[str, str]] = frozenset()
     """Who has wished something for which missing node, so that the log says it once."""
+    purpose: str = ""
+    outside_changes: int = 0
+    """How many changes others than the launcher have begun."""
+    lapsed: dict[str, str] = {}
+    """Why attention removed a node with a lease, until another takes its name."""
 
     @property
     def pending(self) -> Change | None:
@@ -137,6 +142,8 @@ class Observed(msgspec.Struct):
     change_age: float = 0.0
     """Seconds since the current change entered its phase, or since state or files last flowed."""
     is_sending_ahead: bool = False
+    lease_ages: dict[str, float] = {}
+    """Seconds since each node's lease was renewed."""
 
     def process(self, placement: Placement) -> Process | None:
         return self.hosts[placement.host].processes.get(placement.id)

@@ -49,15 +49,15 @@ def assignments(desired: Desired, keys: Mapping[str, str]) -> dict[str, list[Ass
     for name, placement in desired.placements.items():
         node = society.nodes[name]
         wiring = wirings.get(name) if name in successors else interim.get(name, wirings.get(name))
-        made = plan(placement, wiring, node.paused) if wiring else None
+        made = plan(placement, wiring, society.is_paused(name)) if wiring else None
         if made and change and not pending and name in (*change.added, *change.restarts):
-            made.verifying = not (node.paused or desired.is_launching)
+            made.verifying = not (made.paused or desired.is_launching)
         if made and pending and name in pending.welcomes:
             made.successor, made.welcomes = candidates[name].id, pending.welcomes[name]
         by_host[placement.host].append(_assignment(replace(placement, node=node), made, is_candidate=False))
     for name, placement in candidates.items():
         wiring = interim.get(name, targeted.get(name))
-        made = plan(placement, wiring, placement.node.paused) if wiring else None
+        made = plan(placement, wiring, pending.target.is_paused(name)) if wiring and pending else None
         if made:
             made.standby, made.verifying = name not in interim, name in interim and not made.paused
         by_host[placement.host].append(_assignment(placement, made, is_candidate=True))

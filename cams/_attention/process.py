@@ -16,6 +16,7 @@ from cams._attention.desired import Desired, Observed, Origin, load_desired, sav
 from cams._attention.handovers import Handovers
 from cams._attention.history import History
 from cams._attention.hosts import HostLink
+from cams._attention.leases import Leases
 from cams._attention.origins import packing_for
 from cams._attention.reconcile import end, has_ended, reconcile, to_start, unsaved
 from cams._attention.requests import Reply
@@ -66,6 +67,7 @@ class _Attention:
         self._callers = Callers(self._network, run.attention, society.home, self._links, self._serve)
         self._late_ticks = LateTicks()
         self._history = History()
+        self._leases = Leases()
         self._orders: dict[str, control.Orders] = {}
         self._phase_began = self._clock()
         self._is_sending_ahead = False
@@ -132,7 +134,9 @@ class _Attention:
 
     def _observe(self) -> Observed:
         views = {host: link.view for host, link in self._links.items()}
-        return Observed(views, self._clock() - self._phase_began, self._is_sending_ahead)
+        now = self._clock()
+        ages = self._leases.ages(self._desired, now)
+        return Observed(views, now - self._phase_began, self._is_sending_ahead, ages)
 
     def _revisions(self) -> dict[str, int]:
         return {it.id: it.plan.revision for host in self._assignments.values() for it in host if it.plan}
@@ -176,6 +180,8 @@ class _Attention:
             _log.warning("host %s is %s", host, "lost" if host in desired.lost else "back")
         for asker, node in desired.absent - before.absent:
             _log.warning("%s", absence(asker, node, desired.society))
+        for name in desired.lapsed.keys() - before.lapsed.keys():
+            _log.warning("%s is removed: %s", name, desired.lapsed[name])
         for name, old in before.placements.items():
             if (new := desired.placements.get(name, old)).id != old.id:
                 _log.info("%s is now %s on %s", name, new.node.agent or new.node.command[0], new.host)
@@ -254,6 +260,9 @@ class _Attention:
                 self._applying[caller] = request
                 if progress := self._progress():
                     reply(Reply(progress=progress))
+            case requests.Renew(node):
+                self._leases.renew(node, self._clock())
+                reply(Reply())
             case requests.Follow(nodes):
                 self._followers[caller] = (nodes, None, self._clock())
             case requests.Stop() if self._outcome:

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from cams._attention import changes
 from cams._attention.changes import Revisions, all_linked, is_alive
 from cams._attention.desired import Desired, HostView, Observed, Placement
+from cams._attention.leases import end_leases
 from cams._attention.wishes import grant_wishes
 from cams._errors import Notice
 from cams._wire.control import Ending, Fault
@@ -18,7 +19,7 @@ def reconcile(desired: Desired, observed: Observed, revisions: Revisions) -> Des
     if desired.ending:
         return desired
     rules = _end_if_over, _follow_sessions, _follow_losses, _learn_addresses, changes.take_packed_files
-    for rule in (*rules, grant_wishes):
+    for rule in (*rules, grant_wishes, end_leases):
         if (following := rule(desired, observed)) != desired:
             return following
     return changes.advance(desired, observed, revisions)

@@ -89,6 +89,13 @@ class Status(msgspec.Struct, frozen=True):
     ticks: Ticks
     problems: tuple[str, ...] = ()
     """What is wrong beyond any one node, such as a full disk."""
+    is_starting: bool = False
+    purpose: str = ""
+    """As it was given to `launch`."""
+    changes: int = 0
+    """How many changes others than the launcher have begun. A new log level is none."""
+    lapsed: dict[str, str] = {}
+    """The nodes whose leases attention has ended, each with the reason."""
 
     def node(self, name: str) -> NodeStatus:
         return {node.name: node for node in self.nodes}[name]
@@ -172,6 +179,11 @@ class Apply(Control):
     folder: str = ""
     borrower: str = ""
     """The socket of a process on the caller's host that is to run the node in `swaps`."""
+    is_launchers: bool = False
+
+
+class Renew(Control):
+    node: str
 
 
 class Follow(Control):
@@ -208,4 +220,4 @@ class Reply(Control):
     timeline: Timeline | None = None
 
 
-ClientRequest = AskStatus | AskSociety | AskState | AskTimeline | AskLateTicks | Apply | Follow | Stop
+ClientRequest = AskStatus | AskSociety | AskState | AskTimeline | AskLateTicks | Apply | Renew | Follow | Stop

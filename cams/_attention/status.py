@@ -86,13 +86,15 @@ def status_of(
         shown.setdefault(each.name, each)
     nodes = [_node_status(each, desired, observed, (late or {}).get(node, 0)) for node, each in shown.items()]
     texts = tuple(each.text for each in problems)
-    return requests.Status(name, society.budget, attention, hosts, nodes, links, ticks, texts)
+    status = requests.Status(name, society.budget, attention, hosts, nodes, links, ticks, texts)
+    status = replace(status, is_starting=desired.is_launching or not desired.revision, lapsed=desired.lapsed)
+    return replace(status, purpose=desired.purpose, changes=desired.outside_changes)
 
 
 def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
     """A gatherer counts the ticks that it never closed only when it is back at work."""
     counts = observed.report(placement).counts
-    at_work = is_alive(desired, observed, placement) and not desired.society.nodes[placement.name].paused
+    at_work = is_alive(desired, observed, placement) and not desired.society.is_paused(placement.name)
     if at_work or not counts.closed:
         return counts.missed
     sources = [each for each in desired.placements.values() if each.opens_ticks]
@@ -113,7 +115,7 @@ def _node_status(
         state = "lost"
     elif desired.ending:
         state = "stopping" if observed.process(placement) else "stopped"
-    elif state == "running" and node.paused:
+    elif state == "running" and name in desired.society.nodes and desired.society.is_paused(name):
         state = "paused"
     elif state == "running" and process.is_borrowed:
         state = "debugging"

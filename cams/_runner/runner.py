@@ -47,7 +47,7 @@ class Runner:
 
     def __init__(self, society: Society, *, timed: bool = True) -> None:
         """Without `timed` there is no `lateness`, which saves a few microseconds a tick."""
-        self.society = society
+        self.society = society.without_leases()  # No client can renew one here.
         self._members: dict[str, Member] = {}
         self._ready: deque[Member] = deque()
         self._watched: dict[int, Callable[[], None]] = {}

@@ -74,6 +74,11 @@ def check_layout(society: Layout) -> None:
                 raise SocietyError('agent: give either an agent, as in agent = "reflex", or a command')
             if node.agent and (node.inputs or node.outputs):
                 raise SocietyError("inputs: an agent declares its own types; these keys go with a command")
+            if node.relieves and not node.lease:
+                raise SocietyError("relieves: this needs a lease; add one, as in lease = 5, or use `paused`")
+            for other in node.relieves:
+                if other == name or other not in society.nodes:
+                    raise SocietyError(f"relieves: {unknown('other node', other, {*society.nodes} - {name})}")
             for key, host in [("host", society.host_of(name)), *(("fallback", it) for it in node.fallback)]:
                 if host not in hosts:
                     raise SocietyError(f"{key}: {unknown('host', host, hosts)}")

@@ -45,6 +45,10 @@ class Node(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     """A program that speaks the wire protocol, in place of an agent."""
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
+    lease: Seconds | None = None
+    """Attention removes the node when no client has renewed its lease for this long."""
+    relieves: tuple[str, ...] = ()
+    """The nodes that are paused for as long as this one, which has a lease, is there."""
 
 
 class Host(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -100,6 +104,10 @@ class Layout(msgspec.Struct, frozen=True):
             raise SocietyError(unknown("node", name, self.nodes))
         return self.nodes[name]
 
+    def is_paused(self, node: str) -> bool:
+        """By its own table, or because another node relieves it."""
+        return self.nodes[node].paused or any(node in each.relieves for each in self.nodes.values())
+
     def only(self) -> dict[Link, tuple[str, ...]]:
         """The types of each link that has a filter."""
         return {(sender, receiver): types for sender, receiver, types in self.filters}
@@ -123,19 +131,36 @@ class Layout(msgspec.Struct, frozen=True):
         """An unchecked copy in which these nodes are paused by a user, or are not paused."""
         changed = {name: replace(self.node(name), paused=paused) for name in nodes}
         held = {*self.held, *changed} if paused else {*self.held} - {*changed}
-        return replace(self, nodes=self.nodes | changed, held=tuple(sorted(held)))
+        society = replace(self, nodes=self.nodes | changed, held=tuple(sorted(held)))
+        return society if paused else society._unrelieved(changed)
 
     def without(self, node: str) -> Self:
         """An unchecked copy that lacks a node and its links."""
         self.node(node)
         nodes = {name: each for name, each in self.nodes.items() if name != node}
-        return replace(self, nodes=nodes).unlinked([link for link in self.links if node in link])
+        society = replace(self, nodes=nodes)._unrelieved([node])
+        return society.unlinked([link for link in self.links if node in link])
+
+    def without_leases(self) -> Self:
+        """An unchecked copy, as it is once every lease has ended."""
+        society = self
+        for name in [name for name, node in self.nodes.items() if node.lease]:
+            society = society.without(name)
+        return society
 
     def unlinked(self, gone: Collection[Link]) -> Self:
         """An unchecked copy that lacks these links."""
         links, idle = (tuple(link for link in each if link not in gone) for each in (self.links, self.idle))
         filters = tuple(each for each in self.filters if each[:2] not in gone)
         return replace(self, links=links, idle=idle, filters=filters)
+
+    def _unrelieved(self, names: Collection[str]) -> Self:
+        changed = {
+            name: replace(node, relieves=tuple(each for each in node.relieves if each not in names))
+            for name, node in self.nodes.items()
+            if node.relieves
+        }
+        return replace(self, nodes=self.nodes | changed)
 
 
 def spelled(link: Link, types: Iterable[str] = ()) -> str:

@@ -70,7 +70,7 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
     gatherers = [name for name in nodes if interfaces[name].gathers]
     thinkers = [name for name in nodes if interfaces[name].thinks]
     # Pausing the source changes no one's wiring, or its first tick could overtake the others' new plans.
-    paused = {name for name, node in nodes.items() if node.paused and name != source}
+    paused = {name for name in nodes if society.is_paused(name) and name != source}
     ticking = [
         link
         for link, pairs in carried.items()

@@ -17,7 +17,7 @@ from dca_nodes.console.connection import Connection
 from dca_nodes.console.hub import Hub
 from dca_nodes.console.requests import chunks, for_organiser, read
 from dca_nodes.console.rooms import Page
-from dca_nodes.console.steering import AnyChange
+from dca_nodes.console.steering import AnyChange, check_steerable
 from dca_nodes.console.studies.routes import study_routes
 from dca_nodes.errors import BadInput
 
@@ -36,6 +36,7 @@ def make_app(hub: Hub) -> Starlette:
     async def steer(request: Request) -> None:
         order = await read(request, AnyChange)
         room = await run_in_threadpool(hub.live_room, request.path_params["name"])
+        await run_in_threadpool(check_steerable, room.client)
         await run_in_threadpool(order.apply, room.client)
         room.refresh()
 

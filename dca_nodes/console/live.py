@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import cams
 from dca_nodes.console.display import MIND, SHOWN, Display
+from dca_nodes.console.guests import GuestRoom
 from dca_nodes.console.networks import Network, network_of
-from dca_nodes.console.player import Phase, PlayerRoom
 from dca_nodes.console.rooms import Page, PageMessage, Room
 from dca_nodes.console.steering import Roles
 from dca_nodes.console.topics import Curve
@@ -31,10 +31,9 @@ class LiveRoom(Room):
     def __init__(self, client: cams.Client) -> None:
         super().__init__()
         self.client = client
-        self.guest_room = PlayerRoom()
+        self.guest_room = GuestRoom(client, self.store)
         self._wanted: dict[str, list[type[cams.Message]]] = {}
         self._processes: object = None
-        self._guest_may_play = False
         self._without_network: set[str] = set()
         self._closed = threading.Event()
         self._changed = threading.Event()
@@ -75,7 +74,7 @@ class LiveRoom(Room):
             self._changed.wait(POLL_SECONDS)
             self._changed.clear()
         self.store.post(ended=True, logs=self.client.logs()[-LOG_LINES:])
-        self.guest_room.store.post(phase=Phase("guest", "done"))
+        self.guest_room.end()
 
     def _post_status(self) -> None:
         status = self.client.ps()
@@ -86,13 +85,8 @@ class LiveRoom(Room):
             self._game = game_of(self._roles.society, self._roles.senders)
             self._wanted = self._worth_watching((*self._game.spectator().types, *SHOWN, *MIND, KeysSocket))
             self._processes, self._without_network = processes, set()
-        society, humans = self._roles.society, self._roles.senders(KeysSocket)
-        here = [name for name in humans if society.host_of(name) == society.home]
-        relieving = any(society.nodes[name].config.get("relieves") for name in humans)
-        people = {"nodes": humans, "reachable": bool(here), "relieving": relieving}
-        self.store.post(status=status, problems=problems_of(status), people=people, guide=self._roles.guide)
-        self._guest_may_play = bool(here)
-        self.guest_room.store.post(phase=Phase("guest", "playing" if here else "waiting"))
+        self.store.post(status=status, problems=problems_of(status), guide=self._roles.guide)
+        self.guest_room.follow(status, self._roles)
 
     def _worth_watching(self, types: Iterable[type[cams.Message]]) -> dict[str, list[type[cams.Message]]]:
         """Every decider, and for each other type its first sender, since memory repeats the events."""
@@ -126,4 +120,4 @@ class LiveRoom(Room):
         self.guest_room.find_socket(batch)
         if topics := display.take(batch):
             self.store.post(**topics)
-            self.guest_room.show(self.store.topics if self._guest_may_play else {"frame": None})
+            self.guest_room.show(self.store.topics if self.guest_room.is_open else {"frame": None})

@@ -26,7 +26,7 @@ Step = Literal["briefing", "waiting", "starting", "playing", "rating", "done"]
 class Phase(msgspec.Struct, frozen=True, omit_defaults=True):
     """The topic `phase`: where a participant stands. With `place` and `frame`, it is all that they get."""
 
-    part: Literal["guest", "trial", "judge", "confederate"]
+    part: Literal["guest", "ladder", "trial", "judge", "confederate"]
     step: Step
     title: str = ""
     number: int = 0
@@ -97,7 +97,7 @@ class PlayerRoom(Room):
         if self._driver not in (None, page) and now - self._driven_at < SILENT_SECONDS:
             raise BadInput("another page is playing; wait until it lets go")
         self._driver, self._driven_at = page, now
-        self._send(msgspec.msgpack.encode(keys))
+        self._send(msgspec.msgpack.encode(msgspec.structs.replace(keys, scripted=page.scripted)))
 
     def _send(self, datagram: bytes) -> None:
         if keys_socket := self.keys_socket:

@@ -67,6 +67,13 @@ class Press(PageMessage, frozen=True):
     keys: Keys
 
 
+class Renew(PageMessage, frozen=True):
+    """The tab is still there. With `takes`, it has just taken over."""
+
+    tab: Annotated[str, msgspec.Meta(min_length=1, max_length=64)]
+    takes: bool = False
+
+
 class Seek(PageMessage, frozen=True):
     frame: Annotated[int, msgspec.Meta(ge=0)]
 
@@ -84,7 +91,7 @@ class Finish(PageMessage, frozen=True):
     """The judge's ratings of this round are final."""
 
 
-AnyPageMessage = Ack | Press | Seek | Ready | Rate | Finish
+AnyPageMessage = Ack | Press | Renew | Seek | Ready | Rate | Finish
 
 
 @dataclass(eq=False)
@@ -93,6 +100,8 @@ class Page:
 
     scripted: bool = False
     """Whether a program drives the browser. What such a page plays is never marked human."""
+    tab: str = ""
+    """What the page calls itself, which a reload keeps. Empty until it has said."""
 
 
 class Room:

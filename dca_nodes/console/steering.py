@@ -1,20 +1,24 @@
 """The changes that a page may ask of a running society. Each is a call of the command line's own client."""
 
+import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import msgspec
-from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.studies.marks import is_studied
-from dca_nodes.errors import BadInput
+from dca_nodes.console.studies.marks import watch_only
+from dca_nodes.errors import BadInput, Failure
 from dca_nodes.messages import Action, Intent, IntentKind, IntentReport, Proposal, Situation, Vector
 from dca_nodes.nodes import guide
 from dca_nodes.nodes.human import KeysSocket
 
 HIGHEST_PRIORITY = 1000
 GUIDE = "dca_nodes.nodes.guide:Guide"
+LEASE_SECONDS = 6.0
+"""A take-over outlasts its page by this long, which is enough for a reload."""
+START_SECONDS = 30.0
+"""How long a change waits for a society that is starting."""
 
 
 class Roles(NamedTuple):
@@ -40,6 +44,11 @@ class Roles(NamedTuple):
     def guide(self) -> str | None:
         """The node that holds a person's orders."""
         return next((name for name, node in self.society.nodes.items() if node.agent == GUIDE), None)
+
+    @property
+    def stand_in(self) -> str | None:
+        """The human node of a take-over."""
+        return next((name for name in self.senders(KeysSocket) if self.society.nodes[name].lease), None)
 
     @property
     def deciders(self) -> list[str]:
@@ -101,44 +110,32 @@ class Deadline(Change, frozen=True):
 
 
 class TakeOver(Change, frozen=True):
-    """Put a human node in the deciders' place. They are paused, so they keep what they have learned."""
+    """Lease the body to a human node. The deciders are paused meanwhile, and keep what they have learned."""
 
     def apply(self, client: cams.Client) -> None:
         roles = Roles.of(client.society(), client.interfaces())
-        society = roles.society
         if humans := roles.senders(KeysSocket):
             raise BadInput(f"the node {humans[0]} takes a person's keys already; play, or hand back first")
         if not (roles.senders(Situation) and roles.senders(Action)):
-            raise BadInput(f"{society.name} has no memory and action nodes for a person to sit between")
-        if "human" in society.nodes:
+            raise BadInput(f"{roles.society.name} has no memory and action nodes for a person to sit between")
+        if "human" in roles.society.nodes:
             raise BadInput("a node that is not a person's is named human; rename it")
-        # A director would take the silence for a fault and wake a reserve. It is paused first, so that what
-        # is read next is what it last asked for, and what it will find again.
-        directors = [node for node in roles.directors if not society.nodes[node].paused]
-        if directors:
-            client.pause(*directors)
-        try:
-            society = client.society()
-            deciders = [node for node in roles.deciders if not society.nodes[node].paused]
-            human = cams.Node("human", {"relieves": deciders + directors}, priority=HIGHEST_PRIORITY)
-            links = (roles.senders(Situation)[0], "human"), ("human", roles.senders(Action)[0])
-            society = replace(society, nodes=society.nodes | {"human": human}, links=society.links + links)
-            client.apply(society.paused(deciders, True))
-        except (cams.CamsError, cams.SocietyError):
-            client.resume(*directors)
-            raise
+        client.add(
+            "human",
+            "human",
+            links=(f"{roles.senders(Situation)[0]} -> human -> {roles.senders(Action)[0]}",),
+            priority=HIGHEST_PRIORITY,
+            lease=LEASE_SECONDS,
+            # A director would take the deciders' silence for a fault, and wake a reserve.
+            relieves=(*roles.deciders, *roles.directors),
+        )
 
 
 class HandBack(Change, frozen=True):
     def apply(self, client: cams.Client) -> None:
-        roles = Roles.of(client.society(), client.interfaces())
-        society = roles.society
-        for human in roles.senders(KeysSocket):
-            if relieved := society.nodes[human].config.get("relieves"):
-                remaining = [node for node in relieved if node in society.nodes]
-                client.apply(society.without(human).paused(remaining, False))
-                return
-        raise BadInput("nobody has taken over; to replace a human node, swap it for another agent")
+        if (node := Roles.of(client.society(), client.interfaces()).stand_in) is None:
+            raise BadInput("nobody has taken over; to replace a human node, swap it for another agent")
+        client.remove(node)
 
 
 class Order(Change, frozen=True):
@@ -155,7 +152,7 @@ class Order(Change, frozen=True):
         except ValueError as error:
             raise BadInput(str(error)) from None
         roles = Roles.of(client.society(), client.interfaces())
-        planner = _planner_to_order(roles, client)
+        planner = _planner_to_order(roles)
         if roles.guide:
             _give(client, roles, intent=intent, episode=self.episode)
         elif "guide" in roles.society.nodes:
@@ -171,15 +168,13 @@ class Cancel(Change, frozen=True):
         _give(client, Roles.of(client.society(), client.interfaces()), intent=guide.WITHDRAWAL)
 
 
-def _planner_to_order(roles: Roles, client: cams.Client) -> str:
+def _planner_to_order(roles: Roles) -> str:
     society = roles.society
-    if is_studied(client) or any(node.config.get("lockstep") for node in society.nodes.values()):
-        raise BadInput(f"{society.name} is playing in a study, and takes no orders; start one with dca play")
     planners = [node for node in roles.takers(Intent) if node in roles.senders(IntentReport)]
     if not (planners and roles.senders(Situation)):
         raise BadInput(f"no node of {society.name} takes intents; play a society such as planner or full")
     for node in planners[0], roles.guide:
-        if node and society.nodes[node].paused:
+        if node and society.is_paused(node):
             raise BadInput(f"{node} is paused, so no order can be carried out; hand back, or resume it")
     return planners[0]
 
@@ -194,3 +189,14 @@ def _give(client: cams.Client, roles: Roles, **order: object) -> None:
 
 _NodeChange = Swap | MoveNode | Pause | Resume | Restart | Link | Unlink | Priority | Deadline
 AnyChange = _NodeChange | TakeOver | HandBack | Order | Cancel
+
+
+def check_steerable(client: cams.Client) -> None:
+    """Comes before every change from a page. It waits for a society that is starting."""
+    give_up_at = time.monotonic() + START_SECONDS
+    while (status := client.ps()).is_starting and not status.purpose:
+        if time.monotonic() > give_up_at:
+            raise Failure(f"{status.society} is still starting; try again when its nodes run")
+        time.sleep(0.1)
+    if refusal := watch_only(status):
+        raise BadInput(f"{refusal} To steer a bot, start one with dca play.")

@@ -42,6 +42,7 @@ class Match(ExitStack):
         lossless: bool = True,
         own: Collection[str] = (),
         timed: bool = True,
+        purpose: str = "",
     ) -> Seat:
         """Start a society, in this thread or as processes, which may be `paused` until they are resumed.
 
@@ -49,13 +50,14 @@ class Match(ExitStack):
         Without `lossless`, slow observers get only the newest state, and never hold a node up.
         `own` names settings of the body that the session must leave as they are.
         Without `timed`, a society in this thread runs faster, and cannot tell how often it would be late.
+        With a `purpose`, such as "a duel", consoles only watch the society.
         """
         for observer in observers:
             society = observer.prepare(society)
         society = on_session(society, self.session, processes, own)
         live: cams.Runner | cams.Launched
         if processes:
-            live = self.enter_context(cams.launch(society, paused=paused, strict=True))
+            live = self.enter_context(cams.launch(society, paused=paused, strict=True, purpose=purpose))
         else:
             live = self.enter_context(cams.Runner(society, timed=timed and awaited is Moved))
             self._runners.append(live)

@@ -19,6 +19,8 @@ LET_GO = b""
 """The datagram that says that the page has gone."""
 SILENT_SECONDS = 1.0
 """A page repeats its keys. One that falls silent for this long no longer plays."""
+BY_HAND = "keys and mouse"
+"""The reason that a proposal gives if a person made it."""
 _DATAGRAM_BYTES = 512
 
 Axis = Literal[-1, 0, 1]
@@ -37,6 +39,8 @@ class Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     walk: bool = False
     fire: bool = False
     weapon: Annotated[int, msgspec.Meta(ge=0, lt=WEAPON_SLOTS)] | None = None
+    scripted: bool = False
+    """Whether a program drives the browser. The console fills it in."""
 
 
 @cams.stable_id("Chair")
@@ -55,6 +59,7 @@ def merged(earlier: Keys, later: Keys) -> Keys:
         yaw=aim.yaw,
         pitch=aim.pitch,
         fire=aim.fire,
+        scripted=earlier.scripted or later.scripted,
         forward=steps.forward,
         left=steps.left,
         rise=later.rise or earlier.rise,
@@ -67,7 +72,8 @@ def proposal_of(keys: Keys) -> Proposal:
     if keys.forward or keys.left:
         heading = wrap(keys.yaw + math.degrees(math.atan2(keys.left, keys.forward)))
         move = Move(heading, 0.5 if keys.walk else 1.0, keys.rise)
-    return Proposal("human", move, Look(keys.yaw, keys.pitch), keys.fire, keys.weapon, "keys and mouse")
+    why = "a scripted browser" if keys.scripted else BY_HAND
+    return Proposal("human", move, Look(keys.yaw, keys.pitch), keys.fire, keys.weapon, why)
 
 
 class Human(cams.Agent):
@@ -75,7 +81,7 @@ class Human(cams.Agent):
 
     class Config(cams.Config):
         relieves: tuple[str, ...] = ()
-        """The nodes that a take-over paused, and that handing back resumes."""
+        """Has no effect. Older files have it here, where a take-over now has it in the node's table."""
 
     config: Config
     outputs = (KeysSocket,)

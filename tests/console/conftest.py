@@ -1,7 +1,13 @@
 import pytest
 
-from dca_nodes.console import Console
+from dca_nodes.console import Console, steering
 from tests.browser_support import Tabs, chromium
+
+
+@pytest.fixture(autouse=True)
+def _long_leases(monkeypatch):
+    """So that a busy machine ends no take-over."""
+    monkeypatch.setattr(steering, "LEASE_SECONDS", 240.0)
 
 
 @pytest.fixture

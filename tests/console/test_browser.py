@@ -79,11 +79,11 @@ def take_over_and_hand_back(page, client):
     page.mouse.move(200, 300)
     page.mouse.move(200, -2000)
     until_topic(page, "frame", "Math.abs(frame.me.pitch) > 80")
-    assert client.society().nodes["behaviour"].paused
+    assert client.society().is_paused("behaviour")
     page.keyboard.press("Escape")
     press(page, "Hand back to the bot")
     expect(page.get_by_text("A bot is playing")).to_be_visible()
-    assert not client.society().nodes["behaviour"].paused
+    assert not client.society().is_paused("behaviour")
 
 
 def steer(page, client):

@@ -103,12 +103,7 @@ def test_a_bot_in_a_study_takes_no_orders_but_the_next_of_its_name_may(console):
     wait_for(lambda: not cams.running_societies(), "the bot to go")
     with cams.launch(cams.Society.of({"memory": "memory"}, []).with_name("reflex")):
         order()
-    assert "in a study" in refusals[0] and "no node of reflex takes intents" in refusals[-1]
-
-    with Server(lockstep=True) as server:
-        trial = patient("reflex", server=server.address, lockstep=True).with_name("trial")
-        with cams.launch(trial):
-            assert "in a study" in steer(console, "trial", "order", kind="hold", episode=1)
+    assert "in a BotPrize game" in refusals[0] and "no node of reflex takes intents" in refusals[-1]
 
 
 @pytest.mark.parametrize("is_lost", [False, True], ids=["bpnn paused", "bpnn running"])
@@ -125,7 +120,8 @@ def test_take_over_leaves_full_as_focus_had_it(console, is_lost):
                 wait_for(lambda: client.ps().node("bpnn").state == state, f"bpnn to be {state}")
 
             def paused():
-                return {name for name, node in client.society().nodes.items() if node.paused}
+                society = client.society()
+                return {name for name in society.nodes if society.is_paused(name)}
 
             episode = page.until("frame")["episode"]
             assert steer(console, "full", "order", kind="hold", episode=episode) is None

@@ -1,21 +1,15 @@
-"""Tells every console on this host which running societies are being studied."""
-
-from contextlib import suppress
-from pathlib import Path
+"""Societies whose play is being measured. Each is launched with a purpose, such as "a duel"."""
 
 import cams
 
 
-def mark_as_studied(client: cams.Client) -> None:
-    _mark(client).write_text(client.run.id)
+def watch_only(status: cams.Status) -> str | None:
+    """Why no console may change this society, if none may."""
+    if not status.purpose:
+        return None
+    return f"{status.society} is playing in {status.purpose}, so it is only to be watched."
 
 
-def is_studied(client: cams.Client) -> bool:
-    """The folder outlives a run, so the mark names the run that it is for."""
-    with suppress(FileNotFoundError):
-        return _mark(client).read_text() == client.run.id
-    return False
-
-
-def _mark(client: cams.Client) -> Path:
-    return Path(client.run.folder, "study")
+def was_changed(live: cams.Launched) -> bool:
+    """Whether anyone but its launcher has changed this running society, even if that has been undone."""
+    return live.client.ps().changes > 0

@@ -235,7 +235,9 @@ def _prepared(duel: Duel, seat: int, record: Record, scores: Scores, session: Se
 
 
 def _seat(match: Match, society: cams.Society, own: Collection[str], *observers: Observer) -> None:
-    live = match.seat(society, *observers, processes=not match.session.lockstep, own=own).live
+    live = match.seat(
+        society, *observers, processes=not match.session.lockstep, own=own, purpose="a duel"
+    ).live
     keeps = any(node.keep for node in society.nodes.values())
     if keeps and isinstance(live, cams.Launched) and live.name != society.name:
         raise BadInput(

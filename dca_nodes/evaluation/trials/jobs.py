@@ -84,7 +84,7 @@ def _attempt(job: Job) -> Done:
     with game.host(played, Hosting(lockstep=True, seed=job.seed)) as session, Match(session) as match:
         verdicts = Verdicts(session, played)
         society = society.with_name("trial") if job.processes else society
-        seat = match.seat(society, verdicts, tracer, processes=job.processes)
+        seat = match.seat(society, verdicts, tracer, processes=job.processes, purpose="a trial")
         match.join()
         first = seat.now
         try:

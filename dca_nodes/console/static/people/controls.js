@@ -43,6 +43,13 @@ export function release() {
   if (!topics.engaged) return;
   held.clear();
   send();
+  disengage();
+}
+
+/** For when the game has moved on: a last word of the keys would count as taking the controls in the next level. */
+export function disengage() {
+  if (!topics.engaged) return;
+  held.clear();
   clearInterval(timer);
   document.exitPointerLock?.();
   publish({ engaged: false });

@@ -11,6 +11,8 @@ let note = null; // The page's own word on the last click, which comes before th
 let sending = Promise.resolve();
 let unanswered = 0;
 
+const takesOrders = () => isLive() && !topics.watch_only;
+
 /** What a click here would ask for; null where there is no floor. */
 function orderAt({ offsetX, offsetY }) {
   const { place, thing } = pointedAt(offsetX, offsetY) ?? {};
@@ -39,23 +41,24 @@ function tell(words) {
 function show() {
   const guide = topics.status?.nodes.find(({ name }) => name === topics.guide);
   controls.hidden = !isLive();
+  controls.firstElementChild.hidden = Boolean(topics.watch_only);
   cancel.disabled = !guide?.status.endsWith("under way");
   outcome.classList.toggle("error", Boolean(note?.isError));
-  setText(outcome, note?.text ?? (guide?.status || "Click the floor, an item or an enemy."));
+  setText(outcome, topics.watch_only ?? note?.text ?? (guide?.status || "Click the floor, an item or an enemy."));
 }
 
 map.addEventListener("click", (event) => {
-  if (!isLive() || !topics.frame) return;
+  if (!takesOrders() || !topics.frame) return;
   const order = orderAt(event);
   if (!order) return tell({ text: "There is no floor there; click inside the level.", isError: true });
   send({ do: "order", ...order, thing: order.thing?.id, episode: topics.frame.episode }, wordsFor(order));
 });
 map.addEventListener("pointermove", (event) => {
-  const order = isLive() && orderAt(event);
+  const order = takesOrders() && orderAt(event);
   map.style.cursor = order ? (order.thing ? "pointer" : "crosshair") : "";
   map.title = order ? wordsFor(order) : "";
 });
 cancel.addEventListener("click", () => send({ do: "cancel" }, "cancel"));
 
 watch("source", null, () => tell(null));
-watch("status guide ended", byId("above"), show);
+watch("status guide ended watch_only", byId("above"), show);

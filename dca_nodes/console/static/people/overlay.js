@@ -3,10 +3,11 @@
 import { byId, el, rebuild } from "../dom.js";
 import { counted } from "../format.js";
 import { isLive, say, topics, watch } from "../link.js";
-import { engage, release } from "./controls.js";
+import { disengage, engage } from "./controls.js";
 import { takeOverButton } from "./takeover.js";
 
 const INSTRUCTIONS = {
+  ladder: "Find the CD. The clock starts when you take the controls.",
   trial: "Find the CD. Keep your health as high as you can, by avoiding damage and picking up health, and get through the level as quickly as you can. Each level starts afresh.",
   judge: "You will play a deathmatch against two opponents. One is a person and one is a bot. Afterwards you rate how human each one seemed, so note their names.",
   confederate: "You will play a deathmatch against two opponents. Play as you usually would, and tell nobody how the game is going.",
@@ -33,7 +34,7 @@ const CARDS = {
     heading(title),
     paragraph(`${INSTRUCTIONS[part]} You have ${seconds % 60 ? `${Math.round(seconds)} seconds` : counted(seconds / 60, "minute")}.`),
     keys(),
-    button(part === "trial" ? "Start" : "I am ready", begin),
+    part === "ladder" ? button("Take the controls", engage) : button(part === "trial" ? "Start" : "I am ready", begin),
   ],
   waiting: ({ part }) =>
     part === "guest"
@@ -49,9 +50,12 @@ const CARDS = {
   done: () => [heading("That is all. Thank you!"), paragraph("You can close this page.")],
   bot: () => [
     heading("A bot is playing"),
-    paragraph("Take over its body in the middle of the game. Its deciders are paused until you hand back, and keep all that they have learned."),
+    paragraph("Take over its body in the middle of the game. Its deciders are paused until you hand back or close this page, and keep all that they have learned."),
     takeOverButton(),
   ],
+  watched: () => [heading("Only to be watched"), paragraph(topics.watch_only)],
+  launching: () => [heading("The society is still starting"), paragraph("You can play as soon as its nodes run.")],
+  cut: () => [heading("The console does not answer"), paragraph("The bot takes its body back by itself, within a few seconds.")],
   far: () => [heading("The human node is on another host"), paragraph("Move it to this one, under Watch, to play.")],
   over: () => [heading("Nothing to play"), paragraph("Choose a running society, or start one with dca play human.")],
 };
@@ -65,10 +69,16 @@ function scale([opponent, given]) {
 
 /** The server tells a participant's phase. The organiser's follows from the society. */
 function currentPhase() {
-  const { role, phase, people } = topics;
+  const { role, phase, people, attempt } = topics;
   if (role !== "organiser") return phase;
+  if (attempt?.step === "done") return attempt;
   if (!isLive()) return { step: "over" };
-  return people && { step: people.reachable ? "playing" : people.nodes.length ? "far" : "bot" };
+  if (!people) return null;
+  if (topics.lost && people.relieving) return { step: "cut" };
+  if (people.reachable) return attempt ?? { step: "playing" };
+  if (topics.watch_only) return { step: "watched" };
+  if (people.starting) return { step: "launching" };
+  return { step: people.nodes.length ? "far" : "bot", note: people.note };
 }
 
 function card(phase) {
@@ -83,7 +93,7 @@ function update() {
   byId("overlay").hidden = !phase || (phase.step === "playing" && Boolean(topics.engaged));
   const changed = rebuild(byId("overlay"), phase, () => phase && card(phase));
   const expectsPlay = ["starting", "playing"].includes(phase?.step) || (phase?.step === "waiting" && phase.part !== "guest");
-  if (topics.lost || (changed && !expectsPlay)) release();
+  if (topics.lost || (changed && !expectsPlay)) disengage();
 }
 
-watch("phase people engaged view ended lost", null, update);
+watch("phase people attempt watch_only engaged view ended lost", null, update);

@@ -1,21 +1,50 @@
-// The organiser's way into a running society, and out again.
+// The organiser's way into a running society, and out again. A take-over lasts while its tab is heard.
 
 import { attempt, byId, el, rebuild } from "../dom.js";
-import { isLive, steer, topics, watch } from "../link.js";
+import { isLive, say, steer, topics, watch } from "../link.js";
 import { copyButton } from "./invitation.js";
 
-function orderButton(label, order) {
+const tab = nameOfTab();
+let pulse = null;
+
+/** It outlasts a reload, unless the browser keeps nothing for this site. */
+function nameOfTab() {
+  const fresh = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  try {
+    return (sessionStorage.tab ??= fresh);
+  } catch {
+    return fresh;
+  }
+}
+
+const renew = (takes = false) => say({ do: "renew", tab, takes });
+
+function keepRenewing() {
+  const { people, phase } = topics;
+  const mayHold = people?.relieving || (phase?.part === "guest" && phase.step === "playing");
+  if (mayHold) {
+    renew();
+    pulse ??= Object.assign(new Worker("people/pulse.js"), { onmessage: () => renew() });
+  } else {
+    pulse?.terminate();
+    pulse = null;
+  }
+}
+
+function requestButton(label, request) {
   const error = el("p", { class: "error", role: "alert" });
-  const button = el("button", { class: "primary", onclick: () => attempt(button, error, () => steer({ do: order })) }, label);
+  const button = el("button", { class: "primary", onclick: () => attempt(button, error, request) }, label);
   return [button, error];
 }
 
-export const takeOverButton = () => orderButton("Take over", "takeover");
+export const takeOverButton = () => requestButton("Take over", () => steer({ do: "takeover" }).then(() => renew(true)));
 
-watch("people invitation ended", byId("seat"), () => {
+watch("people phase", null, keepRenewing);
+watch("people invitation ended watch_only", byId("seat"), () => {
   const { people, invitation } = topics;
-  rebuild(byId("seat"), [people?.relieving, invitation, isLive()], () => isLive() && invitation && [
-    people?.relieving && orderButton("Hand back to the bot", "handback"),
+  const isOffered = Boolean(isLive() && invitation && people && (people.reachable || !topics.watch_only));
+  rebuild(byId("seat"), [people?.relieving, invitation, isOffered], () => isOffered && [
+    people.relieving && requestButton("Hand back to the bot", () => steer({ do: "handback" })),
     el("span", { class: "quiet" }, "A guest's link plays this body from another browser. It cannot steer."),
     el("a", { href: invitation, target: "_blank" }, "Guest's page"),
     copyButton(invitation),

@@ -9,7 +9,6 @@ from random import SystemRandom
 import cams
 from dca_nodes.console.player import Participant, PlayerRoom
 from dca_nodes.console.studies.botprize.ratings import Role
-from dca_nodes.console.studies.marks import mark_as_studied
 from dca_nodes.errors import Failure
 from dca_nodes.games.api import Game, Hosting, Map
 from dca_nodes.match.loop import Match
@@ -68,10 +67,12 @@ def play_game(
     people = {role: Participant(room, game, is_shown=False) for role, room in rooms.items()}
     with game.host(played, Hosting(players=len(ROLES))) as session, Match(session, math.inf) as match:
         named = bot.configure(body_of(bot), name=aliases["bot"])
-        seats = {"bot": match.seat(named, scores["bot"], survey, processes=True, paused=True)}
+        purpose = "a BotPrize game"
+        seats = {
+            "bot": match.seat(named, scores["bot"], survey, processes=True, paused=True, purpose=purpose)
+        }
         live = seats["bot"].live
         assert isinstance(live, cams.Launched)
-        mark_as_studied(live.client)
         for role in aliases:
             if role in people:
                 seats[role] = people[role].join(match, aliases[role], scores[role])

@@ -1,0 +1,101 @@
+"""The seat in a running society. A take-over's lease is renewed only while its holder's tab is heard."""
+
+import threading
+import time
+from contextlib import suppress
+
+import cams
+from dca_nodes.console.player import Phase, PlayerRoom
+from dca_nodes.console.rooms import Page, PageMessage, Press, Renew, TopicStore
+from dca_nodes.console.steering import Roles
+from dca_nodes.console.studies.marks import watch_only
+from dca_nodes.nodes.human import KeysSocket
+
+RENEW_SECONDS = 0.5
+BODY_BACK = "The bot has its body back"
+
+
+class GuestRoom(PlayerRoom):
+    """The organiser's pages play through it too, and what they are to know of it goes to `organiser`.
+
+    The holder of a take-over is the tab that asked for it, until another takes the controls.
+    """
+
+    def __init__(self, client: cams.Client, organiser: TopicStore) -> None:
+        super().__init__()
+        self.is_open = False
+        """Whether there is a human node on this host."""
+        self._client, self._organiser = client, organiser
+        self._stand_in: str | None = None
+        self._holder: Page | None = None
+        self._departure = self._note = ""
+        self._attempt: Phase | None = None
+        self._renewal = threading.Thread()
+        self._renewed_at = 0.0
+        self._lock = threading.Lock()
+
+    def follow(self, status: cams.Status, roles: Roles) -> None:
+        society, humans = roles.society, roles.senders(KeysSocket)
+        self.is_open = any(society.host_of(name) == society.home for name in humans)
+        if humans:
+            self._note = ""
+        elif why := status.lapsed.get(self._stand_in or "human"):
+            self._note = self._note or f"{BODY_BACK}: {self._in_words(why)}."
+        elif self._stand_in:
+            self._note = f"{BODY_BACK}: it was handed back."
+        if self._stand_in and not roles.stand_in:
+            self._holder, self._departure = None, ""
+        self._stand_in = roles.stand_in
+        people = {"nodes": humans, "reachable": self.is_open, "relieving": bool(self._stand_in)}
+        people |= {"starting": status.is_starting, "note": self._note}
+        self._organiser.post(people=people, watch_only=watch_only(status))
+        self._post_phase()
+
+    def announce(self, attempt: Phase) -> None:
+        """Tell every page where a person who plays the ladder stands."""
+        self._attempt = attempt
+        self._organiser.post(attempt=attempt)
+        self._post_phase()
+
+    def end(self) -> None:
+        self.store.post(phase=Phase("guest", "done", note=self._attempt.note if self._attempt else ""))
+
+    def leave(self, page: Page) -> None:
+        if page is self._holder:
+            is_guest = page in self._pages
+            self._departure = "the guest left" if is_guest else "the page that had taken over was closed"
+        super().leave(page)
+
+    def receive(self, page: Page, message: PageMessage) -> None:
+        if isinstance(message, Renew):
+            page.tab = message.tab
+            holds = message.takes or (self._holder is not None and self._holder.tab == page.tab)
+        else:
+            super().receive(page, message)
+            holds = isinstance(message, Press) and self._stand_in is not None
+        if holds:
+            self._holder, self._departure = page, ""
+            self._renew()
+
+    def _in_words(self, why: str) -> str:
+        if "not renewed" not in why:
+            return f"the human node was removed, as {why}"
+        return self._departure or "nothing was heard from the page that had the controls"
+
+    def _post_phase(self) -> None:
+        with self._lock:  # Or an older phase could be posted last.
+            phase = Phase("guest", "playing" if self.is_open else "waiting", note=self._note)
+            self.store.post(phase=self._attempt if self._attempt and self.is_open else phase)
+
+    def _renew(self) -> None:
+        """On a thread of its own, so that keys flow on while attention is down."""
+
+        def ask(node: str) -> None:
+            with suppress(cams.CamsError):
+                self._client.renew(node)
+
+        with self._lock:
+            if time.monotonic() - self._renewed_at >= RENEW_SECONDS and not self._renewal.is_alive():
+                self._renewed_at = time.monotonic()
+                self._renewal = threading.Thread(target=ask, args=[self._stand_in or "human"], daemon=True)
+                self._renewal.start()
