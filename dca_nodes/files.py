@@ -4,15 +4,18 @@ cams has its own such helpers; the learning and navigation libraries use these b
 """
 
 import codecs
+import fcntl
 import os
+import weakref
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import msgspec
 import platformdirs
 
 from dca_nodes.drafts import drafted
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, writing
 
 Stored = TypeVar("Stored")
 
@@ -35,6 +38,53 @@ def write_atomically(path: Path, data: bytes) -> None:
     """Replace `path`, so that a reader or a crash meets the old content or the new, never a mix."""
     with drafted(path, data) as draft:
         draft.replace(path)
+
+
+class Taken(BadInput):
+    """Another writer has the claim."""
+
+
+class Claim:
+    """The sole right to write some files, until it is released or dropped, or its process ends in any way.
+
+    Files that are replaced at each write cannot hold a lock, so `lock` is an empty one beside them.
+    """
+
+    def __init__(self, lock: Path, refusal: str) -> None:
+        with writing(lock.parent, "choose another folder"):
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(lock, os.O_WRONLY | os.O_CREAT, 0o666)
+            self.release = weakref.finalize(self, _unlock, descriptor)
+            while not _try_lock(descriptor, fcntl.LOCK_EX):
+                if is_claimed(lock):  # Or else someone only asked, which takes a moment.
+                    self.release()
+                    raise Taken(refusal)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+def is_claimed(lock: Path) -> bool:
+    with suppress(OSError), lock.open("rb") as file:
+        return not _try_lock(file.fileno(), fcntl.LOCK_SH)
+    return False
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _unlock(descriptor: int) -> None:
+    with suppress(OSError):  # A child that is just being started shares the lock, and would keep it.
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+    os.close(descriptor)
 
 
 def read_limited(path: Path, limit: int, what: str) -> bytes:

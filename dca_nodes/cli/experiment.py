@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dca_nodes.cli.options import Jobs, Json, Limit, Scheduler, Seed
+from dca_nodes.cli.output import traces_of
 from dca_nodes.cli.report import report
 from dca_nodes.cli.trial import check_played, play_jobs
 from dca_nodes.errors import BadInput
@@ -46,13 +47,12 @@ def experiment(
     """
     from dca_nodes.evaluation.metrics.clustering import MOST_PLAYERS
     from dca_nodes.evaluation.report.attempts import read_attempt
-    from dca_nodes.evaluation.traces import find_traces
     from dca_nodes.evaluation.trials import Job, ResultsFolder
     from dca_nodes.games.registry import find_game
     from dca_nodes.match.societies import body_of
 
     numbers = find_game().parse_levels(levels)
-    humans = [read_attempt(path) for path in find_traces(people or ())]
+    humans = [read_attempt(path) for path in traces_of(people or ())]
     if bot := next((it for it in humans if it.player.kind != "human"), None):
         raise BadInput(f"{bot.source} was played by the society {bot.player.name}; leave it out of --people")
     covered = {it.header.level for it in humans if it.header.seed == seed}

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cams.commands import printable
@@ -30,6 +31,16 @@ def print_notes(notes: Iterable[str]) -> None:
     sys.stdout.flush()
     for note in notes:
         print(f"dca: {printable(note)}", file=sys.stderr)
+
+
+def traces_of(paths: Sequence[Path]) -> list[Path]:
+    """The traces there. Says who has not played, and what was dropped."""
+    from dca_nodes.evaluation.trials.participants import find_runs
+
+    traces, people = find_runs(paths)
+    for note in (note for person in people for note in person.notes()):
+        print(printable(note), file=sys.stderr)
+    return traces
 
 
 def print_json(value: object, **more: object) -> None:

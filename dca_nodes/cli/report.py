@@ -15,6 +15,7 @@ from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
     from dca_nodes.evaluation.report.comparison import Report
+    from dca_nodes.evaluation.trials.participants import Participation
     from dca_nodes.games.api import Map
 
 
@@ -33,25 +34,30 @@ def report(
 
     Example: dca report results/reflex results/planner people --out report.html
     """
-    from dca_nodes.evaluation.report.attempts import read_attempt
+    from dca_nodes.evaluation.report.attempts import read_attempt, with_one_name_each
     from dca_nodes.evaluation.report.comparison import compare
     from dca_nodes.evaluation.report.output import write_report
-    from dca_nodes.evaluation.traces import find_traces
+    from dca_nodes.evaluation.trials.participants import find_runs
 
     page = out if out.suffix.lower() in (".html", ".htm") else out / "report.html"
     if page.parent.is_file():
         raise BadInput(f"--out {out} is no page or folder; give a name that ends in .html")
-    references = {path.resolve() for path in find_traces(reference or ())}
-    files = find_traces([*traces, *(reference or ())])
+    references = {path.resolve() for path in find_runs(reference or ())[0]}
+    files, people = find_runs([*traces, *(reference or ())])
     attempts = []
     with progress_bar(every=math.inf) as show:
         for path in files:
             attempts.append(read_attempt(path))
             show("reading", len(attempts), len(files))
+    attempts = with_one_name_each(attempts)
     given = [_read_map(source, {it.header.game for it in attempts}) for source in maps or ()]
     comparison = compare(attempts, {it.player for it in attempts if it.source.resolve() in references}, seed)
+    comparison.notes[:0] = [note for person in people for note in person.notes()]
     written = write_report(comparison, page, given)
-    (_print_json if as_json else _print_tables)(comparison, written)
+    if as_json:
+        _print_json(comparison, people, written)
+    else:
+        _print_tables(comparison, written)
 
 
 def _read_map(source: str, games: set[str]) -> "Map":
@@ -68,7 +74,7 @@ def _read_map(source: str, games: set[str]) -> "Map":
     return last.read_map(source)
 
 
-def _print_json(comparison: "Report", written: Sequence[Path]) -> None:
+def _print_json(comparison: "Report", people: Sequence["Participation"], written: Sequence[Path]) -> None:
     from msgspec.structs import asdict
 
     players = [
@@ -83,7 +89,9 @@ def _print_json(comparison: "Report", written: Sequence[Path]) -> None:
         for player, motion, gap in comparison.motions
     ]
     page, *tables = map(str, written)
-    print_json({"players": players, "manner": motions, "notes": comparison.notes}, out=page, tables=tables)
+    participants = [{"name": it.name, "played": it.played, "dropped": it.dropped} for it in people]
+    about = {"players": players, "manner": motions, "participants": participants, "notes": comparison.notes}
+    print_json(about, out=page, tables=tables)
 
 
 def _print_tables(comparison: "Report", written: Sequence[Path]) -> None:

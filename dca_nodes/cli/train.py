@@ -22,7 +22,7 @@ from dca_nodes.cli.options import (
     read_mode,
     seconds,
 )
-from dca_nodes.cli.output import print_json, print_table, progress_bar
+from dca_nodes.cli.output import print_json, print_table, progress_bar, traces_of
 from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput, missing_extra
 
@@ -246,12 +246,11 @@ def _gather(
     progress: "Progress",
 ) -> tuple[list[Any], list[Any]]:
     """The arrays of examples to train on, and those to test on, trace by trace."""
-    from dca_nodes.evaluation.traces import find_traces
     from dca_nodes.training.recorded import read_traces
 
-    tested = find_traces(held_out)
+    tested = traces_of(held_out)
     apart = {path.resolve() for path in tested}
-    paths = [path for path in find_traces(traces) if path.resolve() not in apart] + tested
+    paths = [path for path in traces_of(traces) if path.resolve() not in apart] + tested
     training: list[Any] = []
     tests: list[Any] = []
     for done, (path, trace) in enumerate(read_traces(paths), 1):

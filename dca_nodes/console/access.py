@@ -20,6 +20,13 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_OUTDATED = {
+    "organiser": "This address is from an earlier run of the console. Open the new one, which the console "
+    "printed in its terminal when it started. Your studies are kept, and are listed there.",
+    "participant": "This link is from an earlier run of the console. Ask whoever invited you for your new "
+    "link. All that you had finished is kept.",
+}
+_SECRET_DIGITS, _CHECK_DIGITS = 32, 8
 
 
 class Grant(NamedTuple):
@@ -33,12 +40,19 @@ class Tokens:
         self._grants: dict[bytes, Grant] = {}
 
     def issue(self, grant: Grant) -> str:
-        token = secrets.token_hex(16)
+        token = _with_check(
+            secrets.token_hex(_SECRET_DIGITS // 2), "participant" if grant.seat else "organiser"
+        )
         self._grants[_digest(token)] = grant
         return token
 
     def grant_of(self, token: str) -> Grant | None:
         return self._grants.get(_digest(token))
+
+
+def _with_check(secret: str, role: str) -> str:
+    """Check digits grant nothing. They tell a token that some console gave from a mistyped one."""
+    return secret + _digest(role + secret).hex()[:_CHECK_DIGITS]
 
 
 def _digest(token: str) -> bytes:
@@ -60,25 +74,33 @@ class AccessCheck:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        grant = self._tokens.grant_of(scope["path"].removeprefix("/").partition("/")[0])
-        if (refusal := self._refusal(scope, grant)) is None:
+        token = scope["path"].removeprefix("/").partition("/")[0]
+        grant = self._tokens.grant_of(token)
+        if (refusal := self._refusal(scope) or (None if grant else _unknown(token))) is None:
             await self._app({**scope, "grant": grant}, receive, send_with_headers)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})
         else:
-            await PlainTextResponse(refusal, 403)(scope, receive, send_with_headers)
+            await refusal(scope, receive, send_with_headers)
 
-    def _refusal(self, scope: Scope, grant: Grant | None) -> str | None:
+    def _refusal(self, scope: Scope) -> PlainTextResponse | None:
         headers = Headers(scope=scope)
         host, origin = headers.get("host", ""), headers.get("origin")
         if _name_in(host) not in self._hosts:
-            return "The console does not answer to this host name. Start it with --host NAME to allow one."
+            fix = "Start it with --host NAME to allow one."
+            return PlainTextResponse(f"The console does not answer to this host name. {fix}", 403)
         only_reads = scope["type"] == "http" and scope["method"] in ("GET", "HEAD")
         if origin not in (f"http://{host}", f"https://{host}") and not (origin is None and only_reads):
-            return "Only the console's own page may ask this."
-        if grant is None:
-            return "This address lacks a valid token. Open the whole address that you were given."
+            return PlainTextResponse("Only the console's own page may ask this.", 403)
         return None
+
+
+def _unknown(token: str) -> PlainTextResponse:
+    for role, words in _OUTDATED.items():
+        if token == _with_check(token[:_SECRET_DIGITS], role):
+            return PlainTextResponse(words, 410)
+    fix = "Open the whole address that you were given."
+    return PlainTextResponse(f"This address lacks a valid token. {fix}", 403)
 
 
 def _name_in(host: str) -> str | None:

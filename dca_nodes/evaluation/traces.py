@@ -18,11 +18,15 @@ LOST_SECONDS = 5.0
 """How much of its end a trace may lack, as when a percept node was restarting."""
 
 
+def traces_in(folder: Path) -> list[Path]:
+    return sorted(folder.rglob("[!.]*.[jJ][sS][oO][nN][lL]"))
+
+
 def find_traces(paths: Iterable[Path]) -> list[Path]:
     """The files among `paths`, and the `.jsonl` files at any depth in the folders, each once."""
     found: dict[Path, Path] = {}
     for path in map(Path.expanduser, paths):
-        inside = sorted(path.rglob("[!.]*.[jJ][sS][oO][nN][lL]")) if path.is_dir() else [path]
+        inside = traces_in(path) if path.is_dir() else [path]
         if not inside:
             raise BadInput(f"{path} holds no traces; make some with `dca trial`, `duel` or `import`")
         found |= {file.resolve(): file for file in inside}

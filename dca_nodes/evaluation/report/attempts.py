@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import msgspec
 
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.metrics import Motion, PlayerGraph, measure_motion, time_score
+from dca_nodes.evaluation.names import Spellings
 from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.traces import TOP_SPEED, Author, Frame, Header
 
@@ -57,6 +60,15 @@ def read_attempt(path: Path) -> Attempt:
         path=_strokes(trace.frames, TOP_SPEED / rate),
         motion=measure_motion([trace.frames], rate),
     )
+
+
+def with_one_name_each(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """A person is one player, however each trace spells their name."""
+    spellings = Spellings()
+    return [
+        replace(it, header=msgspec.structs.replace(it.header, player=spellings.of_author(it.player)))
+        for it in attempts
+    ]
 
 
 def _strokes(frames: Sequence[Frame], longest_stride: float) -> list[Stroke]:

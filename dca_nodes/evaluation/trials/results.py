@@ -3,7 +3,9 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
@@ -12,11 +14,14 @@ from dca_nodes.evaluation.exports import as_csv
 from dca_nodes.evaluation.lateness import Lateness
 from dca_nodes.evaluation.traces import LARGEST
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
-from dca_nodes.files import read_json, write_atomically
+from dca_nodes.files import Claim, read_json, write_atomically
 from dca_nodes.match.aim import aim_of
 
 VERSION = 1
 MAX_RESULTS_BYTES = 16 << 20
+LOCK = ".lock"
+PLAN = "trial.json"
+"""Only a participant's folder has this."""
 
 
 class Results(msgspec.Struct):
@@ -56,66 +61,104 @@ def _makes_sense(result: Result) -> bool:
     )
 
 
-class ResultsFolder:
-    """Keeps each result as it comes, so that an interrupted trial can go on where it stopped."""
+def trace_path(folder: Path, level: int | str) -> Path:
+    name = f"level-{level:03}" if isinstance(level, int) else f"map-{level}"
+    return folder / "traces" / f"{name}.jsonl"
 
-    def __init__(self, folder: Path, jobs: Sequence[Job]) -> None:
+
+def claim_results(folder: Path) -> Claim:
+    fix = "use that one, stop it, or choose another folder"
+    return Claim(folder / LOCK, f"another console or trial is writing to {folder}; {fix}")
+
+
+class ResultsFolder:
+    """Keeps each result as it comes, so that an interrupted trial can go on where it stopped.
+
+    It is the folder's one writer until its `with` block ends or it is dropped. A participant's trial,
+    which outlasts any one list of jobs, brings a `claim` of its own.
+    """
+
+    def __init__(self, folder: Path, jobs: Sequence[Job], claim: Claim | None = None) -> None:
         self.path = folder
         self.jobs = jobs
-        first = jobs[0]
-        aim = aim_of([first.society])
-        self._results = Results(VERSION, first.society.name, first.seed, _terms(first), aim=aim)
-        if (path := folder / "results.json").exists():
-            earlier = read_results(path)
-            if earlier.terms != self._results.terms and earlier.aim != aim:
-                raise BadInput(
-                    f"{folder} holds a trial with {earlier.aim} aim, and this one has {aim} aim; repeat its"
-                    " society and --aim to resume it, or choose another folder"
-                )
-            if earlier.terms != self._results.terms:
-                raise BadInput(
-                    f"{folder} holds a trial of {earlier.society} with seed {earlier.seed}, on other terms;"
-                    " repeat its society and options to resume it, or choose another folder"
-                )
-            self._results = earlier
-        maps = {job.level.name: _digest(job.level.data) for job in jobs if not isinstance(job.level, int)}
-        changed = {name for name in maps if self._results.maps.get(name) != maps[name]}
-        self._results = self._with([it for it in self._results.levels if it.level not in changed])
-        self._results.maps |= maps
-        with writing(folder, "choose another folder"):
-            (folder / "traces").mkdir(parents=True, exist_ok=True)
+        with ExitStack() as cleanup:
+            if claim is None:
+                cleanup.enter_context(claim_results(folder))
+                if (folder / PLAN).exists():
+                    raise BadInput(f"{folder} holds a participant's trial; choose another folder")
+            self._results = self._read(jobs[0])
+            with writing(folder, "choose another folder"):
+                (folder / "traces").mkdir(parents=True, exist_ok=True)
+            self._cleanup = cleanup.pop_all()
+        self._maps = {it.level.name: _digest(it.level.data) for it in jobs if not isinstance(it.level, int)}
+        self._stale: set[int | str] = {
+            it for it in self._maps if self._results.maps.get(it) != self._maps[it]
+        }
+        """Levels to play again. Their results stay in the folder until there are new ones."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
 
     def to_do(self) -> list[Job]:
         """The jobs with no result yet, or one that is an error."""
-        settled = {result.level for result in self._results.levels if not result.error}
+        settled = {result.level for result in self.results().levels if not result.error}
         return [job for job in self.jobs if job.label not in settled]
 
     def forget_untraced(self) -> None:
         """Count the levels whose traces have been deleted as still to do."""
-        self._results = self._with([it for it in self._results.levels if self.trace_path(it.level).exists()])
+        self._stale |= {job.label for job in self.jobs if not self.trace_path(job.label).exists()}
 
     def results(self) -> Results:
         """The results of this trial's own jobs. The folder may hold more."""
-        labels = {job.label for job in self.jobs}
+        labels = {job.label for job in self.jobs} - self._stale
         return self._with([result for result in self._results.levels if result.level in labels])
 
     def trace_path(self, level: int | str) -> Path:
-        name = f"level-{level:03}" if isinstance(level, int) else f"map-{level}"
-        return self.path / "traces" / f"{name}.jsonl"
+        return trace_path(self.path, level)
 
     def add(self, done: Done) -> None:
-        others = [result for result in self._results.levels if result.level != done.result.level]
-        results = self._with([*others, done.result])
-        results.lateness = [it for it in results.lateness if it.name != str(done.result.level)]
+        level = done.result.level
+        results = self._with([*(it for it in self._results.levels if it.level != level), done.result])
+        results.maps = results.maps | {name: it for name, it in self._maps.items() if name == level}
+        results.lateness = [it for it in results.lateness if it.name != str(level)]
         if done.lateness and done.lateness.ticks:
             results.lateness.append(done.lateness)
         table = [Result.__struct_fields__, *map(msgspec.structs.astuple, results.levels)]
         with writing(self.path, "mend that, and repeat the command", Failure):
+            if isinstance(level, str) and level in self._stale:
+                self._set_aside(level)
             if done.trace:
-                write_atomically(self.trace_path(done.result.level), done.trace)
+                write_atomically(self.trace_path(level), done.trace)
             write_atomically(self.path / "results.csv", as_csv(table))
             write_atomically(self.path / "results.json", msgspec.json.format(msgspec.json.encode(results)))
         self._results = results
+        self._stale.discard(level)
+
+    def _set_aside(self, name: str) -> None:
+        """Keep the trace of an earlier map of this name, where no report looks."""
+        trace = self.trace_path(name)
+        if trace.exists():
+            trace.rename(trace.with_suffix(f".{_digest(trace.read_bytes())}.replaced"))
+
+    def _read(self, first: Job) -> Results:
+        aim, terms = aim_of([first.society]), _terms(first)
+        if not (path := self.path / "results.json").exists():
+            return Results(VERSION, first.society.name, first.seed, terms, aim=aim)
+        earlier = read_results(path)
+        if earlier.terms != terms and earlier.aim != aim:
+            raise BadInput(
+                f"{self.path} holds a trial with {earlier.aim} aim, and this one has {aim} aim; repeat its"
+                " society and --aim to resume it, or choose another folder"
+            )
+        if earlier.terms != terms:
+            raise BadInput(
+                f"{self.path} holds a trial of {earlier.society} with seed {earlier.seed}, on other terms;"
+                " repeat its society and options to resume it, or choose another folder"
+            )
+        return earlier
 
     def _with(self, levels: list[Result]) -> Results:
         levels = sorted(levels, key=lambda result: (isinstance(result.level, str), result.level))
