@@ -32,18 +32,34 @@ export function setText(element, text) {
 
 const builtFrom = new WeakMap();
 
-/** Fill `element` again only if `facts` have changed, which keeps focus and half-made clicks. */
+const identityOf = (control) => [control.tagName, control.ariaLabel, control.name, control.textContent].join();
+
+/** Fill `element` again only if `facts` have changed, which keeps half-made clicks. The focus stays on its control. */
 export function rebuild(element, facts, build) {
   const key = JSON.stringify(facts) ?? "";
   if (builtFrom.get(element) === key) return false;
   builtFrom.set(element, key);
+  const focused = element.contains(document.activeElement) && document.activeElement;
   setChildren(element, build());
+  if (focused && focused !== document.activeElement) {
+    const alike = [...element.querySelectorAll(focused.tagName)].filter((each) => identityOf(each) === identityOf(focused));
+    if (alike.length === 1) alike[0].focus({ preventScroll: true });
+  }
   return true;
 }
 
-/** Run a request with its control disabled, and show a refusal in `errorElement`. */
+const busy = new WeakSet();
+
+/** Like `disabled`, but the control keeps the focus. One that waits for an answer stays off. */
+export function setUsable(control, isUsable) {
+  control.ariaDisabled = isUsable && !busy.has(control) ? null : "true";
+}
+
+/** Run a request, during which its control does nothing more, and show a refusal in `errorElement`. */
 export async function attempt(control, errorElement, request) {
-  control.disabled = true;
+  if (busy.has(control)) return;
+  busy.add(control);
+  setUsable(control, false);
   errorElement.textContent = "";
   try {
     await request();
@@ -51,6 +67,35 @@ export async function attempt(control, errorElement, request) {
     errorElement.textContent = error.message;
     errorElement.scrollIntoView({ block: "nearest" });
   } finally {
-    control.disabled = false;
+    busy.delete(control);
+    setUsable(control, true);
   }
 }
+
+// Every control acts once for a double click or a held key.
+
+const CONTROLS = "button, a[href], summary, [type=checkbox], #overhead";
+const SLOWEST_DOUBLE_CLICK_MS = 1000;
+const COVER_PIXELS = 16;
+
+/** Takes the second click, whatever has come under the pointer since the first. Moving off it ends it. */
+function coverAt(x, y) {
+  const cover = el("div", { onmousedown: (event) => event.preventDefault(), onmouseleave: () => cover.remove() });
+  const [left, top, size] = [x - COVER_PIXELS / 2, y - COVER_PIXELS / 2, COVER_PIXELS].map((length) => `${length}px`);
+  Object.assign(cover.style, { position: "fixed", zIndex: 100, left, top, width: size, height: size });
+  document.body.append(cover);
+  setTimeout(() => cover.remove(), SLOWEST_DOUBLE_CLICK_MS);
+}
+
+addEventListener("click", (event) => {
+  const control = event.target.closest?.(CONTROLS);
+  if (!control) return;
+  if (event.detail === 2 || control.ariaDisabled === "true") {
+    event.preventDefault();
+    event.stopPropagation();
+  } else if (event.detail) coverAt(event.clientX, event.clientY); // A key's click has no detail.
+}, { capture: true });
+
+addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.matches(`${CONTROLS}, input`)) event.preventDefault();
+}, { capture: true });
