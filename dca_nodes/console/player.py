@@ -13,9 +13,11 @@ from dca_nodes.console.display import SHOWN, Display
 from dca_nodes.console.rooms import Page, PageMessage, Press, Room
 from dca_nodes.errors import BadInput
 from dca_nodes.games.api import Game
+from dca_nodes.games.referee import Outcome
 from dca_nodes.match.loop import Match
 from dca_nodes.match.seat import Observer, Seat
 from dca_nodes.match.societies import in_game, without_past
+from dca_nodes.messages import Action
 from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Keys, KeysSocket
 
 MAX_NAME_LENGTH = 40
@@ -45,6 +47,18 @@ def checked_name(name: str) -> str:
             f"{name[:60]!r} will not do as a name; use 1 to {MAX_NAME_LENGTH} printable characters"
         )
     return name
+
+
+def is_play(action: Action) -> bool:
+    """A page repeats its keys even when none is held, so a proposal alone shows nobody."""
+    return bool(action.winners and (action.move.speed or action.trigger))
+
+
+def in_words(outcome: Outcome) -> str:
+    """What the player is told."""
+    if outcome.verdict == "found":
+        return f"You found the CD in {outcome.seconds:.1f} s, with {outcome.health} health."
+    return f"{'You died' if outcome.verdict == 'died' else 'Time ran out'} after {outcome.seconds:.1f} s."
 
 
 class PlayerRoom(Room):
