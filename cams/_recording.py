@@ -12,6 +12,7 @@ import msgspec
 from mcap import records
 from msgspec.structs import replace
 
+from cams._attention.requests import Directory
 from cams._client import Client
 from cams._errors import MALFORMED, CamsError, SocietyError, explained
 from cams._ids import id_of, ids_of
@@ -27,10 +28,20 @@ from cams._wire.packets import Decoders, Packet, Position, encode
 FORMAT = 2
 EXPORT = "cams export"
 """The name of an export's metadata."""
+_CHANGE = "cams change"
 _LAST_TIME = 2**63 / 1e9
 
 
 class _Header(msgspec.Struct):
+    society: Society
+    interfaces: dict[str, Interface]
+
+
+class RecordedChange(msgspec.Struct, frozen=True):
+    """The society as it was from one moment of a recording on."""
+
+    time: float
+    """As in `Recorded`."""
     society: Society
     interfaces: dict[str, Interface]
 
@@ -83,6 +94,7 @@ class Recorder(AbstractContextManager["Recorder"]):
         self._channels: dict[tuple[str, str, str], int] = {}
         self._schemas: dict[tuple[str, str], str] = {}
         self._packets = 0
+        self._noted: _Header | None = None
         header = _Header(client.society(), client.interfaces())
         try:
             self._file = Path(path).open("wb" if overwrite else "xb")  # noqa: SIM115
@@ -93,8 +105,9 @@ class Recorder(AbstractContextManager["Recorder"]):
         self._writer = LiveWriter(self._file)
         metadata = {"version": str(FORMAT), "header": msgspec.json.encode(header).decode()}
         self._writer.add_metadata("cams", metadata)
+        wanted = {"*": ["*", *NOTE_IDS]}
         self._raw_tap = RawTap(
-            client.run, {"*": ["*", *NOTE_IDS]}, self._write, lossless=True, recording=True
+            client.run, wanted, self._write, lossless=True, recording=True, on_directory=self._note_change
         )
         for name, node in header.society.nodes.items():
             state, tick = client.state_and_tick(name) if node.agent else (None, 0)
@@ -123,6 +136,11 @@ class Recorder(AbstractContextManager["Recorder"]):
         self._raw_tap.close()
         with suppress(OSError), self._file:  # On a full disk it lacks only the summary.
             self._writer.finish()
+
+    def _note_change(self, directory: Directory) -> None:
+        if directory.society and (now := _Header(directory.society, directory.interfaces)) != self._noted:
+            self._noted, change = now, RecordedChange(time.time(), now.society, now.interfaces)
+            self._writer.add_metadata(_CHANGE, {"change": msgspec.json.encode(change).decode()})
 
     def _write(self, node: str, packet: Packet) -> None:
         now = time.time_ns()
@@ -198,6 +216,15 @@ class Recording:
             outputs = tuple(replace(out, lineage=known._current(out.lineage)) for out in interface.outputs)
             known.interfaces[node] = replace(interface, outputs=outputs)
         return known
+
+    def changes(self) -> Iterator[RecordedChange]:
+        """The society at the start, and after each change. Earlier releases recorded none."""
+        for record in read_records(self.path):
+            if isinstance(record, records.Metadata) and record.name == _CHANGE:
+                try:
+                    yield msgspec.json.decode(record.metadata["change"], type=RecordedChange)
+                except (KeyError, *MALFORMED):
+                    raise SocietyError(f"{self.path} is damaged in a change; use another copy") from None
 
     def first_state(self, node: str) -> tuple[SavedState | None, int]:
         """The node's state when the recording began, and the last tick that went into it."""

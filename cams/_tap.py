@@ -34,10 +34,11 @@ class RawTap:
         *,
         lossless: bool,
         recording: bool = False,
+        on_directory: Callable[[Directory], None] = lambda _: None,
     ) -> None:
         self.has_ended = False
         self.fault: Fault | None = None
-        self._run = run
+        self._run, self._on_directory = run, on_directory
         self._wanted = {node: tuple(types) for node, types in wanted.items()}
         self._receive = lambda feed, packet: on_packet(feed.peer.node, packet)
         name = "~" + os.urandom(4).hex()
@@ -74,6 +75,7 @@ class RawTap:
     def _read_directory(self) -> None:
         directory = msgspec.msgpack.decode(self._attention.recv(), type=Directory)
         self._has_directory = True
+        self._on_directory(directory)
         if directory.ending:
             self.has_ended, self.fault = True, directory.ending.fault
         for name in [name for name, feed in self._feeds.items() if feed.peer not in directory.peers]:

@@ -324,7 +324,10 @@ class _Attention:
         desired = self._desired
         reachable = [each for each in desired.everything_placed() if each.host not in desired.lost]
         shown = [each for each in reachable if each.name in nodes or "*" in nodes]
-        return requests.Directory(plans.peers(shown, host, desired.society, self._keys))
+        peers = plans.peers(shown, host, desired.society, self._keys)
+        if "*" in nodes:
+            return requests.Directory(peers, society=desired.society, interfaces=desired.interfaces)
+        return requests.Directory(peers)
 
 
 def _origin_of(request: requests.Apply, host: str, society: Society) -> Origin:

@@ -199,6 +199,9 @@ class Stop(Control):
 class Directory(Control):
     peers: tuple[Peer, ...]
     ending: Ending | None = None
+    society: Society | None = None
+    """With `interfaces`, only for one who follows every node."""
+    interfaces: dict[str, Interface] = msgspec.field(default_factory=dict)
 
 
 class Reply(Control):

@@ -87,6 +87,7 @@ def play(
     from dca_nodes.games.api import Ability, Hosting, Mode, Remote, Session
     from dca_nodes.games.referee import Referee
     from dca_nodes.match.loop import Match
+    from dca_nodes.match.notices import posting_result
     from dca_nodes.match.observers import Demos
     from dca_nodes.match.players import seeded
     from dca_nodes.match.societies import body_of
@@ -150,6 +151,7 @@ def play(
 
             notes.append(f"Console: {stack.enter_context(Console(live.name)).address}")
             print(notes[-1], flush=True)
+        stack.enter_context(posting_result(live.client, state.summary))
         watch(match, live, state, duration or math.inf, notes)
 
 

@@ -35,7 +35,8 @@ def make_app(hub: Hub) -> Starlette:
 
     async def steer(request: Request) -> None:
         order = await read(request, AnyChange)
-        room = await run_in_threadpool(hub.live_room, request.path_params["name"])
+        name, run = request.path_params["name"], request.query_params.get("run", "")
+        room = await run_in_threadpool(hub.live_room, name, run)
         await run_in_threadpool(check_steerable, room.client)
         await run_in_threadpool(order.apply, room.client)
         room.refresh()

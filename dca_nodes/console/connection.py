@@ -26,7 +26,7 @@ class Connection:
         self._own = TopicStore()
         self._stores = [self._own, *also, room.store]
         self._changed = asyncio.Event()
-        self._credit = asyncio.BoundedSemaphore(UNANSWERED_UPDATES)
+        self._credit = UNANSWERED_UPDATES
 
     async def serve(self, role: str) -> None:
         loop = asyncio.get_running_loop()
@@ -43,13 +43,15 @@ class Connection:
     async def _send_updates(self) -> None:
         sent: Topics = {}
         with suppress(WebSocketDisconnect, RuntimeError):  # Either means that the socket has closed.
-            while True:
-                await self._credit.acquire()
-                while not (news := self._changes(sent)):
+            while "closed" not in sent:
+                self._changed.clear()
+                news = self._changes(sent)
+                if news and (self._credit or "closed" in news):  # A hidden tab, too, is told of the end.
+                    sent, self._credit = sent | news, self._credit - 1
+                    await self._socket.send_text(msgspec.json.encode(news).decode())
+                else:
                     await self._changed.wait()
-                    self._changed.clear()
-                sent |= news
-                await self._socket.send_text(msgspec.json.encode(news).decode())
+            await self._socket.close()
 
     def _changes(self, sent: Topics) -> Topics:
         topics = (topic for store in self._stores for topic in store.topics.items())
@@ -69,8 +71,8 @@ class Connection:
 
     async def _receive(self, message: AnyPageMessage) -> None:
         if isinstance(message, Ack):
-            with suppress(ValueError):  # More answers than updates earn nothing.
-                self._credit.release()
+            self._credit = min(self._credit + 1, UNANSWERED_UPDATES)  # Spare answers earn nothing.
+            self._changed.set()
         elif isinstance(message, Press):
             self._room.receive(self._page, message)
         else:

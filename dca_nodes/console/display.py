@@ -5,7 +5,7 @@ from typing import get_args
 
 import cams
 from dca_nodes import messages
-from dca_nodes.console.topics import Curve, Mind, Notice, ScreenFrame, place_of
+from dca_nodes.console.topics import Mind, Notice, ScreenFrame, place_of
 from dca_nodes.games.api import Entered, Game, Snapshot
 from dca_nodes.messages import Died, Fired, Heard, Hit, Hurt, IntentReport, Killed, Picked
 
@@ -14,16 +14,13 @@ SHOWN: tuple[type[cams.Message], ...] = (messages.Percept, *get_args(_NOTICED))
 MIND: tuple[type[cams.Message], ...] = (messages.Situation, messages.Proposal, messages.Action, IntentReport)
 MAX_ENDINGS_SHOWN = 5
 
-_LONGEST_GAP = 60.0
-
 
 class Display:
-    def __init__(self, game: Game, curve: Curve | None = None) -> None:
-        self._game, self.curve = game, curve or Curve()
+    def __init__(self, game: Game) -> None:
+        self._game = game
         self._snapshot: Snapshot | None = None
         self._labels: dict[int | None, str] = {}
         self._unshown: messages.Percept | None = None
-        self._shown: messages.Percept | None = None
         self._situation: messages.Situation | None = None
         self._proposals: dict[str, tuple[int | None, messages.Proposal]] = {}
         self._notices: list[Notice] = []
@@ -60,31 +57,24 @@ class Display:
         return topics
 
     def _show(self, now: messages.Percept, snapshot: Snapshot) -> dict[str, object]:
-        before, self._shown, self._unshown = self._shown, now, None
+        self._unshown = None
         objects, flashes, slots = snapshot.scene({thing.id for thing in (*now.things, *now.friends)})
         weapons = tuple(self._game.weapons[it].name for it in slots if it < len(self._game.weapons))
         movers = tuple(snapshot.movers()) or now.movers
         frame = ScreenFrame(
             now.episode, now.time, now.period, now.me, objects, movers, weapons, flashes, self._notices
         )
-        topics: dict[str, object] = {"frame": frame}
         self._labels |= {it.id: it.label for it in objects if it.label}
         self._notices = []
-        if before and before.episode == now.episode and 0 < now.time - before.time < _LONGEST_GAP:
-            self.curve.advance(now.time - before.time)
-        if not before or int(before.time) != int(now.time):
-            topics["curve"] = self.curve
-        return topics
+        return {"frame": frame}
 
     def _notice(self, event: cams.Message) -> None:
         match event:
             case Picked(name=name):
                 notice = Notice("picked", f"Picked up {name}")
             case Killed(victim=victim):
-                self.curve.kills[-1] += 1
                 notice = Notice("killed", f"Killed {self._labels.get(victim, 'an enemy')}")
             case Died():
-                self.curve.deaths[-1] += 1
                 notice = Notice("died", "Died")
             case Heard(sound=sound, position=position):
                 notice = Notice(sound, position=position)

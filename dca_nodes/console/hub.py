@@ -6,19 +6,32 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Literal
+
+import msgspec
 
 import cams
 from dca_nodes.console.live import LiveRoom
+from dca_nodes.console.opening import kind_of, read_replay
 from dca_nodes.console.player import PlayerRoom
-from dca_nodes.console.replay import Replay, ReplayRoom, read_recording, read_trace
+from dca_nodes.console.replay import Replay, ReplayRoom
 from dca_nodes.console.rooms import Room, TopicStore
+from dca_nodes.console.societies import Societies
 from dca_nodes.console.studies.studies import Studies
 from dca_nodes.errors import BadInput
 from dca_nodes.games.registry import find_game
 
 MAX_OPEN_FILES = 100
 LOBBY_SECONDS = 1.0
-_MCAP_MAGIC = b"\x89MCAP"
+
+
+class _Source(msgspec.Struct, frozen=True):
+    """One of the topic `sources`."""
+
+    source: str
+    name: str
+    state: Literal["running", "ended", "file"]
+    ended_at: float = 0.0
 
 
 class Hub:
@@ -29,8 +42,8 @@ class Hub:
     ) -> None:
         self.lobby = TopicStore()
         self._link_to = link_to
-        self._out, self._maps, self._only = out.expanduser().absolute(), maps, only
-        self._live: dict[str, LiveRoom] = {}
+        self._out, self._maps = out.expanduser().absolute(), maps
+        self._societies = Societies(only)
         self._replays: dict[str, Replay] = {}
         self.studies = Studies(self._out, self.link, self._post_lobby)
         self._links: dict[PlayerRoom, str] = {}
@@ -39,16 +52,21 @@ class Hub:
         agents = sorted(entry_points(group="cams.agents").names)
         bots = sorted(name for name in cams.shipped_societies() if name != "human")
         self.lobby.post(choices={"agents": agents, "bots": bots, "arenas": find_game().arenas})
+        self._societies.refresh()
         self._post_lobby()
         threading.Thread(target=self._keep_lobby, daemon=True).start()
+
+    def take_leave(self) -> None:
+        """Tell the pages how things stand, and that the console is stopping. The server must still run."""
+        self._societies.close()
+        self._post_lobby()
+        for store in self.lobby, *(room.guest_room.store for room in self._societies.rooms):
+            store.close()
 
     def close(self) -> None:
         self._closed.set()
         self.studies.close()
-        with self._lock:
-            rooms = list(self._live.values())
-        for room in rooms:
-            room.close()
+        self._societies.close()
 
     def link(self, seat: PlayerRoom) -> str:
         with self._lock:
@@ -57,37 +75,35 @@ class Hub:
             return self._links[seat]
 
     def room(self, source: str) -> Room:
-        """`live/NAME`, `file/NAME`, or anything else for an empty room."""
+        """`live/NAME/RUN`, `live/NAME` for its newest run, `file/NAME`, or nothing for an empty room."""
         kind, _, name = source.partition("/")
         if kind == "file" and name in self._replays:
             return ReplayRoom(self._replays[name])
         if kind == "live":
-            with suppress(BadInput, cams.CamsError):
-                return self.live_room(name)
+            with suppress(BadInput):
+                room = self._societies.find(*name.split("/", 1))
+                room.store.post(invitation=self.link(room.guest_room))
+                self._post_lobby()
+                return room
         empty = Room()
-        empty.store.post(ended=kind == "live")
+        empty.store.post(gone=bool(source))
         return empty
 
-    def live_room(self, name: str) -> LiveRoom:
-        if self._only not in (None, name):
-            raise BadInput(f"this console serves {self._only} alone; start another for {name}")
-        with self._lock:
-            room = self._live.get(name)
-            if room is None or not room.client.running:
-                room = self._live[name] = LiveRoom(cams.connect(name))
-                room.store.post(invitation=self.link(room.guest_room))
-            return room
+    def live_room(self, name: str, run: str = "") -> LiveRoom:
+        """For steering. With `run`, it is never that of a later society of the name."""
+        room = self._societies.find(name, run)
+        if room.ended_at or not room.client.running:
+            raise BadInput(f"{'that run of ' * bool(run)}{name} has ended; choose a society that is running")
+        return room
 
     def open(self, path: Path, name: str | None = None) -> str:
-        """Open a recording or a trace, whatever it is called. Returns its source."""
+        """Open a file, whatever it is called. Returns its source, or "studies" for ratings."""
+        if (kind := kind_of(path, name or path.name)) == "ratings":
+            self.studies.resume_contest(path)
+            return "studies"
         if len(self._replays) >= MAX_OPEN_FILES:
             raise BadInput(f"{MAX_OPEN_FILES} files are open, which is the limit; start another console")
-        try:
-            with path.open("rb") as file:
-                is_recording = file.read(len(_MCAP_MAGIC)) == _MCAP_MAGIC
-        except OSError as error:
-            raise BadInput(f"cannot read {path}: {error.strerror}; name a recording or a trace") from None
-        replay = read_recording(path) if is_recording else read_trace(path, self._maps)
+        replay = read_replay(path, kind, self._maps)
         with self._lock:
             name = name or path.name
             names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
@@ -98,12 +114,16 @@ class Hub:
 
     def _keep_lobby(self) -> None:
         while not self._closed.wait(LOBBY_SECONDS):
+            self._societies.refresh()
             self._post_lobby()
 
     def _post_lobby(self) -> None:
         with self._lock:
-            running = [name for name in cams.running_societies() if self._only in (None, name)]
+            live = [
+                _Source(it.source, it.name, "ended" if it.ended_at else "running", it.ended_at)
+                for it in self._societies.rooms
+            ]
             self.lobby.post(
-                sources=[f"live/{name}" for name in running] + [f"file/{name}" for name in self._replays],
+                sources=live + [_Source(f"file/{name}", name, "file") for name in self._replays],
                 **self.studies.topics(),
             )

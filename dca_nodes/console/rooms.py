@@ -11,6 +11,8 @@ import msgspec
 from dca_nodes.errors import BadInput
 from dca_nodes.nodes.human import Keys
 
+PARTING_SECONDS = 2.0
+
 Topics = dict[str, msgspec.Raw]
 """JSON values by name."""
 
@@ -29,7 +31,7 @@ class TopicStore:
         self.topics: Topics = {}
         """Replaced, never changed, so that readers need no lock."""
         self._listeners: tuple[Callable[[], object], ...] = ()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
 
     @property
     def has_readers(self) -> bool:
@@ -43,6 +45,12 @@ class TopicStore:
                 for wake in self._listeners:
                     wake()
 
+    def close(self) -> None:
+        """Post `closed`, and give the readers a moment to pass on the last of everything and leave."""
+        self.post(closed=True)
+        with self._lock:
+            self._lock.wait_for(lambda: not self._listeners, PARTING_SECONDS)
+
     @contextmanager
     def read_by(self, wake: Callable[[], object]) -> Iterator[None]:
         """Call `wake`, on the poster's thread, after each change."""
@@ -53,6 +61,7 @@ class TopicStore:
         finally:
             with self._lock:
                 self._listeners = tuple(each for each in self._listeners if each is not wake)
+                self._lock.notify_all()
 
 
 class PageMessage(msgspec.Struct, frozen=True, tag_field="do", tag=str.lower, forbid_unknown_fields=True):

@@ -72,6 +72,7 @@ class Console:
             thread.start()
             cleanup.callback(thread.join)
             cleanup.callback(setattr, server, "should_exit", True)
+            cleanup.callback(self.hub.take_leave)
             self._cleanup = cleanup.pop_all()
         return self
 

@@ -9,8 +9,6 @@ from dca_nodes.errors import BadInput
 from dca_nodes.games.api import Ability, Flash, Game, Mesh, Object
 from dca_nodes.messages import Action, KnownFlag, Mate, Mover, Player, Proposal, Sighting, Vector
 
-MAX_CURVE_STEPS = 120
-
 
 class Place(msgspec.Struct, frozen=True):
     """The topic `place`: the level."""
@@ -64,25 +62,3 @@ class Mind(msgspec.Struct, frozen=True):
     told: tuple[Sighting, ...] = ()
     mates: tuple[Mate, ...] = ()
     flags: tuple[KnownFlag, ...] = ()
-
-
-class Curve(msgspec.Struct):
-    """The topic `curve`: counts in equal steps of game time, which widen as the game grows long."""
-
-    step: float = 15.0
-    seconds: float = 0.0
-    kills: list[int] = msgspec.field(default_factory=lambda: [0])
-    deaths: list[int] = msgspec.field(default_factory=lambda: [0])
-
-    def advance(self, seconds: float) -> None:
-        self.seconds += seconds
-        while self.seconds > self.step * len(self.kills):
-            if len(self.kills) == MAX_CURVE_STEPS:
-                self.step *= 2
-                self.kills, self.deaths = _in_pairs(self.kills), _in_pairs(self.deaths)
-            self.kills.append(0)
-            self.deaths.append(0)
-
-
-def _in_pairs(counts: list[int]) -> list[int]:
-    return [a + b for a, b in zip(counts[::2], counts[1::2], strict=True)]

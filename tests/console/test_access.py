@@ -56,7 +56,7 @@ def test_a_participant_gets_their_own_seat_and_nothing_else(console):
         ("trials", {"participant": " "}, "will not do as a name"),
         ("trials", {"participant": "P01", "levels": "0-200"}, "100"),
         ("trials", {"participant": "x" * 70_000}, "the limit"),
-        ("files?name=notes.txt", b"hello", "notes.txt, line 1"),
+        ("files?name=notes.txt", b"hello", "notes.txt is of no kind"),
         ("societies/none", {"do": "stop"}, "stop"),
     ],
     ids=["not JSON", "no name", "no such level", "too long", "not a trace", "no such order"],

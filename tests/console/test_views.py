@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from dca_nodes.console.connection import UNANSWERED_UPDATES
-from dca_nodes.console.replay import read_trace
-from dca_nodes.console.topics import MAX_CURVE_STEPS, Curve, place_of
+from dca_nodes.console.curves import MAX_CURVE_STEPS, Course, chart_of
+from dca_nodes.console.opening import read_replay
+from dca_nodes.console.topics import place_of
 from dca_nodes.games.quake2.drawing import mesh_of
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.maps import load_map, read_bsp
@@ -43,13 +44,11 @@ def test_a_map_with_damaged_faces_says_so():
 
 
 def test_a_long_curve_widens_its_steps_and_loses_no_kill():
-    curve = Curve()
-    for _ in range(5000):
-        curve.advance(10)
-        curve.kills[-1] += 1
+    chart = chart_of([Course("long", end=50_000, kills=list(range(10, 50_001, 10)))])
+    (curve,) = chart.players
     assert MAX_CURVE_STEPS / 2 <= len(curve.kills) <= MAX_CURVE_STEPS
     assert sum(curve.kills) == 5000
-    assert set(curve.kills[:-1]) == {curve.step / 10}
+    assert set(curve.kills[:-1]) == {chart.step / 10}
 
 
 def test_a_tab_that_stops_answering_is_sent_no_more_and_then_only_the_newest(console):
@@ -71,6 +70,6 @@ def test_a_trace_whose_map_is_missing_still_opens(tmp_path):
     path = write_trace(tmp_path / "trace.jsonl")
     header, rest = path.read_text().split("\n", 1)
     path.write_text(json.dumps(json.loads(header) | {"map_id": "quake2-00000000"}) + "\n" + rest)
-    replay = read_trace(path)
+    replay = read_replay(path, "trace")
     assert len(replay.frames) == 50
     assert "--maps" in msgspec.json.decode(replay.frames[0]["place"])["problem"]

@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 
-const COLOURS = ["#ffb547", "#8ab4ff", "#e59cff", "#9be37f", "#ff9c8a", "#6fdcf0"];
+export const COLOURS = ["#ffb547", "#8ab4ff", "#e59cff", "#9be37f", "#ff9c8a", "#6fdcf0"];
 const colours = new Map();
 
 export function colourOf(name) {
@@ -10,11 +10,20 @@ export function colourOf(name) {
   return colours.get(name);
 }
 
-export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+export function clock(seconds) {
+  const whole = Math.floor(seconds + 1e-6); // A sum of frames may fall just short of its second.
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}
 
 export const milliseconds = (seconds) => String(Number((seconds * 1000).toFixed(seconds < 0.001 ? 2 : seconds < 0.01 ? 1 : 0)));
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Of one player of the topic `curve`. */
+export function totals({ kills, deaths, start, is_partial }) {
+  const [killed, died] = [kills, deaths].map((counts) => counts.reduce((total, count) => total + count, 0));
+  return `${counted(killed, "kill")}, ${counted(died, "death")}${is_partial ? ` (counted from ${clock(start)}, when the console found it)` : ""}`;
+}
 
 /** A decider's reason. A FALCON rule gets its parts set off. */
 export function reason(text) {

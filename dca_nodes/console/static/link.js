@@ -11,6 +11,7 @@ export const topics = {};
 const watchers = [];
 const received = new Set();
 let socket;
+let isAnswered = false;
 
 /** Call `update` when one of the named topics changes while `element`, if given, is on show. */
 export function watch(names, element, update) {
@@ -26,18 +27,21 @@ export function publish(news) {
   }
 }
 
+/** To change the source, use `go` in address.js. */
 export function connect(source) {
   const address = new URL("socket", location.href);
   address.protocol = location.protocol.replace("http", "ws");
   address.searchParams.set("source", source);
   if (navigator.webdriver) address.searchParams.set("scripted", "");
   socket?.close();
+  isAnswered = false;
   const opened = (socket = new WebSocket(address));
   let fresh = { ...Object.fromEntries([...received].map((name) => [name, null])), source, lost: false };
   opened.onmessage = ({ data }) => {
     if (opened !== socket) return;
     // A hidden or busy tab answers late, and so is sent less.
     requestAnimationFrame(() => opened === socket && say({ do: "ack" }));
+    isAnswered = true;
     const news = JSON.parse(data);
     for (const name in news) received.add(name);
     publish({ ...fresh, ...news }); // The first update holds every topic, and the last room's others go.
@@ -46,7 +50,7 @@ export function connect(source) {
   opened.onclose = () => {
     if (opened !== socket) return;
     publish({ lost: true });
-    setTimeout(() => opened === socket && connect(source), RETRY_MS);
+    setTimeout(() => opened === socket && connect(isAnswered ? topics.source : source), RETRY_MS);
   };
 }
 
@@ -62,6 +66,13 @@ export async function ask(path, body) {
   return answer.result;
 }
 
-export const isLive = () => Boolean(topics.source?.startsWith("live/") && !topics.ended);
+export const isLive = () => Boolean(topics.source?.startsWith("live/") && !(topics.ended || topics.lost || topics.gone));
 
-export const steer = (order) => ask(`societies/${encodeURIComponent(topics.source.slice("live/".length))}`, order);
+/** The address of a request about the very run that is on show. */
+export function societyPath(path = "") {
+  if (!isAnswered) throw new Error("the page is changing to another society; try again");
+  const [, name, run] = topics.source.split("/").map(encodeURIComponent);
+  return `societies/${name}${path}?run=${run}`;
+}
+
+export const steer = async (order) => ask(societyPath(), order);

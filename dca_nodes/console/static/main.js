@@ -1,6 +1,8 @@
 // Each module attaches itself to its part of the page and to the topics that it shows.
 
 import "./shell.js";
+import "./sources.js";
+import "./condition.js";
 import "./timeline.js";
 import "./game/scene.js";
 import "./game/hud.js";
@@ -16,6 +18,6 @@ import "./people/overlay.js";
 import "./people/takeover.js";
 import "./people/orders.js";
 import "./people/studies.js";
-import { connect } from "./link.js";
+import { followAddress } from "./address.js";
 
-connect("");
+followAddress();

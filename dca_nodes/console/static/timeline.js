@@ -7,7 +7,7 @@ import { say, topics, watch } from "./link.js";
 const slider = byId("slider");
 let timer = null;
 
-function seek(frame) {
+export function seek(frame) {
   slider.value = frame;
   say({ do: "seek", frame: slider.valueAsNumber });
 }

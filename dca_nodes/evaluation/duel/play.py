@@ -10,6 +10,7 @@ from random import Random
 
 import cams
 from dca_nodes.errors import BadInput, Failure
+from dca_nodes.evaluation.duel.posting import Poster
 from dca_nodes.evaluation.duel.scores import Record, Scores, Team
 from dca_nodes.evaluation.duel.scoring import Scorer
 from dca_nodes.evaluation.lateness import Lateness, lateness_of
@@ -154,6 +155,7 @@ def run_duel(
                     if talk_nodes(society):
                         scores.teams[side].talk = delay
                 _seat(match, society, own, scorer.seen[seat], demos, *tracers[seat : seat + 1])
+            match.observers.append(Poster(match, scores, seated))
             try:
                 match.join(starts=False)
                 _add_bots(duel, match, scores)  # Only now, or they would have a head start.
