@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -44,8 +45,12 @@ def play(
     maps: options.MapFolders = None,
     demos: options.DemoFolder = None,
     console: Annotated[
-        bool, Option("--console", help="Also serve the browser console. Implied by a human node.")
-    ] = False,
+        bool | None,
+        Option("--console/--no-console", help="Also serve the browser console. Default: for a human node."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Save the result there, and a person's traces of the ladder.")
+    ] = None,
     aim: options.Aim = None,
     mode_name: options.ModeName = None,
     bots: Annotated[
@@ -84,6 +89,7 @@ def play(
     from dca_nodes.cli.bots import FREE_PLACES, Bots
     from dca_nodes.cli.view import watch
     from dca_nodes.cli.view.state import PlayState
+    from dca_nodes.evaluation.played import GameSaver, check_folder
     from dca_nodes.games.api import Ability, Hosting, Mode, Remote, Session
     from dca_nodes.games.referee import Referee
     from dca_nodes.match.loop import Match
@@ -110,9 +116,12 @@ def play(
     mind = mind.configure(body, **{key: value for key, value in settings.items() if value})
     mind = Demos(game, demos).prepare(options.aimed(_talking(mind, talk, listen, mates), aim))
     has_own_server = mind.nodes[body].config.get("server") or Ability.HOST not in game.abilities
+    has_human = any(node.agent.lower() == "human" and not node.lease for node in mind.nodes.values())
+    if out := out and out.expanduser():
+        check_folder(out)
     print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
-        session, referee, notes = Session(), None, []
+        session, referee, ladder, notes = Session(), None, None, []
         if server is not None:
             session = stack.enter_context(game.connect(Remote(server, password)))
         elif given or wishes or game_name or not has_own_server:
@@ -138,20 +147,32 @@ def play(
                 to_play = _maps(game, level, levels, map_file, seed, limit)
                 session = stack.enter_context(game.host(first := next(to_play), Hosting()))
                 referee = Referee(session, first, to_play)
+                if has_human and first.level:
+                    from dca_nodes.console.ladder import Ladder
+                    from dca_nodes.evaluation.trials.jobs import Job
+
+                    job, folder = Job(mind, first.level, seed, limit), out or options.new_folder("human")
+                    referee = ladder = Ladder(game, session, first, to_play, job, folder, name or "player")
         compile_once(game)
         match, state = stack.enter_context(Match(session, patience=math.inf)), PlayState(game, body, referee)
-        live = match.seat(mind, state, processes=True, lossless=False).live
+        savers = [stack.enter_context(GameSaver(out, game, mind.name, session, referee))] if out else []
+        observers = [ladder, state, *savers] if ladder else [state, *savers]
+        live = match.seat(mind, *observers, processes=True, lossless=bool(ladder)).live
         assert isinstance(live, cams.Launched)
         if live.name != mind.name and any(node.keep for node in mind.nodes.values()):
             print(
                 f"{mind.name} is already running, so this is {live.name}, and keeps nothing that it learns."
             )
-        if console or any(node.agent == "human" for node in mind.nodes.values()):
+        if ladder:
+            ladder.offer(live.client, state.news.append)
+        if has_human if console is None else console:
             from dca_nodes.console import Console
 
-            notes.append(f"Console: {stack.enter_context(Console(live.name)).address}")
+            notes.append(f"Console: {stack.enter_context(Console(live.name)).address}{'#play' * has_human}")
             print(notes[-1], flush=True)
         stack.enter_context(posting_result(live.client, state.summary))
+        if ladder:
+            stack.callback(lambda: print(ladder.close(), flush=True))
         watch(match, live, state, duration or math.inf, notes)
 
 

@@ -9,6 +9,7 @@ from dca_nodes.console.player import Phase, PlayerRoom
 from dca_nodes.console.rooms import Page, PageMessage, Press, Renew, TopicStore
 from dca_nodes.console.steering import Roles
 from dca_nodes.console.studies.marks import watch_only
+from dca_nodes.match.notices import posted
 from dca_nodes.nodes.human import KeysSocket
 
 RENEW_SECONDS = 0.5
@@ -18,6 +19,7 @@ BODY_BACK = "The bot has its body back"
 class GuestRoom(PlayerRoom):
     """The organiser's pages play through it too, and what they are to know of it goes to `organiser`.
 
+    The topic `attempt` is the phase of a person on the ladder, which `dca play` posts.
     The holder of a take-over is the tab that asked for it, until another takes the controls.
     """
 
@@ -29,7 +31,6 @@ class GuestRoom(PlayerRoom):
         self._stand_in: str | None = None
         self._holder: Page | None = None
         self._departure = self._note = ""
-        self._attempt: Phase | None = None
         self._renewal = threading.Thread()
         self._renewed_at = 0.0
         self._lock = threading.Lock()
@@ -48,17 +49,15 @@ class GuestRoom(PlayerRoom):
         self._stand_in = roles.stand_in
         people = {"nodes": humans, "reachable": self.is_open, "relieving": bool(self._stand_in)}
         people |= {"starting": status.is_starting, "note": self._note}
-        self._organiser.post(people=people, watch_only=watch_only(status))
-        self._post_phase()
-
-    def announce(self, attempt: Phase) -> None:
-        """Tell every page where a person who plays the ladder stands."""
-        self._attempt = attempt
-        self._organiser.post(attempt=attempt)
-        self._post_phase()
+        attempt = posted(self._client, Phase)
+        self._organiser.post(people=people, watch_only=watch_only(status), attempt=attempt)
+        phase = Phase("guest", "playing" if self.is_open else "waiting", note=self._note)
+        self.store.post(phase=attempt if attempt and self.is_open else phase)
 
     def end(self) -> None:
-        self.store.post(phase=Phase("guest", "done", note=self._attempt.note if self._attempt else ""))
+        attempt = posted(self._client, Phase)
+        self._organiser.post(attempt=attempt)
+        self.store.post(phase=Phase("guest", "done", note=attempt.note if attempt else ""))
 
     def leave(self, page: Page) -> None:
         if page is self._holder:
@@ -81,11 +80,6 @@ class GuestRoom(PlayerRoom):
         if "not renewed" not in why:
             return f"the human node was removed, as {why}"
         return self._departure or "nothing was heard from the page that had the controls"
-
-    def _post_phase(self) -> None:
-        with self._lock:  # Or an older phase could be posted last.
-            phase = Phase("guest", "playing" if self.is_open else "waiting", note=self._note)
-            self.store.post(phase=self._attempt if self._attempt and self.is_open else phase)
 
     def _renew(self) -> None:
         """On a thread of its own, so that keys flow on while attention is down."""

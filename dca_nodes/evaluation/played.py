@@ -112,7 +112,8 @@ class GameSaver(Observer):
             case Entered():
                 result.map = self._referee.map.title if self._referee else message.name
             case Snapshot():
-                if self._last and self._last.episode == message.episode:
+                is_waiting = self._referee and self._referee.is_waiting
+                if self._last and self._last.episode == message.episode and not is_waiting:
                     result.seconds = round(result.seconds + max(0, message.time - self._last.time), 3)
                 self._last = message
             case Killed():

@@ -123,6 +123,9 @@ class Session:
         """Start a new episode on a map. The players stay."""
         raise Unwritten("load")
 
+    def freeze(self, frozen: bool) -> None:
+        """Stop all in the level, or let it go on. Frames still come. A game that cannot do so plays on."""
+
     def renew(self, played: Map, hosting: Hosting) -> bool:
         """Once all have left, start the very game that a new server would. False if that takes a new one."""
         return False

@@ -34,6 +34,8 @@ class Referee:
         self.map = played
         self.outcomes: list[Outcome] = []
         self.is_over = False
+        self.is_waiting = False
+        """Whether the level has yet to begin, as when a person has not taken the controls."""
         self._session, self._following = session, iter(following)
         self._judged: int | None = None
 

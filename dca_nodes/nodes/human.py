@@ -19,8 +19,6 @@ LET_GO = b""
 """The datagram that says that the page has gone."""
 SILENT_SECONDS = 1.0
 """A page repeats its keys. One that falls silent for this long no longer plays."""
-BY_HAND = "keys and mouse"
-"""The reason that a proposal gives if a person made it."""
 _DATAGRAM_BYTES = 512
 
 Axis = Literal[-1, 0, 1]
@@ -39,6 +37,8 @@ class Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     walk: bool = False
     fire: bool = False
     weapon: Annotated[int, msgspec.Meta(ge=0, lt=WEAPON_SLOTS)] | None = None
+    grip: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
+    """A page draws another number each time that the controls are taken."""
     scripted: bool = False
     """Whether a program drives the browser. The console fills it in."""
 
@@ -50,6 +50,13 @@ class KeysSocket(cams.Retained):
     path: str
 
 
+class Grip(cams.Retained):
+    """Someone has taken the controls."""
+
+    number: int
+    scripted: bool
+
+
 def merged(earlier: Keys, later: Keys) -> Keys:
     """Two states within one frame as one, so that a tap shorter than a frame still counts."""
     aim = earlier if earlier.fire and not later.fire else later
@@ -59,7 +66,6 @@ def merged(earlier: Keys, later: Keys) -> Keys:
         yaw=aim.yaw,
         pitch=aim.pitch,
         fire=aim.fire,
-        scripted=earlier.scripted or later.scripted,
         forward=steps.forward,
         left=steps.left,
         rise=later.rise or earlier.rise,
@@ -72,8 +78,7 @@ def proposal_of(keys: Keys) -> Proposal:
     if keys.forward or keys.left:
         heading = wrap(keys.yaw + math.degrees(math.atan2(keys.left, keys.forward)))
         move = Move(heading, 0.5 if keys.walk else 1.0, keys.rise)
-    why = "a scripted browser" if keys.scripted else BY_HAND
-    return Proposal("human", move, Look(keys.yaw, keys.pitch), keys.fire, keys.weapon, why)
+    return Proposal("human", move, Look(keys.yaw, keys.pitch), keys.fire, keys.weapon, "keys and mouse")
 
 
 class Human(cams.Agent):
@@ -84,11 +89,12 @@ class Human(cams.Agent):
         """Has no effect. Older files have it here, where a take-over now has it in the node's table."""
 
     config: Config
-    outputs = (KeysSocket,)
+    outputs = (KeysSocket, Grip)
 
     def start(self) -> None:
         self._held: Keys | None = None
         self._fresh: Keys | None = None
+        self._grip: Grip | None = None
         self._silence = 0.0
         folder = Path(socket_folder())
         path = str(folder / "keys")
@@ -130,4 +136,7 @@ class Human(cams.Agent):
         except msgspec.DecodeError as error:
             self.log.warning("ignored a datagram that holds no keys: %s", error)
             return
+        if (grip := Grip(self._held.grip, self._held.scripted)) != self._grip:
+            self._grip = grip
+            self.emit(grip)
         self._fresh = merged(self._fresh, self._held) if self._fresh else self._held

@@ -112,7 +112,7 @@ def _polling_status(live: cams.Launched, state: PlayState) -> Iterator[None]:
     def poll() -> None:
         while True:
             with suppress(cams.CamsError):
-                state.status = live.client.ps()
+                state.follow_status(live.client.ps())
             if over.wait(STATUS_SECONDS):
                 return
 

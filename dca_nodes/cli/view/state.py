@@ -71,10 +71,15 @@ class PlayState(Observer):
         return printable(f"intent of {intent.sender}: {_in_words(intent)}") if intent else ""
 
     def waiting(self) -> str:
-        """Why no frames are coming, in the body's words. Empty while they are."""
-        if time.monotonic() - self._seen_at < SILENCE_SECONDS:
-            return ""
-        return self.body_status()
+        """Why there is no play: the body's words, if no frames are coming. Empty while there is."""
+        if time.monotonic() - self._seen_at >= SILENCE_SECONDS:
+            return self.body_status()
+        return "waiting for the controls to be taken" if self.referee and self.referee.is_waiting else ""
+
+    def follow_status(self, status: cams.Status) -> None:
+        for node in status.lapsed.keys() - (self.status.lapsed if self.status else {}).keys():
+            self.news.append(f"{node} was removed: {status.lapsed[node]}")
+        self.status = status
 
     def body_status(self) -> str:
         nodes = self.status.nodes if self.status else ()

@@ -57,6 +57,9 @@ class Quake2Session(Session):
         with explaining_limits(played.name, played.data):
             self.server.load(played.name, played.data)
 
+    def freeze(self, frozen: bool) -> None:
+        self.server.command(f"paused {frozen:d}")  # The server heeds it only with one player.
+
     def renew(self, played: Map, hosting: Hosting) -> bool:
         has_same_rules = (
             self._hosting is not None

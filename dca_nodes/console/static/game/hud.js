@@ -10,7 +10,8 @@ const NOT_HELD = -1;
 let notices = [];
 
 function update() {
-  const { frame, phase, engaged } = topics;
+  const { frame, engaged } = topics;
+  const phase = topics.phase ?? topics.attempt;
   byId("hud").hidden = !frame;
   byId("tint").className = frame ? tintOf(frame) : "";
   if (!frame) return;
@@ -21,8 +22,9 @@ function update() {
   setText(byId("score"), me.score);
   setText(byId("weapon"), weapons[me.weapon] ?? "Shots");
   setText(byId("shots"), shots >= ENDLESS ? "∞" : shots === NOT_HELD ? "–" : shots);
-  setText(byId("clock"), phase?.seconds ? `${clock(Math.max(phase.seconds - time, 0))} left` : clock(time));
-  setText(byId("fallen"), engaged && phase?.part !== "trial" ? "Fire to come back" : "Dead");
+  const played = phase?.step === "playing" ? time : 0;
+  setText(byId("clock"), phase?.seconds ? `${clock(Math.max(phase.seconds - played, 0))} left` : clock(time));
+  setText(byId("fallen"), engaged && !["trial", "ladder"].includes(phase?.part) ? "Fire to come back" : "Dead");
   byId("fallen").hidden = me.health > 0;
   byId("health").classList.toggle("low", me.health <= 30);
   byId("crosshair").classList.toggle("hit", has(frame, "hit"));

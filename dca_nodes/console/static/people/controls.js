@@ -19,6 +19,7 @@ const stage = byId("stage");
 const held = new Set();
 const look = { yaw: 0, pitch: 0 };
 let weapon = null;
+let grip = 0;
 let lastFrame = null;
 let timer = null;
 let turnedAt = 0;
@@ -32,6 +33,7 @@ export function engage() {
   stage.focus();
   stage.requestPointerLock?.()?.catch(() => {}); // The arrow keys turn the view without it.
   if (topics.engaged) return;
+  [grip] = crypto.getRandomValues(new Uint32Array(1));
   lastFrame = null;
   followFrame();
   turnedAt = performance.now();
@@ -43,13 +45,6 @@ export function release() {
   if (!topics.engaged) return;
   held.clear();
   send();
-  disengage();
-}
-
-/** For when the game has moved on: a last word of the keys would count as taking the controls in the next level. */
-export function disengage() {
-  if (!topics.engaged) return;
-  held.clear();
   clearInterval(timer);
   document.exitPointerLock?.();
   publish({ engaged: false });
@@ -76,7 +71,7 @@ function send() {
   turnByKeys();
   if (!topics.frame) return;
   const legs = { forward: axis("forward", "back"), left: axis("left", "right"), rise: axis("jump", "crouch") };
-  say({ do: "press", keys: { episode: topics.frame.episode, ...look, ...legs, walk: isHeld("walk"), fire: isHeld("fire"), weapon } });
+  say({ do: "press", keys: { episode: topics.frame.episode, ...look, ...legs, walk: isHeld("walk"), fire: isHeld("fire"), weapon, grip } });
 }
 
 function press(code, isDown) {

@@ -3,7 +3,7 @@
 import { byId, el, rebuild } from "../dom.js";
 import { counted } from "../format.js";
 import { isLive, say, topics, watch } from "../link.js";
-import { disengage, engage } from "./controls.js";
+import { engage, release } from "./controls.js";
 import { takeOverButton } from "./takeover.js";
 
 const INSTRUCTIONS = {
@@ -47,7 +47,7 @@ const CARDS = {
     Object.entries(ratings).map(scale),
     button("Finish the round", () => say({ do: "finish" }), Object.values(ratings).includes(null)),
   ],
-  done: () => [heading("That is all. Thank you!"), paragraph("You can close this page.")],
+  done: ({ part }) => [heading(part === "ladder" ? "That was the last level" : "That is all. Thank you!"), paragraph("You can close this page.")],
   bot: () => [
     heading("A bot is playing"),
     paragraph("Take over its body in the middle of the game. Its deciders are paused until you hand back or close this page, and keep all that they have learned."),
@@ -90,10 +90,11 @@ function card(phase) {
 
 function update() {
   const phase = topics.view === "play" ? currentPhase() : null;
-  byId("overlay").hidden = !phase || (phase.step === "playing" && Boolean(topics.engaged));
+  const givesWay = phase?.step === "playing" || (phase?.part === "ladder" && phase.step === "briefing");
+  byId("overlay").hidden = !phase || (givesWay && Boolean(topics.engaged));
   const changed = rebuild(byId("overlay"), phase, () => phase && card(phase));
   const expectsPlay = ["starting", "playing"].includes(phase?.step) || (phase?.step === "waiting" && phase.part !== "guest");
-  if (topics.lost || (changed && !expectsPlay)) disengage();
+  if (topics.lost || (changed && !expectsPlay)) release();
 }
 
 watch("phase people attempt watch_only engaged view ended lost", null, update);

@@ -21,7 +21,7 @@ const renew = (takes = false) => say({ do: "renew", tab, takes });
 
 function keepRenewing() {
   const { people, phase } = topics;
-  const mayHold = people?.relieving || (phase?.part === "guest" && phase.step === "playing");
+  const mayHold = people?.relieving || (["guest", "ladder"].includes(phase?.part) && phase.step === "playing");
   if (mayHold) {
     renew();
     pulse ??= Object.assign(new Worker("people/pulse.js"), { onmessage: () => renew() });

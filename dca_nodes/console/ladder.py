@@ -1,0 +1,228 @@
+"""A person on the ladder, under `dca play`. Each level waits for the controls, and is saved as in a trial."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import cams
+from dca_nodes.console.player import Phase, in_words, is_play
+from dca_nodes.errors import BadInput, Failure
+from dca_nodes.evaluation.names import author_of
+from dca_nodes.evaluation.trials.jobs import Done, Job
+from dca_nodes.evaluation.trials.results import ResultsFolder
+from dca_nodes.games.api import Game, Map, Session, Snapshot
+from dca_nodes.games.referee import Outcome, Referee, judge
+from dca_nodes.games.traces import Author
+from dca_nodes.match.notices import post
+from dca_nodes.match.seat import Observer
+from dca_nodes.match.tracer import Tracer
+from dca_nodes.messages import Action, Percept
+from dca_nodes.nodes.human import Grip
+
+ABSENT_SECONDS = 3.0
+"""A level that is lost this long after the controls were let go is no result."""
+LAST_WORD_SECONDS = 5.0
+"""How long the other nodes get to deal with the frame of a verdict."""
+
+
+def _is_bots(action: Action) -> bool:
+    return bool(action.winners) and (action.layer != "human" or len({*action.winners.values()}) > 1)
+
+
+class _Attempt:
+    """One episode: the first after `earlier`."""
+
+    def __init__(self, tracer: Tracer, earlier: int, is_scripted: bool) -> None:
+        self.tracer, self.is_scripted = tracer, is_scripted
+        self.began = time.monotonic()
+        self.outcome: Outcome | None = None
+        self.has_bot = self.has_played = False
+        self._earlier = earlier
+        self._first: Snapshot | None = None
+        self._time = self._driven_at = 0.0
+        self._last_tick = 0
+        self._heard = {Percept: 0, Action: 0}
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the trace has the frame of the verdict."""
+        if self.outcome is None:
+            return False
+        has_waited = self._time > self.outcome.seconds + LAST_WORD_SECONDS
+        return has_waited or min(self._heard.values()) >= self._last_tick
+
+    def take(self, seen: cams.Seen) -> None:
+        message = seen.message
+        if isinstance(message, Snapshot) and message.episode != self._earlier:
+            self._first, self._time = self._first or message, message.time
+            if self.outcome is None:
+                self._last_tick = seen.tick or 0
+        elif isinstance(message, Grip):
+            self.is_scripted |= message.scripted
+        elif isinstance(message, Action) and message.winners and self._first:
+            self._driven_at = self._time
+            self.has_bot |= _is_bots(message)
+            self.has_played |= is_play(message)
+        if type(message) in self._heard:
+            self._heard[type(message)] = seen.tick or 0
+        if not (isinstance(message, Snapshot | Percept) and message.episode == self._earlier):
+            self.tracer.see([seen], 0.0)
+
+    def is_in(self, now: Snapshot) -> bool:
+        return self._first is not None and now.episode == self._first.episode
+
+    def was_left_for(self, now: Snapshot) -> bool:
+        return self._first is not None and now.episode not in (self._earlier, self._first.episode)
+
+    def was_abandoned(self, outcome: Outcome) -> bool:
+        is_absent = not self.has_played or outcome.seconds - self._driven_at > ABSENT_SECONDS
+        return is_absent and outcome.verdict != "found"
+
+
+class Ladder(Referee, Observer):
+    """The world is frozen between attempts, and a level is loaded when the controls are taken.
+
+    Call `offer` once the society runs, and `close` at the end.
+    """
+
+    types = (*Tracer.types, Grip)
+
+    def __init__(
+        self,
+        game: Game,
+        session: Session,
+        played: Map,
+        following: Iterable[Map],
+        job: Job,
+        folder: Path,
+        player: str,
+    ) -> None:
+        """`job` gives the terms of the results."""
+        super().__init__(session, played, following)
+        self._game, self._job, self._folder, self._player = game, job, folder, player
+        self._attempt: _Attempt | None = None
+        self._episode: int | None = None
+        self._grip: Grip | None = None
+        """That which is to begin the next attempt."""
+        self._last_grip: Grip | None = None
+        self._unsaved: list[Done] = []
+        self._saved = 0
+        self._check_folder()
+        self._freeze()
+
+    def offer(self, client: cams.Client, tell: Callable[[str], None]) -> None:
+        """`tell` takes a line for the terminal."""
+        self._client, self._tell = client, tell
+        self._brief("")
+
+    def close(self) -> str:
+        """Returns where the results are. Raises `Failure` if any still cannot be saved."""
+        if self._attempt and self._attempt.outcome:
+            self._keep(self._attempt)
+        self._save()
+        if not self._saved:
+            return "no level was played to its end, so nothing was saved"
+        return f"results and traces are in {self._folder}"
+
+    def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
+        for seen in batch:
+            match seen.message:
+                case Snapshot(episode=episode):
+                    self._episode = episode
+                case Grip() as grip if grip != self._last_grip:  # A tap may be sent it again.
+                    self._grip, self._last_grip = None if self._attempt else grip, grip
+                case Action() as action if not self._attempt and _is_bots(action):
+                    self._grip = Grip(0, scripted=True)
+            if self._attempt:
+                self._attempt.take(seen)
+        if self._attempt and self._attempt.is_whole:
+            self._go_on(self._attempt)
+        elif self._grip and self._episode is not None and not self.is_over:
+            self._begin(self._grip, self._episode)
+
+    def follow(self, now: Snapshot) -> Outcome | None:
+        if not (attempt := self._attempt) or attempt.outcome:
+            return None
+        if attempt.was_left_for(now):
+            self._drop("The player left the game, so that attempt does not count.")
+        elif attempt.is_in(now) and (outcome := judge(now, self.map)):
+            if attempt.was_abandoned(outcome):
+                self._drop("Nobody was at the controls, so that attempt does not count.")
+            else:
+                self._freeze()
+                attempt.outcome = outcome
+                self.outcomes.append(outcome)
+        return attempt.outcome
+
+    def _begin(self, grip: Grip, episode: int) -> None:
+        self._attempt, self._grip = _Attempt(Tracer(self._game, self.map), episode, grip.scripted), None
+        self.is_waiting = False
+        self._session.freeze(False)
+        self._session.load(self.map)
+        post(self._client, Phase("ladder", "playing", self.map.title, seconds=self.map.time_limit))
+
+    def _freeze(self) -> None:
+        self.is_waiting = True
+        self._session.freeze(True)
+
+    def _brief(self, note: str) -> None:
+        phase = Phase("ladder", "briefing", self.map.title, seconds=self.map.time_limit, note=note)
+        post(self._client, phase)
+        self._tell(f"{self.map.title} begins when you take the controls, under Play in the console")
+
+    def _drop(self, note: str) -> None:
+        self._attempt = None
+        self._freeze()
+        self._tell(note)
+        self._brief(note)
+
+    def _go_on(self, attempt: _Attempt) -> None:
+        note = self._keep(attempt)
+        try:
+            self._save()
+            self._tell(f"saved in {self._folder}")
+        except Failure as error:
+            self._tell(problem := f"It is not saved yet, and will be tried again: {error}")
+            note += f" {problem}"
+        if following := next(self._following, None):
+            self.map = following
+            self._brief(note)
+        else:
+            self.is_over = True
+            post(self._client, Phase("ladder", "done", note=note))
+
+    def _keep(self, attempt: _Attempt) -> str:
+        """Returns what to tell the player."""
+        assert attempt.outcome and self.map.level
+        self._attempt, author = None, author_of(self._player, attempt.is_scripted)
+        if attempt.has_bot or self._may_be_changed():
+            author = Author("society", f"scripted society ({self._player})")
+        if author.kind != "human":
+            self._tell(f"the trace is marked as played by a {author.name}")
+        for trace in attempt.tracer.traces(author, attempt.outcome)[:1]:
+            self._unsaved.append(Done.of(self.map.level, attempt.outcome, trace, attempt.began))
+        return in_words(attempt.outcome)
+
+    def _may_be_changed(self) -> bool:
+        with suppress(cams.CamsError):
+            return self._client.ps().changes > 0
+        return True
+
+    def _check_folder(self) -> None:
+        if (self._folder / "results.json").exists():
+            raise BadInput(f"{self._folder} holds results already; give --out a new folder")
+
+    def _save(self) -> None:
+        if not self._unsaved:
+            return
+        try:
+            with ResultsFolder(self._folder, [self._job]) as results:
+                if not self._saved:
+                    self._check_folder()
+                while self._unsaved:
+                    results.add(self._unsaved[0])
+                    del self._unsaved[0]
+                    self._saved += 1
+        except BadInput as error:
+            raise Failure(str(error)) from None

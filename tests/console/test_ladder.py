@@ -1,0 +1,67 @@
+"""`dca play human` on the ladder, in a real Chromium."""
+
+import re
+import signal
+
+from playwright.sync_api import expect
+
+import cams
+from cams._society.file import to_toml
+from dca_nodes.evaluation.traces import read_trace
+from dca_nodes.evaluation.trials.results import read_results
+from dca_nodes.games.traces import Author
+from tests.browser_support import until_topic
+from tests.cli.test_console import address_in
+from tests.console_support import line, patient
+from tests.dca_support import read_until, run, started
+
+
+def test_each_level_waits_for_the_controls_and_is_told_saved_and_marked(tabs, tmp_path):
+    (file := tmp_path / "human.toml").write_text(to_toml(patient("human")))
+    arguments = "--levels", "1-2", "--name", "Ann", "--out", (out := tmp_path / "ann")
+    with started("dca", "play", file, *arguments, cwd=tmp_path) as process:
+        page = tabs.open(address_in(read_until(process, "Console: "), "Console") + "#play")
+        expect(page.locator("#overlay")).to_contain_text("The clock starts when you take the controls")
+        until_topic(page, "frame", "frame.time > 2 && (window.waited = frame)")
+        page.get_by_role("button", name="Take the controls").click()
+        until_topic(page, "frame", "frame.episode !== waited.episode")
+        # The CD lies by the wall ahead, to the left. Sliding along that wall finds it at any frame rate.
+        page.keyboard.down("w")
+        until_topic(page, "frame", "frame.me.position[1] < -190")
+        page.keyboard.down("a")
+        expect(page.locator("#overlay")).to_contain_text(re.compile("Level 2.*You found the CD in"))
+        told = re.search(r"CD in (\S+) s", page.locator("#overlay").inner_text())[1]
+        assert f"found the CD after {told} s" in (output := read_until(process, "Level 2 begins when"))
+        assert f"saved in {out}" in output
+        process.send_signal(signal.SIGINT)
+        assert f"traces are in {out}" in process.communicate()[0]
+
+    trace, (result,) = read_trace(out / "traces/level-001.jsonl"), read_results(out / "results.json").levels
+    assert (trace.header.player.name, trace.touches[-1].feature) == ("scripted browser (Ann)", "cd-1")
+    assert result.frames == round(10 * float(told))
+    assert "scripted browser (Ann)" in run("dca", "report", out, cwd=tmp_path).stdout
+
+
+def test_monsters_wait_too_and_only_a_persons_own_play_is_saved_as_human(tmp_path):
+    (file := tmp_path / "human.toml").write_text(to_toml(patient("human")))
+    with started("dca", "play", file, "--levels", "60-61", "--limit", 3, cwd=tmp_path) as process:
+        with line(address_in(read_until(process, "Console: "), "Console"), "source=live/human") as page:
+
+            def play(until, **keys):
+                while until not in page.topics["attempt"].get("note", ""):
+                    page.say("press", keys={"episode": page.topics["frame"]["episode"], **keys})
+                    page.receive()
+
+            page.until("attempt")
+            before = page.until("frame")
+            after = page.until("frame", lambda frame: frame["time"] > before["time"] + 1.5)
+            assert (after["me"], after["figures"]) == (before["me"], before["figures"])
+            play("Nobody was at the controls")
+            assert not list(tmp_path.glob("results/*"))
+            play("Time ran out after", grip=1, fire=True)
+            cams.connect("human").swap("human", "reflex")
+            page.until("attempt", lambda attempt: attempt["step"] == "done")
+        folder = tmp_path / re.search(r"traces are in (\S+)", read_until(process, "traces are in"))[1]
+    authors = [read_trace(folder / f"traces/level-0{level}.jsonl").header.player for level in (60, 61)]
+    assert authors == [Author("human", "player"), Author("society", "scripted society (player)")]
+    assert "holds results already" in run("dca", "play", "human", "--out", folder, status=2).stderr
