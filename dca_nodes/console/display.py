@@ -7,9 +7,9 @@ import cams
 from dca_nodes import messages
 from dca_nodes.console.topics import Mind, Notice, ScreenFrame, place_of
 from dca_nodes.games.api import Entered, Game, Snapshot
-from dca_nodes.messages import Died, Fired, Heard, Hit, Hurt, IntentReport, Killed, Picked
+from dca_nodes.messages import Died, Fired, Flagged, Heard, Hit, Hurt, IntentReport, Killed, Picked
 
-_NOTICED = Picked | Hurt | Heard | Fired | Hit | Killed | Died
+_NOTICED = Picked | Hurt | Heard | Fired | Hit | Killed | Died | Flagged
 SHOWN: tuple[type[cams.Message], ...] = (messages.Percept, *get_args(_NOTICED))
 MIND: tuple[type[cams.Message], ...] = (messages.Situation, messages.Proposal, messages.Action, IntentReport)
 MAX_ENDINGS_SHOWN = 5
@@ -61,10 +61,10 @@ class Display:
         objects, flashes, slots = snapshot.scene({thing.id for thing in (*now.things, *now.friends)})
         weapons = tuple(self._game.weapons[it].name for it in slots if it < len(self._game.weapons))
         movers = tuple(snapshot.movers()) or now.movers
-        frame = ScreenFrame(
-            now.episode, now.time, now.period, now.me, objects, movers, weapons, flashes, self._notices
-        )
+        shown = objects, movers, weapons, flashes, self._notices, now.flags, snapshot.board
+        frame = ScreenFrame(now.episode, now.time, now.period, now.me, *shown)
         self._labels |= {it.id: it.label for it in objects if it.label}
+        self._labels |= {it.id: it.name for it in snapshot.board.players} if snapshot.board else {}
         self._notices = []
         return {"frame": frame}
 
@@ -76,6 +76,9 @@ class Display:
                 notice = Notice("killed", f"Killed {self._labels.get(victim, 'an enemy')}")
             case Died():
                 notice = Notice("died", "Died")
+            case Flagged(team=team, what=what, player=player):
+                by = f" by {self._labels[player]}" if player in self._labels else ""
+                notice = Notice("flag", f"The {team} flag was {what}{by}")
             case Heard(sound=sound, position=position):
                 notice = Notice(sound, position=position)
             case _:

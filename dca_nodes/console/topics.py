@@ -6,8 +6,8 @@ from functools import lru_cache
 import msgspec
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.api import Ability, Flash, Game, Mesh, Object
-from dca_nodes.messages import Action, KnownFlag, Mate, Mover, Player, Proposal, Sighting, Vector
+from dca_nodes.games.api import Ability, Board, Flash, Game, Mesh, Object
+from dca_nodes.messages import Action, Flag, KnownFlag, Mate, Mover, Player, Proposal, Sighting, Vector
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -51,6 +51,8 @@ class ScreenFrame(msgspec.Struct, frozen=True):
     """The name of the weapon in each slot, where it is known."""
     flashes: Sequence[Flash] = ()
     notices: list[Notice] = []
+    flags: tuple[Flag, ...] = ()
+    board: Board | None = None
 
 
 class Mind(msgspec.Struct, frozen=True):

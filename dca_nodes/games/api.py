@@ -11,9 +11,11 @@ from dca_nodes.games.checkup import Finding
 from dca_nodes.games.ladder import parse_levels
 from dca_nodes.games.maps import Batch as Batch, Floor as Floor, Map as Map, Mesh as Mesh
 from dca_nodes.games.spectator import (
+    Board as Board,
     Entered as Entered,
     Flash as Flash,
     Joining as Joining,
+    Member as Member,
     Scene as Scene,
     Snapshot as Snapshot,
     Spectator as Spectator,

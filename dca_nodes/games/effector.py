@@ -51,6 +51,8 @@ class AimingEffector(BaseEffector):
         """With "human", turns are no faster than a person's, and the aim errs in a fight."""
         seed: int = 0
         """For the error of human aim."""
+        spares_friends: bool = True
+        """Whether it holds its fire while a friend is in the line. A person judges that alone."""
 
     config: Config
     _jumped = _pressed = False
@@ -81,7 +83,8 @@ class AimingEffector(BaseEffector):
     def _attack(self, action: Action, now: Percept, look: Look, is_ready: bool = True) -> bool:
         """Whether the key is down. A respawn needs a fresh press too."""
         if now.me.alive:
-            self._pressed = action.trigger and is_ready and not endangers_a_friend(now, look)
+            may_fire = action.trigger and is_ready
+            self._pressed = may_fire and not (self.config.spares_friends and endangers_a_friend(now, look))
         else:
             self._pressed = action.trigger and not self._pressed
         return self._pressed

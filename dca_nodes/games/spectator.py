@@ -44,6 +44,24 @@ class Scene(NamedTuple):
     """For each slot, the index in `Game.weapons` of the weapon behind it."""
 
 
+class Member(msgspec.Struct, frozen=True):
+    """A player, by its `Thing.id`."""
+
+    id: int
+    name: str
+    team: str = ""
+
+
+class Board(msgspec.Struct, frozen=True):
+    """What the game tells every player of the match as a whole."""
+
+    players: tuple[Member, ...] = ()
+    scores: dict[str, int] = {}
+    """By side, where the game shows them."""
+    places: int | None = None
+    """How many players the server takes, if it says."""
+
+
 class Snapshot(cams.Message):
     """One frame."""
 
@@ -56,6 +74,7 @@ class Snapshot(cams.Message):
     """Takes the ids of the things in sight. It is a function, since most frames need no scene."""
     movers: Callable[[], Sequence[Mover]] = tuple
     """Gives the doors and lifts, whether the player notices them or not."""
+    board: Board | None = None
 
 
 class Spectator:

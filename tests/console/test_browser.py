@@ -182,7 +182,7 @@ def test_openarena_is_drawn_live_and_from_a_trace(console, tabs, tmp_path):
         page = tabs.open(console.address)
         until_topic(page, "mind", "mind.flags.length === 2")
         until_topic(page, "frame", "frame.period === 0.05 && frame.weapons.includes('lightning gun')")
-        expect(page.locator("#told")).to_be_visible()
+        expect(page.locator("#legend")).to_contain_text("base")
         wait_for(lambda: colours_in(page.locator("#camera")) > 100, "the first-person view")
     (trace,) = tracer.traces(Author("society", "reflex"))
     (file := tmp_path / "trace.jsonl").write_bytes(trace.encode())

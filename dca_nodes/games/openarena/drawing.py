@@ -1,5 +1,6 @@
 """A map as triangles and textures for the console, and as floors for a report."""
 
+import itertools
 import zlib
 from collections.abc import Iterator
 
@@ -10,7 +11,8 @@ from dca_nodes.games.maps import Batch, Floor, Mesh
 from dca_nodes.games.openarena.maps import Bsp, layout, read_bsp
 from dca_nodes.games.openarena.maps.solids import matter_of
 from dca_nodes.games.openarena.maps.surfaces import Triangles, normals_of, patch_triangles
-from dca_nodes.navigation import Matter
+from dca_nodes.games.openarena.maps.triggers import throws
+from dca_nodes.navigation import Box, Matter
 from dca_nodes.navigation.arrays import Array
 
 SIZE = 64
@@ -18,7 +20,17 @@ SIZE = 64
 _DRAWN_SAG = 2.0
 _FLOOR_SLOPE = 0.7
 _LIQUIDS = {"lava": layout.LAVA, "slime": layout.SLIME, "water": layout.WATER}
-_PLAIN = {"sky": (120, 150, 190), "lava": (230, 95, 20), "slime": (100, 210, 50), "water": (60, 130, 215)}
+_PLAIN = {
+    "sky": (120, 150, 190),
+    "lava": (230, 95, 20),
+    "slime": (100, 210, 50),
+    "water": (60, 130, 215),
+    "pad": (255, 215, 70),
+    "teleporter": (185, 130, 255),
+}
+_USUAL_GRAVITY = 800.0
+_BOX_FACES = np.array([(0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5)])
+"""Clockwise from outside. The bits of a corner's number choose the high x, y and z."""
 _SIDES = {"red": (175, 80, 70), "blue": (80, 105, 180)}
 _WALLS = {
     "grey": (150, 150, 150),
@@ -40,6 +52,12 @@ def mesh_of(data: bytes) -> Mesh:
     for triangle, (model, shader) in enumerate(zip(*columns, strict=True)):
         if model >= 0 and (look := looks[shader]):
             groups.setdefault((model, *look), []).append(triangle)
+    # Pads and teleporters are known in the game by their textures. Here the spaces that they act in glow.
+    zones = {it.trigger.model: it for it in throws(bsp, _USUAL_GRAVITY)}.values()
+    for number, zone in enumerate(zones):
+        key, start = (0, "teleporter" if zone.exit else "pad", True), len(corners) + 12 * number
+        groups.setdefault(key, []).extend(range(start, start + 12))
+    corners = np.concatenate([corners, *(_box_triangles(bsp.box_of(it.trigger)) for it in zones)])
 
     batches, first = [], 0
     for key, members in groups.items():
@@ -76,6 +94,11 @@ def _triangles(bsp: Bsp) -> Triangles:
     except OverLimit:
         patches = bsp.patches
     return Triangles(*map(np.concatenate, zip(bsp.faces, patches, strict=True)))
+
+
+def _box_triangles(box: Box) -> Array:
+    corners = np.array(list(itertools.product(*zip(box.low, box.high, strict=True))))
+    return np.asarray(corners[_BOX_FACES[:, [0, 1, 2, 0, 2, 3]].reshape(12, 3)])
 
 
 def _unit(vectors: Array) -> Array:

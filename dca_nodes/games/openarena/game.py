@@ -22,7 +22,14 @@ from dca_nodes.games.transcript import Transcript
 from dca_nodes.navigation import Box, Solids
 
 
-class OpenArenaSession(Session):
+class _AnySession(Session):
+    """On our own server or another's."""
+
+    def side_settings(self, side: int) -> dict[str, object]:
+        return {"team": TEAMS[side]}
+
+
+class OpenArenaSession(_AnySession):
     def __init__(self, server: Server, password: str = "") -> None:
         super().__init__(server.address, password, lockstep=server.lockstep)
         self.server = server
@@ -44,9 +51,6 @@ class OpenArenaSession(Session):
     def admitted(self) -> int:
         players = self.server.log.players.values()
         return sum(it.has_entered and not it.is_bot and it.team != "spectator" for it in players)
-
-    def side_settings(self, side: int) -> dict[str, object]:
-        return {"team": TEAMS[side]}
 
     def add_bot(self, skill: int, side: int | None = None, name: str = "") -> None:
         self.server.add_bot(skill, "" if side is None else TEAMS[side], name)
@@ -115,7 +119,7 @@ class OpenArena(Game):
     @contextmanager
     def connect(self, remote: Remote) -> Iterator[Session]:
         data_folder()  # Here its progress is seen, and no body is kept waiting.
-        yield Session(remote.address, remote.password)
+        yield _AnySession(remote.address, remote.password)
 
     def spectator(self) -> OpenArenaSpectator:
         return OpenArenaSpectator()

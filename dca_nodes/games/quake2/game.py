@@ -43,7 +43,14 @@ _IN_THE_GAME = re.compile(r"^ *\d+ +-?\d+ +\d+ ", re.MULTILINE)
 """A line of the server's `status` with a ping, which a player who is still joining lacks."""
 
 
-class Quake2Session(Session):
+class _AnySession(Session):
+    """On our own server or another's."""
+
+    def side_settings(self, side: int) -> dict[str, object]:
+        return {"skin": f"male/{_SKINS[side]}"}
+
+
+class Quake2Session(_AnySession):
     def __init__(self, server: Server, hosting: Hosting | None = None) -> None:
         super().__init__(server.address, hosting.password if hosting else "", lockstep=server.lockstep)
         self.server, self._hosting = server, hosting
@@ -82,9 +89,6 @@ class Quake2Session(Session):
     def admitted(self) -> int:
         return len(_IN_THE_GAME.findall(self.server.command("status")))
 
-    def side_settings(self, side: int) -> dict[str, object]:
-        return {"skin": f"male/{_SKINS[side]}"}
-
 
 def _is_deathmatch(played: Map, hosting: Hosting) -> bool:
     return played.deathmatch or hosting.players > 1 or hosting.mode == Mode.TEAMS
@@ -122,6 +126,10 @@ class Quake2(Game):
             session = Quake2Session(server, hosting)
             session.load(first)
             yield session
+
+    @contextmanager
+    def connect(self, remote: Remote) -> Iterator[Session]:
+        yield _AnySession(remote.address, remote.password)
 
     def spectator(self) -> Quake2Spectator:
         return Quake2Spectator()

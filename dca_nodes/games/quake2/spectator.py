@@ -10,7 +10,7 @@ from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.hearing import EXPLOSIONS
 from dca_nodes.games.quake2.percept.teams import Identity, roster_of
 from dca_nodes.games.quake2.protocol import ConfigIndex, LevelEntered
-from dca_nodes.games.spectator import Entered, Flash, Scene, Snapshot, Spectator
+from dca_nodes.games.spectator import Board, Entered, Flash, Member, Scene, Snapshot, Spectator
 from dca_nodes.games.traces import Object
 from dca_nodes.messages import Kind, Mover
 
@@ -22,6 +22,7 @@ class Quake2Spectator(Spectator):
     types = (Level, ConfigStrings, View, Effects)
     _reader: EntityReader
     _roster: Mapping[int, Identity]
+    _board: Board
 
     def __init__(self) -> None:
         self._entered: LevelEntered | None = None
@@ -32,16 +33,25 @@ class Quake2Spectator(Spectator):
             case View() if self._entered:
                 effects, self._effects = self._effects, []
                 scene = partial(_scene, self._roster, self._reader, message, effects)
-                yield Snapshot(*_state_of(message), scene, partial(_movers, self._reader, message))
+                yield Snapshot(
+                    *_state_of(message), scene, partial(_movers, self._reader, message), self._board
+                )
             case Level(episode, entered):
-                self._entered, self._reader = entered, EntityReader(entered.configstrings, entered.entity)
-                self._roster = roster_of(entered, entered.configstrings, {})
+                self._entered = entered
+                self._read_names(entered, entered.configstrings, {})
                 yield Entered(episode, message.id, entered.map_name, entered.title, entered.bsp)
             case ConfigStrings(configstrings, rules) if self._entered:
-                self._reader = EntityReader(configstrings, self._entered.entity)
-                self._roster = roster_of(self._entered, configstrings, rules)
+                self._read_names(self._entered, configstrings, rules)
             case Effects():
                 self._effects = [*self._effects[-2:], message]
+
+    def _read_names(
+        self, level: LevelEntered, configstrings: dict[int, str], rules: Mapping[str, str]
+    ) -> None:
+        self._reader = EntityReader(configstrings, level.entity)
+        self._roster = roster_of(level, configstrings, rules)
+        players = tuple(Member(entity, *it) for entity, it in self._roster.items() if it.name)
+        self._board = Board(players, places=level.max_clients)
 
 
 def _movers(reader: EntityReader, view: View) -> list[Mover]:

@@ -7,7 +7,7 @@ import { along, anglesOf, axes, distance, dot, minus } from "./vectors.js";
 const ZOOM = 4 / 3; // The game's own field of view: 90 degrees across a 4:3 screen.
 const SOFTWARE_WIDTH = 720;
 const SPINNING = new Set(["goal", "key", "weapon", "armour", "powerup"]);
-const GLOWING = new Set(["goal", "key", "projectile", "lava", "slime", "button"]);
+const GLOWING = new Set(["goal", "key", "projectile", "lava", "slime", "button", "pad", "teleporter"]);
 const UNTURNED = axes(0);
 
 export class Camera {
@@ -64,6 +64,7 @@ export class Camera {
     gl.uniform2fv(this.#uniforms.zoom, this.#camera.zoom);
     this.#drawLevel(pose, false);
     for (const figure of pose.figures) this.#drawFigure(figure, pose.time);
+    for (const flag of pose.flags) this.#drawCarried(flag, pose.figures);
     gl.enable(gl.BLEND);
     for (const flash of pose.flashes) this.#drawFlash(flash);
     this.#drawLevel(pose, true);
@@ -100,6 +101,14 @@ export class Camera {
     const [forward, left, up] = axes(SPINNING.has(figure.kind) ? time * 100 : figure.yaw);
     const turn = [forward, left, figure.crouched ? [0, 0, 0.5] : up];
     this.#drawModel(figure, figure.position, turn, GLOWING.has(figure.kind) ? 1 : 0.5);
+  }
+
+  /** A flag that nobody carries is among the figures. */
+  #drawCarried({ team, carrier }, figures) {
+    const figure = figures.find(({ id, kind }) => id === carrier && kind === "player");
+    if (!figure) return;
+    const turn = axes(figure.yaw + 90);
+    this.#drawModel({ kind: "goal", name: `${team} flag` }, along(along(figure.position, turn[1], 9), turn[2], 14), turn, 1);
   }
 
   #drawFlash(flash) {

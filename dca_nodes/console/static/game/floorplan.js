@@ -3,6 +3,7 @@
 const FLOATS = 8;
 const HEADROOM = 40;
 const LIQUIDS = { water: "#24569c", lava: "#c2481a", slime: "#4f8f22" };
+export const ZONES = { pad: "#7d7040", teleporter: "#65528c" };
 const DOORS = { door_blue: "#4d7dff", door_red: "#ff4438", button: "#9be37f" };
 
 function* triangles({ vertices }, { first, count }) {
@@ -18,7 +19,7 @@ const isSky = (batch) => batch.texture === "sky";
 /** The least and the greatest x and y. Null if there is only sky. */
 export function extentOf(mesh) {
   const [low, high] = [[Infinity, Infinity], [-Infinity, -Infinity]];
-  for (const { first, count } of mesh.batches.filter((batch) => !isSky(batch))) {
+  for (const { first, count } of mesh.batches.filter((batch) => !isSky(batch) && !ZONES[batch.texture])) {
     for (let at = first * FLOATS; at < (first + count) * FLOATS; at += FLOATS) {
       for (const axis of [0, 1]) {
         low[axis] = Math.min(low[axis], mesh.vertices[at + axis]);
@@ -40,7 +41,7 @@ export function floorplan(mesh, height) {
         addTriangle(movers.get(batch.model).path, corners);
       } else if (up > 0.7) {
         const rise = Math.round((Math.min(...corners.map((corner) => corner[2])) - height) / 8) * 8;
-        const key = `${rise} ${LIQUIDS[batch.texture]}`;
+        const key = `${rise} ${LIQUIDS[batch.texture] ?? ZONES[batch.texture]}`;
         if (!floors.has(key)) floors.set(key, { ...shade(rise, batch.texture), path: new Path2D() });
         addTriangle(floors.get(key).path, corners);
       } else if (!batch.model && !batch.translucent) {
@@ -54,7 +55,7 @@ export function floorplan(mesh, height) {
 /** The height of the floor at x and y: the highest that is not overhead, or else the lowest. Null if none. */
 export function floorAt(mesh, movers, [x, y], height) {
   const [below, above] = [[], []];
-  for (const batch of mesh.batches.filter((each) => !isSky(each))) {
+  for (const batch of mesh.batches.filter((each) => !isSky(each) && !ZONES[each.texture])) {
     const [dx, dy, dz] = movers.find(({ model }) => model === batch.model)?.offset ?? [0, 0, 0];
     for (const { corners, up } of triangles(mesh, batch)) {
       const z = up > 0.7 ? heightIn(corners, x - dx, y - dy) : null;
@@ -72,8 +73,9 @@ function heightIn([a, b, c], x, y) {
   return (parts[0] * a[2] + parts[1] * b[2] + parts[2] * c[2]) / whole;
 }
 
-/** Lower floors are darker. Those overhead are drawn first, so that they hide nothing. */
+/** Lower floors are darker. Those overhead are drawn first, so that they hide nothing, and zones last. */
 function shade(rise, texture) {
+  if (ZONES[texture]) return { colour: ZONES[texture], order: Number.MAX_SAFE_INTEGER };
   const colour = LIQUIDS[texture] ?? `hsl(218 22% ${Math.max(17, Math.min(27 + rise / 12, 32))}%)`;
   return { colour, order: rise > HEADROOM ? rise - 1e6 : rise };
 }

@@ -3,6 +3,7 @@
 import { byId, el, rebuild, setText } from "../dom.js";
 import { clock } from "../format.js";
 import { topics, watch } from "../link.js";
+import { standing, standings } from "./sides.js";
 
 const NOTICE_SECONDS = 3;
 const ENDLESS = 999;
@@ -28,6 +29,11 @@ function update() {
   byId("fallen").hidden = me.health > 0;
   byId("health").classList.toggle("low", me.health <= 30);
   byId("crosshair").classList.toggle("hit", has(frame, "hit"));
+
+  const sides = standings(frame, topics.role === "organiser" && !engaged ? me.name : "you");
+  rebuild(byId("standings"), sides, () => sides.map(standing));
+  byId("own-side").hidden = !me.team;
+  setText(byId("team"), me.team);
 
   const slots = me.shots.flatMap((count, slot) => (count > 0 ? [slot] : []));
   rebuild(byId("carried"), [slots, me.weapon, me.keys], () => [

@@ -1,22 +1,21 @@
 // What things look like. The game's own models are not ours to ship, so each is a few coloured boxes.
 
+import { isNamedForColour, lookOf } from "./sides.js";
+
 const STEEL = "#59626f";
 const DARK = "#262b33";
 const WEAPON_COLOURS = ["#ffd24a", "#c98f55", "#e0703a", "#9fb0c4", "#7f93ff", "#6fbf5a", "#ff5d4d", "#5fd4e8", "#b98aff", "#7dff7a"];
 const WEAPON_NAMES = ["blaster", "shotgun", "super shotgun", "machinegun", "chaingun", "grenade launcher", "rocket launcher", "hyperblaster", "railgun", "bfg10k"];
 // OpenArena's, each with the one that it is used most like.
 const ALIKE = { "machine gun": "blaster", nailgun: "super shotgun", "lightning gun": "machinegun", "plasma gun": "hyperblaster" };
-const SIDES = { red: "#ff4438", blue: "#4d7dff" };
 const KIND_COLOURS = {
   goal: "#fff3b0", key: "#ffd24a", health: "#6fe08a", armour: "#6fb4ff", weapon: "#d9a0ff", ammo: "#c9a36a",
   powerup: "#7f93ff", monster: "#ff6b5e", player: "#ff6b5e", projectile: "#ffe27a", corpse: "#7a4440",
 };
 
-export const colourOfSide = (team) => (Object.hasOwn(SIDES, team) ? SIDES[team] : null);
-
 export function colourOfThing({ kind, name, team }) {
-  const side = ["key", "goal"].includes(kind) ? name.split(" ")[0] : kind === "player" && team;
-  return colourOfSide(side) ?? KIND_COLOURS[kind] ?? "#ffffff";
+  const side = ["key", "goal"].includes(kind) ? name.split(" ").find(isNamedForColour) : kind === "player" && team;
+  return lookOf(side)?.colour ?? KIND_COLOURS[kind] ?? "#ffffff";
 }
 
 /** A box by its centre and its size. x is forward, y left and z up. */
@@ -53,7 +52,7 @@ function soldier(colour, visor) {
 const flag = (colour) => [box(STEEL, [0, 0, 16], [2, 2, 64]), box(colour, [0, 15, 36], [1, 28, 20])];
 
 const SHAPES = {
-  player: (_, __, team) => soldier(colourOfSide(team) ?? "#d9583f", "#8ff0ff"),
+  player: (_, __, team) => soldier(lookOf(team)?.colour ?? "#d9583f", "#8ff0ff"),
   monster: () => soldier("#7d8a4a", "#ff4438"),
   corpse: (colour) => [box(colour, [0, 0, -21], [26, 18, 6]), box(DARK, [-22, 0, -22], [20, 14, 4]), box(STEEL, [18, 0, -20], [9, 9, 8])],
   goal: (colour) => [0, 22.5, 45, 67.5, 90, 112.5, 135, 157.5]

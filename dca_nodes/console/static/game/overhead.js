@@ -1,18 +1,19 @@
 // The level from above: the player, what it sees and remembers, where it has been and where it is going.
 
-import { pursuit, thingOf } from "../mind/intents.js";
-import { extentOf, floorAt, floorplan } from "./floorplan.js";
-import { colourOfSide, colourOfThing } from "./models.js";
+import { ZONES, extentOf, floorAt, floorplan } from "./floorplan.js";
 import { hasJumped } from "./interpolation.js";
+import { drawLabels } from "./labels.js";
+import { ACCENT, ROUTE, marksOf } from "./marks.js";
+import { lookOf } from "./sides.js";
 import { radians } from "./vectors.js";
 
-const FEWEST_PIXELS_A_UNIT = 0.12; // A level too large for this scrolls with the player.
+const FEWEST_PIXELS_A_UNIT = 0.12; // A level too large for this scrolls with the player, unless it has bases to show.
 const MARGIN = 10;
 const STOREY = 32;
 const HALF_VIEW = radians(53);
 const STANDING = 24; // From the floor to the middle of a player.
 const REACH = 9; // A click within this many pixels is on a thing.
-const [ACCENT, ROUTE, INTENT] = ["#ffb547", "#5fd4c4", "#ff8ad8"];
+const OUTLINE = "#0d1016";
 
 export class Overhead {
   #pen;
@@ -33,6 +34,7 @@ export class Overhead {
     this.#plans.clear();
   }
 
+  /** Returns the marks, and an entry for each other kind of thing that the legend should name. */
   draw(pose, mind, trail, size) {
     const pen = this.#pen;
     const pixels = size.map((length) => Math.round(length * devicePixelRatio));
@@ -40,19 +42,18 @@ export class Overhead {
     pen.resetTransform();
     pen.clearRect(0, 0, ...pixels);
     this.#drawn = pose && { pose, mind };
-    if (!pose) return;
-    this.#frame(pose.eye, size);
+    if (!pose) return [];
+    this.#frame(pose, size);
     pen.lineCap = pen.lineJoin = "round";
     if (this.#mesh) this.#drawLevel(pose);
+    const [route, marks] = [mind?.action.route ?? [], marksOf(pose, mind)];
     this.#drawLine(trail, `${ACCENT}77`, 1.5);
-    this.#drawLine([pose.eye, ...(mind?.action.route ?? [])], ROUTE, 2, true);
-    for (const { thing } of mind?.remembered ?? []) this.#drawThing(thing, false);
-    for (const { thing } of mind?.told ?? []) this.#drawTold(thing);
-    for (const { position, health } of mind?.mates ?? []) if (health > 0) this.#drawTold({ kind: "player", position, team: pose.me.team });
+    this.#drawLine([pose.eye, ...route], ROUTE, 2, true);
+    const placed = this.#drawMarks(marks);
     this.#drawPlayer(pose);
-    for (const figure of pose.figures) if (figure.seen) this.#drawThing(figure, true);
-    for (const { flag } of mind?.flags ?? []) if (flag.position) this.#drawMark(flag.position, "M0 0V18L12 14L0 10", colourOfSide(flag.team) ?? ACCENT);
-    this.#drawIntent(pose, mind);
+    this.#inPixels(() => drawLabels(pen, placed, size));
+    const zones = this.#mesh?.batches.filter(({ texture }) => ZONES[texture]).map(({ texture }) => ({ kind: texture, colour: ZONES[texture] }));
+    return [...marks, ...(zones ?? []), trail.length > 1 && { kind: "trail" }, route.length && { kind: "route" }].filter(Boolean);
   }
 
   /** What is drawn at a point of the canvas: the place where a player would stand, and any item or enemy. */
@@ -68,30 +69,40 @@ export class Overhead {
     return { thing, place: floor === null ? null : [x, y, floor + STANDING].map(Math.round) };
   }
 
-  /** A ring, or for a place to keep away from a cross. An intent that names no place leaves it to the route. */
-  #drawIntent(pose, mind) {
-    const intent = pursuit(mind)?.proposal.intent;
-    const place = intent && (thingOf(intent, pose, mind)?.position ?? intent.place);
-    if (!place) return;
-    const shape = intent.kind === "keep away" ? "M-8 -8L8 8M-8 8L8 -8" : "M10 0A10 10 0 0 0 -10 0A10 10 0 0 0 10 0M7 0H14M-7 0H-14M0 7V14M0 -7V-14";
-    this.#drawMark(place, shape, INTENT);
+  /** Returns them with their `x` and `y` on the canvas. */
+  #drawMarks(marks) {
+    const pen = this.#pen;
+    const toCanvas = pen.getTransform();
+    const placed = marks.map((mark) => {
+      const { x, y } = toCanvas.transformPoint({ x: mark.position[0], y: mark.position[1] });
+      return { ...mark, x: x / devicePixelRatio, y: y / devicePixelRatio };
+    });
+    for (const { x, y, shape, colour, isHollow, isDashed } of placed) {
+      this.#inPixels(() => {
+        const path = new Path2D(shape);
+        pen.translate(x, y);
+        Object.assign(pen, { strokeStyle: OUTLINE, lineWidth: 3.25, fillStyle: colour, lineCap: "butt" });
+        pen.stroke(path);
+        if (!isHollow) pen.fill(path);
+        pen.setLineDash(isDashed ? [3, 2.5] : []);
+        Object.assign(pen, { strokeStyle: colour, lineWidth: 1.75 });
+        pen.stroke(path);
+      });
+    }
+    return placed;
   }
 
-  #drawTold(thing) {
-    this.#drawMark(thing.position, "M7 0L0 7L-7 0L0 -7Z", colourOfThing(thing));
+  #inPixels(draw) {
+    this.#pen.save();
+    this.#pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    draw();
+    this.#pen.restore();
   }
 
-  /** `shape` is an SVG path, in pixels from the place. */
-  #drawMark(place, shape, colour) {
-    const path = new Path2D();
-    path.addPath(new Path2D(shape), new DOMMatrix().translate(place[0], place[1]).scale(this.#pixel));
-    this.#stroke(colour, 2, path);
-  }
-
-  #frame(eye, size) {
+  #frame({ eye, flags }, size) {
     const { low, high } = this.#extent ?? { low: eye.map((at) => at - 1200), high: eye.map((at) => at + 1200) };
     const room = size.map((length) => length - 2 * MARGIN);
-    const scale = Math.max(Math.min(...room.map((length, axis) => length / (high[axis] - low[axis]))), FEWEST_PIXELS_A_UNIT);
+    const scale = Math.max(Math.min(...room.map((length, axis) => length / (high[axis] - low[axis]))), flags.length ? 0 : FEWEST_PIXELS_A_UNIT);
     const [x, y] = room.map((length, axis) => {
       const half = Math.min(length / scale, high[axis] - low[axis]) / 2;
       return Math.min(Math.max(eye[axis], low[axis] + half), high[axis] - half);
@@ -134,16 +145,7 @@ export class Overhead {
     this.#stroke(colour, width, path);
   }
 
-  #drawThing(thing, inSight) {
-    const isLarge = ["player", "monster", "goal"].includes(thing.kind);
-    const path = new Path2D();
-    path.arc(thing.position[0], thing.position[1], (isLarge ? 6 : 3.5) * this.#pixel, 0, 2 * Math.PI);
-    this.#pen.fillStyle = colourOfThing(thing);
-    if (inSight) this.#pen.fill(path);
-    this.#stroke(inSight ? "#0d1016" : colourOfThing(thing), 1.25, path);
-  }
-
-  #drawPlayer({ eye, yaw }) {
+  #drawPlayer({ eye, yaw, me }) {
     const pen = this.#pen;
     pen.save();
     pen.translate(eye[0], eye[1]);
@@ -155,8 +157,10 @@ export class Overhead {
     const view = new Path2D("M0 0");
     view.arc(0, 0, 90, -HALF_VIEW, HALF_VIEW);
     pen.fill(view);
-    pen.fillStyle = ACCENT;
-    pen.fill(new Path2D("M10 0L-7 7L-3 0L-7 -7Z"));
+    const arrow = new Path2D("M10 0L-7 7L-3 0L-7 -7Z");
+    Object.assign(pen, { fillStyle: lookOf(me.team)?.colour ?? ACCENT, strokeStyle: ACCENT, lineWidth: 1.5 });
+    pen.fill(arrow);
+    pen.stroke(arrow);
     pen.restore();
   }
 

@@ -5,7 +5,9 @@ import { topics, watch } from "../link.js";
 import { localLook, onLook } from "../people/controls.js";
 import { Camera } from "./camera.js";
 import { Interpolation } from "./interpolation.js";
+import { describeMap, forgetLegend } from "./legend.js";
 import { Overhead } from "./overhead.js";
+import { icon, lookOf } from "./sides.js";
 
 const TRAIL_SECONDS = 12;
 const TAG_HEIGHT = 36;
@@ -48,18 +50,18 @@ function draw() {
     camera?.draw(pose, sizes.get("stage"));
     showNames(pose?.figures ?? []);
   }
-  if (isShown(byId("overhead"))) overhead.draw(pose, topics.mind, trail(), sizes.get("overhead"));
-  const problem = cameraProblem || topics.place?.problem || (pose || topics.phase ? "" : "Waiting for the game…");
+  if (isShown(byId("overhead"))) describeMap(pose, topics.mind, overhead.draw(pose, topics.mind, trail(), sizes.get("overhead")));
+  const problem = cameraProblem || topics.place?.problem || (pose || topics.phase || topics.visit ? "" : "Waiting for the game…");
   setText(byId("stage-problem"), problem);
   byId("stage-problem").hidden = !problem;
   if (interpolation.isMoving(now)) redraw();
 }
 
 function showNames(figures) {
-  const tags = figures.filter((figure) => figure.label && figure.seen).flatMap(({ label, position: [x, y, z] }) => {
+  const tags = figures.filter((figure) => figure.label && figure.seen).flatMap(({ label, team, position: [x, y, z] }) => {
     const place = camera?.project([x, y, z + TAG_HEIGHT]);
     if (!place) return [];
-    const tag = el("span", {}, label);
+    const tag = el("span", {}, team && icon(lookOf(team)), label);
     [tag.style.left, tag.style.top] = place.map((share) => `${100 * share}%`);
     return [tag];
   });
@@ -90,11 +92,11 @@ watch("place", null, () => {
 watch("frame", null, () => {
   const { frame, engaged } = topics;
   interpolation.aim(frame, performance.now(), !calm.matches && (engaged || !camera?.isSoftware));
-  byId("told").hidden = !frame?.me.team;
   if (frame) walked = [...walked.slice(-trailFrames()), [frame.episode, ...frame.me.position]];
   redraw();
 });
-watch("engaged view", null, redraw);
+watch("source", null, forgetLegend);
+watch("engaged view mind", null, redraw);
 onLook(redraw);
 
 const observer = new ResizeObserver((entries) => {

@@ -17,6 +17,7 @@ const SOUNDS = {
   hit: ["sine", 1300, 1300, 0.05, 0.08],
   hurt: ["square", 150, 70, 0.14, 0.1],
   killed: ["triangle", 520, 1040, 0.3, 0.18],
+  flag: ["square", 440, 880, 0.35, 0.08],
   died: ["sawtooth", 220, 40, 0.7, 0.14],
 };
 let audio = null;
