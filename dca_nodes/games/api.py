@@ -29,7 +29,7 @@ USUAL_SKILL = 3
 BOTS_AT_ONCE = 4
 """So many built-in bots may be added between two frames."""
 FREE_PLACES = 8
-"""For people and societies, on a server of a game with built-in bots."""
+"""For people and societies who join a match in real time."""
 
 
 class Ability(StrEnum):

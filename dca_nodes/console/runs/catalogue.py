@@ -59,7 +59,9 @@ def _offer(name: str, folders: Sequence[Path]) -> Offer:
 
 def _files(game: Game, folders: Sequence[Path], notes: list[str]) -> Iterator[tuple[str, str]]:
     for place in (it.expanduser().absolute() for it in folders):
-        for file in sorted([*place.glob("*"), *place.glob("[Mm][Aa][Pp][Ss]/*")] if place.is_dir() else [place]):
+        for file in sorted(
+            [*place.glob("*"), *place.glob("[Mm][Aa][Pp][Ss]/*")] if place.is_dir() else [place]
+        ):
             if file.suffix.lower() in game.map_suffixes and str(file).isprintable() and file.is_file():
                 try:
                     yield from _maps_in(file)
@@ -71,4 +73,6 @@ def _maps_in(file: Path) -> list[tuple[str, str]]:
     if file.suffix.lower() == ".bsp":
         return [(str(file), file.name)]
     with open_archive(file) as members:
-        return [(f"{file}:{it}", f"{file.name}:{PurePosixPath(it).stem}") for it in sorted(maps_among(members))]
+        return [
+            (f"{file}:{it}", f"{file.name}:{PurePosixPath(it).stem}") for it in sorted(maps_among(members))
+        ]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 
 from dca_nodes.console.runs.plans import AnyPlan, DuelPlan, GamePlan
-from dca_nodes.evaluation.duel.curves import curves_of
 from dca_nodes.evaluation.duel.results import SCORES, read_scores
 from dca_nodes.evaluation.played import RESULT, read_result
 from dca_nodes.evaluation.tournament.folder import GAMES, read_terms
@@ -43,6 +42,8 @@ class Results(NamedTuple):
         if isinstance(self.plan, GamePlan):
             return read_result(self.folder)
         if isinstance(self.plan, DuelPlan):
+            from dca_nodes.evaluation.duel.curves import curves_of  # Only here, since it loads slowly.
+
             scores = read_scores(self.folder)
             return msgspec.structs.asdict(scores) | {"curves": curves_of(scores)._asdict()}
         standings = read_tournament(self.folder)

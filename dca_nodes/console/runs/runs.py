@@ -47,6 +47,8 @@ class Summary(msgspec.Struct):
     societies: list[str] = []
     """Those that can be watched now."""
     has_results: bool = False
+    printed_at: int = 0
+    """When the command last printed, so that the page knows to ask for the details again."""
 
 
 class Runs:
@@ -164,8 +166,9 @@ class Runs:
             summary.state, summary.problem = record.ending or "stopped", record.problem
         results = Results(folder, record.plan)
         summary.has_results = results.exist()
-        if summary.has_results and summary.state in ("running", "stopping", "elsewhere"):
-            with suppress(BadInput):  # The details say why.
+        if summary.state in ("running", "stopping", "elsewhere"):
+            summary.printed_at = _written_at(folder / OUTPUT)
+            with suppress(BadInput):  # There is none yet, or else the details say why.
                 summary.progress = results.progress()
         return summary
 

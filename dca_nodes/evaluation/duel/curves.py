@@ -31,7 +31,9 @@ def curves_of(scores: Scores) -> Curves:
         return list(map(float, gaussian_filter1d(counts / width, smoothing)))
 
     # A game's own bot may have totals but no times.
-    timed = [it for it in scores.players if (len(it.kill_times), len(it.death_times)) == (it.kills, it.deaths)]
+    timed = [
+        it for it in scores.players if (len(it.kill_times), len(it.death_times)) == (it.kills, it.deaths)
+    ]
     return Curves(
         length,
         (edges[1:] - width / 2).tolist(),

@@ -215,7 +215,7 @@ def _open(duel: Duel) -> AbstractContextManager[Session]:
         return duel.game.connect(duel.where)
     lockstep = Ability.LOCKSTEP in duel.game.abilities and not duel.real_time
     players = len(duel.places) + (0 if duel.game.skills else duel.opponents)
-    if duel.game.skills and not lockstep:
+    if duel.real_time:
         players += FREE_PLACES
     return duel.game.host(duel.where, Hosting(lockstep, players, mode=duel.mode, seed=duel.seed))
 

@@ -9,7 +9,6 @@ import msgspec
 
 from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.duel.play import DuelResults
-from dca_nodes.evaluation.duel.plot import learning_curves
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
 from dca_nodes.evaluation.duel.series import SUMMARY
 from dca_nodes.files import read_json, write_atomically
@@ -52,6 +51,8 @@ def write_results(results: DuelResults, folder: Path, *, curves: bool = True) ->
                 name = player if number == 1 else f"{player}-{number}"
                 write_atomically(folder / "traces" / f"{name}.jsonl", trace.encode())
         if curves:
+            from dca_nodes.evaluation.duel.plot import learning_curves  # Only here, since it loads slowly.
+
             write_atomically(folder / "curves.png", learning_curves(results.scores))
     except OSError as error:
         raise Failure(

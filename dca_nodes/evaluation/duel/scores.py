@@ -69,3 +69,5 @@ class Scores(msgspec.Struct):
     """In the order given."""
     play: str = ""
     """A digest of what happened. Games in which it is equal went the same way. Empty if that is unknown."""
+    visitors: list[str] = []
+    """Whoever else the server's scoreboard has named, such as a person who joined."""

@@ -42,6 +42,10 @@ class Scorer:
                 record.death_times += [now] * (tally.deaths - record.deaths)
             record.kills, record.deaths = len(record.kill_times), len(record.death_times)
             record.score = record.kills - record.deaths
+        own = tuple(f"{number}-" for number in range(1, len(self._places) + 1))
+        scores.visitors += [
+            it for it in board.players if not it.startswith(own) and it not in scores.visitors
+        ]
         for side, team in enumerate(scores.teams):
             if board.sides:
                 team.score = board.sides[side] - (self._start.sides[side] if self._start.sides else 0)

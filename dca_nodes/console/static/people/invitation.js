@@ -4,16 +4,16 @@ import { el } from "../dom.js";
 
 const STEP_COLOURS = { away: "var(--quiet)", playing: "var(--accent)" };
 
-export function copyButton(link) {
+export function copyButton(link, what = "link") {
   async function copy({ target }) {
     try {
       await navigator.clipboard.writeText(link);
       target.textContent = "Copied";
     } catch {
-      prompt("Copy this link:", link); // Over plain HTTP, only a page on loopback may use the clipboard.
+      prompt(`Copy this ${what}:`, link); // Over plain HTTP, only a page on loopback may use the clipboard.
     }
   }
-  return el("button", { onclick: copy }, "Copy link");
+  return el("button", { onclick: copy }, `Copy ${what}`);
 }
 
 export function invitation({ name, role, step, link }) {
