@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dca_nodes.errors import BadInput
-from dca_nodes.games.api import FREE_PLACES as FREE_PLACES, USUAL_SKILL, Ability, Game, Mode, Session
+from dca_nodes.games.api import USUAL_SKILL, Ability, Game, Mode, Session
 
 
 class Bots(NamedTuple):

@@ -86,11 +86,11 @@ def play(
     if len(given := [option for option, value in places.items() if value is not None]) > 1:
         raise BadInput(f"{' and '.join(given)} each say where to play; give one of them")
 
-    from dca_nodes.cli.bots import FREE_PLACES, Bots
+    from dca_nodes.cli.bots import Bots
     from dca_nodes.cli.view import watch
     from dca_nodes.cli.view.state import PlayState
     from dca_nodes.evaluation.played import GameSaver, check_folder
-    from dca_nodes.games.api import Ability, Hosting, Mode, Remote, Session
+    from dca_nodes.games.api import FREE_PLACES, Ability, Hosting, Mode, Remote, Session
     from dca_nodes.games.referee import Referee
     from dca_nodes.match.loop import Match
     from dca_nodes.match.notices import posting_result

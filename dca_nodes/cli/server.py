@@ -34,8 +34,8 @@ def server(
 
     Example: dca server --map courtyard --players 4 --bind 0.0.0.0
     """
-    from dca_nodes.cli.bots import FREE_PLACES, Bots
-    from dca_nodes.games.api import Ability, Hosting, Mode
+    from dca_nodes.cli.bots import Bots
+    from dca_nodes.games.api import FREE_PLACES, Ability, Hosting, Mode
     from dca_nodes.games.registry import find_game
 
     if level is not None and map_file is not None:

@@ -17,6 +17,7 @@ from dca_nodes.console.connection import Connection
 from dca_nodes.console.hub import Hub
 from dca_nodes.console.requests import chunks, for_organiser, read
 from dca_nodes.console.rooms import Page
+from dca_nodes.console.runs.routes import run_routes
 from dca_nodes.console.steering import AnyChange, check_steerable
 from dca_nodes.console.studies.routes import study_routes
 from dca_nodes.errors import BadInput
@@ -59,6 +60,7 @@ def make_app(hub: Hub) -> Starlette:
         WebSocketRoute("/socket", connect),
         for_organiser("/societies/{name}", steer),
         *study_routes(hub.studies),
+        *run_routes(hub.runs),
         for_organiser("/files", open_upload),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]

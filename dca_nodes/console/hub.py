@@ -16,6 +16,7 @@ from dca_nodes.console.opening import kind_of, read_replay
 from dca_nodes.console.player import PlayerRoom
 from dca_nodes.console.replay import Replay, ReplayRoom
 from dca_nodes.console.rooms import Room, TopicStore
+from dca_nodes.console.runs.runs import Runs
 from dca_nodes.console.societies import Societies
 from dca_nodes.console.studies.studies import Studies
 from dca_nodes.errors import BadInput
@@ -46,6 +47,7 @@ class Hub:
         self._societies = Societies(only)
         self._replays: dict[str, Replay] = {}
         self.studies = Studies(self._out, self.link, self._post_lobby)
+        self.runs = Runs(self._out, maps, only, self._post_lobby)
         self._links: dict[PlayerRoom, str] = {}
         self._lock = threading.RLock()
         self._closed = threading.Event()
@@ -66,6 +68,7 @@ class Hub:
     def close(self) -> None:
         self._closed.set()
         self.studies.close()
+        self.runs.close()
         self._societies.close()
 
     def link(self, seat: PlayerRoom) -> str:
@@ -126,4 +129,5 @@ class Hub:
             self.lobby.post(
                 sources=live + [_Source(f"file/{name}", name, "file") for name in self._replays],
                 **self.studies.topics(),
+                **self.runs.topics(),
             )
