@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.games.api import Ability, Game
+from dca_nodes.games.api import Game
 from dca_nodes.games.bsp.archives import open_archive
 from dca_nodes.games.bsp.members import maps_among
 from dca_nodes.games.packages import NotFetched

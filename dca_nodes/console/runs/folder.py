@@ -11,7 +11,7 @@ import msgspec
 
 from dca_nodes.console.runs.plans import AnyPlan
 from dca_nodes.errors import BadInput, Failure, writing
-from dca_nodes.files import read_json, write_atomically
+from dca_nodes.files import is_claimed, read_json, write_atomically
 
 VERSION = 1
 RECORD, OUTPUT = "run.json", "output.log"
@@ -71,13 +71,8 @@ def claim_output(folder: Path) -> BinaryIO:
     return output
 
 
-def is_claimed(folder: Path) -> bool:
-    try:
-        with (folder / OUTPUT).open("rb") as output:
-            fcntl.flock(output, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+def is_running(folder: Path) -> bool:
+    return is_claimed(folder / OUTPUT)
 
 
 def last_output(folder: Path) -> str:

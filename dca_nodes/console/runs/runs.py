@@ -20,7 +20,7 @@ from dca_nodes.console.runs.folder import (
     VERSION,
     Ending,
     Record,
-    is_claimed,
+    is_running,
     last_output,
     new_folder,
     read_record,
@@ -117,7 +117,7 @@ class Runs:
         """Only a run that came to nothing, such as one that its command refused."""
         with self._lock:
             folder = self.folder(name)
-            if is_claimed(folder) or Results(folder, read_record(folder).plan).exist():
+            if is_running(folder) or Results(folder, read_record(folder).plan).exist():
                 raise BadInput(f"{name} is running or has results; to be rid of it, delete {folder}")
             _clear(folder)
             self._children.pop(name, None)
@@ -158,7 +158,7 @@ class Runs:
         if child and child.record.ending is None:
             summary.state = "stopping" if child.is_stopping else "running"
             summary.societies = _societies_of(child.pid)
-        elif record.ending is None and is_claimed(folder):
+        elif record.ending is None and is_running(folder):
             summary.state = "elsewhere"
         else:
             # The file lacks the ending if the disk was full, or if it came after the file was listed.

@@ -11,7 +11,7 @@ from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.duel.play import DuelResults
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
 from dca_nodes.evaluation.duel.series import SUMMARY
-from dca_nodes.files import read_json, write_atomically
+from dca_nodes.files import Claim, read_json, write_atomically
 from dca_nodes.learning.falcon import save
 from dca_nodes.nodes.falcon import network_in
 
@@ -23,18 +23,20 @@ MAX_BYTES = 64 * 2**20
 def results_folder(folder: Path) -> Iterator[Path]:
     """Make sure, before any play, that the results can be written and will replace no others."""
     folder = folder.expanduser()
-    if (folder / SCORES).exists() or (folder / SUMMARY).exists():
-        raise BadInput(f"{folder} holds the results of another duel; give --out a new folder")
-    is_new = not folder.exists()
+    is_new, lock = not folder.exists(), folder / ".lock"
     with writing(folder, "give --out another folder"):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    try:
-        yield folder
-    finally:
-        if is_new:
+    with Claim(lock, f"another duel is being played into {folder}; give --out a new folder"):
+        try:
+            if (folder / SCORES).exists() or (folder / SUMMARY).exists():
+                raise BadInput(f"{folder} holds the results of another duel; give --out a new folder")
+            yield folder
+        finally:
             with suppress(OSError):
-                folder.rmdir()  # It is empty only if play never began.
+                lock.unlink()
+                if is_new:
+                    folder.rmdir()  # It is empty only if play never began.
 
 
 def write_results(results: DuelResults, folder: Path, *, curves: bool = True) -> None:

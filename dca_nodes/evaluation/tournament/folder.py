@@ -1,8 +1,7 @@
 """A tournament's folder: its terms, and a file for each game as soon as it has ended."""
 
-import fcntl
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -10,7 +9,7 @@ import msgspec
 from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.tournament.games import Played
 from dca_nodes.evaluation.tournament.terms import MAX_GAMES, VERSION, Fixture, Terms
-from dca_nodes.files import read_json, write_atomically
+from dca_nodes.files import Claim, read_json, write_atomically
 
 TERMS, GAMES, RESULTS = "tournament.json", "games", "results.json"
 MAX_BYTES = 64 << 20
@@ -20,15 +19,11 @@ MAX_COUNT = 10**12
 @contextmanager
 def claimed(folder: Path, terms: Terms) -> Iterator[None]:
     """Take the folder for this run alone. Refuses one whose games were played on other terms."""
-    with ExitStack() as stack:
+    refusal = f"another tournament is running in {folder}; wait for it, or give --out another folder"
+    with writing(folder, "give --out another folder"):
+        folder.mkdir(parents=True, exist_ok=True)
+    with Claim(folder / ".lock", refusal):
         with writing(folder, "give --out another folder"):
-            folder.mkdir(parents=True, exist_ok=True)
-            try:
-                fcntl.flock(stack.enter_context((folder / ".lock").open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise BadInput(
-                    f"another tournament is running in {folder}; wait for it, or give --out another folder"
-                ) from None
             _check_terms(folder, terms)
             write_atomically(folder / TERMS, msgspec.json.format(msgspec.json.encode(terms)))
         yield

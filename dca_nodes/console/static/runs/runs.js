@@ -33,10 +33,10 @@ function actionOf(run) {
   return run.has_results ? "" : "Remove";
 }
 
-function progressOf(run) {
+function progressOf(run, output = "") {
   if (run.state === "stopping") return "Saving what it has…";
   if (isOver(run)) return run.has_results ? "" : "It has no results.";
-  if (!run.progress) return "Starting…";
+  if (!run.progress) return output.trimEnd().split("\n").at(-1) || "Starting…"; // It may be fetching or compiling.
   const { done, total } = run.progress;
   if (run.kind === "tournament") return `${done} of ${counted(total, "game")}`;
   return total ? `${clock(done)} of ${clock(Math.round(total))}` : clock(done);
@@ -80,7 +80,7 @@ function showRun() {
   byId("run-state").style.setProperty("--colour", colour);
   setText(button, actionOf(run));
   button.hidden = !actionOf(run);
-  setText(byId("run-progress"), progressOf(run));
+  setText(byId("run-progress"), progressOf(run, details.output));
   byId("run-meter").hidden = isOver(run);
   byId("run-meter").style.setProperty("--share", shareOf(run));
   setText(byId("run-problem"), [...new Set([run.problem, details.problem])].filter(Boolean).join("\n"));
