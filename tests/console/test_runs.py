@@ -89,7 +89,8 @@ def plays_a_duel_of_teams_in_openarena(page, folder):
     expect(page.locator("#run-state")).to_have_text("ended")
     expect(page.locator("#run-results")).to_contain_text("1:00 of game time on oa_dm1")
     expect(page.locator("#run-command pre")).to_have_text(
-        "dca duel builtin:5,builtin:4 builtin:4 --game openarena --map oa_dm1 --mode teams --minutes 1 --seed 1"
+        "dca duel builtin:5,builtin:4 builtin:4 --game openarena --map oa_dm1"
+        " --mode teams --minutes 1 --seed 1"
     )
     scores = json.loads((folder / "scores.json").read_text())
     assert sum(it["kills"] for it in scores["players"]) > 0
