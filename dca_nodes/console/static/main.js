@@ -18,6 +18,8 @@ import "./people/overlay.js";
 import "./people/takeover.js";
 import "./people/orders.js";
 import "./people/studies.js";
+import "./runs/form.js";
+import "./runs/runs.js";
 import { followAddress } from "./address.js";
 
 followAddress();

@@ -1,7 +1,7 @@
 // The results of a game, a duel and a tournament.
 
 import { el, svg } from "../dom.js";
-import { clock, colourOf, counted } from "../format.js";
+import { clock, COLOURS, counted } from "../format.js";
 
 const VERDICTS = { found: "found the CD" };
 const CHART = { width: 300, height: 150, left: 26, right: 10, top: 8, bottom: 20 };
@@ -10,7 +10,8 @@ const quiet = (...children) => el("p", { class: "quiet" }, children);
 const headline = (text) => el("p", { class: "headline" }, text);
 const signed = (number, digits = 0) => `${number > 0 ? "+" : ""}${number.toFixed(digits)}`;
 const percent = (share) => `${Math.round(100 * share)}%`;
-const named = (name) => el("span", { class: "named", "--mark": colourOf(name) }, name);
+const colourOf = (name, players) => COLOURS[players.findIndex((it) => it.name === name) % COLOURS.length];
+const named = (name, players) => el("span", { class: "named", "--mark": colourOf(name, players) }, name);
 const byScore = (rows) => rows.toSorted((one, other) => other.score - one.score);
 
 function table(caption, headings, rows) {
@@ -32,7 +33,7 @@ function game({ map, seconds, kills, deaths, levels, players, sides }) {
   ];
 }
 
-function chart(what, curves) {
+function chart(what, curves, players) {
   const { width, height, left, right, top, bottom } = CHART;
   const most = 2 * Math.ceil(Math.max(1, ...[curves.kills, curves.deaths].flatMap(Object.values).flat()) / 2);
   const x = (minute) => (left + (minute / curves.length) * (width - left - right)).toFixed(1);
@@ -46,7 +47,7 @@ function chart(what, curves) {
       ["start", "middle", "end"].map((anchor, half) =>
         svg("text", { x: x((half * curves.length) / 2), y: height - 4, "text-anchor": anchor }, clock(Math.round(30 * half * curves.length)))),
       Object.entries(curves[what.toLowerCase()]).map(([name, rates]) =>
-        svg("polyline", { "--mark": colourOf(name), points: rates.map((rate, index) => `${x(curves.minutes[index])},${y(rate).toFixed(1)}`).join(" ") }))));
+        svg("polyline", { "--mark": colourOf(name, players), points: rates.map((rate, index) => `${x(curves.minutes[index])},${y(rate).toFixed(1)}`).join(" ") }))));
 }
 
 function duel({ map, minutes, seed, mode, players, teams, curves, visitors }) {
@@ -57,22 +58,22 @@ function duel({ map, minutes, seed, mode, players, teams, curves, visitors }) {
     quiet(`${clock(Math.round(60 * minutes))} of game time${map && ` on ${map}`}, seed ${seed}. A player's score is kills minus deaths.`),
     visitors.length > 0 && el("p", { class: "note" }, `${visitors.join(", ")} played too, so these scores are not the bots' alone.`),
     table("Scores", ["Player", ...(hasSides ? ["Side"] : []), "Kills", "Deaths", "Score", "Accuracy"], byScore(players).map((it) => [
-      named(it.name), ...(hasSides ? [teams[it.team]?.name] : []), it.kills, it.deaths, signed(it.score), it.shots ? percent(it.hits / it.shots) : null,
+      named(it.name, players), ...(hasSides ? [teams[it.team]?.name] : []), it.kills, it.deaths, signed(it.score), it.shots ? percent(it.hits / it.shots) : null,
     ])),
-    el("div", { class: "charts" }, chart("Kills", curves), chart("Deaths", curves)),
+    el("div", { class: "charts" }, ["Kills", "Deaths"].map((what) => chart(what, curves, players))),
   ];
 }
 
-function tournament({ ratings, pairs, notes, games, size, rounds, has_report: hasReport }, run) {
+function tournament({ players, ratings, pairs, notes, games, size, rounds, has_report: hasReport }, run) {
   const [least, most] = [Math.min(...ratings.map(({ low }) => low)), Math.max(...ratings.map(({ high }) => high))];
   const at = (rating) => percent((rating - least) / (most - least || 1));
-  const bar = ({ name, low, rating, high }) => el("span", { class: "interval", "--mark": colourOf(name), "--low": at(low), "--rating": at(rating), "--high": at(high) });
+  const bar = ({ name, low, rating, high }) => el("span", { class: "interval", "--mark": colourOf(name, players), "--low": at(low), "--rating": at(rating), "--high": at(high) });
   const record = ({ wins, draws, losses }) => `${wins}–${draws}–${losses}`;
   return [
     quiet(`${games} of ${counted(size, "game")} played; ${counted(rounds, "round")} counted. `,
       hasReport && run.state === "ended" && el("a", { href: `runs/${encodeURIComponent(run.name)}/report.html`, target: "_blank" }, "Open the full report")),
     table("Standings", ["Player", "Rating", "95% interval", "", "Won–drawn–lost"],
-      ratings.map((it) => [named(it.name), it.rating.toFixed(0), `${it.low.toFixed(0)} to ${it.high.toFixed(0)}`, bar(it), record(it)])),
+      ratings.map((it) => [named(it.name, players), it.rating.toFixed(0), `${it.low.toFixed(0)} to ${it.high.toFixed(0)}`, bar(it), record(it)])),
     table("Pairings", ["Pair", "Margin", "95% interval", "Won–drawn–lost"], pairs.map((it) => [
       `${it.player} against ${it.opponent}`, signed(it.margin, 1), it.low === null ? null : `${signed(it.low, 1)} to ${signed(it.high, 1)}`, record(it),
     ])),

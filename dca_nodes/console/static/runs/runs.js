@@ -54,7 +54,7 @@ function item({ name, title, started, state }) {
 function showList() {
   const runs = topics.runs ?? [];
   const focused = document.activeElement.dataset.run;
-  rebuild(list, [runs.map(({ name, started, state }) => [name, started, state]), topics.source], () =>
+  rebuild(list, [runs.map(({ name, started, state }) => [name, started, state]), topics.address], () =>
     (runs.length ? runs.map(item) : el("li", { class: "quiet" }, "What you start is listed here, with its results.")));
   list.querySelectorAll("a").forEach((link, index) => {
     link.ariaCurrent = runs[index] === shown() ? "true" : null;
@@ -84,7 +84,7 @@ function showRun() {
   byId("run-meter").hidden = isOver(run);
   byId("run-meter").style.setProperty("--share", shareOf(run));
   setText(byId("run-problem"), [...new Set([run.problem, details.problem])].filter(Boolean).join("\n"));
-  rebuild(byId("run-societies"), run.societies, () => run.societies.map(society));
+  rebuild(byId("run-societies"), [run.name, run.societies], () => run.societies.map(society));
   rebuild(byId("run-results"), [run.name, run.state, details.results], () => details.results && RESULTS[run.kind](details.results, run));
   rebuild(byId("run-command"), [details.command, details.folder], () => details.command && [
     el("div", { class: "row" }, el("pre", {}, details.command), copyButton(details.command, "command")),
@@ -113,7 +113,7 @@ button.addEventListener("click", () => {
 
 keep("run");
 watch("run", null, () => setText(byId("run-refusal"), ""));
-watch("runs run source", byId("runs"), showList);
+watch("runs run address", byId("runs"), showList);
 watch("runs run details", byId("runs"), () => {
   showRun();
   loadDetails();
