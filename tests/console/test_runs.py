@@ -52,7 +52,7 @@ def start(page, name):
 
 
 def is_refused_in_the_commands_words(page):
-    page.get_by_label("Society", exact=True).select_option(label="Another…")
+    page.locator("#run-players select").select_option(label="Another…")
     page.get_by_label("Society, typed").fill("--help <b>$(id)")
     start(page, "game-1")
     expect(page.locator("#run-problem")).to_contain_text("unknown society '--help <b>$(id)'")
@@ -62,8 +62,8 @@ def is_refused_in_the_commands_words(page):
 
 
 def plays_a_game_in_this_console(page, folder):
-    page.get_by_label("Society", exact=True).select_option("human")
-    page.get_by_label("Map", exact=True).select_option("foundry")
+    page.locator("#run-players select").select_option("human")
+    page.locator("#run-maps select").select_option("foundry")
     start(page, "game-1: human")
     page.get_by_role("link", name="Play: human").press("Enter")
     expect(page.locator("#source option:checked")).to_contain_text("human")
@@ -80,7 +80,7 @@ def plays_a_duel_of_teams_in_openarena(page, folder):
     page.get_by_role("radio", name="Duel").press("Space")
     page.get_by_role("combobox", name="Game").select_option("openarena")
     page.get_by_role("combobox", name="Mode").select_option("teams")
-    page.get_by_label("Map", exact=True).select_option("oa_dm1")
+    page.locator("#run-maps select").select_option("oa_dm1")
     page.get_by_label("Player 1", exact=True).select_option("builtin:5")
     page.get_by_label("Player 2", exact=True).select_option("builtin:4")
     page.get_by_role("button", name="Add a player").press("Enter")
