@@ -228,10 +228,10 @@ def test_a_judge_plays_a_round_and_is_never_told_who_the_bot_is(console, tabs, t
         ("Bots", "reflx"),
         ("Minutes", "0.03"),
     ]:
-        organiser.get_by_label(label).fill(text)
+        organiser.locator("#new-contest").get_by_label(label).fill(text)
     press(organiser, "Draw up the rounds")
     expect(organiser.locator("#new-contest .error")).to_contain_text("reflex")
-    organiser.get_by_label("Bots").fill("reflex")
+    organiser.locator("#new-contest").get_by_label("Bots").fill("reflex")
     press(organiser, "Draw up the rounds")
     links = [organiser.get_by_label(f"Open the page of {name}") for name in (MARKUP, "helper")]
     updates = []
