@@ -7,13 +7,12 @@ from contextlib import suppress
 import cams
 from dca_nodes.console.player import Phase, PlayerRoom
 from dca_nodes.console.rooms import Page, PageMessage, Press, Renew, TopicStore
-from dca_nodes.console.steering import Roles
+from dca_nodes.console.steering import STAND_IN, Roles
 from dca_nodes.console.studies.marks import watch_only
 from dca_nodes.match.notices import posted
 from dca_nodes.nodes.human import KeysSocket
 
 RENEW_SECONDS = 0.5
-BODY_BACK = "The bot has its body back"
 
 
 class GuestRoom(PlayerRoom):
@@ -30,7 +29,8 @@ class GuestRoom(PlayerRoom):
         self._client, self._organiser = client, organiser
         self._stand_in: str | None = None
         self._holder: Page | None = None
-        self._departure = self._note = ""
+        self._departure = ""
+        self._was_taken_over = False
         self._renewal = threading.Thread()
         self._renewed_at = 0.0
         self._lock = threading.Lock()
@@ -38,20 +38,18 @@ class GuestRoom(PlayerRoom):
     def follow(self, status: cams.Status, roles: Roles) -> None:
         society, humans = roles.society, roles.senders(KeysSocket)
         self.is_open = any(society.host_of(name) == society.home for name in humans)
-        if humans:
-            self._note = ""
-        elif why := status.lapsed.get(self._stand_in or "human"):
-            self._note = self._note or f"{BODY_BACK}: {self._in_words(why)}."
-        elif self._stand_in:
-            self._note = f"{BODY_BACK}: it was handed back."
         if self._stand_in and not roles.stand_in:
-            self._holder, self._departure = None, ""
+            self._holder, self._was_taken_over = None, True
+        elif roles.stand_in and not self._stand_in:
+            self._departure = ""
         self._stand_in = roles.stand_in
+        why = "" if humans else self._why_back(status)
+        note = why and f"The bot has its body back: {why}."
         people = {"nodes": humans, "reachable": self.is_open, "relieving": bool(self._stand_in)}
-        people |= {"starting": status.is_starting, "note": self._note}
+        people |= {"starting": status.is_starting, "note": note}
         attempt = posted(self._client, Phase)
         self._organiser.post(people=people, watch_only=watch_only(status), attempt=attempt)
-        phase = Phase("guest", "playing" if self.is_open else "waiting", note=self._note)
+        phase = Phase("guest", "playing" if self.is_open else "waiting", note=note)
         self.store.post(phase=attempt if attempt and self.is_open else phase)
 
     def end(self) -> None:
@@ -76,7 +74,10 @@ class GuestRoom(PlayerRoom):
             self._holder, self._departure = page, ""
             self._renew()
 
-    def _in_words(self, why: str) -> str:
+    def _why_back(self, status: cams.Status) -> str:
+        """Empty if nobody is known to have taken over."""
+        if (why := status.lapsed.get(STAND_IN)) is None:
+            return "it was handed back" if self._was_taken_over else ""
         if "not renewed" not in why:
             return f"the human node was removed, as {why}"
         return self._departure or "nothing was heard from the page that had the controls"
@@ -91,5 +92,5 @@ class GuestRoom(PlayerRoom):
         with self._lock:
             if time.monotonic() - self._renewed_at >= RENEW_SECONDS and not self._renewal.is_alive():
                 self._renewed_at = time.monotonic()
-                self._renewal = threading.Thread(target=ask, args=[self._stand_in or "human"], daemon=True)
+                self._renewal = threading.Thread(target=ask, args=[self._stand_in or STAND_IN], daemon=True)
                 self._renewal.start()

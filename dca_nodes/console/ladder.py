@@ -167,8 +167,8 @@ class Ladder(Referee, Observer):
         self._session.freeze(True)
 
     def _brief(self, note: str) -> None:
-        phase = Phase("ladder", "briefing", self.map.title, seconds=self.map.time_limit, note=note)
-        post(self._client, phase)
+        title = f"Next: {self.map.title}"
+        post(self._client, Phase("ladder", "briefing", title, seconds=self.map.time_limit, note=note))
         self._tell(f"{self.map.title} begins when you take the controls, under Play in the console")
 
     def _drop(self, note: str) -> None:

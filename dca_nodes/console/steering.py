@@ -15,6 +15,8 @@ from dca_nodes.nodes.human import KeysSocket
 
 HIGHEST_PRIORITY = 1000
 GUIDE = "dca_nodes.nodes.guide:Guide"
+STAND_IN = "human"
+"""The name of the node that a take-over adds."""
 LEASE_SECONDS = 6.0
 """A take-over outlasts its page by this long, which is enough for a reload."""
 START_SECONDS = 30.0
@@ -118,12 +120,12 @@ class TakeOver(Change, frozen=True):
             raise BadInput(f"the node {humans[0]} takes a person's keys already; play, or hand back first")
         if not (roles.senders(Situation) and roles.senders(Action)):
             raise BadInput(f"{roles.society.name} has no memory and action nodes for a person to sit between")
-        if "human" in roles.society.nodes:
+        if STAND_IN in roles.society.nodes:
             raise BadInput("a node that is not a person's is named human; rename it")
         client.add(
+            STAND_IN,
             "human",
-            "human",
-            links=(f"{roles.senders(Situation)[0]} -> human -> {roles.senders(Action)[0]}",),
+            links=(f"{roles.senders(Situation)[0]} -> {STAND_IN} -> {roles.senders(Action)[0]}",),
             priority=HIGHEST_PRIORITY,
             lease=LEASE_SECONDS,
             # A director would take the deciders' silence for a fault, and wake a reserve.

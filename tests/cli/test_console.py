@@ -42,7 +42,7 @@ def test_play_serves_the_console_for_a_human_node_and_a_guest_can_play_but_not_s
             line(address, "source=live/human") as organiser,
             line(link := organiser.until("invitation")) as guest,
         ):
-            guest.until_step("playing")
+            guest.until_step("briefing")
             while (frame := guest.until("frame"))["me"]["pitch"] < 29:
                 guest.say("press", keys={"episode": frame["episode"], "pitch": 30})
                 del guest.topics["frame"]

@@ -61,4 +61,4 @@ map.addEventListener("pointermove", (event) => {
 cancel.addEventListener("click", () => send({ do: "cancel" }, "cancel"));
 
 watch("source", null, () => tell(null));
-watch("status guide ended watch_only", byId("above"), show);
+watch("status guide ended lost gone watch_only", byId("above"), show);

@@ -53,9 +53,9 @@ const CARDS = {
     paragraph("Take over its body in the middle of the game. Its deciders are paused until you hand back or close this page, and keep all that they have learned."),
     takeOverButton(),
   ],
-  watched: () => [heading("Only to be watched"), paragraph(topics.watch_only)],
+  watched: ({ reason }) => [heading("Only to be watched"), paragraph(reason)],
   launching: () => [heading("The society is still starting"), paragraph("You can play as soon as its nodes run.")],
-  cut: () => [heading("The console does not answer"), paragraph("The bot takes its body back by itself, within a few seconds.")],
+  cut: () => [heading("The take-over is ending"), paragraph("The console is out of reach, so the bot takes its body back by itself, within a few seconds.")],
   far: () => [heading("The human node is on another host"), paragraph("Move it to this one, under Watch, to play.")],
   over: () => [heading("Nothing to play"), paragraph("Choose a running society, or start one with dca play human.")],
 };
@@ -72,11 +72,11 @@ function currentPhase() {
   const { role, phase, people, attempt } = topics;
   if (role !== "organiser") return phase;
   if (attempt?.step === "done") return attempt;
+  if (topics.lost && !topics.ended && people?.relieving) return { step: "cut" };
   if (!isLive()) return { step: "over" };
   if (!people) return null;
-  if (topics.lost && people.relieving) return { step: "cut" };
   if (people.reachable) return attempt ?? { step: "playing" };
-  if (topics.watch_only) return { step: "watched" };
+  if (topics.watch_only) return { step: "watched", reason: topics.watch_only };
   if (people.starting) return { step: "launching" };
   return { step: people.nodes.length ? "far" : "bot", note: people.note };
 }
@@ -97,4 +97,4 @@ function update() {
   if (topics.lost || (changed && !expectsPlay)) release();
 }
 
-watch("phase people attempt watch_only engaged view ended lost", null, update);
+watch("phase people attempt watch_only engaged view ended lost gone", null, update);

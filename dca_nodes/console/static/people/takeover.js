@@ -40,7 +40,7 @@ function requestButton(label, request) {
 export const takeOverButton = () => requestButton("Take over", () => steer({ do: "takeover" }).then(() => renew(true)));
 
 watch("people phase", null, keepRenewing);
-watch("people invitation ended watch_only", byId("seat"), () => {
+watch("people invitation ended lost gone watch_only", byId("seat"), () => {
   const { people, invitation } = topics;
   const isOffered = Boolean(isLive() && invitation && people && (people.reachable || !topics.watch_only));
   rebuild(byId("seat"), [people?.relieving, invitation, isOffered], () => isOffered && [
