@@ -44,7 +44,7 @@ class Hub:
         self.lobby = TopicStore()
         self._link_to = link_to
         self._out, self._maps = out.expanduser().absolute(), maps
-        self._societies = Societies(only)
+        self.societies = Societies(only)
         self._replays: dict[str, Replay] = {}
         self.studies = Studies(self._out, self.link, self._post_lobby)
         self.runs = Runs(self._out, maps, only, self._post_lobby)
@@ -54,22 +54,22 @@ class Hub:
         agents = sorted(entry_points(group="cams.agents").names)
         bots = sorted(name for name in cams.shipped_societies() if name != "human")
         self.lobby.post(choices={"agents": agents, "bots": bots, "arenas": find_game().arenas})
-        self._societies.refresh()
+        self.societies.refresh()
         self._post_lobby()
         threading.Thread(target=self._keep_lobby, daemon=True).start()
 
     def take_leave(self) -> None:
         """Tell the pages how things stand, and that the console is stopping. The server must still run."""
-        self._societies.close()
+        self.societies.close()
         self._post_lobby()
-        for store in self.lobby, *(room.guest_room.store for room in self._societies.rooms):
+        for store in self.lobby, *(room.guest_room.store for room in self.societies.rooms):
             store.close()
 
     def close(self) -> None:
         self._closed.set()
         self.studies.close()
         self.runs.close()
-        self._societies.close()
+        self.societies.close()
 
     def link(self, seat: PlayerRoom) -> str:
         with self._lock:
@@ -84,7 +84,7 @@ class Hub:
             return ReplayRoom(self._replays[name])
         if kind == "live":
             with suppress(BadInput):
-                room = self._societies.find(*name.split("/", 1))
+                room = self.societies.find(*name.split("/", 1))
                 room.store.post(invitation=self.link(room.guest_room))
                 self._post_lobby()
                 return room
@@ -94,7 +94,7 @@ class Hub:
 
     def live_room(self, name: str, run: str = "") -> LiveRoom:
         """For steering. With `run`, it is never that of a later society of the name."""
-        room = self._societies.find(name, run)
+        room = self.societies.find(name, run)
         if room.ended_at or not room.client.running:
             raise BadInput(f"{'that run of ' * bool(run)}{name} has ended; choose a society that is running")
         return room
@@ -117,14 +117,14 @@ class Hub:
 
     def _keep_lobby(self) -> None:
         while not self._closed.wait(LOBBY_SECONDS):
-            self._societies.refresh()
+            self.societies.refresh()
             self._post_lobby()
 
     def _post_lobby(self) -> None:
         with self._lock:
             live = [
                 _Source(it.source, it.name, "ended" if it.ended_at else "running", it.ended_at)
-                for it in self._societies.rooms
+                for it in self.societies.rooms
             ]
             self.lobby.post(
                 sources=live + [_Source(f"file/{name}", name, "file") for name in self._replays],
