@@ -49,8 +49,7 @@ def read_recording(path: Path) -> Replay:
         stretches[-1].sent[node] += is_new_packet
         if seen:
             timeline.add(display.take(spectator.annotate([seen])))
-    # No frame follows a pause of the body, so the last frame shows how things were left.
-    stretches += [_Stretch(Roles.of(it.society, it.interfaces), len(timeline.frames) - 1) for it in changes]
+    stretches += [_Stretch(Roles.of(it.society, it.interfaces), len(timeline.frames)) for it in changes]
     _add_society(timeline, stretches)
     networks = {node: it for node in roles.deciders if (it := network_of(recording.first_state(node)[0]))}
     return timeline.replay(about, networks=networks)
@@ -76,6 +75,8 @@ def _messages(
 
 
 def _add_society(timeline: Timeline, stretches: Sequence[_Stretch]) -> None:
+    for stretch in stretches:  # No frame follows a pause of the body, so the last shows how things were left.
+        stretch.first = min(stretch.first, len(timeline.frames) - 1)
     before = stretches[0]
     for stretch, end in zip(
         stretches, [*(it.first for it in stretches[1:]), len(timeline.frames)], strict=True

@@ -53,7 +53,12 @@ def test_a_file_of_another_kind_is_named_for_what_it_is(console, name, words):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [(b"", "is empty"), (b"IBSP&\0\0\0", "--maps"), (b"MVD2....", "multi-view"), (gzip.compress(b"{}"), "unpack")],
+    [
+        (b"", "is empty"),
+        (b"IBSP&\0\0\0", "--maps"),
+        (b"MVD2....", "multi-view"),
+        (gzip.compress(b"{}"), "unpack"),
+    ],
     ids=["empty", "map", "multi-view", "gzip"],
 )
 def test_an_upload_that_is_no_demo_gets_advice_that_fits(console, content, words):
@@ -72,7 +77,7 @@ def test_a_peoples_duel_has_the_same_curve_as_a_demo_and_imported(public_data, t
     (imported := tmp_path / "duel.jsonl").write_bytes(trace.encode())
     replays = read_replay(demo, "demo"), read_replay(imported, "trace")
     first, second = (topic(it.fixed, "curve")["players"][0] for it in replays)
-    assert first == second and sum(first["kills"]) >= trace.frames[-1].player.score > 0
+    assert first == second and (sum(first["kills"]), sum(first["deaths"])) == (4, 2)
     assert "--maps" in topic(replays[0].frames[0], "place")["problem"]
 
 

@@ -35,7 +35,11 @@ def test_the_address_keeps_a_page_to_one_run_until_the_console_dies(tabs, tmp_pa
     with started("dca", "console", "--port", 0, cwd=tmp_path) as console, cams.launch(small("one")) as one:
         address = address_of(console)
         page = tabs.open(address + "#studies")
-        menu, node, banner = page.locator("#source"), page.locator("[data-node=action]"), page.locator("#banner")
+        menu, node, banner = (
+            page.locator("#source"),
+            page.locator("[data-node=action]"),
+            page.locator("#banner"),
+        )
         expect(page.locator("#studies")).to_be_visible()
         expect(menu).to_have_value(source_of(one))
         with cams.launch(small("two")) as two:
@@ -62,7 +66,9 @@ def test_the_address_keeps_a_page_to_one_run_until_the_console_dies(tabs, tmp_pa
             expect(banner).to_contain_text("two has ended")
             expect(menu).to_have_value(source_of(two))
             expect(node).to_have_attribute("data-state", "ended")
-            late = request(address, f"societies/two?run={two.client.run.id}", {"do": "pause", "node": "action"})
+            late = request(
+                address, f"societies/two?run={two.client.run.id}", {"do": "pause", "node": "action"}
+            )
             assert "that run of two has ended" in json.loads(late[1])["error"]
             assert not again.client.society().nodes["action"].paused
 
@@ -77,7 +83,9 @@ def test_the_address_keeps_a_page_to_one_run_until_the_console_dies(tabs, tmp_pa
             expect(menu).to_be_disabled()
 
 
-def test_a_duel_that_no_page_saw_has_all_its_curves_afterwards_and_so_has_its_demo(console, tabs, tmp_path):
+def test_a_duel_that_no_page_saw_has_all_its_curves_afterwards_and_so_has_its_demo(
+    console, tabs, tmp_path, monkeypatch
+):
     game, societies = find_game(), [patient("reflex"), patient("reflex")]
     duel = Duel(game, societies, game.read_map(game.arenas[0]), 10, real_time=True, demos=tmp_path / "demos")
     scores = run_duel(duel, lambda so_far: not any(it.kills for it in so_far.players)).scores
@@ -111,6 +119,9 @@ def test_a_duel_that_no_page_saw_has_all_its_curves_afterwards_and_so_has_its_de
     expect(page.locator("#totals")).to_contain_text(f"{killer.kills} kill")
     page.locator("#file").set_input_files({"name": "a.dm2", "mimeType": "", "buffer": b"\x89PNG\r\n"})
     expect(page.locator("#banner")).to_contain_text("a.dm2 is a picture")
+
+    monkeypatch.setattr("dca_nodes.console.societies.MAX_ENDED_SOCIETIES", 1)
+    expect(page.locator("#source option", has_text="ended")).to_have_count(1)
 
 
 def test_play_ends_calmly_with_its_result_and_its_recording_follows_the_slider(console, tabs, tmp_path):
