@@ -37,7 +37,7 @@ function offerFields(wanted) {
 function showMaps(kind) {
   const { arenas, flag_arenas: flagArenas, shipped, files, levels } = game();
   const own = isOffered("mode") && fields.mode.value === "ctf" && flagArenas.length ? flagArenas : arenas;
-  const first = !can("host") ? [[SERVERS_OWN, "The server's own"]] : kind === "game" && levels ? [[LADDER, `The ladder's ${levels} levels`]] : [];
+  const first = !can("host") ? [[SERVERS_OWN, "The server's own"]] : kind === "game" && levels ? [[LADDER, "The ladder's levels"]] : [];
   const usual = [...first, ...plain(own)];
   maps.element.hidden = maps.element.disabled = !can("host") && !(kind === "duel" && can("control"));
   maps.show({
@@ -125,7 +125,10 @@ form.addEventListener("input", ({ target }) => {
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  attempt(byId("start-run"), error, async () => go({ run: await ask("runs", plan()) }));
+  attempt(byId("start-run"), error, async () => {
+    go({ run: await ask("runs", plan()) });
+    byId("run-shown").scrollIntoView({ block: "nearest" });
+  });
 });
 
 let lastView;

@@ -26,7 +26,7 @@ function game({ map, seconds, kills, deaths, levels, players, sides }) {
   const teams = Object.entries(sides).map(([side, score]) => `${side} ${score}`).join(", ");
   return [
     headline(teams || (levels.length ? `Found the CD in ${found} of ${counted(levels.length, "level")}` : fights)),
-    quiet(`${clock(seconds)} played, lately on ${map}`, (teams || levels.length > 0) && `; ${fights}`),
+    quiet(`${clock(seconds)} played, on ${map}`, (teams || levels.length > 0) && `; ${fights}`),
     table("Levels", ["Level", "Outcome", "Seconds", "Health"],
       levels.map((level) => [level.title, VERDICTS[level.verdict] ?? level.verdict, level.seconds.toFixed(1), level.health])),
     table("The server's scoreboard", ["Player", "Kills", "Deaths", "Score"], byScore(players).map((it) => [it.name, it.kills, it.deaths, it.score])),
@@ -71,7 +71,7 @@ function tournament({ players, ratings, pairs, notes, games, size, rounds, has_r
   const record = ({ wins, draws, losses }) => `${wins}–${draws}–${losses}`;
   return [
     quiet(`${games} of ${counted(size, "game")} played; ${counted(rounds, "round")} counted. `,
-      hasReport && run.state === "ended" && el("a", { href: `runs/${encodeURIComponent(run.name)}/report.html`, target: "_blank" }, "Open the full report")),
+      hasReport && games === size && el("a", { href: `runs/${encodeURIComponent(run.name)}/report.html`, target: "_blank" }, "Open the full report")),
     table("Standings", ["Player", "Rating", "95% interval", "", "Won–drawn–lost"],
       ratings.map((it) => [named(it.name, players), it.rating.toFixed(0), `${it.low.toFixed(0)} to ${it.high.toFixed(0)}`, bar(it), record(it)])),
     table("Pairings", ["Pair", "Margin", "95% interval", "Won–drawn–lost"], pairs.map((it) => [

@@ -1,6 +1,6 @@
 // The list of runs, and the one that is on show.
 
-import { go, hrefTo, keep } from "../address.js";
+import { hrefTo, keep } from "../address.js";
 import { attempt, byId, el, rebuild, setText } from "../dom.js";
 import { clock, counted } from "../format.js";
 import { ask, publish, topics, watch } from "../link.js";
@@ -20,14 +20,13 @@ const button = byId("run-action");
 let askedAbout;
 let isAsking = false;
 
-/** The one that the address names, or else the newest. */
-const shown = () => topics.runs?.find(({ name }) => !topics.run || name === topics.run);
+const shown = () => topics.runs?.find(({ name }) => name === topics.run);
 const isOver = ({ state }) => ["ended", "stopped", "failed"].includes(state);
 const about = (run, what) => ask(`runs/${encodeURIComponent(run.name)}/${what}`);
 const shareOf = ({ progress }) => `${progress?.total ? (100 * progress.done) / progress.total : 0}%`;
 
 function actionOf(run) {
-  if (run.state === "running") return "Stop";
+  if (["running", "stopping"].includes(run.state)) return "Stop";
   if (!isOver(run) || !run.kind) return "";
   if (run.kind === "tournament" && run.state !== "ended" && (run.has_results || run.state === "stopped")) return "Resume";
   return run.has_results ? "" : "Remove";
@@ -46,8 +45,8 @@ function item({ name, title, started, state }) {
   const when = started && new Date(started).toLocaleString("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
   return el("li", {}, el("a", { href: hrefTo({ run: name }), "data-run": name, title },
     el("b", {}, title),
-    el("span", { class: "quiet" }, [name, when].filter(Boolean).join(" · ")),
     el("span", { class: "chip", "--colour": STATES[state][1] }, STATES[state][0]),
+    el("span", { class: "quiet" }, [name, when].filter(Boolean).join(" · ")),
     el("span", { class: "meter" })));
 }
 
@@ -81,13 +80,13 @@ function showRun() {
   setText(button, actionOf(run));
   button.hidden = !actionOf(run);
   setText(byId("run-progress"), progressOf(run, details.output));
-  byId("run-meter").hidden = isOver(run);
+  byId("run-meter").hidden = !run.progress?.total;
   byId("run-meter").style.setProperty("--share", shareOf(run));
   setText(byId("run-problem"), [...new Set([run.problem, details.problem])].filter(Boolean).join("\n"));
   rebuild(byId("run-societies"), [run.name, run.societies], () => run.societies.map(society));
-  rebuild(byId("run-results"), [run.name, run.state, details.results], () => details.results && RESULTS[run.kind](details.results, run));
+  rebuild(byId("run-results"), [run.name, details.results], () => details.results && RESULTS[run.kind](details.results, run));
   rebuild(byId("run-command"), [details.command, details.folder], () => details.command && [
-    el("div", { class: "row" }, el("pre", {}, details.command), copyButton(details.command, "command")),
+    el("div", { class: "row" }, el("pre", {}, details.command.split(/(?<= )(?=--)/).map((part) => el("span", {}, part))), copyButton(details.command, "command")),
     el("p", { class: "quiet" }, "Its files are in ", el("code", {}, details.folder)),
   ]);
   setText(byId("run-output"), details.output ?? "");
@@ -107,12 +106,14 @@ button.addEventListener("click", () => {
   const [run, action] = [shown(), button.textContent.toLowerCase()];
   attempt(button, byId("run-refusal"), async () => {
     await about(run, action);
-    if (action === "remove") go({ run: null });
+    if (action === "remove") byId("start-run").focus();
   });
 });
 
 keep("run");
 watch("run", null, () => setText(byId("run-refusal"), ""));
+// The newest is chosen only once, so that Stop never comes to mean a run that another page has started.
+watch("runs run", byId("runs"), () => !topics.run && topics.runs?.length && publish({ run: topics.runs[0].name }));
 watch("runs run address", byId("runs"), showList);
 watch("runs run details", byId("runs"), () => {
   showRun();
