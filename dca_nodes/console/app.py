@@ -42,6 +42,10 @@ def make_app(hub: Hub) -> Starlette:
         await run_in_threadpool(order.apply, room.client)
         room.refresh()
 
+    async def invite(request: Request) -> str:
+        name, run = request.path_params["name"], request.query_params.get("run", "")
+        return await run_in_threadpool(lambda: hub.live_room(name, run).entrance.invite(hub.link))
+
     async def open_upload(request: Request) -> str:
         name = request.query_params.get("name", "")[:100] or "upload"
         with tempfile.TemporaryFile() as file:  # With no name, so that a kill leaves nothing.
@@ -59,6 +63,7 @@ def make_app(hub: Hub) -> Starlette:
         Route("/", lambda request: HTMLResponse(page)),
         WebSocketRoute("/socket", connect),
         for_organiser("/societies/{name}", steer),
+        for_organiser("/societies/{name}/guests", invite),
         *study_routes(hub.studies),
         *run_routes(hub.runs),
         for_organiser("/files", open_upload),

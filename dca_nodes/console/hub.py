@@ -62,7 +62,8 @@ class Hub:
         """Tell the pages how things stand, and that the console is stopping. The server must still run."""
         self.societies.close()
         self._post_lobby()
-        for store in self.lobby, *(room.guest_room.store for room in self.societies.rooms):
+        seats = [seat for room in self.societies.rooms for seat in (room.guest_room, *room.entrance.rooms)]
+        for store in self.lobby, *(seat.store for seat in seats):
             store.close()
 
     def close(self) -> None:
@@ -85,7 +86,7 @@ class Hub:
         if kind == "live":
             with suppress(BadInput):
                 room = self.societies.find(*name.split("/", 1))
-                room.store.post(invitation=self.link(room.guest_room))
+                room.store.post(invitation=self.link(room.guest_room), own_link=self.link(room.entrance.own))
                 self._post_lobby()
                 return room
         empty = Room()

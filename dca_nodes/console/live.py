@@ -12,6 +12,8 @@ from dca_nodes.console.counting import COUNTED, Count, server_of
 from dca_nodes.console.display import MIND, SHOWN, Display
 from dca_nodes.console.endings import ending_topics
 from dca_nodes.console.guests import GuestRoom
+from dca_nodes.console.joining.entrance import Entrance
+from dca_nodes.console.mates import REPORTED, Activity
 from dca_nodes.console.networks import Network, network_of
 from dca_nodes.console.rooms import Page, PageMessage, Room
 from dca_nodes.console.steering import Roles
@@ -37,6 +39,7 @@ class LiveRoom(Room):
     def __init__(self, name: str, client: cams.Client) -> None:
         super().__init__()
         self.guest_room = GuestRoom(client, self.store)
+        self.entrance, self.activity = Entrance(self.store), Activity()
         self.name, self.client, self.source = name, client, f"live/{name}/{client.run.id}"
         self.count = Count(name, self.source)
         self.ended_at = 0.0
@@ -59,6 +62,7 @@ class LiveRoom(Room):
     def close(self) -> None:
         self._closed.set()
         self._changed.set()
+        self.entrance.close()
         for thread in self._threads:
             thread.join(2 * POLL_SECONDS)  # One that waits for a dead attention is left behind.
         if not self.client.running or posted(self.client, Result):  # Its launcher is about to stop it.
@@ -79,7 +83,7 @@ class LiveRoom(Room):
 
     @property
     def _is_watched(self) -> bool:
-        return self.store.has_readers or self.guest_room.is_taken
+        return self.store.has_readers or self.guest_room.is_taken or self.entrance.is_visited
 
     @property
     def _goes_on(self) -> bool:
@@ -114,6 +118,7 @@ class LiveRoom(Room):
         if (lines := self.client.logs()) and not self._is_succeeded():
             self.store.post(logs=lines[-LOG_LINES:])
         self.guest_room.end()
+        self.entrance.close()
 
     def _is_succeeded(self) -> bool:
         """Whether a new run has the name, and with it the log."""
@@ -135,7 +140,7 @@ class LiveRoom(Room):
             self._roles = Roles.of(self.client.society(), self.client.interfaces())
             self._game = game_of(self._roles.society, self._roles.senders)
             self._wanted = self._worth_watching((*self._game.spectator().types, *SHOWN, *MIND, KeysSocket))
-            self._counted = self._worth_watching(COUNTED)
+            self._counted = self._worth_watching((*COUNTED, *REPORTED))
             self.count.server = server_of(self._roles, self._game)
             self._processes, self._without_network = processes, set()
         with self._posting:
@@ -143,6 +148,7 @@ class LiveRoom(Room):
                 return
             self.store.post(status=status, problems=problems_of(status), guide=self._roles.guide)
         self.guest_room.follow(status, self._roles)
+        self.entrance.follow(status, self._roles, self._game)
 
     def _worth_watching(self, types: Iterable[type[cams.Message]]) -> dict[str, list[type[cams.Message]]]:
         """Every decider, and for each other type its first sender, since memory repeats the events."""
@@ -172,7 +178,8 @@ class LiveRoom(Room):
                     self.client.tap(counted, lossless=False) as tap,
                 ):
                     while self._counted in (counted, {}) and not (tap.has_ended or self._closed.is_set()):
-                        self.count.take(tap.receive(POLL_SECONDS))
+                        self.count.take(batch := tap.receive(POLL_SECONDS))
+                        self.activity.take(batch)
 
     def _watch(self) -> None:
         while self._goes_on and not self._closed.wait(POLL_SECONDS / 5):

@@ -100,7 +100,19 @@ class Finish(PageMessage, frozen=True):
     """The judge's ratings of this round are final."""
 
 
-AnyPageMessage = Ack | Press | Renew | Seek | Ready | Rate | Finish
+class Join(PageMessage, frozen=True):
+    """The person wants to be in the match, on this side. With no password, the watched bot's is used."""
+
+    name: str
+    side: str = ""
+    password: str = ""
+
+
+class Leave(PageMessage, frozen=True):
+    """The person wants to leave the match."""
+
+
+AnyPageMessage = Ack | Press | Renew | Seek | Ready | Rate | Finish | Join | Leave
 
 
 @dataclass(eq=False)

@@ -69,3 +69,5 @@ class Societies:
 
     def _post_curve(self, room: LiveRoom) -> None:
         room.store.post(curve=chart_for(room.count, {it.client.run.id: it.count for it in self.rooms}))
+        others = (it.activity for it in self.rooms if not it.ended_at and room.count.played_with(it.count))
+        room.store.post(mates=room.activity.mates_among(others))

@@ -7,6 +7,8 @@ import "./timeline.js";
 import "./game/scene.js";
 import "./game/hud.js";
 import "./game/sound.js";
+import "./game/joining.js";
+import "./game/visit.js";
 import "./mind/graph.js";
 import "./mind/inspector.js";
 import "./mind/decision.js";

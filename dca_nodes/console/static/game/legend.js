@@ -38,7 +38,7 @@ export function describeMap(pose, mind, marks) {
 
   const sides = pose ? standings(pose) : [];
   rebuild(byId("sides"), sides, () => sides.map(standing));
-  const mates = (pose ? matesOf(pose, mind) : []).map(({ name, intent, isDead }) => [name, isDead ? "dead" : intent?.kind]);
+  const mates = (pose ? matesOf(pose, mind) : []).map(({ name, doing }) => [name, doing]);
   rebuild(byId("mates"), mates, () => mates.map(([name, doing]) => el("li", {}, el("b", {}, name), doing && ` ${doing}`)));
   byId("overhead").ariaLabel = ["The level from above", ...marks.map(({ label }) => label).filter(Boolean)].join(". ");
 }

@@ -1,5 +1,6 @@
 // What is marked on the map, worked out from one frame and one decision. The canvas and its legend both follow this.
 
+import { topics } from "../link.js";
 import { inWords, pursuit, thingOf } from "../mind/intents.js";
 import { colourOfThing } from "./models.js";
 import { FLAG, lookOf, nameOf, stateOf } from "./sides.js";
@@ -27,7 +28,7 @@ export function marksOf(pose, mind) {
     ...things.sort((a, b) => a.isLarge - b.isLarge),
     ...mates.filter(({ position }) => position).map((mate) => ({
       ...markOf({ ...mate, kind: "player", team: pose.me.team }, mate.known),
-      label: [mate.name, mate.intent?.kind].filter(Boolean).join(": "),
+      label: [mate.name, mate.doing].filter(Boolean).join(": "),
     })),
     ...flagMarks(pose, mind),
     ...intentMarks(pose, mind),
@@ -41,15 +42,19 @@ function markOf(thing, kind) {
   return { kind, position: thing.position, shape, isLarge, colour: colourOfThing(thing), isHollow: kind !== "seen", isDashed: kind === "told" };
 }
 
-/** Every team-mate, with its place and its intent where they are known. `known` says how the place is. */
+/**
+ * Every team-mate, with its place if the player knows that, and `known` to say how. `doing` is what it has told,
+ * or else what the console sees it do.
+ */
 export function matesOf({ me, board, figures }, mind) {
   const mates = new Map();
   const note = (id, facts) => id !== me.id && mates.set(id, { id, ...mates.get(id), ...facts });
   const isOurs = ({ team }) => team && team === me.team;
   for (const { id, name } of board?.players.filter(isOurs) ?? []) note(id, { name });
   for (const { id, name, position, health, intent } of mind?.mates ?? []) {
-    note(id ?? name, health > 0 ? { name, position, intent, known: "told" } : { name, isDead: true });
+    note(id ?? name, health > 0 ? { name, position, doing: intent?.kind, known: "told" } : { name, doing: "dead" });
   }
+  for (const { id, name, doing } of topics.mates ?? []) note(id ?? name, { name, doing: mates.get(id ?? name)?.doing ?? doing });
   for (const { id, label, position } of figures.filter((figure) => figure.seen && isOurs(figure))) {
     note(id, { name: label, position, known: "seen" });
   }

@@ -96,7 +96,7 @@ watch("frame", null, () => {
   redraw();
 });
 watch("source", null, forgetLegend);
-watch("engaged view mind", null, redraw);
+watch("engaged view mind mates", null, redraw);
 onLook(redraw);
 
 const observer = new ResizeObserver((entries) => {

@@ -19,7 +19,7 @@ const KEYS = [
   [["1", "…", "0", "Wheel"], "weapon"], [["Esc"], "let go"],
 ];
 
-const keys = () => el("ul", { class: "keys" }, KEYS.map(([names, use]) => el("li", {}, names.map((name) => el("kbd", {}, name)), ` ${use}`)));
+export const keys = () => el("ul", { class: "keys" }, KEYS.map(([names, use]) => el("li", {}, names.map((name) => el("kbd", {}, name)), ` ${use}`)));
 const button = (label, onclick, disabled = false) => el("button", { class: "primary", onclick, disabled }, label);
 const heading = (text) => el("h2", {}, text);
 const paragraph = (text) => el("p", {}, text);

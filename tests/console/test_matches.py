@@ -1,0 +1,218 @@
+"""Teams, flags and intents on the map, and people who join a match. The servers are real."""
+
+import contextlib
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import cams
+from dca_nodes.console import Console
+from dca_nodes.console.joining import entrance
+from dca_nodes.console.topics import Mind, ScreenFrame
+from dca_nodes.games.api import Board, Hosting, Member, Mode, Object
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
+from dca_nodes.match.societies import in_game, without_past
+from dca_nodes.messages import Action, Flag, Intent, Kind, KnownFlag, Mate, Player, Proposal, Situation
+from tests.browser_support import until_topic
+from tests.console.test_intents import publish
+from tests.console_support import line, patient, request
+from tests.dca_support import wait_for
+
+NAME = "Ada <b>L"
+PLAYERS_TOPICS = {"role", "visit", "place", "frame"}
+
+
+class Defender(cams.Agent):
+    """Stands still, so that the test's people are in no danger."""
+
+    @cams.on(Situation)
+    def decide(self, seen: Situation) -> Proposal:
+        return Proposal("guard", trigger=False, intent=Intent("defend"))
+
+
+def defender(game, name, **body):
+    society = without_past(in_game(patient("human"), game)).configure("body", name=name, **body)
+    return society.with_agents({"human": f"{__file__}:Defender"})
+
+
+@pytest.fixture(autouse=True)
+def _patient_clients(monkeypatch):
+    """So that a busy machine keeps nobody out."""
+    for game in "openarena", "quake2":
+        monkeypatch.setattr(f"dca_nodes.games.{game}.body.TIMEOUT", 240.0)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def topic(page, path):
+    return page.evaluate(f"import('./link.js').then(({{ topics }}) => topics.{path})")
+
+
+def look_and_fire_jump_and_walk(page):
+    press(page, "Take the controls")
+    expect(page.locator("#visit")).to_be_hidden()
+    me = topic(page, "frame.me")
+    expect(page.locator("#weapon")).to_have_text("machine gun")
+    for key, effect in [
+        ("f", f"frame.me.shots[0] < {me['shots'][0]}"),
+        ("PageUp", "frame.me.pitch > 5"),
+        ("Space", "frame.me.velocity[2] > 0"),
+        ("w", f"Math.hypot(...[0, 1].map((n) => frame.me.position[n] - {me['position']}[n])) > 20"),
+    ]:
+        page.keyboard.down(key)
+        until_topic(page, "frame", effect)
+        page.keyboard.up(key)
+
+
+def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, tabs, tmp_path):
+    game = find_game("openarena")
+    hosting = Hosting(players=2, mode=Mode.CTF, password="sesame")
+    with game.host(game.read_map("oasago2"), hosting) as session, Match(session) as match:
+
+        def sides():
+            """By the server's own log."""
+            return {it.name: it.team for it in list(session.server.log.players.values())}
+
+        bot = match.seat(defender(game, "Bot", team="red"), processes=True, lossless=False)
+        organiser = tabs.open(console.address)
+        expect(organiser.locator("#sides li")).to_have_text(["red0at home", "blue0at home"])
+        expect(organiser.locator("#overhead")).to_have_accessible_name(re.compile("defend: guard our base"))
+        expect(organiser.locator("#legend")).to_contain_text("base")
+        expect(organiser.locator("#legend")).not_to_contain_text("told")
+
+        organiser.get_by_role("link", name="Play").click()
+        organiser.locator("#join").get_by_label("Your name").fill(NAME)
+        with tabs.context.expect_page() as opened:
+            press(organiser, "Join blue")
+        page = opened.value
+        page.on("pageerror", lambda error: tabs.faults.append(error.stack))
+        expect(page.locator("#visit-heading")).to_have_text(f"{NAME}, you play for blue")
+        wait_for(lambda: sides() == {"Bot": "red", NAME: "blue"}, "the server to have them on blue")
+        expect(page.locator("#standings .ours")).to_have_text("blue0at home")
+        assert [topic(page, name) for name in ("mind", "status", "sources", "mates")] == [None] * 4
+        assert bot.live.client.ps().changes == 0
+
+        press(organiser, "Invite a player")
+        link = organiser.locator("#join-guests a").get_attribute("href")
+        organiser.get_by_role("link", name="Logs").click()  # Drawing takes time.
+        with line(link) as guest:
+            assert "is full" in refusal_to(guest, "Bea", "red")
+
+        look_and_fire_jump_and_walk(page)
+        page.keyboard.press("Escape")
+        press(page, "Join red")  # The server has no other place than the one that they leave.
+        wait_for(lambda: sides() == {"Bot": "red", NAME: "red"}, "the server to have them on red")
+        expect(page.locator("#team")).to_have_text("red")
+        organiser.get_by_role("link", name="Watch").click()
+        expect(organiser.locator("#mates li")).to_have_text([NAME])
+
+        page.close()
+        wait_for(lambda: sides() == {"Bot": "red"}, "the player to leave with their page")
+        expect(organiser.locator("#mates li")).to_have_count(0)
+        check_marks(organiser, bot)
+
+
+def check_marks(page, bot):
+    """States of the flags that a short match does not reach."""
+    bot.live.client.pause("percept", "action")
+    page.evaluate("import('./link.js').then(({ connect }) => connect(''))")
+    until_topic(page, "role", "!topics.frame")
+    me = Player((0, 0, 24), id=0, name="Bot", team="red")
+    board = Board((Member(1, "Mate", "red"), Member(2, "Foe", "blue")), {"red": 2, "blue": 1})
+    ours, theirs = (
+        Flag("red", (-900, 0, 24), "dropped"),
+        Flag("blue", (900, 0, 24), "carried", (500, 0, 24), 1),
+    )
+    figures = [Object(2, Kind.PLAYER, "player", (0, 600, 24), seen=True, label="Foe", team="blue")]
+    mind = Mind(
+        Action(intent=Intent("escort")),
+        mates=(Mate("Mate", 1, (500, 0, 24), 0, intent=Intent("attack")),),
+        flags=(KnownFlag(Flag("red", ours.base, "dropped", (-300, 300, 24)), 0),),
+    )
+    frame = ScreenFrame(1, 0, 0.05, me, figures, (), flags=(ours, theirs), board=board)
+    publish(page, source="file/made up", frame=frame, mind=mind)
+    expect(page.locator("#sides li")).to_have_text(["red2dropped", "blue1carried by Mate"])
+    expect(page.locator("#overhead")).to_have_accessible_name(
+        "The level from above. Mate: attack. red flag, dropped. blue flag, carried by Mate. "
+        "escort: stay with Mate"
+    )
+    expect(page.locator("#legend li")).to_have_text(["in sight", "told", "base", "flag", "last known"])
+    shapes = page.locator("#sides .side path").evaluate_all("all => all.map((it) => it.getAttribute('d'))")
+    assert len(set(shapes)) == 2
+    assert page.locator("#overhead").evaluate("""(canvas) => {
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height / 2 - 20);
+        return data.some((red, at) => at % 4 === 0 && red < 110 && data[at + 2] > 240);
+    }"""), "the enemy, alone in the north, is blue"
+
+
+def refusal_to(page, name, side="", **more):
+    page.until("visit")
+    page.say("leave")
+    page.until("visit", lambda visit: not visit["note"])
+    page.say("join", name=name, side=side, **more)
+    return page.until("visit", lambda visit: visit["note"])["note"]
+
+
+def join(page, name, side=""):
+    page.say("join", name=name, side=side)
+    page.until("visit", lambda visit: visit["step"] == "playing" and visit["side"] == side)
+    return page.until("frame", lambda frame: frame and frame["me"]["name"] == name)
+
+
+def test_guests_join_quake_ii_teams_and_leave_when_the_console_stops(tmp_path, monkeypatch):
+    monkeypatch.setattr(entrance, "MAX_GUESTS", 1)
+    game = find_game("quake2")
+    hosting = Hosting(players=4, mode=Mode.TEAMS, password="sesame")
+    with game.host(game.read_map("courtyard"), hosting) as session, Match(session) as match:
+        for name in "One", "Two":
+            society = defender(game, name, **session.side_settings(0))
+            match.seat(society, processes=True, lossless=False, purpose="a duel")
+        with contextlib.ExitStack() as pages, Console(port=0, out=tmp_path) as console:
+            organiser = pages.enter_context(line(console.address, "source=live/human"))
+            offer = organiser.until("joining", lambda it: not it["refusal"])
+            assert offer["own"]["sides"] == ["grunt", "major"]
+            organiser.until(
+                "mates", lambda mates: [(it["name"], it["doing"]) for it in mates] == [("Two", "defend")]
+            )
+
+            link = json.loads(request(console.address, "societies/human/guests", {})[1])["result"]
+            assert "which is the limit" in request(console.address, "societies/human/guests", {})[1]
+            assert request(link, "societies/human/guests", {})[0] == 403
+            guest = pages.enter_context(line(link))
+            assert "named ONE already" in refusal_to(guest, "ONE")
+            assert "begin it with a letter" in refusal_to(guest, "1-full")
+            assert "at most 15 ASCII" in refusal_to(guest, 'a";quit')
+            assert "choose grunt or major" in refusal_to(guest, "Bea", "red")
+            assert "password" in refusal_to(guest, "Bea", password="wrong")
+
+            assert join(guest, "Bea", "major")["me"]["team"] == "major"
+            assert "male/major" in session.server.command("dumpuser Bea")
+            assert guest.topics.keys() == PLAYERS_TOPICS
+            organiser.until(
+                "joining", lambda it: it["guests"] and it["guests"][0]["visit"]["step"] == "playing"
+            )
+        wait_for(lambda: session.admitted() == 2, "the guest to leave the server")
+
+
+@pytest.mark.parametrize(
+    ("hosting", "purpose", "words"),
+    [
+        (Hosting(lockstep=True, players=3), "", "runs in lockstep"),
+        (Hosting(players=3), "a BotPrize game", "a BotPrize game, and its result is kept"),
+    ],
+)
+def test_nobody_joins_a_game_in_lockstep_or_a_study(console, hosting, purpose, words):
+    game = find_game("quake2")
+    with game.host(game.read_map("courtyard"), hosting) as session, Match(session) as match:
+        match.seat(defender(game, "One"), processes=True, lossless=False, purpose=purpose)
+        with line(console.address, "source=live/human") as organiser:
+            organiser.until("joining", lambda it: words in it["refusal"])
+            assert words in request(console.address, "societies/human/guests", {})[1]
+            with line(organiser.topics["own_link"]) as own:
+                assert words in refusal_to(own, "Ada")
+        assert session.admitted() <= 1
