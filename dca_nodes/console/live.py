@@ -31,6 +31,7 @@ POLLS_BETWEEN_FULL_POLLS = 4
 RESULT_SECONDS = 3.0
 """How long after a society's end its launcher may still post the result."""
 LOG_LINES = 300
+_NOT_THERE = cams.CamsError, cams.SocietyError
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +123,7 @@ class LiveRoom(Room):
 
     def _is_succeeded(self) -> bool:
         """Whether a new run has the name, and with it the log."""
-        with suppress(cams.CamsError, cams.SocietyError):
+        with suppress(*_NOT_THERE):
             return cams.connect(self.name).run.id != self.client.run.id
         return False
 
@@ -173,10 +174,7 @@ class LiveRoom(Room):
         """Through a tap of its own, which no page and no change of the deciders interrupts."""
         while self._goes_on and not self._closed.wait(POLL_SECONDS / 5):
             if counted := self._counted:
-                with (
-                    suppress(cams.CamsError, cams.SocietyError),
-                    self.client.tap(counted, lossless=False) as tap,
-                ):
+                with suppress(*_NOT_THERE), self.client.tap(counted, lossless=False) as tap:
                     while self._counted in (counted, {}) and not (tap.has_ended or self._closed.is_set()):
                         self.count.take(batch := tap.receive(POLL_SECONDS))
                         self.activity.take(batch)
@@ -185,10 +183,7 @@ class LiveRoom(Room):
         while self._goes_on and not self._closed.wait(POLL_SECONDS / 5):
             if self._is_watched and (wanted := self._wanted):
                 spectator, display = self._game.spectator(), Display(self._game)
-                with (
-                    suppress(cams.CamsError, cams.SocietyError),
-                    self.client.tap(wanted, lossless=False) as tap,
-                ):
+                with suppress(*_NOT_THERE), self.client.tap(wanted, lossless=False) as tap:
                     while wanted == self._wanted and self._is_watched and self._goes_on and not tap.has_ended:
                         self._pass_on(spectator.annotate(tap.receive(POLL_SECONDS)), display)
 

@@ -30,10 +30,8 @@ class _Stretch:
 
 def read_recording(path: Path) -> Replay:
     recording = cams.Recording(path)
-    roles, timeline = (
-        Roles.of(recording.society, recording.interfaces),
-        Timeline(path, recording.society.name),
-    )
+    roles = Roles.of(recording.society, recording.interfaces)
+    timeline = Timeline(path, recording.society.name)
     game = game_of(recording.society, roles.senders)
     spectator, display = game.spectator(), Display(game)
     changes = list(recording.changes())
@@ -77,10 +75,8 @@ def _messages(
 def _add_society(timeline: Timeline, stretches: Sequence[_Stretch]) -> None:
     for stretch in stretches:  # No frame follows a pause of the body, so the last shows how things were left.
         stretch.first = min(stretch.first, len(timeline.frames) - 1)
-    before = stretches[0]
-    for stretch, end in zip(
-        stretches, [*(it.first for it in stretches[1:]), len(timeline.frames)], strict=True
-    ):
+    before, ends = stretches[0], [*(it.first for it in stretches[1:]), len(timeline.frames)]
+    for stretch, end in zip(stretches, ends, strict=True):
         status = encoded({"status": _status(stretch, (end - stretch.first) * timeline.period)})
         for frame in timeline.frames[stretch.first : end]:
             frame |= status
@@ -95,14 +91,14 @@ def _differences(old: cams.Society, new: cams.Society) -> Iterator[str]:
         if (was := old.nodes.get(name)) is None:
             yield f"{name} is added"
             continue
+        deadline = 1000 * (node.deadline or new.budget)
         changed = {
             f"is now {_agent(node)}": _agent(was) != _agent(node),
             "has new settings": _agent(was) == _agent(node) and was.config != node.config,
             f"is now on {new.host_of(name)}": old.host_of(name) != new.host_of(name),
             "is paused" if node.paused else "is resumed": was.paused != node.paused,
             f"now has priority {node.priority}": was.priority != node.priority,
-            f"now has a deadline of {1000 * (node.deadline or new.budget):g} ms": was.deadline
-            != node.deadline,
+            f"now has a deadline of {deadline:g} ms": was.deadline != node.deadline,
         }
         yield from (f"{name} {words}" for words, holds in changed.items() if holds)
     yield from (f"{a} → {b} is unlinked" for a, b in old.links if (a, b) not in new.links)

@@ -51,7 +51,7 @@ function draw() {
     showNames(pose?.figures ?? []);
   }
   if (isShown(byId("overhead"))) describeMap(pose, topics.mind, overhead.draw(pose, topics.mind, trail(), sizes.get("overhead")));
-  const problem = cameraProblem || topics.place?.problem || (pose || topics.phase || topics.visit ? "" : "Waiting for the game…");
+  const problem = cameraProblem || topics.place?.problem || (pose || topics.phase || topics.visit ? "" : topics.ended ? "No page was open while it played, so there is no picture." : "Waiting for the game…");
   setText(byId("stage-problem"), problem);
   byId("stage-problem").hidden = !problem;
   if (interpolation.isMoving(now)) redraw();
