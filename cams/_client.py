@@ -121,6 +121,10 @@ class Client:
         """Move to `society`, touching only the nodes and links that differ."""
         self._change(society)
 
+    def edit(self, edit: Callable[[Society], Society]) -> None:
+        """Apply what `edit` makes of the society. It is called again if another changes that meanwhile."""
+        self._edit(edit)
+
     def add(self, node: str, agent: str | type[Agent], *, links: tuple[str, ...] = (), **keys: Any) -> None:
         """Add a node with its links, such as `("memory -> dodge -> action",)`, and any keys of its table."""
 

@@ -71,3 +71,23 @@ def until_topic(page, name, condition):
             setTimeout(() => reject(new Error("gave up on the topic {name}")), {PATIENCE_MS});
         }});
     }}""")
+
+
+def open_wide(tabs, address):
+    """A page of 1,280 by 800 pixels. It gets no WebGL, which would cost more than all the rest."""
+    tabs.context.add_init_script("""
+        const { getContext } = HTMLCanvasElement.prototype;
+        HTMLCanvasElement.prototype.getContext = function (kind, ...options) {
+            return kind === "webgl2" ? null : getContext.call(this, kind, ...options);
+        };""")
+    page = tabs.open(address)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    return page
+
+
+def labels_cut_off(page):
+    """The words of whatever is on show and is too wide for its box."""
+    return page.evaluate("""() => [...document.querySelectorAll("#bar *, main *")]
+        .filter((each) => each instanceof HTMLElement && each.clientWidth && each.innerText.trim())
+        .filter((each) => each.scrollWidth > each.clientWidth + 1)
+        .map((each) => `${each.tagName}#${each.id}.${each.className}: ${each.innerText.slice(0, 60)}`)""")

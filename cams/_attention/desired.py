@@ -133,6 +133,8 @@ class HostView(msgspec.Struct):
     """Why it cannot be used, if that is known."""
     closing: bool = False
     round_trip: float | None = None
+    clock_lead: float | None = None
+    """Seconds by which its clock is ahead of the launching host's, once that is known."""
     packed: dict[str, Packed] = {}
     notices: list[Notice] = []
 

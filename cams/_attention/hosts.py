@@ -19,6 +19,7 @@ from cams._wire.network import UNLIMITED, Network
 from cams._wire.packets import encode
 
 _REDIAL_AFTER = 1.0
+_CLOCK_SAMPLES = 16
 _UNTRUSTED = "does not trust this machine's key; run `cams keys` here, then `cams keys trust NAME KEY` there"
 _WRONG_KEY = (
     "broke off the handshake: its key is not the one trusted here under that name, "
@@ -45,7 +46,8 @@ class HostLink:
         self._open_log = open_log
         self._log: LogReader | None = None
         self._round_trips: deque[float] = deque(maxlen=5)
-        self._view = HostView()
+        self._clock_leads: deque[tuple[float, float]] = deque(maxlen=_CLOCK_SAMPLES)
+        self._view = HostView(clock_lead=0.0 if self._is_local else None)
         self._network = network
         self._endpoint, self._key = endpoint, key
         self._clock = clock
@@ -128,11 +130,18 @@ class HostLink:
         match message:
             case control.HostReport():
                 self._take_report(message)
-            case control.Ping(sent_at):
-                self._round_trips.append(time.monotonic() - sent_at)
-                self._view.round_trip = statistics.median(self._round_trips)
+            case control.Ping(sent_at, answered_at):
+                self._take_ping(time.monotonic() - sent_at, answered_at)
             case _:
                 self.channel.receive(message)
+
+    def _take_ping(self, round_trip: float, answered_at: float | None) -> None:
+        """The answer counts as made halfway. That is least wrong for the quickest of the latest pings."""
+        self._round_trips.append(round_trip)
+        self._view.round_trip = statistics.median(self._round_trips)
+        if answered_at is not None:
+            self._clock_leads.append((round_trip, answered_at - (time.time() - round_trip / 2)))
+            self._view.clock_lead = min(self._clock_leads)[1]
 
     def _take_report(self, report: control.HostReport) -> None:
         view = self._view

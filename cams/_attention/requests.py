@@ -41,6 +41,9 @@ class NodeStatus(msgspec.Struct, frozen=True):
     """The share of one processor."""
     status: str
     error: str
+    given_deadline: float | None = None
+    """As its table has it. `deadline` is the one in force, which is never above the budget."""
+    opens_ticks: bool = False
 
 
 class LinkStatus(msgspec.Struct, frozen=True):
@@ -52,6 +55,8 @@ class LinkStatus(msgspec.Struct, frozen=True):
     """Its two ends have no type in common for now."""
     only: tuple[str, ...] = ()
     """The types in its filter, if it has one."""
+    delay: float | None = None
+    """Seconds from sending until the receiver reads, lately; None if nothing has come for a while."""
 
 
 class HostStatus(msgspec.Struct, frozen=True):

@@ -67,9 +67,8 @@ def status_of(
         alive = is_alive(desired, observed, giving) and is_alive(desired, observed, taking)
         up = alive and giving.id not in reports[receiver].unlinked
         types = tuple(dict.fromkeys(out.name for out, _ in pairs))
-        links.append(
-            requests.LinkStatus(sender, receiver, types, up, not types, only.get((sender, receiver), ()))
-        )
+        passed, delay = only.get((sender, receiver), ()), _delay(giving, taking, observed) if up else None
+        links.append(requests.LinkStatus(sender, receiver, types, up, not types, passed, delay))
     hosts = []
     for host, view in observed.hosts.items():
         address, is_lost = society.hosts[host].address if host in society.hosts else "", host in desired.lost
@@ -89,6 +88,14 @@ def status_of(
     status = requests.Status(name, society.budget, attention, hosts, nodes, links, ticks, texts)
     status = replace(status, is_starting=desired.is_launching or not desired.revision, lapsed=desired.lapsed)
     return replace(status, purpose=desired.purpose, changes=desired.outside_changes)
+
+
+def _delay(giving: Placement, taking: Placement, observed: Observed) -> float | None:
+    delay = observed.report(taking).delays.get(giving.id)
+    if delay is not None and giving.host != taking.host:
+        there, here = (observed.hosts[each.host].clock_lead for each in (giving, taking))
+        delay = None if there is None or here is None else delay + there - here
+    return None if delay is None else max(0.0, delay)
 
 
 def _missed(placement: Placement, desired: Desired, observed: Observed) -> int:
@@ -140,4 +147,6 @@ def _node_status(
         cpu=process.cpu,
         status=report.status,
         error=report.fault.text if report.fault else "",
+        given_deadline=node.deadline,
+        opens_ticks=placement.opens_ticks,
     )

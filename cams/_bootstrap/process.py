@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -97,8 +98,8 @@ class Bootstrap:
                 self._send(sender, control.HostReport(PROTOCOL, session=""))
             case control.Orders():
                 self._follow_orders(sender, message)
-            case control.Ping():
-                self._send(sender, message)
+            case control.Ping(sent_at):
+                self._send(sender, control.Ping(sent_at, time.time()))
             case Offer() | Pull() | Piece() | Ack():
                 for hosted in self._societies.values():
                     if hosted.attention == sender:

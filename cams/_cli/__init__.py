@@ -24,7 +24,8 @@ for module in (running, watching, steering, debugging, recordings):
     for name, command in vars(module).items():
         if isfunction(command) and command.__module__ == module.__name__ and not name.startswith("_"):
             # So that a negative number, as in `cams priority hog -5`, is not taken for an option.
-            app.command(context_settings={"ignore_unknown_options": command is steering.priority})(command)
+            takes_numbers = command in (steering.priority, steering.deadline)
+            app.command(context_settings={"ignore_unknown_options": takes_numbers})(command)
 app.command()(hosts.host)
 app.add_typer(hosts.keys_app, name="keys")
 

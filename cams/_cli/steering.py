@@ -173,7 +173,11 @@ def deadline(
         print(f"each tick has {1000 * tick:g} ms")
     if node is not None:
         client.deadline(node, seconds)
-        print(f"{node} has {'the whole' if seconds is None else f'{1000 * seconds:g} ms'} of each tick")
+        if seconds is not None and seconds > (budget := client.society().budget):
+            held = f"but a tick has only {1000 * budget:g} ms; --tick changes that"
+            print(f"{node} has a deadline of {1000 * seconds:g} ms, {held}")
+        else:
+            print(f"{node} has {'the whole' if seconds is None else f'{1000 * seconds:g} ms'} of each tick")
 
 
 def pause(nodes: Nodes, society: Which = None) -> None:

@@ -11,6 +11,7 @@ from cams._errors import MALFORMED
 from cams._ids import id_of
 from cams._messages import Event, Message, Retained
 from cams._node.core import INBOX_LIMIT, Core
+from cams._node.delays import Delays
 from cams._node.lockstep import CaughtUp, Step
 from cams._society.interface import input_types
 from cams._wire.control import Handover, Peer, Plan
@@ -34,6 +35,7 @@ class _Held(NamedTuple):
 class Inputs:
     def __init__(self, network: Network, core: Core, reader: str, on_change: Callable[[], None]) -> None:
         self.feeds: dict[str, Feed] = {}
+        self.delays = Delays()
         self._network = network
         self._core = core
         self._reader = reader
@@ -141,7 +143,9 @@ class Inputs:
 
     def _on_packet(self, feed: Feed, packet: Packet) -> None:
         peer = feed.peer
-        if packet.sent_at is None and (only := self._filters.get(peer.node)):
+        if packet.sent_at is not None:
+            self.delays.note(peer.id, packet.sent_at, time.time())
+        elif only := self._filters.get(peer.node):
             packet.items = [item for item in packet.items if not only.isdisjoint(item[0].split("/"))]
         messages = self._decode(peer.node, packet.items)
         if witness := self._core.witness:

@@ -366,7 +366,7 @@ class _Node:
         report.latency, report.activity = self._call_log.latency(), self._call_log.take(self._core.lapses)
         if ages := self._core.in_flight.ages:
             report.age = statistics.median(ages)
-        report.round_trip = self._core.round_trip
+        report.round_trip, report.delays = self._core.round_trip, self._inputs.delays.lately(time.time())
         if report.state == "ready":
             report.interface, report.config = self._interface, self._settings
             report.welcomes = {name: feed.welcome for name, feed in feeds.items() if feed.welcome}

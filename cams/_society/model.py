@@ -16,7 +16,7 @@ HOME = "local"
 """The name of the host on which the society was launched, unless the file gives it another."""
 DEFAULT_PORT = 7400
 
-Seconds = Annotated[float, msgspec.Meta(gt=0, le=LONGEST_SECONDS)]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=LONGEST_SECONDS, extra={"unit": "seconds"})]
 Seed = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Link = tuple[str, str]
 Filter = tuple[str, str, tuple[str, ...]]

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import msgspec
+from msgspec import inspect
 
 from cams._errors import SocietyError, explained, unknown
 
@@ -58,5 +59,20 @@ def _error_in(value: object, field: msgspec.structs.FieldInfo) -> str:
     try:
         msgspec.convert(value, field.type)
     except msgspec.ValidationError as error:
-        return str(error)
+        return _numbers_wanted(inspect.type_info(field.type)) or str(error)
+    return ""
+
+
+def _numbers_wanted(kind: inspect.Type, unit: str = "") -> str:
+    """Such as "give a number of seconds that is above 0". Empty for any type but a number with bounds."""
+    match kind:
+        case inspect.UnionType(types=(only, inspect.NoneType())):
+            return _numbers_wanted(only)
+        case inspect.Metadata(extra=extra):
+            return _numbers_wanted(kind.type, (extra or {}).get("unit", ""))
+        case inspect.IntType(multiple_of=None) | inspect.FloatType(multiple_of=None):
+            limits = {"above": kind.gt, "at least": kind.ge, "below": kind.lt, "at most": kind.le}
+            bounds = " and ".join(f"{words} {it}" for words, it in limits.items() if it is not None)
+            noun = "whole number" if isinstance(kind, inspect.IntType) else "number"
+            return bounds and f"give a {noun}{unit and f' of {unit}'} that is {bounds}"
     return ""

@@ -199,6 +199,8 @@ class Report(Control):
     """The newest that the agent has made for each key of each node."""
     activity: Activity | None = None
     passed_breakpoint: bool = False
+    delays: dict[str, float] = {}
+    """By peer: when its packets come by this host's clock, less when they were sent by its own."""
 
 
 class Handover(Control, tag="estate"):
@@ -347,6 +349,8 @@ class Ping(Control):
     """Attention to bootstrap, which sends it straight back."""
 
     sent_at: float
+    answered_at: float | None = None
+    """By `time.time()` on the bootstrap's host."""
 
 
 class Envelope(Control, tag="parcel"):

@@ -14,7 +14,9 @@ from starlette.websockets import WebSocket
 
 import cams
 from dca_nodes.console.connection import Connection
+from dca_nodes.console.history import Undo
 from dca_nodes.console.hub import Hub
+from dca_nodes.console.networks import Question, answer
 from dca_nodes.console.requests import chunks, for_organiser, read
 from dca_nodes.console.rooms import Page
 from dca_nodes.console.runs.routes import run_routes
@@ -35,16 +37,20 @@ def make_app(hub: Hub) -> Starlette:
             await Connection(socket, page, room, [hub.lobby]).serve("organiser")
 
     async def steer(request: Request) -> None:
-        order = await read(request, AnyChange)
+        order = await read(request, AnyChange | Undo)
         name, run = request.path_params["name"], request.query_params.get("run", "")
         room = await run_in_threadpool(hub.live_room, name, run)
         await run_in_threadpool(check_steerable, room.client)
-        await run_in_threadpool(order.apply, room.client)
+        await run_in_threadpool(room.history.carry_out, order)
         room.refresh()
 
     async def invite(request: Request) -> str:
         name, run = request.path_params["name"], request.query_params.get("run", "")
         return await run_in_threadpool(lambda: hub.live_room(name, run).entrance.invite(hub.link))
+
+    async def find_rules(request: Request) -> object:
+        question = await read(request, Question)
+        return await run_in_threadpool(lambda: answer(question, hub.room(question.source).networks))
 
     async def open_upload(request: Request) -> str:
         name = request.query_params.get("name", "")[:100] or "upload"
@@ -64,6 +70,7 @@ def make_app(hub: Hub) -> Starlette:
         WebSocketRoute("/socket", connect),
         for_organiser("/societies/{name}", steer),
         for_organiser("/societies/{name}/guests", invite),
+        for_organiser("/rules", find_rules),
         *study_routes(hub.studies),
         *run_routes(hub.runs),
         for_organiser("/files", open_upload),

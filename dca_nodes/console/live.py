@@ -12,16 +12,17 @@ from dca_nodes.console.counting import COUNTED, Count, server_of
 from dca_nodes.console.display import MIND, SHOWN, Display
 from dca_nodes.console.endings import ending_topics
 from dca_nodes.console.guests import GuestRoom
+from dca_nodes.console.history import History
 from dca_nodes.console.joining.entrance import Entrance
 from dca_nodes.console.mates import REPORTED, Activity
-from dca_nodes.console.networks import Network, network_of
+from dca_nodes.console.networks import Network, network_of, summaries
 from dca_nodes.console.rooms import Page, PageMessage, Room
 from dca_nodes.console.steering import Roles
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.duel.posting import Standing
 from dca_nodes.games.registry import game_of
 from dca_nodes.match.notices import Result, posted
-from dca_nodes.messages import Proposal
+from dca_nodes.messages import Action, Proposal
 from dca_nodes.nodes.human import KeysSocket
 from dca_nodes.problems import problems_of
 
@@ -42,6 +43,7 @@ class LiveRoom(Room):
         self.guest_room = GuestRoom(client, self.store)
         self.entrance, self.activity = Entrance(self.store), Activity()
         self.name, self.client, self.source = name, client, f"live/{name}/{client.run.id}"
+        self.history = History(client, lambda made: self.store.post(history=made))
         self.count = Count(name, self.source)
         self.ended_at = 0.0
         """By `time.time()`. It is 0 while the society runs."""
@@ -102,7 +104,8 @@ class LiveRoom(Room):
                     self._read_standing()
                     self._post_status()
                 if is_full and self.store.has_readers:
-                    self.store.post(logs=self.client.logs()[-LOG_LINES:], networks=self._networks())
+                    self.networks = self._networks()
+                    self.store.post(logs=self.client.logs()[-LOG_LINES:], networks=summaries(self.networks))
             except (cams.CamsError, BadInput) as error:
                 log.debug("no status: %s", error)
             self._changed.wait(POLL_SECONDS)
@@ -144,6 +147,7 @@ class LiveRoom(Room):
             self._counted = self._worth_watching((*COUNTED, *REPORTED))
             self.count.server = server_of(self._roles, self._game)
             self._processes, self._without_network = processes, set()
+            self.store.post(arbiters=self._roles.senders(Action))
         with self._posting:
             if self.ended_at:
                 return
@@ -164,7 +168,7 @@ class LiveRoom(Room):
         for node in self._roles.deciders:
             if node not in self._without_network:
                 saved = self.client.state(node)
-                if network := network_of(saved):
+                if network := network_of(saved, self.networks.get(node)):
                     found[node] = network
                 elif saved:
                     self._without_network.add(node)

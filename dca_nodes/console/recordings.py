@@ -9,13 +9,13 @@ import msgspec
 
 import cams
 from dca_nodes.console.display import MIND, SHOWN, Display
-from dca_nodes.console.networks import network_of
+from dca_nodes.console.networks import network_of, summaries
 from dca_nodes.console.replay import Replay, Timeline
 from dca_nodes.console.rooms import encoded
 from dca_nodes.console.steering import Roles
 from dca_nodes.errors import BadInput
 from dca_nodes.games.registry import game_of
-from dca_nodes.messages import Proposal
+from dca_nodes.messages import Action, Proposal
 
 
 @dataclass
@@ -48,9 +48,10 @@ def read_recording(path: Path) -> Replay:
         if seen:
             timeline.add(display.take(spectator.annotate([seen])))
     stretches += [_Stretch(Roles.of(it.society, it.interfaces), len(timeline.frames)) for it in changes]
-    _add_society(timeline, stretches)
+    _add_society(timeline, stretches, [name for name, it in recording.interfaces.items() if it.opens_ticks])
     networks = {node: it for node in roles.deciders if (it := network_of(recording.first_state(node)[0]))}
-    return timeline.replay(about, networks=networks)
+    replay = timeline.replay(about, networks=summaries(networks), arbiters=roles.senders(Action))
+    return replay._replace(networks=networks)
 
 
 def _messages(
@@ -72,12 +73,12 @@ def _messages(
         packet = entry.packet
 
 
-def _add_society(timeline: Timeline, stretches: Sequence[_Stretch]) -> None:
+def _add_society(timeline: Timeline, stretches: Sequence[_Stretch], sources: list[str]) -> None:
     for stretch in stretches:  # No frame follows a pause of the body, so the last shows how things were left.
         stretch.first = min(stretch.first, len(timeline.frames) - 1)
     before, ends = stretches[0], [*(it.first for it in stretches[1:]), len(timeline.frames)]
     for stretch, end in zip(stretches, ends, strict=True):
-        status = encoded({"status": _status(stretch, (end - stretch.first) * timeline.period)})
+        status = encoded({"status": _status(stretch, (end - stretch.first) * timeline.period, sources)})
         for frame in timeline.frames[stretch.first : end]:
             frame |= status
         for text in _differences(before.roles.society, stretch.roles.society) if stretch.first else ():
@@ -109,7 +110,7 @@ def _agent(node: cams.Node) -> str:
     return node.agent or " ".join(node.command)
 
 
-def _status(stretch: _Stretch, seconds: float) -> dict[str, object]:
+def _status(stretch: _Stretch, seconds: float, sources: list[str]) -> dict[str, object]:
     """As much of `cams.Status` as a recording holds."""
     society, outputs, inputs = stretch.roles
     hosts = dict.fromkeys(map(society.host_of, society.nodes))
@@ -126,6 +127,7 @@ def _status(stretch: _Stretch, seconds: float) -> dict[str, object]:
                 "host": society.host_of(name),
                 "state": "paused" if node.paused else "recorded",
                 "priority": node.priority,
+                "opens_ticks": name in sources,
                 "deadline": node.deadline or society.budget,
                 "rate": stretch.sent[name] / max(seconds, 1.0),
             }

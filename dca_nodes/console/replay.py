@@ -1,9 +1,11 @@
 """A file's frames, as the topics that a live society would have given at each."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from dca_nodes.console.curves import Course, chart_of
+from dca_nodes.console.networks import Network
 from dca_nodes.console.rooms import Page, PageMessage, Room, Seek, Topics, encoded
 from dca_nodes.console.topics import ScreenFrame
 from dca_nodes.errors import BadInput
@@ -16,6 +18,7 @@ class Replay(NamedTuple):
     frames: list[Topics]
     """The topics that change with time. Frames share the values that they have in common."""
     fixed: Topics
+    networks: Mapping[str, Network] = {}
 
 
 class ReplayRoom(Room):
@@ -23,7 +26,7 @@ class ReplayRoom(Room):
 
     def __init__(self, replay: Replay) -> None:
         super().__init__()
-        self._frames = replay.frames
+        self._frames, self.networks = replay.frames, replay.networks
         self.store.post(**replay.fixed, **replay.frames[0])
 
     def receive(self, page: Page, message: PageMessage) -> None:

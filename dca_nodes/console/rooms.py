@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from dca_nodes.console.networks import Network
 from dca_nodes.errors import BadInput
 from dca_nodes.nodes.human import Keys
 
@@ -128,6 +129,7 @@ class Page:
 class Room:
     def __init__(self) -> None:
         self.store = TopicStore()
+        self.networks: Mapping[str, Network] = {}
 
     def enter(self, page: Page) -> None:
         pass

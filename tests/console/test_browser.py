@@ -46,7 +46,7 @@ def test_watch_steer_take_over_and_replay_a_live_society(console, tabs, tmp_path
         server.load("level", ladder_level(5, 1).bsp())
         with cams.launch(patient("falcon", server=server.address)) as live:
             page = tabs.open(console.address)
-            expect(page.locator("[data-node=behaviour]")).to_contain_text("move · look")
+            expect(page.locator("[data-node=behaviour]")).to_contain_text("all but weapon")
             with cams.Recorder(live.client, tmp_path / "play.mcap") as recorder:
                 wait_for(lambda: recorder.record(0.2) and recorder.count > 100, "something to record")
             page.get_by_role("link", name="Learning").click()
@@ -148,9 +148,7 @@ def test_delays_idle_links_and_problems_are_shown_and_a_new_figure_redraws_no_ca
         expect(page.locator("#problems li")).to_have_text([MARKUP])
         expect(page.locator("#links .idle")).to_have_count(1)
         page.locator("[data-node=reflex]").click()
-        expect(page.locator("#inspector li")).to_contain_text(
-            ["memory → reflex (idle)", "reflex → actionUnlink"]
-        )
+        expect(page.locator("#inspector li")).to_contain_text(["memory → reflexidle", "reflex → action"])
 
         far.update(round_trip=0.2, problems=())
         expect(page.locator(".host h3")).to_contain_text("round trip 200 ms")

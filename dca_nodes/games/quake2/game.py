@@ -18,6 +18,7 @@ from dca_nodes.games.quake2.catalogue import ARSENAL, PHYSIQUE
 from dca_nodes.games.quake2.client import DEFAULT_PORT
 from dca_nodes.games.quake2.demos.importing import traces_of
 from dca_nodes.games.quake2.install import find_server
+from dca_nodes.games.quake2.levels.ladder import numbered_title
 from dca_nodes.games.quake2.map_features import find_features
 from dca_nodes.games.quake2.maps import load_map, read_bsp
 from dca_nodes.games.quake2.maps.fixtures import fixtures_of
@@ -148,7 +149,7 @@ class Quake2(Game):
 
     def ladder_map(self, level: int, seed: int) -> Map:
         made = levels.ladder_level(level, seed)
-        data, title = made.bsp(), f"level {level} ({made.title})"
+        data, title = made.bsp(), numbered_title(made.name, made.title)
         terms = made.time_limit, False, tuple(made.features), tuple(made.transitions), level, seed
         return Map(level_id(map_checksum(data)), made.name, title, data, *terms)
 

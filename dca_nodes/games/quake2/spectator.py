@@ -5,6 +5,7 @@ from functools import partial
 
 import cams
 from dca_nodes.games.quake2.catalogue import CD, WEAPON_OF_FLASH
+from dca_nodes.games.quake2.levels.ladder import numbered_title
 from dca_nodes.games.quake2.messages import ConfigStrings, Effects, Level, View
 from dca_nodes.games.quake2.percept.entities import EntityReader, KnownEntity
 from dca_nodes.games.quake2.percept.hearing import EXPLOSIONS
@@ -39,7 +40,8 @@ class Quake2Spectator(Spectator):
             case Level(episode, entered):
                 self._entered = entered
                 self._read_names(entered, entered.configstrings, {})
-                yield Entered(episode, message.id, entered.map_name, entered.title, entered.bsp)
+                title = numbered_title(entered.map_name, entered.title)
+                yield Entered(episode, message.id, entered.map_name, title, entered.bsp)
             case ConfigStrings(configstrings, rules) if self._entered:
                 self._read_names(self._entered, configstrings, rules)
             case Effects():

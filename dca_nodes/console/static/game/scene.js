@@ -50,7 +50,7 @@ function draw() {
     camera?.draw(pose, sizes.get("stage"));
     showNames(pose?.figures ?? []);
   }
-  if (isShown(byId("overhead"))) describeMap(pose, topics.mind, overhead.draw(pose, topics.mind, trail(), sizes.get("overhead")));
+  if (isShown(byId("overhead"))) describeMap(pose, topics.decision, overhead.draw(pose, topics.decision, trail(), sizes.get("overhead")));
   const problem = cameraProblem || topics.place?.problem || (pose || topics.phase || topics.visit ? "" : topics.ended ? "No page was open while it played, so there is no picture." : "Waiting for the game…");
   setText(byId("stage-problem"), problem);
   byId("stage-problem").hidden = !problem;
@@ -96,7 +96,7 @@ watch("frame", null, () => {
   redraw();
 });
 watch("source", null, forgetLegend);
-watch("engaged view mind mates", null, redraw);
+watch("engaged view decision mates", null, redraw);
 onLook(redraw);
 
 const observer = new ResizeObserver((entries) => {

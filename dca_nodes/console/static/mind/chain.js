@@ -4,6 +4,7 @@ import { byId, el, rebuild } from "../dom.js";
 import { clock, colourOf, counted, reason } from "../format.js";
 import { topics, watch } from "../link.js";
 import { inWords, pursuit, thingOf } from "./intents.js";
+import { isAtWork, nodeNamed } from "./present.js";
 
 const isRule = (why) => why.startsWith("IF ");
 
@@ -15,7 +16,9 @@ function chainOf(mind, frame) {
   const state = isObeyed ? null : "outvoted";
   const { winners } = mind.action;
   const leader = Object.values(winners)[0];
-  const rule = intent ? [intent.sender, intent.why] : [node, isRule(why) && why];
+  const giver = intent && nodeNamed(intent.sender);
+  // An intent outlasts the pause of its giver, but that node's rule fires no longer.
+  const rule = intent ? [intent.sender, (!giver || isAtWork(giver)) && intent.why] : [node, isRule(why) && why];
   const doing = ({ layer, why }) => (why && !isRule(why) ? `${layer}: ${why}` : layer);
   const has = winners.move ? "has the move" : "leads";
   return [
@@ -26,7 +29,9 @@ function chainOf(mind, frame) {
     route.length
       ? ["route", node, `${counted(route.length, "point")}, to ${layer}`, state]
       : ["route", null, "none", "absent"],
-    ["action", leader, isObeyed ? doing(mind.action) : `${leader} ${has} instead. ${doing(mind.action)}`, null],
+    leader
+      ? ["action", leader, isObeyed ? doing(mind.action) : `${leader} ${has} instead. ${doing(mind.action)}`, null]
+      : ["action", null, "none", "absent"],
   ];
 }
 
@@ -40,8 +45,8 @@ const ending = ({ intent, outcome, why, time }) =>
     el("p", {}, el("b", {}, intent.sender), ` ${inWords(intent)}`, why && el("span", { class: "quiet" }, `: ${why}`)),
     el("span", { class: "quiet" }, clock(time)));
 
-watch("mind", byId("decision"), () => {
-  const chain = chainOf(topics.mind, topics.frame);
+watch("decision", byId("decision"), () => {
+  const chain = chainOf(topics.decision, topics.frame);
   const [[, ruler]] = chain;
   byId("chain").classList.toggle("tall", Boolean(topics.networks?.[ruler]));
   rebuild(byId("chain"), chain, () => chain.map(link));

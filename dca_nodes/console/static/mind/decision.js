@@ -1,8 +1,9 @@
 // Who won each part of the body on this tick, and what every decider said.
 
-import { byId, el, rebuild } from "../dom.js";
+import { byId, el, rebuild, setText } from "../dom.js";
 import { colourOf, reason } from "../format.js";
 import { topics, watch } from "../link.js";
+import { arbiter, nodeNamed, proposesTo } from "./present.js";
 
 const degrees = (angle) => `${(Math.round(angle) + 720) % 360}°`;
 
@@ -18,22 +19,25 @@ function part(name, action) {
   return el("div", { "--colour": winner && colourOf(winner), "data-part": name },
     el("dt", {}, name),
     el("dd", { class: "winner" }, winner ?? "nobody"),
-    el("dd", { class: "value" }, action ? PARTS[name](action[name]) : "–"));
+    el("dd", { class: "value" }, action?.move ? PARTS[name](action[name]) : "–"));
 }
 
 /** A trace keeps only the proposal that led. */
 function saidBy(mind) {
   const leader = Object.values(mind?.action.winners ?? {})[0];
   const proposals = { ...(leader && { [leader]: mind.action }), ...mind?.proposals };
-  return Object.keys(proposals).sort().map((node) => [node, proposals[node].layer, proposals[node].why]);
+  return Object.keys(proposals).sort().map((node) => [node, proposals[node].layer, proposals[node].why, isUnheard(node)]);
 }
 
-watch("mind", byId("decision"), () => {
-  const { mind } = topics;
+const isUnheard = (node) => Boolean(arbiter() && nodeNamed(node) && !proposesTo(node, arbiter()));
+
+watch("decision", byId("decision"), () => {
+  const { decision: mind, silence } = topics;
+  setText(byId("silence"), silence ? `Nobody has the body: ${silence}.` : "");
   const proposals = saidBy(mind);
   const hasRules = (node) => Boolean(topics.networks?.[node]);
   rebuild(byId("parts"), mind?.action, () => Object.keys(PARTS).map((name) => part(name, mind?.action)));
-  rebuild(byId("proposals"), proposals, () => proposals.map(([node, layer, why]) =>
+  rebuild(byId("proposals"), proposals, () => proposals.map(([node, layer, why, unheard]) =>
     el("li", { "--colour": colourOf(node), class: hasRules(node) && "tall" },
-      el("div", { class: "row" }, el("b", {}, node), el("span", { class: "chip" }, layer)), reason(why))));
+      el("div", { class: "row" }, el("b", {}, node), el("span", { class: "chip" }, unheard ? `${layer}, but unlinked` : layer)), reason(why))));
 });

@@ -3,13 +3,17 @@
 import { byId, el, isShown, rebuild, setChildren, setText, svg } from "../dom.js";
 import { colourOf, counted, milliseconds } from "../format.js";
 import { publish, topics, watch } from "../link.js";
+import { placeDelays, showDelays } from "./delays.js";
 import { ranksOf, routes } from "./layout.js";
 
-const BODY_PARTS = 4;
+const BODY_PARTS = ["move", "look", "trigger", "weapon"];
 const upright = matchMedia("(max-width: 760px)");
 const cards = new Map();
 const hostTitles = new Map();
 let paths = [];
+
+/** A link without its delay, which changes all the time and redraws nothing. */
+const shapeOf = ({ delay, ...link }) => link;
 
 const linksOf = (status) => status.links.filter(({ sender, receiver }) => cards.has(sender) && cards.has(receiver));
 
@@ -20,7 +24,7 @@ function card({ name }) {
   parts.meter = el("span", { class: "meter" });
   const choose = () => publish({ chosen: topics.chosen === name ? null : name });
   parts.button = el("button", { class: "node", "data-node": name, onclick: choose },
-    el("b", { title: name }, name), parts.priority, parts.agent, parts.won,
+    el("b", {}, name), parts.priority, parts.agent, parts.won,
     el("span", { class: "split" }, parts.rate, parts.time), parts.meter, parts.trouble);
   cards.set(name, parts);
   return parts.button;
@@ -32,18 +36,19 @@ function hostsOf(status) {
   if (!status) return el("p", { class: "quiet" }, topics.timeline ? "A trace holds the play, and not the society that made it." : "Asking attention…");
   const ranks = ranksOf(status.nodes.map((node) => node.name), status.links);
   const depth = Math.max(...ranks.values()) + 1;
+  byId("graph").style.setProperty("--depth", depth);
   return status.hosts.map((host) => {
     const nodes = status.nodes.filter((node) => node.host === host.name);
     const rank = (_, index) => el("div", { class: "rank" }, nodes.filter((node) => ranks.get(node.name) === index).map(card));
     hostTitles.set(host.name, el("h3", {}));
-    return el("section", { class: "host", "--depth": depth }, hostTitles.get(host.name), Array.from({ length: depth }, rank));
+    return el("section", { class: "host", "data-host": host.name }, hostTitles.get(host.name), Array.from({ length: depth }, rank));
   });
 }
 
 /** Words for a time that may not have been measured. */
 const timed = (seconds, words) => seconds != null && words(`${milliseconds(seconds)} ms`);
 
-function showDelays({ hosts = [], ticks = {} }) {
+function showRoundTrips({ hosts = [], ticks = {} }) {
   for (const { name, address, state, round_trip } of hosts) {
     const parts = [`host ${name}`, address, state, timed(round_trip, (time) => `round trip ${time}`)];
     setText(hostTitles.get(name), parts.filter(Boolean).join(" · "));
@@ -56,17 +61,16 @@ function showDelays({ hosts = [], ticks = {} }) {
 
 function showStatus() {
   const { status } = topics;
-  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links, !topics.timeline];
+  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links.map(shapeOf), !topics.timeline];
   const changed = rebuild(byId("hosts"), shape, () => hostsOf(status));
-  showDelays(status ?? {});
+  showRoundTrips(status ?? {});
   for (const node of status?.nodes ?? []) {
     const parts = cards.get(node.name);
     if (!parts) continue;
     const isTimed = node.latency && node.rate > 0;
     const share = isTimed ? node.latency.p95 / node.deadline : 0;
-    const isWell = ["running", "recorded"].includes(node.state);
     parts.button.dataset.state = node.state;
-    setText(parts.agent, isWell ? node.agent.split("/").at(-1).replace(/^\w+(\.\w+){2,}:/, "") : node.state);
+    setText(parts.agent, node.agent.split("/").at(-1).replace(/^\w+(\.\w+){2,}:/, ""));
     setText(parts.priority, node.priority ? `▲${node.priority}` : "");
     setText(parts.rate, `${node.rate.toFixed(0)}/s`);
     setText(parts.time, node.latency ? `${isTimed ? milliseconds(node.latency.p95) : "–"} / ${milliseconds(node.deadline)} ms` : "");
@@ -83,24 +87,36 @@ function showStatus() {
 function drawLinks() {
   if (!isShown(byId("graph"))) return;
   const origin = byId("graph").getBoundingClientRect();
-  const boxes = new Map([...cards].map(([name, { button }]) => {
-    const { x, y, width, height } = button.getBoundingClientRect();
-    return [name, new DOMRect(x - origin.x, y - origin.y, width, height)];
-  }));
+  function boxOf(element) {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return new DOMRect(x - origin.x, y - origin.y, width, height);
+  }
+  const boxes = new Map([...cards].map(([name, { button }]) => [name, boxOf(button)]));
   const links = topics.status ? linksOf(topics.status) : [];
   paths = routes(links, boxes, upright.matches)
     .map(({ d, isBack }, index) => ({ link: links[index], path: svg("path", { d, class: isBack && "back" }) }));
   setChildren(byId("links"), paths.map(({ path }) => path));
+  const hostOf = (name) => cards.get(name).button.closest(".host");
+  const crossings = paths.filter(({ link }) => hostOf(link.sender) !== hostOf(link.receiver)).map(({ link, path }) => {
+    const [from, to] = [link.sender, link.receiver].map((name) => boxOf(hostOf(name)));
+    return { link, path, border: from.top < to.top ? from.bottom : from.top };
+  });
+  placeDelays(crossings, [...boxes.values(), ...[...hostTitles.values()].map(boxOf)]);
   showWinners();
 }
 
+/** Short enough for one line of a card. */
+function partsInWords(parts) {
+  const others = BODY_PARTS.filter((part) => !parts.includes(part));
+  return ["whole body", `all but ${others[0]}`][others.length] ?? parts.join(" · ");
+}
+
 function showWinners() {
-  const winners = Object.entries(topics.mind?.action.winners ?? {});
+  const winners = Object.entries(topics.decision?.action.winners ?? {});
   const wonBy = (name) => winners.filter(([, node]) => node === name).map(([part]) => part);
-  for (const [name, { button, won, agent }] of cards) {
+  for (const [name, { button, won }] of cards) {
     const parts = wonBy(name);
-    setText(won, parts.length === BODY_PARTS ? "the whole body" : parts.join(" · "));
-    [won.hidden, agent.hidden] = [!parts.length, parts.length > 0];
+    setText(won, parts.length ? partsInWords(parts) : button.dataset.state);
     button.ariaPressed = String(name === topics.chosen);
     button.classList.toggle("winning", parts.length > 0);
     if (parts.length) button.style.setProperty("--colour", colourOf(name));
@@ -116,8 +132,9 @@ function showWinners() {
     path.classList.toggle("winning", isWinning);
     if (isWinning) path.style.setProperty("--colour", colourOf(link.sender));
   }
+  showDelays(topics.status?.links ?? [], topics.chosen);
 }
 
 watch("status timeline", byId("graph"), showStatus);
-watch("mind chosen", byId("graph"), showWinners);
+watch("decision chosen", byId("graph"), showWinners);
 new ResizeObserver(drawLinks).observe(byId("hosts"));

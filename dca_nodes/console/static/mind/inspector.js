@@ -1,80 +1,97 @@
-// The chosen node: its figures, and the controls that steer it.
+// The chosen node: the controls that steer it, and below them whatever can change in size.
 
-import { attempt, byId, el, rebuild } from "../dom.js";
+import { attempt, byId, el, rebuild, setChildren, setText, setUsable } from "../dom.js";
 import { milliseconds } from "../format.js";
 import { isLive, publish, steer, topics, watch } from "../link.js";
+import { fieldsOf } from "./fields.js";
+import { nodeNamed } from "./present.js";
+import { wiresOf } from "./wires.js";
 
 const panel = byId("inspector");
-const facts = el("dl", { class: "facts" });
-const error = el("p", { class: "error", role: "alert" });
-const controls = el("fieldset", {});
-const switches = el("div", { class: "row" });
-const wiring = el("fieldset", {});
-const links = el("ul", {});
-
-function order(request) {
-  return attempt(controls, error, () => steer(request));
-}
-
-const button = (label, request, name) => el("button", { onclick: () => order(request), "aria-label": name }, label);
-const select = (options, chosen) => el("select", {}, options.map((option) => el("option", { selected: option === chosen }, option)));
-
-function form(label, field, verb, request) {
-  function onsubmit(event) {
-    event.preventDefault();
-    order(request(field.value.trim()));
-  }
-  return el("form", { onsubmit }, el("label", {}, label, field), el("button", {}, verb));
-}
-
-function forms({ name: node, agent, priority, deadline, host }, hosts, others) {
-  const number = (value, attributes) => el("input", { type: "number", value, ...attributes });
-  return [
-    form("Agent", el("input", { value: agent, list: "agents", spellcheck: "false" }), "Swap",
-      (value) => ({ do: "swap", node, agent: value && value !== agent ? value : null })),
-    form("Priority", number(priority, { required: true }), "Set", (value) => ({ do: "priority", node, priority: Number(value) })),
-    form("Deadline, in ms", number(Number((1000 * deadline).toFixed(3)), { step: "any", placeholder: "the whole tick" }), "Set",
-      (value) => ({ do: "deadline", node, seconds: value ? value / 1000 : null })),
-    form("Host", select(hosts, host), "Move", (value) => ({ do: "move", node, host: value })),
-    form("Send to", select(others), "Link", (receiver) => ({ do: "link", sender: node, receiver })),
-  ];
-}
+let open = {};
 
 function factsOf(node) {
   const { latency } = node;
-  const rows = { Agent: node.agent, State: [node.state, node.status, node.error].filter(Boolean).join(": ") };
+  const rows = { Agent: node.agent };
   if (latency) {
     rows.Process = `${node.pid ?? "none"}, ${Math.round(node.memory / 2 ** 20)} MB, ${Math.round(100 * node.cpu)}% CPU`;
     rows["p50, 95, 99"] = `${[latency.p50, latency.p95, latency.p99].map(milliseconds).join(", ")} ms`;
-    rows.Messages = `${node.handled} handled, ${node.late} late, ${node.dropped} dropped`;
+    rows.Messages = `${node.handled} handled, ${node.rate.toFixed(0)} a second, ${node.late} late, ${node.dropped} dropped`;
     rows.Restarts = String(node.restarts);
   }
+  if (node.status) rows.Says = node.status;
   return Object.entries(rows).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]);
 }
 
-function update() {
-  const { status, chosen } = topics;
-  const node = status?.nodes.find(({ name }) => name === chosen);
-  panel.hidden = !node;
-  const close = () => el("button", { onclick: () => publish({ chosen: null }) }, "Close");
-  const isNew = rebuild(panel, node?.name, () => node && [el("h2", {}, el("span", {}, chosen), close()), facts, error, controls]);
-  if (!node) return;
-  const hosts = status.hosts.map(({ name }) => name);
-  const others = status.nodes.map(({ name }) => name).filter((name) => name !== chosen);
-  const own = status.links.filter(({ sender, receiver }) => [sender, receiver].includes(chosen));
-  const toggle = node.state === "paused" ? ["Resume", "resume"] : ["Pause", "pause"];
-  controls.hidden = !isLive();
-  rebuild(facts, node, () => factsOf(node));
-  rebuild(switches, [chosen, toggle], () => [toggle, ["Restart", "restart"]].map(([label, verb]) => button(label, { do: verb, node: chosen })));
-  rebuild(wiring, [chosen, node.agent, node.priority, node.deadline, node.host, hosts, others], () => forms(node, hosts, others));
-  rebuild(links, own, () => own.map(({ sender, receiver, types, idle }) =>
-    el("li", { class: "row", title: types.join(", ") }, `${sender} → ${receiver}${idle ? " (idle)" : ""}`,
-      button("Unlink", { do: "unlink", sender, receiver }, `Unlink ${sender} from ${receiver}`))));
-  if (isNew) {
-    error.textContent = "";
-    panel.scrollIntoView({ block: "nearest" });
-  }
+/** A traceback keeps its lines, folded under the last one. */
+function faultOf(text) {
+  const lines = text.trimEnd().split("\n");
+  return lines.length > 1 ? el("details", {}, el("summary", {}, lines.at(-1)), el("pre", { tabindex: 0 }, text)) : text;
 }
 
-controls.append(switches, wiring, links);
-watch("status chosen ended", byId("side"), update);
+function close() {
+  const card = [...document.querySelectorAll("[data-node]")].find(({ dataset }) => dataset.node === topics.chosen);
+  publish({ chosen: null });
+  card?.focus({ preventScroll: true });
+}
+
+/** Builds the panel for one node of one source. Returns the function that brings it up to date. */
+function build(name) {
+  const error = el("p", { class: "error", role: "alert", tabindex: -1 });
+
+  async function order(control, request) {
+    let isDone = false;
+    await attempt(control, error, async () => {
+      await steer(request());
+      isDone = true;
+    });
+    error.scrollTop = error.textContent.includes("\n") ? error.scrollHeight : 0; // A traceback ends with its cause.
+    update();
+    return isDone;
+  }
+
+  const button = (label, request) => el("button", { onclick: (event) => order(event.currentTarget, request) }, label);
+  // Pause and Resume are two buttons, so that a second click can never take back the first.
+  const [pause, resume, restart] = ["Pause", "Resume", "Restart"].map((label) => button(label, () => ({ do: label.toLowerCase(), node: name })));
+  const undo = button("Undo", () => ({ do: "undo", change: topics.history.at(-1).id }));
+  const [state, latest, barred] = [el("span", { class: "chip" }), el("p", { role: "status" }), el("p", { class: "quiet barred" })];
+  const [facts, fault] = [el("dl", { class: "facts" }), el("div", { class: "fault" })];
+  const [fields, wires] = [fieldsOf(name, order), wiresOf(name, order)];
+  // A refusal takes the place of the latest change, in a box of fixed size.
+  const outcome = el("div", { class: "outcome" }, error, latest);
+  const controls = el("fieldset", {}, el("div", { class: "switches" }, pause, resume, restart, undo), outcome, fields.forms, wires.list);
+  outcome.append(barred);
+  setChildren(panel, el("h2", {}, el("b", {}, name), state, el("button", { onclick: close }, "Close")), controls, fault, facts);
+
+  return (node) => {
+    const { status, watch_only, ended, lost, timeline } = topics;
+    const history = topics.history ?? [];
+    const reason = (ended && "This society has ended.") || (lost && "The console does not answer.") || watch_only || "";
+    controls.hidden = Boolean(timeline);
+    controls.disabled = !isLive() || Boolean(reason);
+    state.dataset.state = node.state;
+    setText(state, node.state);
+    setText(barred, reason);
+    setText(latest, history.length ? `${history.at(-1).words}.` : "No change has been made from the console.");
+    setUsable(pause, node.state !== "paused");
+    setUsable(resume, node.state !== "running");
+    setUsable(undo, history.length);
+    fields.show(node, status);
+    wires.show(status, history);
+    rebuild(fault, node.error, () => node.error && faultOf(node.error));
+    rebuild(facts, node, () => factsOf(node));
+  };
+}
+
+function update() {
+  const { source, chosen } = topics;
+  const node = nodeNamed(chosen);
+  const isNew = node && (open.source !== source || open.chosen !== chosen);
+  panel.hidden = !node;
+  if (isNew) open = { source, chosen, show: build(chosen) };
+  if (node) open.show(node);
+  else open = {};
+  if (isNew) panel.scrollIntoView({ block: "nearest" });
+}
+
+watch("status chosen history watch_only ended lost", byId("side"), update);

@@ -1,5 +1,6 @@
 """The ladder: one hundred find-the-CD levels, from an empty room to a fortress."""
 
+import re
 from random import Random
 
 from dca_nodes.errors import BadInput
@@ -31,6 +32,12 @@ def ladder_level(number: int, seed: int = DEFAULT_SEED) -> Level:
     level = Level(f"ladder{number:03}_s{seed}", title, ideas=_ideas(plans, links), time_limit=time_limit)
     assemble(level, plans, links, Random(f"{number} {seed}"))
     return level
+
+
+def numbered_title(name: str, title: str) -> str:
+    """The title of the map of that name, with its number if it is one of the ladder's."""
+    found = re.fullmatch(r"ladder(\d{3})_s\d+", name)
+    return f"level {int(found[1])} ({title})" if found else title
 
 
 def _ideas(plans: list[RoomPlan], links: list[RoomLink]) -> list[str]:
