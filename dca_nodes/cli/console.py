@@ -3,12 +3,17 @@
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
 import cams
-from dca_nodes.cli.options import MapFolders, Seed
+from cams.commands import printable
+from dca_nodes.cli.options import MapFolders
+from dca_nodes.errors import BadInput
+
+if TYPE_CHECKING:
+    from dca_nodes.console.studies.studies import Studies
 
 
 def console(
@@ -21,11 +26,15 @@ def console(
     ] = None,
     society: Annotated[str | None, Option(metavar="NAME", help="Offer only this running society.")] = None,
     trial: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Begin a human trial, and print its link.")
+        list[str] | None, Option(metavar="NAME", help="Begin or resume a human trial, and print its link.")
     ] = None,
-    levels: Annotated[str, Option(help="The levels of those trials, such as 1-10,42.")] = "all",
-    seed: Seed = 1,
-    out: Annotated[Path, Option(metavar="DIR", help="Where trials and ratings go.")] = Path("studies"),
+    levels: Annotated[
+        str | None, Option(help="The levels of those trials, such as 1-10,42. Default: as before, or all.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(min=0, max=2**32 - 1, help="Which ladder. Default: as before, or 1.")
+    ] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where studies and the results of runs go.")] = Path("studies"),
     maps: MapFolders = None,
     bind: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[
@@ -40,14 +49,15 @@ def console(
     Example: dca console --trial P01 --levels 1-10
     """
     from dca_nodes.console import Console
+    from dca_nodes.console.studies.botprize.ratings import holds_ratings
 
     if society:
         cams.connect(society)
     with Console(society, bind=bind, port=port, hosts=host or (), out=out, maps=maps or ()) as served:
-        contests = [path for path in files or () if path.suffix.lower() == ".json"]
+        contests = [path for path in files or () if path.suffix.lower() == ".json" or holds_ratings(path)]
         for path in files or ():
             if path in contests:
-                served.hub.studies.resume_contest(path)
+                _go_on(served.hub.studies, path)
             else:
                 served.hub.open(path)
         links = [
@@ -59,3 +69,17 @@ def console(
         print(*links, f"Console: {served.address}{view}", "Ctrl-C stops it.", sep="\n", flush=True)
         with suppress(KeyboardInterrupt):
             threading.Event().wait()
+
+
+def _go_on(studies: "Studies", path: Path) -> None:
+    """A contest whose map or bot is gone is shown all the same, and can be changed on the page."""
+    from dca_nodes.files import Taken
+
+    ratings = studies.list_contest(path)
+    try:
+        if not (ratings.is_finished or ratings.cancelled):
+            studies.resume_contest(path)
+    except Taken:
+        raise
+    except (BadInput, cams.SocietyError) as error:
+        echo(printable(f"{path} is shown, but cannot go on: {error}"), err=True)

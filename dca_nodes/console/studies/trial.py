@@ -1,149 +1,211 @@
 """A human trial: one participant plays the ladder, and each level leaves a trace as `dca trial` would."""
 
 import hashlib
-import logging
 import re
-import threading
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.player import Participant, Phase, PlayerRoom, checked_name
-from dca_nodes.console.rooms import PageMessage, Ready
+from dca_nodes.console.player import Participant, Phase
+from dca_nodes.console.rooms import Page, PageMessage, Ready
+from dca_nodes.console.studies.seat import NOBODY, StudySeat, Void, is_play
+from dca_nodes.console.studies.study import FAULT, Link, Study, Summary, reason_for, time_now
 from dca_nodes.console.topics import place_of
-from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.trials.jobs import Done, Job
-from dca_nodes.evaluation.trials.results import ResultsFolder
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.names import author_of, person_key
+from dca_nodes.evaluation.traces import read_trace
+from dca_nodes.evaluation.trials.jobs import Done, Job, Result
+from dca_nodes.evaluation.trials.participants import Dropped, Plan, read_plan, stored_results
+from dca_nodes.evaluation.trials.results import ResultsFolder, claim_results, trace_path
+from dca_nodes.files import write_atomically
 from dca_nodes.games.api import Hosting, Map
 from dca_nodes.games.referee import Outcome
 from dca_nodes.games.registry import find_game
-from dca_nodes.games.traces import Author
+from dca_nodes.games.traces import Trace
 from dca_nodes.match.loop import Match
 from dca_nodes.match.observers import Verdicts
 from dca_nodes.match.tracer import Tracer
-from dca_nodes.messages import Action
-
-log = logging.getLogger(__name__)
 
 
-class _Abandoned(Exception):
-    """The attempt counts for nothing, and the level is offered again. The text says why."""
+def was_played(trace: Trace) -> bool:
+    return any(is_play(frame.action) for frame in trace.frames if frame.action)
 
 
-def _is_play(action: Action) -> bool:
-    """A page repeats its keys even when none is held, so a proposal alone shows nobody."""
-    return bool(action.winners and (action.move.speed or action.trigger))
+def in_words(outcome: Outcome) -> str:
+    if outcome.verdict == "found":
+        return f"You found the CD in {outcome.seconds:.1f} s, with {outcome.health} health."
+    return "You died on that level." if outcome.verdict == "died" else "Time ran out on that level."
 
 
 def folder_name(name: str) -> str:
     """A plain name stays as it is. Any other gets a digest, so that no two people share a folder."""
-    plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
-    if plain == name.lower():
+    key = person_key(name)
+    plain = re.sub(r"[^a-z0-9]+", "-", key).strip("-")[:60]
+    if plain == key:
         return plain
-    return f"{plain or 'participant'}-{hashlib.sha256(name.lower().encode()).hexdigest()[:6]}"
+    return f"{plain or 'participant'}-{hashlib.sha256(key.encode()).hexdigest()[:6]}"
 
 
-class Trial:
+def trial_summary(plan: Plan, results: Sequence[Result]) -> Summary:
+    numbers, kept = plan.numbers, [it for it in results if not it.error]
+    played = [it for it in kept if it.level in numbers]
+    return {
+        "participant": plan.participant,
+        "levels": plan.levels,
+        "seed": plan.seed,
+        "played": len(played),
+        "found": sum(it.completed for it in played),
+        "total": len(numbers),
+        "others": len(kept) - len(played),
+        "finished": len(played) == len(numbers),
+        "dropped": [{"what": f"Level {it.level}", "began": it.began, "reason": it.reason} for it in plan.dropped],
+    }
+
+
+def _unlisted(folder: Path, results: Sequence[Result]) -> Iterator[Done]:
+    """A trace is written before its result, so a kill between the two must not cost the level."""
+    for level in {*find_game().parse_levels("all")} - {it.level for it in results if not it.error}:
+        if (path := trace_path(folder, level)).exists() and (end := read_trace(path).end):
+            yield Done(Result(level, end.verdict == "found", end.verdict, end.frames, end.health))
+
+
+class Trial(Study):
     """Levels that the participant's folder holds already are skipped."""
 
-    def __init__(self, participant: str, levels: str, seed: int, out: Path) -> None:
-        self.participant = checked_name(participant)
-        self.seat = PlayerRoom(self._receive)
-        self._game, self._seed = find_game(), seed
-        human = cams.load_society("human")
-        self._jobs = [Job(human, level, seed) for level in self._game.parse_levels(levels)]
-        self._results = ResultsFolder(out / folder_name(self.participant), self._jobs)
-        self.folder = self._results.path
-        self._phase = Phase("trial", "starting")
-        self._ready = threading.Event()
-        self._page_left = False
-        self._closed = False
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
+    def __init__(self, folder: Path, seat: StudySeat) -> None:
+        with ExitStack() as undo:
+            super().__init__(folder, undo.enter_context(claim_results(folder)))
+            self._plan, self._stored = read_plan(folder), stored_results(folder)
+            self._pending = list(_unlisted(folder, self._stored))
+            """Results that are not yet in the folder."""
+            undo.pop_all()
+        self._plan.settle(folder)
+        self._seat, self._game = seat, find_game()
+        self._folder: ResultsFolder | None = None
+        self._phase = Phase("trial", "closed")
 
-    def close(self) -> None:
-        self._closed = True
-        self._ready.set()
-        self._thread.join()
+    def resume(self) -> None:
+        self.change(None, None)
 
-    @property
-    def is_done(self) -> bool:
-        return self._phase.step == "done"
+    def change(self, levels: str | None, seed: int | None, name: str = "") -> None:
+        """None leaves a term as it is. `name` is for a folder that names nobody yet."""
+        with self._lock:
+            self._require_saved()
+            old, is_begun = self._plan, bool(self._results() or self._plan.playing)
+            plan = replace(old, levels=old.levels if levels is None else levels.strip(), cancelled=False)
+            plan.seed = old.seed if seed is None else seed
+            if is_begun and plan.seed != old.seed:
+                raise BadInput(
+                    f"{old.participant} has played with seed {old.seed}, and another seed makes other levels;"
+                    " keep that seed, or use another name"
+                )
+            if name and not is_begun and old.participant == self.path.name:
+                plan.participant = name
+            human = cams.load_society("human")
+            jobs = [Job(human, level, plan.seed) for level in plan.numbers]
+            self._folder = ResultsFolder(self.path, jobs, self._claim)
+            self._plan, self._seat.listener = plan, self._receive
+            self._save()
+            if not plan.playing:
+                self._offer(self._phase.note)
 
-    def summary(self) -> dict[str, object]:
-        results = self._results.results()
-        return {
-            "participant": self.participant,
-            "folder": str(self.folder),
-            "step": self._phase.step if self.seat.is_taken or self.is_done else "away",
-            "played": len(results.levels),
-            "found": results.completed,
-            "total": len(self._jobs),
-        }
+    def summary(self, link: Link) -> Summary:
+        with self._lock:
+            step = self._phase.step
+            about = trial_summary(self._plan, self._results()) | {"unsaved": self._unsaved}
+        step_shown = step if self._seat.is_taken or step == "done" else "away"
+        return about | {"step": step_shown, "link": link(self._seat)}
 
-    def _receive(self, message: PageMessage | None) -> None:
-        if message is None:
-            self._page_left = True
-        elif not isinstance(message, Ready):
-            raise BadInput("a trial has no opponents to rate")
-        elif self._phase.step == "briefing":
-            self._page_left = False
-            self._ready.set()
+    def _results(self) -> list[Result]:
+        return list({it.level: it for it in (*self._stored, *(it.result for it in self._pending))}.values())
+
+    def _to_do(self) -> list[int]:
+        played = {it.level for it in self._results() if not it.error}
+        return [level for level in self._plan.numbers if level not in played]
+
+    def _write(self) -> None:
+        while self._folder and self._pending:
+            self._folder.add(self._pending[0])
+            self._stored.append(self._pending.pop(0).result)
+        self._plan.save(self.path)
+
+    def _write_elsewhere(self, folder: Path) -> None:
+        for done in (it for it in self._pending if it.trace):
+            write_atomically(trace_path(folder, done.result.level), done.trace)
+        self._plan.save(folder)
+
+    def _mark_cancelled(self, is_cancelled: bool) -> None:
+        self._plan.cancelled = is_cancelled
+
+    def _close_seats(self) -> None:
+        self._seat.close()
 
     def _announce(self, phase: Phase) -> None:
         self._phase = phase
-        self.seat.store.post(phase=phase)
+        self._seat.store.post(phase=phase)
 
-    def _run(self) -> None:
-        note = ""
-        while not self._closed and (jobs := self._results.to_do()):
-            level = jobs[0].level
-            assert isinstance(level, int)
-            played, total = self._game.ladder_map(level, self._seed), len(self._jobs)
-            title, number = f"Level {level}", total - len(jobs) + 1
-            self.seat.show({"place": place_of(self._game, title, played.data)})
-            self._announce(Phase("trial", "briefing", title, number, total, played.time_limit, note))
-            self._ready.wait()
-            if self._closed:
-                return
-            self._announce(replace(self._phase, step="starting", note=""))
-            self._ready.clear()
-            note = self._attempt(level, played)
-        self._announce(Phase("trial", "done", note=note))
+    def _offer(self, note: str) -> None:
+        if not (to_do := self._to_do()):
+            self._announce(Phase("trial", "done", note=note))
+            return
+        played, total = self._game.ladder_map(to_do[0], self._plan.seed), len(self._plan.numbers)
+        title, number = f"Level {to_do[0]}", total - len(to_do) + 1
+        self._seat.show({"place": place_of(self._game, title, played.data)})
+        self._announce(Phase("trial", "briefing", title, number, total, played.time_limit, note))
 
-    def _attempt(self, level: int, played: Map) -> str:
-        """Play the level and keep its result. Returns what to tell the participant."""
-        began = time.monotonic()
+    def _receive(self, page: Page, message: PageMessage | None) -> None:
+        if message is None:
+            return
+        if not isinstance(message, Ready):
+            raise BadInput("a trial has no opponents to rate")
+        with self._lock:
+            if self._phase.step == "briefing" and not self._ending:
+                self._seat.give_to(page)
+                self._plan.playing = attempt = Dropped(self._to_do()[0], time_now())
+                self._save()
+                self._announce(replace(self._phase, step="starting", note=""))
+                self._start(partial(self._attempt, attempt, page))
+
+    def _attempt(self, attempt: Dropped, page: Page) -> None:
+        began, done, reason = time.monotonic(), None, ""
         try:
-            outcome, tracer = self._play(played)
-            author = Author("human", self.participant)
-            if self.seat.scripted:
-                author = Author("society", f"scripted browser ({self.participant})")
-            trace = tracer.traces(author, outcome)[0]
-            if not any(_is_play(frame.action) for frame in trace.frames if frame.action):
-                raise _Abandoned("Nobody was at the controls, so the level starts again.")
-            self._results.add(Done.of(level, outcome, trace, began))
-        except _Abandoned as reason:
-            return str(reason)
-        except (BadInput, Failure, cams.CamsError, OSError) as error:
-            log.error("%s's level %d was not kept: %s", self.participant, level, error)
-            return "Something went wrong, and that attempt was not kept. Please tell whoever runs the trial."
-        if outcome.verdict == "found":
-            return f"You found the CD in {outcome.seconds:.1f} s, with {outcome.health} health."
-        return "You died on that level." if outcome.verdict == "died" else "Time ran out on that level."
+            outcome, tracer = self._play(self._game.ladder_map(attempt.level, self._plan.seed))
+            trace = tracer.traces(author_of(self._plan.participant, page.scripted), outcome)[0]
+            if not was_played(trace):
+                raise Void(NOBODY)
+            done, note = Done.of(attempt.level, outcome, trace, began), in_words(outcome)
+        except Exception as error:
+            reason = reason_for(error)
+            note = f"{reason.capitalize()}, so the level starts again."
+            if reason.startswith(FAULT):
+                note = "Something went wrong, so the level starts again. Please tell whoever runs the trial."
+        with self._lock:
+            if done:
+                self._pending.append(done)
+            else:
+                self._plan.dropped.append(replace(attempt, reason=reason))
+            self._plan.playing = self._seat.player = None
+            self._save()
+            self._offer(note)
 
     def _play(self, played: Map) -> tuple[Outcome, Tracer]:
         tracer = Tracer(self._game, played)
         with self._game.host(played, Hosting()) as session, Match(session) as match:
             verdicts = Verdicts(session, played)
-            seat = Participant(self.seat, self._game).join(match, "participant", verdicts, tracer)
+            seat = Participant(self._seat, self._game).join(match, "participant", verdicts, tracer)
 
             def is_over() -> bool:
-                if self._closed or self._page_left:
-                    raise _Abandoned("The page was closed during the level, so it starts again.")
-                if seat.now:
+                if verdicts.is_over and verdicts.outcomes[0].verdict == "found":
+                    return True
+                if reason := self._ending or self._seat.absence(at_end=verdicts.is_over):
+                    raise Void(reason)
+                if seat.now and self._phase.step == "starting":
+                    self._seat.start_clock()
                     self._announce(replace(self._phase, step="playing"))
                 return verdicts.is_over
 

@@ -73,7 +73,11 @@ def read_plan(folder: Path) -> Plan:
 
 
 def stored_results(folder: Path) -> list[Result]:
-    return read_results(path).levels if (path := folder / "results.json").exists() else []
+    if not (path := folder / "results.json").exists():
+        return []
+    if (results := read_results(path)).society != "human":
+        raise BadInput(f"{folder} holds a trial of the society {results.society}; move it elsewhere")
+    return results.levels
 
 
 def is_participants(folder: Path) -> bool:

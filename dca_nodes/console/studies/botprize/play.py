@@ -7,8 +7,10 @@ from functools import partial
 from random import SystemRandom
 
 import cams
-from dca_nodes.console.player import Participant, PlayerRoom
+from dca_nodes.console.player import Participant
 from dca_nodes.console.studies.botprize.ratings import Role
+from dca_nodes.console.studies.marks import was_changed
+from dca_nodes.console.studies.seat import NOBODY, Played, StudySeat, Void
 from dca_nodes.errors import Failure
 from dca_nodes.games.api import Game, Hosting, Map
 from dca_nodes.match.loop import Match
@@ -23,10 +25,6 @@ ALIASES = (
 )
 ROLES: tuple[Role, ...] = ("judge", "confederate", "bot")
 JOIN_PATIENCE = 120.0
-
-
-class Cancelled(Exception):
-    """A person left, or the console is closing."""
 
 
 def draw_aliases() -> dict[Role, str]:
@@ -47,22 +45,32 @@ def play_game(
     played: Map,
     seconds: float,
     bot: cams.Society,
-    rooms: dict[Role, PlayerRoom],
+    rooms: dict[Role, StudySeat],
     aliases: dict[Role, str],
     on_start: Callable[[], None],
-    is_cancelled: Callable[[], bool],
+    ending: Callable[[], str],
 ) -> dict[Role, int]:
-    """Each player's kills minus deaths."""
+    """Each player's kills minus deaths. Raises `Void` unless all three played throughout, or on `ending`."""
+
+    def check() -> None:
+        if reason := ending():
+            raise Void(reason)
+        for role, room in rooms.items():
+            if reason := room.absence():
+                raise Void(f"{role}: {reason}")
 
     def play(until: Callable[[], object], patience: float = JOIN_PATIENCE) -> None:
         give_up_at = time.monotonic() + patience
-        match.play(lambda: until() or is_cancelled() or time.monotonic() > give_up_at)
-        if until():
-            return
-        if time.monotonic() > give_up_at:
-            raise Failure(f"{bot.name} or the game stopped answering; see `cams logs`")
-        raise Cancelled
 
+        def is_over() -> object:
+            check()
+            if time.monotonic() > give_up_at:
+                raise Failure(f"{bot.name} or the game stopped answering; see `cams logs`")
+            return until()
+
+        match.play(is_over)
+
+    hands = {role: Played() for role in rooms}
     scores, survey = {role: Score() for role in ROLES}, _Survey()
     people = {role: Participant(room, game, is_shown=False) for role, room in rooms.items()}
     with game.host(played, Hosting(players=len(ROLES))) as session, Match(session, math.inf) as match:
@@ -75,7 +83,7 @@ def play_game(
         assert isinstance(live, cams.Launched)
         for role in aliases:
             if role in people:
-                seats[role] = people[role].join(match, aliases[role], scores[role])
+                seats[role] = people[role].join(match, aliases[role], scores[role], hands[role])
             else:
                 live.resume()
             play(partial(getattr, seats[role], "now"))
@@ -87,8 +95,14 @@ def play_game(
         session.load(played)
         play(lambda: all(seat.now and seat.now.episode not in earlier for seat in match.seats))
         match.join()
-        for person in people.values():
+        for role, person in people.items():
             person.is_shown = True
+            rooms[role].start_clock()
         on_start()
         play(lambda: match.seconds >= seconds, seconds + JOIN_PATIENCE)
+        for role, room in rooms.items():
+            if reason := (room.absence(at_end=True) if hands[role].has_played else NOBODY):
+                raise Void(f"{role}: {reason}")
+        if was_changed(live):
+            raise Void("the bot was changed during the game")
     return {role: len(it.kills) - len(it.deaths) for role, it in scores.items()}

@@ -1,21 +1,24 @@
-"""The ratings file, and the paper's two tables. docs/console.md has the format."""
+"""The ratings file, and the paper's two tables. docs/studies.md has the format."""
 
-import fcntl
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from dca_nodes.console.player import checked_name
-from dca_nodes.console.studies.botprize.rotation import MAX_SIDE, rotation
+from dca_nodes.console.studies.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
 from dca_nodes.errors import BadInput, writing
+from dca_nodes.evaluation.names import Spellings, person_key
+from dca_nodes.evaluation.trials.participants import KILLED
 from dca_nodes.files import read_json, write_atomically
 
-VERSION = 1
-MAX_RATINGS_BYTES = 1 << 20
+VERSION = 2
+MAX_RATINGS_BYTES = 16 << 20
 CONVINCED = 4
 """The rating that says: this opponent is a person."""
 
@@ -49,19 +52,83 @@ class Pairing(msgspec.Struct, forbid_unknown_fields=True):
         if self.judged and len(self.ratings) < len(OPPONENTS):
             raise ValueError("a judged game has two ratings")
 
+    @property
+    def meeting(self) -> tuple[int, str, str, str]:
+        return self.round, person_key(self.judge), person_key(self.confederate), self.bot
+
+
+class DroppedGame(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A game that counts for nothing, and is played again."""
+
+    round: int
+    judge: str
+    confederate: str
+    bot: str
+    began: str
+    reason: str = KILLED
+
 
 class Ratings(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     map: str
     minutes: Minutes
     games: Annotated[list[Pairing], msgspec.Meta(min_length=1, max_length=MAX_SIDE**2)]
+    cancelled: bool = False
+    dropped: list[DroppedGame] = []
+    playing: list[DroppedGame] = []
+    """Written before a game begins, so that a kill leaves its record too."""
+
+    def __post_init__(self) -> None:
+        spellings = Spellings()
+        for game in self.games:
+            game.judge, game.confederate = spellings.of(game.judge), spellings.of(game.confederate)
+
+    @property
+    def is_finished(self) -> bool:
+        return all(game.judged for game in self.games)
+
+    def settle(self) -> None:
+        """Nothing is playing now, so whatever was has been dropped."""
+        self.dropped, self.playing = self.dropped + self.playing, []
+
+    def changed_to(self, wanted: "Ratings") -> "Ratings":
+        """Refused unless each game that has been played has its place there, on the same terms."""
+        played = [game for game in self.games if game.scores]
+        if played and (wanted.map, wanted.minutes) != (self.map, self.minutes):
+            raise BadInput(
+                f"games have been played on {self.map} for {self.minutes:g} minutes; keep those terms, or"
+                " begin another contest"
+            )
+        games = {game.meeting: game for game in wanted.games}
+        for game in played:
+            if not (place := games.get(game.meeting)) or place.scores:
+                raise BadInput(
+                    f"{game.judge}, {game.confederate} and {game.bot} have played in round {game.round};"
+                    " leave them in their places, or begin another contest"
+                )
+            games[game.meeting] = replace(game, judge=place.judge, confederate=place.confederate)
+        return replace(wanted, games=list(games.values()), dropped=self.dropped)
 
     def save(self, path: Path) -> None:
         with writing(path, "make room, or choose another folder"):
-            write_atomically(path, msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+            write_atomically(path, msgspec.json.format(msgspec.json.encode(replace(self, version=VERSION))) + b"\n")
 
     def summary(self) -> dict[str, object]:
+        first = [game for game in self.games if game.round == self.games[0].round]
+        sides = {f"{role}s": [getattr(game, role) for game in first] for role in get_args(Role)}
+        dropped = [
+            {
+                "what": f"Round {it.round}: {it.judge}, {it.confederate}, {it.bot}",
+                "began": it.began,
+                "reason": it.reason,
+            }
+            for it in self.dropped
+        ]
         return {
+            "terms": sides | {"map": self.map, "minutes": self.minutes},
+            "imperfect": len(first) in IMPERFECT,
+            "finished": self.is_finished,
+            "dropped": dropped,
             "games": len(self.games),
             "judged": sum(game.judged for game in self.games),
             "scripted": any(game.scripted for game in self.games),
@@ -97,7 +164,7 @@ def new_ratings(
             f"{len(judges)}, {len(confederates)} and {len(bots)}; a bot may be named more than once"
         )
     judges, confederates = ([checked_name(name) for name in side] for side in (judges, confederates))
-    people = [name.casefold() for name in (*judges, *confederates)]
+    people = [*map(Spellings().of, (*judges, *confederates))]
     if twice := next((name for name in people if people.count(name) > 1), None):
         raise BadInput(f"two people are named {twice!r}; give each their own name")
     games = [
@@ -113,28 +180,23 @@ def read_ratings(path: Path) -> Ratings:
     return read_json(path, Ratings, VERSION, MAX_RATINGS_BYTES, "ratings file", fix, strict=False)
 
 
-@contextmanager
-def sole_writer(path: Path) -> Iterator[None]:
-    """Two consoles that went on with one file would each overwrite the other's ratings."""
-    with ExitStack() as stack:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # The file itself is replaced at each save, so it cannot hold the lock.
-            lock = stack.enter_context(path.with_name(f".{path.name}.lock").open("a"))
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise BadInput(f"another console is going on with {path}; use that one, or stop it") from None
-        except OSError as error:
-            fix = "use a folder of your own"
-            raise BadInput(f"cannot save ratings in {path.parent}: {error.strerror}; {fix}") from None
-        yield
+def holds_ratings(path: Path) -> bool:
+    """Whether a file begins as a ratings file does, sound or not, in any encoding."""
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(4096).replace(b"\0", b"")
+        return bool(re.match(rb'(?s)[^{]{0,3}\s*\{.*"(games|minutes)"\s*:', start))
+    return False
+
+
+def lock_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")
 
 
 def humanness(games: Sequence[Pairing], role: Literal["bot", "confederate"]) -> list[Humanness]:
-    """The most human first."""
+    """Of the final ratings. The most human first."""
     rows = []
     for name in dict.fromkeys(getattr(game, role) for game in games):
-        rated = [game for game in games if getattr(game, role) == name and role in game.ratings]
+        rated = [game for game in games if getattr(game, role) == name and game.judged]
         given = [game.ratings[role] for game in rated]
         convinced = {game.judge for game in rated if game.ratings[role] == CONVINCED}
         rows.append(Humanness(name, fmean(given) if given else None, len(convinced), len(given)))

@@ -1,0 +1,64 @@
+// The forms that begin a study, and the dialogue that borrows their fields to change one.
+
+import { attempt, byId, setChildren, setText } from "../dom.js";
+import { ask } from "../link.js";
+
+const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+
+const KINDS = {
+  trials: {
+    form: byId("new-trial"),
+    hint: "Results are kept, also of levels that you take out. The seed is fixed once a level is played. The link stays the same.",
+    request: (fields) => ({ ...fields, seed: Number(fields.seed) }),
+  },
+  contests: {
+    form: byId("new-contest"),
+    hint: "Games that have been played stay as they were, so they fix the map, the minutes and their own players' places.",
+    request: ({ judges, confederates, bots, map, minutes }) => ({
+      judges: lines(judges), confederates: lines(confederates), bots: lines(bots), map: map.trim(), minutes: Number(minutes),
+    }),
+  },
+};
+
+/** A second submission of the same fields within this time is half of a double click. */
+const REPEAT_MS = 1000;
+
+function onSubmit(form, send) {
+  let last = {};
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const fields = Object.fromEntries(new FormData(form));
+    const key = JSON.stringify(fields);
+    if (key === last.key && event.timeStamp - last.at < REPEAT_MS) return;
+    attempt(form.querySelector(".primary"), form.querySelector(".error"), async () => {
+      await send(fields);
+      last = { key, at: event.timeStamp };
+    });
+  });
+}
+
+const dialogue = byId("change-study");
+let changing;
+
+export function offerChange(kind, name, path, terms) {
+  changing = { kind, path };
+  const fields = KINDS[kind].form.querySelector(".fields").cloneNode(true);
+  for (const input of fields.querySelectorAll("[name]")) {
+    if (input.name in terms) input.value = [terms[input.name]].flat().join("\n");
+    else input.closest("label").remove();
+  }
+  setText(dialogue.querySelector("h2"), `Change ${name}`);
+  setText(dialogue.querySelector(".quiet"), KINDS[kind].hint);
+  setText(dialogue.querySelector(".error"), "");
+  setChildren(byId("changed-fields"), fields);
+  dialogue.showModal();
+}
+
+for (const [kind, { form, request }] of Object.entries(KINDS)) onSubmit(form, (fields) => ask(kind, request(fields)));
+onSubmit(dialogue.querySelector("form"), async (fields) => {
+  const { kind, path } = changing;
+  await ask(`${kind}/change`, { ...KINDS[kind].request(fields), path });
+  dialogue.close();
+});
+byId("leave-study").addEventListener("click", () => dialogue.close());
+dialogue.addEventListener("close", () => setChildren(byId("changed-fields")));
