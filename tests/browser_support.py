@@ -19,13 +19,18 @@ FLAGS = [
 ]
 
 
-@contextlib.contextmanager
-def chromium():
+def chromium_path():
     names = ("chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("DCA_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     if path is None:
         reason = "no Chromium on the PATH; install it, or name one in DCA_CHROMIUM"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return path
+
+
+@contextlib.contextmanager
+def chromium():
+    path = chromium_path()
     expect.set_options(timeout=PATIENCE_MS)
     with (
         sync_playwright() as playwright,

@@ -34,7 +34,9 @@ def console(
     seed: Annotated[
         int | None, Option(min=0, max=2**32 - 1, help="Which ladder. Default: as before, or 1.")
     ] = None,
-    out: Annotated[Path, Option(metavar="DIR", help="Where studies and the results of runs go.")] = Path("studies"),
+    out: Annotated[Path, Option(metavar="DIR", help="Where studies and the results of runs go.")] = Path(
+        "studies"
+    ),
     maps: MapFolders = None,
     bind: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[
@@ -49,15 +51,15 @@ def console(
     Example: dca console --trial P01 --levels 1-10
     """
     from dca_nodes.console import Console
-    from dca_nodes.console.studies.botprize.ratings import holds_ratings
+    from dca_nodes.console.opening import kind_of
 
     if society:
         cams.connect(society)
     with Console(society, bind=bind, port=port, hosts=host or (), out=out, maps=maps or ()) as served:
-        contests = [path for path in files or () if path.suffix.lower() == ".json" or holds_ratings(path)]
+        contests = [path for path in files or () if kind_of(path, path.name) == "ratings"]
         for path in files or ():
             if path in contests:
-                _go_on(served.hub.studies, path)
+                show_contest(served.hub.studies, path)
             else:
                 served.hub.open(path)
         links = [
@@ -71,7 +73,7 @@ def console(
             threading.Event().wait()
 
 
-def _go_on(studies: "Studies", path: Path) -> None:
+def show_contest(studies: "Studies", path: Path) -> None:
     """A contest whose map or bot is gone is shown all the same, and can be changed on the page."""
     from dca_nodes.files import Taken
 

@@ -103,7 +103,7 @@ class Hub:
     def open(self, path: Path, name: str | None = None) -> str:
         """Open a file, whatever it is called. Returns its source, or "studies" for ratings."""
         if (kind := kind_of(path, name or path.name)) == "ratings":
-            self.studies.resume_contest(path)
+            self.studies.show_ratings(path, name or path.name)
             return "studies"
         if len(self._replays) >= MAX_OPEN_FILES:
             raise BadInput(f"{MAX_OPEN_FILES} files are open, which is the limit; start another console")

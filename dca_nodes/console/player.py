@@ -2,7 +2,7 @@
 
 import socket
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -22,7 +22,7 @@ from dca_nodes.nodes.human import LET_GO, SILENT_SECONDS, Keys, KeysSocket
 
 MAX_NAME_LENGTH = 40
 
-Step = Literal["briefing", "waiting", "starting", "playing", "rating", "done"]
+Step = Literal["briefing", "waiting", "starting", "playing", "rating", "done", "closed"]
 
 
 class Phase(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -62,14 +62,9 @@ def in_words(outcome: Outcome) -> str:
 
 
 class PlayerRoom(Room):
-    """`on_message` gets whatever a page says besides its keys, and None when the last page has left."""
-
-    def __init__(self, on_message: Callable[[PageMessage | None], None] | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.keys_socket: KeysSocket | None = None
-        self.scripted = False
-        """Whether a scripted page has had this seat."""
-        self._on_message = on_message
         self._pages: set[Page] = set()
         self._driver: Page | None = None
         self._driven_at = 0.0
@@ -87,7 +82,6 @@ class PlayerRoom(Room):
         )
 
     def enter(self, page: Page) -> None:
-        self.scripted |= page.scripted
         self._pages.add(page)
 
     def leave(self, page: Page) -> None:
@@ -95,14 +89,10 @@ class PlayerRoom(Room):
         if page is self._driver:
             self._driver = None
             self._send(LET_GO)
-        if self._on_message and not self._pages:
-            self._on_message(None)
 
     def receive(self, page: Page, message: PageMessage) -> None:
         if isinstance(message, Press):
             self._press(page, message.keys)
-        elif self._on_message:
-            self._on_message(message)
         else:
             super().receive(page, message)
 

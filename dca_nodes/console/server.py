@@ -73,6 +73,7 @@ class Console:
             cleanup.callback(thread.join)
             cleanup.callback(setattr, server, "should_exit", True)
             cleanup.callback(self.hub.take_leave)
+            cleanup.callback(self.hub.studies.close)  # First, or a dropped attempt would blame its page.
             self._cleanup = cleanup.pop_all()
         return self
 

@@ -1,18 +1,20 @@
 import codecs
 import itertools
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
 
 import cams
-from dca_nodes.console.player import PlayerRoom
+from dca_nodes import societies
+from dca_nodes.cli.console import show_contest
 from dca_nodes.console.rooms import Page, Rate
 from dca_nodes.console.studies.botprize.contest import Contest
-from dca_nodes.console.studies.botprize.play import Cancelled, draw_aliases, play_game
+from dca_nodes.console.studies.botprize.play import draw_aliases, play_game
 from dca_nodes.console.studies.botprize.ratings import game_scores, humanness, new_ratings, read_ratings
 from dca_nodes.console.studies.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
+from dca_nodes.console.studies.seat import CLOSED, StudySeat, Void
 from dca_nodes.errors import BadInput
 from dca_nodes.games.registry import find_game
 from tests.console_support import line
@@ -43,8 +45,10 @@ def test_the_two_tables_on_a_case_worked_by_hand():
     given = {"a": iter([0, 1, 2]), "b": iter([4, 3, 4])}
     for game in games:
         if game.bot in given:
-            game.ratings["bot"] = next(given[game.bot])
+            game.ratings["bot"], game.judged = next(given[game.bot]), True
             game.scores = {"bot": game.round - 2 * (game.bot == "a"), "judge": 9, "confederate": 9}
+        else:
+            game.ratings["bot"] = 4  # Not final.
     rows = [(row.name, row.mean, row.convinced) for row in humanness(games, "bot")]
     assert rows == [("b", 11 / 3, 2), ("a", 1, 0), ("c", None, 0)]
     columns = [(it.bot, it.rounds, it.total) for it in game_scores(games)]
@@ -52,7 +56,8 @@ def test_the_two_tables_on_a_case_worked_by_hand():
 
 
 @pytest.mark.parametrize(
-    ("judges", "confederates", "words"), [(["a", "b"], ["c"], "as many"), (["Ann "], ["ann"], "two people")]
+    ("judges", "confederates", "words"),
+    [(["a", "b"], ["c"], "as many"), (["Zoë "], ["zoe\u0308"], "two people")],
 )
 def test_sides_that_cannot_meet_are_refused(judges, confederates, words):
     with pytest.raises(BadInput, match=words):
@@ -64,7 +69,7 @@ def test_a_ratings_file_reads_however_it_was_saved_and_a_newer_one_is_refused(tm
     path.write_bytes(codecs.BOM_UTF8 + SAMPLE.read_bytes().replace(b"\n", b"\r\n").replace(b"1}", b"1.0}"))
     assert read_ratings(path).games[0].ratings == {"bot": 1}
     for old, new, words in [
-        ('"version": 1', '"version": 2', "upgrade"),
+        ('"version": 1', '"version": 3', "upgrade"),
         ('{"bot": 1}', '{"bot": 5}', "<= 4"),
         ('{"bot": 1}', '{"judge": 1}', "only the bot and the confederate"),
         ('"judge script"', '" "', r"as a name.*games\[0\]"),
@@ -79,17 +84,19 @@ def test_a_ratings_file_reads_however_it_was_saved_and_a_newer_one_is_refused(tm
 def test_ratings_survive_a_second_console_a_failed_save_and_a_lost_map(tmp_path):
     path = tmp_path / "ratings.json"
     path.write_text(SAMPLE.read_text().replace("courtyard", "gone.bsp"))
-    contest = Contest(read_ratings(path), path)
+    seats = defaultdict(StudySeat)
+    contest = Contest(path, seats.__getitem__)
+    contest.resume()
     with pytest.raises(BadInput, match="another console"):
-        Contest(read_ratings(path), path)
+        Contest(path, seats.__getitem__)
     path.unlink()
     path.mkdir()
-    contest.seats["judge", "judge script"].receive(Page(), Rate("Alder", 3))
-    assert "cannot write" in contest.summary()["problem"]
+    seats["judge", "judge script"].receive(Page(), Rate("Alder", 3))
+    assert "cannot write" in contest.summary(str)["unsaved"]
     path.rmdir()
     contest.close()
     assert read_ratings(path).games[0].ratings == {"bot": 1, "confederate": 3}
-    Contest(read_ratings(path), path).close()
+    Contest(path, seats.__getitem__).close()
 
 
 def test_a_contest_goes_on_from_its_file_and_only_the_judge_may_rate(console, tmp_path):
@@ -112,9 +119,53 @@ def test_a_contest_goes_on_from_its_file_and_only_the_judge_may_rate(console, tm
     assert (game.ratings, game.judged) == ({"bot": 1, "confederate": 4}, True)
 
 
-def test_a_page_that_leaves_and_is_back_at_once_cancels_the_game_and_blames_no_bot():
-    game, bot, has_left = find_game(), cams.load_society("reflex"), iter([True])
-    rooms = {"judge": PlayerRoom(), "confederate": PlayerRoom()}
-    arena = game.read_map(game.arenas[0])
-    with pytest.raises(Cancelled):
-        play_game(game, arena, 1, bot, rooms, draw_aliases(), print, lambda: next(has_left, False))
+def test_a_game_is_void_if_the_bot_was_changed_from_outside():
+    game, bot = find_game(), cams.load_society("reflex")
+    rooms = {"judge": StudySeat(), "confederate": StudySeat()}
+
+    def swap():
+        cams.connect("reflex").swap("reflex", "random")
+
+    with pytest.raises(Void, match="the bot was changed"):
+        play_game(game, game.read_map(game.arenas[0]), 0.1, bot, rooms, draw_aliases(), swap, str)
+
+
+def test_a_page_that_leaves_and_is_back_at_once_has_left():
+    seat, first, second = StudySeat(), Page(), Page()
+    seat.give_to(first)
+    seat.leave(second)
+    assert not seat.absence()
+    seat.leave(first)
+    seat.enter(second)
+    assert seat.absence() == CLOSED
+
+
+def test_a_society_with_a_human_node_is_no_bot(console, tmp_path):
+    text = (Path(societies.__file__).parent / "human.toml").read_text()
+    (path := tmp_path / "sly.toml").write_text(
+        text.replace("-> human", "-> mind").replace(".human]", ".mind]")
+    )
+    with pytest.raises(BadInput, match="is no bot, as its node mind"):
+        console.hub.studies.begin_contest(new_ratings(["a"], ["b"], [str(path)], "courtyard", 5))
+    assert not (tmp_path / "studies").exists()
+
+
+def test_a_played_game_fixes_the_terms_and_a_person_is_one_however_spelt(tmp_path):
+    text = SAMPLE.with_name("ratings-v2.json").read_text()
+    (path := tmp_path / "ratings.json").write_text(text.replace('"Bo"', '" BO"', 1))
+    ratings = read_ratings(path)
+    assert {game.judge for game in ratings.games} == {"Ann", "BO"}
+    with pytest.raises(BadInput, match="played on courtyard for 5 minutes"):
+        ratings.changed_to(new_ratings(["Ann"], ["Di"], ["reflex"], "courtyard", 6))
+    assert ratings.changed_to(new_ratings(["Ann"], ["Di"], ["reflex"], "courtyard", 5)).is_finished
+
+
+def test_a_named_contest_that_cannot_go_on_is_shown_and_can_be_changed(console, tmp_path, capsys):
+    text = SAMPLE.with_name("ratings-v2.json").read_text()
+    (path := tmp_path / "notes.txt").write_text(text.replace('"falcon"', '"gone.toml"'), encoding="utf-16")
+    show_contest(console.hub.studies, path)
+    assert "is shown, but cannot go on" in capsys.readouterr().err
+    wanted = new_ratings(["Ann", "Bo"], ["Di", "Ed"], ["reflex", "planner"], "courtyard", 5)
+    console.hub.studies.change_contest(str(path), wanted)
+    (contest,) = console.hub.studies.topics()["contests"]
+    assert (contest["state"], contest["judged"]) == ("open", 1)

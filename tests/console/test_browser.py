@@ -1,7 +1,6 @@
 """The page in a real Chromium, with the real Quake II server behind it."""
 
 import io
-import json
 import re
 
 from msgspec.structs import replace
@@ -9,8 +8,6 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import cams
-from dca_nodes.console.studies.botprize.ratings import read_ratings
-from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.games.api import Hosting, Mode
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
@@ -196,68 +193,3 @@ def test_openarena_is_drawn_live_and_from_a_trace(console, tabs, tmp_path):
         const places = [...Array(100).keys()].map(at);
         return places.includes(null) && places.some(Boolean) && places.every((it) => !it || it[2] > 500);
     }""")
-
-
-def test_a_participant_finishes_level_1_with_the_keyboard(console, tabs, tmp_path):
-    page = tabs.open(console.hub.studies.begin_trial("P01", "1", 1))
-    expect(page.locator("#overlay")).to_contain_text("Find the CD")
-    expect(page.locator("#bar")).to_be_hidden()
-    page.emulate_media(reduced_motion="no-preference")
-    press(page, "Start")
-    expect(page.locator("#hud")).to_be_visible()
-    # The CD lies by the wall ahead, to the left. Sliding along that wall finds it at any frame rate.
-    page.keyboard.down("w")
-    until_topic(page, "frame", "frame.me.position[1] < -190")
-    page.keyboard.down("a")
-    expect(page.locator("#overlay")).to_contain_text("You found the CD")
-
-    trace = read_trace(tmp_path / "studies/trials/p01/traces/level-001.jsonl")
-    assert trace.end.verdict == "found" and trace.touches[-1].feature == "cd-1"
-    assert any(frame.action and frame.action.move.speed for frame in trace.frames)
-    assert (trace.header.player.kind, trace.header.player.name) == ("society", "scripted browser (P01)")
-
-
-def test_a_judge_plays_a_round_and_is_never_told_who_the_bot_is(console, tabs, tmp_path):
-    path = tmp_path / "studies/botprize-1/ratings.json"
-    organiser = tabs.open(console.address + "#studies")
-    for label, text in [
-        ("Judges", MARKUP),
-        ("Confederates", "helper"),
-        ("Bots", "reflx"),
-        ("Minutes", "0.03"),
-    ]:
-        organiser.locator("#new-contest").get_by_label(label).fill(text)
-    press(organiser, "Draw up the rounds")
-    expect(organiser.locator("#new-contest .error")).to_contain_text("reflex")
-    organiser.locator("#new-contest").get_by_label("Bots").fill("reflex")
-    press(organiser, "Draw up the rounds")
-    links = [organiser.get_by_label(f"Open the page of {name}") for name in (MARKUP, "helper")]
-    updates = []
-    judge = tabs.open(links[0].get_attribute("href"), on_update=updates.append)
-    confederate = tabs.open(links[1].get_attribute("href"))
-    press(confederate, "I am ready")
-    expect(confederate.get_by_text("Waiting for the others")).to_be_visible()
-    press(judge, "I am ready")
-    expect(judge.get_by_text("How human was each opponent?")).to_be_visible()
-    expect(confederate.get_by_text("That is all")).to_be_visible()
-
-    aliases = read_ratings(path).games[0].aliases
-    judge.get_by_role("group", name=aliases["bot"]).get_by_text("4").click()
-    expect(judge.locator("[aria-pressed=true]")).to_have_text("4")
-    assert read_ratings(path).games[0].ratings == {"bot": 4}
-    judge.get_by_role("group", name=aliases["confederate"]).get_by_text("1").click()
-    press(judge, "Finish the round")
-    expect(judge.get_by_text("That is all")).to_be_visible()
-    expect(organiser.get_by_role("table", name="Humanness ratings").locator("td")).to_have_text(
-        ["reflex", "4.0", "1"]
-    )
-    (game,) = read_ratings(path).games
-    expect(organiser.get_by_role("table", name="Game scores").locator("td").last).to_have_text(
-        str(game.scores["bot"])
-    )
-    assert game.judged and game.scripted
-
-    assert {name for update in updates for name in update} == {"role", "phase", "place", "frame"}
-    assert any(update.get("frame") for update in updates)
-    told = json.dumps([update | {"place": None} for update in updates])
-    assert not re.search(r"bot|reflex|helper|confederate|human", told)

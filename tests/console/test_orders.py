@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.player import PlayerRoom
 from dca_nodes.console.steering import Cancel
-from dca_nodes.console.studies.botprize.play import Cancelled, draw_aliases, play_game
+from dca_nodes.console.studies.botprize.play import draw_aliases, play_game
+from dca_nodes.console.studies.seat import StudySeat, Void
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
 from dca_nodes.games.registry import find_game
@@ -91,13 +91,13 @@ def test_a_planner_on_another_host_takes_orders(console, tmp_path):
 
 def test_a_bot_in_a_study_takes_no_orders_but_the_next_of_its_name_may(console):
     game, refusals = find_game(), []
-    rooms = {"judge": PlayerRoom(), "confederate": PlayerRoom()}
+    rooms = {"judge": StudySeat(), "confederate": StudySeat()}
 
     def order():
         refusals.append(steer(console, "reflex", "order", kind="hold", episode=1))
-        return True
+        return "enough"
 
-    with pytest.raises(Cancelled):
+    with pytest.raises(Void):
         arena = game.read_map(game.arenas[0])
         play_game(game, arena, 1, cams.load_society("reflex"), rooms, draw_aliases(), print, order)
     wait_for(lambda: not cams.running_societies(), "the bot to go")

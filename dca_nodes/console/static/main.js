@@ -22,6 +22,7 @@ import "./people/orders.js";
 import "./people/studies.js";
 import "./runs/form.js";
 import "./runs/runs.js";
+import "./people/outdated.js";
 import { followAddress } from "./address.js";
 
 followAddress();

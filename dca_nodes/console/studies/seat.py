@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 import cams
-from dca_nodes.console.player import Phase, PlayerRoom
+from dca_nodes.console.player import Phase, PlayerRoom, is_play
 from dca_nodes.console.rooms import Page, PageMessage, Press
 from dca_nodes.errors import BadInput
 from dca_nodes.match.seat import Observer
@@ -27,11 +27,6 @@ Listener = Callable[[Page, PageMessage | None], None]
 
 class Void(Exception):
     """The attempt or game counts for nothing, and is offered again. The text says why."""
-
-
-def is_play(action: Action) -> bool:
-    """A page repeats its keys even when none is held, so a proposal alone shows nobody."""
-    return bool(action.winners and (action.move.speed or action.trigger))
 
 
 class Played(Observer):

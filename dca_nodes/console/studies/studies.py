@@ -44,7 +44,7 @@ class Studies:
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            for study in self._open.values():
+            for study in (it for it in self._open.values() if it.is_open):
                 study.close()
 
     def topics(self) -> dict[str, object]:

@@ -11,9 +11,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.console.player import Participant, Phase
+from dca_nodes.console.player import Participant, Phase, in_words, is_play
 from dca_nodes.console.rooms import Page, PageMessage, Ready
-from dca_nodes.console.studies.seat import NOBODY, StudySeat, Void, is_play
+from dca_nodes.console.studies.seat import NOBODY, StudySeat, Void
 from dca_nodes.console.studies.study import FAULT, Link, Study, Summary, reason_for, time_now
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput
@@ -26,20 +26,9 @@ from dca_nodes.files import write_atomically
 from dca_nodes.games.api import Hosting, Map
 from dca_nodes.games.referee import Outcome
 from dca_nodes.games.registry import find_game
-from dca_nodes.games.traces import Trace
 from dca_nodes.match.loop import Match
 from dca_nodes.match.observers import Verdicts
 from dca_nodes.match.tracer import Tracer
-
-
-def was_played(trace: Trace) -> bool:
-    return any(is_play(frame.action) for frame in trace.frames if frame.action)
-
-
-def in_words(outcome: Outcome) -> str:
-    if outcome.verdict == "found":
-        return f"You found the CD in {outcome.seconds:.1f} s, with {outcome.health} health."
-    return "You died on that level." if outcome.verdict == "died" else "Time ran out on that level."
 
 
 def folder_name(name: str) -> str:
@@ -63,7 +52,9 @@ def trial_summary(plan: Plan, results: Sequence[Result]) -> Summary:
         "total": len(numbers),
         "others": len(kept) - len(played),
         "finished": len(played) == len(numbers),
-        "dropped": [{"what": f"Level {it.level}", "began": it.began, "reason": it.reason} for it in plan.dropped],
+        "dropped": [
+            {"what": f"Level {it.level}", "began": it.began, "reason": it.reason} for it in plan.dropped
+        ],
     }
 
 
@@ -176,7 +167,7 @@ class Trial(Study):
         try:
             outcome, tracer = self._play(self._game.ladder_map(attempt.level, self._plan.seed))
             trace = tracer.traces(author_of(self._plan.participant, page.scripted), outcome)[0]
-            if not was_played(trace):
+            if not any(is_play(frame.action) for frame in trace.frames if frame.action):
                 raise Void(NOBODY)
             done, note = Done.of(attempt.level, outcome, trace, began), in_words(outcome)
         except Exception as error:

@@ -48,6 +48,7 @@ const CARDS = {
     button("Finish the round", () => say({ do: "finish" }), Object.values(ratings).includes(null)),
   ],
   done: ({ part }) => [heading(part === "ladder" ? "That was the last level" : "That is all. Thank you!"), paragraph("You can close this page.")],
+  closed: () => [heading("This study is closed"), paragraph("What you have played is kept. If it is opened again, this page goes on by itself.")],
   bot: () => [
     heading("A bot is playing"),
     paragraph("Take over its body in the middle of the game. Its deciders are paused until you hand back or close this page, and keep all that they have learned."),

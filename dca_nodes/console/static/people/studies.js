@@ -1,6 +1,6 @@
 // The organiser's list of human trials and BotPrize contests. A panel's buttons stay while its news changes.
 
-import { attempt, byId, el, rebuild, setText } from "../dom.js";
+import { attempt, byId, el, rebuild, setText, setUsable } from "../dom.js";
 import { counted } from "../format.js";
 import { ask, topics, watch } from "../link.js";
 import { invitation } from "./invitation.js";
@@ -67,10 +67,7 @@ function studyPanel(kind) {
   const [droppedCount, droppedList] = [el("summary", {}), el("div", {})];
   const dropped = el("details", { class: "dropped" }, droppedCount, droppedList);
 
-  async function order(verb) {
-    await attempt(buttons, error, () => ask(`studies/${verb}`, { path: study.path }));
-    change.focus(); // The button that was pressed is disabled now.
-  }
+  const order = (verb) => attempt(buttons, error, () => ask(`studies/${verb}`, { path: study.path }));
   function cancelUnlessPlaying() {
     const isPlaying = people(study).some(({ step }) => ["starting", "playing"].includes(step));
     if (!isPlaying || confirm("Someone is playing, and that attempt will be dropped. Cancel the study?")) order("cancel");
@@ -78,7 +75,7 @@ function studyPanel(kind) {
   const resume = el("button", { onclick: () => order("resume") }, "Resume");
   const change = el("button", { onclick: () => offerChange(kind, name(study), study.path, terms(study)) }, "Change…");
   const cancel = el("button", { onclick: cancelUnlessPlaying, title: "End it. Its results are kept." }, "Cancel");
-  const buttons = el("fieldset", { class: "row" }, resume, change, cancel);
+  const buttons = el("div", { class: "row study-buttons" }, resume, change, cancel);
   const panel = el("section", { class: "panel study" },
     el("header", { class: "row" }, title, chip, buttons), error, alarm, links, body, dropped, quiet(where));
 
@@ -86,15 +83,14 @@ function studyPanel(kind) {
     if (study?.state !== news.state) setText(error, "");
     study = news;
     const { state, finished, unsaved, problem, path, dropped: drops = [] } = study;
-    const isOurs = ["open", "stopped", "cancelled"].includes(state);
     panel.ariaLabel = name(study);
     panel.dataset.state = state;
     setText(title, name(study));
     setText(chip, STATES[state] ?? (finished && state !== "cancelled" ? "finished" : state));
-    resume.disabled = !isOurs || state === "open" || (finished && state !== "cancelled");
-    change.disabled = !isOurs || (finished && kind === "contests");
-    cancel.disabled = !isOurs || state === "cancelled" || (finished && state !== "open");
-    buttons.hidden = !isOurs;
+    setUsable(resume, state === "cancelled" || (state === "stopped" && !finished));
+    setUsable(change, !(finished && kind === "contests"));
+    setUsable(cancel, state === "open" || (state === "stopped" && !finished));
+    buttons.hidden = !["open", "stopped", "cancelled"].includes(state);
     setText(alarm, unsaved ? `Not saved: ${unsaved}. The console keeps the results, and tries again each second. Mend that before you stop it.` : (problem ?? ""));
     rebuild(links, people(study), () => people(study).map(invitation));
     rebuild(body, study, () => !problem && facts(study));

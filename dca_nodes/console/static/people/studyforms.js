@@ -20,20 +20,11 @@ const KINDS = {
   },
 };
 
-/** A second submission of the same fields within this time is half of a double click. */
-const REPEAT_MS = 1000;
-
 function onSubmit(form, send) {
-  let last = {};
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const fields = Object.fromEntries(new FormData(form));
-    const key = JSON.stringify(fields);
-    if (key === last.key && event.timeStamp - last.at < REPEAT_MS) return;
-    attempt(form.querySelector(".primary"), form.querySelector(".error"), async () => {
-      await send(fields);
-      last = { key, at: event.timeStamp };
-    });
+    attempt(form.querySelector(".primary"), form.querySelector(".error"), () => send(fields));
   });
 }
 

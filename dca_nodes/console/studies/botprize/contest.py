@@ -82,7 +82,8 @@ class Contest(Study):
             summary = self._ratings.summary() | {"unsaved": self._unsaved}
             people = [(person, seat, self._phase(person).step) for person, seat in self._seats.items()]
         rows = [
-            person._asdict() | {"step": step if seat.is_taken or step == "done" else "away", "link": link(seat)}
+            person._asdict()
+            | {"step": step if seat.is_taken or step == "done" else "away", "link": link(seat)}
             for person, seat, step in people
         ]
         return summary | {"people": sorted(rows, key=lambda row: row["role"] != "judge")}

@@ -40,6 +40,11 @@ class _Survey(Observer):
         self.is_done |= any(isinstance(seen.message, Terrain) for seen in batch)
 
 
+def _require_all(absences: dict[Role, str]) -> None:
+    if reasons := [f"{role}: {reason}" for role, reason in absences.items() if reason]:
+        raise Void("; ".join(reasons))
+
+
 def play_game(
     game: Game,
     played: Map,
@@ -55,9 +60,7 @@ def play_game(
     def check() -> None:
         if reason := ending():
             raise Void(reason)
-        for role, room in rooms.items():
-            if reason := room.absence():
-                raise Void(f"{role}: {reason}")
+        _require_all({role: room.absence() for role, room in rooms.items()})
 
     def play(until: Callable[[], object], patience: float = JOIN_PATIENCE) -> None:
         give_up_at = time.monotonic() + patience
@@ -100,9 +103,12 @@ def play_game(
             rooms[role].start_clock()
         on_start()
         play(lambda: match.seconds >= seconds, seconds + JOIN_PATIENCE)
-        for role, room in rooms.items():
-            if reason := (room.absence(at_end=True) if hands[role].has_played else NOBODY):
-                raise Void(f"{role}: {reason}")
         if was_changed(live):
             raise Void("the bot was changed during the game")
+        _require_all(
+            {
+                role: it.absence(at_end=True) if hands[role].has_played else NOBODY
+                for role, it in rooms.items()
+            }
+        )
     return {role: len(it.kills) - len(it.deaths) for role, it in scores.items()}

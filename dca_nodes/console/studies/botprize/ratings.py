@@ -1,8 +1,6 @@
 """The ratings file, and the paper's two tables. docs/studies.md has the format."""
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Literal, get_args
@@ -111,7 +109,9 @@ class Ratings(msgspec.Struct, forbid_unknown_fields=True):
 
     def save(self, path: Path) -> None:
         with writing(path, "make room, or choose another folder"):
-            write_atomically(path, msgspec.json.format(msgspec.json.encode(replace(self, version=VERSION))) + b"\n")
+            write_atomically(
+                path, msgspec.json.format(msgspec.json.encode(replace(self, version=VERSION))) + b"\n"
+            )
 
     def summary(self) -> dict[str, object]:
         first = [game for game in self.games if game.round == self.games[0].round]
@@ -178,14 +178,6 @@ def read_ratings(path: Path) -> Ratings:
     fix = "mend it, or name another"
     # People edit this file, and may write a number as 1.0 or "1".
     return read_json(path, Ratings, VERSION, MAX_RATINGS_BYTES, "ratings file", fix, strict=False)
-
-
-def holds_ratings(path: Path) -> bool:
-    """Whether a file begins as a ratings file does, sound or not, in any encoding."""
-    with suppress(OSError), path.open("rb") as file:
-        start = file.read(4096).replace(b"\0", b"")
-        return bool(re.match(rb'(?s)[^{]{0,3}\s*\{.*"(games|minutes)"\s*:', start))
-    return False
 
 
 def lock_of(path: Path) -> Path:
