@@ -40,8 +40,6 @@ class GuestRoom(PlayerRoom):
         self.is_open = any(society.host_of(name) == society.home for name in humans)
         if self._stand_in and not roles.stand_in:
             self._holder, self._was_taken_over = None, True
-        elif roles.stand_in and not self._stand_in:
-            self._departure = ""
         self._stand_in = roles.stand_in
         why = "" if humans else self._why_back(status)
         note = why and f"The bot has its body back: {why}."
@@ -66,7 +64,8 @@ class GuestRoom(PlayerRoom):
     def receive(self, page: Page, message: PageMessage) -> None:
         if isinstance(message, Renew):
             page.tab = message.tab
-            holds = message.takes or (self._holder is not None and self._holder.tab == page.tab)
+            is_holders = self._holder is not None and self._holder.tab == page.tab
+            holds = is_holders or (message.takes and self._stand_in is None)
         else:
             super().receive(page, message)
             holds = isinstance(message, Press) and self._stand_in is not None

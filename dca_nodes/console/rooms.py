@@ -78,7 +78,7 @@ class Press(PageMessage, frozen=True):
 
 
 class Renew(PageMessage, frozen=True):
-    """The tab is still there. With `takes`, it has just taken over."""
+    """The tab is still there. With `takes`, it is about to take over."""
 
     tab: Annotated[str, msgspec.Meta(min_length=1, max_length=64)]
     takes: bool = False

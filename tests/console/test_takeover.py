@@ -124,15 +124,10 @@ def let_a_guest_leave(page, tabs, client):
 
 
 def cut_the_network(page, client):
-    take_over(page, client)
-    page.evaluate(
-        "() => { WebSocket.prototype.works = WebSocket.prototype.send; WebSocket.prototype.send = () => {} }"
-    )
+    with page.expect_worker() as pulse:
+        take_over(page, client)
+    pulse.value.evaluate("() => { WebSocket.prototype.send = () => {} }")
     until_the_bot_is_back(client)
-    page.evaluate("""async () => {
-        WebSocket.prototype.send = WebSocket.prototype.works;
-        (await import("./link.js")).say({ do: "ack" });
-    }""")
     expect(page.locator("#overlay")).to_contain_text("nothing was heard from the page")
 
 

@@ -3,32 +3,19 @@
 import { attempt, byId, el, rebuild } from "../dom.js";
 import { isLive, say, steer, topics, watch } from "../link.js";
 import { copyButton } from "./invitation.js";
-
-const tab = nameOfTab();
-let pulse = null;
-
-/** It outlasts a reload, unless the browser keeps nothing for this site. */
-function nameOfTab() {
-  const fresh = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  try {
-    return (sessionStorage.tab ??= fresh);
-  } catch {
-    return fresh;
-  }
-}
-
-const renew = (takes = false) => say({ do: "renew", tab, takes });
+import { renewIn, tab } from "./lease.js";
 
 function keepRenewing() {
-  const { people, phase } = topics;
-  const mayHold = people?.relieving || (["guest", "ladder"].includes(phase?.part) && phase.step === "playing");
-  if (mayHold) {
-    renew();
-    pulse ??= Object.assign(new Worker("people/pulse.js"), { onmessage: () => renew() });
-  } else {
-    pulse?.terminate();
-    pulse = null;
-  }
+  const { people, phase, source } = topics;
+  if (!people && !phase && isLive()) return; // The room has yet to say.
+  const mayHold = (people?.relieving && !topics.ended) || (["guest", "ladder"].includes(phase?.part) && phase.step === "playing");
+  renewIn(mayHold ? source : null);
+  if (mayHold) say({ do: "renew", tab }); // So that the console knows whose keys come over this socket.
+}
+
+function takeOver() {
+  say({ do: "renew", tab, takes: true }); // First, since a reload would lose the answer.
+  return steer({ do: "takeover" });
 }
 
 function requestButton(label, request) {
@@ -37,9 +24,9 @@ function requestButton(label, request) {
   return [button, error];
 }
 
-export const takeOverButton = () => requestButton("Take over", () => steer({ do: "takeover" }).then(() => renew(true)));
+export const takeOverButton = () => requestButton("Take over", takeOver);
 
-watch("people phase", null, keepRenewing);
+watch("people phase source ended", null, keepRenewing);
 watch("people invitation ended lost gone watch_only", byId("seat"), () => {
   const { people, invitation } = topics;
   const isOffered = Boolean(isLive() && invitation && people && (people.reachable || !topics.watch_only));
