@@ -2,7 +2,7 @@
 
 import socket
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -62,9 +62,12 @@ def in_words(outcome: Outcome) -> str:
 
 
 class PlayerRoom(Room):
-    def __init__(self) -> None:
+    """`on_message` gets whatever a page says besides its keys, and None when the last page has left."""
+
+    def __init__(self, on_message: Callable[[PageMessage | None], None] | None = None) -> None:
         super().__init__()
         self.keys_socket: KeysSocket | None = None
+        self._on_message = on_message
         self._pages: set[Page] = set()
         self._driver: Page | None = None
         self._driven_at = 0.0
@@ -89,10 +92,14 @@ class PlayerRoom(Room):
         if page is self._driver:
             self._driver = None
             self._send(LET_GO)
+        if self._on_message and not self._pages:
+            self._on_message(None)
 
     def receive(self, page: Page, message: PageMessage) -> None:
         if isinstance(message, Press):
             self._press(page, message.keys)
+        elif self._on_message:
+            self._on_message(message)
         else:
             super().receive(page, message)
 
