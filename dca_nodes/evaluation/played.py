@@ -112,14 +112,20 @@ class GameSaver(Observer):
             case Entered():
                 result.map = self._referee.map.title if self._referee else message.name
             case Snapshot():
-                is_waiting = self._referee and self._referee.is_waiting
-                if self._last and self._last.episode == message.episode and not is_waiting:
-                    result.seconds = round(result.seconds + max(0, message.time - self._last.time), 3)
+                result.seconds = round(result.seconds + self._played_until(message), 3)
                 self._last = message
             case Killed():
                 result.kills += 1
             case Died():
                 result.deaths += 1
+
+    def _played_until(self, now: Snapshot) -> float:
+        """Since the last frame. A refereed level counts from its start, as in its verdict."""
+        if self._referee and self._referee.is_waiting:
+            return 0.0
+        if self._last and self._last.episode == now.episode:
+            return max(0.0, now.time - self._last.time)
+        return now.time if self._referee else 0.0
 
     def _save(self) -> None:
         self._saved_at = time.monotonic()

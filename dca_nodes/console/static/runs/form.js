@@ -6,7 +6,7 @@ import { counted } from "../format.js";
 import { ask, topics, watch } from "../link.js";
 import { offer, Picker } from "./picker.js";
 
-const LADDER = "\tladder";
+const LADDER = "\tladder"; // No map's name holds a tab.
 const SERVERS_OWN = "\town";
 const USUAL_MAPS = 3;
 const USUAL_SKILL = "3";

@@ -27,7 +27,8 @@ export class Picker {
     const offered = Object.values(terms.groups).flat().map(([value]) => value);
     const kept = this.#rows.slice(0, terms.most).map((row, index) =>
       (row.choice === TYPED || offered.includes(row.choice) ? row : { ...row, choice: terms.usual[index] ?? offered[0] }));
-    this.#rows = kept.length ? kept : terms.usual.map((choice, side) => ({ choice, side: side % 2 }));
+    const usual = terms.usual.map((choice, side) => ({ choice, side: side % 2 }));
+    this.#rows = kept.length ? [...kept, ...usual.slice(kept.length, terms.least)] : usual;
     this.#draw();
   }
 
