@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 
 Text = Annotated[str, msgspec.Meta(min_length=1, max_length=4096, pattern=r"\A[^\x00-\x1f]*\Z")]
-Option = tuple[str, str | float | bool | None]
+Option = tuple[str, str | Path | float | bool | None]
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", forbid_unknown_fields=True):
@@ -27,7 +27,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", forbid_u
     def arguments(self, folder: Path | None = None) -> list[str]:
         """Those of `dca`. With no `folder`, as one would type them."""
         command, options = self._command(is_typed=folder is None)
-        options = [("--game", self.game), *options, ("--seed", self.seed), ("--out", folder and str(folder))]
+        options = [("--game", self.game), *options, ("--seed", self.seed), ("--out", folder)]
         if any(it.startswith("-") for it in self.players):
             return [command, *_words(options), "--", *self.players]
         return [command, *self.players, *_words(options)]
