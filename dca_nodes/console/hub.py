@@ -118,8 +118,9 @@ class Hub:
 
     def _keep_lobby(self) -> None:
         while not self._closed.wait(LOBBY_SECONDS):
-            self.societies.refresh()
-            self._post_lobby()
+            with suppress(OSError):  # A folder may go while it is read. The next turn does without it.
+                self.societies.refresh()
+                self._post_lobby()
 
     def _post_lobby(self) -> None:
         with self._lock:
