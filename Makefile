@@ -15,7 +15,7 @@ run: install
 
 test: .venv/.development
 	$(MAKE) --no-print-directory --jobs 2 .venv/.openarena
-	$(BIN)/pytest --numprocesses 5 --dist worksteal
+	$(BIN)/pytest --numprocesses 5 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.development
 	$(BIN)/ruff check .

@@ -22,6 +22,7 @@ def run(app: typer.Typer, program: str, distribution: str = "cams-dca") -> None:
     To read even one option, typer loads pydantic, slowly. So a request for help goes straight to its command.
     """
     words = sys.argv[1:]
+    gc.set_threshold(10_000)  # At Python's 700, an eighth of the time to import numba goes on collecting.
     atexit.register(gc.freeze)  # Spares the last collection, which is slow after heavy imports.
     if words == ["--version"]:
         from importlib.metadata import version

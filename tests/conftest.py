@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,6 +7,18 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# Tests run side by side, so more threads would only spin: a fifth of a second in each process that starts.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
+SLOW_FIRST = ("evaluation", "envs", "cli", "console", "examples", "match", "test_full.py", "test_delay.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take a file at a time. With the long ones begun first, no core idles at the end."""
+    tests, rank = Path(__file__).parent, {name: place for place, name in enumerate(SLOW_FIRST)}
+    items.sort(key=lambda item: rank.get(item.path.relative_to(tests).parts[0], len(rank)))
+    gc.freeze()  # Every test module is loaded now, and the collector need not walk them again and again.
 
 
 @pytest.fixture(autouse=True)

@@ -31,7 +31,9 @@ def test_each_level_waits_for_the_controls_and_is_told_saved_and_marked(tabs, tm
         page.keyboard.down("a")
         expect(page.locator("#overlay")).to_contain_text(re.compile("Next: level 2.*You found the CD in"))
         told = re.search(r"CD in (\S+) s", page.locator("#overlay").inner_text())[1]
-        assert f"found the CD after {told} s" in (output := read_until(process, "(Round the corner) begins when"))
+        assert f"found the CD after {told} s" in (
+            output := read_until(process, "(Round the corner) begins when")
+        )
         assert f"saved in {out}" in output
         process.send_signal(signal.SIGINT)
         assert f"traces are in {out}" in process.communicate()[0]
