@@ -17,16 +17,19 @@ from tests.dca_support import wait_for
 
 RULES = 3000
 BROKEN = """
+import os
+
 import cams
-from dca_nodes.messages import Proposal, Situation
+from dca_nodes.messages import Action, Proposal, Situation
 
 class Broken(cams.Agent):
-    def start(self):
-        self.count = 0
+    @cams.on(Action)
+    def note(self, action: Action) -> None:
+        pass
 
     @cams.on(Situation)
     def decide(self, seen: Situation) -> Proposal:
-        if __import__("os").path.exists(__file__ + ".fail"):
+        if os.path.exists(__file__ + ".fail"):
             raise RuntimeError("<b>no idea</b> " + "at all " * 40)
         return Proposal("idle")
 """

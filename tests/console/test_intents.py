@@ -13,7 +13,7 @@ from dca_nodes.games.api import Hosting, Object
 from dca_nodes.games.registry import find_game
 from dca_nodes.match.aim import with_aim
 from dca_nodes.messages import Action, Intent, IntentReport, Kind, Player, Proposal
-from tests.browser_support import until_topic
+from tests.browser_support import labels_cut_off, until_topic
 from tests.console_support import patient
 from tests.dca_support import wait_for
 
@@ -212,3 +212,9 @@ def check_the_graph(page):
     expect(page.locator("#links .resting")).to_have_count(2)
     expect(page.locator("#links .down")).to_have_count(0)
     expect(page.locator("#problems")).to_be_hidden()
+    small = page.viewport_size
+    page.locator("#camera").evaluate("camera => camera.hidden = true")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(page.locator(".node.winning").first).to_be_visible()
+    assert labels_cut_off(page) == []
+    page.set_viewport_size(small)

@@ -3,6 +3,7 @@
 import "./shell.js";
 import "./sources.js";
 import "./condition.js";
+import "./scrolling.js";
 import "./timeline.js";
 import "./game/scene.js";
 import "./game/hud.js";

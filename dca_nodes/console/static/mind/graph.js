@@ -11,6 +11,7 @@ const upright = matchMedia("(max-width: 760px)");
 const cards = new Map();
 const hostTitles = new Map();
 let paths = [];
+let seen = {};
 
 /** A link without its delay, which changes all the time and redraws nothing. */
 const shapeOf = ({ delay, ...link }) => link;
@@ -30,11 +31,18 @@ function card({ name }) {
   return parts.button;
 }
 
+/** Every link that this source has shown. Cards are placed by these, so that cutting one moves no card. */
+function linksSoFar({ links }) {
+  if (!seen.links || seen.source !== topics.source) seen = { source: topics.source, links: new Map() };
+  for (const link of links) seen.links.set(`${link.sender} ${link.receiver}`, link);
+  return [...seen.links.values()];
+}
+
 function hostsOf(status) {
   cards.clear();
   hostTitles.clear();
   if (!status) return el("p", { class: "quiet" }, topics.timeline ? "A trace holds the play, and not the society that made it." : "Asking attention…");
-  const ranks = ranksOf(status.nodes.map((node) => node.name), status.links);
+  const ranks = ranksOf(status.nodes.map((node) => node.name), linksSoFar(status));
   const depth = Math.max(...ranks.values()) + 1;
   byId("graph").style.setProperty("--depth", depth);
   return status.hosts.map((host) => {
@@ -61,7 +69,7 @@ function showRoundTrips({ hosts = [], ticks = {} }) {
 
 function showStatus() {
   const { status } = topics;
-  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links.map(shapeOf), !topics.timeline];
+  const shape = [topics.source, status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links.map(shapeOf), !topics.timeline];
   const changed = rebuild(byId("hosts"), shape, () => hostsOf(status));
   showRoundTrips(status ?? {});
   for (const node of status?.nodes ?? []) {

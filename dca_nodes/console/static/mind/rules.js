@@ -64,10 +64,12 @@ function showPage(parts, { size, found, page, pages, rules }) {
 
 function showRules() {
   const nodes = Object.keys(topics.networks ?? {});
-  const none = () => el("p", { class: "panel quiet" }, "No FALCON node is here. The societies falcon and full have two each, and their rules appear as they form.");
-  rebuild(byId("networks"), [topics.source, nodes], () => {
+  const none = topics.ended && !topics.networks
+    ? "Rules are read only while a page shows the society, and none did."
+    : "No FALCON node is here. The societies falcon and full have two each, and their rules appear as they form.";
+  rebuild(byId("networks"), [topics.source, nodes.length ? nodes : none], () => {
     panels.clear();
-    return nodes.length ? nodes.map(panel) : none();
+    return nodes.length ? nodes.map(panel) : el("p", { class: "panel quiet" }, none);
   });
   panels.forEach(fetchRules);
 }
@@ -91,5 +93,5 @@ function showFiring() {
   }
 }
 
-watch("networks", byId("networks"), showRules);
+watch("networks ended", byId("networks"), showRules);
 watch("networks decision", byId("networks"), showFiring);
