@@ -8,14 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import cams
-from dca_nodes.games.api import Hosting, Mode
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
-from dca_nodes.games.registry import find_game
-from dca_nodes.games.traces import Author
-from dca_nodes.match.loop import Match
-from dca_nodes.match.societies import in_game
-from dca_nodes.match.tracer import Tracer
 from tests.browser_support import until_topic
 from tests.console_support import line, origin_of, patient, write_trace
 from tests.dca_support import wait_for
@@ -165,31 +159,3 @@ def test_a_trace_is_drawn_and_follows_the_slider_and_its_words_stay_text(console
     wait_for(lambda: colours_in(page.locator("#camera")) > 500, "the first-person view")
     page.locator("#source").select_option(console.hub.open(write_trace(tmp_path / "short.jsonl", frames=21)))
     expect(page.locator("#elapsed")).to_have_text("0:00 / 0:02")
-
-
-def test_openarena_is_drawn_live_and_from_a_trace(console, tabs, tmp_path):
-    game = find_game("openarena")
-    played, society = game.read_map("oa_ctf4ish"), in_game(patient("reflex"), game)
-    with game.host(played, Hosting(players=2, mode=Mode.CTF)) as session, Match(session) as match:
-        match.seat(society, tracer := Tracer(game, played), processes=True)
-        match.join()
-        match.play(lambda: match.seconds > 0.5)
-        page = tabs.open(console.address)
-        until_topic(page, "mind", "mind.flags.length === 2")
-        until_topic(page, "frame", "frame.period === 0.05 && frame.weapons.includes('lightning gun')")
-        expect(page.locator("#legend")).to_contain_text("base")
-        wait_for(lambda: colours_in(page.locator("#camera")) > 100, "the first-person view")
-    (trace,) = tracer.traces(Author("society", "reflex"))
-    (file := tmp_path / "trace.jsonl").write_bytes(trace.encode())
-    page.locator("#file").set_input_files(file)
-    until_topic(page, "timeline", "timeline.period === 0.05")
-    until_topic(page, "place", "place.title === 'oa_ctf4ish' && place.mesh")
-    # Far from every platform there is only the sky below, which is no floor to be sent to.
-    assert page.evaluate("""async () => {
-        const { pointedAt } = await import("./game/scene.js");
-        await new Promise(requestAnimationFrame);
-        const { width, height } = document.getElementById("overhead").getBoundingClientRect();
-        const at = (n) => pointedAt((width * (n % 10)) / 10, (height * n) / 100).place;
-        const places = [...Array(100).keys()].map(at);
-        return places.includes(null) && places.some(Boolean) && places.every((it) => !it || it[2] > 500);
-    }""")

@@ -13,10 +13,13 @@ from dca_nodes.console.joining import entrance
 from dca_nodes.console.topics import Mind, ScreenFrame
 from dca_nodes.games.api import Board, Hosting, Member, Mode, Object
 from dca_nodes.games.registry import find_game
+from dca_nodes.games.traces import Author
 from dca_nodes.match.loop import Match
 from dca_nodes.match.societies import in_game, without_past
+from dca_nodes.match.tracer import Tracer
 from dca_nodes.messages import Action, Flag, Intent, Kind, KnownFlag, Mate, Player, Proposal, Situation
 from tests.browser_support import until_topic
+from tests.console.test_browser import colours_in, press
 from tests.console.test_intents import publish
 from tests.console_support import line, patient, request
 from tests.dca_support import wait_for
@@ -45,19 +48,17 @@ def _patient_clients(monkeypatch):
         monkeypatch.setattr(f"dca_nodes.games.{game}.body.TIMEOUT", 240.0)
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def topic(page, path):
     return page.evaluate(f"import('./link.js').then(({{ topics }}) => topics.{path})")
 
 
-def look_and_fire_jump_and_walk(page):
+def use_every_control(page):
     press(page, "Take the controls")
     expect(page.locator("#visit")).to_be_hidden()
     me = topic(page, "frame.me")
-    expect(page.locator("#weapon")).to_have_text("machine gun")
+    for key, weapon in ("3", "shotgun"), ("1", "machine gun"):  # This map gives everyone both.
+        page.keyboard.press(key)
+        expect(page.locator("#weapon")).to_have_text(weapon)
     for key, effect in [
         ("f", f"frame.me.shots[0] < {me['shots'][0]}"),
         ("PageUp", "frame.me.pitch > 5"),
@@ -72,18 +73,25 @@ def look_and_fire_jump_and_walk(page):
 def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, tabs, tmp_path):
     game = find_game("openarena")
     hosting = Hosting(players=2, mode=Mode.CTF, password="sesame")
-    with game.host(game.read_map("oasago2"), hosting) as session, Match(session) as match:
+    played = game.read_map("oa_ctf4ish")
+    with game.host(played, hosting) as session, Match(session) as match:
 
         def sides():
             """By the server's own log."""
             return {it.name: it.team for it in list(session.server.log.players.values())}
 
-        bot = match.seat(defender(game, "Bot", team="red"), processes=True, lossless=False)
+        bot = match.seat(
+            defender(game, "Bot", team="red"), tracer := Tracer(game, played), processes=True, lossless=False
+        )
+        match.join()
+        match.play(lambda: match.seconds > 0.5)
         organiser = tabs.open(console.address)
         expect(organiser.locator("#sides li")).to_have_text(["red0at home", "blue0at home"])
         expect(organiser.locator("#overhead")).to_have_accessible_name(re.compile("defend: guard our base"))
         expect(organiser.locator("#legend")).to_contain_text("base")
         expect(organiser.locator("#legend")).not_to_contain_text("told")
+        expect(organiser.locator("#legend")).to_contain_text("jump pad")
+        wait_for(lambda: colours_in(organiser.locator("#camera")) > 100, "the first-person view")
 
         organiser.get_by_role("link", name="Play").click()
         organiser.locator("#join").get_by_label("Your name").fill(NAME)
@@ -103,7 +111,7 @@ def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, 
         with line(link) as guest:
             assert "is full" in refusal_to(guest, "Bea", "red")
 
-        look_and_fire_jump_and_walk(page)
+        use_every_control(page)
         page.keyboard.press("Escape")
         press(page, "Join red")  # The server has no other place than the one that they leave.
         wait_for(lambda: sides() == {"Bot": "red", NAME: "red"}, "the server to have them on red")
@@ -111,17 +119,46 @@ def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, 
         organiser.get_by_role("link", name="Watch").click()
         expect(organiser.locator("#mates li")).to_have_text([NAME])
 
+        with cams.Recorder(bot.live.client, tmp_path / "match.mcap") as recorder:
+            wait_for(lambda: recorder.record(0.2) and recorder.count > 100, "something to record")
+
         page.close()
         wait_for(lambda: sides() == {"Bot": "red"}, "the player to leave with their page")
         expect(organiser.locator("#mates li")).to_have_count(0)
-        check_marks(organiser, bot)
+    check_recording(organiser, tmp_path / "match.mcap")
+    (trace,) = tracer.traces(Author("society", "defender"))
+    (tmp_path / "trace.jsonl").write_bytes(trace.encode())
+    check_trace(organiser, tmp_path / "trace.jsonl")
+    check_marks(organiser)
 
 
-def check_marks(page, bot):
+def check_recording(page, file):
+    page.locator("#file").set_input_files(file)
+    until_topic(page, "timeline", "timeline.about.includes('recording')")
+    page.locator("#slider").press("End")
+    expect(page.locator("#sides li")).to_have_text([re.compile("^red0at home"), re.compile("^blue0")])
+    expect(page.locator("#mates li")).to_have_text([NAME])
+    expect(page.locator("#overhead")).to_have_accessible_name(re.compile("defend: guard our base"))
+
+
+def check_trace(page, file):
+    page.locator("#file").set_input_files(file)
+    until_topic(page, "timeline", "timeline.period === 0.05 && timeline.about.includes('trace')")
+    until_topic(page, "place", "place.title === 'oa_ctf4ish' && place.mesh")
+    expect(page.locator("#sides li")).to_have_text(["red"])
+    # Far from every platform there is only the sky below, which is no floor to be sent to.
+    assert page.evaluate("""async () => {
+        const { pointedAt } = await import("./game/scene.js");
+        await new Promise(requestAnimationFrame);
+        const { width, height } = document.getElementById("overhead").getBoundingClientRect();
+        const at = (n) => pointedAt((width * (n % 10)) / 10, (height * n) / 100).place;
+        const places = [...Array(100).keys()].map(at);
+        return places.includes(null) && places.some(Boolean) && places.every((it) => !it || it[2] > 500);
+    }""")
+
+
+def check_marks(page):
     """States of the flags that a short match does not reach."""
-    bot.live.client.pause("percept", "action")
-    page.evaluate("import('./link.js').then(({ connect }) => connect(''))")
-    until_topic(page, "role", "!topics.frame")
     me = Player((0, 0, 24), id=0, name="Bot", team="red")
     board = Board((Member(1, "Mate", "red"), Member(2, "Foe", "blue")), {"red": 2, "blue": 1})
     ours, theirs = (
@@ -134,8 +171,8 @@ def check_marks(page, bot):
         mates=(Mate("Mate", 1, (500, 0, 24), 0, intent=Intent("attack")),),
         flags=(KnownFlag(Flag("red", ours.base, "dropped", (-300, 300, 24)), 0),),
     )
-    frame = ScreenFrame(1, 0, 0.05, me, figures, (), flags=(ours, theirs), board=board)
-    publish(page, source="file/made up", frame=frame, mind=mind)
+    frame = ScreenFrame(7, 0, 0.05, me, figures, (), flags=(ours, theirs), board=board)
+    publish(page, place=None, timeline=None, frame=frame, mind=mind)
     expect(page.locator("#sides li")).to_have_text(["red2dropped", "blue1carried by Mate"])
     expect(page.locator("#overhead")).to_have_accessible_name(
         "The level from above. Mate: attack. red flag, dropped. blue flag, carried by Mate. "
@@ -148,6 +185,9 @@ def check_marks(page, bot):
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height / 2 - 20);
         return data.some((red, at) => at % 4 === 0 && red < 110 && data[at + 2] > 240);
     }"""), "the enemy, alone in the north, is blue"
+
+    publish(page, frame=ScreenFrame(8, 0, 0.1, Player((0, 0, 24), team="co-op"), [], ()), mind=None)
+    expect(page.locator("#sides li, #mates li, #legend li")).to_have_count(0)
 
 
 def refusal_to(page, name, side="", **more):

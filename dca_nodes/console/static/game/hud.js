@@ -32,7 +32,7 @@ function update() {
 
   const sides = standings(frame, topics.role === "organiser" && !engaged ? me.name : "you");
   rebuild(byId("standings"), sides, () => sides.map(standing));
-  byId("own-side").hidden = !me.team;
+  byId("own-side").hidden = !sides.length;
   setText(byId("team"), me.team);
 
   const slots = me.shots.flatMap((count, slot) => (count > 0 ? [slot] : []));

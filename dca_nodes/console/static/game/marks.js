@@ -74,7 +74,7 @@ function flagMarks(pose, mind) {
 /** A ring, or for a place to keep away from a cross. An intent that names no place is only written, by the player. */
 function intentMarks(pose, mind) {
   const intent = pursuit(mind)?.proposal.intent;
-  if (!intent) return pose.me.team && mind ? [{ kind: "own goal", position: pose.eye, shape: "", colour: ROUTE, label: mind.action.layer }] : [];
+  if (!intent) return lookOf(pose.me.team) && mind ? [{ kind: "own goal", position: pose.eye, shape: "", colour: ROUTE, label: mind.action.layer }] : [];
   const place = thingOf(intent, pose, mind)?.position ?? intent.place;
   const mark = { colour: INTENT, isHollow: true, label: intentInWords(intent, pose, mind) };
   if (!place) return [{ ...mark, kind: "placeless", position: pose.eye, shape: "" }];

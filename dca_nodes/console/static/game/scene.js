@@ -61,7 +61,7 @@ function showNames(figures) {
   const tags = figures.filter((figure) => figure.label && figure.seen).flatMap(({ label, team, position: [x, y, z] }) => {
     const place = camera?.project([x, y, z + TAG_HEIGHT]);
     if (!place) return [];
-    const tag = el("span", {}, team && icon(lookOf(team)), label);
+    const tag = el("span", {}, lookOf(team) && icon(lookOf(team)), label);
     [tag.style.left, tag.style.top] = place.map((share) => `${100 * share}%`);
     return [tag];
   });

@@ -12,13 +12,14 @@ const LOOKS = [
   { colour: "#5fe0e8", shape: "M-2.5 -7H2.5V-2.5H7V2.5H2.5V7H-2.5V2.5H-7V-2.5H-2.5Z" },
 ];
 const NAMED = ["red", "blue"];
+const NO_SIDES = "co-op"; // The team of everyone in a game against monsters.
 const others = [];
 
 export const FLAG = "M0 0V-18L12 -14L0 -10";
 
 /** Null for a player who is on no side. A side that is not named for a colour keeps the look that it first got. */
 export function lookOf(team) {
-  if (!team) return null;
+  if (!team || team === NO_SIDES) return null;
   if (NAMED.includes(team)) return LOOKS[NAMED.indexOf(team)];
   if (!others.includes(team)) others.push(team);
   return LOOKS[others.indexOf(team) % LOOKS.length];
@@ -26,10 +27,10 @@ export function lookOf(team) {
 
 export const isNamedForColour = (word) => NAMED.includes(word);
 
-/** The sides in play, in an order that is the same for every player. */
-export function sidesOf({ me, board, figures }) {
-  if (!me.team) return [];
-  const teams = [...(board?.players ?? figures), me].map(({ team }) => team).filter(Boolean).sort();
+/** The sides in play, in an order that is the same for every player. A trace tells only of its own. */
+function sidesOf({ me, board }) {
+  if (!lookOf(me.team)) return [];
+  const teams = [...(board?.players ?? []), me].map(({ team }) => team).filter(Boolean).sort();
   const sides = [...new Set([...Object.keys(board?.scores ?? {}), ...teams])];
   sides.forEach(lookOf);
   return sides;

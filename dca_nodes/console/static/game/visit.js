@@ -5,6 +5,7 @@ import { say, topics, watch } from "../link.js";
 import { engage, release } from "../people/controls.js";
 import { keys } from "../people/overlay.js";
 import { joinButtons, rememberName, rememberedName, sentence } from "./entry.js";
+import { lookOf } from "./sides.js";
 
 const form = byId("visit-form");
 const fields = form.elements;
@@ -43,7 +44,7 @@ function update() {
   if (visit && step !== "playing" && step !== "joining") release();
   byId("visit").hidden = !visit || Boolean(engaged && frame);
   if (!visit) return;
-  const side = step === "playing" ? (frame?.me.team ?? visit.side) : "";
+  const side = step === "playing" ? (lookOf(frame?.me.team) ? frame.me.team : visit.side) : "";
   byId("visit").dataset.step = step;
   setText(byId("visit-heading"), headingOf({ ...visit, step }, side));
   setText(byId("visit-note"), visit.note && sentence(visit.note));
