@@ -4,6 +4,7 @@ cams has its own such helpers; the learning and navigation libraries use these b
 """
 
 import codecs
+import errno
 import fcntl
 import os
 import weakref
@@ -78,6 +79,10 @@ def _try_lock(descriptor: int, kind: int) -> bool:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
+    except OSError as error:
+        # Some clusters' file systems have no locks, and must stay usable.
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
     return True
 
 

@@ -27,8 +27,8 @@ class _NewTrial(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class _ChangedTrial(_Study):
-    levels: str
-    seed: Seed
+    levels: str | None = None
+    seed: Seed | None = None
 
 
 class _NewContest(msgspec.Struct, forbid_unknown_fields=True):

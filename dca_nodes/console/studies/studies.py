@@ -68,7 +68,7 @@ class Studies:
             trial.change(levels, seed, name)
         return self._link(self._seats[folder,])
 
-    def change_trial(self, path: str, levels: str, seed: int) -> None:
+    def change_trial(self, path: str, levels: str | None, seed: int | None) -> None:
         with self._opened(_among(self._trials(), path), self._new_trial) as trial:
             trial.change(levels, seed)
 

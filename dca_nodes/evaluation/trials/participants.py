@@ -11,7 +11,8 @@ import msgspec
 from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.names import person_of
 from dca_nodes.evaluation.traces import find_traces, read_trace, traces_in
-from dca_nodes.evaluation.trials.results import LOCK, PLAN, Result, read_results, trace_path
+from dca_nodes.evaluation.trials.jobs import Result
+from dca_nodes.evaluation.trials.results import LOCK, PLAN, read_results, trace_path
 from dca_nodes.files import is_claimed, read_json, write_atomically
 from dca_nodes.games.registry import find_game
 
@@ -62,7 +63,7 @@ def read_plan(folder: Path) -> Plan:
     if (folder / PLAN).exists():
         return read_json(folder / PLAN, Plan, VERSION, MAX_PLAN_BYTES, "trial's plan", "mend it")
     # Earlier releases kept no plan, and only the traces name the participant.
-    plan = Plan(VERSION, folder.resolve().name)
+    plan = Plan(VERSION, folder.resolve().name.encode(errors="replace").decode())
     for path in traces_in(folder):
         with suppress(BadInput):
             header = read_trace(path).header
@@ -75,7 +76,8 @@ def read_plan(folder: Path) -> Plan:
 def stored_results(folder: Path) -> list[Result]:
     if not (path := folder / "results.json").exists():
         return []
-    if (results := read_results(path)).society != "human":
+    results = read_results(path, "delete it and resume, which makes it again from the traces")
+    if results.society != "human":
         raise BadInput(f"{folder} holds a trial of the society {results.society}; move it elsewhere")
     return results.levels
 

@@ -42,8 +42,8 @@ class Results(msgspec.Struct):
     """For each level that was played in one process, under its number or name."""
 
 
-def read_results(path: Path) -> Results:
-    results = read_json(path, Results, VERSION, MAX_RESULTS_BYTES, "results file", "choose another folder")
+def read_results(path: Path, fix: str = "choose another folder") -> Results:
+    results = read_json(path, Results, VERSION, MAX_RESULTS_BYTES, "results file", fix)
     counts = Counter(result.level for result in results.levels)
     if odd := next((it for it in results.levels if counts[it.level] > 1 or not _makes_sense(it)), None):
         raise BadInput(

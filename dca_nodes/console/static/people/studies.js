@@ -19,7 +19,7 @@ function table(caption, headings, rows) {
 function trialFacts({ played, found, total, others, levels, seed }) {
   return [
     meter(played / total),
-    quiet(`${played} of ${counted(total, "level")} played, ${counted(found, "CD")} found. Levels ${levels}, seed ${seed}.`,
+    quiet(`${played} of ${counted(total, "level")} played, ${counted(found, "CD")} found. Levels: ${levels}. Seed: ${seed}.`,
       others > 0 && ` Also kept: ${counted(others, "other level")}.`),
   ];
 }
@@ -43,7 +43,7 @@ function contestFacts({ games, judged, bots, confederates, scores, terms, script
 const KINDS = {
   trials: {
     name: ({ participant, path }) => participant ?? path.split("/").at(-1),
-    people: ({ participant, step, link }) => (link ? [{ name: participant, step, link }] : []),
+    people: ({ participant, step, link }) => (link ? [{ name: participant, role: "participant", step, link }] : []),
     terms: ({ levels, seed }) => ({ levels, seed }),
     facts: trialFacts,
     attempt: "dropped attempt",

@@ -9,7 +9,7 @@ const KINDS = {
   trials: {
     form: byId("new-trial"),
     hint: "Results are kept, also of levels that you take out. The seed is fixed once a level is played. The link stays the same.",
-    request: (fields) => ({ ...fields, seed: Number(fields.seed) }),
+    request: ({ levels, seed, ...rest }) => ({ ...rest, levels: levels.trim() || null, seed: seed ? Number(seed) : null }),
   },
   contests: {
     form: byId("new-contest"),
