@@ -33,6 +33,19 @@ class Broken(cams.Agent):
             raise RuntimeError("<b>no idea</b> " + "at all " * 40)
         return Proposal("idle")
 """
+BROKEN_ARBITER = """
+import os
+
+import cams
+from dca_nodes.messages import Action, Proposal
+from dca_nodes.nodes.action import arbitrate
+
+class Broken(cams.Agent):
+    @cams.gather(Proposal)
+    def choose(self, answers: list[cams.Answer[Proposal]]) -> Action:
+        assert not os.path.exists(__file__ + ".fail")
+        return arbitrate(answers)
+"""
 
 
 def button(page, name):
@@ -51,8 +64,8 @@ def choose(page, node):
 
 def places(page):
     """Of every control of the inspector, and of every card."""
-    script = "all => all.map((each) => JSON.stringify(each.getBoundingClientRect()))"
-    return page.locator("#inspector :is(button, input, select), .node").evaluate_all(script)
+    script = "(all) => [...document.querySelectorAll(all)].map((it) => it.getBoundingClientRect().toJSON())"
+    return page.evaluate(script, "#inspector :is(button, input, select), .node")
 
 
 def point_at(control):
@@ -90,6 +103,7 @@ def test_a_mind_with_3000_rules_is_read_and_steered(console, tabs, tmp_path):
             fields_keep_what_is_typed(page, client)
             no_winner_is_named_without_an_action(page, client)
             a_swap_is_undone_and_a_failure_moves_nothing(page, client, tmp_path / "broken.py")
+            a_failed_action_node_names_no_winner(page, client, tmp_path / "broken_arbiter.py")
     expect(page.locator("#inspector .outcome")).to_contain_text("has ended")
     expect(button(page, "Swap")).to_be_disabled()
 
@@ -198,10 +212,11 @@ def no_winner_is_named_without_an_action(page, client):
         expect_a_winner()
         client.apply(society)
         expect_nobody(reason)
-        if "effector" not in reason and "body" not in reason:
+        if "body" not in reason:  # There the deciders are still heard.
             expect(page.locator("#proposals li")).to_have_count(0)
             expect(page.locator("#chain p")).to_have_text(["none"] * 4)
         client.apply(before)
+    expect_a_winner()
 
 
 def a_swap_is_undone_and_a_failure_moves_nothing(page, client, file):
@@ -213,6 +228,7 @@ def a_swap_is_undone_and_a_failure_moves_nothing(page, client, file):
     expect(page.locator("[data-node=behaviour]")).to_contain_text("Broken")
     assert client.society().nodes["behaviour"].config != before.nodes["behaviour"].config
     file.with_suffix(".py.fail").touch()
+    expect(page.locator("#inspector h2 .chip")).to_have_text("failed")
     expect(page.locator("#problems")).to_contain_text("behaviour")
     page.locator("#inspector summary").press("Enter")
     assert page.locator("#inspector pre").inner_text().count("\n") > 2
@@ -222,5 +238,15 @@ def a_swap_is_undone_and_a_failure_moves_nothing(page, client, file):
     assert places(page) == still
     button(page, "Undo").click()
     expect(page.get_by_label("Agent")).to_have_value("falcon-behaviour")
+    expect(page.locator("#problems")).to_be_hidden()
     assert client.society() == before
     assert len(network_in(client.state("behaviour"))) == RULES
+
+
+def a_failed_action_node_names_no_winner(page, client, file):
+    file.write_text(BROKEN_ARBITER)
+    client.swap("action", f"{file}:Broken")
+    expect(page.locator(".node.winning").first).to_be_visible()
+    file.with_suffix(".py.fail").touch()
+    expect(page.locator("#silence")).to_contain_text("action has failed")
+    expect(page.locator(".winning")).to_have_count(0)

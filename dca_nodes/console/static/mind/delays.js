@@ -9,9 +9,9 @@ let labels = [];
 const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
 function placesAlong(path) {
-  const count = Math.ceil(path.getTotalLength() / STEP);
+  const [count, rightmost] = [Math.ceil(path.getTotalLength() / STEP), byId("graph").clientWidth - WIDTH];
   return Array.from({ length: count }, (_, index) => path.getPointAtLength(index * STEP))
-    .map(({ x, y }) => new DOMRect(x - WIDTH / 2, y - HEIGHT / 2, WIDTH, HEIGHT));
+    .map(({ x, y }) => new DOMRect(Math.max(0, Math.min(x - WIDTH / 2, rightmost)), y - HEIGHT / 2, WIDTH, HEIGHT));
 }
 
 /**

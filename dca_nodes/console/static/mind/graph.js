@@ -11,10 +11,11 @@ const upright = matchMedia("(max-width: 760px)");
 const cards = new Map();
 const hostTitles = new Map();
 let paths = [];
+let drawn;
 let seen = {};
 
-/** A link without its delay, which changes all the time and redraws nothing. */
-const shapeOf = ({ delay, ...link }) => link;
+/** Without the delays, which change all the time and redraw nothing. */
+const wiringOf = (status) => JSON.stringify(status?.links.map(({ delay, ...link }) => link));
 
 const linksOf = (status) => status.links.filter(({ sender, receiver }) => cards.has(sender) && cards.has(receiver));
 
@@ -38,11 +39,10 @@ function linksSoFar({ links }) {
   return [...seen.links.values()];
 }
 
-function hostsOf(status) {
+function hostsOf(status, ranks) {
   cards.clear();
   hostTitles.clear();
   if (!status) return el("p", { class: "quiet" }, topics.timeline ? "A trace holds the play, and not the society that made it." : "Asking attention…");
-  const ranks = ranksOf(status.nodes.map((node) => node.name), linksSoFar(status));
   const depth = Math.max(...ranks.values()) + 1;
   byId("graph").style.setProperty("--depth", depth);
   return status.hosts.map((host) => {
@@ -69,8 +69,9 @@ function showRoundTrips({ hosts = [], ticks = {} }) {
 
 function showStatus() {
   const { status } = topics;
-  const shape = [topics.source, status?.hosts.map((host) => host.name), status?.nodes.map((node) => [node.name, node.host]), status?.links.map(shapeOf), !topics.timeline];
-  const changed = rebuild(byId("hosts"), shape, () => hostsOf(status));
+  const ranks = status && ranksOf(status.nodes.map((node) => node.name), linksSoFar(status));
+  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map(({ name, host }) => [name, host, ranks.get(name)]), !topics.timeline];
+  const changed = rebuild(byId("hosts"), shape, () => hostsOf(status, ranks)) || drawn !== wiringOf(status);
   showRoundTrips(status ?? {});
   for (const node of status?.nodes ?? []) {
     const parts = cards.get(node.name);
@@ -99,12 +100,13 @@ function drawLinks() {
     const { x, y, width, height } = element.getBoundingClientRect();
     return new DOMRect(x - origin.x, y - origin.y, width, height);
   }
-  const boxes = new Map([...cards].map(([name, { button }]) => [name, boxOf(button)]));
+  const hostOf = (name) => cards.get(name).button.closest(".host");
+  const boxes = new Map([...cards].map(([name, { button }]) => [name, Object.assign(boxOf(button), { host: hostOf(name) })]));
   const links = topics.status ? linksOf(topics.status) : [];
+  drawn = wiringOf(topics.status);
   paths = routes(links, boxes, upright.matches)
     .map(({ d, isBack }, index) => ({ link: links[index], path: svg("path", { d, class: isBack && "back" }) }));
   setChildren(byId("links"), paths.map(({ path }) => path));
-  const hostOf = (name) => cards.get(name).button.closest(".host");
   const crossings = paths.filter(({ link }) => hostOf(link.sender) !== hostOf(link.receiver)).map(({ link, path }) => {
     const [from, to] = [link.sender, link.receiver].map((name) => boxOf(hostOf(name)));
     return { link, path, border: from.top < to.top ? from.bottom : from.top };

@@ -31,14 +31,14 @@ export function ranksOf(names, links) {
 
 /**
  * For each link, an SVG path with its arrowhead, and whether it leads back.
- * `boxes` are the nodes' rectangles by name. Ranks run to
+ * `boxes` are the nodes' rectangles by name, each with its `host`. Ranks run to
  * the right, or downwards if `upright`. A link that would cross a node goes round by a lane at the side.
  */
 export function routes(links, boxes, upright) {
   const point = (along, across) => (upright ? `${across} ${along}` : `${along} ${across}`);
-  const oriented = ({ left, right, top, bottom }) => {
+  const oriented = ({ left, right, top, bottom, host }) => {
     const [start, end, near, far] = upright ? [top, bottom, left, right] : [left, right, top, bottom];
-    return { start, end, near, far, middle: (near + far) / 2, centre: (start + end) / 2 };
+    return { host, start, end, near, far, middle: (near + far) / 2, centre: (start + end) / 2 };
   };
   const all = [...boxes.values()].map(oriented);
   const lanes = { near: new Map(), far: new Map() };
@@ -63,7 +63,8 @@ export function routes(links, boxes, upright) {
     const reached = links.filter((link) => link.sender === sender).map(({ receiver }) => oriented(boxes.get(receiver)));
     const ends = [from, ...reached.filter((box) => box.start > from.end === forward)];
     const [low, high] = [Math.min(...ends.map((box) => box.end)), Math.max(...ends.map((box) => box.start))];
-    const passed = [from, to, ...all.filter((box) => box.end > low && box.start < high)];
+    const isInTheWay = (box) => box.end > low && box.start < high && (upright || [from.host, to.host].includes(box.host));
+    const passed = [from, to, ...all.filter(isInTheWay)];
     const lane = out * (Math.max(...passed.map((box) => out * box[side])) + 10 + LANE * lanes[side].get(sender));
     const corners = [[begin, a], [leave, a], [leave, lane], [enter, lane], [enter, b], [finish, b]];
     return `M${corners.map((corner) => point(...corner)).join("L")}${head(finish, b, way, 0)}`;

@@ -45,9 +45,10 @@ function whyUndecided(chooser, body) {
 /** Why the action does not get to the body, if it does not. */
 function whyUnheard(chooser, body) {
   if (!body) return null;
-  const reached = reachedFrom(chooser, isAtWork);
+  const leadsOn = (node) => !proposesTo(node.name, chooser); // A decider hears the action, but does not pass it on.
+  const reached = reachedFrom(chooser, (node) => isAtWork(node) && leadsOn(node));
   if (reached.has(body)) return null;
-  const inTheWay = [...reached].find((node) => !isAtWork(node) && reachedFrom(node, (each) => each !== chooser).has(body));
+  const inTheWay = [...reached].find((node) => !isAtWork(node) && reachedFrom(node, leadsOn).has(body));
   return inTheWay ? stateInWords(inTheWay) : `no link leads from ${chooser.name} to ${body.name}`;
 }
 

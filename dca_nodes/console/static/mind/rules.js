@@ -16,7 +16,7 @@ function panel(node) {
     [parts.words.value, parts.pages.selectedIndex] = [words, 0];
     fetchRules(parts);
   }
-  parts.words = el("input", { type: "search", placeholder: "Words or a number", "aria-label": `Find rules of ${node}`, oninput: () => find(parts.words.value) });
+  parts.words = el("input", { type: "search", placeholder: "Search", title: "A rule's number, or phrases with commas between them", "aria-label": `Find rules of ${node}`, oninput: () => find(parts.words.value) });
   parts.pages = el("select", { "aria-label": `Page of the rules of ${node}`, onchange: () => fetchRules(parts) });
   parts.locate = el("button", { onclick: () => find(parts.gist) }, "Find the firing rule");
   panels.set(node, parts);
