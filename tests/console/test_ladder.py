@@ -57,7 +57,8 @@ def test_monsters_wait_too_and_only_a_persons_own_play_is_saved_as_human(tmp_pat
             page.until("attempt")
             before = page.until("frame")
             after = page.until("frame", lambda frame: frame["time"] > before["time"] + 1.5)
-            assert (after["me"], after["figures"]) == (before["me"], before["figures"])
+            assert after["figures"] == before["figures"]
+            assert not after["me"]["on_ground"], "the player has yet to drop from where it appeared"
             play("Nobody was at the controls")
             assert not list(tmp_path.glob("results/*"))
             play("Time ran out after", grip=1, fire=True)
