@@ -2,6 +2,7 @@
 
 import re
 import signal
+from contextlib import suppress
 
 from playwright.sync_api import expect
 
@@ -62,8 +63,8 @@ def test_monsters_wait_too_and_only_a_persons_own_play_is_saved_as_human(tmp_pat
             play("Nobody was at the controls")
             assert not list(tmp_path.glob("results/*"))
             play("Time ran out after", grip=1, fire=True)
+        with suppress(cams.CamsError):  # The last level may be over before the swap has settled.
             cams.connect("human").swap("human", "reflex")
-            page.until("attempt", lambda attempt: attempt["step"] == "done")
         folder = tmp_path / re.search(r"traces are in (\S+)", read_until(process, "traces are in"))[1]
     authors = [read_trace(folder / f"traces/level-0{level}.jsonl").header.player for level in (60, 61)]
     assert authors == [Author("human", "player"), Author("society", "scripted society (player)")]
