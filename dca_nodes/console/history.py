@@ -28,7 +28,7 @@ class _Keys(NamedTuple):
 
     def read(self, society: cams.Society) -> dict[str, Any] | None:
         node = society.nodes.get(self.node)
-        return node and {key: getattr(node, key) for key in self.keys}
+        return None if node is None else {key: getattr(node, key) for key in self.keys}
 
     def restore(self, society: cams.Society, old: cams.Society) -> cams.Society:
         return society.edited(self.node, **self.read(old) or {})

@@ -222,6 +222,11 @@ def no_winner_is_named_without_an_action(page, client):
 def a_swap_is_undone_and_a_failure_moves_nothing(page, client, file):
     choose(page, "behaviour")
     before, still = client.society(), places(page)
+    file.write_text("def load():\n    raise RuntimeError('not yet')\n\nload()\n")
+    enter(page, "Agent", f"{file}:Broken")
+    expect(page.locator("#inspector .error")).to_contain_text("not yet")
+    expect(page.locator("#inspector pre")).to_contain_text("in load")
+    assert places(page) == still
     file.write_text(BROKEN)
     enter(page, "Agent", f"{file}:Broken")
     expect(page.locator("#inspector .outcome")).to_contain_text("Swapped behaviour")
@@ -236,9 +241,13 @@ def a_swap_is_undone_and_a_failure_moves_nothing(page, client, file):
     page.locator("#side").evaluate("side => side.scrollTop = 0")
     expect(button(page, "Swap")).to_be_in_viewport()
     assert places(page) == still
-    button(page, "Undo").click()
+    page.locator("main").evaluate("main => main.scrollTop = main.scrollHeight")
+    at = point_at(button(page, "Undo"))
+    still = places(page)
+    page.mouse.click(*at)
     expect(page.get_by_label("Agent")).to_have_value("falcon-behaviour")
     expect(page.locator("#problems")).to_be_hidden()
+    assert places(page) == still, "a bar that goes away moves nothing, even at the foot of the page"
     assert client.society() == before
     assert len(network_in(client.state("behaviour"))) == RULES
 

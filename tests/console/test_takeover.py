@@ -151,6 +151,9 @@ def test_no_change_reaches_a_society_whose_result_counts(console, tabs):
         page.get_by_role("link", name="Watch").click()
         expect(page.locator("#outcome")).to_contain_text("only to be watched")
         expect(page.get_by_label("Keep away")).to_be_hidden()
+        page.locator("[data-node=reflex]").click()
+        expect(page.locator("#inspector .outcome")).to_contain_text("only to be watched")
+        expect(page.locator("#inspector").get_by_role("button", disabled=False)).to_have_text(["Close"])
 
         values = {"node": "reflex", "host": "local", "sender": "reflex", "receiver": "action", "priority": 1}
         values |= {"seconds": 0.01, "kind": "hold", "episode": 1}

@@ -38,6 +38,7 @@ function close() {
 /** Builds the panel for one node of one source. Returns the function that brings it up to date. */
 function build(name) {
   const error = el("p", { class: "error", role: "alert", tabindex: -1 });
+  let refusal = ""; // The latest, if it is too long for its box.
 
   async function order(control, request) {
     let isDone = false;
@@ -45,7 +46,9 @@ function build(name) {
       await steer(request());
       isDone = true;
     });
-    error.scrollTop = error.textContent.includes("\n") ? error.scrollHeight : 0; // A traceback ends with its cause.
+    const lines = error.textContent.trimEnd().split("\n");
+    refusal = lines.length > 1 ? error.textContent : "";
+    if (refusal) setText(error, `${lines.at(-1)}\nThe whole message is below the links.`);
     update();
     return isDone;
   }
@@ -58,9 +61,8 @@ function build(name) {
   const [facts, fault] = [el("dl", { class: "facts" }), el("div", { class: "fault" })];
   const [fields, wires] = [fieldsOf(name, order), wiresOf(name, order)];
   // A refusal takes the place of the latest change, in a box of fixed size.
-  const outcome = el("div", { class: "outcome" }, error, latest);
+  const outcome = el("div", { class: "outcome" }, error, latest, barred);
   const controls = el("fieldset", {}, el("div", { class: "switches" }, pause, resume, restart, undo), outcome, fields.forms, wires.list);
-  outcome.append(barred);
   setChildren(panel, el("h2", {}, el("b", {}, name), state, el("button", { onclick: close }, "Close")), controls, fault, facts);
 
   return (node) => {
@@ -78,7 +80,7 @@ function build(name) {
     setUsable(undo, history.length);
     fields.show(node, status);
     wires.show(status, history);
-    rebuild(fault, node.error, () => node.error && faultOf(node.error));
+    rebuild(fault, [refusal, node.error], () => [refusal, node.error].filter(Boolean).map(faultOf));
     rebuild(facts, node, () => factsOf(node));
   };
 }
