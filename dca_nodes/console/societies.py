@@ -69,5 +69,11 @@ class Societies:
 
     def _post_curve(self, room: LiveRoom) -> None:
         room.store.post(curve=chart_for(room.count, {it.client.run.id: it.count for it in self.rooms}))
+        self._post_teams(room)
+
+    def _post_teams(self, room: LiveRoom) -> None:
+        """A duel counts the sides' scores even in a game that shows none."""
         others = (it.activity for it in self.rooms if not it.ended_at and room.count.played_with(it.count))
-        room.store.post(mates=room.activity.mates_among(others))
+        teams = room.count.standing.scores.teams if room.count.standing else []
+        scores = {it.name: it.score for it in teams if it.name}
+        room.store.post(mates=room.activity.mates_among(others), duel_scores=scores)

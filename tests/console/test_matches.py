@@ -186,6 +186,11 @@ def check_marks(page):
         return data.some((red, at) => at % 4 === 0 && red < 110 && data[at + 2] > 240);
     }"""), "the enemy, alone in the north, is blue"
 
+    skins = Board((Member(1, "Foe", "major"),))
+    frame = ScreenFrame(9, 0, 0.1, Player((0, 0, 24), team="grunt"), [], (), board=skins)
+    publish(page, frame=frame, mind=None, duel_scores={"grunt": 3, "major": 5})
+    expect(page.locator("#sides li")).to_have_text(["grunt3", "major5"])
+
     publish(page, frame=ScreenFrame(8, 0, 0.1, Player((0, 0, 24), team="co-op"), [], ()), mind=None)
     expect(page.locator("#sides li, #mates li, #legend li")).to_have_count(0)
 

@@ -1,6 +1,7 @@
 // The teams: how each looks, and what every player is told of them and of the flags.
 
 import { el, svg } from "../dom.js";
+import { topics } from "../link.js";
 
 // A shape as well as a colour, for those who cannot tell the colours apart. Each is an SVG path about its centre.
 const LOOKS = [
@@ -57,13 +58,14 @@ export const flagIcon = (colour, isHollow) => icon({ shape: FLAG, colour, isHoll
 export function standings(frame, me) {
   return sidesOf(frame).map((side) => {
     const flag = frame.flags.find(({ team }) => team === side);
-    return { side, score: frame.board?.scores[side], isOurs: side === frame.me.team, flag: flag && stateOf(flag, frame, me), state: flag?.state };
+    const score = frame.board?.scores[side] ?? topics.duel_scores?.[side];
+    return { side, score, isOurs: side === frame.me.team, flag: flag && stateOf(flag, frame, me), state: flag?.state };
   });
 }
 
 export function standing({ side, score, isOurs, flag, state }) {
   const look = lookOf(side);
   return el("li", { "data-side": side, class: isOurs && "ours", "--side": look.colour },
-    el("span", { class: "side" }, icon(look), el("span", {}, side), score !== undefined && el("b", {}, String(score))),
+    el("span", { class: "side" }, icon(look), el("span", {}, side), typeof score === "number" && el("b", {}, String(score))),
     flag && el("span", { class: `flag ${state}`, title: `The ${side} flag is ${flag}` }, flagIcon(look.colour, state !== "home"), el("span", {}, flag)));
 }
