@@ -97,6 +97,8 @@ class Launched:
         self._outcome = Ending()
         self._has_raised = False
         self._stopping = False
+        self._was_changed: bool | None = None
+        """Kept at the end, since a later run may take the folder."""
         self._ended = threading.Event()
         self._bootstrap = self._start_bootstrap()
         threading.Thread(target=self._supervise_bootstrap, name="cams-launcher", daemon=True).start()
@@ -109,6 +111,12 @@ class Launched:
     @property
     def running(self) -> bool:
         return not (self._ended.is_set() or any(tap.has_ended and not tap.is_closed for tap in self._taps))
+
+    @property
+    def was_changed(self) -> bool:
+        """Whether anyone but the launcher has changed it, even if that was undone. This never waits."""
+        is_marked = self._run.change_mark.exists()
+        return is_marked if self._was_changed is None else self._was_changed
 
     def tap(self, wanted: Wanted, *, lossless: bool = True) -> ProcessTap:
         self._taps = [tap for tap in self._taps if not tap.is_closed]
@@ -170,6 +178,7 @@ class Launched:
             self._outcome = self._await_ending()
             self._run.write_ending(self._outcome)
         finally:
+            self._was_changed = self.was_changed
             shutil.rmtree(self._run.sockets, ignore_errors=True)
             os.close(self._lock)
             self._ended.set()

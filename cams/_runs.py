@@ -48,6 +48,11 @@ class Run(msgspec.Struct, frozen=True):
         return Path(self.folder, "log")
 
     @property
+    def change_mark(self) -> Path:
+        """There once another than the launcher has begun a change. It is empty, so it fits on a full disk."""
+        return Path(self.folder, "changed")
+
+    @property
     def is_running(self) -> bool:
         """The launcher and the bootstrap hold a lock, which no way of dying leaves behind."""
         try:
@@ -147,7 +152,7 @@ def claim(society: str, sockets: str, identity: str = "", launcher: str = "") ->
         except BlockingIOError:
             os.close(lock)
     shutil.rmtree(folder / "checkpoints", ignore_errors=True)
-    for leftover in ("log", "log.older", "desired", "ending"):
+    for leftover in ("log", "log.older", "desired", "ending", "changed"):
         (folder / leftover).unlink(missing_ok=True)
     if (earlier := _read_run(folder / "run.json")) and Path(earlier.sockets).name.startswith("cams-"):
         shutil.rmtree(earlier.sockets, ignore_errors=True)  # Only a kill leaves them.

@@ -6,6 +6,7 @@ cams has its own such helpers; the learning and navigation libraries use these b
 import codecs
 import errno
 import fcntl
+import logging
 import os
 import weakref
 from contextlib import suppress
@@ -18,7 +19,12 @@ import platformdirs
 from dca_nodes.drafts import drafted
 from dca_nodes.errors import BadInput, writing
 
+LOCK = ".lock"
+"""The file by which a folder is claimed."""
+
 Stored = TypeVar("Stored")
+
+log = logging.getLogger(__name__)
 
 
 class Versioned(msgspec.Struct):
@@ -56,10 +62,20 @@ class Claim:
             lock.parent.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(lock, os.O_WRONLY | os.O_CREAT, 0o666)
             self.release = weakref.finalize(self, _unlock, descriptor)
-            while not _try_lock(descriptor, fcntl.LOCK_EX):
-                if is_claimed(lock):  # Or else someone only asked, which takes a moment.
-                    self.release()
-                    raise Taken(refusal)
+            try:
+                while not _try_lock(descriptor, fcntl.LOCK_EX):
+                    if is_claimed(lock):  # Or else someone only asked, which takes a moment.
+                        self.release()
+                        raise Taken(refusal)
+            except OSError as error:
+                # Some clusters' file systems have no locks, and must stay usable.
+                if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+                    raise
+                log.warning(
+                    "%s cannot be locked (%s); see to it that no other command or console writes there",
+                    lock.parent,
+                    error.strerror,
+                )
 
     def __enter__(self) -> Self:
         return self
@@ -79,10 +95,6 @@ def _try_lock(descriptor: int, kind: int) -> bool:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
-    except OSError as error:
-        # Some clusters' file systems have no locks, and must stay usable.
-        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
-            raise
     return True
 
 

@@ -188,6 +188,8 @@ class _Attention:
 
     def _save(self) -> None:
         try:
+            if self._desired.outside_changes:
+                self._run.change_mark.touch()
             save_desired(self._run, self._desired)
         except OSError as error:
             _log.error("cannot save the society (%s); if attention dies now, this change is lost", error)

@@ -96,6 +96,7 @@ def duel(
     Example: dca duel full,full builtin:3,builtin:3 --game openarena --mode ctf
     """
     from dca_nodes.evaluation.duel.play import Duel, check_minutes
+    from dca_nodes.evaluation.duel.scores import caveats
     from dca_nodes.games.api import Ability, Map, Remote
     from dca_nodes.match.lineup import read_sides
     from dca_nodes.match.talk import parse_talk
@@ -149,6 +150,7 @@ def duel(
         print_lateness(results.lateness)
         is_saved = all(it is results.failure for it in failures)
         print(f"{results.scores.minutes:.3g} game minutes.{f' Results: {folder}' if is_saved else ''}")
+    print_notes(caveats([results.scores]))
     _end(failures, interrupted_by)
 
 
@@ -184,6 +186,7 @@ def _play(plan: "Duel", folder: Path, title: str = "") -> "tuple[DuelResults, li
 def _play_series(plan: "Duel", seeds: int, folder: Path, as_json: bool) -> None:
     """A game that is cut short ends the series, and is no part of the means."""
     from dca_nodes.evaluation.duel.results import results_folder
+    from dca_nodes.evaluation.duel.scores import caveats
     from dca_nodes.evaluation.duel.series import Series
     from dca_nodes.evaluation.lateness import summed
     from dca_nodes.evaluation.replicates import ADVICE, check_seeds
@@ -213,6 +216,7 @@ def _play_series(plan: "Duel", seeds: int, folder: Path, as_json: bool) -> None:
             _print_means(series)
             print_lateness(summed(lateness))
             print(f"Means of {len(series.counted)} of {seeds} games, with 95% intervals. Results: {folder}")
+        print_notes(caveats(series.games))
         print_notes(
             f"the seeds {', '.join(map(str, [seed, *later]))} gave identical games, which count as one."
             f" {ADVICE}"

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +15,7 @@ from dca_nodes.cli.setup import compile_once
 from dca_nodes.errors import BadInput
 
 if TYPE_CHECKING:
+    from dca_nodes.files import Claim
     from dca_nodes.games.api import Game, Map
 
 USUAL_BOTS = 3
@@ -89,7 +90,7 @@ def play(
     from dca_nodes.cli.bots import Bots
     from dca_nodes.cli.view import watch
     from dca_nodes.cli.view.state import PlayState
-    from dca_nodes.evaluation.played import GameSaver, check_folder
+    from dca_nodes.evaluation.played import GameSaver
     from dca_nodes.games.api import FREE_PLACES, Ability, Hosting, Mode, Remote, Session
     from dca_nodes.games.referee import Referee
     from dca_nodes.match.loop import Match
@@ -117,10 +118,9 @@ def play(
     mind = Demos(game, demos).prepare(options.aimed(_talking(mind, talk, listen, mates), aim))
     has_own_server = mind.nodes[body].config.get("server") or Ability.HOST not in game.abilities
     has_human = any(node.agent.lower() == "human" and not node.lease for node in mind.nodes.values())
-    if out := out and out.expanduser():
-        check_folder(out)
-    print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
     with ExitStack() as stack:
+        claim = stack.enter_context(_claimed(out)) if (out := out and out.expanduser()) else None
+        print(f"Starting {mind.name}: {', '.join(mind.nodes)}", flush=True)
         session, referee, ladder, notes = Session(), None, None, []
         if server is not None:
             session = stack.enter_context(game.connect(Remote(server, password)))
@@ -150,12 +150,16 @@ def play(
                 if has_human and first.level:
                     from dca_nodes.console.ladder import Ladder
                     from dca_nodes.evaluation.trials.jobs import Job
+                    from dca_nodes.evaluation.trials.logbook import Logbook
+                    from dca_nodes.evaluation.trials.participants import VERSION, Plan
 
-                    job, folder = Job(mind, first.level, seed, limit), out or options.new_folder("human")
-                    referee = ladder = Ladder(game, session, first, to_play, job, folder, name or "player")
+                    folder, job = out or options.new_folder("human"), Job(mind, first.level, seed, limit)
+                    plan = Plan(VERSION, name or "player", seed=seed)
+                    logbook = Logbook(folder, claim or stack.enter_context(_claimed(folder)), plan, job)
+                    referee = ladder = Ladder(game, session, first, to_play, logbook)
         compile_once(game)
         match, state = stack.enter_context(Match(session, patience=math.inf)), PlayState(game, body, referee)
-        savers = [stack.enter_context(GameSaver(out, game, mind.name, session, referee))] if out else []
+        savers = [stack.enter_context(GameSaver(out, game, mind.name, match, referee))] if out else []
         observers = [ladder, state, *savers] if ladder else [state, *savers]
         live = match.seat(mind, *observers, processes=True, lossless=bool(ladder)).live
         assert isinstance(live, cams.Launched)
@@ -164,7 +168,7 @@ def play(
                 f"{mind.name} is already running, so this is {live.name}, and keeps nothing that it learns."
             )
         if ladder:
-            ladder.offer(live.client, state.news.append)
+            ladder.offer(live, state.news.append)
         if has_human if console is None else console:
             from dca_nodes.console import Console
 
@@ -174,6 +178,14 @@ def play(
         if ladder:
             stack.callback(lambda: print(ladder.close(), flush=True))
         watch(match, live, state, duration or math.inf, notes)
+
+
+def _claimed(folder: Path) -> "AbstractContextManager[Claim]":
+    from dca_nodes.evaluation.folders import fresh_folder
+    from dca_nodes.evaluation.played import RESULT
+    from dca_nodes.evaluation.trials.results import PLAN, RESULTS
+
+    return fresh_folder(folder, "game", (RESULT, RESULTS, PLAN, "traces"))
 
 
 def _talking(

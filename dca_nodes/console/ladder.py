@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 import cams
 from dca_nodes.console.player import Phase, in_words, is_play
+from dca_nodes.console.studies.seat import NOBODY
+from dca_nodes.console.studies.study import rescue
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.names import author_of
-from dca_nodes.evaluation.trials.jobs import Done, Job
-from dca_nodes.evaluation.trials.results import ResultsFolder
+from dca_nodes.evaluation.trials.jobs import Done
+from dca_nodes.evaluation.trials.logbook import Logbook
 from dca_nodes.games.api import Game, Map, Session, Snapshot
 from dca_nodes.games.referee import Outcome, Referee, judge
 from dca_nodes.games.traces import Author
@@ -89,41 +89,37 @@ class Ladder(Referee, Observer):
     types = (*Tracer.types, Grip)
 
     def __init__(
-        self,
-        game: Game,
-        session: Session,
-        played: Map,
-        following: Iterable[Map],
-        job: Job,
-        folder: Path,
-        player: str,
+        self, game: Game, session: Session, played: Map, following: Iterable[Map], logbook: Logbook
     ) -> None:
-        """`job` gives the terms of the results."""
         super().__init__(session, played, following)
-        self._game, self._job, self._folder, self._player = game, job, folder, player
+        self._game, self._logbook = game, logbook
         self._attempt: _Attempt | None = None
         self._episode: int | None = None
         self._grip: Grip | None = None
         """That which is to begin the next attempt."""
         self._last_grip: Grip | None = None
-        self._unsaved: list[Done] = []
-        self._saved = 0
-        self._check_folder()
         self._freeze()
 
-    def offer(self, client: cams.Client, tell: Callable[[str], None]) -> None:
+    def offer(self, live: cams.Launched, tell: Callable[[str], None]) -> None:
         """`tell` takes a line for the terminal."""
-        self._client, self._tell = client, tell
+        self._live, self._client, self._tell = live, live.client, tell
         self._brief("")
 
     def close(self) -> str:
         """Returns where the results are. Raises `Failure` if any still cannot be saved."""
         if self._attempt and self._attempt.outcome:
             self._keep(self._attempt)
-        self._save()
-        if not self._saved:
-            return "no level was played to its end, so nothing was saved"
-        return f"results and traces are in {self._folder}"
+        elif self._attempt:
+            self._logbook.drop("the game was stopped")
+        if not (self._logbook.results or self._logbook.plan.dropped):
+            return "no level was begun, so nothing was saved"
+        try:
+            self._logbook.save()
+        except (BadInput, Failure) as error:
+            raise Failure(rescue(str(error).partition("; ")[0], self._logbook.save_elsewhere)) from None
+        if not self._logbook.results:
+            return f"no level was played to its end; the dropped attempts are noted in {self._logbook.folder}"
+        return f"results and traces are in {self._logbook.folder}"
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
         for seen in batch:
@@ -145,10 +141,10 @@ class Ladder(Referee, Observer):
         if not (attempt := self._attempt) or attempt.outcome:
             return None
         if attempt.was_left_for(now):
-            self._drop("The player left the game, so that attempt does not count.")
+            self._drop("the player left the game")
         elif attempt.is_in(now) and (outcome := judge(now, self.map)):
             if attempt.was_abandoned(outcome):
-                self._drop("Nobody was at the controls, so that attempt does not count.")
+                self._drop(NOBODY)
             else:
                 self._freeze()
                 attempt.outcome = outcome
@@ -158,6 +154,9 @@ class Ladder(Referee, Observer):
     def _begin(self, grip: Grip, episode: int) -> None:
         self._attempt, self._grip = _Attempt(Tracer(self._game, self.map), episode, grip.scripted), None
         self.is_waiting = False
+        assert self.map.level
+        self._logbook.begin(self.map.level)
+        self._save()
         self._session.freeze(False)
         self._session.load(self.map)
         post(self._client, Phase("ladder", "playing", self.map.title, seconds=self.map.time_limit))
@@ -171,20 +170,20 @@ class Ladder(Referee, Observer):
         post(self._client, Phase("ladder", "briefing", title, seconds=self.map.time_limit, note=note))
         self._tell(f"{self.map.title} begins when you take the controls, under Play in the console")
 
-    def _drop(self, note: str) -> None:
+    def _drop(self, reason: str) -> None:
         self._attempt = None
         self._freeze()
-        self._tell(note)
+        self._logbook.drop(reason)
+        self._tell(note := f"{reason.capitalize()}, so that attempt does not count.")
+        self._save()
         self._brief(note)
 
     def _go_on(self, attempt: _Attempt) -> None:
         note = self._keep(attempt)
-        try:
-            self._save()
-            self._tell(f"saved in {self._folder}")
-        except Failure as error:
-            self._tell(problem := f"It is not saved yet, and will be tried again: {error}")
+        if problem := self._save():
             note += f" {problem}"
+        else:
+            self._tell(f"saved in {self._logbook.folder}")
         if following := next(self._following, None):
             self.map = following
             self._brief(note)
@@ -195,34 +194,23 @@ class Ladder(Referee, Observer):
     def _keep(self, attempt: _Attempt) -> str:
         """Returns what to tell the player."""
         assert attempt.outcome and self.map.level
-        self._attempt, author = None, author_of(self._player, attempt.is_scripted)
-        if attempt.has_bot or self._may_be_changed():
-            author = Author("society", f"scripted society ({self._player})")
+        self._attempt, player = None, self._logbook.plan.participant
+        author = author_of(player, attempt.is_scripted)
+        if attempt.has_bot or self._live.was_changed:
+            author = Author("society", f"scripted society ({player})")
         if author.kind != "human":
             self._tell(f"the trace is marked as played by a {author.name}")
-        for trace in attempt.tracer.traces(author, attempt.outcome)[:1]:
-            self._unsaved.append(Done.of(self.map.level, attempt.outcome, trace, attempt.began))
+        if traces := attempt.tracer.traces(author, attempt.outcome):
+            self._logbook.keep(Done.of(self.map.level, attempt.outcome, traces[0], attempt.began))
+        else:
+            self._logbook.drop("no frame of it was heard")
         return in_words(attempt.outcome)
 
-    def _may_be_changed(self) -> bool:
-        with suppress(cams.CamsError):
-            return self._client.ps().changes > 0
-        return True
-
-    def _check_folder(self) -> None:
-        if (self._folder / "results.json").exists():
-            raise BadInput(f"{self._folder} holds results already; give --out a new folder")
-
-    def _save(self) -> None:
-        if not self._unsaved:
-            return
+    def _save(self) -> str:
+        """Returns the problem, if there is one."""
         try:
-            with ResultsFolder(self._folder, [self._job]) as results:
-                if not self._saved:
-                    self._check_folder()
-                while self._unsaved:
-                    results.add(self._unsaved[0])
-                    del self._unsaved[0]
-                    self._saved += 1
-        except BadInput as error:
-            raise Failure(str(error)) from None
+            self._logbook.save()
+        except (BadInput, Failure) as error:
+            self._tell(problem := f"It is not saved yet, and will be tried again: {error}")
+            return problem
+        return ""

@@ -50,7 +50,10 @@ class Roles(NamedTuple):
     @property
     def stand_in(self) -> str | None:
         """The human node of a take-over."""
-        return next((name for name in self.senders(KeysSocket) if self.society.nodes[name].lease), None)
+        humans = {name: self.society.nodes[name] for name in self.senders(KeysSocket)}
+        return next(
+            (name for name, node in humans.items() if node.lease or node.config.get("relieves")), None
+        )
 
     @property
     def deciders(self) -> list[str]:
@@ -137,7 +140,12 @@ class HandBack(Change, frozen=True):
     def apply(self, client: cams.Client) -> None:
         if (node := Roles.of(client.society(), client.interfaces()).stand_in) is None:
             raise BadInput("nobody has taken over; to replace a human node, swap it for another agent")
-        client.remove(node)
+
+        def edit(society: cams.Society) -> cams.Society:
+            paused = society.node(node).config.get("relieves", ())  # By an earlier release's take-over.
+            return society.paused([it for it in paused if it in society.nodes], False).without(node)
+
+        client.edit(edit)
 
 
 class Order(Change, frozen=True):

@@ -9,9 +9,18 @@ _SCRIPTED = re.compile(r"scripted browser \((.*)\)")
 
 
 def person_key(name: str) -> str:
-    """The same for every spelling of a name. A space counts only between two words or two numbers."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
-    return re.sub(r"(?<=\D) (?=\d)|(?<=\d) (?=\D)", "", " ".join(folded.split()))
+    """The same in any letter case and Unicode form. Names that are only alike may be two people's."""
+    return " ".join(unicodedata.normalize("NFC", name.lower()).split())
+
+
+def are_alike(one: str, other: str) -> bool:
+    """Whether they may be one person's, as are P01 and P 01, or Groß and GROSS."""
+
+    def outline(name: str) -> str:
+        folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
+        return re.sub(r"(?<=\D) (?=\d)|(?<=\d) (?=\D)", "", " ".join(folded.split()))
+
+    return outline(one) == outline(other)
 
 
 def author_of(name: str, scripted: bool) -> Author:

@@ -10,10 +10,11 @@ from typing import Self
 import msgspec
 
 import cams
-from dca_nodes.errors import BadInput, Failure, writing
+from dca_nodes.errors import Failure, writing
 from dca_nodes.files import read_json, write_atomically
-from dca_nodes.games.api import Entered, Game, Session, Snapshot
+from dca_nodes.games.api import Entered, Game, Snapshot
 from dca_nodes.games.referee import Referee, Verdict
+from dca_nodes.match.loop import Match
 from dca_nodes.match.seat import Observer
 from dca_nodes.messages import Died, Killed
 
@@ -57,18 +58,12 @@ class GameResult(msgspec.Struct):
     players: list[Standing] = []
     """Empty if the server keeps no scoreboard."""
     sides: dict[str, int] = {}
+    changed: bool = False
+    """Whether the society was steered, given an order or taken over, so that this is not its own result."""
 
 
 def read_result(folder: Path) -> GameResult:
     return read_json(folder / RESULT, GameResult, VERSION, MAX_BYTES, "game's result", "remove it")
-
-
-def check_folder(folder: Path) -> None:
-    """Make sure, before any play, that the result has a place and will replace no other."""
-    with writing(folder, "give --out another folder"):
-        folder.mkdir(parents=True, exist_ok=True)
-        if (folder / RESULT).exists():
-            raise BadInput(f"{folder} holds the result of another game; give --out a new folder")
 
 
 class GameSaver(Observer):
@@ -76,10 +71,8 @@ class GameSaver(Observer):
 
     types = (Killed, Died)
 
-    def __init__(
-        self, folder: Path, game: Game, society: str, session: Session, referee: Referee | None
-    ) -> None:
-        self._folder, self._game, self._session, self._referee = folder, game, session, referee
+    def __init__(self, folder: Path, game: Game, society: str, match: Match, referee: Referee | None) -> None:
+        self._folder, self._game, self._match, self._referee = folder, game, match, referee
         self._result = GameResult(VERSION, game.name, society)
         self._last: Snapshot | None = None
         self._saved_at, self._has_warned = -math.inf, False
@@ -94,7 +87,7 @@ class GameSaver(Observer):
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
         for seen in batch:
             self._take(seen.message)
-        if board := self._session.scoreboard():
+        if board := self._match.session.scoreboard():
             players = board.players.items()
             self._result.players = [Standing(name, it.kills, it.deaths, it.score) for name, it in players]
             self._result.sides = dict(zip(self._game.sides, board.sides, strict=False))
@@ -129,6 +122,7 @@ class GameSaver(Observer):
 
     def _save(self) -> None:
         self._saved_at = time.monotonic()
+        self._result.changed = any(seat.was_changed for seat in self._match.seats)
         outcomes = self._referee.outcomes if self._referee else ()
         self._result.levels = [Level(it.title, it.verdict, it.seconds, it.health) for it in outcomes]
         with writing(self._folder, "make room, or give --out another folder", Failure):

@@ -58,6 +58,11 @@ class Seat:
         types += [Joining, awaited] if awaited else [Joining]
         self._tap = live.tap(senders(live.society, *types), lossless=lossless)
 
+    @property
+    def was_changed(self) -> bool:
+        """Whether it has been steered or taken over, so that its play is not the society's own."""
+        return isinstance(self.live, cams.Launched) and self.live.was_changed
+
     def receive(self, timeout: float) -> list[cams.Seen]:
         """Adds to `batch`, and returns what is new."""
         news = self._spectator.annotate(self._tap.receive(timeout))

@@ -86,7 +86,7 @@ class Human(cams.Agent):
 
     class Config(cams.Config):
         relieves: tuple[str, ...] = ()
-        """Has no effect. Older files have it here, where a take-over now has it in the node's table."""
+        """In a file that an earlier release saved during a take-over: what handing back resumes."""
 
     config: Config
     outputs = (KeysSocket, Grip)

@@ -77,6 +77,21 @@ def test_a_node_that_has_failed_for_good_loses_its_lease(model):
     assert (model.desired.lapsed, paused(model)) == ({"pilot": "it failed for good"}, set())
 
 
+@pytest.mark.parametrize(
+    ("fallback", "expected"),
+    [((), ({"pilot": "its host ai was lost"}, set())), (("game",), ({}, {"counter"}))],
+)
+def test_a_node_whose_host_is_lost_loses_its_lease_unless_it_can_fall_back(fallback, expected):
+    model = Model()
+    model.apply(with_pilot(SPREAD, host="ai", fallback=fallback))
+    model.observed.hosts["ai"].silence, model.observed.hosts["ai"].connected = 100, False
+    for _ in range(5):
+        model.observed.lease_ages = Leases().ages(model.desired, 0)
+        model.desired = reconcile(model.desired, model.observed, {})
+    model.settle()
+    assert (model.desired.lapsed, paused(model)) == expected
+
+
 def test_a_lease_begins_once_its_node_has_joined():
     model, leases = Model(), Leases()
     model.stuck["run/pilot/0"] = Report("starting")
@@ -112,9 +127,10 @@ def test_a_lease_outlasts_attention_and_only_others_changes_are_counted():
         live.client.priority("counter", 3)
         other.log_level("debug")
         other.renew("pilot")
-        assert (other.ps().changes, other.ps().is_starting) == (0, False)
+        assert (other.ps().changes, other.ps().is_starting, live.was_changed) == (0, False, False)
         other.apply(other.society().edited("pilot", lease=3))
         os.kill(other.ps().attention.pid, signal.SIGKILL)
+        assert live.was_changed
         status = until(lambda: (status := other.ps()).lapsed and status)
         assert (status.changes, status.purpose, status.node("counter").state) == (1, "a test", "running")
         handled = status.node("counter").handled

@@ -104,9 +104,12 @@ def test_in_real_time_rules_are_read_live_and_ctrl_c_keeps_the_results(tmp_path)
             change("behaviour")
             assert lessons("falcon-paper") >= before
         process.send_signal(signal.SIGINT)
-        read_until(process, "game minutes")
-        assert process.wait() == 130
+        assert "not the bots' own: 1-falcon-paper\n" in "".join(filter(None, process.communicate()))
+        assert process.returncode == 130
     assert 0 < read_scores(tmp_path / "out").minutes < 10
+    assert read_scores(tmp_path / "out").changed == ["1-falcon-paper"]
+    authors = {read_trace(it).header.player.name for it in tmp_path.glob("out/traces/*")}
+    assert authors == {"falcon-paper (changed)", "reflex"}
     assert lessons(tmp_path / "out") >= before
     assert not cams.running_societies()
 

@@ -6,17 +6,15 @@ from pathlib import Path
 
 import pytest
 
-import cams
 from dca_nodes import societies
 from dca_nodes.cli.console import show_contest
 from dca_nodes.console.rooms import Page, Rate
 from dca_nodes.console.studies.botprize.contest import Contest
-from dca_nodes.console.studies.botprize.play import draw_aliases, play_game
+from dca_nodes.console.studies.botprize.play import draw_aliases
 from dca_nodes.console.studies.botprize.ratings import game_scores, humanness, new_ratings, read_ratings
 from dca_nodes.console.studies.botprize.rotation import IMPERFECT, MAX_SIDE, rotation
-from dca_nodes.console.studies.seat import CLOSED, StudySeat, Void
+from dca_nodes.console.studies.seat import CLOSED, StudySeat
 from dca_nodes.errors import BadInput
-from dca_nodes.games.registry import find_game
 from tests.console_support import line
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "ratings-v1.json"
@@ -119,17 +117,6 @@ def test_a_contest_goes_on_from_its_file_and_only_the_judge_may_rate(console, tm
     assert (game.ratings, game.judged) == ({"bot": 1, "confederate": 4}, True)
 
 
-def test_a_game_is_void_if_the_bot_was_changed_from_outside():
-    game, bot = find_game(), cams.load_society("reflex")
-    rooms = {"judge": StudySeat(), "confederate": StudySeat()}
-
-    def swap():
-        cams.connect("reflex").swap("reflex", "random")
-
-    with pytest.raises(Void, match="the bot was changed"):
-        play_game(game, game.read_map(game.arenas[0]), 0.1, bot, rooms, draw_aliases(), swap, str)
-
-
 def test_a_page_that_leaves_and_is_back_at_once_has_left():
     seat, first, second = StudySeat(), Page(), Page()
     seat.give_to(first)
@@ -148,6 +135,12 @@ def test_a_society_with_a_human_node_is_no_bot(console, tmp_path):
     with pytest.raises(BadInput, match="is no bot, as its node mind"):
         console.hub.studies.begin_contest(new_ratings(["a"], ["b"], [str(path)], "courtyard", 5))
     assert not (tmp_path / "studies").exists()
+
+
+def test_judges_whose_names_are_only_alike_stay_two(tmp_path):
+    text = SAMPLE.with_name("ratings-v2.json").read_text()
+    (path := tmp_path / "ratings.json").write_text(text.replace('"Ann"', '"J1"').replace('"Bo"', '"J 1"'))
+    assert {game.judge for game in read_ratings(path).games} == {"J1", "J 1"}
 
 
 def test_a_played_game_fixes_the_terms_and_a_person_is_one_however_spelt(tmp_path):

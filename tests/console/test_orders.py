@@ -3,16 +3,12 @@
 import json
 import math
 
-import pytest
 from msgspec.structs import replace
 
 import cams
 from dca_nodes.console.steering import Cancel
-from dca_nodes.console.studies.botprize.play import draw_aliases, play_game
-from dca_nodes.console.studies.seat import StudySeat, Void
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
-from dca_nodes.games.registry import find_game
 from dca_nodes.messages import Intent, IntentReport, Situation
 from dca_nodes.nodes.guide import LIFETIME, RENEW_SECONDS, WITHDRAWAL, Guide, Order
 from tests.cams.test_hosts import FarHost
@@ -89,32 +85,14 @@ def test_a_planner_on_another_host_takes_orders(console, tmp_path):
             wait_for(lambda: outcome() == "cancelled", "the far order")
 
 
-def test_a_bot_in_a_study_takes_no_orders_but_the_next_of_its_name_may(console):
-    game, refusals = find_game(), []
-    rooms = {"judge": StudySeat(), "confederate": StudySeat()}
-
-    def order():
-        refusals.append(steer(console, "reflex", "order", kind="hold", episode=1))
-        return "enough"
-
-    with pytest.raises(Void):
-        arena = game.read_map(game.arenas[0])
-        play_game(game, arena, 1, cams.load_society("reflex"), rooms, draw_aliases(), print, order)
-    wait_for(lambda: not cams.running_societies(), "the bot to go")
-    with cams.launch(cams.Society.of({"memory": "memory"}, []).with_name("reflex")):
-        order()
-    assert "in a BotPrize game" in refusals[0] and "no node of reflex takes intents" in refusals[-1]
-
-
-@pytest.mark.parametrize("is_lost", [False, True], ids=["bpnn paused", "bpnn running"])
-def test_take_over_leaves_full_as_focus_had_it(console, is_lost):
+def test_take_over_leaves_full_as_focus_had_it(console):
     with Server(lockstep=False) as server:
         server.load("level", ladder_level(90, 1).bsp())
         with (
             cams.launch(patient("full", server=server.address)) as live,
             line(console.address, "source=live/full") as page,
         ):
-            client = live.client
+            client, episode = live.client, page.until("frame")["episode"]
 
             def until_bpnn(state):
                 wait_for(lambda: client.ps().node("bpnn").state == state, f"bpnn to be {state}")
@@ -123,25 +101,40 @@ def test_take_over_leaves_full_as_focus_had_it(console, is_lost):
                 society = client.society()
                 return {name for name in society.nodes if society.is_paused(name)}
 
-            episode = page.until("frame")["episode"]
+            def take_over_and_hand_back():
+                before = paused()
+                assert steer(console, "full", "takeover") is None
+                while page.topics["mind"]["action"]["winners"].get("move") != "human":
+                    page.say("press", keys={"episode": episode})
+                    page.receive()
+                since = page.topics["frame"]["time"]
+                page.until("frame", lambda it: it["time"] > since + 1)  # Long enough for focus to feel lost.
+                assert paused() == {"reflex", "role", "tactics", "weapon", "planner", "bpnn", "focus"}
+                assert "hand back" in steer(console, "full", "order", kind="hold", episode=episode)
+
+                assert steer(console, "full", "handback") is None
+                wait_for(lambda: paused() == before, "the society to be as it was")
+                assert "bpnn" not in client.society().held
+                page.until("mind", lambda it: it["action"]["winners"].get("move") != "human")
+
+            assert not live.was_changed
             assert steer(console, "full", "order", kind="hold", episode=episode) is None
             page.until("mind", lambda it: it["action"]["layer"] == "hold")
-            if is_lost:
-                client.pause("planner")
-            until_bpnn("running" if is_lost else "paused")
-            before = paused()
+            until_bpnn("paused")
+            assert client.ps().changes == 1, "the order counts, and what focus did does not"
+            take_over_and_hand_back()
+            client.pause("planner")
+            until_bpnn("running")
+            take_over_and_hand_back()
+            client.resume("planner")
+            until_bpnn("paused")
 
-            assert steer(console, "full", "takeover") is None
-            while page.topics["mind"]["action"]["winners"].get("move") != "human":
-                page.say("press", keys={"episode": episode})
-                page.receive()
-            since = page.topics["frame"]["time"]
-            page.until("frame", lambda it: it["time"] > since + 1)  # Long enough for focus to feel lost.
-            assert paused() == {"reflex", "role", "tactics", "weapon", "planner", "bpnn", "focus"}
-            assert "hand back" in steer(console, "full", "order", kind="hold", episode=episode)
 
-            assert steer(console, "full", "handback") is None
-            wait_for(lambda: paused() == before, "the society to be as it was")
-            assert "bpnn" not in client.society().held
-            (client.resume if is_lost else client.pause)("planner")
-            until_bpnn("paused" if is_lost else "running")
+def test_a_take_over_that_an_earlier_release_saved_can_be_handed_back(console):
+    nodes = {
+        "reflex": cams.Node("reflex", paused=True),
+        "human": cams.Node("human", {"relieves": ["reflex"]}),
+    }
+    with cams.launch(cams.Society.of(nodes, [])) as live:
+        assert steer(console, "society", "handback") is None
+        assert live.client.society().nodes == {"reflex": cams.Node("reflex")}

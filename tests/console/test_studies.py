@@ -4,17 +4,20 @@ import json
 import math
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 from playwright.sync_api import expect
 
+import cams
 from dca_nodes.console import Console
 from dca_nodes.console.studies import seat
 from dca_nodes.console.studies.botprize.ratings import read_ratings
 from dca_nodes.evaluation.trials.participants import stored_results
-from tests.console.test_trial import store_as_last_release, walk_to_the_cd
+from tests.console.test_orders import steer
+from tests.console.test_trial import report, store_as_last_release, walk_to_the_cd
 from tests.console_support import line, request
 from tests.dca_support import alive, read_until, started, wait_for
 
@@ -46,7 +49,7 @@ def without_picture(page):
     return page
 
 
-def test_a_trial_outlasts_a_closed_page_a_second_console_a_kill_and_a_failed_save(tabs, tmp_path):
+def test_a_trial_outlasts_absences_a_second_console_a_kill_and_a_failed_save(tabs, tmp_path, monkeypatch):
     out = tmp_path / "studies"
     folder = out / "trials/p01"
     with started("dca", "console", "--port", 0, "--out", out, "--trial", "P01", "--levels", 1) as first:
@@ -82,7 +85,10 @@ def test_a_trial_outlasts_a_closed_page_a_second_console_a_kill_and_a_failed_sav
         expect(panel_of(organiser, "p03")).to_contain_text("is not a results file")
         panel = panel_of(organiser, "P01")
         expect(panel.locator(".dropped td:last-child")).to_have_text([seat.CLOSED, "the console was killed"])
-        press(panel, "Resume")
+        begin(organiser, "P 01")
+        expect(organiser.locator("#new-trial .error")).to_contain_text("is very like 'P01'")
+        begin(organiser, "p01")
+        leave_the_controls(tabs, link_of(organiser, "P01"), panel, monkeypatch)
         with line(link_of(organiser, "P01")) as page:
             keep_a_result_until_it_is_saved(page, panel, folder)
             change(organiser, panel, Levels="1-2")
@@ -92,6 +98,35 @@ def test_a_trial_outlasts_a_closed_page_a_second_console_a_kill_and_a_failed_sav
             expect(panel).to_contain_text(re.compile("cancelled.*1 of 2 levels played"))
             press(panel, "Resume")
             page.until_step("briefing")
+        shutil.rmtree(out / "trials/p03")
+        begin(organiser, "P04")
+        expect(organiser.locator("#trials h2")).to_have_text(["P01", "P02", "P04"])
+
+        told = report(*sorted(out.glob("trials/*")), out=tmp_path)
+        assert {it["name"] for it in told["players"]} == {"scripted browser (P01)", "P02"}
+    with tabs.open((tmp_path / "report.html").as_uri()) as page:
+        expect(page.get_by_text("P04 has not played any level")).to_be_visible()
+        expect(page.get_by_text("P01 has 4 dropped attempts")).to_be_visible()
+
+
+def begin(organiser, name):
+    organiser.get_by_label("Participant").fill(name)
+    press(organiser, "Begin the trial")
+
+
+def leave_the_controls(tabs, link, panel, monkeypatch):
+    for name in "MAX_SILENT_SECONDS", "MAX_IDLE_SECONDS":
+        monkeypatch.setattr(seat, name, math.inf)
+    with tabs.open(link) as player:
+        for limit, reason in ("MAX_IDLE_SECONDS", seat.NOBODY), ("MAX_SILENT_SECONDS", seat.SILENT):
+            press(without_picture(player), "Start")
+            expect(panel).to_contain_text("playing")
+            if reason == seat.SILENT:
+                player.keyboard.press("Escape")
+            with monkeypatch.context() as patch:
+                patch.setattr(seat, limit, 0.3)
+                expect(player.locator("#overlay")).to_contain_text(f"{reason.capitalize()}, so the level")
+            expect(panel.locator(".dropped td").last).to_have_text(reason)
 
 
 def close_the_page_that_plays(tabs, link, panel):
@@ -107,8 +142,7 @@ def close_the_page_that_plays(tabs, link, panel):
 def refuse_a_second_console(tabs, out):
     with Console(port=0, out=out) as second, tabs.open(second.address + "#studies") as page:
         expect(panel_of(page, "P01")).to_contain_text("open in another console")
-        page.get_by_label("Participant").fill("p01")
-        press(page, "Begin the trial")
+        begin(page, "p01")
         expect(page.locator("#new-trial .error")).to_contain_text("another console or trial is writing")
 
 
@@ -126,10 +160,11 @@ def keep_a_result_until_it_is_saved(page, panel, folder):
 def test_a_game_counts_once_both_have_played_and_the_judge_is_never_told_who_the_bot_is(
     console, tabs, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(seat, "LAST_SILENT_SECONDS", math.inf)  # A busy machine may stall a page.
+    for name in "MAX_SILENT_SECONDS", "LAST_SILENT_SECONDS", "MAX_IDLE_SECONDS":
+        monkeypatch.setattr(seat, name, math.inf)  # A busy machine may stall a page.
     path = tmp_path / "studies/botprize-1/ratings.json"
     organiser = tabs.open(console.address + "#studies")
-    fields = {"Judges": MARKUP, "Confederates": "helper", "Bots": "human", "Minutes": "0.025"}
+    fields = {"Judges": MARKUP, "Confederates": "helper", "Bots": "human", "Minutes": "60"}
     for label, text in fields.items():
         organiser.locator("#new-contest").get_by_label(label).fill(text)
     press(organiser, "Draw up the rounds")
@@ -139,6 +174,10 @@ def test_a_game_counts_once_both_have_played_and_the_judge_is_never_told_who_the
     panel, updates = panel_of(organiser, "botprize-1"), []
     judge = without_picture(tabs.open(link_of(organiser, MARKUP), on_update=updates.append))
     with line(link_of(organiser, "helper")) as confederate:
+        change_the_bot(console, judge, confederate)
+        expect(panel.locator(".dropped")).to_contain_text("the bot was changed during the game")
+        change(organiser, panel, Minutes="0.025")
+        expect(judge.locator("#overlay")).to_contain_text("You have 2 seconds")
         assert play(judge, confederate) == "briefing"
         expect(panel.locator(".dropped")).to_contain_text("confederate: nobody was at the controls")
         # On a busy machine a page may miss so short a game.
@@ -154,6 +193,17 @@ def test_a_game_counts_once_both_have_played_and_the_judge_is_never_told_who_the
     organiser.locator("#file").set_input_files(SAMPLES / "ratings-v1.json")
     expect(panel_of(organiser, "ratings-v1.json")).to_contain_text("confederate script")
     change_a_stored_contest(organiser, path.parent.with_name("botprize-2"))
+
+
+def change_the_bot(console, judge, confederate):
+    press(judge, "I am ready")
+    confederate.say("ready")
+    confederate.until_step("playing")
+    assert "playing in a BotPrize game" in steer(console, "reflex", "takeover")
+    with suppress(cams.CamsError):  # The game may be over before the change has settled.
+        cams.connect("reflex").pause("reflex")
+    confederate.until_step("briefing")
+    expect(judge.locator("#overlay")).to_contain_text("That round was interrupted")
 
 
 def play(judge, confederate, **keys):

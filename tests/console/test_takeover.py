@@ -14,7 +14,6 @@ from playwright.sync_api import expect
 
 import cams
 from dca_nodes.console.steering import AnyChange
-from dca_nodes.console.studies.marks import was_changed
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
 from tests.browser_support import until_topic
@@ -160,7 +159,10 @@ def test_no_change_reaches_a_society_whose_result_counts(console, tabs):
         for change in get_args(AnyChange):
             fields = {name: values[name] for name in change.__struct_fields__ if name in values}
             assert "only to be watched" in steer(console, "society", change.__struct_config__.tag, **fields)
-        assert not was_changed(live)
+        assert not live.was_changed
         cams.connect("society").pause("reflex")
         cams.connect("society").resume("reflex")
-        assert was_changed(live)
+        assert live.was_changed
+    with cams.launch(cams.Society.of({"memory": "memory"}, [])) as later:
+        assert (later.name, later.was_changed, live.was_changed) == (live.name, False, True)
+        assert "takes intents" in steer(console, "society", "order", kind="hold", episode=1)

@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import json
 import math
 import shutil
@@ -16,12 +18,13 @@ from dca_nodes.console.studies import seat
 from dca_nodes.console.studies.trial import folder_name
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.traces import read_trace
-from dca_nodes.evaluation.trials import Done, Job, Result, ResultsFolder
+from dca_nodes.evaluation.trials import Done, Job, Result, ResultsFolder, run_job
 from dca_nodes.evaluation.trials.participants import read_plan, stored_results
 from dca_nodes.games.api import Map
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.registry import find_game
 from dca_nodes.games.traces import Author, End
+from dca_nodes.match.loop import Match
 from tests.console_support import line, write_trace
 from tests.dca_support import wait_for
 
@@ -62,15 +65,47 @@ def walk_to_the_cd(page):
 
 
 def test_names_never_leave_the_folder_or_share_one_and_a_person_has_one():
-    names = ["P01", "p-01", "P0 1", "../P01", "Zoë", "Zoé", "..", "名", "Ann A", "Anna", "\ufdfa" * 40]
+    names = ["P01", "p-01", "P 01", "../P01", "Zoë", "Zoé", "..", "名", "Weiß", "Weiss", "\ufdfa" * 40]
     folders = [folder_name(name) for name in names]
     assert folders[0] == "p01" and len(set(folders)) == len(names)
     assert all(it.isascii() and it.replace("-", "").isalnum() and len(it) < 100 for it in folders)
-    for spellings in [
-        ("P01", "p01", "P 01", "\uff30\uff10\uff11"),
-        ("Zoë Groß", "ZOE\u0308\u00a0 GROSS"),
-    ]:
+    for spellings in ("P01", "p01"), ("Zoë Li", "ZOE\u0308\u00a0 LI"):
         assert len(set(map(folder_name, spellings))) == 1
+
+
+def test_names_that_are_only_alike_are_never_taken_for_one_person(console, tmp_path):
+    trials, studies = tmp_path / "studies/trials", console.hub.studies
+    for name in "P01", "P 01", "Weiß":
+        store_as_last_release(trials / folder_name(name), name)
+    store_as_last_release(trials / "ann", "Bo")
+    assert {it["name"] for it in report(trials, out=tmp_path)["players"]} == {"P01", "P 01", "Weiß", "Bo"}
+    studies.begin_trial("p 01")
+    assert [it["participant"] for it in studies.topics()["trials"] if it["state"] == "open"] == ["P 01"]
+    for name, words in [("WEISS", "like 'Weiß'"), ("\uff30\uff10\uff11", "like 'P"), ("Ann", "trial of Bo")]:
+        with pytest.raises(BadInput, match=words):
+            studies.begin_trial(name)
+    assert len(list(trials.iterdir())) == 4
+
+
+def test_where_there_are_no_locks_a_folder_is_usable_and_that_is_said(tmp_path, monkeypatch, caplog):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    with ResultsFolder(tmp_path, [Job(cams.load_society("reflex"), 1)]) as folder:
+        folder.add(Done(Result(1, True, "found")))
+    assert f"{tmp_path} cannot be locked (No locks available)" in caplog.text
+
+
+def test_a_level_in_which_the_bot_was_changed_is_no_result(monkeypatch):
+    def change_and_join(match):
+        cams.connect("trial").priority("reflex", 3)
+        join(match)
+
+    join = Match.join
+    monkeypatch.setattr(Match, "join", change_and_join)
+    done = run_job(Job(cams.load_society("reflex"), 1, time_limit=0.2, processes=True))
+    assert "changed from outside" in done.result.error and not done.trace
 
 
 def test_a_folder_has_one_writer(console, tmp_path):
@@ -149,7 +184,7 @@ def test_folders_of_the_last_release_are_listed_resumed_and_reported(console, tm
 def test_each_dropped_attempt_leaves_its_reason_and_no_result(tmp_path, monkeypatch):
     game, level = find_game(), find_game().ladder_map(1, 1)
 
-    def attempt(seconds=60.0, presses=math.inf, keys=(), **limits):
+    def attempt(seconds, presses=math.inf, keys=(), **limits):
         with monkeypatch.context() as patch:
             patch.setattr(type(game), "ladder_map", lambda *_: level.within(seconds))
             for name in "MAX_SILENT_SECONDS", "LAST_SILENT_SECONDS", "MAX_IDLE_SECONDS":
@@ -170,8 +205,6 @@ def test_each_dropped_attempt_leaves_its_reason_and_no_result(tmp_path, monkeypa
     ):
         page.until_step("briefing")
         assert "Nobody was at the controls" in attempt(0.5)
-        attempt(MAX_IDLE_SECONDS=0.2)
-        attempt(presses=0, MAX_SILENT_SECONDS=0.2)
         attempt(0.8, presses=2, keys={"fire": True}, LAST_SILENT_SECONDS=0.0)
         with monkeypatch.context() as patch:
             patch.setattr(type(game), "host", fail)
@@ -183,8 +216,8 @@ def test_each_dropped_attempt_leaves_its_reason_and_no_result(tmp_path, monkeypa
             assert "another page is playing" in other.refusal_of("press", keys={"episode": episode})
         console.__exit__()  # While the page is still open.
     assert [it.reason for it in read_plan(tmp_path / "trials/p01").dropped] == [
-        *[seat.NOBODY] * 2,
-        *[seat.SILENT] * 2,
+        seat.NOBODY,
+        seat.SILENT,
         "a fault: a mistake",
         "the console was stopped",
     ]

@@ -8,8 +8,3 @@ def watch_only(status: cams.Status) -> str | None:
     if not status.purpose:
         return None
     return f"{status.society} is playing in {status.purpose}, so it is only to be watched."
-
-
-def was_changed(live: cams.Launched) -> bool:
-    """Whether anyone but its launcher has changed this running society, even if that has been undone."""
-    return live.client.ps().changes > 0

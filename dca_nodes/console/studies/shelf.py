@@ -9,11 +9,11 @@ from dca_nodes.console.studies.study import Summary
 from dca_nodes.console.studies.trial import trial_summary
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.trials.participants import read_plan, stored_results
-from dca_nodes.evaluation.trials.results import LOCK, PLAN
-from dca_nodes.files import is_claimed
+from dca_nodes.evaluation.trials.results import PLAN, RESULTS
+from dca_nodes.files import LOCK, is_claimed
 
 RATINGS = "ratings.json"
-_TRIAL_PARTS = PLAN, "results.json", "traces"
+_TRIAL_PARTS = PLAN, RESULTS, "traces"
 
 
 class Shelf:

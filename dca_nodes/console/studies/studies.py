@@ -16,7 +16,7 @@ from dca_nodes.console.studies.shelf import RATINGS, Shelf, as_text
 from dca_nodes.console.studies.study import Study, Summary
 from dca_nodes.console.studies.trial import Trial, folder_name
 from dca_nodes.errors import BadInput, writing
-from dca_nodes.evaluation.names import person_key
+from dca_nodes.evaluation.names import are_alike, person_key
 from dca_nodes.games.registry import find_game
 
 SAVE_AGAIN_SECONDS = 1.0
@@ -135,9 +135,15 @@ class Studies:
     def _folder_of(self, name: str) -> Path:
         """Earlier releases named a folder by the spelling that was typed first."""
         usual = (self._out / "trials" / folder_name(name)).resolve()
-        for folder in sorted(self._trials(), key=lambda it: it != usual):
-            if person_key(str(self._shelf.trial(folder).get("participant", ""))) == person_key(name):
-                return folder
+        folders = sorted(self._trials(), key=lambda it: it != usual)
+        people = {it: str(self._shelf.trial(it).get("participant", "")) for it in folders}
+        if same := [folder for folder, known in people.items() if person_key(known) == person_key(name)]:
+            return same[0]
+        if usual not in people and (alike := [it for it in people.values() if are_alike(it, name)]):
+            raise BadInput(
+                f"{name!r} is very like {alike[0]!r}, who has a trial; write it in that way to go on with it,"
+                " or give another person a name that differs more"
+            )
         return usual
 
     def _new_trial(self, folder: Path) -> Trial:

@@ -5,7 +5,6 @@ import tempfile
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 
 import cams
@@ -24,10 +23,6 @@ Summary = dict[str, object]
 Link = Callable[[StudySeat], str]
 
 
-def time_now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
-
-
 def reason_for(error: Exception) -> str:
     """Why an attempt that ended in this way is dropped."""
     if isinstance(error, Void):
@@ -35,6 +30,15 @@ def reason_for(error: Exception) -> str:
     is_foreseen = isinstance(error, BadInput | Failure | cams.CamsError | OSError)
     log.error("an attempt was dropped: %s", error, exc_info=None if is_foreseen else error)
     return f"{FAULT}: {error}"[:500].encode(errors="replace").decode()
+
+
+def rescue(problem: str, write: Callable[[Path], None]) -> str:
+    """The last chance for what could not be saved. Returns what to tell the user."""
+    try:
+        write(folder := Path(tempfile.mkdtemp(prefix="dca-unsaved-")))
+    except (BadInput, Failure, OSError) as error:
+        return f"{problem}, and what was not saved is lost: {error}"
+    return f"{problem}; what was not saved is in {folder}, so copy it there"
 
 
 class Study(ABC):
@@ -96,7 +100,7 @@ class Study(ABC):
         with self._lock, self._claim:
             self.save_again()
             if self._unsaved:
-                self._rescue()
+                log.error("%s", rescue(self._unsaved, self._write_elsewhere))
 
     def _end(self, reason: str) -> None:
         with self._lock:
@@ -126,11 +130,3 @@ class Study(ABC):
 
     def _not_saved(self) -> Failure:
         return Failure(f"{self._unsaved}; mend that first, so that no result is lost")
-
-    def _rescue(self) -> None:
-        try:
-            self._write_elsewhere(folder := Path(tempfile.mkdtemp(prefix="dca-unsaved-")))
-        except (BadInput, Failure, OSError) as error:
-            log.error("%s, and what was not saved is lost: %s", self._unsaved, error)
-        else:
-            log.error("%s; what was not saved is in %s, so copy it there", self._unsaved, folder)

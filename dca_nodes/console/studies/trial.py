@@ -3,7 +3,7 @@
 import hashlib
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -14,15 +14,14 @@ import cams
 from dca_nodes.console.player import Participant, Phase, in_words, is_play
 from dca_nodes.console.rooms import Page, PageMessage, Ready
 from dca_nodes.console.studies.seat import NOBODY, StudySeat, Void
-from dca_nodes.console.studies.study import FAULT, Link, Study, Summary, reason_for, time_now
+from dca_nodes.console.studies.study import FAULT, Link, Study, Summary, reason_for
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput
 from dca_nodes.evaluation.names import author_of, person_key
-from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
-from dca_nodes.evaluation.trials.participants import Dropped, Plan, read_plan, stored_results
-from dca_nodes.evaluation.trials.results import ResultsFolder, claim_results, trace_path
-from dca_nodes.files import write_atomically
+from dca_nodes.evaluation.trials.logbook import Logbook
+from dca_nodes.evaluation.trials.participants import Plan, read_plan
+from dca_nodes.evaluation.trials.results import claim_results
 from dca_nodes.games.api import Hosting, Map
 from dca_nodes.games.referee import Outcome
 from dca_nodes.games.registry import find_game
@@ -58,11 +57,8 @@ def trial_summary(plan: Plan, results: Sequence[Result]) -> Summary:
     }
 
 
-def _unlisted(folder: Path, results: Sequence[Result]) -> Iterator[Done]:
-    """A trace is written before its result, so a kill between the two must not cost the level."""
-    for level in {*find_game().parse_levels("all")} - {it.level for it in results if not it.error}:
-        if (path := trace_path(folder, level)).exists() and (end := read_trace(path).end):
-            yield Done(Result(level, end.verdict == "found", end.verdict, end.frames, end.health))
+def _terms(plan: Plan) -> Job:
+    return Job(cams.load_society("human"), plan.numbers[0], plan.seed)
 
 
 class Trial(Study):
@@ -71,14 +67,15 @@ class Trial(Study):
     def __init__(self, folder: Path, seat: StudySeat) -> None:
         with ExitStack() as undo:
             super().__init__(folder, undo.enter_context(claim_results(folder)))
-            self._plan, self._stored = read_plan(folder), stored_results(folder)
-            self._pending = list(_unlisted(folder, self._stored))
-            """Results that are not yet in the folder."""
+            plan = read_plan(folder)
+            self._logbook = Logbook(folder, self._claim, plan, _terms(plan))
             undo.pop_all()
-        self._plan.settle(folder)
         self._seat, self._game = seat, find_game()
-        self._folder: ResultsFolder | None = None
         self._phase = Phase("trial", "closed")
+
+    @property
+    def _plan(self) -> Plan:
+        return self._logbook.plan
 
     def resume(self) -> None:
         self.change(None, None)
@@ -87,7 +84,7 @@ class Trial(Study):
         """None leaves a term as it is. `name` is for a folder that names nobody yet."""
         with self._lock:
             self._require_saved()
-            old, is_begun = self._plan, bool(self._results() or self._plan.playing)
+            old, is_begun = self._plan, bool(self._logbook.results or self._plan.playing)
             plan = replace(old, levels=old.levels if levels is None else levels.strip(), cancelled=False)
             plan.seed = old.seed if seed is None else seed
             if is_begun and plan.seed != old.seed:
@@ -97,10 +94,12 @@ class Trial(Study):
                 )
             if name and not is_begun and old.participant == self.path.name:
                 plan.participant = name
-            human = cams.load_society("human")
-            jobs = [Job(human, level, plan.seed) for level in plan.numbers]
-            self._folder = ResultsFolder(self.path, jobs, self._claim)
-            self._plan, self._seat.listener = plan, self._receive
+            elif name and person_key(name) != person_key(old.participant):
+                raise BadInput(
+                    f"{self.path} holds the trial of {old.participant}; move it, or use another name"
+                )
+            self._logbook.go_on_with(plan, _terms(plan))
+            self._seat.listener = self._receive
             self._save()
             if not plan.playing:
                 self._offer(self._phase.note)
@@ -108,27 +107,19 @@ class Trial(Study):
     def summary(self, link: Link) -> Summary:
         with self._lock:
             step = self._phase.step
-            about = trial_summary(self._plan, self._results()) | {"unsaved": self._unsaved}
+            about = trial_summary(self._plan, self._logbook.results) | {"unsaved": self._unsaved}
         step_shown = step if self._seat.is_taken or step == "done" else "away"
         return about | {"step": step_shown, "link": link(self._seat)}
 
-    def _results(self) -> list[Result]:
-        return list({it.level: it for it in (*self._stored, *(it.result for it in self._pending))}.values())
-
     def _to_do(self) -> list[int]:
-        played = {it.level for it in self._results() if not it.error}
+        played = {it.level for it in self._logbook.results if not it.error}
         return [level for level in self._plan.numbers if level not in played]
 
     def _write(self) -> None:
-        while self._folder and self._pending:
-            self._folder.add(self._pending[0])
-            self._stored.append(self._pending.pop(0).result)
-        self._plan.save(self.path)
+        self._logbook.save()
 
     def _write_elsewhere(self, folder: Path) -> None:
-        for done in (it for it in self._pending if it.trace):
-            write_atomically(trace_path(folder, done.result.level), done.trace)
-        self._plan.save(folder)
+        self._logbook.save_elsewhere(folder)
 
     def _mark_cancelled(self, is_cancelled: bool) -> None:
         self._plan.cancelled = is_cancelled
@@ -157,19 +148,19 @@ class Trial(Study):
         with self._lock:
             if self._phase.step == "briefing" and not self._ending:
                 self._seat.give_to(page)
-                self._plan.playing = attempt = Dropped(self._to_do()[0], time_now())
+                self._logbook.begin(level := self._to_do()[0])
                 self._save()
                 self._announce(replace(self._phase, step="starting", note=""))
-                self._start(partial(self._attempt, attempt, page))
+                self._start(partial(self._attempt, level, page))
 
-    def _attempt(self, attempt: Dropped, page: Page) -> None:
+    def _attempt(self, level: int, page: Page) -> None:
         began, done, reason = time.monotonic(), None, ""
         try:
-            outcome, tracer = self._play(self._game.ladder_map(attempt.level, self._plan.seed))
+            outcome, tracer = self._play(self._game.ladder_map(level, self._plan.seed))
             trace = tracer.traces(author_of(self._plan.participant, page.scripted), outcome)[0]
             if not any(is_play(frame.action) for frame in trace.frames if frame.action):
                 raise Void(NOBODY)
-            done, note = Done.of(attempt.level, outcome, trace, began), in_words(outcome)
+            done, note = Done.of(level, outcome, trace, began), in_words(outcome)
         except Exception as error:
             reason = reason_for(error)
             note = f"{reason.capitalize()}, so the level starts again."
@@ -177,10 +168,10 @@ class Trial(Study):
                 note = "Something went wrong, so the level starts again. Please tell whoever runs the trial."
         with self._lock:
             if done:
-                self._pending.append(done)
+                self._logbook.keep(done)
             else:
-                self._plan.dropped.append(replace(attempt, reason=reason))
-            self._plan.playing = self._seat.player = None
+                self._logbook.drop(reason)
+            self._seat.player = None
             self._save()
             self._offer(note)
 

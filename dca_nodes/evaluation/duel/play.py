@@ -183,7 +183,8 @@ def run_duel(
             raise results.failure
     for record, tracer in zip(seated, tracers, strict=False):
         is_alone = [it.society for it in seated].count(record.society) == 1
-        author = Author("society", record.society if is_alone else record.name)
+        name = record.society if is_alone else record.name
+        author = Author("society", f"{name} (changed)" if record.name in scores.changed else name)
         results.traces[record.name] = tracer.traces(author)
     return results
 
@@ -260,7 +261,9 @@ class _Progress(Observer):
         save: Callable[[DuelResults], None],
     ) -> None:
         self._scorer, self._match, self._results, self._save = scorer, match, results, save
-        self._states = [it for it, at in zip(results.states, duel.places, strict=True) if at.seat is not None]
+        seated = [number for number, place in enumerate(duel.places) if place.seat is not None]
+        self._states = [results.states[number] for number in seated]
+        self._names = [results.scores.players[number].name for number in seated]
         self._saved_minute, self._saved_at = 0, time.monotonic()
 
     def see(self, batch: Sequence[cams.Seen], seconds: float) -> None:
@@ -269,6 +272,8 @@ class _Progress(Observer):
             return
         scores = self._results.scores
         self._scorer.update(seconds)
+        seats = zip(self._names, self._match.seats, strict=True)
+        scores.changed = [name for name, seat in seats if seat.was_changed]
         if int(scores.minutes) > self._saved_minute or time.monotonic() > self._saved_at + SAVE_SECONDS:
             with suppress(cams.CamsError):  # Play goes on while attention is down.
                 self.note_states()

@@ -1,16 +1,15 @@
 """What a duel leaves in its folder."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
 
-from dca_nodes.errors import BadInput, Failure, writing
+from dca_nodes.errors import Failure
 from dca_nodes.evaluation.duel.play import DuelResults
 from dca_nodes.evaluation.duel.scores import VERSION, Scores
 from dca_nodes.evaluation.duel.series import SUMMARY
+from dca_nodes.evaluation.folders import fresh_folder
 from dca_nodes.files import Claim, read_json, write_atomically
 from dca_nodes.learning.falcon import save
 from dca_nodes.nodes.falcon import network_in
@@ -19,24 +18,8 @@ SCORES, SERVER_LOG = "scores.json", "server.log"
 MAX_BYTES = 64 * 2**20
 
 
-@contextmanager
-def results_folder(folder: Path) -> Iterator[Path]:
-    """Make sure, before any play, that the results can be written and will replace no others."""
-    folder = folder.expanduser()
-    is_new, lock = not folder.exists(), folder / ".lock"
-    with writing(folder, "give --out another folder"):
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    with Claim(lock, f"another duel is being played into {folder}; give --out a new folder"):
-        try:
-            if (folder / SCORES).exists() or (folder / SUMMARY).exists():
-                raise BadInput(f"{folder} holds the results of another duel; give --out a new folder")
-            yield folder
-        finally:
-            with suppress(OSError):
-                lock.unlink()
-                if is_new:
-                    folder.rmdir()  # It is empty only if play never began.
+def results_folder(folder: Path) -> AbstractContextManager[Claim]:
+    return fresh_folder(folder, "duel", (SCORES, SUMMARY))
 
 
 def write_results(results: DuelResults, folder: Path, *, curves: bool = True) -> None:

@@ -1,6 +1,7 @@
 """The result of a duel: who killed and died when."""
 
 import bisect
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -71,3 +72,13 @@ class Scores(msgspec.Struct):
     """A digest of what happened. Games in which it is equal went the same way. Empty if that is unknown."""
     visitors: list[str] = []
     """Whoever else the server's scoreboard has named, such as a person who joined."""
+    changed: list[str] = []
+    """The players whose societies were changed from outside, as by `cams swap`."""
+
+
+def caveats(games: Sequence[Scores]) -> Iterator[str]:
+    """Why these scores are not those of the named players alone, if they are not."""
+    if changed := dict.fromkeys(name for game in games for name in game.changed):
+        yield f"changed from outside during play, so the scores are not the bots' own: {', '.join(changed)}"
+    if visitors := dict.fromkeys(name for game in games for name in game.visitors):
+        yield f"others played too, so the scores are not the bots' alone: {', '.join(visitors)}"

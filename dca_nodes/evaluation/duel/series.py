@@ -54,6 +54,8 @@ class Series:
         return summary | {
             "version": VERSION,
             "slots": None,
+            "visitors": sorted({name for it in self.games for name in it.visitors}),
+            "changed": sorted({name for it in self.games for name in it.changed}),
             "players": players,
             "teams": list(map(_with_means, first.teams, self.teams())),
             "seeds": [it.seed for it in self.games],

@@ -9,7 +9,7 @@ import msgspec
 from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.tournament.games import Played
 from dca_nodes.evaluation.tournament.terms import MAX_GAMES, VERSION, Fixture, Terms
-from dca_nodes.files import Claim, read_json, write_atomically
+from dca_nodes.files import LOCK, Claim, read_json, write_atomically
 
 TERMS, GAMES, RESULTS = "tournament.json", "games", "results.json"
 MAX_BYTES = 64 << 20
@@ -22,7 +22,7 @@ def claimed(folder: Path, terms: Terms) -> Iterator[None]:
     refusal = f"another tournament is running in {folder}; wait for it, or give --out another folder"
     with writing(folder, "give --out another folder"):
         folder.mkdir(parents=True, exist_ok=True)
-    with Claim(folder / ".lock", refusal):
+    with Claim(folder / LOCK, refusal):
         with writing(folder, "give --out another folder"):
             _check_terms(folder, terms)
             write_atomically(folder / TERMS, msgspec.json.format(msgspec.json.encode(terms)))

@@ -96,6 +96,8 @@ def _attempt(job: Job) -> Done:
                 raise Failure("the player left the level, by an exit or because the body was restarted")
         except (Failure, cams.CamsError) as error:
             return Done(Result(job.label, frames=round(match.seconds * game.rate), error=str(error)))
+        if seat.was_changed:
+            raise Failure("the society was changed from outside, as by `cams swap`; play the level again")
         if isinstance(seat.live, cams.Launched):
             _check_nodes(seat.live.client.ps())
         lateness = lateness_of(str(job.label), seat)

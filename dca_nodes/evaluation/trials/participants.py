@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -12,13 +13,17 @@ from dca_nodes.errors import BadInput, Failure, writing
 from dca_nodes.evaluation.names import person_of
 from dca_nodes.evaluation.traces import find_traces, read_trace, traces_in
 from dca_nodes.evaluation.trials.jobs import Result
-from dca_nodes.evaluation.trials.results import LOCK, PLAN, read_results, trace_path
-from dca_nodes.files import is_claimed, read_json, write_atomically
+from dca_nodes.evaluation.trials.results import PLAN, RESULTS, read_results, trace_path
+from dca_nodes.files import LOCK, is_claimed, read_json, write_atomically
 from dca_nodes.games.registry import find_game
 
 VERSION = 1
 MAX_PLAN_BYTES = 16 << 20
 KILLED = "the console was killed"
+
+
+def time_now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 class Dropped(msgspec.Struct, frozen=True):
@@ -64,6 +69,8 @@ def read_plan(folder: Path) -> Plan:
         return read_json(folder / PLAN, Plan, VERSION, MAX_PLAN_BYTES, "trial's plan", "mend it")
     # Earlier releases kept no plan, and only the traces name the participant.
     plan = Plan(VERSION, folder.resolve().name.encode(errors="replace").decode())
+    with suppress(BadInput):
+        plan.seed = read_results(folder / RESULTS).seed
     for path in traces_in(folder):
         with suppress(BadInput):
             header = read_trace(path).header
@@ -74,7 +81,7 @@ def read_plan(folder: Path) -> Plan:
 
 
 def stored_results(folder: Path) -> list[Result]:
-    if not (path := folder / "results.json").exists():
+    if not (path := folder / RESULTS).exists():
         return []
     results = read_results(path, "delete it and resume, which makes it again from the traces")
     if results.society != "human":
@@ -123,7 +130,8 @@ def find_runs(paths: Iterable[Path]) -> tuple[list[Path], list[Participation]]:
     people: dict[Path, Participation] = {}
     sources = []
     for path in map(Path.expanduser, paths):
-        folders = [it.parent for it in sorted(path.rglob("traces")) if is_participants(it.parent)]
+        found = {it.parent for name in ("traces", PLAN) for it in path.rglob(name)}
+        folders = sorted(filter(is_participants, found))
         people |= {folder.resolve(): _participation(folder) for folder in folders}
         if not folders or traces_in(path):
             sources.append(path)

@@ -14,12 +14,12 @@ from dca_nodes.evaluation.exports import as_csv
 from dca_nodes.evaluation.lateness import Lateness
 from dca_nodes.evaluation.traces import LARGEST
 from dca_nodes.evaluation.trials.jobs import Done, Job, Result
-from dca_nodes.files import Claim, read_json, write_atomically
+from dca_nodes.files import LOCK, Claim, read_json, write_atomically
 from dca_nodes.match.aim import aim_of
 
 VERSION = 1
 MAX_RESULTS_BYTES = 16 << 20
-LOCK = ".lock"
+RESULTS = "results.json"
 PLAN = "trial.json"
 """Only a participant's folder has this."""
 
@@ -133,7 +133,7 @@ class ResultsFolder:
             if done.trace:
                 write_atomically(self.trace_path(level), done.trace)
             write_atomically(self.path / "results.csv", as_csv(table))
-            write_atomically(self.path / "results.json", msgspec.json.format(msgspec.json.encode(results)))
+            write_atomically(self.path / RESULTS, msgspec.json.format(msgspec.json.encode(results)))
         self._results = results
         self._stale.discard(level)
 
@@ -145,7 +145,7 @@ class ResultsFolder:
 
     def _read(self, first: Job) -> Results:
         aim, terms = aim_of([first.society]), _terms(first)
-        if not (path := self.path / "results.json").exists():
+        if not (path := self.path / RESULTS).exists():
             return Results(VERSION, first.society.name, first.seed, terms, aim=aim)
         earlier = read_results(path)
         if earlier.terms != terms and earlier.aim != aim:

@@ -22,9 +22,10 @@ from dca_nodes.console.studies.botprize.ratings import (
     read_ratings,
 )
 from dca_nodes.console.studies.seat import StudySeat
-from dca_nodes.console.studies.study import Link, Study, Summary, reason_for, time_now
+from dca_nodes.console.studies.study import Link, Study, Summary, reason_for
 from dca_nodes.console.topics import place_of
 from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.trials.participants import time_now
 from dca_nodes.files import Claim
 from dca_nodes.games.api import Map
 from dca_nodes.games.registry import find_game

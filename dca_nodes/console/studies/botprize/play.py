@@ -9,7 +9,6 @@ from random import SystemRandom
 import cams
 from dca_nodes.console.player import Participant
 from dca_nodes.console.studies.botprize.ratings import Role
-from dca_nodes.console.studies.marks import was_changed
 from dca_nodes.console.studies.seat import NOBODY, Played, StudySeat, Void
 from dca_nodes.errors import Failure
 from dca_nodes.games.api import Game, Hosting, Map
@@ -60,6 +59,8 @@ def play_game(
     def check() -> None:
         if reason := ending():
             raise Void(reason)
+        if any(seat.was_changed for seat in match.seats):
+            raise Void("the bot was changed during the game")
         _require_all({role: room.absence() for role, room in rooms.items()})
 
     def play(until: Callable[[], object], patience: float = JOIN_PATIENCE) -> None:
@@ -103,8 +104,6 @@ def play_game(
             rooms[role].start_clock()
         on_start()
         play(lambda: match.seconds >= seconds, seconds + JOIN_PATIENCE)
-        if was_changed(live):
-            raise Void("the bot was changed during the game")
         _require_all(
             {
                 role: it.absence(at_end=True) if hands[role].has_played else NOBODY
