@@ -69,13 +69,13 @@ class Client:
 
     def society(self) -> Society:
         """The society as it is now, with every change so far."""
-        society = self._ask(requests.AskSociety()).society
+        society = self._ask(requests.AskSociety(reads_leases=True)).society
         assert society is not None
         return society
 
     def interfaces(self) -> dict[str, Interface]:
         """The types that each node takes and gives."""
-        return self._ask(requests.AskSociety()).interfaces
+        return self._ask(requests.AskSociety(reads_leases=True)).interfaces
 
     def state(self, node: str) -> SavedState | None:
         """What the node's `save` returns now; the last checkpoint if the node is down."""
@@ -245,7 +245,7 @@ class Client:
 
     def _edit(self, edit: Callable[[Society], Society], **options: Any) -> None:
         while True:
-            current = self._ask(requests.AskSociety())
+            current = self._ask(requests.AskSociety(reads_leases=True))
             assert current.society is not None
             if not self._change(edit(current.society), revision=current.revision, **options):
                 return

@@ -83,7 +83,9 @@ def _assignment(placement: Placement, plan: Plan | None, *, is_candidate: bool) 
         plan.generation = placement.generation
         plan.revision = zlib.crc32(encode(plan)) + 1
     at_origin = placement.origin if placement.origin and placement.origin.host == placement.host else None
-    made = Assignment(placement.id, placement.name, placement.generation, placement.node, placement.inherited)
+    # A lease is attention's own affair, and a host of an earlier release could read no orders that held one.
+    node = replace(placement.node, lease=None, relieves=())
+    made = Assignment(placement.id, placement.name, placement.generation, node, placement.inherited)
     files = None if placement.awaits_packing else "" if at_origin else placement.files
     folder = at_origin.folder if at_origin else ""
     return replace(

@@ -35,6 +35,7 @@ from cams._wire.loop import ActiveClock
 from cams._wire.network import Network
 
 _ANNOUNCE_WITHIN = 2.0
+_TOO_OLD = "a node has a lease, as in a take-over, and this cams is too old for that; upgrade it, or wait"
 _POLL_EVERY = 0.005
 _FOLLOWER_LEASE = 60.0
 _log = logging.getLogger("cams")
@@ -251,6 +252,8 @@ class _Attention:
         match request:
             case requests.AskStatus():
                 self._awaiting_status.add(caller)
+            case requests.AskSociety(reads_leases=False) if desired.society.leased:
+                reply(Reply(Fault(_TOO_OLD, "input")))
             case requests.AskSociety():
                 society, interfaces = desired.society, desired.interfaces
                 reply(Reply(society=society, revision=desired.revision, interfaces=interfaces))

@@ -163,7 +163,8 @@ class AskStatus(Control):
 
 
 class AskSociety(Control):
-    pass
+    reads_leases: bool = False
+    """A client of an earlier release does not."""
 
 
 class AskState(Control):

@@ -104,6 +104,10 @@ class Layout(msgspec.Struct, frozen=True):
             raise SocietyError(unknown("node", name, self.nodes))
         return self.nodes[name]
 
+    @property
+    def leased(self) -> list[str]:
+        return [name for name, node in self.nodes.items() if node.lease]
+
     def is_paused(self, node: str) -> bool:
         """By its own table, or because another node relieves it."""
         return self.nodes[node].paused or any(node in each.relieves for each in self.nodes.values())
@@ -144,7 +148,7 @@ class Layout(msgspec.Struct, frozen=True):
     def without_leases(self) -> Self:
         """An unchecked copy, as it is once every lease has ended."""
         society = self
-        for name in [name for name, node in self.nodes.items() if node.lease]:
+        for name in self.leased:
             society = society.without(name)
         return society
 
