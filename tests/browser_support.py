@@ -20,7 +20,8 @@ FLAGS = [
 
 
 def chromium_path():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The headless shell has no toolbar, which takes a whole browser over a second to build for each test.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("DCA_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     if path is None:
         reason = "no Chromium on the PATH; install it, or name one in DCA_CHROMIUM"
@@ -88,6 +89,21 @@ def open_wide(tabs, address):
     page = tabs.open(address)
     page.set_viewport_size({"width": 1280, "height": 800})
     return page
+
+
+def loose_links(page):
+    """The paths of the society's graph that do not begin at a card."""
+    return page.evaluate("""() => {
+        const origin = document.getElementById("links").getBoundingClientRect();
+        const cards = [...document.querySelectorAll(".node")].map((card) => card.getBoundingClientRect());
+        return [...document.querySelectorAll("#links path")].filter((path) => {
+            const { x, y } = path.getPointAtLength(0);
+            const isAt = ({ left, right, top, bottom }) =>
+                [left, right].some((side) => Math.abs(origin.x + x - side) < 1)
+                && [-16, 0, 16].some((shift) => Math.abs(origin.y + y + shift - (top + bottom) / 2) < 1);
+            return !cards.some(isAt);
+        }).map((path) => path.getAttribute("d"));
+    }""")
 
 
 def labels_cut_off(page):
