@@ -10,7 +10,7 @@ from contextlib import suppress
 import cams
 from dca_nodes.console.counting import COUNTED, Count, server_of
 from dca_nodes.console.display import MIND, SHOWN, Display
-from dca_nodes.console.endings import ending_topics
+from dca_nodes.console.endings import Outcome
 from dca_nodes.console.guests import GuestRoom
 from dca_nodes.console.history import History
 from dca_nodes.console.joining.entrance import Entrance
@@ -32,7 +32,6 @@ POLLS_BETWEEN_FULL_POLLS = 4
 RESULT_SECONDS = 3.0
 """How long after a society's end its launcher may still post the result."""
 LOG_LINES = 300
-_NOT_THERE = cams.CamsError, cams.SocietyError
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +48,7 @@ class LiveRoom(Room):
         """By `time.time()`. It is 0 while the society runs."""
         self.store.post(source=self.source)
         self._status: cams.Status | None = None
+        self._outcome = Outcome(client)
         self._counted: dict[str, list[type[cams.Message]]] = {}
         self._posting = threading.Lock()
         """Keeps a late status or decision from following the end."""
@@ -103,7 +103,7 @@ class LiveRoom(Room):
                 if is_full or self._is_watched or not self._counted:
                     self._read_standing()
                     self._post_status()
-                if is_full and self.store.has_readers:
+                if is_full and self.store.has_readers and self._processes:  # Else it was found as it stopped.
                     self.networks = self._networks()
                     self.store.post(logs=self.client.logs()[-LOG_LINES:], networks=summaries(self.networks))
             except (cams.CamsError, BadInput) as error:
@@ -116,17 +116,17 @@ class LiveRoom(Room):
 
     def _end(self) -> None:
         self._read_standing()
+        if not self.ended_at and (lines := self.client.logs()) and not self._is_succeeded():
+            self.store.post(logs=lines[-LOG_LINES:])
         with self._posting:
             self.ended_at = self.ended_at or time.time()
-            self.store.post(**ending_topics(self.client, self._status))
-        if (lines := self.client.logs()) and not self._is_succeeded():
-            self.store.post(logs=lines[-LOG_LINES:])
+            self.store.post(**self._outcome.topics(self._status))
         self.guest_room.end()
         self.entrance.close()
 
     def _is_succeeded(self) -> bool:
         """Whether a new run has the name, and with it the log."""
-        with suppress(*_NOT_THERE):
+        with suppress(cams.CamsError):
             return cams.connect(self.name).run.id != self.client.run.id
         return False
 
@@ -178,7 +178,7 @@ class LiveRoom(Room):
         """Through a tap of its own, which no page and no change of the deciders interrupts."""
         while self._goes_on and not self._closed.wait(POLL_SECONDS / 5):
             if counted := self._counted:
-                with suppress(*_NOT_THERE), self.client.tap(counted, lossless=False) as tap:
+                with suppress(cams.CamsError), self.client.tap(counted, lossless=False) as tap:
                     while self._counted in (counted, {}) and not (tap.has_ended or self._closed.is_set()):
                         self.count.take(batch := tap.receive(POLL_SECONDS))
                         self.activity.take(batch)
@@ -187,7 +187,7 @@ class LiveRoom(Room):
         while self._goes_on and not self._closed.wait(POLL_SECONDS / 5):
             if self._is_watched and (wanted := self._wanted):
                 spectator, display = self._game.spectator(), Display(self._game)
-                with suppress(*_NOT_THERE), self.client.tap(wanted, lossless=False) as tap:
+                with suppress(cams.CamsError), self.client.tap(wanted, lossless=False) as tap:
                     while wanted == self._wanted and self._is_watched and self._goes_on and not tap.has_ended:
                         self._pass_on(spectator.annotate(tap.receive(POLL_SECONDS)), display)
 

@@ -52,11 +52,10 @@ class Societies:
     def _discover(self) -> None:
         with self._lock:
             for name in () if self._is_closed else cams.running_societies():
-                with suppress(cams.CamsError, cams.SocietyError):  # It may have ended since.
-                    if (
-                        self._only in (None, name)
-                        and (client := cams.connect(name)).run.id not in self._rooms
-                    ):
+                if self._only not in (None, name):
+                    continue
+                with suppress(cams.CamsError):  # It may have ended since.
+                    if (client := cams.connect(name)).run.id not in self._rooms:
                         self._rooms[client.run.id] = LiveRoom(name, client)
             ended = sorted((it for it in self.rooms if it.ended_at), key=lambda it: it.ended_at)
             for room in ended[:-MAX_ENDED_SOCIETIES]:

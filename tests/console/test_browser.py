@@ -32,7 +32,7 @@ def test_without_the_token_there_is_no_page(console, tabs):
     expect(tabs.open(console.address).get_by_text("No society is running")).to_be_visible()
 
 
-def test_watch_steer_take_over_and_replay_a_live_society(console, tabs, tmp_path):
+def test_watch_take_over_and_replay_a_live_society(console, tabs, tmp_path):
     with Server(lockstep=False) as server:
         server.load("level", ladder_level(5, 1).bsp())
         with cams.launch(patient("falcon", server=server.address)) as live:
@@ -46,7 +46,6 @@ def test_watch_steer_take_over_and_replay_a_live_society(console, tabs, tmp_path
             expect(page.locator("#lines")).to_contain_text("entered")
             take_over_and_hand_back(page, live.client)
             page.get_by_role("link", name="Watch").click()
-            steer(page, live.client)
     expect(page.locator("#banner")).to_contain_text("has ended")
 
     page.locator("#file").set_input_files(tmp_path / "play.mcap")
@@ -75,42 +74,6 @@ def take_over_and_hand_back(page, client):
     press(page, "Hand back to the bot")
     expect(page.get_by_text("A bot is playing")).to_be_visible()
     assert not client.society().is_paused("behaviour")
-
-
-def steer(page, client):
-    def weapon():
-        return client.society().nodes["weapon"]
-
-    page.locator("[data-node=weapon]").click()
-    page.get_by_label("Agent").fill("reflx")
-    press(page, "Swap")
-    expect(page.locator("#inspector .error")).to_contain_text("reflex")
-    page.get_by_label("Agent").fill("reflex")
-    press(page, "Swap")
-    expect(page.locator("#inspector .facts")).to_contain_text("reflex")
-    assert weapon().agent == "reflex"
-
-    page.get_by_label("Priority").fill("50")
-    page.get_by_label("Priority").press("Enter")
-    expect(page.locator("[data-part=move]")).to_contain_text("weapon")
-    expect(page.locator("[data-node=weapon]")).to_contain_text("▲50")
-    page.get_by_label("Deadline").fill("1500")
-    page.get_by_label("Deadline").press("Enter")
-    wait_for(lambda: weapon().deadline == 1.5, "the deadline")
-    press(page, "Unlink weapon from action")
-    expect(page.locator("[data-part=move]")).to_contain_text("behaviour")
-    expect(page.locator("[data-node=weapon]")).to_contain_text("1500 ms")
-    page.get_by_label("Send to").select_option("action")
-    press(page, "Link")
-    expect(page.locator("[data-part=move]")).to_contain_text("weapon")
-    press(page, "Pause")
-    press(page, "Resume")
-    pid = client.ps().node("weapon").pid
-    press(page, "Restart")
-    wait_for(lambda: client.ps().node("weapon").pid not in (pid, None), "the restart")
-    press(page, "Move")
-    expect(page.get_by_role("button", name="Move", exact=True)).to_be_enabled()
-    expect(page.locator("#inspector .error")).to_be_empty()
 
 
 def test_delays_idle_links_and_problems_are_shown_and_a_new_figure_redraws_no_card(

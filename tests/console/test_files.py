@@ -31,6 +31,12 @@ def test_a_file_opens_whatever_it_is_called(console, tmp_path, name):
             assert len(page.topics["curve"]["players"]) == 1
 
 
+def test_a_trace_that_an_editor_saved_opens_like_the_clean_one(tmp_path):
+    clean, saved = SAMPLES / "trace-v2.jsonl", tmp_path / "saved.txt"
+    saved.write_text(clean.read_text() + "\n", encoding="utf-8-sig", newline="\r\n")
+    assert read_replay(saved, kind_of(saved, saved.name)) == read_replay(clean, "trace")
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [

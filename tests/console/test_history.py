@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 import cams
+from dca_nodes.console.endings import Outcome
+from dca_nodes.match.notices import Result, post
 from tests.cams.support import CAMS
 from tests.console_support import line, request
 
@@ -56,7 +58,11 @@ def test_undo_restores_exactly_what_a_change_altered_and_only_in_its_own_run(con
 
         check_the_command_line(client)
         left_over = page.do("priority", node="reflex", priority=0)
+        post(client, Result("first"))
+    (outcome := Outcome(client)).topics(None)
     with cams.launch(SOCIETY) as live:
+        post(live.client, Result("second"))
+        assert outcome.topics(None)["ended"] == Result("first"), "the next run takes no result away"
         assert "another society" in page.refusal("undo", change=left_over)
         assert live.client.society().nodes["reflex"].priority == 0
 

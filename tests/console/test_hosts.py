@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import cams
 from cams._society.file import to_toml
 from deploy.namespaces import serving
-from tests.browser_support import labels_cut_off, open_wide, until_topic
+from tests.browser_support import labels_cut_off, loose_links, open_wide, until_topic
 from tests.cams.support import CAMS, ROOT, is_unbroken, knocks, society
 from tests.dca_support import wait_for
 from tests.link_support import two_namespaces
@@ -57,7 +57,7 @@ def move_and_undo(page, client, link):
         expect(page.locator(f"[data-delay='{name}']")).to_have_text(NEAR_80)
         expect(page.locator("#inspector li", has_text=name).locator("small")).to_have_text(NEAR_80)
     until_topic(page, "status", "status.links[0].delay > 0 && status.links[0].delay < 0.04")
-    assert labels_cut_off(page) == []
+    assert labels_cut_off(page) == loose_links(page) == []
     heard = knocks(client)
     assert heard[0] == first and is_unbroken(heard)
 

@@ -11,7 +11,7 @@ from dca_nodes.games.quake2.server import Server
 from dca_nodes.learning.falcon import save
 from dca_nodes.nodes.falcon import network_in
 from dca_nodes.nodes.falcon.learner import shipped_network
-from tests.browser_support import labels_cut_off, open_wide, until_topic
+from tests.browser_support import labels_cut_off, loose_links, open_wide, until_topic
 from tests.console_support import patient
 from tests.dca_support import wait_for
 
@@ -101,11 +101,19 @@ def test_a_mind_with_3000_rules_is_read_and_steered(console, tabs, tmp_path):
             every_rule_can_be_reached(page, client, old_rules)
             double_clicks_act_once_and_are_undone(page, client)
             fields_keep_what_is_typed(page, client)
+            links_and_restarts_take_effect(page, client)
             no_winner_is_named_without_an_action(page, client)
             a_swap_is_undone_and_a_failure_moves_nothing(page, client, tmp_path / "broken.py")
             a_failed_action_node_names_no_winner(page, client, tmp_path / "broken_arbiter.py")
     expect(page.locator("#inspector .outcome")).to_contain_text("has ended")
     expect(button(page, "Swap")).to_be_disabled()
+    expect(page.locator("#inspector .wires")).not_to_contain_text(" ms")
+
+    console.__exit__()
+    expect(page.locator("#source")).to_be_disabled()
+    page.get_by_role("link", name="Learning").click()
+    expect(page.locator("[data-network=behaviour] ol")).to_contain_text("cannot be read without the console")
+    expect(page.locator("#networks .error")).to_have_count(0)
 
 
 def every_rule_can_be_reached(page, client, old_rules):
@@ -191,6 +199,28 @@ def fields_keep_what_is_typed(page, client):
     assert client.society().nodes["weapon"].deadline == 2.5 and places(page) == still
     button(page, "Undo").press("Enter")
     expect(deadline).to_have_value("")
+
+
+def links_and_restarts_take_effect(page, client):
+    before, mover = client.society(), page.locator("[data-part=move] .winner")
+    enter(page, "Agent", "reflx")
+    expect(page.locator("#inspector .error")).to_contain_text("reflex")
+    enter(page, "Agent", "reflex")
+    expect(mover).to_have_text("weapon")  # It has priority 50 by now.
+    wait_for(lambda: not loose_links(page), "the links to meet their cards")
+    button(page, "Unlink weapon from action").click()
+    expect(mover).to_have_text("behaviour")
+    page.get_by_label("Send to").select_option("action")
+    button(page, "Link").click()
+    expect(mover).to_have_text("weapon")
+    pid = client.ps().node("weapon").pid
+    button(page, "Restart").click()
+    wait_for(lambda: client.ps().node("weapon").pid not in (pid, None), "the restart")
+    button(page, "Pause").click()
+    expect(mover).to_have_text("behaviour")
+    button(page, "Resume").click()
+    expect(mover).to_have_text("weapon")
+    client.apply(before)
 
 
 def no_winner_is_named_without_an_action(page, client):

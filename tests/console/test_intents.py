@@ -4,7 +4,6 @@ import math
 import re
 
 import msgspec
-import pytest
 from playwright.sync_api import expect
 
 import cams
@@ -20,16 +19,6 @@ from tests.dca_support import wait_for
 MARKUP = "<img src=x><b>bold"
 RULE = "IF not opponent weak THEN fight WITH reward 0.900"
 ROUTE = ((50.0, 0.0, 24.0), (100.0, 0.0, 24.0))
-
-
-@pytest.fixture
-def page(console, tabs):
-    """Watches a society with no game, so that only the test gives it frames."""
-    nodes = {name: name for name in ("memory", "reflex", "action")}
-    with cams.launch(cams.Society.of(nodes, ["memory -> reflex -> action"])):
-        opened = tabs.open(console.address)
-        expect(opened.locator("[data-node=reflex]")).to_be_visible()
-        yield opened
 
 
 def publish(page, **topics):
@@ -72,7 +61,18 @@ def is_marked(page, place):
     return page.locator("#overhead").evaluate(script, pixel_of(page, place))
 
 
-def test_the_chain_tells_what_is_absent_and_who_has_the_move_instead(page):
+def test_intents_and_clicks_in_a_society_with_no_game(console, tabs):
+    """Only the test gives the page frames."""
+    nodes = {name: name for name in ("memory", "reflex", "action")}
+    with cams.launch(cams.Society.of(nodes, ["memory -> reflex -> action"])):
+        page = tabs.open(console.address)
+        expect(page.locator("[data-node=reflex]")).to_be_visible()
+        the_chain_tells_what_is_absent_and_who_has_the_move_instead(page)
+        a_click_asks_for_what_is_under_it_and_a_society_without_a_planner_says_so(page)
+        a_click_means_the_highest_floor_that_is_not_overhead(page)
+
+
+def the_chain_tells_what_is_absent_and_who_has_the_move_instead(page):
     def chain(action, **proposals):
         publish(page, mind=Mind(action, proposals), frame=ScreenFrame(1, 0, 0.1, Player((0, 0, 24)), [], ()))
         return page.locator("#chain p").all_text_contents()
@@ -107,13 +107,13 @@ def test_the_chain_tells_what_is_absent_and_who_has_the_move_instead(page):
     expect(page.locator("#endings li").first).to_contain_text(f"tactics go to (600, 300, 24): {MARKUP}1:01")
 
 
-def test_a_click_asks_for_what_is_under_it_and_a_society_without_a_planner_says_so(page):
+def a_click_asks_for_what_is_under_it_and_a_society_without_a_planner_says_so(page):
     figures = [
         Object(7, Kind.PLAYER, "player", (500, 0, 24), seen=True),
         Object(8, Kind.HEALTH, "medkit", (-500, 0, 16), seen=True),
         Object(9, Kind.PLAYER, "player", (0, 500, 24)),
     ]
-    publish(page, frame=ScreenFrame(3, 0, 0.1, Player((0, 0, 24)), figures, ()))
+    publish(page, mind=None, frame=ScreenFrame(3, 0, 0.1, Player((0, 0, 24)), figures, ()))
     for place, choice, kind, thing in [
         ((500, 0), "Go", "fight", 7),
         ((-500, 0), "Go", "fetch", 8),
@@ -126,7 +126,7 @@ def test_a_click_asks_for_what_is_under_it_and_a_society_without_a_planner_says_
         expect(page.locator("#outcome")).to_contain_text("takes intents; play a society such as planner")
 
 
-def test_a_click_means_the_highest_floor_that_is_not_overhead(page):
+def a_click_means_the_highest_floor_that_is_not_overhead(page):
     script = """async () => {
         const { floorAt } = await import("./game/floorplan.js");
         const floor = (low, high) => [[0, 0, low], [0, 100, low], [100, 0, high]]

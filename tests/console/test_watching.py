@@ -4,13 +4,16 @@ import gzip
 import json
 import re
 import signal
+from contextlib import suppress
 
 from playwright.sync_api import expect
 
 import cams
 from dca_nodes.console.counting import chart_for
+from dca_nodes.errors import Failure
 from dca_nodes.evaluation.duel.play import Duel, run_duel
 from dca_nodes.games.registry import find_game
+from dca_nodes.match.notices import posting_result
 from tests.console_support import patient, request
 from tests.dca_support import read_until, started, wait_for
 
@@ -59,11 +62,15 @@ def test_the_address_keeps_a_page_to_one_run_until_the_console_dies(tabs, tmp_pa
             page.go_forward()
             expect(node).to_have_attribute("data-state", "paused")
             expect(node).to_have_attribute("aria-pressed", "true")
+            with suppress(Failure), posting_result(two.client, lambda: "two: 3 kills"):
+                raise Failure("the server has stopped. It said:" + "\nmuch" * 30)
 
         with cams.launch(small("two")) as again:
             expect(banner.get_by_role("link", name="Go to the new two")).to_be_visible()
             page.reload()
-            expect(banner).to_contain_text("two has ended")
+            expect(banner).to_contain_text("two has failed")
+            expect(banner.locator("summary")).to_have_text("the server has stopped. It said:")
+            expect(banner.get_by_text("3 kills", exact=True)).to_be_in_viewport()
             expect(menu).to_have_value(source_of(two))
             expect(node).to_have_attribute("data-state", "ended")
             late = request(
@@ -130,7 +137,7 @@ def test_play_ends_calmly_with_its_result_and_its_recording_follows_the_slider(c
         expect(page.locator("#lines")).to_contain_text("entered")
         record_changes(cams.connect(), tmp_path / "play.mcap")
         play.send_signal(signal.SIGINT)
-        summary = read_until(play, "kills").splitlines()[-1]
+        summary = read_until(play, "kills").splitlines()[-1].removeprefix("reflex: ")
         play.wait(120)
     for each in page, tabs.open(console.address + "#logs"):
         expect(each.locator("#banner.calm")).to_contain_text(f"reflex has ended. {summary}")

@@ -1,7 +1,7 @@
 // What the user must know on every view: an end, a lost console, a refusal, a society's problems.
 
 import { byId, el, rebuild, setChildren } from "./dom.js";
-import { totals } from "./format.js";
+import { folded, totals } from "./format.js";
 import { publish, topics, watch } from "./link.js";
 import { nameOf, offers } from "./sources.js";
 
@@ -10,8 +10,10 @@ const banner = byId("banner");
 let refusal = null;
 let refusalTimer;
 
+const withoutPrefix = (text, prefix) => (text.startsWith(prefix) ? text.slice(prefix.length) : text);
+
 /** The launcher's own words, or else each player's totals. */
-const resultOf = ({ ended, curve }) => ended.text || curve?.players.map((it) => `${it.name}: ${totals(it)}`).join("; ");
+const resultOf = ({ ended, curve, source }) => withoutPrefix(ended.text, `${nameOf(source)}: `) || curve?.players.map((it) => `${it.name}: ${totals(it)}`).join("; ");
 
 function condition() {
   const { ended, lost, closed, role, phase } = topics;
@@ -32,7 +34,7 @@ function show() {
   banner.classList.toggle("calm", Boolean(now?.isCalm));
   rebuild(banner, [now, links.map((link) => link.href)], () => now && [
     el(now.isRefusal ? "span" : "b", {}, now.title), " ",
-    now.lines?.map((line) => line && [el("span", {}, line), " "]), links,
+    now.lines?.map((line) => line && [el("div", {}, folded(line)), " "]), links,
     now.isRefusal && el("button", { onclick: () => refuse(null) }, "Close"),
   ]);
 }
@@ -50,11 +52,12 @@ function doubtNodes() {
   if (!lost || ended || timeline || !status) return;
   const nodes = status.nodes.map((node) => ({ ...node, state: "unknown", rate: 0 }));
   const hosts = status.hosts.map((host) => ({ ...host, state: "", round_trip: null }));
-  publish({ status: { ...status, nodes, hosts }, mind: null });
+  const links = status.links.map((link) => ({ ...link, delay: null }));
+  publish({ status: { ...status, nodes, hosts, links, ticks: { ...status.ticks, age: null, round_trip: null } }, mind: null });
 }
 
 watch("lost closed ended curve sources address view", null, show);
 watch("lost", null, doubtNodes);
 watch("source lost", null, () => refuse(null));
 watch("refusal", null, () => topics.refusal && refuse(topics.refusal));
-watch("problems", null, () => setChildren(byId("problems"), (topics.problems ?? []).map((line) => el("li", {}, line))));
+watch("problems", null, () => setChildren(byId("problems"), (topics.problems ?? []).map((line) => el("li", {}, folded(line)))));

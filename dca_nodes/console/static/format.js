@@ -25,6 +25,14 @@ export function totals({ kills, deaths, start, is_partial }) {
   return `${counted(killed, "kill")}, ${counted(died, "death")}${is_partial ? ` (counted from ${clock(start)}, when the console found it)` : ""}`;
 }
 
+/** Text of several lines, folded under the one that says most: a traceback's last, or else the first. */
+export function folded(text) {
+  const lines = text.trimEnd().split("\n");
+  return lines.length > 1 ? el("details", { class: "folded" }, el("summary", {}, gistOf(text)), el("pre", { tabindex: 0 }, text)) : text;
+}
+
+export const gistOf = (text) => text.trimEnd().split("\n").at(/^\s*(Traceback |File ")/m.test(text) ? -1 : 0);
+
 /** A decider's reason. A FALCON rule gets its parts set off. */
 export function reason(text) {
   const [, conditions, action, reward] = /^IF (.*) THEN (.*) WITH (.*)$/.exec(text) ?? [];

@@ -60,7 +60,9 @@ export function say(message) {
 
 /** Throws the server's own words if it refuses. */
 export async function ask(path, body) {
-  const response = await fetch(path, { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) });
+  const response = await fetch(path, { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) }).catch(() => {
+    throw new Error("the console does not answer; check that it still runs");
+  });
   const answer = await response.json().catch(() => ({ error: `the console failed with status ${response.status}` }));
   if (!response.ok) throw new Error(answer.error);
   return answer.result;

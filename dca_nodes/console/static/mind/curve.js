@@ -39,8 +39,9 @@ function draw() {
   const { players, step, seconds } = topics.curve ?? EMPTY;
   const { width, height } = chart.getBoundingClientRect();
   if (!width) return;
-  const series = players.flatMap((player, index) =>
-    ["deaths", "kills"].map((name) => ({ name, player, mark: colour(index), points: rates(player[name], player, step) })));
+  // Kills go on top, since in a duel of two each player's lie on the other's deaths.
+  const series = ["deaths", "kills"].flatMap((name) =>
+    players.map((player, index) => ({ name, player, mark: colour(index), points: rates(player[name], player, step) })));
   const span = Math.max(seconds, 60);
   const top = 4 * Math.ceil(Math.max(1, ...series.flatMap(({ points }) => points.map(([, rate]) => rate))) / 4);
   const x = (time) => MARGIN.left + (time / span) * (width - MARGIN.left - MARGIN.right);

@@ -1,41 +1,57 @@
-// A label with its delay on each link between two hosts.
+// The delays of the links between hosts. Those that run side by side from one node to one host share a label.
 
 import { byId, el, setChildren, setText } from "../dom.js";
 import { milliseconds } from "../format.js";
 
-const [WIDTH, HEIGHT, STEP] = [46, 16, 4];
+const [WIDTH, SHARED_WIDTH, HEIGHT, STEP] = [54, 76, 18, 4];
 let labels = [];
 
 const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
-function placesAlong(path) {
-  const [count, rightmost] = [Math.ceil(path.getTotalLength() / STEP), byId("graph").clientWidth - WIDTH];
+function placesAlong(path, width) {
+  const [count, rightmost] = [Math.ceil(path.getTotalLength() / STEP), byId("graph").clientWidth - width];
   return Array.from({ length: count }, (_, index) => path.getPointAtLength(index * STEP))
-    .map(({ x, y }) => new DOMRect(Math.max(0, Math.min(x - WIDTH / 2, rightmost)), y - HEIGHT / 2, WIDTH, HEIGHT));
+    .map(({ x, y }) => new DOMRect(Math.max(0, Math.min(x - width / 2, rightmost)), y - HEIGHT / 2, width, HEIGHT));
+}
+
+function bundlesOf(crossings) {
+  const bundles = new Map();
+  for (const crossing of crossings) {
+    const key = `${crossing.link.sender} ${crossing.host} ${crossing.path.classList.contains("back")}`;
+    bundles.set(key, [...(bundles.get(key) ?? []), crossing]);
+  }
+  return [...bundles.values()];
 }
 
 /**
- * Each crossing is a link, its path, and the height at which it leaves its sender's host. Its label goes on the
- * free place of its path that is nearest to that. `taken` are the rectangles that no label may cover.
+ * Each crossing is a link, its path, its receiver's host, and the height at which it leaves its sender's. A label goes
+ * on the free place of its paths that is nearest to that height. `taken` are the rectangles that no label may cover.
  */
 export function placeDelays(crossings, taken) {
   const used = [...taken];
-  labels = crossings.flatMap(({ link: { sender, receiver }, path, border }) => {
+  labels = bundlesOf(crossings).flatMap((bundle) => {
+    const [{ link: { sender }, border }] = bundle;
     const distance = ({ y }) => Math.abs(y + HEIGHT / 2 - border);
-    const place = placesAlong(path).sort((a, b) => distance(a) - distance(b)).find((box) => !used.some((other) => overlap(box, other)));
+    const place = bundle.flatMap(({ path }) => placesAlong(path, bundle.length > 1 ? SHARED_WIDTH : WIDTH))
+      .sort((a, b) => distance(a) - distance(b)).find((box) => !used.some((other) => overlap(box, other)));
     if (!place) return []; // The inspector still has its delay.
     used.push(place);
-    const name = `${sender} → ${receiver}`;
-    const [x, y] = [place.x + WIDTH / 2, place.y + HEIGHT / 2];
-    return { sender, receiver, label: el("li", { "data-delay": name, title: name, "--x": `${x}px`, "--y": `${y}px` }) };
+    const receivers = bundle.map(({ link }) => link.receiver);
+    const [x, y] = [place.x + place.width / 2, place.y + HEIGHT / 2];
+    const label = el("li", { "data-delay": `${sender} → ${receivers.join(", ")}`, "--x": `${x}px`, "--y": `${y}px` });
+    return { sender, receivers, label };
   });
   setChildren(byId("delays"), labels.map(({ label }) => label));
 }
 
 export function showDelays(links, chosen) {
-  for (const { sender, receiver, label } of labels) {
-    const delay = links.find((link) => link.sender === sender && link.receiver === receiver)?.delay;
-    setText(label, delay == null ? "" : `${milliseconds(delay)} ms`);
-    label.className = !chosen ? "" : [sender, receiver].includes(chosen) ? "chosen" : "other";
+  for (const { sender, receivers, label } of labels) {
+    const shown = receivers.includes(chosen) ? [chosen] : receivers;
+    const timed = links.filter((link) => link.sender === sender && shown.includes(link.receiver) && link.delay != null);
+    const delays = timed.map(({ delay }) => delay);
+    const ends = new Set([Math.min(...delays), Math.max(...delays)].map(milliseconds));
+    setText(label, timed.length ? `${[...ends].join("–")} ms` : "");
+    label.title = timed.map(({ receiver, delay }) => `${sender} → ${receiver}: ${milliseconds(delay)} ms`).join("\n");
+    label.className = !chosen ? "" : [sender, ...receivers].includes(chosen) ? "chosen" : "other";
   }
 }

@@ -10,6 +10,7 @@ const BODY_PARTS = ["move", "look", "trigger", "weapon"];
 const upright = matchMedia("(max-width: 760px)");
 const cards = new Map();
 const hostTitles = new Map();
+const sizes = new ResizeObserver(drawLinks); // Of each card too, since one that grows moves those below it.
 let paths = [];
 let drawn;
 let seen = {};
@@ -29,6 +30,7 @@ function card({ name }) {
     el("b", {}, name), parts.priority, parts.agent, parts.won,
     el("span", { class: "split" }, parts.rate, parts.time), parts.meter, parts.trouble);
   cards.set(name, parts);
+  sizes.observe(parts.button);
   return parts.button;
 }
 
@@ -39,10 +41,16 @@ function linksSoFar({ links }) {
   return [...seen.links.values()];
 }
 
+function whyNoSociety() {
+  if (topics.timeline) return "A trace holds the play, and not the society that made it.";
+  return topics.ended ? "It ended before the console had seen its nodes." : "Asking attention…";
+}
+
 function hostsOf(status, ranks) {
+  for (const { button } of cards.values()) sizes.unobserve(button);
   cards.clear();
   hostTitles.clear();
-  if (!status) return el("p", { class: "quiet" }, topics.timeline ? "A trace holds the play, and not the society that made it." : "Asking attention…");
+  if (!status) return el("p", { class: "quiet" }, whyNoSociety());
   const depth = Math.max(...ranks.values()) + 1;
   byId("graph").style.setProperty("--depth", depth);
   return status.hosts.map((host) => {
@@ -70,7 +78,7 @@ function showRoundTrips({ hosts = [], ticks = {} }) {
 function showStatus() {
   const { status } = topics;
   const ranks = status && ranksOf(status.nodes.map((node) => node.name), linksSoFar(status));
-  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map(({ name, host }) => [name, host, ranks.get(name)]), !topics.timeline];
+  const shape = [status?.hosts.map((host) => host.name), status?.nodes.map(({ name, host }) => [name, host, ranks.get(name)]), !status && whyNoSociety()];
   const changed = rebuild(byId("hosts"), shape, () => hostsOf(status, ranks)) || drawn !== wiringOf(status);
   showRoundTrips(status ?? {});
   for (const node of status?.nodes ?? []) {
@@ -109,7 +117,7 @@ function drawLinks() {
   setChildren(byId("links"), paths.map(({ path }) => path));
   const crossings = paths.filter(({ link }) => hostOf(link.sender) !== hostOf(link.receiver)).map(({ link, path }) => {
     const [from, to] = [link.sender, link.receiver].map((name) => boxOf(hostOf(name)));
-    return { link, path, border: from.top < to.top ? from.bottom : from.top };
+    return { link, path, host: hostOf(link.receiver).dataset.host, border: from.top < to.top ? from.bottom : from.top };
   });
   placeDelays(crossings, [...boxes.values(), ...[...hostTitles.values()].map(boxOf)]);
   showWinners();
@@ -145,6 +153,6 @@ function showWinners() {
   showDelays(topics.status?.links ?? [], topics.chosen);
 }
 
-watch("status timeline", byId("graph"), showStatus);
+watch("status timeline ended", byId("graph"), showStatus);
 watch("decision chosen", byId("graph"), showWinners);
-new ResizeObserver(drawLinks).observe(byId("hosts"));
+sizes.observe(byId("hosts"));

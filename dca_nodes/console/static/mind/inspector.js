@@ -1,7 +1,7 @@
 // The chosen node: the controls that steer it, and below them whatever can change in size.
 
 import { attempt, byId, el, rebuild, setChildren, setText, setUsable } from "../dom.js";
-import { milliseconds } from "../format.js";
+import { folded, gistOf, milliseconds } from "../format.js";
 import { isLive, publish, steer, topics, watch } from "../link.js";
 import { fieldsOf } from "./fields.js";
 import { nodeNamed } from "./present.js";
@@ -14,19 +14,13 @@ function factsOf(node) {
   const { latency } = node;
   const rows = { Agent: node.agent };
   if (latency) {
-    rows.Process = `${node.pid ?? "none"}, ${Math.round(node.memory / 2 ** 20)} MB, ${Math.round(100 * node.cpu)}% CPU`;
+    rows.Process = node.pid ? `${node.pid}, ${Math.round(node.memory / 2 ** 20)} MB, ${Math.round(100 * node.cpu)}% CPU` : "none";
     rows["p50, 95, 99"] = `${[latency.p50, latency.p95, latency.p99].map(milliseconds).join(", ")} ms`;
     rows.Messages = `${node.handled} handled, ${node.rate.toFixed(0)} a second, ${node.late} late, ${node.dropped} dropped`;
     rows.Restarts = String(node.restarts);
   }
   if (node.status) rows.Says = node.status;
   return Object.entries(rows).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]);
-}
-
-/** A traceback keeps its lines, folded under the last one. */
-function faultOf(text) {
-  const lines = text.trimEnd().split("\n");
-  return lines.length > 1 ? el("details", {}, el("summary", {}, lines.at(-1)), el("pre", { tabindex: 0 }, text)) : text;
 }
 
 function close() {
@@ -46,9 +40,8 @@ function build(name) {
       await steer(request());
       isDone = true;
     });
-    const lines = error.textContent.trimEnd().split("\n");
-    refusal = lines.length > 1 ? error.textContent : "";
-    if (refusal) setText(error, `${lines.at(-1)}\nThe whole message is below the links.`);
+    refusal = error.textContent.trimEnd().includes("\n") ? error.textContent : "";
+    if (refusal) setText(error, `${gistOf(refusal)}\nThe whole message is below the links.`);
     update();
     return isDone;
   }
@@ -80,7 +73,7 @@ function build(name) {
     setUsable(undo, history.length);
     fields.show(node, status);
     wires.show(status, history);
-    rebuild(fault, [refusal, node.error], () => [refusal, node.error].filter(Boolean).map(faultOf));
+    rebuild(fault, [refusal, node.error], () => [refusal, node.error].filter(Boolean).map(folded));
     rebuild(facts, node, () => factsOf(node));
   };
 }

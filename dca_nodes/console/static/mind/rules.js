@@ -35,7 +35,9 @@ const wanted = (parts) => JSON.stringify([questionOf(parts), topics.networks?.[p
 
 /** One request at a time. What was asked meanwhile is asked for when it ends. */
 async function fetchRules(parts) {
-  if (parts.isAsking) return;
+  parts.words.disabled = parts.pages.disabled = Boolean(topics.lost);
+  if (topics.lost && !parts.answered) rebuild(parts.list, null, () => el("p", { class: "quiet" }, "The rules cannot be read without the console."));
+  if (parts.isAsking || topics.lost) return;
   parts.isAsking = true;
   while (parts.answered !== wanted(parts) && panels.get(parts.node) === parts && isShown(parts.list)) {
     const [asked, question] = [wanted(parts), JSON.stringify(questionOf(parts))];
@@ -44,7 +46,8 @@ async function fetchRules(parts) {
       if (question === JSON.stringify(questionOf(parts))) showPage(parts, answer);
       parts.answered = asked;
     } catch (error) {
-      rebuild(parts.list, error.message, () => el("p", { class: "error" }, error.message));
+      parts.answered = null;
+      if (!topics.lost) rebuild(parts.list, error.message, () => el("p", { class: "error" }, error.message));
       break;
     }
   }
@@ -66,7 +69,7 @@ function showRules() {
   const nodes = Object.keys(topics.networks ?? {});
   const none = topics.ended && !topics.networks
     ? "Rules are read only while a page shows the society, and none did."
-    : "No FALCON node is here. The societies falcon and full have two each, and their rules appear as they form.";
+    : "No FALCON node is here. The societies falcon and full have some, and their rules appear as they form.";
   rebuild(byId("networks"), [topics.source, nodes.length ? nodes : none], () => {
     panels.clear();
     return nodes.length ? nodes.map(panel) : el("p", { class: "panel quiet" }, none);
@@ -93,5 +96,5 @@ function showFiring() {
   }
 }
 
-watch("networks ended", byId("networks"), showRules);
+watch("networks ended lost", byId("networks"), showRules);
 watch("networks decision", byId("networks"), showFiring);
