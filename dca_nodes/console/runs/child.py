@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dca_nodes.console.runs.folder import Ending, Record, claim_output, last_output, write_record
+from dca_nodes.console.runs.folder import Ending, Record, claim, last_output, new_output, write_record
 from dca_nodes.errors import Failure
 
 COMMAND = "dca_nodes.cli.attached"
@@ -28,7 +28,8 @@ class Child:
         self.is_stopping = False
         self._folder, self._on_end = folder, on_end
         with ExitStack() as cleanup:
-            output = cleanup.enter_context(claim_output(folder))
+            cleanup.enter_context(claim(folder))
+            output = cleanup.enter_context(new_output(folder))
             write_record(folder, self.record)
             try:
                 self._process = subprocess.Popen(

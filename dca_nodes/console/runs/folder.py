@@ -1,6 +1,5 @@
 """A run's folder: run.json, what the command printed, and the results that it wrote."""
 
-import fcntl
 import itertools
 import os
 from datetime import datetime
@@ -10,8 +9,8 @@ from typing import Annotated, BinaryIO, Literal
 import msgspec
 
 from dca_nodes.console.runs.plans import AnyPlan
-from dca_nodes.errors import BadInput, Failure, writing
-from dca_nodes.files import is_claimed, read_json, write_atomically
+from dca_nodes.errors import Failure, writing
+from dca_nodes.files import LOCK, Claim, Taken, is_claimed, read_json, write_atomically
 
 VERSION = 1
 RECORD, OUTPUT = "run.json", "output.log"
@@ -58,21 +57,21 @@ def write_record(folder: Path, record: Record) -> None:
         write_atomically(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)))
 
 
-def claim_output(folder: Path) -> BinaryIO:
-    """The file for the command's output, empty. It is locked for as long as any process has it open."""
-    with writing(folder, FIX, Failure):
-        output = (folder / OUTPUT).open("ab")
-    try:
-        fcntl.flock(output, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        output.close()
-        raise BadInput(f"{folder.name} is still running; wait for it to end") from None
-    output.truncate(0)
-    return output
+def claim(folder: Path) -> Claim:
+    """A console holds this while its command runs. That has its own claim, which outlasts the console."""
+    refusal = f"{folder.name} is still running; wait for it to end"
+    if is_running(folder):
+        raise Taken(refusal)
+    return Claim(folder / OUTPUT, refusal)
 
 
 def is_running(folder: Path) -> bool:
-    return is_claimed(folder / OUTPUT)
+    return is_claimed(folder / OUTPUT) or is_claimed(folder / LOCK)
+
+
+def new_output(folder: Path) -> BinaryIO:
+    with writing(folder, FIX, Failure):
+        return (folder / OUTPUT).open("wb")
 
 
 def last_output(folder: Path) -> str:

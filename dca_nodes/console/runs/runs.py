@@ -92,7 +92,7 @@ class Runs:
             folder = new_folder(self._root, plan.kind)
             try:
                 self._children[folder.name] = Child(folder, record, self._on_change)
-            except Failure:
+            except (BadInput, Failure):
                 _clear(folder)
                 raise
         self._on_change()
