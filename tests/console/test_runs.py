@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -10,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import cams
+from cams._society.file import to_toml
 from dca_nodes.console import Console
 from dca_nodes.console.runs import runs
 from dca_nodes.evaluation.tournament import read_tournament
@@ -21,6 +24,12 @@ from tests.quake2_support import pak_of
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 DUEL = {"kind": "duel", "game": "quake2", "players": ["reflex", "reflex"], "minutes": 1000}
+HALVES = 0.25, 0.35, 0.45, 0.75, 926.25
+"""The page must round them as the terminal does."""
+
+
+def amend(file, **values):
+    file.write_text(json.dumps(json.loads(file.read_text()) | values))
 
 
 def ask(address, path, body=b""):
@@ -94,6 +103,7 @@ def plays_a_duel_of_teams_in_openarena(page, folder):
     )
     scores = json.loads((folder / "scores.json").read_text())
     assert sum(it["kills"] for it in scores["players"]) > 0
+    expect(page.locator("#run-results .note")).to_have_count(0)
     assert sorted(row[:4] for row in cells(page, "Scores")) == [
         [it["name"], side, str(it["kills"]), str(it["deaths"])]
         for it, side in zip(scores["players"], ("red", "red", "blue"), strict=True)
@@ -136,6 +146,9 @@ def test_each_kind_is_started_from_the_page_and_its_results_outlast_the_console(
         stops_and_resumes_a_tournament(page, tmp_path / "runs/tournament-1")
         page.close()
     shutil.copytree(SAMPLES / "run-v1", tmp_path / "runs/game-7")
+    halves = [{"title": "a level", "verdict": "found", "seconds": it, "health": 1} for it in HALVES]
+    amend(tmp_path / "runs/game-1/game.json", changed=True, levels=halves)
+    amend(tmp_path / "runs/duel-1/scores.json", visitors=["Ada <b>"], changed=["1-full"])
     with Console(port=0, out=tmp_path) as console:
         page = tabs.open(f"{console.address}#start")
         expect(page.locator("#run-list .chip")).to_have_text(["ended", "ended", "stopped", "ended"])
@@ -143,15 +156,21 @@ def test_each_kind_is_started_from_the_page_and_its_results_outlast_the_console(
         page.reload()
         expect(page.locator("#run-results")).to_contain_text("Found the CD in 1 of 1 level")
         assert cells(page, "Levels")[0][1] == "found the CD"
+        page.locator("#run-list a", has_text="game-1").press("Enter")
+        expect(page.locator("#run-results .note")).to_contain_text("steered or taken over")
+        assert [row[2] for row in cells(page, "Levels")] == [f"{it:.1f}" for it in HALVES]
+        page.locator("#run-list a", has_text="duel-1").press("Enter")
+        expect(page.locator("#run-results .note")).to_contain_text(["alone: Ada <b>.", "own: 1-full."])
 
 
 def test_a_killed_console_leaves_results_and_no_process(tmp_path):
+    (tmp_path / "my bot.toml").write_text(to_toml(cams.load_society("reflex")))
     with (
         Console(port=0, out=tmp_path) as other,
-        started("dca", "console", "--port", 0, "--out", tmp_path) as own,
+        started("dca", "console", "--port", 0, "--out", ".", cwd=tmp_path) as own,
     ):
         address = re.search(r"http\S+/", read_until(own, "Console:")).group()
-        name = ask(address, "runs", DUEL)
+        name = ask(address, "runs", DUEL | {"players": ["my bot.toml", "reflex"]})
         seen = until_run(other.address, name, lambda it: it["progress"])
         assert seen["state"] == "elsewhere"
         assert "did not start" in refusal(other.address, f"runs/{name}/stop")
@@ -165,12 +184,31 @@ def test_a_killed_console_leaves_results_and_no_process(tmp_path):
         assert "only a tournament" in refusal(other.address, f"runs/{name}/resume")
 
 
+def test_a_stop_that_python_drops_is_sent_again():
+    script = """if True:
+        import os, time
+        from dca_nodes.cli.attached import run
+
+        class Slow:
+            def __del__(self):
+                os.write(1, b".")
+                time.sleep(1000)
+
+        run(lambda: [bool(Slow()), time.sleep(1000)])"""
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as it:
+        it.stdout.read(1)
+    assert it.returncode == 130
+
+
 def test_runs_are_limited_and_end_with_their_console(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "MAX_RUNNING", 1)
     (tmp_path / "runs/duel-4").mkdir(parents=True)
     with Console(port=0, out=tmp_path) as console:
         assert ask(console.address, "runs", DUEL) == "duel-5"
         assert "the limit" in refusal(console.address, "runs", DUEL)
+        assert "is running" in refusal(console.address, "runs/duel-5/remove")
     assert json.loads((tmp_path / "runs/duel-5/run.json").read_text())["ending"] == "stopped"
 
 
