@@ -12,7 +12,7 @@ import msgspec
 import cams
 from dca_nodes.errors import Failure, writing
 from dca_nodes.files import read_json, write_atomically
-from dca_nodes.games.api import Entered, Game, Snapshot
+from dca_nodes.games.api import Entered, Game, Snapshot, Tally
 from dca_nodes.games.referee import Referee, Verdict
 from dca_nodes.match.loop import Match
 from dca_nodes.match.seat import Observer
@@ -56,7 +56,7 @@ class GameResult(msgspec.Struct):
     levels: list[Level] = []
     """Those that were played to their end."""
     players: list[Standing] = []
-    """Empty if the server keeps no scoreboard."""
+    """With those who have left, as they last stood. Empty if the server keeps no scoreboard."""
     sides: dict[str, int] = {}
     changed: bool = False
     """Whether the society was steered, given an order or taken over, so that this is not its own result."""
@@ -75,6 +75,7 @@ class GameSaver(Observer):
         self._folder, self._game, self._match, self._referee = folder, game, match, referee
         self._result = GameResult(VERSION, game.name, society)
         self._last: Snapshot | None = None
+        self._tallies: dict[str, Tally] = {}
         self._saved_at, self._has_warned = -math.inf, False
 
     def __enter__(self) -> Self:
@@ -88,8 +89,7 @@ class GameSaver(Observer):
         for seen in batch:
             self._take(seen.message)
         if board := self._match.session.scoreboard():
-            players = board.players.items()
-            self._result.players = [Standing(name, it.kills, it.deaths, it.score) for name, it in players]
+            self._tallies.update(board.players)
             self._result.sides = dict(zip(self._game.sides, board.sides, strict=False))
         if self._last and time.monotonic() > self._saved_at + SAVE_SECONDS:
             try:
@@ -123,6 +123,9 @@ class GameSaver(Observer):
     def _save(self) -> None:
         self._saved_at = time.monotonic()
         self._result.changed = any(seat.was_changed for seat in self._match.seats)
+        self._result.players = [
+            Standing(name, it.kills, it.deaths, it.score) for name, it in self._tallies.items()
+        ]
         outcomes = self._referee.outcomes if self._referee else ()
         self._result.levels = [Level(it.title, it.verdict, it.seconds, it.health) for it in outcomes]
         with writing(self._folder, "make room, or give --out another folder", Failure):

@@ -3,21 +3,33 @@
 import contextlib
 import json
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
 import cams
 from dca_nodes.console import Console
 from dca_nodes.console.joining import entrance
+from dca_nodes.console.joining.venue import Shown, venue_of
+from dca_nodes.console.steering import Roles
 from dca_nodes.console.topics import Mind, ScreenFrame
-from dca_nodes.games.api import Board, Hosting, Member, Mode, Object
+from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.duel.play import Duel, run_duel
+from dca_nodes.evaluation.duel.posting import Standing
+from dca_nodes.evaluation.duel.results import read_scores, write_results
+from dca_nodes.evaluation.played import GameSaver, read_result
+from dca_nodes.games.api import Board, Hosting, Member, Mode, Object, Session
 from dca_nodes.games.registry import find_game
 from dca_nodes.games.traces import Author
+from dca_nodes.match.lineup import Place
 from dca_nodes.match.loop import Match
-from dca_nodes.match.societies import in_game, without_past
+from dca_nodes.match.notices import posted
+from dca_nodes.match.societies import in_game, on_session, without_past
 from dca_nodes.match.tracer import Tracer
-from dca_nodes.messages import Action, Flag, Intent, Kind, KnownFlag, Mate, Player, Proposal, Situation
+from dca_nodes.messages import Action, Flag, Intent, Kind, KnownFlag, Mate, Moved, Player, Proposal, Situation
 from tests.browser_support import until_topic
 from tests.console.test_browser import colours_in, press
 from tests.console.test_intents import publish
@@ -80,9 +92,9 @@ def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, 
             """By the server's own log."""
             return {it.name: it.team for it in list(session.server.log.players.values())}
 
-        bot = match.seat(
-            defender(game, "Bot", team="red"), tracer := Tracer(game, played), processes=True, lossless=False
-        )
+        tracer = Tracer(game, played)
+        saver = match.enter_context(GameSaver(tmp_path, game, "defender", match, None))
+        bot = match.seat(defender(game, "Bot", team="red"), tracer, saver, processes=True, lossless=False)
         match.join()
         match.play(lambda: match.seconds > 0.5)
         organiser = tabs.open(console.address)
@@ -94,20 +106,24 @@ def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, 
         wait_for(lambda: colours_in(organiser.locator("#camera")) > 100, "the first-person view")
 
         organiser.get_by_role("link", name="Play").click()
+        press(organiser, "Invite a player")
+        link = organiser.locator("#join-guests a").get_attribute("href")
+        with line(link) as guest:
+            assert "named BOT already" in refusal_to(guest, "BOT")
+            assert "password" in refusal_to(guest, "Bea", password="wrong")
         organiser.locator("#join").get_by_label("Your name").fill(NAME)
         with tabs.context.expect_page() as opened:
             press(organiser, "Join blue")
         page = opened.value
+        organiser.get_by_role("link", name="Logs").click()  # Drawing takes time.
         page.on("pageerror", lambda error: tabs.faults.append(error.stack))
         expect(page.locator("#visit-heading")).to_have_text(f"{NAME}, you play for blue")
         wait_for(lambda: sides() == {"Bot": "red", NAME: "blue"}, "the server to have them on blue")
         expect(page.locator("#standings .ours")).to_have_text("blue0at home")
         assert [topic(page, name) for name in ("mind", "status", "sources", "mates")] == [None] * 4
         assert bot.live.client.ps().changes == 0
+        match.step()
 
-        press(organiser, "Invite a player")
-        link = organiser.locator("#join-guests a").get_attribute("href")
-        organiser.get_by_role("link", name="Logs").click()  # Drawing takes time.
         with line(link) as guest:
             assert "is full" in refusal_to(guest, "Bea", "red")
 
@@ -125,6 +141,8 @@ def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, 
         page.close()
         wait_for(lambda: sides() == {"Bot": "red"}, "the player to leave with their page")
         expect(organiser.locator("#mates li")).to_have_count(0)
+        match.step()
+    assert [it.name for it in read_result(tmp_path).players] == ["Bot", NAME]
     check_recording(organiser, tmp_path / "match.mcap")
     (trace,) = tracer.traces(Author("society", "defender"))
     (tmp_path / "trace.jsonl").write_bytes(trace.encode())
@@ -209,31 +227,54 @@ def join(page, name, side=""):
     return page.until("frame", lambda frame: frame and frame["me"]["name"] == name)
 
 
-def test_guests_join_quake_ii_teams_and_leave_when_the_console_stops(tmp_path, monkeypatch):
+@contextlib.contextmanager
+def duel_of_teams(folder, monkeypatch):
+    """Two on grunt and one on major, in real time. Gives the server's session, and then writes the scores."""
+    game, sessions, is_over = find_game("quake2"), [], threading.Event()
+    host = game.host
+
+    @contextlib.contextmanager
+    def noting_host(*terms):
+        with host(*terms) as session:
+            sessions.append(session)
+            yield session
+
+    monkeypatch.setattr(game, "host", noting_host)
+    societies, lineup = [defender(game, "Bot")] * 3, [Place(0, 0), Place(0, 1), Place(1, 2)]
+    duel = Duel(game, societies, game.read_map("courtyard"), real_time=True, mode=Mode.TEAMS, lineup=lineup)
+    with ThreadPoolExecutor() as pool:
+        results = pool.submit(run_duel, duel, lambda _: not is_over.is_set())
+        try:
+            yield wait_for(lambda: sessions or (results.done() and results.result()), "the server")[0]
+        finally:
+            is_over.set()
+    assert results.result().failure is None
+    write_results(results.result(), folder, curves=False)
+
+
+def test_a_guest_joins_a_quake_ii_duel_is_named_and_leaves_when_the_console_stops(tmp_path, monkeypatch):
     monkeypatch.setattr(entrance, "MAX_GUESTS", 1)
-    game = find_game("quake2")
-    hosting = Hosting(players=4, mode=Mode.TEAMS, password="sesame")
-    with game.host(game.read_map("courtyard"), hosting) as session, Match(session) as match:
-        for name in "One", "Two":
-            society = defender(game, name, **session.side_settings(0))
-            match.seat(society, processes=True, lossless=False, purpose="a duel")
+    with duel_of_teams(tmp_path, monkeypatch) as session:
+        wait_for(lambda: len(cams.running_societies()) == 3, "the societies")
         with contextlib.ExitStack() as pages, Console(port=0, out=tmp_path) as console:
             organiser = pages.enter_context(line(console.address, "source=live/human"))
             offer = organiser.until("joining", lambda it: not it["refusal"])
             assert offer["own"]["sides"] == ["grunt", "major"]
             organiser.until(
-                "mates", lambda mates: [(it["name"], it["doing"]) for it in mates] == [("Two", "defend")]
+                "mates", lambda mates: [(it["name"], it["doing"]) for it in mates] == [("2-human", "defend")]
             )
+            assert organiser.until("duel_scores").keys() == {"grunt", "major"}
+            assert {it.laddr.ip for it in psutil.Process(session.server.pid).net_connections()} == {
+                "127.0.0.1"
+            }
 
             link = json.loads(request(console.address, "societies/human/guests", {})[1])["result"]
             assert "which is the limit" in request(console.address, "societies/human/guests", {})[1]
             assert request(link, "societies/human/guests", {})[0] == 403
             guest = pages.enter_context(line(link))
-            assert "named ONE already" in refusal_to(guest, "ONE")
             assert "begin it with a letter" in refusal_to(guest, "1-full")
             assert "at most 15 ASCII" in refusal_to(guest, 'a";quit')
             assert "choose grunt or major" in refusal_to(guest, "Bea", "red")
-            assert "password" in refusal_to(guest, "Bea", password="wrong")
 
             assert join(guest, "Bea", "major")["me"]["team"] == "major"
             assert "male/major" in session.server.command("dumpuser Bea")
@@ -241,23 +282,34 @@ def test_guests_join_quake_ii_teams_and_leave_when_the_console_stops(tmp_path, m
             organiser.until(
                 "joining", lambda it: it["guests"] and it["guests"][0]["visit"]["step"] == "playing"
             )
-        wait_for(lambda: session.admitted() == 2, "the guest to leave the server")
+            client = cams.connect("human")
+            wait_for(lambda: posted(client, Standing).scores.visitors, "the duel to notice")
+        wait_for(lambda: session.admitted() == 3, "the guest to leave the server")
+    assert read_scores(tmp_path).visitors == ["Bea"]
 
 
-@pytest.mark.parametrize(
-    ("hosting", "purpose", "words"),
-    [
-        (Hosting(lockstep=True, players=3), "", "runs in lockstep"),
-        (Hosting(players=3), "a BotPrize game", "a BotPrize game, and its result is kept"),
-    ],
-)
-def test_nobody_joins_a_game_in_lockstep_or_a_study(console, hosting, purpose, words):
-    game = find_game("quake2")
-    with game.host(game.read_map("courtyard"), hosting) as session, Match(session) as match:
-        match.seat(defender(game, "One"), processes=True, lossless=False, purpose=purpose)
+def test_nobody_joins_a_study(console):
+    game, words = find_game("quake2"), "a BotPrize game, and its result is kept"
+    with game.host(game.read_map("courtyard"), Hosting(players=3)) as session, Match(session) as match:
+        match.seat(defender(game, "One"), processes=True, lossless=False, purpose="a BotPrize game")
         with line(console.address, "source=live/human") as organiser:
             organiser.until("joining", lambda it: words in it["refusal"])
             assert words in request(console.address, "societies/human/guests", {})[1]
             with line(organiser.topics["own_link"]) as own:
                 assert words in refusal_to(own, "Ada")
         assert session.admitted() <= 1
+
+
+@pytest.mark.parametrize(
+    ("session", "places", "words"),
+    [
+        (Session("127.0.0.1:1", lockstep=True), 3, "runs in lockstep"),
+        (Session("127.0.0.1:1"), 1, "for one player"),
+        (Session(), 3, "a server of its own"),
+    ],
+)
+def test_why_else_a_match_is_closed(session, places, words):
+    game = find_game("quake2")
+    roles = Roles(on_session(defender(game, "One"), session, True, ()), {"body": {cams.id_of(Moved)}}, {})
+    with pytest.raises(BadInput, match=words):
+        venue_of("", roles, game, Shown(Player((0, 0, 0)), Board(places=places)))

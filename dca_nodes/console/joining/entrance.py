@@ -42,7 +42,7 @@ class Entrance:
         frame = msgspec.json.decode(self._organiser.topics.get("frame", b"null"), type=Shown | None)
         if not self._has_ended:
             try:
-                self._venue = venue_of(status, roles, game, frame)
+                self._venue = venue_of(status.purpose, roles, game, frame)
                 self._refusal = ""
             except BadInput as error:
                 self._venue, self._refusal = None, str(error)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import msgspec
 
-import cams
 from dca_nodes.console.steering import Roles
 from dca_nodes.errors import BadInput
+from dca_nodes.evaluation.duel.posting import PURPOSE as DUEL
 from dca_nodes.games.address import parse_address
 from dca_nodes.games.api import Ability, Board, Game
 from dca_nodes.messages import Moved, Player
 
-OPEN_PURPOSES = ("", "a duel")
+OPEN_PURPOSES = ("", DUEL)
 """A society that was launched for anything else is part of a study."""
 NOT_YET = "the society is not in a game yet"
 
@@ -41,7 +41,7 @@ class Venue(NamedTuple):
             raise BadInput(f"there is a player named {name} already; choose another name")
 
 
-def venue_of(status: cams.Status, roles: Roles, game: Game, frame: Shown | None) -> Venue:
+def venue_of(purpose: str, roles: Roles, game: Game, frame: Shown | None) -> Venue:
     """Raises `BadInput` with the reason if nobody may join."""
     society, bodies = roles.society, roles.senders(Moved)
     if not bodies:
@@ -51,8 +51,8 @@ def venue_of(status: cams.Status, roles: Roles, game: Game, frame: Shown | None)
     body = society.nodes[bodies[0]].config
     if body.get("lockstep"):
         raise BadInput("this match runs in lockstep, with no regard to the clock; start one in real time")
-    if status.purpose not in OPEN_PURPOSES:
-        raise BadInput(f"this is {status.purpose}, and its result is kept; start a match with dca play")
+    if purpose not in OPEN_PURPOSES:
+        raise BadInput(f"this is {purpose}, and its result is kept; start a match with dca play")
     if frame is None:
         raise BadInput(NOT_YET)
     board = frame.board or Board()

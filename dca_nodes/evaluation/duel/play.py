@@ -10,7 +10,7 @@ from random import Random
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel.posting import Poster
+from dca_nodes.evaluation.duel.posting import PURPOSE, Poster
 from dca_nodes.evaluation.duel.scores import Record, Scores, Team
 from dca_nodes.evaluation.duel.scoring import Scorer
 from dca_nodes.evaluation.lateness import Lateness, lateness_of
@@ -168,6 +168,7 @@ def run_duel(
                 failures.append(error)  # No agent was cut short, so what they learned can be kept.
             for bot, (kills, deaths) in ({} if duel.game.skills else session.bot_scores()).items():
                 scores.players.append(Record(duel.game.name, bot, kills, deaths, kills - deaths))
+                scores.visitors = [it for it in scores.visitors if it != bot]
             results.log = session.log()
             if session.lockstep:
                 results.lateness = [
@@ -239,7 +240,7 @@ def _prepared(duel: Duel, seat: int, record: Record, scores: Scores, session: Se
 
 def _seat(match: Match, society: cams.Society, own: Collection[str], *observers: Observer) -> None:
     live = match.seat(
-        society, *observers, processes=not match.session.lockstep, own=own, purpose="a duel"
+        society, *observers, processes=not match.session.lockstep, own=own, purpose=PURPOSE
     ).live
     keeps = any(node.keep for node in society.nodes.values())
     if keeps and isinstance(live, cams.Launched) and live.name != society.name:
@@ -271,7 +272,7 @@ class _Progress(Observer):
             self._saved_at = time.monotonic()
             return
         scores = self._results.scores
-        self._scorer.update(seconds)
+        self._scorer.update(seconds, (it.now.board for it in self._match.seats if it.now and it.now.board))
         seats = zip(self._names, self._match.seats, strict=True)
         scores.changed = [name for name, seat in seats if seat.was_changed]
         if int(scores.minutes) > self._saved_minute or time.monotonic() > self._saved_at + SAVE_SECONDS:

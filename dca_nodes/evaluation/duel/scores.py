@@ -71,7 +71,7 @@ class Scores(msgspec.Struct):
     play: str = ""
     """A digest of what happened. Games in which it is equal went the same way. Empty if that is unknown."""
     visitors: list[str] = []
-    """Whoever else the server's scoreboard has named, such as a person who joined."""
+    """Whoever else has been on the server during play, such as a person who joined."""
     changed: list[str] = []
     """The players whose societies were changed from outside, as by `cams swap`."""
 

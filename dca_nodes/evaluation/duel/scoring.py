@@ -1,11 +1,12 @@
 """Keeps a duel's scores: those of societies by their percepts, and the rest by the server's account."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dca_nodes.evaluation.duel.fighting import Fighting
 from dca_nodes.evaluation.duel.scores import Scores
-from dca_nodes.games.api import Scoreboard, Session, Tally
+from dca_nodes.evaluation.duel.visitors import visitors_among
+from dca_nodes.games.api import Board, Scoreboard, Session, Tally
 from dca_nodes.match.lineup import Place
 
 
@@ -15,12 +16,14 @@ class Scorer:
         """An observer for each society."""
         self._session, self._places, self._scores, self._minutes = session, places, scores, minutes
         self._start = Scoreboard({})
+        self._rosters: set[tuple[str, ...]] = set()
 
     def start(self) -> None:
         """Call once all have joined. What the server has counted until then is left out."""
         self._start = self._session.scoreboard() or self._start
 
-    def update(self, seconds: float) -> None:
+    def update(self, seconds: float, shown: Iterable[Board]) -> None:
+        """`shown` is what the societies are told of the match."""
         scores, board = self._scores, self._session.scoreboard() or Scoreboard({})
         scores.minutes = self._minutes if seconds > 60 * self._minutes - 1e-6 else seconds / 60
         now = round(60 * scores.minutes, 3)
@@ -42,15 +45,19 @@ class Scorer:
                 record.death_times += [now] * (tally.deaths - record.deaths)
             record.kills, record.deaths = len(record.kill_times), len(record.death_times)
             record.score = record.kills - record.deaths
-        own = tuple(f"{number}-" for number in range(1, len(self._places) + 1))
-        scores.visitors += [
-            it for it in board.players if not it.startswith(own) and it not in scores.visitors
-        ]
+        for roster in tuple(board.players), *(tuple(it.name for it in each.players) for each in shown):
+            self._note_visitors(roster)
         for side, team in enumerate(scores.teams):
             if board.sides:
                 team.score = board.sides[side] - (self._start.sides[side] if self._start.sides else 0)
             else:
                 team.score = sum(it.server_score or 0 for it in scores.players if it.team == side)
+
+    def _note_visitors(self, roster: tuple[str, ...]) -> None:
+        if roster not in self._rosters:
+            self._rosters.add(roster)
+            found = visitors_among(roster, [it.name for it in self._scores.players])
+            self._scores.visitors = list(dict.fromkeys([*self._scores.visitors, *found]))
 
     def digest(self) -> str:
         """Of each society's every frame, and everyone's kills and deaths. Empty if there were none."""
