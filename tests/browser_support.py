@@ -79,13 +79,19 @@ def until_topic(page, name, condition):
     }}""")
 
 
-def open_wide(tabs, address):
-    """A page of 1,280 by 800 pixels. It gets no WebGL, which would cost more than all the rest."""
+def without_webgl(tabs):
+    """For the pages that are opened from now on. It would cost more than all the rest."""
     tabs.context.add_init_script("""
         const { getContext } = HTMLCanvasElement.prototype;
         HTMLCanvasElement.prototype.getContext = function (kind, ...options) {
             return kind === "webgl2" ? null : getContext.call(this, kind, ...options);
         };""")
+    return tabs
+
+
+def open_wide(tabs, address):
+    """A page of 1,280 by 800 pixels, without WebGL."""
+    without_webgl(tabs)
     page = tabs.open(address)
     page.set_viewport_size({"width": 1280, "height": 800})
     return page

@@ -10,7 +10,7 @@ from typer import Argument, Option, echo
 import cams
 from cams.commands import printable
 from dca_nodes.cli.options import MapFolders
-from dca_nodes.errors import BadInput
+from dca_nodes.errors import BadInput, Failure
 
 if TYPE_CHECKING:
     from dca_nodes.console.studies.studies import Studies
@@ -71,6 +71,8 @@ def console(
         print(*links, f"Console: {served.address}{view}", "Ctrl-C stops it.", sep="\n", flush=True)
         with suppress(KeyboardInterrupt):
             threading.Event().wait()
+    if not served.hub.studies.are_saved:
+        raise Failure("a study could not be saved in its own folder; see above for where its results are")
 
 
 def show_contest(studies: "Studies", path: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 import cams
@@ -16,6 +17,7 @@ from dca_nodes.console import Console
 from dca_nodes.console.studies import seat
 from dca_nodes.console.studies.botprize.ratings import read_ratings
 from dca_nodes.evaluation.trials.participants import stored_results
+from tests.browser_support import without_webgl
 from tests.console.test_orders import steer
 from tests.console.test_trial import report, store_as_last_release, walk_to_the_cd
 from tests.console_support import line, request
@@ -44,9 +46,9 @@ def change(organiser, panel, **fields):
     press(organiser, "Save and go on")
 
 
-def without_picture(page):
-    page.locator("#camera").evaluate("camera => camera.hidden = true")
-    return page
+@pytest.fixture
+def tabs(tabs):
+    return without_webgl(tabs)
 
 
 def test_a_trial_outlasts_absences_a_second_console_a_kill_and_a_failed_save(tabs, tmp_path, monkeypatch):
@@ -119,7 +121,7 @@ def leave_the_controls(tabs, link, panel, monkeypatch):
         monkeypatch.setattr(seat, name, math.inf)
     with tabs.open(link) as player:
         for limit, reason in ("MAX_IDLE_SECONDS", seat.NOBODY), ("MAX_SILENT_SECONDS", seat.SILENT):
-            press(without_picture(player), "Start")
+            press(player, "Start")
             expect(panel).to_contain_text("playing")
             if reason == seat.SILENT:
                 player.keyboard.press("Escape")
@@ -130,7 +132,7 @@ def leave_the_controls(tabs, link, panel, monkeypatch):
 
 
 def close_the_page_that_plays(tabs, link, panel):
-    onlooker, player = (without_picture(tabs.open(link)) for _ in range(2))
+    onlooker, player = (tabs.open(link) for _ in range(2))
     press(player, "Start")
     expect(panel).to_contain_text("playing")
     player.close()
@@ -172,7 +174,7 @@ def test_a_game_counts_once_both_have_played_and_the_judge_is_never_told_who_the
     organiser.locator("#new-contest").get_by_label("Bots").fill("reflex")
     organiser.get_by_role("button", name="Draw up the rounds").dblclick()
     panel, updates = panel_of(organiser, "botprize-1"), []
-    judge = without_picture(tabs.open(link_of(organiser, MARKUP), on_update=updates.append))
+    judge = tabs.open(link_of(organiser, MARKUP), on_update=updates.append)
     with line(link_of(organiser, "helper")) as confederate:
         change_the_bot(console, judge, confederate)
         expect(panel.locator(".dropped")).to_contain_text("the bot was changed during the game")

@@ -16,7 +16,7 @@ import cams
 from dca_nodes.console.steering import AnyChange
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
-from tests.browser_support import until_topic
+from tests.browser_support import until_topic, without_webgl
 from tests.cli.test_console import address_in
 from tests.console.test_orders import steer
 from tests.console_support import patient
@@ -55,6 +55,11 @@ def until_the_bot_is_back(client):
     client.apply(client.society().edited("human", lease=1.5, relieves=("reflex",)))
     wait_for(lambda: "human" not in client.society().nodes, "the lease to end")
     assert paused(client) == {"gate"}
+
+
+@pytest.fixture
+def tabs(tabs):
+    return without_webgl(tabs)
 
 
 @pytest.fixture

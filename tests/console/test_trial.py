@@ -240,6 +240,7 @@ def test_a_result_that_was_never_saved_is_put_elsewhere_and_counts_once_it_is_ba
         wait_for(lambda: console.hub.studies.topics()["trials"][0]["unsaved"], "the failure")
         with pytest.raises(Failure, match="so that no result is lost"):
             console.hub.studies.cancel(str(folder))
+    assert not console.hub.studies.are_saved
     (folder / "traces").unlink()
     shutil.copytree(*spare.glob("dca-unsaved-*"), folder, dirs_exist_ok=True)
     assert read_trace(folder / "traces/level-001.jsonl").header.player == Author("human", "P01")

@@ -47,6 +47,10 @@ class Studies:
             for study in (it for it in self._open.values() if it.is_open):
                 study.close()
 
+    @property
+    def are_saved(self) -> bool:
+        return all(study.is_saved for study in self._open.values())
+
     def topics(self) -> dict[str, object]:
         def listed(paths: list[Path], stored: Callable[[Path], Summary]) -> list[Summary]:
             return [self._summary(path, stored) | {"path": as_text(path)} for path in paths]

@@ -76,6 +76,10 @@ class Study(ABC):
     def is_open(self) -> bool:
         return self._claim.release.alive
 
+    @property
+    def is_saved(self) -> bool:
+        return not self._unsaved
+
     def save_again(self) -> None:
         with self._lock:
             if self._unsaved and self.is_open:
