@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import cams
 from dca_nodes.console.player import Phase, in_words, is_play
 from dca_nodes.console.studies.seat import NOBODY
-from dca_nodes.console.studies.study import rescue
+from dca_nodes.console.studies.study import cause_of, rescue
 from dca_nodes.errors import BadInput, Failure
 from dca_nodes.evaluation.names import author_of
 from dca_nodes.evaluation.trials.jobs import Done
@@ -116,7 +116,7 @@ class Ladder(Referee, Observer):
         try:
             self._logbook.save()
         except (BadInput, Failure) as error:
-            raise Failure(rescue(str(error).partition("; ")[0], self._logbook.save_elsewhere)) from None
+            raise Failure(rescue(cause_of(error), self._logbook.save_elsewhere)) from None
         if not self._logbook.results:
             return f"no level was played to its end; the dropped attempts are noted in {self._logbook.folder}"
         return f"results and traces are in {self._logbook.folder}"
@@ -211,6 +211,6 @@ class Ladder(Referee, Observer):
         try:
             self._logbook.save()
         except (BadInput, Failure) as error:
-            self._tell(problem := f"It is not saved yet, and will be tried again: {error}")
+            self._tell(problem := f"It is not saved yet, and will be tried again: {cause_of(error)}.")
             return problem
         return ""

@@ -32,6 +32,11 @@ def reason_for(error: Exception) -> str:
     return f"{FAULT}: {error}"[:500].encode(errors="replace").decode()
 
 
+def cause_of(error: Exception) -> str:
+    """Without its advice, which is for a command that has ended."""
+    return str(error).partition("; ")[0]
+
+
 def rescue(problem: str, write: Callable[[Path], None]) -> str:
     """The last chance for what could not be saved. Returns what to tell the user."""
     try:
@@ -124,8 +129,8 @@ class Study(ABC):
             self._unsaved = ""
         except (BadInput, Failure) as error:
             if not self._unsaved:
-                log.error("%s", error)
-            self._unsaved = str(error).partition("; ")[0]
+                log.error("%s; the console keeps the results, and tries again each second", cause_of(error))
+            self._unsaved = cause_of(error)
 
     def _require_saved(self) -> None:
         self.save_again()
