@@ -47,6 +47,7 @@ def make_env():
 def make_model(seed, vectorise=lambda makers: SubprocVecEnv(makers, "fork")):
     torch.set_num_threads(1)  # The games need the cores.
     torch.distributions.Distribution.set_default_validate_args(False)
+    make_env().close()  # Loads the game's code once, for all the processes that fork from this one.
     envs = VecMonitor(vectorise([make_env] * ENVIRONMENTS), info_keywords=("kills", "deaths"))
     tuning = {"n_steps": 128, "batch_size": 256, "n_epochs": 6, "gamma": 0.93, "gae_lambda": 0.7}
     return PPO("MlpPolicy", envs, learning_rate=1e-3, stats_window_size=32, seed=seed, **tuning)

@@ -186,20 +186,19 @@ def test_the_conformance_check_names_a_fault(install, name, check, detail):
     assert detail in {it["check"]: it["detail"] for it in findings if not it["works"]}[check]
 
 
-@pytest.mark.parametrize(
-    ("target", "complaint"),
-    [
-        ("nowhere:Game", "cannot load the game broken"),
-        ("faulty", "name a subclass of Game"),
-        ("faulty:Mapless", "name one in its `arenas`"),
-        ("faulty:Unnamed", "must be named in words"),
-        ("faulty:Hostless", "lacks the method host"),
-    ],
-)
-def test_a_broken_game_is_named_and_spoils_no_other(install, target, complaint):
-    install("broken", {"dca.games": {"broken": target}})
-    said = run("dca", "play", "--game", "broken", status=1).stderr
-    assert complaint in said and "Traceback" not in said
+def test_a_broken_game_is_named_and_spoils_no_other(install):
+    complaints = {
+        "nowhere:Game": "cannot load the game broken0",
+        "faulty": "name a subclass of Game",
+        "faulty:Mapless": "name one in its `arenas`",
+        "faulty:Unnamed": "must be named in words",
+        "faulty:Hostless": "lacks the method host",
+    }
+    games = {f"broken{number}": target for number, target in enumerate(complaints)}
+    install("broken", {"dca.games": games})
+    for name, target in games.items():
+        said = run("dca", "play", "--game", name, status=1).stderr
+        assert complaints[target] in said and "Traceback" not in said
     assert run_json("dca", "trial", "reflex", "--game", "rink", "--levels", 1)["completed"] == 1
 
 
