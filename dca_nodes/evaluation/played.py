@@ -126,7 +126,7 @@ class GameSaver(Observer):
         self._result.players = [
             Standing(name, it.kills, it.deaths, it.score) for name, it in self._tallies.items()
         ]
-        outcomes = self._referee.outcomes if self._referee else ()
+        outcomes = self._referee.searches if self._referee else ()
         self._result.levels = [Level(it.title, it.verdict, it.seconds, it.health) for it in outcomes]
         with writing(self._folder, "make room, or give --out another folder", Failure):
             write_atomically(self._folder / RESULT, msgspec.json.encode(self._result))

@@ -39,6 +39,11 @@ class Referee:
         self._session, self._following = session, iter(following)
         self._judged: int | None = None
 
+    @property
+    def searches(self) -> list[Outcome]:
+        """The `outcomes`, unless the map is for deathmatch, where a life is no search for a CD."""
+        return [] if self.map.deathmatch else self.outcomes
+
     def follow(self, now: Snapshot) -> Outcome | None:
         if self.is_over or now.episode == self._judged or (outcome := judge(now, self.map)) is None:
             return None

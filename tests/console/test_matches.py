@@ -30,7 +30,7 @@ from dca_nodes.match.notices import posted
 from dca_nodes.match.societies import in_game, on_session, without_past
 from dca_nodes.match.tracer import Tracer
 from dca_nodes.messages import Action, Flag, Intent, Kind, KnownFlag, Mate, Moved, Player, Proposal, Situation
-from tests.browser_support import until_topic
+from tests.browser_support import until_topic, without_webgl
 from tests.console.test_browser import colours_in, press
 from tests.console.test_intents import publish
 from tests.console_support import line, patient, request
@@ -112,6 +112,7 @@ def test_a_person_joins_either_side_of_capture_the_flag_beside_the_bot(console, 
             assert "named BOT already" in refusal_to(guest, "BOT")
             assert "password" in refusal_to(guest, "Bea", password="wrong")
         organiser.locator("#join").get_by_label("Your name").fill(NAME)
+        without_webgl(tabs)  # For the player's page, whose picture nobody looks at.
         with tabs.context.expect_page() as opened:
             press(organiser, "Join blue")
         page = opened.value
@@ -273,7 +274,7 @@ def test_a_guest_joins_a_quake_ii_duel_is_named_and_leaves_when_the_console_stop
             assert request(link, "societies/human/guests", {})[0] == 403
             guest = pages.enter_context(line(link))
             assert "begin it with a letter" in refusal_to(guest, "1-full")
-            assert "at most 15 ASCII" in refusal_to(guest, 'a";quit')
+            assert refusal_to(guest, 'a";quit').startswith("a Quake II player name is at most 15 ASCII")
             assert "choose grunt or major" in refusal_to(guest, "Bea", "red")
 
             assert join(guest, "Bea", "major")["me"]["team"] == "major"

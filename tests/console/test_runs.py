@@ -13,10 +13,17 @@ from playwright.sync_api import expect
 
 import cams
 from cams._society.file import to_toml
+from dca_nodes.cli.view.state import PlayState
 from dca_nodes.console import Console
 from dca_nodes.console.runs import runs
+from dca_nodes.evaluation.played import GameSaver, read_result
 from dca_nodes.evaluation.tournament import read_tournament
+from dca_nodes.games.api import Session, Snapshot
 from dca_nodes.games.openarena import install
+from dca_nodes.games.referee import Referee
+from dca_nodes.games.registry import find_game
+from dca_nodes.match.loop import Match
+from tests.browser_support import without_webgl
 from tests.console_support import line, request
 from tests.dca_support import alive, read_until, started, wait_for
 from tests.map_support import zip_of
@@ -62,6 +69,8 @@ def start(page, name):
 
 def is_refused_in_the_commands_words(page):
     page.locator("#run-players select").select_option(label="Another…")
+    page.get_by_label("Society, typed").fill(" ")
+    expect(page.locator("#run-players input:invalid")).to_have_count(1)
     page.get_by_label("Society, typed").fill("--help <b>$(id)")
     start(page, "game-1")
     expect(page.locator("#run-problem")).to_contain_text("unknown society '--help <b>$(id)'")
@@ -137,6 +146,7 @@ def stops_and_resumes_a_tournament(page, folder):
 
 
 def test_each_kind_is_started_from_the_page_and_its_results_outlast_the_console(tabs, tmp_path):
+    without_webgl(tabs)
     with Console(port=0, out=tmp_path) as console:
         page = tabs.open(console.address)
         page.locator("#nothing a[href='#start']").press("Enter")
@@ -184,6 +194,18 @@ def test_a_killed_console_leaves_results_and_no_process(tmp_path):
         assert "only a tournament" in refusal(other.address, f"runs/{name}/resume")
 
 
+def test_a_death_on_a_deathmatch_map_is_no_level_without_its_cd(tmp_path):
+    game = find_game("quake2")
+    for played, levels in (game.read_map("courtyard"), 0), (game.ladder_map(1, 1), 1):
+        match = Match(Session())
+        state = PlayState(game, "body", referee := Referee(match.session, played))
+        with GameSaver(tmp_path, game, "reflex", match, referee) as saver:
+            death = cams.Seen("body", 1, Snapshot(1, 5.0, 0, False, False, None))
+            for observer in state, saver:
+                observer.see([death], 5.0)
+        assert len(read_result(tmp_path).levels) == state.summary().count("found the CD") == levels
+
+
 def test_a_stop_that_python_drops_is_sent_again():
     script = """if True:
         import os, time
@@ -202,13 +224,17 @@ def test_a_stop_that_python_drops_is_sent_again():
     assert it.returncode == 130
 
 
-def test_runs_are_limited_and_end_with_their_console(tmp_path, monkeypatch):
+def test_runs_are_limited_and_end_with_their_console(tabs, tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "MAX_RUNNING", 1)
     (tmp_path / "runs/duel-4").mkdir(parents=True)
     with Console(port=0, out=tmp_path) as console:
         assert ask(console.address, "runs", DUEL) == "duel-5"
         assert "the limit" in refusal(console.address, "runs", DUEL)
         assert "is running" in refusal(console.address, "runs/duel-5/remove")
+        page = tabs.open(f"{console.address}#start")
+        expect(page.locator("#run-state")).to_have_text("running")
+    expect(page.locator("#run-state")).to_have_text("stopped")
+    expect(page.locator("#run-action")).to_be_hidden()
     assert json.loads((tmp_path / "runs/duel-5/run.json").read_text())["ending"] == "stopped"
 
 

@@ -99,9 +99,9 @@ class PlayState(Observer):
 
     def summary(self) -> str:
         parts = [f"kills {self.kills}, deaths {self.deaths}"]
-        if self.outcomes:
-            found = sum(outcome.verdict == "found" for outcome in self.outcomes)
-            parts.insert(0, f"found the CD in {found} of {len(self.outcomes)} levels played to the end")
+        if searches := self.referee and self.referee.searches:
+            found = sum(outcome.verdict == "found" for outcome in searches)
+            parts.insert(0, f"found the CD in {found} of {len(searches)} levels played to the end")
         if status := self.status:
             parts.append(f"{status.ticks.total} ticks, {status.ticks.missed} missed")
             parts.append(f"{len(status.nodes)} nodes, {sum(node.restarts for node in status.nodes)} restarts")

@@ -1,6 +1,7 @@
 """The seat behind one link. Its person is on the server for as long as they wish to be, and have a page."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -18,6 +19,8 @@ from dca_nodes.errors import BadInput, Failure
 REST_SECONDS = 2.5
 """A server keeps a player's place for two seconds after they leave, and may have no other."""
 GOODBYE_SECONDS = 10.0
+_WHERE_SET = re.compile(r"^.*?\bnodes\.\S+: ")
+"""A society's file and key, which mean nothing to a person who typed a name."""
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +92,7 @@ class VisitorRoom(PlayerRoom):
                 with self._changed:
                     if self._wish is wish:
                         self._wish = None
-                        self._tell(step="outside", note=str(error) or repr(error))
+                        self._tell(step="outside", note=_WHERE_SET.sub("", str(error)) or repr(error))
 
     def _next_wish(self) -> Join | None:
         with self._changed:

@@ -3,6 +3,7 @@
 import { el, setChildren } from "../dom.js";
 
 const TYPED = "\n"; // No value holds a line break.
+const NOT_BLANK = ".*\\S.*";
 
 const option = ([value, label = value]) => el("option", { value }, label);
 
@@ -66,7 +67,7 @@ export class Picker {
   #drawRow(row, index) {
     const { noun, least, most, groups, typed, sides } = this.#terms;
     const name = most > 1 ? `${noun} ${index + 1}` : noun;
-    const text = el("input", { "aria-label": `${name}, typed`, placeholder: typed, required: "", spellcheck: "false", value: row.text, oninput: () => (row.text = text.value) });
+    const text = el("input", { "aria-label": `${name}, typed`, placeholder: typed, required: "", pattern: NOT_BLANK, spellcheck: "false", value: row.text, oninput: () => (row.text = text.value) });
     const menu = el("select", { class: "choice", "aria-label": name, oninput: () => pick(menu.value) },
       Object.entries(groups).map(([label, pairs]) => pairs.length > 0 && el("optgroup", { label }, pairs.map(option))),
       option([TYPED, "Another…"]));

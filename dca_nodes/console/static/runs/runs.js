@@ -27,7 +27,7 @@ const shareOf = ({ progress }) => `${progress?.total ? (100 * progress.done) / p
 
 function actionOf(run) {
   if (["running", "stopping"].includes(run.state)) return "Stop";
-  if (!isOver(run) || !run.kind) return "";
+  if (!isOver(run) || !run.kind || topics.closed) return "";
   if (run.kind === "tournament" && run.state !== "ended" && (run.has_results || run.state === "stopped")) return "Resume";
   return run.has_results ? "" : "Remove";
 }
@@ -95,7 +95,7 @@ function showRun() {
 /** One request at a time, and another if the run has changed meanwhile. */
 async function loadDetails() {
   const run = shown();
-  if (!run || isAsking || askedAbout === JSON.stringify(run)) return;
+  if (!run || topics.closed || isAsking || askedAbout === JSON.stringify(run)) return;
   [isAsking, askedAbout] = [true, JSON.stringify(run)];
   const details = await about(run, "details").catch((error) => ({ problem: error.message }));
   isAsking = false;
@@ -110,7 +110,14 @@ button.addEventListener("click", () => {
   });
 });
 
+/** A console stops its runs as it ends, too late to say so. */
+function stopAll() {
+  const stop = (run) => (["running", "stopping"].includes(run.state) ? { ...run, state: "stopped", progress: null, societies: [] } : run);
+  publish({ runs: topics.runs?.map(stop) });
+}
+
 keep("run");
+watch("closed", null, () => topics.closed && stopAll());
 watch("run", null, () => setText(byId("run-refusal"), ""));
 // The newest is chosen only once, so that Stop never comes to mean a run that another page has started.
 watch("runs run", byId("runs"), () => !topics.run && topics.runs?.length && publish({ run: topics.runs[0].name }));
