@@ -1,27 +1,47 @@
 """A real Chromium for the console's tests. `DCA_CHROMIUM` names one that is not on the PATH."""
 
 import contextlib
+import io
 import json
 import os
 import shutil
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 120_000
+FEATURES_OFF = (
+    # For each test, these would load two pages of the toolbar and start a process that is never used.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess,"
+    # Playwright's own list, which this one replaces.
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,DialMediaRouteProvider,GlobalMediaControls,HttpsFirstBalancedModeAutoEnable,"
+    "HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,"
+    "PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning,Translate"
+)
 # Playwright itself turns off updates, sync and background requests. No name but loopback's resolves.
 FLAGS = [
     "--disable-gpu-compositing",  # Compositing through software WebGL costs more than the page itself.
+    "--disable-gpu-rasterization",
+    f"--disable-features={FEATURES_OFF}",
     "--disable-quic",
     "--enable-unsafe-swiftshader",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--mute-audio",
 ]
+# All of the first-person view's code runs, but its pixels are filled only for `colours_in`.
+UNPAINTED = """for (const name of ["clear", "drawArrays"]) {
+    const paint = WebGL2RenderingContext.prototype[name];
+    WebGL2RenderingContext.prototype[name] = function (...options) {
+        if (window.isLookedAt) paint.apply(this, options);
+    };
+}"""
 
 
 def chromium_path():
-    # The headless shell has no toolbar, which takes a whole browser over a second to build for each test.
-    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    # Not the headless shell, which keeps a core busy for as long as a page has locked the pointer.
+    names = ("chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("DCA_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     if path is None:
         reason = "no Chromium on the PATH; install it, or name one in DCA_CHROMIUM"
@@ -49,6 +69,7 @@ class Tabs:
             viewport={"width": 480, "height": 600}, device_scale_factor=0.5, reduced_motion="reduce"
         )
         self.context.set_default_timeout(PATIENCE_MS)
+        self.context.add_init_script(UNPAINTED)
         self.faults = []
 
     def open(self, address, on_update=None):
@@ -95,6 +116,18 @@ def open_wide(tabs, address):
     page = tabs.open(address)
     page.set_viewport_size({"width": 1280, "height": 800})
     return page
+
+
+def colours_in(camera):
+    """How many the first-person view has, once it is painted."""
+    camera.evaluate("""async () => {
+        const { publish, topics } = await import("./link.js");
+        window.isLookedAt = true;
+        publish({ engaged: topics.engaged }); // So that a still picture, too, is drawn again.
+    }""")
+    picture = Image.open(io.BytesIO(camera.screenshot()))
+    camera.evaluate("() => (window.isLookedAt = false)")
+    return len(picture.getcolors(1 << 24))
 
 
 def loose_links(page):

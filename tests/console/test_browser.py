@@ -1,16 +1,14 @@
 """The page in a real Chromium, with the real Quake II server behind it."""
 
-import io
 import re
 
 from msgspec.structs import replace
-from PIL import Image
 from playwright.sync_api import expect
 
 import cams
 from dca_nodes.games.quake2.levels import ladder_level
 from dca_nodes.games.quake2.server import Server
-from tests.browser_support import until_topic
+from tests.browser_support import colours_in, until_topic
 from tests.console_support import line, origin_of, patient, write_trace
 from tests.dca_support import wait_for
 
@@ -19,10 +17,6 @@ MARKUP = "<img src=x><b>bold"
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
-
-
-def colours_in(element):
-    return len(Image.open(io.BytesIO(element.screenshot())).getcolors(1 << 24))
 
 
 def test_without_the_token_there_is_no_page(console, tabs):
