@@ -213,7 +213,6 @@ def check_the_graph(page):
     expect(page.locator("#links .down")).to_have_count(0)
     expect(page.locator("#problems")).to_be_hidden()
     small = page.viewport_size
-    page.locator("#camera").evaluate("camera => camera.hidden = true")
     page.set_viewport_size({"width": 1280, "height": 800})
     expect(page.locator(".node.winning").first).to_be_visible()
     assert labels_cut_off(page) == []
