@@ -16,6 +16,8 @@ from dca_nodes.errors import Failure
 
 ANSWER_SECONDS = 60.0
 
+_DRAIN_SECONDS = 0.1
+"""The listener is called this often even in silence, since the log follows a print a moment later."""
 _MAX_PRINT = 8192
 _PRINTS_KEPT, _LINES_QUOTED = 200, 8
 
@@ -112,5 +114,5 @@ class ServerConsole:
 
     def _drain(self) -> None:
         while not self._has_ended:
-            self._wait(ANSWER_SECONDS)
+            self._wait(_DRAIN_SECONDS)
             self.read()

@@ -56,6 +56,11 @@ class GameLog:
     _printed: deque[str] = field(default_factory=deque)
     _logged: str = ""
 
+    @property
+    def awaits_entry(self) -> bool:
+        """Whether the last print may be an entry that the log had yet to repeat."""
+        return bool(self._printed and _ENTRY.fullmatch(self._printed[-1]))
+
     def take(self, printed: list[str], logged: str) -> None:
         """`logged` is what the log has gained, read after `printed` was."""
         self._printed += printed

@@ -233,7 +233,7 @@ class Server:
         return found[1] if found else ""
 
     def _hear(self, printed: list[str]) -> None:
-        if printed and self._log_file and not self._log_file.closed:
+        if (printed or self.log.awaits_entry) and self._log_file and not self._log_file.closed:
             self.log.take(printed, self._log_file.read().decode("latin-1"))
 
     def _admit(self, bot: _Bot) -> None:

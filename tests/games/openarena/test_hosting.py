@@ -83,11 +83,30 @@ def test_it_stays_held_though_a_forked_child_keeps_its_pipes_open(host, stack):
     assert client.frame.time == began + 100 * 50
 
 
+class Lagging:
+    """A log as it is read when a busy machine halts the server between printing an entry and logging it."""
+
+    closed = False
+
+    def __init__(self, file):
+        self._file, self._held = file, b""
+
+    def read(self):
+        data, self._held = self._held, b""
+        if b"ClientDisconnect" in (new := self._file.read()):
+            self._held = new
+            return data
+        return data + new
+
+
 def test_only_lockstep_allows_cheats_and_real_time_runs_by_itself(host):
     server = host(lockstep=False)
     assert '"sv_cheats" is:"0' in server.command("sv_cheats")
     with Client(server.address) as client:
         wait_for(lambda: client.poll(0.05) and client.frame, "a frame")
+        wait_for(lambda: server.log.players, "the log to name the player")
+        server._log_file = Lagging(server._log_file)
+    wait_for(lambda: not server.log.players, "the last entry, after which the server is silent")
     with pytest.raises(RuntimeError, match="needs a server in lockstep"):
         server.step()
 
