@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import cams
@@ -213,6 +214,10 @@ def links_and_restarts_take_effect(page, client):
     page.get_by_label("Send to").select_option("action")
     button(page, "Link").click()
     expect(mover).to_have_text("weapon")
+    links = sorted(before.links, key=lambda link: link[0] == "memory")  # So that these close the cycle.
+    client.apply(replace(client.society(), links=tuple(links)))
+    page.reload()
+    expect(page.locator(".node").first).to_have_attribute("data-node", "body")
     pid = client.ps().node("weapon").pid
     button(page, "Restart").click()
     wait_for(lambda: client.ps().node("weapon").pid not in (pid, None), "the restart")

@@ -77,7 +77,7 @@ function showRoundTrips({ hosts = [], ticks = {} }) {
 
 function showStatus() {
   const { status } = topics;
-  const ranks = status && ranksOf(status.nodes.map((node) => node.name), linksSoFar(status));
+  const ranks = status && ranksOf(status.nodes, linksSoFar(status));
   const shape = [status?.hosts.map((host) => host.name), status?.nodes.map(({ name, host }) => [name, host, ranks.get(name)]), !status && whyNoSociety()];
   const changed = rebuild(byId("hosts"), shape, () => hostsOf(status, ranks)) || drawn !== wiringOf(status);
   showRoundTrips(status ?? {});

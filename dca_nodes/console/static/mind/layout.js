@@ -8,16 +8,19 @@ const SHIFT = 16;
 /**
  * Each node's rank: its longest way from the first node. A link that would close a cycle leads back, and does
  * not count. A society names the way of a tick first, so links are taken in its order, after those of proposals.
+ * Those to the source of ticks come last, so that it stays first however the society is rewired.
  */
-export function ranksOf(names, links) {
+export function ranksOf(nodes, links) {
+  const names = nodes.map(({ name }) => name);
+  const source = nodes.find((node) => node.opens_ticks)?.name;
   const senders = new Map(names.map((name) => [name, []]));
   function follows(name, other) {
     const earlier = new Set([name]);
     for (const each of earlier) senders.get(each).forEach((sender) => earlier.add(sender));
     return earlier.has(other);
   }
-  const proposes = ({ types }) => Number(types.includes("Proposal"));
-  for (const { sender, receiver } of links.toSorted((a, b) => proposes(b) - proposes(a))) {
+  const turn = ({ types, receiver }) => (receiver === source ? 2 : types.includes("Proposal") ? 0 : 1);
+  for (const { sender, receiver } of links.toSorted((a, b) => turn(a) - turn(b))) {
     if (senders.has(sender) && senders.has(receiver) && !follows(sender, receiver)) senders.get(receiver).push(sender);
   }
   const ranks = new Map();
