@@ -16,7 +16,7 @@ from dca_nodes.evaluation.traces import read_trace
 from dca_nodes.evaluation.trials.participants import read_plan
 from dca_nodes.evaluation.trials.results import read_results
 from dca_nodes.games.traces import Author
-from tests.browser_support import until_topic, without_webgl
+from tests.browser_support import until_topic
 from tests.cli.test_console import address_in
 from tests.console.test_trial import report
 from tests.console_support import line, patient
@@ -31,7 +31,7 @@ def test_each_level_waits_for_the_controls_and_is_told_saved_and_marked(tabs, tm
     (file := tmp_path / "human.toml").write_text(to_toml(patient("human")))
     arguments = "--levels", "1-2", "--name", "Ann", "--out", (out := tmp_path / "ann")
     with started("dca", "play", file, *arguments, cwd=tmp_path) as process:
-        page = without_webgl(tabs).open(address_in(read_until(process, "Console: "), "Console") + "#play")
+        page = tabs.open(address_in(read_until(process, "Console: "), "Console") + "#play")
         expect(page.locator("#overlay")).to_contain_text("The clock starts when you take the controls")
         until_topic(page, "frame", "frame.time > 2 && (window.waited = frame)")
         page.get_by_role("button", name="Take the controls").click()

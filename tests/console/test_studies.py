@@ -9,7 +9,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
-import pytest
 from playwright.sync_api import expect
 
 import cams
@@ -44,11 +43,6 @@ def change(organiser, panel, **fields):
     for label, text in fields.items():
         organiser.get_by_role("dialog").get_by_label(label).fill(text)
     press(organiser, "Save and go on")
-
-
-@pytest.fixture
-def tabs(tabs):
-    return without_webgl(tabs)
 
 
 def test_a_trial_outlasts_absences_a_second_console_a_kill_and_a_failed_save(tabs, tmp_path, monkeypatch):
@@ -106,6 +100,9 @@ def test_a_trial_outlasts_absences_a_second_console_a_kill_and_a_failed_save(tab
 
         told = report(*sorted(out.glob("trials/*")), out=tmp_path)
         assert {it["name"] for it in told["players"]} == {"scripted browser (P01)", "P02"}
+        with without_webgl(tabs).open(link_of(organiser, "P04")) as blind:
+            expect(blind.locator("#overlay")).to_contain_text("This browser cannot show the game")
+            expect(blind.locator("#overlay button")).to_have_count(0)
     with tabs.open((tmp_path / "report.html").as_uri()) as page:
         expect(page.get_by_text("P04 has not played any level")).to_be_visible()
         expect(page.get_by_text("P01 has 4 dropped attempts")).to_be_visible()

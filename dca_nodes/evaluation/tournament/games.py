@@ -57,8 +57,6 @@ class Job(msgspec.Struct, frozen=True):
         self._check_unchanged()
         if results.failure:
             raise results.failure
-        if changed := ", ".join(results.scores.changed):
-            raise Failure(f"{changed} was changed from outside, as by `cams swap`; play the game again")
         return Played(VERSION, self.fixture, results.scores, results.lateness)
 
     def failed(self, error: str) -> Played:

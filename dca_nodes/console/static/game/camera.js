@@ -10,6 +10,19 @@ const SPINNING = new Set(["goal", "key", "weapon", "armour", "powerup"]);
 const GLOWING = new Set(["goal", "key", "projectile", "lava", "slime", "button", "pad", "teleporter"]);
 const UNTURNED = axes(0);
 
+export const NO_WEBGL = "This browser has no WebGL 2, so it cannot draw the first-person view.";
+let renderer;
+
+/** The name of what draws WebGL 2 in this browser, or null if nothing does. */
+export function findRenderer() {
+  if (renderer === undefined) {
+    const probe = document.createElement("canvas").getContext("webgl2");
+    renderer = probe && String(probe.getParameter(probe.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? probe.RENDERER));
+    probe?.getExtension("WEBGL_lose_context")?.loseContext();
+  }
+  return renderer;
+}
+
 export class Camera {
   #gl;
   #uniforms;
@@ -20,10 +33,7 @@ export class Camera {
 
   /** Throws if the browser has no WebGL 2. */
   constructor(canvas) {
-    const probe = document.createElement("canvas").getContext("webgl2");
-    if (!probe) throw new Error("This browser has no WebGL 2, so it cannot draw the first-person view.");
-    const renderer = probe.getParameter(probe.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? probe.RENDERER);
-    probe.getExtension("WEBGL_lose_context")?.loseContext();
+    if (!findRenderer()) throw new Error(NO_WEBGL);
     /** Without a graphics card, each pixel takes time from the society. */
     this.isSoftware = /swiftshader|llvmpipe|software/i.test(renderer);
     const gl = (this.#gl = canvas.getContext("webgl2", { alpha: false, antialias: !this.isSoftware }));

@@ -47,7 +47,7 @@ function update() {
   const side = step === "playing" ? (lookOf(frame?.me.team) ? frame.me.team : visit.side) : "";
   byId("visit").dataset.step = step;
   setText(byId("visit-heading"), headingOf({ ...visit, step }, side));
-  setText(byId("visit-note"), visit.note && sentence(visit.note));
+  setText(byId("visit-note"), visit.step === "over" ? "Its game has ended, or its console was stopped." : visit.note && sentence(visit.note));
   if (/password/i.test(visit.note)) byId("visit-password").hidden = false;
   const sides = visit.sides.filter((each) => each !== side);
   rebuild(byId("visit-sides"), [sides, step], () => (step === "outside" || (step === "playing" && sides.length > 0)) && joinButtons(sides, join));

@@ -2,6 +2,7 @@
 
 import { byId, el, rebuild } from "../dom.js";
 import { counted } from "../format.js";
+import { NO_WEBGL, findRenderer } from "../game/camera.js";
 import { isLive, say, topics, watch } from "../link.js";
 import { engage, release } from "./controls.js";
 import { takeOverButton } from "./takeover.js";
@@ -36,6 +37,7 @@ const CARDS = {
     keys(),
     part === "ladder" ? button("Take the controls", engage) : button(part === "trial" ? "Start" : "I am ready", begin),
   ],
+  blind: () => [heading("This browser cannot show the game"), paragraph(`${NO_WEBGL} Open this link in another one.`)],
   waiting: ({ part }) =>
     part === "guest"
       ? [heading("Not yet"), paragraph("A bot has the controls. They come to you when whoever invited you takes over.")]
@@ -90,7 +92,8 @@ function card(phase) {
 }
 
 function update() {
-  const phase = topics.view === "play" ? currentPhase() : null;
+  let phase = topics.view === "play" ? currentPhase() : null;
+  if (phase?.step === "briefing" && !findRenderer()) phase = { step: "blind" }; // Its play would be kept as a result.
   const givesWay = phase?.step === "playing" || (phase?.part === "ladder" && phase.step === "briefing");
   byId("overlay").hidden = !phase || (givesWay && Boolean(topics.engaged));
   const changed = rebuild(byId("overlay"), phase, () => phase && card(phase));
