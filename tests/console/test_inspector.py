@@ -112,6 +112,7 @@ def test_a_mind_with_3000_rules_is_read_and_steered(console, tabs, tmp_path):
 
     console.__exit__()
     expect(page.locator("#source")).to_be_disabled()
+    links_follow_cards_that_are_made_anew(page)
     page.get_by_role("link", name="Learning").click()
     expect(page.locator("[data-network=behaviour] ol")).to_contain_text("cannot be read without the console")
     expect(page.locator("#networks .error")).to_have_count(0)
@@ -202,13 +203,22 @@ def fields_keep_what_is_typed(page, client):
     expect(deadline).to_have_value("")
 
 
+def links_follow_cards_that_are_made_anew(page):
+    """A new order of the nodes leaves the whole drawing's size as it was."""
+    page.evaluate("""async () => {
+        const { publish, topics: { status } } = await import("./link.js");
+        publish({ status: { ...status, nodes: status.nodes.toReversed() } });
+        await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+    }""")
+    assert loose_links(page) == []
+
+
 def links_and_restarts_take_effect(page, client):
     before, mover = client.society(), page.locator("[data-part=move] .winner")
     enter(page, "Agent", "reflx")
     expect(page.locator("#inspector .error")).to_contain_text("reflex")
     enter(page, "Agent", "reflex")
     expect(mover).to_have_text("weapon")  # It has priority 50 by now.
-    wait_for(lambda: not loose_links(page), "the links to meet their cards")
     button(page, "Unlink weapon from action").click()
     expect(mover).to_have_text("behaviour")
     page.get_by_label("Send to").select_option("action")
