@@ -229,8 +229,13 @@ class HomeBootstrap(Bootstrap):
 
 def main() -> None:
     """Be the bootstrap of the run in the arguments, and print how the society ended."""
-    bootstrap = HomeBootstrap(msgspec.json.decode(sys.argv[1], type=Run), int(sys.argv[2]))
+    run, launcher = msgspec.json.decode(sys.argv[1], type=Run), int(sys.argv[2])
+    bootstrap = HomeBootstrap(run, launcher)
     bootstrap.run()
+    outcome = bootstrap.outcome or Ending()
+    if os.getppid() != launcher:  # Or whoever watched would take it for a normal end.
+        killed = Fault("the command that ran it was killed; start it again")
+        run.write_ending(Ending(outcome.fault or killed, outcome.notices))
     with suppress(BrokenPipeError):
-        os.write(1, msgspec.json.encode(bootstrap.outcome or Ending()))
+        os.write(1, msgspec.json.encode(outcome))
     os._exit(0)

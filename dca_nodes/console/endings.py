@@ -1,14 +1,9 @@
 """What pages are shown of a society that has ended."""
 
-from contextlib import suppress
-
-import psutil
 from msgspec.structs import replace
 
 import cams
-from dca_nodes.match.notices import Promise, Result, posted
-
-_KILLED = Result(problem="the command that ran it was killed; start it again")
+from dca_nodes.match.notices import Result, posted
 
 
 class Outcome:
@@ -23,19 +18,12 @@ class Outcome:
         """`status` is the last from before the society began to stop."""
         if not (self._ending.fault or self._ending.notices):
             self._ending = self._client.run.ending()
-        is_owed = posted(self._client, Promise) and not _is_alive(self._client.run.pid)  # Before it is read.
-        self._result = posted(self._client, Result) or self._result or (_KILLED if is_owed else None)
+        self._result = posted(self._client, Result) or self._result
         result, ending = self._result or Result(), self._ending
         failure = result.problem or (ending.fault.text if ending.fault else "")
         troubles = [it.text for it in ending.notices if it.is_failure and it.text not in failure]
         ended = Result(result.text, failure)
         return {"ended": ended, "status": status and _at_rest(status), "problems": troubles, "mind": None}
-
-
-def _is_alive(pid: int) -> bool:
-    with suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def _at_rest(status: cams.Status) -> cams.Status:

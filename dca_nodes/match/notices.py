@@ -21,10 +21,6 @@ class Result(msgspec.Struct, frozen=True):
     """Empty after a normal end."""
 
 
-class Promise(msgspec.Struct, frozen=True):
-    """A `Result` will follow, unless the launcher is killed."""
-
-
 def post(client: cams.Client, notice: msgspec.Struct) -> None:
     """Replace the last notice of this type. A full disk costs the notice, and not the game."""
     path, data = _path(client, type(notice)), msgspec.json.encode((client.run.id, notice))
@@ -45,7 +41,6 @@ def posted(client: cams.Client, kind: type[Posted]) -> Posted | None:
 def posting_result(client: cams.Client, summary: Callable[[], str]) -> Iterator[None]:
     """Post a `Result` when the block ends. Ctrl-C and SIGTERM are normal ends."""
     problem = ""
-    post(client, Promise())
     try:
         yield
     except Exception as error:

@@ -166,6 +166,18 @@ def test_no_process_outlives_a_launcher_that_is_ended_at_any_stage(number, proce
     assert cams.running_societies() == []
 
 
+def test_whoever_asks_after_the_end_is_told_that_the_launcher_was_killed(tmp_path):
+    (file := tmp_path / "society.toml").write_text(to_toml(cams.Society.of({"counter": Counter})))
+    with started("run", file, cwd=ROOT) as launcher:
+        until(cams.running_societies)
+        until(lambda: not cams.connect().ps().is_starting)
+        client = cams.connect()
+        launcher.kill()
+    until(lambda: not client.running)
+    with pytest.raises(cams.CamsError, match="the command that ran it was killed"):
+        client.ps()
+
+
 def test_a_tmpdir_too_long_for_a_socket_is_passed_over(tmp_path, monkeypatch):
     (long := tmp_path / ("t" * 185)).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(long))

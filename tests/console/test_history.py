@@ -4,7 +4,6 @@ import json
 import subprocess
 
 import pytest
-from msgspec.structs import replace
 
 import cams
 from dca_nodes.console.endings import Outcome
@@ -63,10 +62,8 @@ def test_undo_restores_exactly_what_a_change_altered_and_only_in_its_own_run(con
     (outcome := Outcome(client)).topics(None)
     with cams.launch(SOCIETY) as live:
         with posting_result(live.client, lambda: "second"):
-            killed = cams.Client(replace(live.client.run, pid=2**22 + 1))  # Above every process's.
-            assert "was killed" in Outcome(killed).topics(None)["ended"].problem
             assert Outcome(live.client).topics(None)["ended"] == Result()
-        assert Outcome(killed).topics(None)["ended"] == Result("second")
+        assert Outcome(live.client).topics(None)["ended"] == Result("second")
         assert outcome.topics(None)["ended"] == Result("first"), "the next run takes no result away"
         assert "another society" in page.refusal("undo", change=left_over)
         assert live.client.society().nodes["reflex"].priority == 0
