@@ -113,12 +113,13 @@ class World:
         self.pawns, self.projectiles, self.taken = [], [], {}
         self.lift_height, self._lift_left_at = 0.0, -math.inf
         self._serial = itertools.count(1)
+        self._pawn_serial = itertools.count(1)  # So that no name depends on how many shots were fired.
 
     def name(self, thing):
         return f"{self.level}.{thing}"
 
     def add(self, name, team=255, **options):
-        kind, number = "GBxBot" if options.get("built_in") else "ObservedRemoteBot", next(self._serial)
+        kind, number = "GBxBot" if options.get("built_in") else "ObservedRemoteBot", next(self._pawn_serial)
         if options.get("built_in"):  # the game's rules for a name, which a remote bot gets past
             name = name[:20].replace(" ", "_").replace("|", "I")
             if any(other.name.lower() == name.lower() for other in self.pawns):
