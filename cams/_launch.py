@@ -38,7 +38,7 @@ def launch(
     `resume`, so a tap made before that misses nothing. No process outlives the caller, however it ends.
 
     If at the end a node had failed for good or state was not saved, that is logged; with `strict`, raised.
-    `purpose`, such as "a duel", is in every `Status`. It tells tools that the run's result counts.
+    `purpose`, such as "a trial", is in every `Status`. It tells tools that the run's result counts.
     """
     society = replace(society, log_levels=chosen_levels())
     host_keys(society)

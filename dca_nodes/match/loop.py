@@ -50,7 +50,7 @@ class Match(ExitStack):
         Without `lossless`, slow observers get only the newest state, and never hold a node up.
         `own` names settings of the body that the session must leave as they are.
         Without `timed`, a society in this thread runs faster, and cannot tell how often it would be late.
-        With a `purpose`, such as "a duel", consoles only watch the society.
+        With a `purpose`, such as "a trial", consoles only watch the society.
         """
         for observer in observers:
             society = observer.prepare(society)

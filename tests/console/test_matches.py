@@ -285,8 +285,12 @@ def test_a_guest_joins_a_quake_ii_duel_is_named_and_leaves_when_the_console_stop
             )
             client = cams.connect("human")
             wait_for(lambda: posted(client, Standing).scores.visitors, "the duel to notice")
+            change = {"do": "priority", "node": "action", "priority": 3}
+            assert request(console.address, "societies/human", change)[0] == 200
+            wait_for(lambda: posted(client, Standing).scores.changed, "the duel to notice the steering")
         wait_for(lambda: session.admitted() == 3, "the guest to leave the server")
     assert read_scores(tmp_path).visitors == ["Bea"]
+    assert read_scores(tmp_path).changed == ["1-human"]
 
 
 def test_nobody_joins_a_study(console):

@@ -148,9 +148,9 @@ def kill_a_console(tabs, client, folder):
 
 def test_no_change_reaches_a_society_whose_result_counts(console, tabs):
     nodes = {name: name for name in ("memory", "reflex", "action")}
-    with cams.launch(cams.Society.of(nodes, ["memory -> reflex -> action"]), purpose="a duel") as live:
+    with cams.launch(cams.Society.of(nodes, ["memory -> reflex -> action"]), purpose="a trial") as live:
         page = tabs.open(console.address + "#play")
-        expect(page.locator("#overlay")).to_contain_text("playing in a duel, so it is only to be watched")
+        expect(page.locator("#overlay")).to_contain_text("playing in a trial, so it is only to be watched")
         expect(page.locator("#game").get_by_role("button")).to_have_count(0)
         page.get_by_role("link", name="Watch").click()
         expect(page.locator("#outcome")).to_contain_text("only to be watched")

@@ -9,13 +9,10 @@ import msgspec
 
 from dca_nodes.console.steering import Roles
 from dca_nodes.errors import BadInput
-from dca_nodes.evaluation.duel.posting import PURPOSE as DUEL
 from dca_nodes.games.address import parse_address
 from dca_nodes.games.api import Ability, Board, Game
 from dca_nodes.messages import Moved, Player
 
-OPEN_PURPOSES = ("", DUEL)
-"""A society that was launched for anything else is part of a study."""
 NOT_YET = "the society is not in a game yet"
 
 
@@ -51,7 +48,7 @@ def venue_of(purpose: str, roles: Roles, game: Game, frame: Shown | None) -> Ven
     body = society.nodes[bodies[0]].config
     if body.get("lockstep"):
         raise BadInput("this match runs in lockstep, with no regard to the clock; start one in real time")
-    if purpose not in OPEN_PURPOSES:
+    if purpose:
         raise BadInput(f"this is {purpose}, and its result is kept; start a match with dca play")
     if frame is None:
         raise BadInput(NOT_YET)

@@ -1,4 +1,4 @@
-"""Societies whose play is being measured. Each is launched with a purpose, such as "a duel"."""
+"""Societies whose play is being measured. Each is launched with a purpose, such as "a trial"."""
 
 import cams
 

@@ -10,7 +10,7 @@ from random import Random
 
 import cams
 from dca_nodes.errors import BadInput, Failure
-from dca_nodes.evaluation.duel.posting import PURPOSE, Poster
+from dca_nodes.evaluation.duel.posting import Poster
 from dca_nodes.evaluation.duel.scores import Record, Scores, Team
 from dca_nodes.evaluation.duel.scoring import Scorer
 from dca_nodes.evaluation.lateness import Lateness, lateness_of
@@ -239,9 +239,7 @@ def _prepared(duel: Duel, seat: int, record: Record, scores: Scores, session: Se
 
 
 def _seat(match: Match, society: cams.Society, own: Collection[str], *observers: Observer) -> None:
-    live = match.seat(
-        society, *observers, processes=not match.session.lockstep, own=own, purpose=PURPOSE
-    ).live
+    live = match.seat(society, *observers, processes=not match.session.lockstep, own=own).live
     keeps = any(node.keep for node in society.nodes.values())
     if keeps and isinstance(live, cams.Launched) and live.name != society.name:
         raise BadInput(

@@ -12,8 +12,6 @@ from dca_nodes.match.loop import Match
 from dca_nodes.match.notices import post
 from dca_nodes.match.seat import Observer
 
-PURPOSE = "a duel"
-"""That of its societies. Consoles do not steer them, but let people join."""
 POST_SECONDS = 1.0
 
 

@@ -56,7 +56,7 @@ const CARDS = {
     paragraph("Take over its body in the middle of the game. Its deciders are paused until you hand back or close this page, and keep all that they have learned."),
     takeOverButton(),
   ],
-  watched: ({ reason, isOpen }) => [heading("Only to be watched"), paragraph(reason), isOpen && paragraph("You can join its match below, as a player of your own.")],
+  watched: ({ reason }) => [heading("Only to be watched"), paragraph(reason)],
   launching: () => [heading("The society is still starting"), paragraph("You can play as soon as its nodes run.")],
   cut: () => [heading("The take-over is ending"), paragraph("The console is out of reach, so the bot takes its body back by itself, within a few seconds.")],
   far: () => [heading("The human node is on another host"), paragraph("Move it to this one, under Watch, to play.")],
@@ -79,7 +79,7 @@ function currentPhase() {
   if (!isLive()) return { step: "over" };
   if (!people) return null;
   if (people.reachable) return attempt ?? { step: "playing" };
-  if (topics.watch_only) return { step: "watched", reason: topics.watch_only, isOpen: topics.joining?.refusal === "" };
+  if (topics.watch_only) return { step: "watched", reason: topics.watch_only };
   if (people.starting) return { step: "launching" };
   return { step: people.nodes.length ? "far" : "bot", note: people.note };
 }
@@ -101,4 +101,4 @@ function update() {
   if (topics.lost || (changed && !expectsPlay)) release();
 }
 
-watch("phase people attempt watch_only joining engaged view ended lost gone", null, update);
+watch("phase people attempt watch_only engaged view ended lost gone", null, update);
