@@ -93,10 +93,10 @@ class Lagging:
 
     def read(self):
         data, self._held = self._held, b""
-        if b"ClientDisconnect" in (new := self._file.read()):
-            self._held = new
-            return data
-        return data + new
+        lines = self._file.read().splitlines(keepends=True)
+        if lines and b"ClientDisconnect" in lines[-1]:  # All before it was logged before it was printed.
+            self._held = lines.pop()
+        return data + b"".join(lines)
 
 
 def test_only_lockstep_allows_cheats_and_real_time_runs_by_itself(host):
