@@ -69,13 +69,13 @@ class Client:
 
     def society(self) -> Society:
         """The society as it is now, with every change so far."""
-        society = self._ask(requests.AskSociety(reads_leases=True)).society
+        society = self._ask_society().society
         assert society is not None
         return society
 
     def interfaces(self) -> dict[str, Interface]:
         """The types that each node takes and gives."""
-        return self._ask(requests.AskSociety(reads_leases=True)).interfaces
+        return self._ask_society().interfaces
 
     def state(self, node: str) -> SavedState | None:
         """What the node's `save` returns now; the last checkpoint if the node is down."""
@@ -243,9 +243,12 @@ class Client:
         """Swap a node for itself, in the process that listens at this socket."""
         self._edit(lambda society: society.edited(node), swaps=(node,), borrower=borrower)
 
+    def _ask_society(self) -> requests.Reply:
+        return self._ask(requests.AskSociety(reads_leases=True))
+
     def _edit(self, edit: Callable[[Society], Society], **options: Any) -> None:
         while True:
-            current = self._ask(requests.AskSociety(reads_leases=True))
+            current = self._ask_society()
             assert current.society is not None
             if not self._change(edit(current.society), revision=current.revision, **options):
                 return

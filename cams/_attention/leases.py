@@ -23,7 +23,7 @@ class Leases:
     def ages(self, desired: Desired, now: float) -> dict[str, float]:
         """A lease begins when the change that added its node is over."""
         joining = desired.change.added if desired.change else ()
-        leased = [name for name, node in desired.society.nodes.items() if node.lease and name not in joining]
+        leased = [name for name in desired.society.leased if name not in joining]
         self._renewed_at = {name: self._renewed_at.get(name, now) for name in leased}
         return {name: now - at for name, at in self._renewed_at.items()}
 
