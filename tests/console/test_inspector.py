@@ -235,6 +235,11 @@ def links_and_restarts_take_effect(page, client):
     expect(mover).to_have_text("behaviour")
     button(page, "Resume").click()
     expect(mover).to_have_text("weapon")
+    with page.expect_response(lambda it: '"do":"move"' in (it.request.post_data or "")) as answer:
+        button(page, "Move").click()  # To the host that it is on.
+    assert answer.value.ok
+    expect(button(page, "Move")).to_be_enabled()
+    expect(page.locator("#inspector .error")).to_be_empty()
     client.apply(before)
 
 

@@ -5,11 +5,9 @@ import signal
 from contextlib import suppress
 
 from playwright.sync_api import expect
-from typer.testing import CliRunner
 
 import cams
 from cams._society.file import to_toml
-from dca_nodes.cli import app
 from dca_nodes.console.studies.seat import NOBODY
 from dca_nodes.evaluation.played import read_result
 from dca_nodes.evaluation.traces import read_trace
@@ -20,11 +18,11 @@ from tests.browser_support import until_topic
 from tests.cli.test_console import address_in
 from tests.console.test_trial import report
 from tests.console_support import line, patient
-from tests.dca_support import read_until, started
+from tests.dca_support import read_until, run, started
 
 
 def refusal_of_play(out):
-    return str(CliRunner().invoke(app, ["play", "human", "--out", str(out)]).exception)
+    return run("dca", "play", "human", "--out", out, status=2).stderr
 
 
 def test_each_level_waits_for_the_controls_and_is_told_saved_and_marked(tabs, tmp_path):
