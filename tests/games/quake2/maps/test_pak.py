@@ -94,13 +94,13 @@ def listed_with(offset, value):
         (listed_with(24, struct.pack("<I", 100)), "damaged: Bad CRC"),
         (listed_with(42, b"\7"), "damaged: Bad magic number"),
         (zip_of({"a.bsp": b"x"}).replace(b"a.bsp\xab", b"a.bsp\xff"), "damaged: Error -3"),
-        (zip_of({f"{number}.wav": b"" for number in range(99)}), "over 5,000 bytes, the limit for a zip"),
+        (zip_of({f"{number}.wav": b"" for number in range(2000)}), "over 70,000 bytes, the limit for"),
         (zip_of({}), "holds no maps"),
     ],
     ids=range(10),
 )
 def test_a_zip_that_cannot_be_read_is_refused_with_the_cause(tmp_path, monkeypatch, content, message):
-    monkeypatch.setattr(archives, "MAX_ZIP_DIRECTORY_BYTES", 5000)
+    monkeypatch.setattr(archives, "MAX_ZIP_DIRECTORY_BYTES", 70_000)  # zipfile may read the last 65,557.
     (tmp_path / "bad.pkz").write_bytes(content)
     with pytest.raises(BadInput, match=message):
         load_map(tmp_path / "bad.pkz")
