@@ -68,6 +68,7 @@ class Bootstrap:
                 for hosted in self._societies.values():
                     if hosted.must_report:
                         hosted.report(self._governor.usage, self._is_closing)
+            self._write_ending()  # Before the sockets go, which is when a client looks for it.
         finally:
             self._services.zygote.close()
             self._network.close()
@@ -78,6 +79,9 @@ class Bootstrap:
 
     def _drop_ended_societies(self) -> None:
         """Only a far host outlives them."""
+
+    def _write_ending(self) -> None:
+        """On a far host, each society's proxy does that."""
 
     def _slots(self) -> Iterator[Slot]:
         return (slot for hosted in self._societies.values() for slot in hosted.slots.values())
@@ -198,7 +202,7 @@ class HomeBootstrap(Bootstrap):
 
     def __init__(self, run: Run, launcher: int) -> None:
         super().__init__(run.sockets)
-        self._launcher = launcher
+        self._run, self._launcher = run, launcher
         self._societies[run.id] = HostedSociety(self._services, run.write_log)
         node = Node(config=msgspec.to_builtins(run), patience=_ATTENTION_PATIENCE)
         address = control.Address(run.attention)
@@ -216,6 +220,13 @@ class HomeBootstrap(Bootstrap):
             self.outcome = Ending(Fault("attention fell silent before all was saved; see `cams logs`"))
         return self.outcome is not None
 
+    def _write_ending(self) -> None:
+        outcome = self.outcome or Ending()
+        if os.getppid() != self._launcher:  # Or whoever watched would take it for a normal end.
+            killed = Fault("the command that ran it was killed; start it again")
+            outcome = Ending(outcome.fault or killed, outcome.notices)
+        self._run.write_ending(outcome)
+
     def _follow_orders(self, sender: bytes, orders: control.Orders) -> None:
         self._attention.receive_report(Report("running"))
         super()._follow_orders(sender, orders)
@@ -232,10 +243,6 @@ def main() -> None:
     run, launcher = msgspec.json.decode(sys.argv[1], type=Run), int(sys.argv[2])
     bootstrap = HomeBootstrap(run, launcher)
     bootstrap.run()
-    outcome = bootstrap.outcome or Ending()
-    if os.getppid() != launcher:  # Or whoever watched would take it for a normal end.
-        killed = Fault("the command that ran it was killed; start it again")
-        run.write_ending(Ending(outcome.fault or killed, outcome.notices))
     with suppress(BrokenPipeError):
-        os.write(1, msgspec.json.encode(outcome))
+        os.write(1, msgspec.json.encode(bootstrap.outcome or Ending()))
     os._exit(0)

@@ -105,8 +105,10 @@ def _spawn_and_wait(run: Callable[[Birth], int], birth: Birth, channel: Connecti
     """Fork one process of the node, and wait for its end."""
 
     def run_child() -> int:
-        channel.close()
         os.setpgid(0, 0)
+        # Sent by the parent, this could come after the node's first reports.
+        channel.send_bytes(encode(Spawned(os.getpid())))
+        channel.close()
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         _prctl(_SET_NAME, f"cams:{birth.name}".encode())
         return run(birth)
@@ -127,7 +129,6 @@ def _spawn_and_wait(run: Callable[[Birth], int], birth: Birth, channel: Connecti
     signal.signal(signal.SIGTERM, exit_with_child)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     try:
-        channel.send_bytes(encode(Spawned(pid)))
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # Unreaped, its number cannot be reused.
     finally:
         kill_group()

@@ -240,12 +240,14 @@ class ExitAck(Control, tag="farewell"):
 
 
 class SpawnerStarted(Control):
-    """Spawner to bootstrap, as are the next two."""
+    """Spawner to bootstrap, as is `Exited`."""
 
     pid: int
 
 
 class Spawned(Control):
+    """The new process itself sends it, on its spawner's connection."""
+
     pid: int
 
 

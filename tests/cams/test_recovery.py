@@ -67,6 +67,19 @@ def test_play_goes_on_without_attention_which_returns_and_adopts_the_nodes():
         assert [each.pid for each in after.nodes] == [each.pid for each in before.nodes]
 
 
+def test_a_running_node_has_a_pid_however_slow_the_process_that_forked_it(tmp_path):
+    gate, file = tmp_path / "gate", tmp_path / "quick.py"
+    os.mkfifo(gate)
+    file.write_text(
+        "import os, pathlib\n"
+        "from tests.cams.agents import Counter\n"
+        f"os.register_at_fork(after_in_parent=pathlib.Path({str(gate)!r}).read_text)\n"
+    )
+    with cams.launch(cams.Society.of({"counter": f"{file}:Counter"})) as live, gate.open("w"):
+        pid = live.client.ps().node("counter").pid
+        assert pid and psutil.Process(pid).name() == "cams:counter"
+
+
 def test_a_swap_is_finished_by_the_attention_that_replaces_a_killed_one(tmp_path):
     gate, file = tmp_path / "gate", tmp_path / "slow.py"
     os.mkfifo(gate)
@@ -173,7 +186,8 @@ def test_whoever_asks_after_the_end_is_told_that_the_launcher_was_killed(tmp_pat
         until(lambda: not cams.connect().ps().is_starting)
         client = cams.connect()
         launcher.kill()
-    until(lambda: not client.running)
+    while client.running:  # With no pause, since the cause must be known from the first moment.
+        pass
     with pytest.raises(cams.CamsError, match="the command that ran it was killed"):
         client.ps()
 
