@@ -10,9 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+import cams
 from benchmarks.human_aim import turns_and_shots
 from benchmarks.intervals import mean
+from cams._society.file import to_toml
 from dca_nodes.evaluation.duel.batch import play_all
+from dca_nodes.match.aim import with_aim
 
 AIMS = ("machine", "human")
 ARENAS = ("courtyard", "foundry")
@@ -23,22 +26,24 @@ def main() -> None:
     duels, played = {}, {aim: [] for aim in AIMS}
     orders = itertools.cycle(itertools.product(ARENAS, (AIMS, AIMS[::-1])))
     with tempfile.TemporaryDirectory() as top:
+        files = {aim: Path(top, f"{aim}.toml") for aim in AIMS}
+        for aim, file in files.items():  # A demo is named after its society.
+            file.write_text(to_toml(with_aim(cams.load_society("planner"), aim).with_name(aim)))
         for seed, (arena, aims) in zip(SEEDS, orders, strict=False):
             folder = Path(top, str(seed))
-            duels[folder] = ["planner", "planner", f"--map={arena}", f"--minutes={MINUTES}", f"--seed={seed}"]
+            duels[folder] = [*map(files.get, aims), f"--map={arena}", f"--minutes={MINUTES}"]
+            duels[folder] += [f"--seed={seed}", f"--demos={folder}"]
             for seat, aim in enumerate(aims):
-                duels[folder] += [f"--set={seat + 1}.{node}.aim={aim}" for node in ("percept", "effector")]
                 played[aim].append((folder, seat))
-            duels[folder].append(f"--demos={folder}")
         scores = dict(zip(duels, play_all(duels, os.cpu_count()), strict=True))
         print(
             "| aim | kills in a duel | shots that hit | aimed shots | sideways error |\n" + "|---" * 5 + "|"
         )
         for aim, seats in played.items():
-            records = {folder: scores[folder].players[seat] for folder, seat in seats}
-            demos = [demo for folder, it in records.items() for demo in folder.glob(f"*-{it.name}.dm2")]
+            records = [scores[folder].players[seat] for folder, seat in seats]
+            demos = Path(top).glob(f"*/*-{aim}.dm2")
             errors = np.array([shot.across for demo in demos for shot in turns_and_shots(str(demo))[1]])
-            kills, hits, shots = np.array([(it.kills, it.hits, it.shots) for it in records.values()]).T
+            kills, hits, shots = np.array([(it.kills, it.hits, it.shots) for it in records]).T
             error = np.sqrt(np.mean(errors**2))
             print(
                 f"| {aim} | {mean(kills)} | {hits.sum() / shots.sum():.0%} | {len(errors)} | {error:.1f}° |"
