@@ -71,9 +71,10 @@ def test_a_running_node_has_a_pid_however_slow_the_process_that_forked_it(tmp_pa
     gate, file = tmp_path / "gate", tmp_path / "quick.py"
     os.mkfifo(gate)
     file.write_text(
-        "import os, pathlib\n"
+        "import os, pathlib, psutil\n"
         "from tests.cams.agents import Counter\n"
-        f"os.register_at_fork(after_in_parent=pathlib.Path({str(gate)!r}).read_text)\n"
+        "if psutil.Process().name() == 'keep:counter':\n"  # This process imports the file too.
+        f"    os.register_at_fork(after_in_parent=pathlib.Path({str(gate)!r}).read_text)\n"
     )
     with cams.launch(cams.Society.of({"counter": f"{file}:Counter"})) as live, gate.open("w"):
         pid = live.client.ps().node("counter").pid
