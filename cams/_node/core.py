@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from cams._agent import Agent, Readable
 from cams._messages import Message
 from cams._node.activity import CallLog
+from cams._node.causal_order import CausalOrder
 from cams._node.gathering import Gathering, Progress
 from cams._node.in_flight import TicksInFlight
 from cams._node.routes import Route, Routes
@@ -49,8 +50,8 @@ class Core:
         "_anytime", "_batch", "_batch_reached", "_clock", "_counts", "_declared", "_driver", "_ending",
         "_gather", "_gathering", "_inbox", "_is_overrunning", "_is_source", "_last_ended", "_last_late",
         "_opened_at", "_outbox", "_routes", "_send", "_unanswered", "_used_before", "agent", "call_log",
-        "finished", "in_flight", "lapses", "now", "progress", "round_trip", "sender", "sent_at", "tick",
-        "timers", "wiring", "witness",
+        "finished", "in_flight", "lapses", "now", "order", "progress", "round_trip", "sender", "sent_at",
+        "tick", "timers", "wiring", "witness",
     )  # fmt: skip
 
     def __init__(
@@ -65,6 +66,7 @@ class Core:
         self.lapses: deque[Lapse] = deque(maxlen=LAPSES_IN_A_REPORT)
         self.call_log: CallLog | None = None
         self.witness: Witness | None = None
+        self.order: CausalOrder | None = None
         self.in_flight = TicksInFlight(first_tick, self.lapses.append)
         self.round_trip: float | None = None
         self.progress = Progress()
@@ -153,6 +155,8 @@ class Core:
                 self.progress.end(sender, tick)
             if self._gather:
                 self._gathering.note_packet(sender, tick, opened_at, ended)
+            elif self.order:
+                self.order.note_packet(sender, tick, opened_at)
             if flags & UNANSWERED:
                 self._unanswered = tick
             if self._is_source:
@@ -190,6 +194,11 @@ class Core:
         """
         handled, batch = self._counts.handled, self._batch
         if not batch:
+            if (order := self.order) and order.early:
+                if order.due_at() > self._clock():
+                    return False
+                self._inbox = dict(sorted(self._inbox.items(), key=lambda item: order.rank(item[1][5])))
+                order.early = None
             batch.extend(self._inbox.values())
             self._inbox.clear()
             if not self._gather:
@@ -227,6 +236,8 @@ class Core:
 
     def due_at(self) -> float:
         """The instant at which `work` must be called even if nothing arrives."""
+        if self.order and self.order.early and not self._batch:
+            return self.order.due_at()
         if self._batch or self._inbox:
             return -math.inf
         return self._gathering.due_at(self.wiring.deadline) if self._gather else math.inf

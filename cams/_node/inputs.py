@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cams._errors import MALFORMED
 from cams._ids import id_of
 from cams._messages import Event, Message, Retained
+from cams._node.causal_order import CausalOrder
 from cams._node.core import INBOX_LIMIT, Core
 from cams._node.delays import Delays
 from cams._node.lockstep import CaughtUp, Step
@@ -71,11 +72,14 @@ class Inputs:
         self._filters = {
             name: frozenset(it.types + timekeeping) for name, it in inlets.items() if it.is_filtered
         }
+        causes = {name for inlet in inlets.values() for name in inlet.follows}
+        self._core.order = (self._core.order or CausalOrder(self._core.progress)) if causes else None
         for peer in plan.peers:
             inlet = inlets[peer.node]
             taken = inlet.types if inlet.is_filtered or not inlet.types else names
             types = taken + (timekeeping if inlet.keeps_time else ())
-            request = Request(self._reader, peer.id, types, inlet.awaited or inlet.paused, stamped=True)
+            ends = inlet.awaited or inlet.paused or peer.node in causes
+            request = Request(self._reader, peer.id, types, ends, stamped=True)
             if peer.id in self.feeds:
                 self.feeds[peer.id].ask(request)
             else:
@@ -150,7 +154,10 @@ class Inputs:
         if self._plan:
             live = {feed.peer.node for feed in self.feeds.values() if feed.is_live}
             wiring = self._plan.wiring
-            self._core.rewire(wiring, frozenset(inlet.sender for inlet in wiring.inlets) - live)
+            absent = frozenset(inlet.sender for inlet in wiring.inlets) - live
+            self._core.rewire(wiring, absent)
+            if self._core.order:
+                self._core.order.rewire(wiring, absent)
             self._on_change()
 
     def _on_packet(self, feed: Feed, packet: Packet) -> None:

@@ -4,12 +4,14 @@ A gatherer should close a tick as soon as nothing more can come. So every node o
 source of ticks to a gatherer tells the next when it has *ended* a tick, even if it sent nothing, and
 ends a tick itself once all the senders that it *awaits* have. Links that lead back towards the source,
 and links of retained messages or slow thoughts alone, are not awaited. Ticks are ended on the way to a
-thinker too, which in lockstep must know that it has its newest input.
+thinker too, which in lockstep must know that it has its newest input, and on the way to a sender that
+another *follows*, so that their common receiver can tell when it has nothing to say.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
@@ -40,6 +42,8 @@ class Inlet(msgspec.Struct, frozen=True):
     """Whether it carries only `types`, whatever else the receiver takes."""
     is_feedback: bool = False
     """Whether it tells a node before a gatherer what that has decided. The tick does not wait for this."""
+    follows: tuple[str, ...] = ()
+    """The receiver's other senders through which every tick passes on its way to this one."""
 
 
 class Wiring(msgspec.Struct, frozen=True):
@@ -90,8 +94,10 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
     ]
     forward = _forward(ticking, source, gatherers) if source else []
     backward = [(receiver, sender) for sender, receiver in forward]
-    leads_to_gatherer = _distances(backward, gatherers + thinkers)
-    awaited = {link for link in forward if link[1] in leads_to_gatherer}
+    to_handlers = [link for link in forward if link[1] not in gatherers + thinkers]
+    follows = {link: _causes(link, forward, source) for link in to_handlers} if source else {}
+    must_end = _distances(backward, [*gatherers, *thinkers, *chain(*follows.values())])
+    awaited = {link for link in forward if link[1] in must_end}
     # Pausing a node on the way back must not hide the ticks that it leaves unanswered.
     stateful = [link for link, pairs in carried.items() if any(out.kind == "state" for out, _ in pairs)]
     is_answered = source not in gatherers and source in _distances(stateful, gatherers)
@@ -132,6 +138,7 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
             is_paused,
             is_filtered=bool(only),
             is_feedback=not (waits or gathered) and is_feedback(sender, receiver),
+            follows=follows.get((sender, receiver), ()),
         )
         anytime[sender] += gathered
         readers[sender][receiver] = types
@@ -170,6 +177,19 @@ def _forward(links: list[Link], source: str, gatherers: list[str]) -> list[Link]
         for sender, receiver in links
         if sender in depth and (depth[sender] < depth[receiver] or sender not in reached_from(receiver))
     ]
+
+
+def _causes(link: Link, forward: list[Link], source: str) -> tuple[str, ...]:
+    """The receiver's other senders without which no tick would get from the source to this link."""
+    sender, receiver = link
+    others = [each for each, to in forward if to == receiver and each != sender]
+    if not others or sender not in _distances(forward, [source]):
+        return ()
+    return tuple(
+        other
+        for other in others
+        if sender not in _distances((each for each in forward if each[0] != other), [source])
+    )
 
 
 def _distances(links: Iterable[Link], starts: Iterable[str]) -> dict[str, int]:

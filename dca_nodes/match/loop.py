@@ -148,8 +148,9 @@ class Match(ExitStack):
             are_admitted = self.session.admitted() >= len(self.seats)
             for seat in self.seats:
                 seat.await_answer()
-                if are_admitted and not seat.now:  # A repeated word of its handshake may have come first.
-                    seat.await_answer()
+                # Repeated words of its handshake may have come first.
+                while are_admitted and not seat.now and seat.await_answer() and time.monotonic() < until:
+                    pass
         self._end_step()
 
     def _end_step(self) -> None:

@@ -90,8 +90,8 @@ class Seat:
             rest += self.receive(left)
         return rest
 
-    def await_answer(self) -> None:
-        """Receive the society's answer to a step in lockstep. It gets no longer than its patience."""
+    def await_answer(self) -> bool:
+        """Receive the society's answer to a step in lockstep. False if its patience ran out."""
         until = time.monotonic() + (FRAME_PATIENCE + self._thinking if self.now else HANDSHAKE_PATIENCE)
         is_joining = has_frame = has_answered = False
         while not (is_joining or (has_frame and has_answered)) and (left := until - time.monotonic()) > 0:
@@ -105,3 +105,4 @@ class Seat:
                         is_joining, until = False, time.monotonic() + JOIN_PATIENCE + self._thinking
                     case message if self._awaited and isinstance(message, self._awaited):
                         has_answered = True
+        return is_joining or (has_frame and has_answered)

@@ -4,7 +4,7 @@ import pytest
 
 import cams
 from dca_nodes.errors import Failure
-from dca_nodes.games.api import Entered, Hosting, Snapshot
+from dca_nodes.games.api import Entered, Hosting, Joining, Snapshot
 from dca_nodes.games.registry import find_game, game_of
 from dca_nodes.match.conformance import check_game
 from dca_nodes.match.loop import Match
@@ -46,6 +46,23 @@ def test_observers_follow_a_player_from_level_to_level_on_one_clock(lockstep):
     assert log.times == sorted(log.times) and 0 < log.times[-1] == match.seconds
     if lockstep:
         assert (match.seconds, len(log.of(Action))) == (1.0, len(log.of(Snapshot)))
+
+
+def test_in_lockstep_no_frame_runs_before_the_first_is_answered_however_often_the_handshake_is_repeated():
+    game = find_game()
+    with game.host(game.read_map("courtyard"), Hosting(True)) as session, Match(session) as match:
+        seat = match.seat(cams.load_society("reflex"))
+        receive, admitted, repeats = seat._tap.receive, session.admitted, []
+
+        def repeat_if_admitted():
+            if count := admitted():
+                repeats.extend([cams.Seen("body", None, Joining("again"))] * 3)
+            return count
+
+        session.admitted = repeat_if_admitted
+        seat._tap.receive = lambda timeout: [repeats.pop()] if repeats else receive(timeout)
+        match.join()
+        assert (seat.now.time, seat.live.counts("body").ticks) == (0.0, 1)
 
 
 def test_a_player_who_gets_no_frames_ends_the_match():
