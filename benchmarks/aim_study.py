@@ -13,7 +13,7 @@ import numpy as np
 import cams
 from benchmarks.human_aim import turns_and_shots
 from benchmarks.intervals import mean
-from cams._society.file import to_toml
+from benchmarks.society_files import write_society
 from dca_nodes.evaluation.duel.batch import play_all
 from dca_nodes.match.aim import with_aim
 
@@ -26,9 +26,8 @@ def main() -> None:
     duels, played = {}, {aim: [] for aim in AIMS}
     orders = itertools.cycle(itertools.product(ARENAS, (AIMS, AIMS[::-1])))
     with tempfile.TemporaryDirectory() as top:
-        files = {aim: Path(top, f"{aim}.toml") for aim in AIMS}
-        for aim, file in files.items():  # A demo is named after its society.
-            file.write_text(to_toml(with_aim(cams.load_society("planner"), aim).with_name(aim)))
+        planner = cams.load_society("planner")
+        files = {aim: write_society(Path(top), aim, with_aim(planner, aim)) for aim in AIMS}
         for seed, (arena, aims) in zip(SEEDS, orders, strict=False):
             folder = Path(top, str(seed))
             duels[folder] = [*map(files.get, aims), f"--map={arena}", f"--minutes={MINUTES}"]

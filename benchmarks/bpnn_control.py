@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import cams
-from cams._society.file import to_toml
+from benchmarks.society_files import write_society
 from dca_nodes.learning.bpnn import RingNetwork
 from dca_nodes.nodes.bpnn.senses import SHAPE
 
@@ -16,8 +16,8 @@ SEEDS = (101, 102, 103)
 
 def levels_finished(seed: int, folder: Path) -> int:
     RingNetwork.untrained(SHAPE, seed).save(model := folder / "model.safetensors")
-    society = folder / "untrained.toml"
-    society.write_text(to_toml(cams.load_society("bpnn").configure("bpnn", model=str(model))))
+    untrained = cams.load_society("bpnn").configure("bpnn", model=str(model))
+    society = write_society(folder, "untrained", untrained)
     command = [Path(sys.executable).with_name("dca"), "trial", society, "--levels=1-50", f"--seed={seed}"]
     return json.loads(subprocess.check_output([*command, f"--out={folder}/trial", "--json"]))["completed"]
 

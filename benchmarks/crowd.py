@@ -24,6 +24,7 @@ import numpy as np
 import psutil
 
 import cams
+from benchmarks.processor import seconds_of
 from benchmarks.relay import Relay, await_answers, pass_on
 from dca_nodes.games.quake2.client import Client
 from dca_nodes.games.quake2.protocol import Frame, Move
@@ -78,11 +79,6 @@ def launched(stack: ExitStack, society: cams.Society) -> Missed:
 WAYS = {"bare": spawned(play_bare), "processes": launched, "one-process": spawned(play_in_one_process)}
 
 
-def processor_seconds(processes: list[psutil.Process]) -> float:
-    """By each process's own clock. The kernel's usual account is in hundredths of a second."""
-    return sum(time.clock_gettime(~it.pid << 3 | 2) for it in processes)  # as clock_getcpuclockid has it
-
-
 def measure(society: cams.Society, way: str, count: int, where: str, seconds: float) -> None:
     with ExitStack() as stack:
         os.environ["CAMS_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
@@ -107,7 +103,8 @@ def measure(society: cams.Society, way: str, count: int, where: str, seconds: fl
                 tallies.append(WAYS[way](stack, bot))
 
         def take_stock() -> np.ndarray:
-            return np.array([sum(it() for it in tallies), processor_seconds(bots), time.monotonic()])
+            spent = seconds_of(it.pid for it in bots)
+            return np.array([sum(it() for it in tallies), spent, time.monotonic()])
 
         while_relaying(start_all)
         await_answers(relays, WARM_UP)

@@ -7,7 +7,6 @@ import argparse
 import contextlib
 import itertools
 import os
-import resource
 import signal
 import tempfile
 import time
@@ -20,6 +19,7 @@ import psutil
 import vizdoom
 
 from benchmarks.intervals import ratio
+from benchmarks.processor import own_seconds
 from dca_nodes.games.quake2.waking import waking_library
 
 SECONDS = 60.0
@@ -30,14 +30,6 @@ LADDER, DEATHMATCH = "dca_nodes.envs:Ladder-v0", "dca_nodes.envs:Deathmatch-v0"
 
 Play = Callable[[float], float]
 """Plays so many game seconds, and returns the game seconds for each second of processor."""
-
-
-def processor_seconds(*running: int) -> float:
-    """Of this process, of the children that have ended, and of the processes with these ids."""
-    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    threads = (path for pid in running for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
-    others = sum(int(path.read_text().split()[0]) for path in threads) / 1e9
-    return time.process_time() + ended.ru_utime + ended.ru_stime + others
 
 
 def children() -> set[int]:
@@ -65,7 +57,7 @@ def doom(scenario: str, skip: int) -> Iterator[Play]:
     def play(seconds: float) -> float:
         shape = round(seconds * DOOM_RATE / skip), game.get_available_buttons_size()
         actions = random.integers(2, size=shape).tolist()
-        began = processor_seconds(*engine)
+        began = own_seconds(*engine)
         game.new_episode()
         for action in actions:
             if game.is_episode_finished():
@@ -73,7 +65,7 @@ def doom(scenario: str, skip: int) -> Iterator[Play]:
             state = game.get_state()
             assert state.depth_buffer.shape == state.labels_buffer.shape == SIZE[::-1]
             game.make_action(action, skip)
-        return seconds / (processor_seconds(*engine) - began)
+        return seconds / (own_seconds(*engine) - began)
 
     with contextlib.closing(game):
         yield play
@@ -93,13 +85,13 @@ def ours(name: str, **settings: object) -> Iterator[Play]:
         actions = [env.action_space.sample() for _ in range(round(seconds * DECISIONS))]
         others, is_over = children() - server, True
         tell_server(signal.SIGCONT)
-        began = processor_seconds(*server)
+        began = own_seconds(*server)
         for action in actions:
             if is_over:
                 env.reset(seed=next(seeds))
             is_over = any(env.step(action)[2:4])
         server = children() - others
-        spent = processor_seconds(*server) - began
+        spent = own_seconds(*server) - began
         tell_server(signal.SIGSTOP)  # A held server keeps waking, which would slow the rest.
         return seconds / spent
 

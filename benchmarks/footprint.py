@@ -7,11 +7,11 @@ each node bears its spawner and its share of attention, the bootstrap and the zy
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 
 import cams
+from benchmarks.processor import seconds_of
 
 WINDOW = 5.0
 
@@ -46,13 +46,10 @@ class Teller(cams.Agent):
 
 
 def processor_share(processes: list[psutil.Process]) -> float:
-    def spent() -> float:
-        threads = [file for each in processes for file in Path(f"/proc/{each.pid}/task").glob("*/schedstat")]
-        return sum(int(file.read_text().split()[0]) for file in threads) / 1e9
-
-    before, began = spent(), time.monotonic()
+    pids = [each.pid for each in processes]
+    before, began = seconds_of(pids), time.monotonic()
     time.sleep(WINDOW)
-    return (spent() - before) / (time.monotonic() - began)
+    return (seconds_of(pids) - before) / (time.monotonic() - began)
 
 
 def measure(size: int) -> tuple[float, ...]:

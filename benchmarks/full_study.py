@@ -22,7 +22,7 @@ from msgspec.structs import replace
 import cams
 from benchmarks.intervals import mean, ratio
 from benchmarks.planning import second_attempts
-from cams._society.file import to_toml
+from benchmarks.society_files import write_society
 from dca_nodes.evaluation.duel.batch import play_all
 from dca_nodes.evaluation.duel.scores import Record
 from dca_nodes.match.aim import with_aim
@@ -127,9 +127,7 @@ class Study:
             print(f"| {label} | {ratio(shuffled, usual)} |")
 
     def _file(self, name: str, society: cams.Society) -> str:
-        path = self._out / f"{name}.toml"
-        path.write_text(to_toml(society.with_name(name)))
-        return str(path)
+        return str(write_society(self._out, name, society))
 
     def _without(self, part: str) -> Pairing:
         return Pairing(f"without-{part}", self._file(f"no-{part}", parts_taken_out()[part]), "full")

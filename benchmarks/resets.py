@@ -10,6 +10,7 @@ from functools import partial
 
 import psutil
 
+from benchmarks.processor import own_seconds
 from dca_nodes.games.api import Hosting, Session
 from dca_nodes.games.episodes import Episodes
 from dca_nodes.games.openarena import client as openarena, protocol as openarena_protocol
@@ -25,8 +26,7 @@ GAMES = {
 
 def processor_seconds() -> float:
     """Ours and our servers', running or ended."""
-    us = psutil.Process()
-    return sum(sum(it.cpu_times()[:4]) for it in (us, *us.children()))
+    return own_seconds(*(it.pid for it in psutil.Process().children()))
 
 
 def cost(count: int, work: Iterator[None]) -> tuple[float, float]:

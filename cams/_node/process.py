@@ -26,6 +26,7 @@ from cams._node import breakpoints
 from cams._node.activity import CallLog
 from cams._node.birth import Prepared
 from cams._node.bridging import Bridging
+from cams._node.checkpoint_schedule import CheckpointSchedule
 from cams._node.cores import core_for
 from cams._node.faults import fault_from
 from cams._node.gathering import TICKS_PER_INCARNATION
@@ -35,7 +36,7 @@ from cams._node.witness import Witness
 from cams._society.checks import parse_ports
 from cams._society.interface import describe
 from cams._society.wiring import Wiring
-from cams._state import CHECKPOINT_SHARE, capture, has_state, restore_state
+from cams._state import capture, has_state, restore_state
 from cams._wire import control
 from cams._wire.control import HEARTBEAT, RESTARTS_PER_GENERATION
 from cams._wire.network import UNLIMITED, Network
@@ -49,7 +50,6 @@ _WAIT_FOR_A_GAP = 2.0
 """A gatherer whose ticks overlap is never between two."""
 _SLICE = 0.02
 """Seconds of work on a queue, after which orders, timers and checkpoints get their turn."""
-_FIRST_CHECKPOINT = 0.2
 _VERIFICATION_TICKS = 3
 _VERIFICATION_SECONDS = 1.0
 """For a successor that is given no ticks, or few."""
@@ -112,9 +112,7 @@ class _Node:
         self._reported = (time.monotonic(), 0)
         self._rate = 0.0
         self._checkpointed = -1
-        self._checkpoint_at = math.inf
-        self._checkpoint_took = 0.0
-        self._awaits_lull = False
+        self._schedule = CheckpointSchedule(birth.node.checkpoint)
         self._verified_at = math.inf
         self._ticks_seen: set[int] = set()
         self._wishes: dict[tuple[str, str], Wish] = {}
@@ -213,7 +211,7 @@ class _Node:
         if life.state == "verifying":
             self._check_verification(now)
         # Until a successor is committed, the state that counts is its predecessor's.
-        if self._checkpoint_at <= now and not (self._plan.standby or self._plan.verifying):
+        if self._schedule.due_at <= now and not (self._plan.standby or self._plan.verifying):
             self._checkpoint_if_ready(worked, now)
         if self._plan.successor and life.allows("freeze"):
             self._freeze_if_ready(worked)
@@ -283,7 +281,7 @@ class _Node:
         self._outlet.expect(handover.taps)
         self._reported = (time.monotonic(), handover.counts.handled)
         if has_state(type(self._agent)):
-            self._checkpoint_at = time.monotonic() + min(self._birth.node.checkpoint, _FIRST_CHECKPOINT)
+            self._schedule.begin(time.monotonic())
         self._handover = control.Handover()
         self._life.apply("restore")
         self._follow_state()
@@ -329,12 +327,10 @@ class _Node:
         self._changed = True
 
     def _checkpoint_if_ready(self, worked: bool, now: float) -> None:
-        """Just after the work a tick is still under way, so a quick checkpoint waits for the lull."""
-        wait = self._plan.wiring.lull - self._checkpoint_took
-        if worked and wait > 0 and not self._awaits_lull and self._core.is_between_ticks:
-            self._awaits_lull, self._checkpoint_at = True, now + wait
-            self._loop.after(wait, lambda: None)
-        elif self._can_interrupt(worked or self._awaits_lull, self._checkpoint_at):
+        schedule = self._schedule
+        if worked and self._core.is_between_ticks and schedule.put_off(now, self._plan.wiring.lull):
+            self._loop.after(schedule.due_at - now, lambda: None)
+        elif self._can_interrupt(worked or schedule.is_put_off, schedule.due_at):
             self._checkpoint()
 
     def _checkpoint(self, token: str = "", *, is_last: bool = False) -> None:
@@ -348,10 +344,7 @@ class _Node:
                 self._witness.saved(message.state)
             self._network.send(self._bootstrap, message)
             self._call_log.calls.append((None, self._agent.save, "", 0.0, 0.0, None, began, time.monotonic()))
-        if self._checkpoint_at < math.inf:
-            now = time.monotonic()
-            self._checkpoint_took, self._awaits_lull = now - began, False
-            self._checkpoint_at = now + max(self._birth.node.checkpoint, (now - began) / CHECKPOINT_SHARE)
+        self._schedule.note_checkpoint(began, time.monotonic())
 
     def _heartbeat(self) -> None:
         now, handled = time.monotonic(), self._core.counts.handled
