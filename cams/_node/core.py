@@ -155,10 +155,10 @@ class Core:
                 self.progress.end(sender, tick)
             if self._gather:
                 self._gathering.note_packet(sender, tick, opened_at, ended)
-            elif self.order:
-                self.order.note_packet(sender, tick, opened_at)
             if flags & UNANSWERED:
                 self._unanswered = tick
+            elif self.order:  # A gatherer that has no answer has gone on without the cause.
+                self.order.note_packet(sender, tick, opened_at)
             if self._is_source:
                 stale = not self.in_flight.admit(tick, elapsed, now)
         elif flags & (THOUGHT | WITHDRAWN):
@@ -194,11 +194,8 @@ class Core:
         """
         handled, batch = self._counts.handled, self._batch
         if not batch:
-            if (order := self.order) and order.early:
-                if order.due_at() > self._clock():
-                    return False
-                self._inbox = dict(sorted(self._inbox.items(), key=lambda item: order.rank(item[1][5])))
-                order.early = None
+            if self.order and self.order.early and not self._put_in_order(self.order):
+                return False
             batch.extend(self._inbox.values())
             self._inbox.clear()
             if not self._gather:
@@ -291,6 +288,15 @@ class Core:
 
     def attend(self, wish: Wish) -> None:
         self._driver.attend(wish)
+
+    def _put_in_order(self, order: CausalOrder) -> bool:
+        """False if it is too soon. The wait counts as time that had gone when the messages came."""
+        if order.due_at() > (now := self._clock()):
+            return False
+        ranked = sorted(self._inbox.items(), key=lambda item: order.rank(item[1][5]))
+        self._inbox = {key: (*it[:4], now - it[3], *it[5:]) for key, it in ranked}
+        order.end_wait()
+        return True
 
     def _receive_thought(self, sender: str, flags: int, messages: list[Message], sent_at: float) -> None:
         if flags & WITHDRAWN:

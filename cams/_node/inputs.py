@@ -40,6 +40,7 @@ class Inputs:
         self.delays = Delays()
         self._network = network
         self._core = core
+        self._order = core.order = CausalOrder(core.progress)
         self._reader = reader
         self._on_change = on_change
         self._types = input_types(type(core.agent))
@@ -73,13 +74,12 @@ class Inputs:
             name: frozenset(it.types + timekeeping) for name, it in inlets.items() if it.is_filtered
         }
         causes = {name for inlet in inlets.values() for name in inlet.follows}
-        self._core.order = (self._core.order or CausalOrder(self._core.progress)) if causes else None
         for peer in plan.peers:
             inlet = inlets[peer.node]
             taken = inlet.types if inlet.is_filtered or not inlet.types else names
             types = taken + (timekeeping if inlet.keeps_time else ())
-            ends = inlet.awaited or inlet.paused or peer.node in causes
-            request = Request(self._reader, peer.id, types, ends, stamped=True)
+            ends, marks = inlet.awaited or inlet.paused, peer.node in causes or inlet.paused
+            request = Request(self._reader, peer.id, types, ends, stamped=True, marks=marks)
             if peer.id in self.feeds:
                 self.feeds[peer.id].ask(request)
             else:
@@ -156,8 +156,7 @@ class Inputs:
             wiring = self._plan.wiring
             absent = frozenset(inlet.sender for inlet in wiring.inlets) - live
             self._core.rewire(wiring, absent)
-            if self._core.order:
-                self._core.order.rewire(wiring, absent)
+            self._order.rewire(wiring, absent)
             self._on_change()
 
     def _on_packet(self, feed: Feed, packet: Packet) -> None:

@@ -4,14 +4,12 @@ A gatherer should close a tick as soon as nothing more can come. So every node o
 source of ticks to a gatherer tells the next when it has *ended* a tick, even if it sent nothing, and
 ends a tick itself once all the senders that it *awaits* have. Links that lead back towards the source,
 and links of retained messages or slow thoughts alone, are not awaited. Ticks are ended on the way to a
-thinker too, which in lockstep must know that it has its newest input, and on the way to a sender that
-another *follows*, so that their common receiver can tell when it has nothing to say.
+thinker too, which in lockstep must know that it has its newest input.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
@@ -35,7 +33,7 @@ class Inlet(msgspec.Struct, frozen=True):
     far: bool = False
     """Whether a tick crosses between hosts on its way here through this link."""
     paused: bool = False
-    """Whether one of its ends is. The ends of ticks are still asked for, so that a resume misses none."""
+    """Whether one of its ends is. Ends and marks are still asked for, so that a resume misses none."""
     keeps_time: bool = False
     """Whether it joins the source and a thinker, which in lockstep wait for each other."""
     is_filtered: bool = False
@@ -94,10 +92,8 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
     ]
     forward = _forward(ticking, source, gatherers) if source else []
     backward = [(receiver, sender) for sender, receiver in forward]
-    to_handlers = [link for link in forward if link[1] not in gatherers + thinkers]
-    follows = {link: _causes(link, forward, source) for link in to_handlers} if source else {}
-    must_end = _distances(backward, [*gatherers, *thinkers, *chain(*follows.values())])
-    awaited = {link for link in forward if link[1] in must_end}
+    leads_to_gatherer = _distances(backward, gatherers + thinkers)
+    awaited = {link for link in forward if link[1] in leads_to_gatherer}
     # Pausing a node on the way back must not hide the ticks that it leaves unanswered.
     stateful = [link for link, pairs in carried.items() if any(out.kind == "state" for out, _ in pairs)]
     is_answered = source not in gatherers and source in _distances(stateful, gatherers)
@@ -108,6 +104,12 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
 
     def is_far(sender: str, receiver: str) -> bool:
         return len(society.hosts) > 1 and hosts_on_the_way(sender) != {society.host_of(receiver)}
+
+    def follows(sender: str, receiver: str) -> tuple[str, ...]:
+        """Gatherers and thinkers wait by their own rules, and other programs need not mark their sends."""
+        if not source or receiver in gatherers + thinkers or (sender, receiver) not in forward:
+            return ()
+        return tuple(each for each in _causes((sender, receiver), forward, source) if not nodes[each].command)
 
     def is_feedback(sender: str, receiver: str) -> bool:
         """The answer goes on to the source, and the receiver has no way there but through this gatherer."""
@@ -138,7 +140,7 @@ def wire(society: Layout, interfaces: Mapping[str, Interface]) -> dict[str, Wiri
             is_paused,
             is_filtered=bool(only),
             is_feedback=not (waits or gathered) and is_feedback(sender, receiver),
-            follows=follows.get((sender, receiver), ()),
+            follows=follows(sender, receiver),
         )
         anytime[sender] += gathered
         readers[sender][receiver] = types

@@ -214,7 +214,8 @@ class Outlet:
             for item in items:
                 if wants[item[0]]:
                     wanted.append(item)
-            if wanted or (flags & ENDED and reader.request.ends) or flags & WITHDRAWN:
+            request = reader.request
+            if wanted or (flags & ENDED and request.ends) or flags & WITHDRAWN or (tick and request.marks):
                 count = wants.count(events) if events else 0
                 reader.events += count
                 self._post(reader, tick, remaining, int(flags), wanted, not count, size > LARGE)

@@ -69,6 +69,8 @@ class Request(msgspec.Struct, frozen=True):
     stamped: bool = False
     recording: bool = False
     """Whether to be told each type's schema, and what the node handles."""
+    marks: bool = False
+    """Whether to be told of every send in a tick, even one that brings no message."""
 
 
 encode = msgspec.msgpack.Encoder().encode

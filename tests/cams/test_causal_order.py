@@ -10,6 +10,7 @@ from cams._node.causal_order import CausalOrder
 from cams._society.checks import check
 from cams._society.wiring import Inlet, wire
 from cams._wire.outlet import Outlet
+from cams._wire.packets import ENDED, UNANSWERED
 from tests.cams.agents import Acted, Action, Chooser, Counter, Frame, Relay, World
 from tests.cams.support import PATIENT, collect, node
 from tests.cams.test_core import BUDGET, Bench
@@ -98,12 +99,18 @@ def test_a_sender_follows_only_those_that_every_tick_must_pass():
     assert ("b", "d") not in follows("w -> a -> b -> d", "a -> d", "w -> b")  # b may answer w before a does.
 
 
-@pytest.fixture
-def bench():
-    bench = Bench(Effector, Inlet("relay", ("Frame",)), Inlet("action", ("Action",), follows=("relay",)))
+def ordered(deadline=BUDGET):
+    inlets = Inlet("relay", ()), Inlet("action", (), deadline=deadline, follows=("relay",))
+    bench = Bench(Effector, *inlets)
     bench.core.order = CausalOrder(bench.core.progress)
     bench.core.order.rewire(bench.core.wiring, frozenset())
-    bench.give("relay", 1, Frame(1))
+    bench.give("relay", 1, Frame(1), ended=False)
+    return bench
+
+
+@pytest.fixture
+def bench():
+    bench = ordered()
     bench.give("action", 2, Action(2), elapsed=BUDGET / 2)
     assert not bench.sent
     assert not bench.core.is_between_ticks
@@ -116,13 +123,39 @@ def test_the_wait_ends_with_the_first_word_of_the_cause(bench):
     assert bench.core.due_at() == math.inf
 
 
-def test_the_wait_ends_at_the_deadline(bench):
+def test_the_wait_ends_at_the_deadline_and_the_node_is_not_blamed_for_it(bench):
     assert bench.core.due_at() == pytest.approx(bench.now + BUDGET / 2)
     bench.wait(BUDGET)
     assert bench.sent == [Action(2, text="with frame 1")]
+    assert bench.core.counts.late == 0
 
 
 def test_the_wait_ends_when_the_cause_dies(bench):
     bench.core.order.rewire(bench.core.wiring, frozenset({"relay"}))
     bench.wait(0)
+    assert bench.sent == [Action(2, text="with frame 1")]
+
+
+def test_a_newer_action_waits_for_its_own_frame_but_only_until_the_first_deadline(bench):
+    bench.give("action", 3, Action(3))
+    bench.give("relay", 2, Frame(2))
+    assert bench.core.due_at() == pytest.approx(bench.now + BUDGET / 2)
+    bench.give("relay", 3, Frame(3))
+    assert bench.sent == [Action(3, text="with frame 3")]
+
+
+@pytest.mark.parametrize(("flags", "deadline"), [(ENDED | UNANSWERED, BUDGET), (ENDED, BUDGET / 4)])
+def test_what_a_gatherer_sends_once_it_has_given_up_does_not_wait(flags, deadline):
+    bench = ordered(deadline=deadline)
+    bench.give("action", 2, Action(2), ended=flags, elapsed=BUDGET / 2)
+    assert bench.sent == [Action(2, text="with frame 1")]
+
+
+def test_a_cause_that_joins_in_mid_play_is_awaited_only_once_it_has_been_heard():
+    bench = ordered()
+    for absent in {"relay"}, set():
+        bench.core.order.rewire(bench.core.wiring, frozenset(absent))
+    bench.give("action", 2, Action(2))
+    bench.give("relay", 3, Frame(3))
+    bench.give("action", 4, Action(4))
     assert bench.sent == [Action(2, text="with frame 1")]
