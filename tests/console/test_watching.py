@@ -90,6 +90,33 @@ def test_the_address_keeps_a_page_to_one_run_until_the_console_dies(tabs, tmp_pa
             expect(menu).to_be_disabled()
 
 
+def move_as_news_arrives(page, fragment, news):
+    """Change the address, and publish before the browser tells the page of the change."""
+    page.evaluate(
+        """async ([fragment, news]) => {
+            const { publish } = await import("./link.js");
+            location.hash = fragment;
+            publish(news);
+        }""",
+        [fragment, news],
+    )
+
+
+def test_news_that_arrives_as_the_address_changes_does_not_undo_the_change(console, tabs):
+    page = tabs.open(console.address)
+    expect(page.locator("#nothing")).to_be_visible()
+    listed = [{"source": "file/listed.mcap", "name": "listed.mcap", "state": "file"}]
+    move_as_news_arrives(page, "#watch?source=file/lost.mcap", {"sources": listed})
+    assert page.evaluate("location.hash") == "#watch?source=file/lost.mcap"
+    expect(page.locator("#gone")).to_contain_text("lost.mcap is gone")
+
+    for node, news in ("a", {"source": "file/lost.mcap"}), ("b", {"run": "newest"}), ("c", {"chosen": None}):
+        fragment = f"#watch?source=file/{node}.mcap&node={node}"
+        move_as_news_arrives(page, fragment, news)
+        assert page.evaluate("location.hash") == fragment
+        expect(page.locator("#gone")).to_contain_text(f"{node}.mcap is gone")
+
+
 def test_a_duel_that_no_page_saw_has_all_its_curves_afterwards_and_so_has_its_demo(
     console, tabs, tmp_path, monkeypatch
 ):

@@ -4,6 +4,7 @@ import { connect, publish, topics, watch } from "./link.js";
 
 const keys = new Map();
 let source = null;
+let followed = null;
 
 function parse(hash) {
   const [, view, query] = /^#?([^?]*)\??(.*)$/s.exec(hash);
@@ -29,7 +30,7 @@ export function go(changes, { replace = false } = {}) {
 }
 
 /** Whether a source has been chosen, even if it has yet to answer. */
-export const hasSource = () => Boolean(source);
+export const hasSource = () => Boolean(source || parse(location.hash).values.get("source"));
 
 /** Keep one of the page's own topics, a string or null, in the address. Call it as a module loads. */
 export function keep(topic, key = topic) {
@@ -38,14 +39,18 @@ export function keep(topic, key = topic) {
 }
 
 function write() {
+  // `hashchange` comes a moment after the change, and news that arrives in between must not undo it.
+  if (location.hash !== followed) return followAddress();
   const href = hrefTo();
   if (href !== location.hash && (href + location.hash).includes("?")) history.replaceState(null, "", href);
+  followed = location.hash;
   publish({ address: href });
 }
 
 /** A link that names no source, such as #studies, leaves all else as it is. */
 export function followAddress() {
-  const { values } = parse(location.hash);
+  followed = location.hash;
+  const { values } = parse(followed);
   const wanted = values.get("source") ?? source ?? "";
   if (wanted !== source) connect((source = wanted));
   const kept = [...keys].filter(([, key]) => values.has(key) || values.has("source"));
